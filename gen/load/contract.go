@@ -1,0 +1,173 @@
+package load
+
+import "encoding/json"
+
+// The files of a contract folder.
+const (
+	OpenAPIFile      = "served/openapi.json"
+	SourceFile       = "served/SOURCE.json"
+	StrictFieldsFile = "strict-fields.json"
+	ActionsFile      = "actions.json"
+	ClientCodesFile  = "client-codes.json"
+	ProxyCodesFile   = "proxy-codes.json"
+	WarningCodesFile = "warning-codes.json"
+	RulesDir         = "rules"
+)
+
+// Contract is a validated contract as plain values. Nothing in it depends on
+// the order of keys or on the formatting of its files.
+type Contract struct {
+	Schemas    map[string]*Schema // components/schemas, by name
+	Operations []Operation        // by path, then method
+	Tags       map[string]string  // each tag's description
+
+	Strict       StrictFields
+	Actions      []ActionRow  // by code
+	ClientCodes  []ClientRow  // by code
+	ProxyCodes   []ProxyRow   // by code
+	WarningCodes []WarningRow // by code
+	Rules        []Rule       // by name
+}
+
+// Schema is one JSON Schema. The schema true is the zero Schema.
+// Every json.RawMessage in it is compact, with sorted keys, and nil when absent.
+type Schema struct {
+	Pointer string // where it stands in the OpenAPI document
+	Never   bool   // the schema false
+
+	// Ref names a component schema. A reference to any other place in the
+	// document is replaced by its target, which keeps its own Pointer and may
+	// be shared, or even hold itself.
+	Ref string
+
+	Types  []string // sorted
+	Format string
+	Enum   []json.RawMessage // in the document's order
+	Const  json.RawMessage
+
+	Properties        map[string]*Schema
+	Required          []string // sorted
+	Additional        *Schema  // additionalProperties
+	PatternProperties map[string]*Schema
+	PropertyNames     *Schema
+
+	Items       *Schema
+	PrefixItems []*Schema
+
+	AllOf, AnyOf, OneOf []*Schema
+	Discriminator       *Discriminator
+
+	// Constraints holds minimum, maximum, exclusiveMinimum, exclusiveMaximum,
+	// multipleOf, minLength, maxLength, pattern, minItems, maxItems,
+	// uniqueItems, minProperties and maxProperties.
+	Constraints map[string]json.RawMessage
+	// Unsupported lists the keywords present that shape a value and have no
+	// field here, such as not, if and $dynamicRef. Sorted.
+	Unsupported []string
+
+	Default              json.RawMessage
+	Deprecated, ReadOnly bool
+	Description          string
+}
+
+// Discriminator names the member that tells a union's variants apart.
+type Discriminator struct {
+	Property string
+	// Mapping takes a value of that member to a component's name. The inline
+	// schemas that pydantic writes here for nested unions are left out.
+	Mapping map[string]string
+}
+
+// Operation is one method on one path, with every reference resolved and the
+// path's own parameters merged in.
+type Operation struct {
+	Pointer              string
+	ID                   string // may be empty
+	Method               string // upper case
+	Path                 string
+	Tags                 []string
+	Summary, Description string
+	Deprecated           bool
+	Parameters           []Parameter // by location, then name
+	Body                 *Body
+	Responses            []Response // by status
+}
+
+// Parameter is a path, query, header or cookie parameter.
+type Parameter struct {
+	Pointer     string
+	Name, In    string
+	Required    bool
+	Deprecated  bool
+	Description string
+	Schema      *Schema // never nil
+	Style       string  // with the location's default applied
+	Explode     bool    // with the style's default applied
+	MediaType   string  // set when the parameter has content in place of a schema
+}
+
+// Body is a request body.
+type Body struct {
+	Required bool
+	Content  map[string]*Schema // by media type; no nil value
+}
+
+// Response is one status of an operation.
+type Response struct {
+	Status      string // "200", "2XX" or "default"
+	Description string
+	Content     map[string]*Schema // by media type; no nil value
+	Headers     []string           // sorted
+}
+
+// StrictFields is strict-fields.json, in the file's order. Whether its
+// pointers hold is for the model to say: drift reports that as a finding.
+type StrictFields struct {
+	Required []StrictEntry `json:"required"`
+	Enums    []StrictEntry `json:"enums"`
+}
+
+// StrictEntry names one member of one component schema.
+type StrictEntry struct {
+	Pointer string   `json:"pointer"`
+	Values  []string `json:"values"`
+}
+
+// ActionRow is a refusal code and the caller's next step.
+type ActionRow struct {
+	Code    string `json:"code"`
+	Action  string `json:"action"`
+	GapKind string `json:"gap_kind"`
+}
+
+// ByStatus stands for a class that the HTTP status decides.
+const ByStatus = "by_status"
+
+// ClientRow is a code that a client raises itself.
+type ClientRow struct {
+	Code      string `json:"code"`
+	Class     string `json:"class"` // or ByStatus
+	Condition string `json:"condition"`
+	// Retryable is nil when the HTTP status decides.
+	Retryable *bool `json:"-"`
+}
+
+// ProxyRow is a refusal of the proxy in front of the API.
+type ProxyRow struct {
+	Code      string `json:"code"`
+	Status    int    `json:"status"`
+	Condition string `json:"condition"`
+}
+
+// WarningRow is a warning that a client issues itself.
+type WarningRow struct {
+	Code      string `json:"code"`
+	Class     string `json:"class"`
+	Condition string `json:"condition"`
+}
+
+// Rule is one file of rules/ without its vectors.
+type Rule struct {
+	Name      string
+	Constants map[string]json.RawMessage // compact, with sorted keys
+}
