@@ -1,0 +1,212 @@
+package codec
+
+import (
+	"io"
+	"reflect"
+	"strconv"
+	"unsafe"
+
+	"github.com/go-faster/jx"
+)
+
+// decoder reads one document from a private copy of it, which the decoded
+// strings and raw values then share.
+type decoder struct {
+	in   jx.Decoder // a plain value: assigning an earlier copy rewinds it
+	data []byte
+
+	rounded []byte // the number just read, if a float64 could not hold its digits
+
+	lookahead
+}
+
+func decodeRoot(p *plan, data []byte) (value reflect.Value, err error) {
+	defer catch(&err)
+	d := decoder{data: data}
+	value = d.root(p)
+	if d.repeated && d.guessed {
+		// A union went by the first of two discriminators, perhaps.
+		d = decoder{data: data, lookahead: lookahead{scans: maxScans}}
+		value = d.root(p)
+	}
+	return value, nil
+}
+
+func (d *decoder) root(p *plan) reflect.Value {
+	d.in.ResetBytes(d.data)
+	value := reflect.New(p.typ)
+	kind := d.in.Next()
+	fits := d.value(p, value.UnsafePointer(), kind, new(Extra))
+	if !fits {
+		d.raw()
+	}
+	if d.in.Next() != jx.Invalid || d.in.Skip() != io.EOF { //nolint:errorlint // only the bare error means the end
+		d.fail()
+	}
+	if !fits {
+		panic(failure{&KindError{Got: kind.String(), Type: p.typ}})
+	}
+	return value.Elem()
+}
+
+func (d *decoder) fail() { panic(failure{malformed(d.data)}) }
+
+func (d *decoder) check(err error) {
+	if err != nil {
+		d.fail()
+	}
+}
+
+// raw reads the next value whole. Callers have peeked at it, which passes white space.
+func (d *decoder) raw() []byte {
+	raw, err := d.in.Raw()
+	d.check(err)
+	return raw[:len(raw):len(raw)]
+}
+
+func (d *decoder) string() string {
+	b, err := d.in.StrBytes()
+	d.check(err)
+	return text(b)
+}
+
+// text is a string without a copy. jx gives either a part of the decoder's own
+// data or a new slice, and nothing writes to either again.
+func text(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
+
+// value decodes the next value, which is of the given kind, into zeroed memory.
+// When the value is not of the plan's type it reads nothing, writes nothing and
+// reports false. What a list or a map leaves out is kept in owner.
+func (d *decoder) value(p *plan, at unsafe.Pointer, kind jx.Type, owner *Extra) bool {
+	switch {
+	case p.op == opString && kind == jx.String:
+		*(*string)(at) = d.string()
+	case p.op == opObject && kind == jx.Object:
+		d.object(p, at)
+	case p.op == opOpt:
+		return d.opt(p, at, kind, owner)
+	case p.op == opList && kind == jx.Array:
+		d.list(p, at, owner)
+	case (p.op == opInt || p.op == opFloat) && kind == jx.Number:
+		return d.number(p, at)
+	case p.op == opBool && kind == jx.Bool:
+		*(*bool)(at) = d.raw()[0] == 't'
+	case p.op == opRaw:
+		*(*[]byte)(at) = d.raw()
+	case p.op == opPointer:
+		target := reflect.New(p.elem.typ).UnsafePointer()
+		if !d.value(p.elem, target, kind, owner) {
+			return false
+		}
+		*(*unsafe.Pointer)(at) = target
+	case p.op == opUnion:
+		return d.union(p.union, at, kind, owner)
+	case p.op == opMap && kind == jx.Object:
+		d.mapping(p, at, owner)
+	case p.op == opArray && kind == jx.Array:
+		return d.array(p, at, owner)
+	case p.op == opTuple && kind == jx.Array:
+		d.tuple(p, at)
+	case p.op == opBox && p.admits(kind):
+		x := p.extraAt(at)
+		x.present = decodedBit
+		d.member(&p.members[0], at, x)
+	default:
+		return false
+	}
+	return true
+}
+
+func (d *decoder) opt(p *plan, at unsafe.Pointer, kind jx.Type, owner *Extra) bool {
+	switch {
+	case kind == jx.Null:
+		d.check(d.in.Null())
+		*(*State)(at) = IsNull
+	case d.value(p.elem, unsafe.Add(at, p.valueOffset), kind, owner):
+		*(*State)(at) = Present
+	default:
+		return false
+	}
+	return true
+}
+
+func (d *decoder) number(p *plan, at unsafe.Pointer) bool {
+	start := d.in
+	raw := d.raw()
+	if p.op == opInt {
+		if n, ok := parseInt(text(raw)); ok {
+			*(*int64)(at) = n
+			return true
+		}
+	} else if f, err := strconv.ParseFloat(text(raw), 64); err == nil {
+		*(*float64)(at) = f
+		if rounds(text(raw), f) {
+			d.rounded = raw
+		}
+		return true
+	}
+	d.in = start
+	return false
+}
+
+// note returns what must be kept of the value that was just tried: all of one
+// that did not fit, the digits of one that was rounded, and else nothing.
+func (d *decoder) note(fits bool) note {
+	if !fits {
+		return note{raw: d.raw()}
+	}
+	n := note{raw: d.rounded, rounded: true}
+	d.rounded = nil
+	return n
+}
+
+func (d *decoder) object(p *plan, at unsafe.Pointer) {
+	x := p.extraAt(at)
+	x.present = decodedBit
+	var others *entries
+	members, err := d.in.ObjIter()
+	d.check(err)
+	for next := d.first(); members.Next(); {
+		next = d.step(next)
+		name := text(members.Key())
+		switch m := p.byName.find(name); {
+		case m != nil:
+			d.member(m, at, x)
+		case p.additional != nil:
+			if others == nil {
+				others = newEntries(p.additional.plan, unsafe.Add(at, p.additional.offset))
+			}
+			d.entry(others, name, x)
+		default:
+			_, again := x.read().members[name]
+			d.repeated = d.repeated || again
+			put(&x.write().members, name, note{raw: d.raw()})
+		}
+	}
+	d.check(members.Err())
+}
+
+func (d *decoder) member(m *member, at unsafe.Pointer, x *Extra) {
+	field := unsafe.Add(at, m.offset)
+	if x.seen(m.index) != Absent {
+		d.repeated = true
+		m.plan.valueAt(field).SetZero()
+		x.record(m.index, Absent)
+	}
+	if x.kept != nil {
+		delete(x.kept.members, m.name)
+	}
+	kind := d.in.Next()
+	if kind == jx.Null && m.nullable && m.plan.op != opOpt {
+		d.check(d.in.Null())
+		x.record(m.index, IsNull)
+		return
+	}
+	fits := (kind != jx.Null || m.nullable || m.plan.op != opOpt) && d.value(m.plan, field, kind, x)
+	if fits {
+		x.record(m.index, Present)
+	}
+	if !fits || d.rounded != nil {
+		put(&x.write().members, m.name, d.note(fits))
+	}
+}

@@ -1,0 +1,166 @@
+package codec
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/go-faster/jx"
+)
+
+// op is the JSON form of a Go type.
+type op uint8
+
+const (
+	opString op = iota
+	opInt
+	opFloat
+	opBool
+	opRaw
+	opNothing
+	opOpt
+	opPointer
+	opList
+	opArray // a tuple of one scalar type
+	opMap
+	opUnion
+	opObject // a struct with a field for each member
+	opTuple  // a struct with a field for each position
+	opBox    // a struct whose one field is the whole value
+)
+
+// plan is what reflection finds out about a type, once. Decoding and encoding
+// then reach fields by offset.
+type plan struct {
+	op   op
+	typ  reflect.Type
+	size uintptr
+
+	elem        *plan   // of an Opt, a pointer, a list, an array or a map
+	valueOffset uintptr // of an Opt's value; its state comes first
+
+	members     []member
+	byName      memberIndex
+	required    int     // how many members are
+	additional  *member // the map of typed members that have no field of their own
+	extraOffset uintptr
+
+	union *union
+}
+
+func (p *plan) valueAt(at unsafe.Pointer) reflect.Value { return reflect.NewAt(p.typ, at).Elem() }
+
+func (p *plan) extraAt(at unsafe.Pointer) *Extra { return (*Extra)(unsafe.Add(at, p.extraOffset)) }
+
+// addressOf returns the address of a copy of v.
+func addressOf(v reflect.Value) unsafe.Pointer {
+	held := reflect.New(v.Type())
+	held.Elem().Set(v)
+	return held.UnsafePointer()
+}
+
+// admits reports whether a JSON value of this kind can be of the plan's type.
+func (p *plan) admits(kind jx.Type) bool {
+	switch p.op {
+	case opString:
+		return kind == jx.String
+	case opInt, opFloat:
+		return kind == jx.Number
+	case opBool:
+		return kind == jx.Bool
+	case opRaw:
+		return true
+	case opOpt:
+		return kind == jx.Null || p.elem.admits(kind)
+	case opPointer:
+		return p.elem.admits(kind)
+	case opList, opArray, opTuple:
+		return kind == jx.Array
+	case opMap, opObject:
+		return kind == jx.Object
+	case opBox:
+		return p.members[0].admits(kind)
+	case opUnion:
+		for i := range p.union.variants {
+			if p.union.variants[i].plan.admits(kind) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+var plans sync.Map // reflect.Type to *plan
+
+func planOf(t reflect.Type) (p *plan, err error) {
+	if known, ok := plans.Load(t); ok {
+		return known.(*plan), nil
+	}
+	defer catch(&err)
+	// Plans hold each other, so none is shared until all are whole. Two
+	// goroutines may plan one type, and either result serves.
+	fresh := planner{}
+	p = fresh.plan(t)
+	for t, p := range fresh {
+		plans.LoadOrStore(t, p)
+	}
+	return p, nil
+}
+
+type planner map[reflect.Type]*plan
+
+var (
+	rawType     = reflect.TypeFor[json.RawMessage]()
+	extraType   = reflect.TypeFor[Extra]()
+	nothingType = reflect.TypeFor[Nothing]()
+)
+
+func (pl planner) plan(t reflect.Type) *plan {
+	if known, ok := plans.Load(t); ok {
+		return known.(*plan)
+	}
+	if p := pl[t]; p != nil {
+		return p
+	}
+	p := &plan{typ: t, size: t.Size()}
+	pl[t] = p
+	switch kind := t.Kind(); {
+	case t == rawType:
+		p.op = opRaw
+	case t == nothingType:
+		p.op = opNothing
+	case kind == reflect.String:
+		p.op = opString
+	case kind == reflect.Int64:
+		p.op = opInt
+	case kind == reflect.Float64:
+		p.op = opFloat
+	case kind == reflect.Bool:
+		p.op = opBool
+	case kind == reflect.Pointer:
+		p.op, p.elem = opPointer, pl.plan(t.Elem())
+	case kind == reflect.Slice:
+		p.op, p.elem = opList, pl.plan(t.Elem())
+	case kind == reflect.Array:
+		p.op, p.elem = opArray, pl.plan(t.Elem())
+	case kind == reflect.Map && t.Key() == reflect.TypeFor[string]():
+		p.op, p.elem = opMap, pl.plan(t.Elem())
+	case kind == reflect.Interface:
+		p.op, p.union = opUnion, pl.union(t)
+	case kind == reflect.Struct && t.PkgPath() == extraType.PkgPath() && strings.HasPrefix(t.Name(), "Opt["):
+		p.op, p.valueOffset = opOpt, t.Field(1).Offset
+		p.elem = pl.plan(t.Field(1).Type)
+	case kind == reflect.Struct:
+		pl.fields(p)
+	default:
+		unsupported(t, "it has no JSON form here")
+	}
+	return p
+}
+
+func unsupported(t reflect.Type, why string) {
+	panic(failure{fmt.Errorf("codec: %s is not a wire model: %s", t, why)})
+}
