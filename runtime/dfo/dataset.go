@@ -1,0 +1,82 @@
+package dfo
+
+import (
+	"slices"
+	"strings"
+)
+
+// Dataset is what a fetch returns: verified Parquet files and what to say about
+// them. It is all in memory and needs no Close. Package table reads its rows.
+type Dataset struct {
+	Members  []Member // one for each distinct reading, in part order
+	Ref      Ref      // fetches these exact versions again
+	Sentence string   // the members' sentences
+	Citation Citation // covers every member
+	Licences []string // each distinct licence of the sources
+	Complete bool     // false when a partial fetch left parts out
+	Missing  []Gap    // the parts that a partial fetch left out
+	Warnings []Warning
+}
+
+// Member is one table of a [Dataset].
+type Member struct {
+	Parts          []string // variable text of each answer part that it answers
+	Sentence       string   // what the table holds, in words
+	SpecID         string
+	ContentVersion string
+	Digest         string // "sha256:" and the hash of Parquet
+	Citation       Citation
+	Parquet        []byte // the server's file; concurrent fetches may share it, so do not modify it
+}
+
+// Part returns the value of the part column on the member's rows, when members are stacked.
+func (m Member) Part() string {
+	if len(m.Parts) == 0 {
+		return m.Sentence
+	}
+	return strings.Join(m.Parts, "; ")
+}
+
+// Citation credits the sources of some data.
+type Citation struct {
+	Text    string   `json:"text"`
+	Sources []Source `json:"sources"`
+}
+
+// String returns the citation's text.
+func (c Citation) String() string { return c.Text }
+
+// Source is one publisher's dataset in a [Citation].
+type Source struct {
+	Ref        string `json:"ref"`
+	Label      string `json:"label"`
+	Licence    string `json:"licence,omitempty"`
+	LicenceURL string `json:"licence_url,omitempty"`
+	URL        string `json:"url,omitempty"`
+}
+
+// newDataset gathers what the members have in common, each distinct value once.
+func newDataset(members []Member, ref Ref) *Dataset {
+	data := &Dataset{Members: members, Ref: ref, Complete: true}
+	var sentences, citations []string
+	for _, m := range members {
+		sentences = appendNew(sentences, m.Sentence)
+		citations = appendNew(citations, m.Citation.Text)
+		for _, source := range m.Citation.Sources {
+			data.Citation.Sources = appendNew(data.Citation.Sources, source)
+			data.Licences = appendNew(data.Licences, source.Licence)
+		}
+	}
+	data.Sentence = strings.Join(sentences, " ")
+	data.Citation.Text = strings.Join(citations, " ")
+	return data
+}
+
+// appendNew appends item unless it is zero or already in list.
+func appendNew[T comparable](list []T, item T) []T {
+	var zero T
+	if item == zero || slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
