@@ -27,6 +27,9 @@ type Contract struct {
 	ProxyCodes   []ProxyRow   // by code
 	WarningCodes []WarningRow // by code
 	Rules        []Rule       // by name
+
+	// Facts holds the JSON value of each file without its prose, by slash path.
+	Facts map[string]map[string]any
 }
 
 // Schema is one JSON Schema. The schema true is the zero Schema.

@@ -1,0 +1,115 @@
+// Package load reads a contract folder, validates it, and returns it as plain
+// values. It reads nothing but the folder's own files.
+package load
+
+import (
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dfogen/dfogen/gen/fault"
+)
+
+// Limits on a contract. Past one, Load refuses it.
+const (
+	MaxBytes        = 32 << 20 // all files together
+	MaxSchemaDepth  = 64       // schemas written one inside another
+	MaxJSONDepth    = 256      // arrays and objects, one inside another
+	MaxPointerBytes = 4096     // the JSON pointer of any value
+)
+
+// Load reads the contract at the root of fsys. The error is a fault.List that
+// holds every fault found.
+func Load(fsys fs.FS) (*Contract, error) {
+	files, faults := readFiles(fsys)
+	c := &Contract{Facts: map[string]map[string]any{}}
+
+	// The document and the tables fill different fields of c.
+	var (
+		wg             sync.WaitGroup
+		documentFacts  object
+		documentFaults fault.List
+	)
+	for _, f := range files {
+		if f.name == OpenAPIFile {
+			wg.Go(func() { documentFacts, documentFaults = c.readDocument(f.data) })
+			continue
+		}
+		facts, tableFaults := c.readTable(f.name, f.data)
+		c.Facts[f.name], faults = facts, append(faults, tableFaults...)
+	}
+	wg.Wait()
+	c.Facts[OpenAPIFile], faults = documentFacts, append(faults, documentFaults...)
+
+	if err := faults.Err(); err != nil {
+		return nil, err
+	}
+	slices.SortFunc(c.Rules, func(a, b Rule) int { return strings.Compare(a.Name, b.Name) })
+	return c, nil
+}
+
+type file struct {
+	name string
+	data []byte
+}
+
+// readFiles reads the files of a contract, the document first.
+func readFiles(fsys fs.FS) (files []file, faults fault.List) {
+	names := []string{OpenAPIFile, SourceFile, StrictFieldsFile, ActionsFile, ClientCodesFile, ProxyCodesFile, WarningCodesFile}
+	rules, err := RuleFiles(fsys)
+	if err != nil {
+		faults.Addf(RulesDir, "", "cannot be read: %v", cause(err))
+	}
+	room := int64(MaxBytes)
+	for _, name := range append(names, rules...) {
+		var data []byte
+		info, err := fs.Stat(fsys, name)
+		switch {
+		case err != nil:
+		case !info.Mode().IsRegular():
+			err = errors.New("not a regular file")
+		case info.Size() > room:
+			faults.Addf(name, "", "takes the contract past the limit of %d MiB", MaxBytes>>20)
+			return nil, faults
+		default:
+			data, err = fs.ReadFile(fsys, name)
+		}
+		switch {
+		case err == nil:
+			room -= int64(len(data))
+			files = append(files, file{name, data})
+		case !errors.Is(err, fs.ErrNotExist):
+			faults.Addf(name, "", "cannot be read: %v", cause(err))
+		case name != SourceFile:
+			faults.Addf(name, "", "file is missing")
+		}
+	}
+	return files, faults
+}
+
+// RuleFiles lists the rule files of a contract folder by slash path. Hidden
+// files, such as those that editors and macOS leave, are not rules.
+func RuleFiles(fsys fs.FS) ([]string, error) {
+	entries, err := fs.ReadDir(fsys, RulesDir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var names []string
+	for _, entry := range entries {
+		if name := entry.Name(); path.Ext(name) == ".json" && !strings.HasPrefix(name, ".") && !strings.HasSuffix(name, ".schema.json") {
+			names = append(names, RulesDir+"/"+name)
+		}
+	}
+	return names, err
+}
+
+// cause drops the path from a file error, since the fault names the file.
+func cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}

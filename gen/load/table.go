@@ -1,0 +1,116 @@
+package load
+
+import (
+	"cmp"
+	"encoding/json"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/dfogen/dfogen/gen/fault"
+)
+
+// rowMembers gives the members of each code table's rows that are facts.
+var rowMembers = map[string][]string{
+	ActionsFile:      {"code", "action", "gap_kind"},
+	ClientCodesFile:  {"code", "class", "retryable"},
+	ProxyCodesFile:   {"code", "status"},
+	WarningCodesFile: {"code", "class"},
+}
+
+// notConstants lists the members of a rule file that are wording or test cases.
+var notConstants = []string{
+	"$comment", "$schema", "comment", "condition", "description", "example", "examples", "note", "notes", "summary", "title", "vectors",
+}
+
+// readTable fills in what one file other than the document holds, and returns its facts.
+func (c *Contract) readTable(file string, data []byte) (object, fault.List) {
+	table, faults := parseObject(file, data)
+	if table == nil {
+		return nil, faults
+	}
+	name := strings.TrimSuffix(path.Base(file), ".json")
+	definition, isRule := name, path.Dir(file) == RulesDir
+	if isRule {
+		definition = "rule"
+	}
+	if faults = append(faults, validateTable(file, definition, table)...); len(faults) > 0 {
+		return nil, faults
+	}
+	var facts object
+	switch {
+	case isRule:
+		facts = c.readRule(name, table)
+	case file == SourceFile:
+		facts = pick(table, "repository", "commit")
+	case file == StrictFieldsFile:
+		facts = object{}
+		c.Strict.Required, facts["required"] = strictEntries(table["required"], "pointer")
+		c.Strict.Enums, facts["enums"] = strictEntries(table["enums"], "pointer", "values")
+	default:
+		facts = c.readCodes(file, member[[]any](table, "codes"))
+	}
+	facts["format_version"] = formatVersion
+	return facts, nil
+}
+
+func (c *Contract) readRule(name string, table object) object {
+	rule, facts := Rule{Name: name, Constants: map[string]json.RawMessage{}}, object{"rule": name}
+	for key, value := range table {
+		if key != "rule" && key != "format_version" && !slices.Contains(notConstants, key) && !strings.HasPrefix(key, "x-") {
+			rule.Constants[key], facts[key] = compact(value), value
+		}
+	}
+	c.Rules = append(c.Rules, rule)
+	return facts
+}
+
+func strictEntries(list any, members ...string) (entries []StrictEntry, facts []any) {
+	facts = []any{}
+	for _, item := range list.([]any) {
+		entry := pick(item.(object), members...)
+		entries = append(entries, StrictEntry{Pointer: member[string](entry, "pointer"), Values: stringsOf(entry["values"])})
+		facts = append(facts, entry)
+	}
+	return entries, facts
+}
+
+func (c *Contract) readCodes(file string, rows []any) object {
+	slices.SortFunc(rows, func(a, b any) int {
+		return cmp.Compare(member[string](a.(object), "code"), member[string](b.(object), "code"))
+	})
+	facts := []any{}
+	for _, item := range rows {
+		row := item.(object)
+		code, class, condition := member[string](row, "code"), member[string](row, "class"), member[string](row, "condition")
+		switch file {
+		case ActionsFile:
+			c.Actions = append(c.Actions, ActionRow{Code: code, Action: member[string](row, "action"), GapKind: member[string](row, "gap_kind")})
+		case ClientCodesFile:
+			client := ClientRow{Code: code, Class: class, Condition: condition}
+			if retryable, ok := row["retryable"].(bool); ok {
+				client.Retryable = &retryable
+			}
+			c.ClientCodes = append(c.ClientCodes, client)
+		case ProxyCodesFile:
+			status, _ := member[json.Number](row, "status").Float64() // 429.0 is an integer too
+			row["status"] = int(status)
+			c.ProxyCodes = append(c.ProxyCodes, ProxyRow{Code: code, Status: int(status), Condition: condition})
+		case WarningCodesFile:
+			c.WarningCodes = append(c.WarningCodes, WarningRow{Code: code, Class: class, Condition: condition})
+		}
+		facts = append(facts, pick(row, rowMembers[file]...))
+	}
+	return object{"codes": facts}
+}
+
+// pick returns those of the named members that an object has.
+func pick(from object, names ...string) object {
+	picked := object{}
+	for _, name := range names {
+		if value, ok := from[name]; ok {
+			picked[name] = value
+		}
+	}
+	return picked
+}

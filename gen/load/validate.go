@@ -1,0 +1,86 @@
+package load
+
+import (
+	"bytes"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/dfogen/dfogen/gen/fault"
+)
+
+// formatVersion is the newest format_version of a table that Load reads.
+const formatVersion = 1
+
+//go:embed tables.schema.json
+var tablesSchema []byte
+
+// tableSchemas holds the definitions of tables.schema.json by name.
+var tableSchemas = sync.OnceValue(func() map[string]*jsonschema.Schema {
+	const location = "contract:///tables.schema.json"
+	compiler := jsonschema.NewCompiler()
+	root, err := jsonschema.UnmarshalJSON(bytes.NewReader(tablesSchema))
+	if err := errors.Join(err, compiler.AddResource(location, root)); err != nil {
+		panic(err)
+	}
+	schemas := map[string]*jsonschema.Schema{}
+	for name := range member[object](root.(object), "$defs") {
+		schemas[name] = compiler.MustCompile(location + "#/$defs/" + name)
+	}
+	return schemas
+})
+
+// validateTable checks a table against its definition in tables.schema.json,
+// and against the rules that a schema would report less clearly.
+func validateTable(file, definition string, table object) (faults fault.List) {
+	written := member[json.Number](table, "format_version")
+	if version, _ := written.Float64(); version > formatVersion {
+		// What else looks wrong may be right in that format.
+		faults.Addf(file, "/format_version", "format_version %s is newer than %d, the newest that this dfogen reads: upgrade dfogen", written, formatVersion)
+		return faults
+	}
+	if invalid, ok := errors.AsType[*jsonschema.ValidationError](tableSchemas()[definition].Validate(table)); ok {
+		addCauses(&faults, file, invalid.DetailedOutput())
+	}
+	if _, hasRows := rowMembers[file]; !hasRows {
+		return faults
+	}
+	first := map[string]string{}
+	for i, item := range member[[]any](table, "codes") {
+		row, _ := item.(object)
+		at := "/codes/" + strconv.Itoa(i)
+		if code, ok := row["code"].(string); ok && first[code] != "" {
+			faults.Addf(file, at+"/code", "duplicate code %q: the first is at %s", code, first[code])
+		} else if ok {
+			first[code] = at
+		}
+		if file != ActionsFile {
+			continue
+		}
+		for name, known := range actionVocabulary {
+			if value, ok := row[name].(string); ok && !slices.Contains(known, value) {
+				faults.Addf(file, at+"/"+name, "unknown %s %q: want one of %s", strings.ReplaceAll(name, "_", " "), value, strings.Join(known, ", "))
+			}
+		}
+	}
+	return faults
+}
+
+var actionVocabulary = map[string][]string{"action": slices.Sorted(maps.Keys(ActionClasses)), "gap_kind": GapKinds}
+
+// addCauses records the leaves of a validation error.
+func addCauses(faults *fault.List, file string, unit *jsonschema.OutputUnit) {
+	if len(unit.Errors) == 0 {
+		faults.Addf(file, unit.InstanceLocation, "%s", unit.Error)
+	}
+	for i := range unit.Errors {
+		addCauses(faults, file, &unit.Errors[i])
+	}
+}
