@@ -1,0 +1,57 @@
+// Package pin reduces a contract to its facts, in a canonical form, so that a
+// change of wording, key order or formatting is no change at all.
+package pin
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/dfogen/dfogen/gen/load"
+)
+
+// Facts loads a contract and returns its facts-only files by slash path.
+func Facts(fsys fs.FS) (map[string][]byte, error) {
+	c, err := load.Load(fsys)
+	if err != nil {
+		return nil, err
+	}
+	return Of(c), nil
+}
+
+// Of returns the facts-only files of a loaded contract by slash path.
+func Of(c *load.Contract) map[string][]byte {
+	files := make(map[string][]byte, len(c.Facts))
+	for name, value := range c.Facts {
+		files[name] = canonical(value)
+	}
+	return files
+}
+
+// Digest identifies a contract by its facts. The files that only say where it
+// came from are left out.
+func Digest(facts map[string][]byte) string {
+	hash := sha256.New()
+	for _, name := range slices.Sorted(maps.Keys(facts)) {
+		if name != load.SourceFile && name != RecordFile {
+			fmt.Fprintf(hash, "%s\x00%d\x00%s", name, len(facts[name]), facts[name])
+		}
+	}
+	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
+}
+
+// canonical writes JSON with sorted keys, one value a line, for reviewable diffs.
+func canonical(value any) []byte {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		panic(err) // facts are JSON values
+	}
+	return out.Bytes()
+}

@@ -1,0 +1,62 @@
+package pin
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"github.com/dfogen/dfogen/gen/source"
+)
+
+// RecordFile is the file of a pinned folder that holds its Record.
+const RecordFile = "pin.json"
+
+const formatVersion = 1
+
+// Record says where a pinned folder came from, and which of its files pin wrote.
+type Record struct {
+	FormatVersion int      `json:"format_version"`
+	Source        Origin   `json:"source"`
+	Digest        string   `json:"digest"`
+	Files         []string `json:"files"` // sorted slash paths
+}
+
+// Origin is a source without anything that belongs to one machine or user.
+type Origin struct {
+	Kind   source.Kind `json:"kind"`
+	URL    string      `json:"url,omitempty"`
+	Rev    string      `json:"rev,omitempty"`
+	Commit string      `json:"commit,omitempty"`
+}
+
+// ReadRecord reads a folder's record. It is nil for a folder that is not pinned.
+func ReadRecord(fsys fs.FS) (*Record, error) {
+	data, err := fs.ReadFile(fsys, RecordFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	var record Record
+	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &record)
+	switch {
+	case record.FormatVersion > formatVersion:
+		return nil, fmt.Errorf("%s: format_version %d is newer than %d, the newest that this dfogen reads: upgrade dfogen", RecordFile, record.FormatVersion, formatVersion)
+	case err != nil:
+		return nil, fmt.Errorf("%s: %w", RecordFile, err)
+	case record.FormatVersion != formatVersion || record.Digest == "":
+		return nil, fmt.Errorf("%s: not a record that dfogen pin wrote", RecordFile)
+	}
+	return &record, nil
+}
+
+// originOf says where facts with this digest came from. A copy of a pinned
+// folder came from where that folder did, unless its facts were edited since.
+func originOf(src *source.Source, digest string) Origin {
+	if record, _ := ReadRecord(src.FS); src.Kind != source.Git && record != nil && record.Digest == digest {
+		return record.Source
+	}
+	return Origin{Kind: src.Kind, URL: src.URL, Rev: src.Rev, Commit: src.Commit}
+}

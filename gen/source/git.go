@@ -1,0 +1,128 @@
+package source
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+)
+
+var (
+	fullHash  = regexp.MustCompile(`^[0-9a-f]{40}$`)
+	shortHash = regexp.MustCompile(`^[0-9a-f]{4,39}$`)
+
+	// ofOuterRepository matches what git sets for a hook, which would turn our commands on that repository.
+	ofOuterRepository = regexp.MustCompile(`^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|NAMESPACE|SHALLOW_FILE|GRAFT_FILE|QUARANTINE_PATH|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES)=`)
+)
+
+// noPrompts makes git, its credential manager and ssh fail where they would ask.
+var noPrompts = []string{"GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS=false", "SSH_ASKPASS_REQUIRE=force"}
+
+// repository is a scratch bare repository that talks to one remote.
+type repository struct {
+	remote
+	dir string
+}
+
+func newRepository(ctx context.Context, from remote, dir string) (repository, error) {
+	r := repository{from, dir}
+	_, err := r.git(ctx, "", "init", "--quiet", "--bare", "--template=", "--object-format=sha1")
+	return r, err
+}
+
+// git runs one command and returns its output. The error is what git said.
+func (r repository) git(ctx context.Context, stdin string, args ...string) ([]byte, error) {
+	cmd := exec.CommandContext(ctx, "git", append([]string{
+		"--git-dir=" + r.dir,
+		"-c", "maintenance.auto=false", "-c", "gc.auto=0",
+		"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60",
+	}, args...)...)
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), ofOuterRepository.MatchString), noPrompts...)
+	cmd.Stdin = strings.NewReader(stdin)
+	cmd.WaitDelay = time.Second // a transport may outlive a cancelled git
+	out, err := cmd.Output()
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		// The first paragraph is the cause, and the rest is general advice.
+		cause, _, _ := bytes.Cut(exit.Stderr, []byte("\n\n"))
+		words := strings.FieldsFunc(redact(string(cause), r.secrets...), func(c rune) bool { return c == ' ' || !unicode.IsPrint(c) })
+		return nil, errors.New(cmp.Or(strings.Join(words, " "), exit.String()))
+	}
+	return out, err
+}
+
+// resolve returns the commit that the revision names now, and what to fetch for it.
+func (r repository) resolve(ctx context.Context) (commit, ref string, err error) {
+	out, err := r.git(ctx, "", "ls-remote", "--", r.address, r.rev, r.rev+"^{}")
+	if err != nil {
+		return "", "", fmt.Errorf("cannot reach %s: %w", r.url, err)
+	}
+	hashes := map[string]string{}
+	for line := range strings.Lines(string(out)) {
+		hash, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
+		hashes[name] = hash
+	}
+	for _, prefix := range []string{"", "refs/", "refs/tags/", "refs/heads/"} { // git's own order
+		if ref := prefix + r.rev; hashes[ref] != "" {
+			return cmp.Or(hashes[ref+"^{}"], hashes[ref]), ref, nil
+		}
+	}
+	switch hash := strings.ToLower(r.rev); {
+	case fullHash.MatchString(hash):
+		return hash, hash, nil
+	case shortHash.MatchString(hash):
+		commit, err := r.expand(ctx, hash)
+		return commit, commit, err
+	}
+	return "", "", r.unknownRevision()
+}
+
+// expand finds the commit of an abbreviated hash. No server does that, so it
+// takes the history, without files where the server allows.
+func (r repository) expand(ctx context.Context, hash string) (string, error) {
+	history := repository{r.remote, filepath.Join(r.dir, "history")}
+	if _, err := r.git(ctx, "", "clone", "--quiet", "--bare", "--template=", "--filter=tree:0", "--", r.address, history.dir); err != nil {
+		return "", fmt.Errorf("cannot fetch the history of %s: %w", r.url, err)
+	}
+	commit, err := history.commitOf(ctx, hash)
+	if err != nil {
+		return "", cmp.Or(ctx.Err(), r.unknownRevision())
+	}
+	return commit, nil
+}
+
+// fetch takes one commit without its history. A branch may have moved since it
+// was resolved, so the result is the commit that came.
+func (r repository) fetch(ctx context.Context, ref string) (commit string, err error) {
+	_, err = r.git(ctx, "", "fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", r.address, ref)
+	switch {
+	case err != nil && strings.Contains(err.Error(), "not our ref"):
+		return "", r.unknownRevision()
+	case err != nil:
+		return "", fmt.Errorf("cannot fetch revision %q of %s: %w", r.rev, r.url, err)
+	}
+	if commit, err = r.commitOf(ctx, "FETCH_HEAD"); err != nil {
+		return "", fmt.Errorf("revision %q of %s is not a commit: %w", r.rev, r.url, err)
+	}
+	return commit, nil
+}
+
+func (r repository) commitOf(ctx context.Context, name string) (string, error) {
+	out, err := r.git(ctx, "", "rev-parse", "--verify", name+"^{commit}")
+	return strings.TrimSpace(string(out)), err
+}
+
+func (r remote) unknownRevision() error {
+	return fmt.Errorf("unknown revision %q: %s has no such branch, tag or commit", r.rev, r.url)
+}

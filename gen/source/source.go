@@ -1,0 +1,110 @@
+// Package source finds the contract folder that a SRC argument names.
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/dfogen/dfogen/contract"
+	"github.com/dfogen/dfogen/gen/load"
+)
+
+// Kind is a sort of source.
+type Kind string
+
+// The kinds of source. Embedded is also the SRC that names it.
+const (
+	Embedded Kind = "embedded"
+	Folder   Kind = "folder"
+	Git      Kind = "git"
+)
+
+// SpecKitPath is where a spec-kit repository keeps the contract.
+const SpecKitPath = "python/client-contract/src/dfo_client_contract"
+
+// contractPaths lists where a folder or a repository may hold its contract.
+var contractPaths = []string{".", SpecKitPath}
+
+// Source is a contract folder and where it came from. It needs no closing.
+type Source struct {
+	FS   fs.FS // the contract folder; a link that leaves it is not followed
+	Kind Kind
+	Dir  string // absolute path of FS: in the cache for Git, empty for Embedded
+
+	// For Git only.
+	URL    string // without credentials
+	Rev    string // as given
+	Commit string // what Rev resolved to
+}
+
+// Open finds the contract that src names: "embedded", a contract folder, a
+// spec-kit checkout, or GIT_URL@REV. No error holds the credentials of a URL.
+func Open(ctx context.Context, src string) (*Source, error) {
+	if src == string(Embedded) {
+		return &Source{FS: contract.FS, Kind: Embedded}, nil
+	}
+	info, err := os.Stat(src)
+	switch {
+	case err == nil && info.IsDir():
+		return openFolder(src)
+	case err == nil:
+		return nil, fmt.Errorf("%s is a file: name the contract folder, which holds %s", src, load.OpenAPIFile)
+	case isRemote(src):
+		return openRemote(ctx, src)
+	case errors.Is(err, fs.ErrPermission):
+		return nil, err
+	default:
+		return nil, fmt.Errorf("no folder %q: want a folder, %s, or GIT_URL@REV with an https://, ssh://, file:// or git@host:path URL", redact(src), Embedded)
+	}
+}
+
+func openFolder(src string) (*Source, error) {
+	root, err := filepath.Abs(src)
+	if err != nil {
+		return nil, err
+	}
+	// Any one file marks the folder, so that the loader can name each that is missing.
+	for _, mark := range []string{load.OpenAPIFile, load.ActionsFile, load.StrictFieldsFile} {
+		for _, within := range contractPaths {
+			dir := filepath.Join(root, within)
+			if _, err := os.Lstat(filepath.Join(dir, mark)); err == nil {
+				return &Source{FS: confined(dir), Kind: Folder, Dir: dir}, nil
+			} else if errors.Is(err, fs.ErrPermission) {
+				return nil, err
+			}
+		}
+	}
+	return nil, noContract(src)
+}
+
+func noContract(where string) error {
+	var tried []string
+	for _, within := range contractPaths {
+		tried = append(tried, path.Join(within, load.OpenAPIFile))
+	}
+	return fmt.Errorf("no contract in %s: it has neither %s", where, strings.Join(tried, " nor "))
+}
+
+// confined is a folder that no symbolic link can leave. Unlike an os.Root it
+// holds nothing open between calls.
+type confined string
+
+func (dir confined) Open(name string) (fs.File, error) { return inRoot(dir, name, fs.FS.Open) }
+
+// Stat does not open the file, which would block on a named pipe.
+func (dir confined) Stat(name string) (fs.FileInfo, error) { return inRoot(dir, name, fs.Stat) }
+
+func inRoot[T any](dir confined, name string, do func(fs.FS, string) (T, error)) (none T, _ error) {
+	root, err := os.OpenRoot(string(dir))
+	if err != nil {
+		return none, err
+	}
+	defer root.Close()
+	return do(root.FS(), name)
+}

@@ -1,0 +1,99 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dfogen/dfogen/gen/load"
+)
+
+// MaxTreeBytes limits a contract that comes from git, with its scenarios.
+const MaxTreeBytes = 256 << 20
+
+// blob is a file of a commit.
+type blob struct {
+	name, hash string
+	size       int
+	link       bool
+}
+
+var (
+	treeLine     = regexp.MustCompile(`(?s)^(\d+) blob (\w+) +(\d+)\t(.*)$`)
+	contractFile = regexp.MustCompile(`^([^/]+\.json$|(served|rules|scenarios)/)`)
+)
+
+// export writes the contract of a commit into dir. It reads blobs and checks
+// nothing out, so that no attribute, filter or line-end setting changes a byte.
+func (r repository) export(ctx context.Context, commit, dir string) error {
+	blobs, err := r.contractBlobs(ctx, commit)
+	if err != nil {
+		return err
+	}
+	var hashes strings.Builder
+	total := 0
+	for _, b := range blobs {
+		total += b.size
+		switch _, err := filepath.Localize(b.name); {
+		case err != nil:
+			return fmt.Errorf("%s@%s: %q is not a file name on this system", r.url, r.rev, b.name)
+		case b.link:
+			return fmt.Errorf("%s@%s: %q is a symbolic link, and is not followed", r.url, r.rev, b.name)
+		case total > MaxTreeBytes:
+			return fmt.Errorf("%s@%s: the contract and its scenarios are past the limit of %d MiB", r.url, r.rev, MaxTreeBytes>>20)
+		}
+		hashes.WriteString(b.hash + "\n")
+	}
+	out, err := r.git(ctx, hashes.String(), "cat-file", "--batch")
+	if err != nil {
+		return err
+	}
+	for _, b := range blobs {
+		// Each answer is a line, the content, and a line end.
+		_, out, _ = bytes.Cut(out, []byte("\n"))
+		if len(out) <= b.size {
+			return fmt.Errorf("%s@%s: git gave only a part of %q", r.url, r.rev, b.name)
+		}
+		file := filepath.Join(dir, b.name)
+		if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
+			return err
+		}
+		if err := os.WriteFile(file, out[:b.size], 0o666); err != nil {
+			return err
+		}
+		out = out[b.size+1:]
+	}
+	return nil
+}
+
+// contractBlobs lists the files of a commit's contract, relative to the contract folder.
+func (r repository) contractBlobs(ctx context.Context, commit string) ([]blob, error) {
+	out, err := r.git(ctx, "", "ls-tree", "-r", "-z", "--long", "--full-tree", commit)
+	if err != nil {
+		return nil, err
+	}
+	for _, within := range contractPaths {
+		prefix := strings.TrimPrefix(within+"/", "./")
+		var blobs []blob
+		for line := range strings.SplitSeq(string(out), "\x00") {
+			field := treeLine.FindStringSubmatch(line)
+			if field == nil {
+				continue
+			}
+			if name, ok := strings.CutPrefix(field[4], prefix); ok && contractFile.MatchString(name) {
+				size, _ := strconv.Atoi(field[3])
+				blobs = append(blobs, blob{name: name, hash: field[2], size: size, link: field[1] == "120000"})
+			}
+		}
+		if slices.ContainsFunc(blobs, func(b blob) bool { return b.name == load.OpenAPIFile }) {
+			return blobs, nil
+		}
+	}
+	return nil, noContract(r.url + "@" + r.rev)
+}
