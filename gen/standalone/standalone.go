@@ -4,7 +4,6 @@ package standalone
 
 import (
 	"fmt"
-	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -22,15 +21,15 @@ const (
 	Replay = "runtime/replay"
 )
 
-// Place returns where a folder of this module stands in an output: the client
+// Place returns where a file or folder of this module stands in an output: the client
 // at the top, and the rest of runtime/ and out/ below it.
-func Place(dir string) string {
+func Place(name string) string {
 	for _, top := range []string{Client, "runtime", "out"} {
-		if rest, ok := strings.CutPrefix(dir+"/", top+"/"); ok {
+		if rest, ok := strings.CutPrefix(name+"/", top+"/"); ok {
 			return path.Clean(rest)
 		}
 	}
-	return dir
+	return name
 }
 
 // Copy returns the named packages, and the packages of the runtime that they
@@ -39,23 +38,24 @@ func Copy(root string, packages ...string) (map[string][]byte, error) {
 	files := map[string][]byte{}
 	queue := slices.Clone(packages)
 	for i := 0; i < len(queue); i++ {
-		names, _ := fs.Glob(dfogen.Runtime, queue[i]+"/*.go") // the pattern is well formed
-		if len(names) == 0 {
-			return nil, fmt.Errorf("this build of dfogen does not carry %s", queue[i])
+		entries, err := dfogen.Runtime.ReadDir(queue[i])
+		if err != nil {
+			return nil, fmt.Errorf("this build of dfogen lacks a part of the runtime: %w", err)
 		}
-		for _, name := range names {
-			if strings.HasSuffix(name, "_test.go") {
+		for _, entry := range entries {
+			name := path.Join(queue[i], entry.Name())
+			if entry.IsDir() || strings.HasSuffix(name, "_test.go") {
 				continue
 			}
-			src, err := dfogen.Runtime.ReadFile(name)
+			data, err := dfogen.Runtime.ReadFile(name)
+			var linked []string
+			if err == nil && path.Ext(name) == ".go" {
+				data, linked, err = relocate(name, data, root)
+			}
 			if err != nil {
 				return nil, err
 			}
-			moved, linked, err := relocate(name, src, root)
-			if err != nil {
-				return nil, err
-			}
-			files[path.Join(Place(queue[i]), path.Base(name))] = moved
+			files[Place(name)] = data
 			for _, dir := range linked {
 				if !strings.HasPrefix(dir, "out/") && !slices.Contains(queue, dir) {
 					queue = append(queue, dir)

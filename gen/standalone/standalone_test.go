@@ -73,6 +73,9 @@ func TestCopyIsCleanForAnyImportPath(t *testing.T) {
 			t.Fatal(err)
 		}
 		for name, src := range files {
+			if path.Ext(name) != ".go" {
+				continue
+			}
 			if formatted, err := format.Source(src); err != nil || !bytes.Equal(formatted, src) {
 				t.Errorf("%s under %s is not gofmt-clean (%v)", name, root, err)
 			}
