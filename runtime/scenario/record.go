@@ -53,9 +53,9 @@ type Step struct {
 	Question    string `json:"question"`
 	OperationID string `json:"operation_id"`
 
-	// Part and Option each hold an index or a text.
-	Part   json.RawMessage `json:"part"`
-	Option json.RawMessage `json:"option"`
+	// Part and Option each hold an index, as a float64, or a string.
+	Part   any `json:"part"`
+	Option any `json:"option"`
 
 	Spec json.RawMessage `json:"spec"`
 	Ref  json.RawMessage `json:"ref"`
@@ -66,10 +66,11 @@ type Step struct {
 	PartyTotals bool   `json:"party_totals"`
 
 	// Window holds "all", "latest" or a pair of years.
-	Window json.RawMessage `json:"window"`
+	Window any `json:"window"`
 	// Entities holds a nil list for a role to drop.
-	Entities map[string][]string        `json:"entities"`
-	Facets   map[string]json.RawMessage `json:"facets"`
+	Entities map[string][]string `json:"entities"`
+	// Facets holds "" for a null ref.
+	Facets map[string]string `json:"facets"`
 }
 
 // Exchange is a request that the call makes, and the response that it gets.

@@ -1,0 +1,99 @@
+package replay
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/dfogen/dfogen/out/codes"
+	"github.com/dfogen/dfogen/runtime/dfo"
+)
+
+// observer is a client's clock, and notes what the client does during a step.
+type observer struct {
+	now time.Time
+	events
+}
+
+// events is what a step did on the way to its result.
+type events struct {
+	retryWaits    []float64
+	longBuilds    []longBuild
+	warnings      []codes.Code
+	searchWarning bool
+
+	// The waits that the client announced and those that it made, which must agree.
+	announced, slept []time.Duration
+}
+
+type longBuild struct {
+	OperationID   string    `json:"operation_id"`
+	PollWaits     []float64 `json:"poll_waits"`
+	Resubmissions int       `json:"resubmissions"`
+}
+
+// newObserver starts at a fixed time, so that a date in Retry-After always means the same wait.
+func newObserver() *observer {
+	return &observer{now: time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)}
+}
+
+// Now implements dfo.Clock.
+func (o *observer) Now() time.Time { return o.now }
+
+// Sleep implements dfo.Clock. It moves the clock and returns at once.
+func (o *observer) Sleep(ctx context.Context, wait time.Duration) error {
+	o.now = o.now.Add(wait)
+	o.slept = append(o.slept, wait)
+	return ctx.Err()
+}
+
+func (o *observer) hooks() dfo.Hooks {
+	current := func() *longBuild { return &o.longBuilds[len(o.longBuilds)-1] }
+	return dfo.Hooks{
+		Retry: func(wait time.Duration) {
+			o.announced = append(o.announced, wait)
+			o.retryWaits = append(o.retryWaits, seconds(wait))
+		},
+		Build: func(id string) {
+			o.longBuilds = append(o.longBuilds, longBuild{OperationID: id, PollWaits: []float64{}})
+		},
+		Poll: func(id string, wait time.Duration) {
+			o.announced = append(o.announced, wait)
+			build := current()
+			build.OperationID, build.PollWaits = id, append(build.PollWaits, seconds(wait))
+		},
+		Resubmit: func(string) { current().Resubmissions++ },
+	}
+}
+
+// seconds divides once, so it gives the float that the decimal in a record
+// parses to. Duration.Seconds adds two terms, and can be off in the last bit.
+func seconds(d time.Duration) float64 { return float64(d) / float64(time.Second) }
+
+func (o *observer) warn(w dfo.Warning) {
+	switch w.Class {
+	case codes.ClassSearchWarning:
+		o.searchWarning = true
+	case codes.ClassDataWarning: // an outcome has no member for these
+	default:
+		o.warnings = append(o.warnings, w.Code)
+	}
+}
+
+// addTo gives an outcome the members that it has only when something happened.
+func (e events) addTo(got outcome) error {
+	if !slices.Equal(e.announced, e.slept) {
+		return fmt.Errorf("the client reported the waits %v, but slept %v", e.announced, e.slept)
+	}
+	if e.retryWaits != nil {
+		got.members["retry_waits"] = e.retryWaits
+	}
+	if e.warnings != nil {
+		got.members["warnings"] = e.warnings
+	}
+	if e.longBuilds != nil && (got.kind == "dataset" || got.kind == "error") {
+		got.members["long_builds"] = e.longBuilds
+	}
+	return nil
+}
