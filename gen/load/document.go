@@ -17,6 +17,8 @@ type document struct {
 	references []reference
 	identified map[string]string // the pointer of each $id and anchor, by URL
 	faults     fault.List
+
+	outlineBytes int // about the size of the outline so far
 }
 
 // place is one object of the grammar.

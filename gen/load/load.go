@@ -18,7 +18,7 @@ const (
 	MaxBytes        = 32 << 20 // all files together
 	MaxSchemaDepth  = 64       // schemas written one inside another
 	MaxJSONDepth    = 256      // arrays and objects, one inside another
-	MaxPointerBytes = 4096     // the JSON pointer of any value
+	MaxPointerBytes = 4096     // the JSON pointer of any value, and any $id
 )
 
 // Load reads the contract at the root of fsys. The error is a fault.List that

@@ -96,12 +96,11 @@ func (d *document) responses(from *v3.Responses) []Response {
 	var responses []Response
 	for _, status := range slices.Sorted(maps.Keys(byStatus)) {
 		r := byStatus[status]
-		responses = append(responses, Response{
-			Status:      status,
-			Description: r.Description,
-			Content:     d.content(r.Content),
-			Headers:     slices.Sorted(r.Headers.KeysFromOldest()),
-		})
+		response := Response{Status: status, Description: r.Description, Content: d.content(r.Content)}
+		for _, name := range slices.Sorted(r.Headers.KeysFromOldest()) {
+			response.Headers = append(response.Headers, strings.TrimPrefix(name, namePrefix))
+		}
+		responses = append(responses, response)
 	}
 	return responses
 }
@@ -112,7 +111,7 @@ func (d *document) content(from *orderedmap.Map[string, *v3.MediaType]) map[stri
 	}
 	content := map[string]*Schema{}
 	for mediaType, media := range from.FromOldest() {
-		content[mediaType] = d.schema(pointerOf(media.Extensions) + "/schema")
+		content[strings.TrimPrefix(mediaType, namePrefix)] = d.schema(pointerOf(media.Extensions) + "/schema")
 	}
 	return content
 }

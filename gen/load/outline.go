@@ -1,7 +1,10 @@
 package load
 
 import (
+	"bytes"
+	"fmt"
 	"log/slog"
+	"regexp"
 	"strconv"
 
 	"github.com/pb33f/go-yaml"
@@ -14,13 +17,27 @@ import (
 // pointerExtension carries an object's place in the file through libopenapi.
 const pointerExtension = "x-pointer"
 
+// namePrefix goes before the name of a header or a media type, which
+// libopenapi would otherwise take for an extension, a $ref or a YAML merge.
+const namePrefix = "_"
+
+// notYAML matches what JSON may hold unescaped and libopenapi's YAML parser may not.
+var notYAML = regexp.MustCompile(`[\x{7f}-\x{9f}\x{feff}\x{fffe}\x{ffff}]`)
+
 func pointerOf(extensions *orderedmap.Map[string, *yaml.Node]) string {
 	return extensions.GetOrZero(pointerExtension).Value
 }
 
 // model has libopenapi read the document's outline.
 func (d *document) model() (*v3.Document, error) {
-	parsed, err := libopenapi.NewDocumentWithConfiguration(compact(d.outline("")), &datamodel.DocumentConfiguration{
+	outline := d.outline("")
+	if d.outlineBytes > MaxBytes {
+		return nil, fmt.Errorf("with their references written out, the operations are past the limit of %d MiB", MaxBytes>>20)
+	}
+	data := notYAML.ReplaceAllFunc(compact(outline), func(char []byte) []byte {
+		return fmt.Appendf(nil, `\u%04x`, bytes.Runes(char)[0])
+	})
+	parsed, err := libopenapi.NewDocumentWithConfiguration(data, &datamodel.DocumentConfiguration{
 		SkipCircularReferenceCheck: true,
 		SkipJSONConversion:         true,
 		SkipMetadataCollection:     true,
@@ -47,7 +64,8 @@ var outlined = map[kind]bool{
 // are replaced by their targets, so that libopenapi has nothing to fetch.
 func (d *document) outline(at string) object {
 	out := object{}
-	for p := d.places[at]; p != nil; p = p.target {
+	for p := d.places[at]; p != nil && d.outlineBytes <= MaxBytes; p = p.target {
+		d.outlineBytes += len(p.pointer) + len(p.written)
 		out[pointerExtension] = p.pointer
 		for name, value := range p.written {
 			word, ok := keywordOf(p.kind, name)
@@ -63,6 +81,7 @@ func (d *document) outline(at string) object {
 				out[name] = d.outlineKeyword(word.form, value, p.pointer+"/"+escape(name))
 			case word.kind == text, word.kind == prose, word.kind == boolean:
 				out[name] = value
+				d.outlineBytes += len(compact(value))
 			}
 		}
 	}
@@ -74,7 +93,7 @@ func (d *document) outlineKeyword(f form, value any, at string) any {
 	case named:
 		members := object{}
 		for name := range value.(object) {
-			members[name] = d.outline(at + "/" + escape(name))
+			members[namePrefix+name] = d.outline(at + "/" + escape(name))
 		}
 		return members
 	case list:

@@ -26,7 +26,9 @@ func (d *document) identify(p *place, base *url.URL) *url.URL {
 			d.identified[u.String()] = p.pointer
 		}
 	}
-	if text := member[string](p.written, "$id"); text != "" {
+	if text := member[string](p.written, "$id"); len(text) > MaxPointerBytes {
+		d.faultf(p.pointer+"/$id", "longer than the limit of %d bytes", MaxPointerBytes)
+	} else if text != "" {
 		if id, err := base.Parse(text); err == nil {
 			id.Fragment = ""
 			base = id
@@ -56,10 +58,10 @@ func (d *document) resolveReferences() {
 			r.from.target = d.resolve(r, r.from.kind, r.from.pointer+"/$ref")
 			continue
 		}
-		target := d.places[componentSchemas+"/"+escape(r.to)] // a mapping may give a bare name
-		if target == nil {
-			target = d.resolve(r, schemaKind, r.from.pointer+"/mapping/"+escape(r.key))
+		if !strings.ContainsAny(r.to, "#/:") { // a mapping may give a bare name
+			r.to = "#" + componentSchemas + "/" + escape(r.to)
 		}
+		target := d.resolve(r, schemaKind, r.from.pointer+"/mapping/"+escape(r.key))
 		if name, ok := target.componentName(); ok {
 			if r.from.mapping == nil {
 				r.from.mapping = map[string]string{}
@@ -82,7 +84,7 @@ func (d *document) resolve(r reference, want kind, at string) *place {
 	case target == nil:
 		d.faultf(at, "dangling reference %q: the document has no %s there", r.to, want)
 	case target.kind != want:
-		d.faultf(at, "reference %q leads to a %s, want a %s", r.to, target.kind, want)
+		d.faultf(at, "reference %q leads to the wrong object: got %s, want %s", r.to, target.kind, want)
 	default:
 		return target
 	}

@@ -55,7 +55,7 @@ func ReadRecord(fsys fs.FS) (*Record, error) {
 // originOf says where facts with this digest came from. A copy of a pinned
 // folder came from where that folder did, unless its facts were edited since.
 func originOf(src *source.Source, digest string) Origin {
-	if record, _ := ReadRecord(src.FS); src.Kind != source.Git && record != nil && record.Digest == digest {
+	if record, _ := ReadRecord(src.FS); src.Kind == source.Folder && record != nil && record.Digest == digest {
 		return record.Source
 	}
 	return Origin{Kind: src.Kind, URL: src.URL, Rev: src.Rev, Commit: src.Commit}

@@ -22,7 +22,7 @@ var (
 	schemes = []string{"file", "git", "http", "https", "ssh"}
 
 	// Each of these ends where the repository's path begins.
-	urlStart = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*)://[^/]*`)
+	urlStart = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*)://[^/\\]*`)
 	// A host needs a user or a dot, which tells it from a Windows drive.
 	scpStart = regexp.MustCompile(`^(\w[\w.-]*@(\w[\w.-]*|\[[0-9A-Fa-f:]+\])|\w[\w-]*\.[\w.-]+):`)
 

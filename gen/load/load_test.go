@@ -1,0 +1,115 @@
+package load_test
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/dfogen/dfogen/contract"
+	"github.com/dfogen/dfogen/gen/fault"
+	"github.com/dfogen/dfogen/gen/load"
+)
+
+type files map[string]string
+
+// folder returns the smallest contract, with these files replaced. An empty one is left out.
+func (f files) folder() fstest.MapFS {
+	fsys := fstest.MapFS{}
+	for _, layer := range []files{{
+		load.OpenAPIFile:      `{"openapi":"3.1.0"}`,
+		load.StrictFieldsFile: `{"format_version":1,"required":[],"enums":[]}`,
+		load.ActionsFile:      codes(""),
+		load.ClientCodesFile:  codes(""),
+		load.ProxyCodesFile:   codes(""),
+		load.WarningCodesFile: codes(""),
+	}, f} {
+		for name, text := range layer {
+			if fsys[name] = (&fstest.MapFile{Data: []byte(text)}); text == "" {
+				delete(fsys, name)
+			}
+		}
+	}
+	return fsys
+}
+
+func codes(rows string) string { return `{"format_version":1,"codes":[` + rows + `]}` }
+
+func document(members string) files {
+	return files{load.OpenAPIFile: `{"openapi":"3.1.0",` + members + `}`}
+}
+
+func schemas(members string) files { return document(`"components":{"schemas":{` + members + `}}`) }
+
+func mustLoad(t testing.TB, fsys fs.FS) *load.Contract {
+	t.Helper()
+	c, err := load.Load(fsys)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func faultsOf(t *testing.T, fsys fs.FS) []string {
+	t.Helper()
+	_, err := load.Load(fsys)
+	if _, ok := errors.AsType[fault.List](err); !ok {
+		t.Fatalf("error = %v, want a fault.List", err)
+	}
+	return strings.Split(err.Error(), "\n")
+}
+
+func equal(t *testing.T, got, want any) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got)\n%s", diff)
+	}
+}
+
+func TestTables(t *testing.T) {
+	c := mustLoad(t, files{
+		load.ActionsFile: codes(`{"code":"b","action":"choose","gap_kind":"choice","since":3},{"code":"a","action":"wait"}`),
+		load.ClientCodesFile: codes(`{"code":"c","class":"by_status","retryable":"by_status"},
+			{"code":"b","class":"BrandNewError","retryable":true,"condition":"When."}`),
+		load.ProxyCodesFile:   codes(`{"code":"p","status":429.0}`),
+		load.WarningCodesFile: codes(`{"code":"w","class":"BrandNewWarning"}`),
+		load.StrictFieldsFile: `{"format_version":1,"required":[{"pointer":"/z"},{"pointer":"/a"}],"enums":[{"pointer":"/e","values":["y","x"]}]}`,
+		"rules/a-b.json":      `{"format_version":1,"rule":"a-b","description":"Words.","vectors":[1]}`,
+		"rules/a.json":        `{"format_version":1,"rule":"a","keys":{"z": 1, "description": "kept"}}`,
+		"rules/._a.json":      "\x00",
+		"rules/README.md":     "# Rules",
+	}.folder())
+	equal(t, c.Actions, []load.ActionRow{{Code: "a", Action: "wait"}, {Code: "b", Action: "choose", GapKind: "choice"}})
+	equal(t, c.ClientCodes, []load.ClientRow{
+		{Code: "b", Class: "BrandNewError", Retryable: new(true), Condition: "When."},
+		{Code: "c", Class: load.ByStatus},
+	})
+	equal(t, c.ProxyCodes, []load.ProxyRow{{Code: "p", Status: 429}})
+	equal(t, c.WarningCodes, []load.WarningRow{{Code: "w", Class: "BrandNewWarning"}})
+	equal(t, c.Strict, load.StrictFields{
+		Required: []load.StrictEntry{{Pointer: "/z"}, {Pointer: "/a"}},
+		Enums:    []load.StrictEntry{{Pointer: "/e", Values: []string{"y", "x"}}},
+	})
+	equal(t, c.Rules, []load.Rule{
+		{Name: "a", Constants: map[string]json.RawMessage{"keys": []byte(`{"description":"kept","z":1}`)}},
+		{Name: "a-b", Constants: map[string]json.RawMessage{}},
+	})
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	saved := fstest.MapFS{}
+	want := mustLoad(t, contract.FS)
+	for name := range want.Facts {
+		data, err := fs.ReadFile(contract.FS, name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		text := strings.NewReplacer("\n", "\r\n", "  ", "\t", "/", `\/`).Replace(string(data))
+		saved[name] = &fstest.MapFile{Data: []byte("\uFEFF" + text)}
+	}
+	equal(t, mustLoad(t, saved), want)
+}
