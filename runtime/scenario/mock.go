@@ -55,17 +55,6 @@ func (m *Mock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(body) // a client that has gone cannot be told
 }
 
-// Pending gives the requests that have yet to be made since the scenario last started.
-func (m *Mock) Pending() []Request {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	var pending []Request
-	for _, e := range m.scenario.Exchanges[m.next:] {
-		pending = append(pending, e.Request)
-	}
-	return pending
-}
-
 func (m *Mock) take(r *http.Request, origin string) (Response, error) {
 	got, err := readSent(r, origin+r.URL.RequestURI())
 	if err != nil {
