@@ -1,0 +1,39 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+)
+
+// place is the value of a flag that names a folder or a source. It refuses an
+// empty one, which is an unset shell variable more often than a wish for the default.
+type place struct {
+	value *string
+	kind  string
+}
+
+func (p place) String() string { return *p.value }
+func (p place) Type() string   { return p.kind }
+
+func (p place) Set(value string) error {
+	if value == "" {
+		return errors.New("it is empty")
+	}
+	*p.value = value
+	return nil
+}
+
+// placeFlag declares a flag whose default is what value holds. Kind is DIR or SRC.
+func placeFlag(cmd *cobra.Command, value *string, name, kind, usage string) {
+	cmd.Flags().Var(place{value, kind}, name, usage)
+	cobra.CheckErr(cmd.MarkFlagDirname(name))
+}
+
+// given returns a flag's value if the command line has that flag, and else nil.
+func given[T any](cmd *cobra.Command, name string, value *T) *T {
+	if cmd.Flags().Changed(name) {
+		return value
+	}
+	return nil
+}
