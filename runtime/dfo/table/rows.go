@@ -1,0 +1,156 @@
+package table
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/dfogen/dfogen/out/rules"
+	"github.com/dfogen/dfogen/runtime/dfo"
+)
+
+// ReadRows returns the rows of [Read] with no table to release. They can be
+// ranged over any number of times, and kept.
+func ReadRows(ctx context.Context, data *dfo.Dataset) (iter.Seq[Row], error) {
+	tbl, err := Read(ctx, data, WithAllocator(scratch))
+	if err != nil {
+		return nil, err
+	}
+	return Rows(tbl), nil
+}
+
+// Rows ranges over a table without allocating for a row or a cell. The rows,
+// and the strings that they give, are valid until the table is released.
+func Rows(tbl arrow.Table) iter.Seq[Row] {
+	v := newView(tbl)
+	return func(yield func(Row) bool) {
+		for i := range int(tbl.NumRows()) {
+			if !yield(Row{v, i}) {
+				return
+			}
+		}
+	}
+}
+
+// Row is one observation. Its methods that return a string give "" for a null
+// cell or a missing column; [Row.Cell] tells those from empty text.
+type Row struct {
+	view  *view
+	index int
+}
+
+// Part returns the part of the question that the row answers, if members were stacked.
+func (r Row) Part() string { return r.view.part.at(r.index).String() }
+
+// Period returns the time period as text, such as "2022" or "2018/2023", whatever its type in the file.
+func (r Row) Period() string { return r.view.period.at(r.index).String() }
+
+// Year returns the time period, if it is a single year.
+func (r Row) Year() (int, bool) {
+	period, year := r.Period(), 0
+	for _, digit := range period {
+		if digit < '0' || digit > '9' {
+			return 0, false
+		}
+		year = year*10 + int(digit-'0')
+	}
+	if len(period) != yearDigits {
+		return 0, false
+	}
+	return year, true
+}
+
+// Value returns the observed number, if there is one.
+func (r Row) Value() (float64, bool) { return r.view.value.at(r.index).Float() }
+
+// Unit returns the unit's label, or else its code.
+func (r Row) Unit() string { return r.first(r.view.unit) }
+
+// Provider returns the label of who gave the financing, or else its code.
+func (r Row) Provider() string { return r.first(r.view.provider) }
+
+// Recipient returns the label of who received the financing, or else its code.
+func (r Row) Recipient() string { return r.first(r.view.recipient) }
+
+// Subject returns the label of the place that an indicator is about, or else its code.
+func (r Row) Subject() string { return r.first(r.view.subject) }
+
+// Cell returns the row's cell of a column. It is null if there is no such column.
+func (r Row) Cell(column string) Cell { return r.view.byName[column].at(r.index) }
+
+// Columns returns the table's column names, in order.
+func (r Row) Columns() []string { return slices.Clone(r.view.names) }
+
+func (r Row) first(slot []*chunks) string {
+	for _, column := range slot {
+		if cell := column.at(r.index); !cell.IsNull() {
+			return cell.String()
+		}
+	}
+	return ""
+}
+
+// view is a table's columns, looked up once for all its rows.
+type view struct {
+	names                              []string
+	byName                             map[string]*chunks
+	part, period, value                *chunks
+	unit, provider, recipient, subject []*chunks
+}
+
+func newView(tbl arrow.Table) *view {
+	v := &view{byName: map[string]*chunks{}}
+	for i := range int(tbl.NumCols()) {
+		column := tbl.Column(i)
+		v.names = append(v.names, column.Name())
+		v.byName[column.Name()] = newChunks(column)
+	}
+	v.part, v.period, v.value = v.byName[partColumn], v.byName[periodColumn], v.byName[valueColumn]
+	v.unit, v.subject = v.slot("unit"), v.slot("observationAbout")
+	v.provider, v.recipient = v.slot("financingProvider"), v.slot("financingRecipient")
+	return v
+}
+
+// slot returns the columns of the reading slot that has name, the preferred one first.
+func (v *view) slot(name string) []*chunks {
+	var columns []*chunks
+	for _, slot := range rules.ReadingOrderColumns() {
+		if slices.Contains(slot, name) {
+			for _, candidate := range slot {
+				columns = append(columns, v.byName[candidate])
+			}
+		}
+	}
+	return columns
+}
+
+// chunks is a column that can be read by row. A nil one is all null.
+type chunks struct {
+	arrays []arrow.Array
+	starts []int // the first row of each array, none of which is empty
+}
+
+func newChunks(column *arrow.Column) *chunks {
+	c, rows := &chunks{}, 0
+	for _, chunk := range column.Data().Chunks() {
+		if chunk.Len() > 0 {
+			c.arrays, c.starts = append(c.arrays, chunk), append(c.starts, rows)
+			rows += chunk.Len()
+		}
+	}
+	return c
+}
+
+func (c *chunks) at(row int) Cell {
+	if c == nil {
+		return Cell{}
+	}
+	i := 0
+	if len(c.starts) > 1 {
+		after, _ := slices.BinarySearch(c.starts, row+1)
+		i = after - 1
+	}
+	return cellAt(c.arrays[i], row-c.starts[i])
+}

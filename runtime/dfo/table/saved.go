@@ -1,0 +1,97 @@
+package table
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/apache/arrow-go/v18/parquet/metadata"
+
+	"github.com/dfogen/dfogen/out/codes"
+	"github.com/dfogen/dfogen/runtime/dfo"
+)
+
+// The metadata keys of a saved file, which DFO's clients share.
+const (
+	formatVersionKey = "dfo.format_version"
+	refKey           = "dfo.ref"
+	sentenceKey      = "dfo.sentence"
+	citationKey      = "dfo.citation"
+	sourcesKey       = "dfo.sources"
+	licenceKey       = "dfo.licence"
+)
+
+// WriteParquet writes the table of [Read] to w as one Parquet file, with the
+// dataset's ref, sentence, citation and licences as dfo.* metadata. Other
+// programs see its text as ordinary string columns. It does not close w.
+func WriteParquet(ctx context.Context, w io.Writer, data *dfo.Dataset) error {
+	tbl, err := Read(ctx, data, WithAllocator(scratch))
+	if err != nil {
+		return err
+	}
+	defer tbl.Release()
+	meta, err := describe(data)
+	if err == nil {
+		err = writeTable(ctx, w, tbl, meta)
+	}
+	return coded(codes.InvalidArgument, "cannot save the dataset", err)
+}
+
+// WriteFile is [WriteParquet] to a path. If it fails, a file that was there is left as it was.
+func WriteFile(ctx context.Context, path string, data *dfo.Dataset) error {
+	temp, err := os.Create(filepath.Join(filepath.Dir(path), ".dfo-"+rand.Text()))
+	if err != nil {
+		return coded(codes.InvalidArgument, "cannot save to "+path, err)
+	}
+	defer os.Remove(temp.Name())
+	defer temp.Close()
+	if err := WriteParquet(ctx, temp, data); err != nil {
+		return err
+	}
+	if err = errors.Join(temp.Sync(), temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), path)
+	}
+	return coded(codes.InvalidArgument, "cannot save to "+path, err)
+}
+
+func describe(data *dfo.Dataset) (metadata.KeyValueMetadata, error) {
+	citation := data.Citation
+	citation.Sources = append([]dfo.Source{}, citation.Sources...)
+	meta := metadata.NewKeyValueMetadata()
+	addJSON := func(key string, value any) error {
+		text, err := json.Marshal(value)
+		return errors.Join(err, meta.Append(key, string(text)))
+	}
+	err := errors.Join(
+		meta.Append(formatVersionKey, strconv.Itoa(data.Ref.FormatVersion())),
+		meta.Append(sentenceKey, data.Sentence),
+		meta.Append(licenceKey, strings.Join(data.Licences, "; ")),
+		addJSON(citationKey, citation),
+		addJSON(sourcesKey, citation.Sources),
+		addJSON(refKey, data.Ref),
+	)
+	return meta, err
+}
+
+// ReadRef returns the ref of the dataset that was saved to path, by this or another DFO client.
+func ReadRef(path string) (dfo.Ref, error) {
+	f, err := openFile(path)
+	if err != nil {
+		return dfo.Ref{}, err
+	}
+	ref, ok := f.metadata(refKey)
+	if !ok {
+		return dfo.Ref{}, dfo.NewError(codes.InvalidArgument, fmt.Sprintf("%s is not a saved dataset: it has no %s metadata", path, refKey), nil)
+	}
+	if version, _ := f.metadata(formatVersionKey); version != "1" && version != "2" {
+		return dfo.Ref{}, dfo.NewError(codes.InvalidArgument, fmt.Sprintf("%s is saved in format %q, and this SDK reads 1 and 2", path, version), nil)
+	}
+	return dfo.ParseRef([]byte(ref))
+}

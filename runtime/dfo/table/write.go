@@ -1,0 +1,172 @@
+package table
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
+	"github.com/apache/arrow-go/v18/parquet/schema"
+)
+
+const (
+	groupRows = 1 << 20
+	// Each row group repeats a column's dictionary, so text with a larger one is written plain.
+	maxDictionaryBytes = 8 << 20
+)
+
+// writeTable writes a table that newTable made.
+func writeTable(ctx context.Context, w io.Writer, tbl arrow.Table, meta metadata.KeyValueMetadata) error {
+	props := []parquet.WriterProperty{
+		parquet.WithAllocator(scratch),
+		parquet.WithCompression(compress.Codecs.Snappy),
+		parquet.WithBatchSize(batchRows),
+		parquet.WithDictionaryPageSizeLimit(parquet.DefaultMaxUncompressedPageSize),
+		// The library's statistics miss cells written as indexes, and readers would skip rows by them.
+		parquet.WithStats(false),
+	}
+	columns, nodes := make([]arrow.Array, tbl.NumCols()), make(schema.FieldList, tbl.NumCols())
+	for i, f := range tbl.Schema().Fields() {
+		columns[i] = tbl.Column(i).Data().Chunk(0)
+		logical, physical := parquetType(f.Type)
+		var err error
+		if nodes[i], err = schema.NewPrimitiveNodeLogical(f.Name, parquet.Repetitions.Optional, logical, physical, -1, -1); err != nil {
+			return err
+		}
+		props = append(props, parquet.WithDictionaryFor(f.Name, keepsDictionary(columns[i])))
+	}
+	root, err := schema.NewGroupNode("schema", parquet.Repetitions.Required, nodes, -1)
+	if err != nil {
+		return err
+	}
+	// The library closes a writer that has a Close method.
+	out, err := file.NewParquetWriterWithError(struct{ io.Writer }{w}, root,
+		file.WithWriterProps(parquet.NewWriterProperties(props...)), file.WithWriteMetadata(meta))
+	if err != nil {
+		return err
+	}
+	for start := int64(0); start < tbl.NumRows(); start += groupRows {
+		if err := writeGroup(ctx, out, columns, start, min(start+groupRows, tbl.NumRows())); err != nil {
+			return err
+		}
+	}
+	return out.Close()
+}
+
+func parquetType(typ arrow.DataType) (schema.LogicalType, parquet.Type) {
+	switch typ.ID() {
+	case arrow.DICTIONARY:
+		return schema.StringLogicalType{}, parquet.Types.ByteArray
+	case arrow.INT64:
+		return schema.NoLogicalType{}, parquet.Types.Int64
+	case arrow.FLOAT64:
+		return schema.NoLogicalType{}, parquet.Types.Double
+	case arrow.BOOL:
+		return schema.NoLogicalType{}, parquet.Types.Boolean
+	default:
+		return schema.NullLogicalType{}, parquet.Types.Int32
+	}
+}
+
+func keepsDictionary(cells arrow.Array) bool {
+	text, ok := cells.(*array.Dictionary)
+	if !ok {
+		return false
+	}
+	words := text.Dictionary().(*array.String)
+	return words.Len() > 0 && len(words.ValueBytes()) <= maxDictionaryBytes
+}
+
+func writeGroup(ctx context.Context, out *file.Writer, columns []arrow.Array, start, end int64) error {
+	group, err := out.AppendBufferedRowGroupChecked()
+	if err != nil {
+		return err
+	}
+	writers := make([]file.ColumnChunkWriter, len(columns))
+	for i := range writers {
+		if writers[i], err = group.Column(i); err != nil {
+			return err
+		}
+	}
+	err = inParallel(ctx, len(columns), func(_ context.Context, i int) error {
+		return writeChunk(writers[i], columns[i], start, end)
+	})
+	if err != nil {
+		return err
+	}
+	return group.Close()
+}
+
+// writeChunk writes the rows of a column from start up to end.
+func writeChunk(w file.ColumnChunkWriter, column arrow.Array, start, end int64) error {
+	cells := array.NewSlice(column, start, end)
+	defer cells.Release()
+	levels := definitionLevels(cells)
+	var err error
+	switch cells := cells.(type) {
+	case *array.Dictionary:
+		if keepsDictionary(cells) {
+			err = writeIndexes(w, cells, levels)
+			break
+		}
+		words := cells.Dictionary().(*array.String)
+		text, offsets := words.ValueBytes(), words.ValueOffsets()
+		word := func(row int) parquet.ByteArray {
+			i := cells.GetValueIndex(row)
+			return text[offsets[i]:offsets[i+1]]
+		}
+		_, err = w.(*file.ByteArrayColumnChunkWriter).WriteBatch(present(levels, word), levels, nil)
+	case *array.Int64:
+		_, err = w.(*file.Int64ColumnChunkWriter).WriteBatch(present(levels, cells.Value), levels, nil)
+	case *array.Float64:
+		_, err = w.(*file.Float64ColumnChunkWriter).WriteBatch(present(levels, cells.Value), levels, nil)
+	case *array.Boolean:
+		_, err = w.(*file.BooleanColumnChunkWriter).WriteBatch(present(levels, cells.Value), levels, nil)
+	default:
+		_, err = w.(*file.Int32ColumnChunkWriter).WriteBatch(nil, levels, nil)
+	}
+	return err
+}
+
+func writeIndexes(w file.ColumnChunkWriter, cells *array.Dictionary, levels []int16) error {
+	encoder := w.CurrentEncoder().(interface{ PutDictionary(arrow.Array) error })
+	if err := encoder.PutDictionary(cells.Dictionary()); err != nil {
+		return err
+	}
+	return w.WriteDictIndices(cells.Indices(), levels, nil)
+}
+
+// definitionLevels is Parquet's validity: 1 for a value and 0 for a null.
+func definitionLevels(cells arrow.Array) []int16 {
+	if cells.DataType().ID() != arrow.NULL && cells.NullN() == 0 {
+		return slices.Repeat([]int16{1}, cells.Len())
+	}
+	levels := make([]int16, cells.Len())
+	if cells.DataType().ID() != arrow.NULL && cells.NullN() < len(levels) {
+		for i := range levels {
+			if cells.IsValid(i) {
+				levels[i] = 1
+			}
+		}
+	}
+	return levels
+}
+
+// present lists the values of the rows that are not null.
+func present[T any](levels []int16, value func(row int) T) []T {
+	var values []T
+	for row, level := range levels {
+		if level != 0 {
+			if values == nil {
+				values = make([]T, 0, len(levels)-row)
+			}
+			values = append(values, value(row))
+		}
+	}
+	return values
+}
