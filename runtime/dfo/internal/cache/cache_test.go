@@ -1,0 +1,222 @@
+package cache
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+var key = Key{SpecID: "spec_1", ContentVersion: "cv_1", Format: "parquet"}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// open returns a cache whose every write must succeed.
+func open(t *testing.T, dir string, limit int64) *Cache {
+	return New(dir, limit, func(err error) { t.Error(err) })
+}
+
+// fetch fetches text and reports whether the cache had it.
+func fetch(t *testing.T, c *Cache, text string) (hit bool) {
+	t.Helper()
+	data, hit, err := c.Fetch(t.Context(), Digest([]byte(text)), func(context.Context) ([]byte, error) { return []byte(text), nil })
+	if err != nil || string(data) != text {
+		t.Errorf("got %.20q, %v, want %.20q", data, err, text)
+	}
+	return hit
+}
+
+func nameOf(text string) string { return "files/sha256/" + Digest([]byte(text))[len("sha256:"):] }
+
+func plant(t *testing.T, dir, name, text string) {
+	t.Helper()
+	path := filepath.Join(dir, name)
+	must(t, os.MkdirAll(filepath.Dir(path), 0o777))
+	must(t, os.WriteFile(path, []byte(text), 0o666))
+	touch(path)
+}
+
+func wantFiles(t *testing.T, dir string, want ...string) {
+	t.Helper()
+	var got []string
+	must(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
+		if err == nil && !d.IsDir() {
+			got = append(got, name)
+		}
+		return err
+	}))
+	if slices.Sort(want); !slices.Equal(got, want) {
+		t.Errorf("got files %q, want %q", got, want)
+	}
+}
+
+func TestEntriesOutliveTheCache(t *testing.T) {
+	dir := t.TempDir()
+	first := open(t, dir, DefaultLimit)
+	if fetch(t, first, "rows") {
+		t.Error("a hit in an empty cache")
+	}
+	first.PutManifest(Key{"spec_1", "cv_1", "csv", true, true}, []byte("{}"))
+	first.PutManifest(key, []byte("1"))
+	first.PutManifest(key, []byte("2"))
+	wantFiles(t, dir, nameOf("rows"), "manifests/spec_1/cv_1/parquet.json", "manifests/spec_1/cv_1/csv-bundle-frame.json")
+
+	second := open(t, dir, DefaultLimit)
+	if manifest, _ := second.Manifest(key); !fetch(t, second, "rows") || string(manifest) != "2" {
+		t.Errorf("a miss, or the manifest %q", manifest)
+	}
+}
+
+func TestCorruptEntriesAreMisses(t *testing.T) {
+	dir := t.TempDir()
+	c := open(t, dir, DefaultLimit)
+	plant(t, dir, nameOf("rows"), "rots")
+	plant(t, dir, "manifests/spec_1/cv_1/parquet.json", `{"artifacts": [`)
+	if _, ok := c.Manifest(key); ok {
+		t.Error("a manifest that is cut short is a hit")
+	}
+	if fetch(t, c, "rows") || !fetch(t, c, "rows") {
+		t.Error("want a miss that repairs the entry")
+	}
+}
+
+func TestOtherBytesAreStoredUnderTheirOwnDigest(t *testing.T) {
+	dir := t.TempDir()
+	_, _, err := open(t, dir, DefaultLimit).Fetch(t.Context(), Digest([]byte("old")), func(context.Context) ([]byte, error) { return []byte("new"), nil })
+	must(t, err)
+	wantFiles(t, dir, nameOf("new"))
+}
+
+func TestNamesStayInsideTheFolder(t *testing.T) {
+	outer := t.TempDir()
+	c := open(t, filepath.Join(outer, "a", "b", "cache"), DefaultLimit)
+	for _, name := range []string{"", ".", "..", "../..", `..\..`, "/abs", "C:", "a/b", "a\x00", "a\n", "../" + strings.Repeat("0", 61)} {
+		for _, k := range []Key{{name, "cv_1", "parquet", false, false}, {"spec_1", name, "parquet", false, false}, {"spec_1", "cv_1", name, false, false}} {
+			c.PutManifest(k, []byte("{}"))
+		}
+		if path, ok := filePath("sha256:" + name); ok {
+			t.Errorf("the digest %q names %s", name, path)
+		}
+	}
+	wantFiles(t, outer)
+}
+
+func TestFetchSucceedsWhenNothingIsStored(t *testing.T) {
+	dir := t.TempDir()
+	plant(t, dir, "file", "")
+	plant(t, dir, "taken/"+nameOf("rows")+"/child", "")
+	reports := 0
+	count := func(error) { reports++ }
+	for _, c := range []*Cache{
+		nil,
+		New(filepath.Join(dir, "file"), DefaultLimit, count),
+		New(filepath.Join(dir, "taken"), DefaultLimit, count),
+		New(filepath.Join(dir, "small"), 3, count),
+	} {
+		fetch(t, c, "rows")
+		if _, ok := c.File(Digest([]byte("rows"))); ok {
+			t.Error("a hit")
+		}
+	}
+	wantFiles(t, dir, "file", "taken/"+nameOf("rows")+"/child")
+	if reports != 3 {
+		t.Errorf("%d reports, want 3", reports)
+	}
+}
+
+func TestOneDownloadSurvivesItsCallers(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		// With no room on disk, only the download under way can serve the others.
+		c, rows := New(t.TempDir(), 0, func(error) {}), []byte("rows")
+		downloads := 0
+		get := func(ctx context.Context) ([]byte, error) {
+			downloads++
+			select {
+			case <-ctx.Done():
+				return nil, ctx.Err()
+			case <-time.After(time.Minute):
+				return rows, nil
+			}
+		}
+		var callers sync.WaitGroup
+		// The first gives up while downloading, and the second while waiting.
+		for _, patience := range []time.Duration{2 * time.Second, time.Second, time.Hour, time.Hour, time.Hour} {
+			callers.Go(func() {
+				ctx, cancel := context.WithTimeout(t.Context(), patience)
+				defer cancel()
+				data, _, err := c.Fetch(ctx, Digest(rows), get)
+				if patient := patience == time.Hour; bytes.Equal(data, rows) != patient || errors.Is(err, context.DeadlineExceeded) == patient {
+					t.Errorf("with %v: got %q, %v", patience, data, err)
+				}
+			})
+			synctest.Wait()
+		}
+		callers.Wait()
+		if downloads != 2 {
+			t.Errorf("%d downloads, want one that is given up and one that ends", downloads)
+		}
+	})
+}
+
+func TestLeastRecentlyUsedGoesFirst(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		c := open(t, dir, 12)
+		plant(t, dir, "files/sha256/notes.txt", "not the cache's, and over its limit")
+		plant(t, dir, strings.Replace(nameOf("bbbb"), "files", "fetched", 1), "a time")
+		c.PutManifest(key, []byte("{}"))
+		for _, text := range []string{"aaaa", "bbbb", "cccc", "aaaa", "dddd"} {
+			time.Sleep(time.Second)
+			fetch(t, c, text)
+		}
+		wantFiles(t, dir, nameOf("aaaa"), nameOf("cccc"), nameOf("dddd"), "files/sha256/notes.txt")
+		if _, err := os.Stat(filepath.Join(dir, "manifests", "spec_1")); !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("the evicted manifest's folder: %v", err)
+		}
+	})
+}
+
+func TestKilledWriterIsClearedUpLater(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		plant(t, dir, "files/sha256/"+tempPrefix+"KILLED", "ro")
+		time.Sleep(2 * abandonedAfter)
+		plant(t, dir, "files/sha256/"+tempPrefix+"WRITING", "ro")
+		fetch(t, open(t, dir, DefaultLimit), "rows")
+		wantFiles(t, dir, nameOf("rows"), "files/sha256/"+tempPrefix+"WRITING")
+	})
+}
+
+// Caches share nothing but their folder, as those of two processes do.
+func TestSharedFolderShowsOnlyWholeEntries(t *testing.T) {
+	dir := t.TempDir()
+	manifest := []byte(`"` + strings.Repeat("m", 1<<17) + `"`)
+	var users sync.WaitGroup
+	for range 4 {
+		users.Go(func() {
+			c := New(dir, DefaultLimit, func(error) {}) // Windows refuses to replace an open file
+			for range 20 {
+				fetch(t, c, "rows")
+				c.PutManifest(key, manifest)
+				if got, err := os.ReadFile(filepath.Join(dir, "manifests/spec_1/cv_1/parquet.json")); err == nil && !bytes.Equal(got, manifest) {
+					t.Errorf("read %d bytes of %d", len(got), len(manifest))
+				}
+			}
+		})
+	}
+	users.Wait()
+	wantFiles(t, dir, nameOf("rows"), "manifests/spec_1/cv_1/parquet.json")
+}
