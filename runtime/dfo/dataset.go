@@ -56,10 +56,21 @@ type Source struct {
 }
 
 // newDataset gathers what the members have in common, each distinct value once.
-func newDataset(members []Member, ref Ref) *Dataset {
-	data := &Dataset{Members: members, Ref: ref, Complete: true}
+func newDataset(results []*fetched) *Dataset {
+	data := &Dataset{Complete: true}
 	var sentences, citations []string
-	for _, m := range members {
+	for _, r := range results {
+		r.ref.Parts = append([]string{}, r.ref.Parts...)
+		m := Member{
+			Parts:          slices.Clone(r.ref.Parts),
+			Sentence:       r.ref.Sentence,
+			SpecID:         r.ref.Spec.SpecID,
+			ContentVersion: r.ref.ContentVersion,
+			Digest:         r.ref.Artifact.Digest,
+			Citation:       r.citation,
+			Parquet:        r.parquet,
+		}
+		data.Members, data.Ref.Members = append(data.Members, m), append(data.Ref.Members, r.ref)
 		sentences = appendNew(sentences, m.Sentence)
 		citations = appendNew(citations, m.Citation.Text)
 		for _, source := range m.Citation.Sources {

@@ -2,9 +2,11 @@ package dfo
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"slices"
 
+	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/refformat"
 )
 
@@ -75,21 +77,38 @@ type ResolvedPeriod struct {
 	Period string      `json:"period"`
 }
 
+const byteOrderMark = "\ufeff"
+
 // ParseRef reads a ref of format 1 or 2, with or without a byte-order mark.
-// A ref that breaks the format is an invalid_argument error with a Pointer.
+// The error's Pointer says where a ref breaks the format.
 func ParseRef(data []byte) (Ref, error) {
+	data = bytes.TrimPrefix(data, []byte(byteOrderMark))
+	if fault := refformat.Check(data); fault != nil {
+		code := codes.InvalidArgument
+		if fault.Rule == refformat.SpecIDMismatch {
+			code = codes.ContractViolation // as the same fault is in a Search response
+		}
+		e := NewError(code, notARef, fault)
+		e.Pointer = fault.Pointer
+		return Ref{}, e
+	}
 	var compact bytes.Buffer
-	if err := json.Compact(&compact, bytes.TrimPrefix(data, []byte("\ufeff"))); err != nil {
-		return Ref{}, NewError("invalid_argument", "the ref is not JSON", err)
-	}
-	if fault := refformat.Check(compact.Bytes()); fault != nil {
-		return Ref{}, NewError("invalid_argument", "not a dataset ref", fault)
-	}
 	var ref struct{ Members []RefMember }
-	if err := json.Unmarshal(compact.Bytes(), &ref); err != nil {
-		return Ref{}, NewError("invalid_argument", "not a dataset ref", err)
+	if err := cmp.Or(json.Compact(&compact, data), json.Unmarshal(compact.Bytes(), &ref)); err != nil {
+		return Ref{}, NewError(codes.InvalidArgument, notARef, err)
 	}
 	return Ref(ref), nil
+}
+
+const notARef = "use a Dataset's Ref unchanged, as this is not a valid one"
+
+// checked returns a copy of a ref that may have been built or changed in Go.
+func (r Ref) checked() (Ref, error) {
+	data, err := r.MarshalJSON()
+	if err != nil {
+		return Ref{}, NewError(codes.InvalidArgument, notARef, err)
+	}
+	return ParseRef(data)
 }
 
 // UnmarshalJSON is [ParseRef], except that null leaves r as it is.

@@ -11,6 +11,12 @@ import (
 // MaxBytes is the size of the largest ref that is read. A member takes about 1 KB.
 const MaxBytes = 16 << 20
 
+// The rules that a ref of the right shape can break.
+const (
+	SpecIDMismatch = "definition_spec_id_mismatch"
+	RepeatedSpecID = "repeated_spec_id"
+)
+
 // Fault is the first place at which a ref breaks its format.
 type Fault struct {
 	Pointer string
@@ -121,10 +127,10 @@ func specIDs(value any) *Fault {
 		spec := member.(map[string]any)["spec"].(map[string]any)
 		at := fmt.Sprintf("/%d/spec", i)
 		if definition, ok := spec["definition"].(map[string]any); ok && definition["spec_id"] != spec["spec_id"] {
-			return &Fault{at + "/definition/spec_id", "differs from the member's spec_id", "definition_spec_id_mismatch"}
+			return &Fault{at + "/definition/spec_id", "differs from the member's spec_id", SpecIDMismatch}
 		}
 		if seen[spec["spec_id"]] {
-			return &Fault{at + "/spec_id", "repeats an earlier member's", "repeated_spec_id"}
+			return &Fault{at + "/spec_id", "repeats an earlier member's", RepeatedSpecID}
 		}
 		seen[spec["spec_id"]] = true
 	}

@@ -1,0 +1,212 @@
+package dfo
+
+import (
+	"bytes"
+	"cmp"
+	"compress/gzip"
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/dfogen/dfogen/out/codes"
+	"github.com/dfogen/dfogen/runtime/codec/rest"
+)
+
+// The most bytes of a body that are read, after decompression.
+const (
+	maxBodyBytes = 16 << 20
+	maxFileBytes = 1 << 30 // four times the largest file that the server writes
+)
+
+// reading says how the body of a 200 is read, when that is not simply whole.
+type reading struct {
+	file    bool        // a download: it may be large, and slow as long as it never stalls
+	size    int64       // of the file, if known
+	onBytes func(int64) // told how much of the file has arrived
+	onEvent func(Event) // a search that may be streamed
+}
+
+// exchange is one HTTP request, and the limits on its response.
+type exchange struct {
+	method, url string
+	header      http.Header // nil for the bare request to storage
+	body        []byte
+	key         string        // removed from whatever may be printed
+	timeout     time.Duration // none unless positive
+	reading
+}
+
+var (
+	errTimedOut = errors.New("timed out")
+	errStalled  = errors.New("stalled")
+	errTooLarge = errors.New("too large")
+)
+
+// exchange makes one request and reads its response, whatever the status.
+func (c *call) exchange(ctx context.Context, x *exchange) (*rest.Response, error) {
+	if ctx.Err() != nil {
+		return nil, interrupted(ctx)
+	}
+	watched, abort := context.WithCancelCause(ctx)
+	defer abort(nil)
+	req, err := http.NewRequestWithContext(watched, x.method, x.url, bytes.NewReader(x.body))
+	if err != nil {
+		return nil, NewError(codes.InvalidArgument, "the request cannot be sent", x.printable(err))
+	}
+	start := time.Now()
+	resp, err := c.roundTrip(req, x, abort)
+	switch {
+	case err == nil:
+	case ctx.Err() != nil:
+		err = interrupted(ctx)
+	default:
+		err = c.failure(x, req.URL.Host, cmp.Or(context.Cause(watched), err))
+	}
+	c.logExchange(ctx, req, resp, err, time.Since(start))
+	if e, ok := errors.AsType[*Error](err); ok && e.Code == codes.ResponseTooLarge && x.header != nil {
+		e.describing(resp)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return resp, nil
+}
+
+// roundTrip returns the status and the headers even when the body fails.
+func (c *call) roundTrip(req *http.Request, x *exchange, abort context.CancelCauseFunc) (*rest.Response, error) {
+	client, dog := &c.storageHTTP, newWatchdog(c.timeouts.Stall, errStalled, abort)
+	if x.header != nil {
+		req.Header = x.header
+		client, dog = &c.apiHTTP, newWatchdog(x.timeout, errTimedOut, abort)
+	}
+	dog.arm()
+	defer dog.disarm()
+	raw, err := client.Do(req)
+	if err != nil {
+		return nil, err
+	}
+	defer raw.Body.Close()
+	resp := &rest.Response{Status: raw.StatusCode, Header: raw.Header}
+	if x.header != nil {
+		redactHeader(resp.Header, x.key)
+		c.warnOfHeaders(resp.Header)
+	} else if resp.Status != http.StatusOK {
+		return resp, nil
+	}
+
+	body, limit := io.Reader(raw.Body), int64(maxBodyBytes)
+	if x.file && resp.Status == http.StatusOK {
+		dog.disarm()
+		body = &flowing{r: body, dog: newWatchdog(c.timeouts.Stall, errStalled, abort), onBytes: x.onBytes}
+		limit = fileLimit(x.size)
+	}
+	// net/http leaves this to whoever set Accept-Encoding, which a caller may have.
+	if strings.EqualFold(raw.Header.Get("Content-Encoding"), "gzip") && raw.ContentLength != 0 && x.method != http.MethodHead {
+		if body, err = gzip.NewReader(body); err != nil {
+			return resp, err
+		}
+		raw.Header.Del("Content-Encoding")
+	}
+	switch {
+	case x.method == http.MethodHead:
+	case x.onEvent != nil && resp.Status == http.StatusOK && mediaType(resp.Header) == eventStreamType:
+		err = readSearchEvents(body, resp, x.onEvent)
+	default:
+		resp.Body, err = readBounded(body, raw.ContentLength, limit)
+	}
+	if resp.Status >= http.StatusBadRequest {
+		resp.Body = redact(resp.Body, x.key)
+	}
+	return resp, err
+}
+
+// fileLimit holds a download to the size that its manifest states, with room for a small file to be simply wrong.
+func fileLimit(size int64) int64 {
+	if size <= 0 {
+		return maxFileBytes
+	}
+	return min(max(size, maxBodyBytes), maxFileBytes)
+}
+
+// readBounded reads a body whose declared length, negative when unknown, may be a lie.
+func readBounded(r io.Reader, declared, limit int64) ([]byte, error) {
+	const trusted = 64 << 20
+	if declared > limit {
+		return nil, errTooLarge
+	}
+	body := bytes.NewBuffer(make([]byte, 0, min(max(declared, 0), trusted)+bytes.MinRead))
+	n, err := body.ReadFrom(io.LimitReader(r, limit+1))
+	if n > limit {
+		return nil, errTooLarge
+	}
+	return body.Bytes(), err
+}
+
+// failure gives its code to an exchange that ended without a whole response.
+func (c *call) failure(x *exchange, host string, err error) *Error {
+	netErr, isNet := errors.AsType[net.Error](err)
+	switch {
+	case errors.Is(err, errTooLarge):
+		return errorf(codes.ResponseTooLarge, "the response from %s is larger than the client reads; ask for less, or report it", host)
+	case errors.Is(err, errStalled):
+		return errorf(codes.NetworkError, "the download from %s delivered nothing for %v; try again", host, c.timeouts.Stall)
+	case errors.Is(err, errTimedOut):
+		return errorf(codes.DeadlineExceeded, "%s did not answer within %v; try again, or allow more with WithTimeouts", host, x.timeout)
+	case isNet && netErr.Timeout():
+		return NewError(codes.DeadlineExceeded, "try again, as the request to "+host+" timed out", x.printable(err))
+	}
+	return NewError(codes.NetworkError, "check the connection and try again, as the request to "+host+" failed", x.printable(err))
+}
+
+// printable returns err without a URL's query or the key, either of which a transport may quote.
+func (x *exchange) printable(err error) error {
+	if wrapper, ok := err.(*url.Error); ok { //nolint:errorlint // only the outermost, which net/http adds
+		err = wrapper.Err
+	}
+	text, _, _ := strings.Cut(err.Error(), "?")
+	if text = string(redact([]byte(text), x.key)); text != err.Error() {
+		return errors.New(text)
+	}
+	return err
+}
+
+// minSecret keeps a stand-in key such as "test" from being cut out of ordinary words.
+const minSecret = 8
+
+// redact removes the key from text that a server may have echoed it in.
+func redact(text []byte, key string) []byte {
+	if len(key) < minSecret {
+		return text
+	}
+	return bytes.ReplaceAll(text, []byte(key), []byte("[redacted]"))
+}
+
+func redactHeader(header http.Header, key string) {
+	for _, values := range header {
+		for i, value := range values {
+			if key != "" && strings.Contains(value, key) {
+				values[i] = string(redact([]byte(value), key))
+			}
+		}
+	}
+}
+
+func (c *call) logExchange(ctx context.Context, req *http.Request, resp *rest.Response, err error, took time.Duration) {
+	if !c.logger.Enabled(ctx, slog.LevelDebug) {
+		return
+	}
+	attrs := []any{"method", req.Method, "host", req.URL.Host, "path", oneLine(req.URL.EscapedPath(), maxQuoted), "took", took}
+	if resp != nil {
+		attrs = append(attrs, "status", resp.Status, "bytes", len(resp.Body), "trace_id", oneLine(resp.Header.Get(traceHeader), maxQuoted))
+	}
+	if err != nil {
+		attrs = append(attrs, "error", err.Error())
+	}
+	c.logger.DebugContext(ctx, "dfo: request", attrs...)
+}

@@ -1,0 +1,113 @@
+package settings
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"regexp"
+	"strings"
+	"syscall"
+	"unicode/utf8"
+
+	"github.com/dfogen/dfogen/out/codes"
+)
+
+const maxCredentialsBytes = 1 << 20
+
+// credentialsPath applies the credentials-path rule. It is empty when the home directory is needed and unknown.
+func (h Host) credentialsPath() string {
+	if path := h.Getenv("DFO_CREDENTIALS_FILE"); path != "" {
+		return path
+	}
+	separator, variable, underHome := "/", "XDG_CONFIG_HOME", ".config"
+	if h.OS == "windows" {
+		separator, variable, underHome = `\`, "APPDATA", `AppData\Roaming`
+	}
+	folder := h.Getenv(variable)
+	if folder == "" {
+		if h.Home == "" {
+			return ""
+		}
+		folder = h.Home + separator + underHome
+	}
+	return strings.Join([]string{folder, "dfo", "credentials.toml"}, separator)
+}
+
+// profiles holds the entries of each profile.
+type profiles map[string]map[string]string
+
+// readCredentials returns nil when there is no file.
+func readCredentials(path string) (profiles, error) {
+	text, err := readStart(path, maxCredentialsBytes+1)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
+		return nil, nil
+	case err != nil:
+		return nil, errorf(codes.CredentialsFileUnreadable, "cannot read the credentials file (%v); fix its permissions or set DFO_API_KEY", err)
+	case len(text) > maxCredentialsBytes:
+		return nil, errorf(codes.CredentialsFileInvalid, "%s is larger than 1 MiB, so it is no credentials file; check DFO_CREDENTIALS_FILE", path)
+	}
+	found, bad := parseCredentials(string(text))
+	if bad != nil {
+		return nil, errorf(codes.CredentialsFileInvalid, "%s, %s", path, bad)
+	}
+	return found, nil
+}
+
+func readStart(path string, limit int64) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(io.LimitReader(file, limit))
+}
+
+// badLine is the first line that breaks the credentials-file rule.
+type badLine struct {
+	number int
+	reason string // the rule's name for it
+	remedy string
+}
+
+func (b *badLine) String() string {
+	return fmt.Sprintf("line %d: %s (%s)", b.number, b.remedy, b.reason)
+}
+
+var (
+	profileLine = regexp.MustCompile(`^\[([\w-]+)\]$`)
+	entryLine   = regexp.MustCompile(`^([\w-]+)[ \t]*=[ \t]*"([^"\\\p{Cc}]*)"$`)
+)
+
+func parseCredentials(text string) (profiles, *badLine) {
+	found := profiles{}
+	var current map[string]string
+	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
+		line = strings.Trim(strings.TrimSuffix(line, "\r"), " \t")
+		if line == "" || line[0] == '#' {
+			continue
+		}
+		profile, entry := profileLine.FindStringSubmatch(line), entryLine.FindStringSubmatch(line)
+		switch {
+		case !utf8.ValidString(line):
+			return nil, &badLine{i + 1, "invalid_line", "save the file as UTF-8"}
+		case profile != nil && found[profile[1]] != nil:
+			return nil, &badLine{i + 1, "duplicate_table", "remove the second profile of this name"}
+		case profile != nil:
+			current = map[string]string{}
+			found[profile[1]] = current
+		case entry == nil:
+			return nil, &badLine{i + 1, "invalid_line", `write [profile] or name = "value", with no escape and no comment after it`}
+		case current == nil:
+			return nil, &badLine{i + 1, "outside_table", "put a [profile] line above the entry"}
+		default:
+			if _, again := current[entry[1]]; again {
+				return nil, &badLine{i + 1, "duplicate_key", "remove the second entry of this name"}
+			}
+			current[entry[1]] = entry[2]
+		}
+	}
+	return found, nil
+}
