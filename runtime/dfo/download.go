@@ -20,8 +20,6 @@ type file struct {
 	route  rest.Request // a GET that serves the file or redirects to it
 	digest string
 	size   int64 // 0 when unknown
-	// The selector serves the version's current file, so another digest is no failed fetch.
-	selected bool
 }
 
 // download returns the file's verified bytes, from the cache if it holds them.
@@ -63,7 +61,7 @@ func (s *sender) downloadRound(ctx context.Context, file file) (data []byte, aga
 		}
 	}
 	if cache.Digest(resp.Body) != file.digest {
-		return nil, !file.selected, errorf(codes.DigestMismatch, "the downloaded file does not hash to %s; check for a proxy that alters it, or report it", file.digest)
+		return nil, true, errorf(codes.DigestMismatch, "the downloaded file does not hash to %s; check for a proxy that alters it, or report it", file.digest)
 	}
 	return resp.Body, false, nil
 }

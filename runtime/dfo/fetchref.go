@@ -115,7 +115,7 @@ func (r *recovery) stored(ctx context.Context, m *manifest) (data []byte, found 
 		Path:  "/datasets/" + r.ref.Spec.SpecID + "/" + r.ref.ContentVersion + "/file",
 		Query: r.ref.Artifact.Rendering.selectorQuery(),
 	}
-	data, err = r.download(ctx, r.ref.Spec.SpecID, file{route: selector, digest: digest, selected: true})
+	data, err = r.download(ctx, r.ref.Spec.SpecID, file{route: selector, digest: digest})
 	if fileGone(err) {
 		r.note(err)
 	} else if !hasCode(err, codes.DigestMismatch) {
