@@ -25,6 +25,7 @@ const (
 	sentenceKey      = "dfo.sentence"
 	citationKey      = "dfo.citation"
 	sourcesKey       = "dfo.sources"
+	datasetKey       = "dfo.dataset"
 	licenceKey       = "dfo.licence"
 )
 
@@ -46,7 +47,11 @@ func WriteParquet(ctx context.Context, w io.Writer, data *dfo.Dataset) error {
 
 // WriteFile is [WriteParquet] to a path. If it fails, a file that was there is left as it was.
 func WriteFile(ctx context.Context, path string, data *dfo.Dataset) error {
-	temp, err := os.Create(filepath.Join(filepath.Dir(path), ".dfo-"+rand.Text()))
+	mode := os.FileMode(0o666)
+	if old, err := os.Stat(path); err == nil {
+		mode = old.Mode().Perm()
+	}
+	temp, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".dfo-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return coded(codes.InvalidArgument, "cannot save to "+path, err)
 	}
@@ -62,8 +67,19 @@ func WriteFile(ctx context.Context, path string, data *dfo.Dataset) error {
 }
 
 func describe(data *dfo.Dataset) (metadata.KeyValueMetadata, error) {
-	citation := data.Citation
-	citation.Sources = append([]dfo.Source{}, citation.Sources...)
+	// Other clients expect a list where Go would write null.
+	listed := func(c dfo.Citation) dfo.Citation {
+		c.Sources = append([]dfo.Source{}, c.Sources...)
+		return c
+	}
+	details := struct {
+		Complete  bool           `json:"complete"`
+		Citations []dfo.Citation `json:"member_citations"`
+	}{Complete: data.Complete}
+	for _, m := range data.Members {
+		details.Citations = append(details.Citations, listed(m.Citation))
+	}
+
 	meta := metadata.NewKeyValueMetadata()
 	addJSON := func(key string, value any) error {
 		text, err := json.Marshal(value)
@@ -73,10 +89,13 @@ func describe(data *dfo.Dataset) (metadata.KeyValueMetadata, error) {
 		meta.Append(formatVersionKey, strconv.Itoa(data.Ref.FormatVersion())),
 		meta.Append(sentenceKey, data.Sentence),
 		meta.Append(licenceKey, strings.Join(data.Licences, "; ")),
-		addJSON(citationKey, citation),
-		addJSON(sourcesKey, citation.Sources),
-		addJSON(refKey, data.Ref),
+		addJSON(citationKey, listed(data.Citation)),
+		addJSON(sourcesKey, listed(data.Citation).Sources),
+		addJSON(datasetKey, details),
 	)
+	if len(data.Ref.Members) > 0 {
+		err = errors.Join(err, addJSON(refKey, data.Ref))
+	}
 	return meta, err
 }
 

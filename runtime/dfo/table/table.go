@@ -8,8 +8,8 @@
 // A column has one chunk and one of five types: int64, float64, bool, null, or
 // for text a dictionary of strings with int32 indexes.
 //
-// Every error is a [*dfo.Error]. A file that cannot be read as a table, and
-// members that cannot be stacked, give the code contract_violation.
+// Every error but a cancellation is a [*dfo.Error]. A file that cannot be read
+// as a table, and members that cannot be stacked, give the code contract_violation.
 package table
 
 import (
@@ -117,7 +117,7 @@ func readFile(ctx context.Context, f *source, mem memory.Allocator) (arrow.Table
 	return newTable(ctx, mem, columns, order)
 }
 
-// coded gives err its code, unless it is nil or says that the context ended.
+// coded gives err its code, unless it is nil or comes from a context that has ended.
 func coded(code codes.Code, message string, err error) error {
 	switch {
 	case err == nil:
@@ -125,7 +125,7 @@ func coded(code codes.Code, message string, err error) error {
 	case errors.Is(err, context.DeadlineExceeded):
 		code = codes.DeadlineExceeded
 	case errors.Is(err, context.Canceled):
-		return err
+		return fmt.Errorf("dfo: %w", context.Canceled)
 	}
 	return dfo.NewError(code, message, err)
 }

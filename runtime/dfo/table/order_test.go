@@ -1,0 +1,117 @@
+package table_test
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/parquet"
+)
+
+func TestReadingOrder(t *testing.T) {
+	nan, inf, minusZero := math.NaN(), math.Inf(1), math.Copysign(0, -1)
+	for name, c := range map[string]struct{ served, want grid }{
+		"slots, varying, constant, stat_var": {
+			newGrid("stat_var fixed unit value loose unit_label time_period",
+				[]any{"v", "x", "u", 1.0, "b", "U", 2020},
+				[]any{"v", "x", "u", 2.0, "a", "U", 2021}),
+			newGrid("time_period value unit_label loose fixed unit stat_var",
+				[]any{2021, 2.0, "U", "a", "x", "u", "v"},
+				[]any{2020, 1.0, "U", "b", "x", "u", "v"}),
+		},
+		"stat_var sorts before the period, and ties stay as served": {
+			newGrid("stat_var time_period value",
+				[]any{"b", "2019", 1.0}, []any{"a", "2021", 3.0}, []any{"a", "2021", 2.0}, []any{"a", "2020/2021", 4.0}),
+			newGrid("time_period value stat_var",
+				[]any{"2020/2021", 4.0, "a"}, []any{"2021", 3.0, "a"}, []any{"2021", 2.0, "a"}, []any{"2019", 1.0, "b"}),
+		},
+		"text sorts by code point, null last": {
+			newGrid("x", []any{nil}, []any{"\U0001F600"}, []any{"\uFFFD"}, []any{"é"}, []any{"a"}, []any{"Z"}, []any{""}),
+			newGrid("x", []any{""}, []any{"Z"}, []any{"a"}, []any{"é"}, []any{"\uFFFD"}, []any{"\U0001F600"}, []any{nil}),
+		},
+		"floats": {
+			newGrid("x", []any{nil}, []any{nan}, []any{inf}, []any{0.0}, []any{-0.5}, []any{-2.0}, []any{-inf}),
+			newGrid("x", []any{-inf}, []any{-2.0}, []any{-0.5}, []any{0.0}, []any{inf}, []any{nan}, []any{nil}),
+		},
+		"integers": {
+			newGrid("x", []any{nil}, []any{int64(math.MaxInt64)}, []any{10}, []any{9}, []any{int64(math.MinInt64)}),
+			newGrid("x", []any{int64(math.MinInt64)}, []any{9}, []any{10}, []any{int64(math.MaxInt64)}, []any{nil}),
+		},
+		"NaNs and zeros are constant, a null beside a zero is not": {
+			newGrid("nan zero flag", []any{nan, 0.0, nil}, []any{-nan, minusZero, false}),
+			newGrid("flag nan zero", []any{false, nan, 0.0}, []any{nil, nan, 0.0}),
+		},
+		"one row":  {newGrid("x value", []any{"a", 1.0}), newGrid("value x", []any{1.0, "a"})},
+		"no rows":  {newGrid("stat_var x value"), newGrid("value x stat_var")},
+		"own part": {newGrid("part value", []any{"p", 1.0}), newGrid("value part", []any{1.0, "p"})},
+	} {
+		t.Run(name, func(t *testing.T) {
+			served := c.served.encode(t)
+			wantGrid(t, read(t, datasetOf(served)), c.want)
+			wantGrid(t, readFile(t, tempFile(t, served)), c.want)
+		})
+	}
+}
+
+// The keys of the wider tables take several 64-bit words.
+func TestRowsSortAsByComparison(t *testing.T) {
+	for seed, size := range [][2]int{{50, 1}, {300, 3}, {5000, 2}, {4096, 40}, {700, 90}} {
+		served := randomGrid(uint64(seed), size[0], size[1])
+		wantGrid(t, read(t, datasetOf(served.write(t, 3000, parquet.Repetitions.Optional))), sorted(served))
+	}
+}
+
+// randomGrid has the columns "value", which numbers the rows, and keys others
+// that all vary. Most rows repeat the first keys of an earlier row.
+func randomGrid(seed uint64, rows, keys int) grid {
+	rng := rand.New(rand.NewPCG(seed, 0))
+	g := grid{Columns: []string{"value"}}
+	for k := range keys {
+		g.Columns = append(g.Columns, fmt.Sprint("key", k))
+	}
+	for r := range rows {
+		row := []any{float64(r)}
+		if r > 20 {
+			row = append(row, g.Rows[rng.IntN(r)][1:][:rng.IntN(keys+1)]...)
+		}
+		for k := len(row) - 1; k < keys; k++ {
+			n := rng.IntN(2+k%5*100+300/keys) - 1
+			cell := []any{fmt.Sprint("word ", n), int64(n) * 1001, float64(n) / 3, n%2 == 0}[k%4]
+			if r == k%20 || r > 20 && rng.IntN(9) == 0 {
+				cell = nil
+			}
+			row = append(row, cell)
+		}
+		g.Rows = append(g.Rows, row)
+	}
+	return g
+}
+
+// sorted is the reading order of a randomGrid, by comparison of cells.
+func sorted(g grid) grid {
+	rows := slices.Clone(g.Rows)
+	slices.SortStableFunc(rows, func(a, b []any) int { return slices.CompareFunc(a[1:], b[1:], compareCells) })
+	return grid{g.Columns, rows}
+}
+
+func compareCells(a, b any) int {
+	switch {
+	case a == b:
+		return 0
+	case a == nil:
+		return 1
+	case b == nil:
+		return -1
+	}
+	switch a := a.(type) {
+	case int64:
+		return cmp.Compare(a, b.(int64))
+	case float64:
+		return cmp.Compare(a, b.(float64))
+	default:
+		return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b))
+	}
+}

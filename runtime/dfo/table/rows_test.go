@@ -1,0 +1,92 @@
+package table_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/dfogen/dfogen/out/codes"
+	"github.com/dfogen/dfogen/runtime/dfo/table"
+)
+
+func TestRowAccessors(t *testing.T) {
+	flows := newGrid("financingProvider financingProvider_label financingRecipient unit time_period value",
+		[]any{"p/1", "Norway", "r/1", "USD", "2020", 3},
+		[]any{"p/2", nil, "r/2", nil, "2018/2023", nil})
+	places := newGrid("observationAbout_label value", []any{"Peru", 0.5})
+	rows, err := table.ReadRows(t.Context(), datasetOf(flows.encode(t), places.encode(t)))
+	must(t, err)
+
+	var got []string
+	for _, row := range slices.Collect(rows) {
+		got = append(got, fmt.Sprintf("%s|%s|%s|%s|%s|%s|%s|%s", row.Part(), row.Provider(), row.Recipient(),
+			row.Subject(), row.Unit(), row.Period(), fmt.Sprint(row.Year()), fmt.Sprint(row.Value())))
+		if !row.Cell("absent").IsNull() || row.Columns()[0] != "part" {
+			t.Errorf("columns %v, absent cell %v", row.Columns(), row.Cell("absent"))
+		}
+	}
+	want := []string{
+		"a|Norway|r/1||USD|2020|2020 true|3 true",
+		"a|p/2|r/2|||2018/2023|0 false|0 false",
+		"b|||Peru|||0 false|0.5 true",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestCellAsText(t *testing.T) {
+	g := newGrid("a b c d e f", []any{1000, 2999, 3000, -7, 1.25, true})
+	rows, err := table.ReadRows(t.Context(), datasetOf(g.encode(t)))
+	must(t, err)
+	row := slices.Collect(rows)[0]
+	for i, name := range g.Columns {
+		if got, want := row.Cell(name).String(), fmt.Sprint(g.Rows[0][i]); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
+func TestRowsDoNotAllocate(t *testing.T) {
+	g := newGrid("time_period value unit note")
+	for i := range 1000 {
+		g.Rows = append(g.Rows, []any{1990 + i%30, float64(i), "USD", fmt.Sprint("note ", i)})
+	}
+	rows, err := table.ReadRows(t.Context(), datasetOf(g.encode(t)))
+	must(t, err)
+	length := 0
+	allocations := testing.AllocsPerRun(3, func() {
+		for row := range rows {
+			value, _ := row.Value()
+			length += int(value) + len(row.Period()) + len(row.Unit()) + len(row.Cell("note").String())
+		}
+	})
+	if allocations > 5 || length == 0 {
+		t.Errorf("%v allocations for %d rows", allocations, len(g.Rows))
+	}
+}
+
+func TestRowsOfSeveralChunks(t *testing.T) {
+	schema := arrow.NewSchema([]arrow.Field{{Name: "x", Type: arrow.BinaryTypes.String, Nullable: true}}, nil)
+	tbl, err := array.TableFromJSON(memory.DefaultAllocator, schema, []string{`[{"x":"a"},{"x":null}]`, `[]`, `[{"x":"b"}]`})
+	must(t, err)
+	defer tbl.Release()
+	wantGrid(t, gridOf(tbl), newGrid("x", []any{"a"}, []any{nil}, []any{"b"}))
+}
+
+func TestEncodeRefuses(t *testing.T) {
+	for text, g := range map[string]grid{
+		"row 1 has 2 cells for 1 columns": newGrid("x", []any{1}, []any{1, 2}),
+		`two columns are named "x"`:       newGrid("x x"),
+		"int64 and string cells":          newGrid("x", []any{1}, []any{"1"}),
+		"type uint8":                      newGrid("x", []any{uint8(1)}),
+	} {
+		_, err := table.Encode(g.Columns, g.Rows...)
+		wantError(t, err, codes.InvalidArgument, text)
+	}
+}
