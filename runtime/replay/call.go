@@ -79,7 +79,7 @@ func (c *call) perform(ctx context.Context, step scenario.Step) (outcome, error)
 	}
 	got, err := datasetOutcome(ctx, data)
 	if err == nil && fetchesAnswer(step) {
-		got.members["search_warning"] = c.observer.searchWarning
+		got.members["search_warning"] = c.observer.searchWarnings > 0
 	}
 	return got, err
 }

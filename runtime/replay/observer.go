@@ -18,10 +18,10 @@ type observer struct {
 
 // events is what a step did on the way to its result.
 type events struct {
-	retryWaits    []float64
-	longBuilds    []longBuild
-	warnings      []codes.Code
-	searchWarning bool
+	retryWaits     []float64
+	longBuilds     []longBuild
+	warnings       []codes.Code
+	searchWarnings int
 
 	// The waits that the client announced and those that it made, which must agree.
 	announced, slept []time.Duration
@@ -74,7 +74,7 @@ func seconds(d time.Duration) float64 { return float64(d) / float64(time.Second)
 func (o *observer) warn(w dfo.Warning) {
 	switch w.Class {
 	case codes.ClassSearchWarning:
-		o.searchWarning = true
+		o.searchWarnings++
 	case codes.ClassDataWarning: // an outcome has no member for these
 	default:
 		o.warnings = append(o.warnings, w.Code)
@@ -85,6 +85,9 @@ func (o *observer) warn(w dfo.Warning) {
 func (e events) addTo(got outcome) error {
 	if !slices.Equal(e.announced, e.slept) {
 		return fmt.Errorf("the client reported the waits %v, but slept %v", e.announced, e.slept)
+	}
+	if e.searchWarnings > 1 {
+		return fmt.Errorf("the client issued %d SearchWarnings, where one must say everything", e.searchWarnings)
 	}
 	if e.retryWaits != nil {
 		got.members["retry_waits"] = e.retryWaits

@@ -1,10 +1,15 @@
 package replay
 
 import (
+	"bytes"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"testing"
+	"testing/fstest"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/dfogen/dfogen/internal/upstream"
 	"github.com/dfogen/dfogen/runtime/scenario"
@@ -41,4 +46,41 @@ func open(t *testing.T, fsys fs.FS) (*scenario.Folder, []string) {
 		t.Fatal(err)
 	}
 	return folder, names
+}
+
+func TestOwnRecordsAreInUpstreamsFormat(t *testing.T) {
+	dir := upstream.Dir(t)
+	compiler := jsonschema.NewCompiler()
+	compiler.UseLoader(besideLoader(dir))
+	schema, err := compiler.Compile(filepath.Join(dir, "scenario.schema.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, names := open(t, os.DirFS(ownDir))
+	for _, name := range names {
+		if err := schema.Validate(newDraft(t, name).record); err != nil {
+			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+// besideLoader reads each schema from a folder, whatever host its id names.
+type besideLoader string
+
+func (dir besideLoader) Load(url string) (any, error) {
+	text, err := os.ReadFile(filepath.Join(string(dir), path.Base(url)))
+	if err != nil {
+		return nil, err
+	}
+	return jsonschema.UnmarshalJSON(bytes.NewReader(text))
+}
+
+func TestTheDocumentedRecord(t *testing.T) {
+	page, err := os.ReadFile("../../docs/testing.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	_, record, _ := bytes.Cut(page, []byte("```json"))
+	record, _, _ = bytes.Cut(record, []byte("```"))
+	replayAll(t, fstest.MapFS{"declined.json": {Data: record}})
 }
