@@ -58,7 +58,7 @@ func Require[M, F any](model *M, field *F, checks ...Check[F]) error {
 
 // Items checks a list of the model: no item was left out for its JSON type,
 // and each passes the checks. A violation has the item's index in the JSON.
-func Items[M, T any](model *M, checks ...Check[T]) Check[[]T] {
+func Items[T, M any](model *M, checks ...Check[T]) Check[[]T] {
 	return func(list *[]T) error {
 		kept := extraOf(model).listNotes(unsafe.Pointer(unsafe.SliceData(*list)), len(*list))
 		// Up to the first item left out, the indexes of the list are those of the JSON.

@@ -4,6 +4,7 @@ package rest
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 )
 
@@ -37,12 +38,18 @@ type Response struct {
 	Body   []byte
 }
 
+// Format prints neither headers nor body: a Location may be a signed URL.
+func (r Response) Format(f fmt.State, _ rune) {
+	_, _ = fmt.Fprintf(f, "response %d, %d bytes", r.Status, len(r.Body))
+}
+
 // Cause says whose fault a [Fault] is. Its values are client codes.
 type Cause string
 
 // The causes of a [Fault].
 const (
 	InvalidArgument    Cause = "invalid_argument"    // nothing was sent
+	HeaderInvalid      Cause = "header_invalid"      // nothing was sent
 	UnexpectedResponse Cause = "unexpected_response" // a status or a body that the operation does not answer
 	ContractViolation  Cause = "contract_violation"  // JSON that lacks what a client acts on
 )

@@ -1,0 +1,272 @@
+package emit
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/dfogen/dfogen/gen/model"
+)
+
+func (e *emitter) api() {
+	e.add("api", "client", e.genClient)
+	files := e.groupFiles()
+	for _, g := range e.Groups {
+		e.add("api", files[g], func(f *jen.File) {
+			declare(f, fmt.Sprintf("%s has the operations tagged %q.", g.TypeName, g.Tag), g.Description).
+				Type().Id(g.TypeName).Struct(jen.Id("client").Add(e.rest("Client")))
+			for _, op := range g.Operations {
+				e.genParams(f, op)
+				e.genResult(f, op)
+				e.genMethod(f, op)
+				e.genPager(f, op)
+			}
+		})
+	}
+}
+
+func route(op *model.Operation) string { return op.Source.Method + " " + op.Route }
+
+func (e *emitter) genClient(f *jen.File) {
+	packageDoc(f, "Package api has a typed method for each operation of the contract, grouped by tag.",
+		`A method escapes its arguments, refuses a path value that would reach another route, decodes the
+		reply and runs its strict check. Sending, with keys and retries, is the work of a [Sender].`)
+	declare(f, "Sender carries requests, and makes the errors that the methods return.").Type().Id("Sender").Op("=").Add(e.rest("Sender"))
+
+	var fields, values, routes []jen.Code
+	for _, g := range e.Groups {
+		fields = append(fields, jen.Id(g.Name).Op("*").Id(g.TypeName))
+		values = append(values, jen.Id(g.Name).Op(":").Op("&").Id(g.TypeName).Values(jen.Id("client")))
+		for _, op := range g.Operations {
+			routes = append(routes, text(route(op)))
+		}
+	}
+	declare(f, "Client is the whole API. It is safe for concurrent use if its sender is.").Type().Id("Client").Struct(fields...)
+	declare(f, "New returns a client that sends through sender.").
+		Func().Id("New").Params(jen.Id("sender").Id("Sender")).Op("*").Id("Client").BlockFunc(func(g *jen.Group) {
+		if routes != nil {
+			g.Id("client").Op(":=").Add(e.rest("Client")).Values(jen.Id("Sender").Op(":").Id("sender"), jen.Id("Routes").Op(":").Id("routes"))
+		}
+		g.Return(jen.Op("&").Id("Client").Add(lines("{", "}", values...)))
+	})
+	if routes != nil {
+		declare(f).Var().Id("routes").Op("=").Add(e.rest("NewRoutes")).Add(lines("(", ")", routes...))
+	}
+}
+
+func (e *emitter) genParams(f *jen.File, op *model.Operation) {
+	if op.ParamsType == "" {
+		return
+	}
+	declare(f, fmt.Sprintf("%s holds the parameters of [%s.%s].", op.ParamsType, op.Group.TypeName, op.Name)).
+		Type().Id(op.ParamsType).StructFunc(func(g *jen.Group) {
+		for _, p := range op.Params {
+			lead := fmt.Sprintf("The %s parameter %q.", p.Source.In, p.JSON)
+			if p.Required {
+				lead += " Required."
+			}
+			doc := fieldDoc(&p.Field, p.Source.Description, p.Source.Deprecated)
+			doc[1] = sentences(lead, doc[1])
+			comment(g, doc...)
+			g.Id(p.Name).Add(e.typ(p.Type))
+		}
+	})
+}
+
+func (e *emitter) payloadType(o *model.Outcome) *jen.Statement {
+	switch o.Payload {
+	case model.FilePayload:
+		return jen.Op("*").Add(e.rest("File"))
+	case model.RedirectPayload:
+		return jen.Op("*").Add(e.rest("Redirect"))
+	}
+	return e.typ(o.Type)
+}
+
+func (e *emitter) genResult(f *jen.File, op *model.Operation) {
+	if op.ResultType == "" {
+		return
+	}
+	statuses := map[string][]string{}
+	for _, o := range op.Outcomes {
+		statuses[o.Field] = append(statuses[o.Field], (strconv.Itoa(o.Status) + "xx")[:3])
+	}
+	doc := fmt.Sprintf("%s is a reply of [%s.%s].", op.ResultType, op.Group.TypeName, op.Name)
+	if bare := statuses[""]; bare != nil {
+		doc += " Status " + series(bare, "or") + " has no body."
+	}
+	declare(f, doc).Type().Id(op.ResultType).StructFunc(func(g *jen.Group) {
+		g.Add(e.rest("Reply"))
+		for _, o := range op.Outcomes {
+			if of := statuses[o.Field]; o.Field != "" && of != nil {
+				comment(g, "Set when Status is "+series(of, "or")+".")
+				g.Id(o.Field).Add(e.payloadType(o))
+				delete(statuses, o.Field)
+			}
+		}
+	})
+}
+
+// arguments returns a method's parameters, and their names.
+func (e *emitter) arguments(op *model.Operation) (params, names []jen.Code) {
+	add := func(name string, t jen.Code) {
+		params, names = append(params, jen.Id(name).Add(t)), append(names, jen.Id(name))
+	}
+	add("ctx", jen.Qual("context", "Context"))
+	for _, p := range op.PathParams {
+		add(p.Name, e.typ(p.Type))
+	}
+	if op.ParamsType != "" {
+		add("params", jen.Id(op.ParamsType))
+	}
+	switch {
+	case op.Body == nil:
+	case op.Body.JSON:
+		add("body", e.typ(op.Body.Type))
+	default:
+		add("body", jen.Op("*").Add(e.rest("Content")))
+	}
+	return params, names
+}
+
+func method(f *jen.File, op *model.Operation, name string, doc ...string) *jen.Statement {
+	return declare(f, doc...).Func().Params(jen.Id("s").Op("*").Id(op.Group.TypeName)).Id(name)
+}
+
+func (e *emitter) genMethod(f *jen.File, op *model.Operation) {
+	src := op.Source
+	lead := fmt.Sprintf("%s calls %s %s.", op.Name, src.Method, src.Path)
+	if op.Once {
+		lead += " It is never sent again once it may have been carried out."
+	}
+	params, _ := e.arguments(op)
+	m := method(f, op, op.Name, lead, cmp.Or(src.Description, src.Summary), deprecation(src.Deprecated)).Params(params...)
+	run := append([]jen.Code{jen.Id("ctx"), jen.Id("call"), jen.Op("&").Id("out")}, e.outcomes(op)...)
+	switch first := op.Outcomes[0]; {
+	case op.ResultType != "":
+		m.Params(jen.Op("*").Id(op.ResultType), jen.Error()).Block(append(e.request(op),
+			jen.Id("out").Op(":=").New(jen.Id(op.ResultType)),
+			jen.Id("call").Dot("Keep").Call(jen.Op("&").Id("out").Dot("Reply")),
+			jen.Return(e.rest("Result").Call(append(run[:3:3], onOwnLines(run[3:])...)...)))...)
+	case first.Payload == model.NoPayload:
+		m.Error().Block(append(e.request(op), jen.Return(jen.Id("call").Dot("Do").Call(jen.Id("ctx"), run[3])))...)
+	default:
+		m.Params(e.payloadType(first), jen.Error()).Block(append(e.request(op),
+			jen.Var().Id("out").Add(e.payloadType(first)),
+			jen.Return(e.rest("Result").Call(run...)))...)
+	}
+}
+
+func onOwnLines(args []jen.Code) []jen.Code {
+	moved := make([]jen.Code, len(args))
+	for i, arg := range args {
+		moved[i] = jen.Line().Add(arg)
+	}
+	return moved
+}
+
+// request returns the statements that build a call.
+func (e *emitter) request(op *model.Operation) []jen.Code {
+	start := []jen.Code{text(cmp.Or(op.Source.ID, op.FullName())), text(route(op))}
+	for _, p := range op.PathParams {
+		start = append(start, jen.Id(p.Name))
+	}
+	all := []jen.Code{jen.Id("call").Op(":=").Id("s").Dot("client").Dot("Call").Call(start...)}
+	call := func(name string, args ...jen.Code) { all = append(all, jen.Id("call").Dot(name).Call(args...)) }
+	for _, p := range op.Params {
+		name, value := text(p.JSON), jen.Id("params").Dot(p.Name)
+		if style := queryStyle(p); style != "" {
+			call("StyledQuery", name, value, e.rest(style))
+		} else {
+			call(map[string]string{"query": "Query", "header": "Header", "cookie": "Cookie"}[p.Source.In], name, value)
+		}
+	}
+	switch body := op.Body; {
+	case body == nil:
+	case !body.JSON:
+		call("Content", text(body.MediaType), jen.Id("body"))
+	case body.Required:
+		call("Body", text(body.MediaType), jen.Id("body"))
+	default:
+		call("OptionalBody", text(body.MediaType), jen.Id("body"))
+	}
+	if op.Once {
+		call("Once")
+	}
+	return all
+}
+
+// queryStyle names the rest.Style of a query parameter, unless it is the usual one.
+func queryStyle(p *model.Param) string {
+	switch src := p.Source; {
+	case src.In != "query":
+		return ""
+	case src.MediaType != "":
+		return "AsJSON"
+	case src.Style == "deepObject":
+		return "DeepObject"
+	case src.Explode:
+		return ""
+	}
+	return cmp.Or(map[string]string{"spaceDelimited": "Spaces", "pipeDelimited": "Pipes"}[p.Source.Style], "Commas")
+}
+
+func (e *emitter) outcomes(op *model.Operation) []jen.Code {
+	var all []jen.Code
+	answersOK := slices.ContainsFunc(op.Outcomes, func(o *model.Outcome) bool { return o.Status == http.StatusOK || o.Status == 2 })
+	for _, o := range op.Outcomes {
+		into := jen.Op("&").Id("out")
+		if op.ResultType != "" {
+			into.Dot(o.Field)
+		}
+		args := []jen.Code{jen.Lit(o.Status), into}
+		switch o.Payload {
+		case model.NoPayload:
+			all = append(all, e.rest("Empty").Call(args[0]))
+		case model.FilePayload:
+			all = append(all, e.rest("Bytes").Call(args...))
+		case model.RedirectPayload:
+			all = append(all, e.rest("Moved").Call(args...))
+			if !answersOK {
+				all, answersOK = append(all, e.rest("Followed").Call(into)), true
+			}
+		case model.JSONPayload:
+			if d := o.Type.Base(); d != nil && d.Checker != nil {
+				args = append(args, jen.Qual(e.path("strict"), d.Name))
+			}
+			all = append(all, e.rest("JSON").Call(args...))
+		}
+	}
+	return all
+}
+
+func (e *emitter) genPager(f *jen.File, op *model.Operation) {
+	p := op.Pager
+	if p == nil {
+		return
+	}
+	page := e.payloadType(op.Outcomes[0])
+	params, names := e.arguments(op)
+	next := jen.Id("page").Dot(p.Next.Name)
+	cursor := next
+	if p.Next.Type.Kind != p.Cursor.Type.Kind {
+		cursor = e.codec("Some").Call(next)
+	}
+	method(f, op, p.Name, fmt.Sprintf(`%s yields each page of [%s.%s], from params.%s on. It ends after an error,
+		and a cursor that comes twice is one.`, p.Name, op.Group.TypeName, op.Name, p.Cursor.Name)).
+		Params(params...).Qual("iter", "Seq2").Types(page, jen.Error()).Block(
+		jen.Return(e.rest("Pages").Call(append([]jen.Code{jen.Id("ctx"), jen.Id("s").Dot("client"), jen.Id("params").Dot(p.Cursor.Name)},
+			onOwnLines([]jen.Code{
+				jen.Func().Params(jen.Id("page").Add(page)).Op("*").Add(e.typ(p.Next.Type)).Values(jen.Return(jen.Op("&").Add(next))),
+				jen.Func().Params(params[0], jen.Id("page").Add(page)).Params(page, jen.Error()).Block(
+					jen.Id("params").Op(":=").Id("params"),
+					jen.If(jen.Id("page").Op("!=").Nil()).Block(jen.Id("params").Dot(p.Cursor.Name).Op("=").Add(cursor)),
+					jen.Return(jen.Id("s").Dot(op.Name).Call(names...)),
+				),
+			})...)...)),
+	)
+}

@@ -1,0 +1,172 @@
+package emit
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/dave/jennifer/jen"
+
+	"github.com/dfogen/dfogen/gen/load"
+	"github.com/dfogen/dfogen/gen/model"
+)
+
+func (e *emitter) codes() {
+	e.add("codes", "codes", func(f *jen.File) {
+		packageDoc(f, "Package codes names every code of the contract, and maps it to what a caller does next.")
+		e.genCodeConstants(f)
+		genNames(f, "Class", e.Codes.Classes, "Class is a kind of error or warning. It is an error itself, to match with errors.Is.")
+		declare(f, "Error returns the class's name in the contract.").
+			Func().Params(jen.Id("c").Id("Class")).Id("Error").Params().String().Values(jen.Return(jen.String().Call(jen.Id("c"))))
+		genNames(f, "Action", e.Codes.Actions, "Action is the caller's next step after a refusal.")
+		genNames(f, "GapKind", e.Codes.GapKinds, "GapKind says why a part of an answer has no reading.")
+	})
+	e.add("codes", "lookups", func(f *jen.File) {
+		e.genRefusalLookups(f)
+		e.genClassLookups(f)
+		e.genRetryLookups(f)
+	})
+}
+
+func genNames(f *jen.File, typ string, names map[string]string, doc string) {
+	declare(f, doc).Type().Id(typ).String()
+	declare(f, "The values of "+typ+".").Const().DefsFunc(func(g *jen.Group) {
+		for _, value := range slices.Sorted(maps.Keys(names)) {
+			g.Id(names[value]).Id(typ).Op("=").Add(text(value))
+		}
+	})
+}
+
+func (e *emitter) genCodeConstants(f *jen.File) {
+	declare(f, "Code names a refusal, an error or a warning. A server may send one that is not listed.").Type().Id("Code").String()
+	declared := map[string]bool{}
+	block := func(doc string, rows int, row func(i int) (code, condition string)) {
+		declare(f, doc).Const().DefsFunc(func(g *jen.Group) {
+			for i := range rows {
+				if code, condition := row(i); !declared[code] {
+					declared[code] = true
+					comment(g, condition)
+					g.Id(e.Codes.Codes[code]).Id("Code").Op("=").Add(text(code))
+				}
+			}
+		})
+	}
+	c := e.Contract
+	block("The API's refusals, and its reasons for a part without data.", len(c.Actions),
+		func(i int) (string, string) { return c.Actions[i].Code, "" })
+	block("The errors that a client raises itself.", len(c.ClientCodes),
+		func(i int) (string, string) { return c.ClientCodes[i].Code, c.ClientCodes[i].Condition })
+	block("The refusals of the proxy in front of the API.", len(c.ProxyCodes),
+		func(i int) (string, string) { return c.ProxyCodes[i].Code, c.ProxyCodes[i].Condition })
+	block("The warnings that a client issues itself.", len(c.WarningCodes),
+		func(i int) (string, string) { return c.WarningCodes[i].Code, c.WarningCodes[i].Condition })
+}
+
+// table is a switch in the making: the cases for each result, both as Go source.
+type table map[string][]jen.Code
+
+func (t table) add(result, key string) { t[result] = append(t[result], jen.Id(key)) }
+
+// lookup returns from a switch on the subject, with any further results after the table's.
+func (t table) lookup(subject jen.Code, more ...jen.Code) jen.Code {
+	const perLine = 4
+	if len(t) == 0 {
+		return jen.Null()
+	}
+	return jen.Switch(subject).BlockFunc(func(g *jen.Group) {
+		for _, result := range slices.Sorted(maps.Keys(t)) {
+			cases := t[result]
+			for i := perLine; i < len(cases); i += perLine {
+				cases[i] = jen.Line().Add(cases[i])
+			}
+			g.Case(cases...).Block(jen.Return(append([]jen.Code{jen.Id(result)}, more...)...))
+		}
+	})
+}
+
+func codeMethod(f *jen.File, name, doc string) *jen.Statement {
+	return declare(f, doc).Func().Params(jen.Id("c").Id("Code")).Id(name)
+}
+
+func (e *emitter) genRefusalLookups(f *jen.File) {
+	actions, gaps, proxies := table{}, table{}, table{}
+	for _, row := range e.Contract.Actions {
+		actions.add(e.Codes.Actions[row.Action], e.Codes.Codes[row.Code])
+		if row.GapKind != "" && row.GapKind != model.DefaultGapKind {
+			gaps.add(e.Codes.GapKinds[row.GapKind], e.Codes.Codes[row.Code])
+		}
+	}
+	for _, row := range e.Contract.ProxyCodes {
+		proxies.add(strconv.Itoa(row.Status), e.Codes.Codes[row.Code])
+	}
+	c := jen.Id("c")
+	codeMethod(f, "Action", "Action returns the next step after a refusal, if the contract gives one for its code.").
+		Params().Params(jen.Id("Action"), jen.Bool()).Block(actions.lookup(c, jen.True()), jen.Return(jen.Lit(""), jen.False()))
+	codeMethod(f, "GapKind", "GapKind returns the gap that a no_data part with this reason is.").
+		Params().Id("GapKind").Block(gaps.lookup(c), jen.Return(jen.Id(e.Codes.GapKinds[model.DefaultGapKind])))
+	codeMethod(f, "ProxyStatus", "ProxyStatus returns the HTTP status of one of the proxy's refusals.").
+		Params().Params(jen.Int(), jen.Bool()).Block(proxies.lookup(c, jen.True()), jen.Return(jen.Lit(0), jen.False()))
+}
+
+func (e *emitter) genClassLookups(f *jen.File) {
+	class := func(name string) string { return e.Codes.Classes[name] }
+	byAction, byCode, byStatus := table{}, table{}, table{}
+	for _, action := range slices.Sorted(maps.Keys(load.ActionClasses)) {
+		byAction.add(class(load.ActionClasses[action]), e.Codes.Actions[action])
+	}
+	for _, row := range e.Contract.ClientCodes {
+		if row.Class != load.ByStatus {
+			byCode.add(class(row.Class), e.Codes.Codes[row.Code])
+		}
+	}
+	for _, row := range e.Contract.WarningCodes {
+		byCode.add(class(row.Class), e.Codes.Codes[row.Code])
+	}
+	for _, status := range slices.Sorted(maps.Keys(model.StatusClasses)) {
+		if status >= 100 {
+			byStatus.add(class(model.StatusClasses[status]), strconv.Itoa(status))
+		}
+	}
+	action, status := jen.Id("action"), jen.Id("status")
+	lookAction := jen.List(action, jen.Id("ok")).Op(":=").Id("c").Dot("Action").Call()
+
+	declare(f, "Class returns the class of the errors that call for this action.").
+		Func().Params(jen.Id("a").Id("Action")).Id("Class").Params().Id("Class").Block(byAction.lookup(jen.Id("a")), jen.Return(jen.Lit("")))
+	codeMethod(f, "Class", "Class returns the class of a code, unless it is unknown or the HTTP status decides.").
+		Params().Params(jen.Id("Class"), jen.Bool()).Block(
+		byCode.lookup(jen.Id("c"), jen.True()),
+		lookAction,
+		jen.Return(jen.Add(action).Dot("Class").Call(), jen.Id("ok")))
+	declare(f, "RefusalClass returns the class of a refusal: that of its code's action, or else that of its status.").
+		Func().Id("RefusalClass").Params(jen.Id("c").Id("Code"), jen.Add(status).Int()).Id("Class").Block(
+		jen.If(lookAction, jen.Id("ok")).Block(jen.Return(jen.Add(action).Dot("Class").Call())),
+		jen.Return(jen.Id("StatusClass").Call(status)))
+	declare(f, "StatusClass returns the class of a refusal that has only its status to go by.").
+		Func().Id("StatusClass").Params(jen.Add(status).Int()).Id("Class").Block(
+		byStatus.lookup(status),
+		jen.If(jen.Add(status).Op("/").Lit(100).Op("==").Lit(4)).Block(jen.Return(jen.Id(class(model.StatusClasses[4])))),
+		jen.Return(jen.Id(class(model.StatusClasses[5]))))
+}
+
+func (e *emitter) genRetryLookups(f *jen.File) {
+	byCode, byStatus := table{}, table{}
+	for _, row := range e.Contract.ClientCodes {
+		if row.Retryable != nil {
+			byCode.add(strconv.FormatBool(*row.Retryable), e.Codes.Codes[row.Code])
+		}
+	}
+	for _, row := range e.Contract.Actions {
+		if row.Action == model.NeverRetriedAction {
+			byCode.add("false", e.Codes.Codes[row.Code])
+		}
+	}
+	for _, status := range model.RetryableStatuses {
+		byStatus.add("true", strconv.Itoa(status))
+	}
+	status := jen.Id("status")
+	codeMethod(f, "Retryable", `Retryable reports whether trying again can help, when no problem document says. It is the flag
+		of a client's own code, false for a spent quota, and else that of the status.`).
+		Params(jen.Add(status).Int()).Bool().Block(byCode.lookup(jen.Id("c")), jen.Return(jen.Id("StatusRetryable").Call(status)))
+	declare(f, "StatusRetryable reports whether a refusal is retried when it has only its status to go by.").
+		Func().Id("StatusRetryable").Params(jen.Add(status).Int()).Bool().Block(byStatus.lookup(status), jen.Return(jen.False()))
+}

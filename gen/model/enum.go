@@ -1,0 +1,118 @@
+package model
+
+import (
+	"encoding/json"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/dfogen/dfogen/gen/load"
+	"github.com/dfogen/dfogen/gen/naming"
+)
+
+var scalarKinds = map[string]Kind{"string": String, "integer": Int, "number": Float, "boolean": Bool}
+
+// listed returns the values of a schema's const or enum.
+func listed(s *load.Schema) []json.RawMessage {
+	if s.Const != nil {
+		return []json.RawMessage{s.Const}
+	}
+	return s.Enum
+}
+
+func jsonType(value json.RawMessage) string {
+	switch value[0] {
+	case '"':
+		return "string"
+	case '{':
+		return "object"
+	case '[':
+		return "array"
+	case 't', 'f':
+		return "boolean"
+	case 'n':
+		return "null"
+	}
+	if _, whole := literal(value, Int); whole {
+		return "integer"
+	}
+	return "number"
+}
+
+// literal reads a JSON value as a Go constant of the given kind.
+func literal(value json.RawMessage, kind Kind) (Literal, bool) {
+	text := string(value)
+	if kind == String {
+		err := json.Unmarshal(value, &text)
+		return Literal{String, text}, err == nil && value[0] == '"'
+	}
+	if kind == Bool {
+		return Literal{Bool, text}, text == "true" || text == "false"
+	}
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil && kind == Int {
+		return Literal{Int, strconv.FormatInt(n, 10)}, true
+	}
+	f, err := strconv.ParseFloat(text, 64)
+	if f == 0 {
+		f = 0 // Go has no constant for minus zero
+	}
+	if kind == Int {
+		return Literal{Int, strconv.FormatFloat(f, 'f', 0, 64)}, err == nil && f == math.Trunc(f) && math.Abs(f) < 1<<53
+	}
+	return Literal{Float, strconv.FormatFloat(f, 'g', -1, 64)}, err == nil && kind == Float
+}
+
+// literals returns the listed values of one kind, each once.
+func literals(s *load.Schema, kind Kind) []Literal {
+	var all []Literal
+	seen := map[Literal]bool{}
+	for _, value := range listed(s) {
+		if l, ok := literal(value, kind); ok && !seen[l] {
+			seen[l] = true
+			all = append(all, l)
+		}
+	}
+	return all
+}
+
+func (b *builder) scalar(s *load.Schema, at site) Type {
+	kind := scalarKinds[typeOf(s)]
+	if values := literals(s, kind); len(values) > 0 && kind != Bool {
+		d := b.declare(s, Enum, at)
+		d.Underlying = Type{Kind: kind}
+		for _, l := range values {
+			d.Values = append(d.Values, EnumValue{Literal: l})
+		}
+		return named(d)
+	}
+	switch {
+	case kind == String && s.Format == "date":
+		kind = Date
+	case kind == String && s.Format == "date-time":
+		kind = DateTime
+	}
+	return Type{Kind: kind}
+}
+
+// nameEnumValues runs once every type has its name, so a constant never takes one from a type.
+func (b *builder) nameEnumValues() {
+	for _, d := range b.Decls {
+		if d.Form != Enum {
+			continue
+		}
+		d.ValuesFunc = b.scope.Claim(d.Name+"Values", d.Name+"AllValues")
+		texts := make([]string, len(d.Values))
+		for i, v := range d.Values {
+			texts[i] = v.Text
+		}
+		ids := b.scope.ClaimAll(texts, func(text string) []string {
+			if d.Underlying.Kind == Float {
+				text = strings.Replace(text, ".", " point ", 1)
+			}
+			return []string{d.Name + naming.Suffix(text), d.Name + naming.Suffix(text) + "Value"}
+		})
+		for i, v := range d.Values {
+			d.Values[i].Name = ids[v.Text]
+		}
+	}
+}

@@ -1,0 +1,114 @@
+// Package model decides every Go name and type for a contract, before any code
+// is emitted. A [Model] is plain values, and does not depend on the order of
+// the keys in the contract's files.
+package model
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/dfogen/dfogen/gen/fault"
+	"github.com/dfogen/dfogen/gen/load"
+	"github.com/dfogen/dfogen/gen/naming"
+)
+
+// Model is all that the emitters write, and all that drift compares.
+type Model struct {
+	Contract *load.Contract
+
+	Decls      []*Decl          // the types of package wire, by name
+	Components map[string]*Decl // by the schema's name in the contract
+	Unknown    *Decl            // the unknown variant of every union; nil when there is no union
+	Groups     []*Group         // the operations, by tag
+	Checkers   []*Checker       // by name
+	Codes      Codes
+	Rules      []Constant
+
+	Warnings fault.List // constructs that became raw JSON
+	Faults   fault.List // entries of strict-fields.json that do not hold, and so have no check
+}
+
+// builder holds the state of one [Build].
+type builder struct {
+	*Model
+	scope *naming.Scope // of package wire
+
+	componentNames map[*load.Schema]string // the Go name of each component
+	shapes         map[*load.Schema]shape
+	open           map[*load.Schema]int // schemas being resolved, with the nesting at which each began
+	nesting        int                  // the lists and maps around the schema being resolved
+	boxes          map[*load.Schema]*Decl
+	branches       map[*load.Schema][]*load.Schema
+	merged         map[*load.Schema]*load.Schema
+	defined        map[string]*Decl // variants that are not structs, by underlying type
+	pending        []func()         // fills declarations, which may hold each other
+}
+
+// Build models a contract.
+func Build(c *load.Contract) *Model {
+	b := &builder{
+		Model:          &Model{Contract: c, Components: map[string]*Decl{}},
+		scope:          naming.NewScope(),
+		componentNames: map[*load.Schema]string{},
+		shapes:         map[*load.Schema]shape{},
+		open:           map[*load.Schema]int{},
+		boxes:          map[*load.Schema]*Decl{},
+		branches:       map[*load.Schema][]*load.Schema{},
+		merged:         map[*load.Schema]*load.Schema{},
+		defined:        map[string]*Decl{},
+	}
+	b.components()
+	b.drain()
+	b.operations()
+	b.drain()
+	slices.SortFunc(b.Decls, func(x, y *Decl) int { return cmp.Compare(x.Name, y.Name) })
+	b.nameEnumValues()
+	b.breakCycles()
+	b.pagers()
+	b.markCarriers()
+	b.strict()
+	b.Codes = buildCodes(c)
+	b.Rules = buildRules(c)
+	b.Warnings, b.Faults = b.Warnings.Sorted(), b.Faults.Sorted()
+	return b.Model
+}
+
+// components declares a type for every component. They choose their names before any other type does.
+func (b *builder) components() {
+	names := sortedKeys(b.Contract.Schemas)
+	ids := b.scope.ClaimAll(names, func(name string) []string {
+		return []string{naming.Schema(name), naming.Exported(name)}
+	})
+	for name, s := range b.Contract.Schemas {
+		b.componentNames[s] = ids[name]
+	}
+	for _, name := range names {
+		s := b.Contract.Schemas[name]
+		sh := b.resolve(s, ids[name])
+		d := sh.Decl
+		if d == nil || d.Name != ids[name] {
+			d = b.box(s, ids[name])
+		}
+		d.Component, d.Schema = name, s
+		b.Components[name] = d
+	}
+}
+
+func (b *builder) drain() {
+	for i := 0; i < len(b.pending); i++ { // filling one may add more
+		b.pending[i]()
+	}
+	b.pending = nil
+}
+
+// Operations returns every operation, group by group.
+func (m *Model) Operations() []*Operation {
+	var all []*Operation
+	for _, g := range m.Groups {
+		all = append(all, g.Operations...)
+	}
+	return all
+}
+
+func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -1,0 +1,142 @@
+package model
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/dfogen/dfogen/gen/load"
+	"github.com/dfogen/dfogen/gen/naming"
+)
+
+// reservedFields are the names that every struct has for itself.
+var reservedFields = []string{"Extra", "MarshalJSON", "UnmarshalJSON"}
+
+func (b *builder) object(s *load.Schema, at site) Type {
+	others := otherMembers(s)
+	if len(s.Properties) == 0 && (others == nil || !others.Never) {
+		return b.itemOf(others, at).in(Map)
+	}
+	d := b.declare(s, Struct, at)
+	b.pending = append(b.pending, func() { b.fillStruct(d, s, others) })
+	return named(d)
+}
+
+// otherMembers returns the schema of the members that properties does not name, or nil.
+func otherMembers(s *load.Schema) *load.Schema {
+	if len(s.PatternProperties) == 0 {
+		return s.Additional
+	}
+	either := &load.Schema{Pointer: s.Pointer}
+	for _, pattern := range sortedKeys(s.PatternProperties) {
+		either.AnyOf = append(either.AnyOf, s.PatternProperties[pattern])
+	}
+	if s.Additional != nil {
+		either.AnyOf = append(either.AnyOf, s.Additional)
+	}
+	return either
+}
+
+func fieldWishes(name string) []string {
+	id := naming.Exported(name)
+	if slices.Contains(reservedFields, id) {
+		return []string{id + "Member"}
+	}
+	return []string{id}
+}
+
+func (b *builder) fillStruct(d *Decl, s, others *load.Schema) {
+	members := sortedKeys(s.Properties)
+	scope := naming.NewScope(reservedFields...)
+	ids := scope.ClaimAll(members, fieldWishes)
+	required := map[string]bool{}
+	for _, name := range s.Required {
+		required[name] = true
+	}
+	var constants, rest []*Field
+	for _, name := range members {
+		f := &Field{Name: ids[name], JSON: name, Required: required[name], Schema: s.Properties[name]}
+		if b.constant(f) {
+			constants = append(constants, f)
+			continue
+		}
+		b.typeField(f, d.Name)
+		rest = append(rest, f)
+	}
+	d.Fields = slices.Concat(constants, rest) // a discriminator that comes first is quick to find
+	if others == nil || others.Never {
+		return
+	}
+	if item := b.itemOf(others, site{hint: d.Name + "Additional"}); item.Kind != Raw {
+		d.Additional = &Field{Name: scope.Claim("Additional"), Type: item.in(Map), Schema: others}
+	}
+}
+
+// typeField resolves a field of the named struct.
+func (b *builder) typeField(f *Field, owner string) {
+	declared := len(b.Decls)
+	sh := b.resolve(f.Schema, owner+f.Name)
+	f.Type, f.Nullable = sh.field(f.Required), sh.nullable && sh.Kind != Raw
+	for _, d := range b.Decls[declared:] {
+		d.Site = owner + "." + f.Name
+	}
+}
+
+// constant types a member that has one value, which encoding can then fill in.
+// An optional const without a default is left to the caller: being there or not is what it says.
+func (b *builder) constant(f *Field) bool {
+	s := b.merge(b.deref(f.Schema))
+	if s == nil || b.branchesOf(s) != nil || len(listed(s)) != 1 || !f.Required && f.Schema.Default == nil {
+		return false
+	}
+	kind, isScalar := scalarKinds[typeOf(s)]
+	value, ok := literal(listed(s)[0], kind)
+	if !isScalar || !ok {
+		return false
+	}
+	f.Const, f.Type = &value, Type{Kind: kind}
+	if f.Schema.Ref != "" {
+		f.Type = b.resolve(f.Schema, "").Type
+	}
+	return true
+}
+
+func (b *builder) array(s *load.Schema, at site) Type {
+	n := len(s.PrefixItems)
+	if n == 0 {
+		return b.itemOf(s.Items, at).in(List)
+	}
+	closed := s.Items != nil && s.Items.Never || count(s, "maxItems", n+1) <= n
+	if !closed && s.Items != nil && (shapes(s.Items) || s.Items.Ref != "") {
+		b.warn(s, "a tuple that goes on as a list")
+		return Type{Kind: Raw}.in(List)
+	}
+	if kind, ok := b.oneScalar(s.PrefixItems); ok && closed && count(s, "minItems", 0) >= n {
+		return Type{Kind: Array, Len: n, Elem: &Type{Kind: kind}}
+	}
+	d := b.declare(s, Tuple, at)
+	b.pending = append(b.pending, func() {
+		for i, item := range s.PrefixItems {
+			f := &Field{Name: "Item" + strconv.Itoa(i), Required: i < count(s, "minItems", 0), Schema: item}
+			b.typeField(f, d.Name)
+			d.Fields = append(d.Fields, f)
+		}
+	})
+	return named(d)
+}
+
+// oneScalar returns the kind of a tuple that fits a Go array. One of floats
+// does not: an array has no Extra to keep their digits in.
+func (b *builder) oneScalar(items []*load.Schema) (Kind, bool) {
+	kind, ok := scalarKinds[typeOf(items[0])]
+	return kind, ok && kind != Float && !slices.ContainsFunc(items, func(s *load.Schema) bool {
+		return b.merge(s) != s || s.Ref != "" || b.branchesOf(s) != nil || len(listed(s)) > 0 || typeOf(s) != typeOf(items[0])
+	})
+}
+
+func count(s *load.Schema, keyword string, fallback int) int {
+	n, err := strconv.Atoi(string(s.Constraints[keyword]))
+	if err != nil {
+		return fallback
+	}
+	return n
+}

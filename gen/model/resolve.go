@@ -1,0 +1,183 @@
+package model
+
+import (
+	"slices"
+
+	"github.com/dfogen/dfogen/gen/load"
+	"github.com/dfogen/dfogen/gen/naming"
+)
+
+// shape is the Go type of a schema's values, null aside.
+type shape struct {
+	Type
+	nullable bool
+}
+
+// item is the type of the shape in a list or a map.
+func (s shape) item() Type {
+	if s.nullable && s.Kind != Raw {
+		return s.in(Opt)
+	}
+	return s.Type
+}
+
+// field is the type of the shape in a struct.
+func (s shape) field(required bool) Type {
+	switch {
+	case s.Kind == Nothing:
+		return s.in(Opt)
+	case s.nilable(), required && !s.nullable:
+		return s.Type
+	case s.IsStruct():
+		return s.in(Pointer)
+	}
+	return s.in(Opt)
+}
+
+func (b *builder) warn(s *load.Schema, what string) shape {
+	b.Warnings.Addf(load.OpenAPIFile, s.Pointer, "%s has no Go form, so it is raw JSON", what)
+	return shape{}
+}
+
+// resolve returns the shape of a schema. A type that it must declare is named
+// after hint, or after the component that the schema is.
+func (b *builder) resolve(s *load.Schema, hint string) shape {
+	if s == nil {
+		return shape{}
+	}
+	if sh, ok := b.shapes[s]; ok {
+		return sh
+	}
+	name, isComponent := b.componentNames[s]
+	if nesting, ok := b.open[s]; ok {
+		if !isComponent || nesting == b.nesting {
+			return b.warn(s, "a schema that is defined as itself")
+		}
+		return shape{Type: named(b.box(s, name))}
+	}
+	at := site{hint: hint}
+	if isComponent {
+		at = site{hint: name, owned: true}
+	}
+	b.open[s] = b.nesting
+	sh := b.shapeOf(s, at)
+	delete(b.open, s)
+	b.shapes[s] = sh
+	return sh
+}
+
+// site is the name that a schema's type should get.
+type site struct {
+	hint  string
+	owned bool // hint is a component's name, which is already claimed for it
+}
+
+// inner is the hint for a type that cannot have the site's own name.
+func (at site) inner() string {
+	if at.owned {
+		return at.hint + "Value"
+	}
+	return at.hint
+}
+
+func (b *builder) shapeOf(written *load.Schema, at site) shape {
+	s := b.merge(written)
+	switch {
+	case s == nil:
+		return b.warn(written, "a schema that adds members to a union")
+	case s.Never:
+		return shape{Type: Type{Kind: Nothing}}
+	case s.Ref != "":
+		return b.resolve(b.Contract.Schemas[s.Ref], "")
+	case b.branchesOf(s) != nil:
+		return b.choice(s, at)
+	}
+	switch typeOf(s) {
+	case "null":
+		return shape{Type: Type{Kind: Nothing}, nullable: true}
+	case "object":
+		return shape{Type: b.object(s, at)}
+	case "array":
+		return shape{Type: b.array(s, at)}
+	case "":
+		if len(s.Unsupported) > 0 {
+			return b.warn(s, "a schema of only "+s.Unsupported[0])
+		}
+		return shape{}
+	}
+	return shape{Type: b.scalar(s, at)}
+}
+
+// typeOf returns the one JSON type of a schema without branches, or "" when it admits all.
+func typeOf(s *load.Schema) string {
+	if types := typesOf(s); len(types) > 0 {
+		return types[0]
+	}
+	return ""
+}
+
+// typesOf returns the types that a schema states, or else those that its keywords imply.
+func typesOf(s *load.Schema) []string {
+	switch {
+	case len(s.Types) > 0:
+		return s.Types
+	case len(listed(s)) > 0:
+		var types []string
+		for _, value := range listed(s) {
+			types = append(types, jsonType(value))
+		}
+		slices.Sort(types)
+		if types = slices.Compact(types); slices.Contains(types, "number") {
+			return slices.DeleteFunc(types, func(t string) bool { return t == "integer" })
+		}
+		return types
+	case len(s.Properties) > 0 || len(s.PatternProperties) > 0 || s.Additional != nil:
+		return []string{"object"}
+	case s.Items != nil || len(s.PrefixItems) > 0:
+		return []string{"array"}
+	}
+	return nil
+}
+
+func (b *builder) declare(s *load.Schema, form Form, at site) *Decl {
+	d := &Decl{Name: at.hint, Form: form, Schema: s}
+	if !at.owned {
+		suffix := [...]string{Struct: "Object", Tuple: "Tuple", Box: "Value", Enum: "Enum", Union: "Union", Defined: "Value"}[form]
+		d.Name = b.scope.Claim(at.hint, at.hint+suffix)
+	}
+	b.Decls = append(b.Decls, d)
+	return d
+}
+
+// box declares a struct, under a name already claimed, that holds the schema's value.
+func (b *builder) box(s *load.Schema, name string) *Decl {
+	if d := b.boxes[s]; d != nil {
+		return d
+	}
+	d := b.declare(s, Box, site{hint: name, owned: true})
+	b.boxes[s] = d
+	b.pending = append(b.pending, func() {
+		sh := b.resolve(s, name)
+		d.Fields = []*Field{{Name: "Value", Type: sh.field(true), Required: true, Nullable: sh.nullable, Schema: s}}
+	})
+	return d
+}
+
+// itemOf returns the type of a list's items or a map's values.
+func (b *builder) itemOf(s *load.Schema, at site) Type {
+	b.nesting++
+	defer func() { b.nesting-- }()
+	return b.resolve(s, naming.Item(at.hint)).item()
+}
+
+// deref follows references, to no further than where they loop.
+func (b *builder) deref(s *load.Schema) *load.Schema {
+	for range len(b.Contract.Schemas) + 1 {
+		merged := b.merge(s)
+		if merged == nil || merged.Ref == "" {
+			break
+		}
+		s = b.Contract.Schemas[merged.Ref]
+	}
+	return s
+}

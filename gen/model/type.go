@@ -1,0 +1,167 @@
+package model
+
+import (
+	"fmt"
+
+	"github.com/dfogen/dfogen/gen/load"
+)
+
+// Kind is the outermost part of a Go type.
+type Kind uint8
+
+// The kinds of [Type].
+const (
+	Raw Kind = iota // json.RawMessage
+	String
+	Int
+	Float
+	Bool
+	Date
+	DateTime
+	Nothing // has no value
+	Opt
+	Pointer
+	List
+	Array
+	Map
+	Named
+)
+
+// Type is a Go type where it is used.
+type Type struct {
+	Kind Kind
+	Elem *Type // of Opt, Pointer, List, Array and Map
+	Len  int   // of Array
+	Decl *Decl // of Named
+}
+
+func named(d *Decl) Type { return Type{Kind: Named, Decl: d} }
+
+func (t Type) in(kind Kind) Type { return Type{Kind: kind, Elem: &t} }
+
+// Is reports whether t is a declared type of the given form.
+func (t Type) Is(form Form) bool { return t.Kind == Named && t.Decl.Form == form }
+
+// IsStruct reports whether t is a Go struct of package wire.
+func (t Type) IsStruct() bool { return t.Is(Struct) || t.Is(Tuple) || t.Is(Box) }
+
+func (t Type) nilable() bool { return t.Kind == Raw || t.Kind == List || t.Kind == Map || t.Is(Union) }
+
+// Base returns the declared type under any pointers, lists, maps and Opts, or nil.
+func (t Type) Base() *Decl {
+	for t.Elem != nil {
+		t = *t.Elem
+	}
+	return t.Decl
+}
+
+// String spells the type as package wire does.
+func (t Type) String() string {
+	switch t.Kind {
+	case Opt:
+		return fmt.Sprintf("codec.Opt[%s]", t.Elem)
+	case Pointer:
+		return "*" + t.Elem.String()
+	case List:
+		return "[]" + t.Elem.String()
+	case Array:
+		return fmt.Sprintf("[%d]%s", t.Len, t.Elem)
+	case Map:
+		return "map[string]" + t.Elem.String()
+	case Named:
+		return t.Decl.Name
+	}
+	return [...]string{
+		Raw: "json.RawMessage", String: "string", Int: "int64", Float: "float64", Bool: "bool",
+		Date: "codec.Date", DateTime: "codec.DateTime", Nothing: "codec.Nothing",
+	}[t.Kind]
+}
+
+// Form is the sort of declaration that a schema gets.
+type Form uint8
+
+// The forms of [Decl].
+const (
+	Struct  Form = iota // a field for each member
+	Tuple               // a field for each position
+	Box                 // one field, Value: a component or a reply that is no struct or enum by itself
+	Enum                // Underlying, with Values
+	Union               // an interface, with Variants
+	Defined             // Underlying under a name, so that it can be a variant
+)
+
+// Decl is one type of package wire.
+type Decl struct {
+	Name      string
+	Form      Form
+	Component string       // the schema's name in the contract; empty for an inline schema
+	Schema    *load.Schema // nil for Defined and for the unknown variant
+	Site      string       // where an inline schema stands, in Go's terms, such as "Resolution.Parts"
+
+	Fields     []*Field
+	Additional *Field // the map of typed members that have no field
+
+	Underlying Type
+	Values     []EnumValue
+	ValuesFunc string
+
+	Variants      []Variant
+	Discriminator string
+
+	SentBy, ReturnedBy []*Operation // those that reach the type, at any depth
+	Checker            *Checker     // nil when nothing in it is strict
+}
+
+// Field is a member, a position, a parameter or the value of a Box.
+type Field struct {
+	Name               string
+	JSON               string
+	Type               Type
+	Required, Nullable bool
+	Const              *Literal // filled in on a value built in Go
+	Strict             bool
+	Schema             *load.Schema
+}
+
+// Literal is a JSON scalar.
+type Literal struct {
+	Kind Kind   // String, Int, Float or Bool
+	Text string // a string's content, or else the value as Go and JSON both spell it
+}
+
+// EnumValue is one constant of an enum.
+type EnumValue struct {
+	Name string
+	Literal
+}
+
+// Variant is one type that a union can hold.
+type Variant struct {
+	Type Type     // Named, or a Pointer to it
+	Tags []string // the values of the discriminator that select it
+}
+
+// Field returns the field for a member, or nil.
+func (d *Decl) Field(member string) *Field {
+	for _, f := range d.Fields {
+		if f.JSON == member {
+			return f
+		}
+	}
+	return nil
+}
+
+// Holds returns the types directly inside the declaration.
+func (d *Decl) Holds() []Type {
+	types := []Type{d.Underlying}
+	for _, f := range d.Fields {
+		types = append(types, f.Type)
+	}
+	if d.Additional != nil {
+		types = append(types, d.Additional.Type)
+	}
+	for _, v := range d.Variants {
+		types = append(types, v.Type)
+	}
+	return types
+}

@@ -1,0 +1,242 @@
+package model
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/dfogen/dfogen/gen/load"
+	"github.com/dfogen/dfogen/gen/naming"
+)
+
+// branchesOf returns the schemas that a value may match: the alternatives, or
+// the schema once for each of its types. It is nil when there is no choice.
+func (b *builder) branchesOf(s *load.Schema) []*load.Schema {
+	branches, ok := b.branches[s]
+	if ok {
+		return branches
+	}
+	branches = alternatives(s)
+	if types := typesOf(s); branches == nil && len(types) > 1 {
+		for _, t := range types {
+			one := *s
+			one.Types = []string{t}
+			branches = append(branches, &one)
+		}
+	}
+	b.branches[s] = branches
+	return branches
+}
+
+// leaf is a schema without branches, somewhere under a union.
+type leaf struct {
+	schema    *load.Schema // as written, so that a component is still known as one
+	component string       // the nearest component's name
+	under     []string     // every component on the way down
+	tagged    bool         // it lies below the discriminator
+}
+
+// leaves is a union with its nested unions spread out.
+type leaves struct {
+	all           []leaf
+	nullable      bool
+	open          bool                // some branch admits any value
+	discriminator *load.Discriminator // the outermost
+}
+
+func (b *builder) spread(root *load.Schema) (out leaves) {
+	seen := map[*load.Schema]bool{}
+	var walk func(l leaf)
+	walk = func(l leaf) {
+		if seen[l.schema] {
+			return
+		}
+		seen[l.schema] = true
+		switch s := b.merge(l.schema); {
+		case s == nil:
+			out.open = true
+			b.warn(l.schema, "a schema that adds members to a union")
+		case s.Never:
+		case s.Ref != "":
+			walk(leaf{b.Contract.Schemas[s.Ref], s.Ref, append(slices.Clip(l.under), s.Ref), l.tagged})
+		case b.branchesOf(s) != nil:
+			if s.Discriminator != nil && out.discriminator == nil {
+				out.discriminator, l.tagged = s.Discriminator, true
+			}
+			for _, branch := range b.branchesOf(s) {
+				walk(leaf{branch, "", l.under, l.tagged})
+			}
+		case typeOf(s) == "null":
+			out.nullable = true
+		case typeOf(s) == "":
+			out.open = true
+			b.resolve(l.schema, "") // for its warning, if it is not really open
+		default:
+			out.all = append(out.all, l)
+		}
+	}
+	walk(leaf{schema: root})
+	return out
+}
+
+// choice returns the shape of a schema with branches.
+func (b *builder) choice(s *load.Schema, at site) shape {
+	branches := slices.DeleteFunc(slices.Clone(b.branchesOf(s)), func(branch *load.Schema) bool {
+		return branch.Never || slices.Equal(typesOf(branch), []string{"null"})
+	})
+	ls := b.spread(s)
+	tagged := s.Discriminator != nil && len(ls.all) > 0
+	var sh shape
+	switch scalar := b.oneOfScalars(s, ls.all); {
+	case ls.open:
+	case len(ls.all) == 0:
+		sh.Kind = Nothing
+	case len(branches) == 1 && !tagged:
+		sh = b.resolve(branches[0], at.inner())
+	case len(ls.all) == 1 && !tagged:
+		sh = b.resolve(ls.all[0].schema, at.inner())
+	case scalar != nil && !ls.nullable:
+		sh.Type = b.scalar(scalar, at)
+	case scalar != nil:
+		sh.Type = b.scalar(scalar, site{hint: at.inner()})
+	default:
+		d := b.declare(s, Union, site{hint: at.inner()})
+		b.pending = append(b.pending, func() { b.fillUnion(d, ls) })
+		sh.Type = named(d)
+	}
+	sh.nullable = ls.nullable
+	return sh
+}
+
+// oneOfScalars returns one schema for branches of one scalar type that all list
+// their values, or of which none does. For any others it returns nil.
+func (b *builder) oneOfScalars(s *load.Schema, all []leaf) *load.Schema {
+	joined := &load.Schema{Pointer: s.Pointer, Description: s.Description}
+	for i, l := range all {
+		one := b.merge(l.schema)
+		if i == 0 {
+			joined.Types = []string{typeOf(one)}
+		}
+		_, isScalar := scalarKinds[typeOf(one)]
+		isEnum := len(listed(one)) > 0
+		if !isScalar || typeOf(one) != joined.Types[0] || i > 0 && isEnum != (len(joined.Enum) > 0) {
+			return nil
+		}
+		joined.Enum = append(joined.Enum, listed(one)...)
+	}
+	return joined
+}
+
+func (b *builder) fillUnion(d *Decl, ls leaves) {
+	if b.Unknown == nil {
+		b.Unknown = b.declare(nil, Box, site{hint: b.scope.Claim("Unknown", "UnknownVariant"), owned: true})
+		b.Unknown.Fields = []*Field{{Name: "Value", Required: true}}
+	}
+	tags := b.tags(ls)
+	if tags != nil {
+		d.Discriminator = ls.discriminator.Property
+	}
+	declared := map[*Decl]bool{}
+	for i, l := range ls.all {
+		t := b.variant(b.resolve(l.schema, d.Name+b.variantHint(l.schema, i)).Type)
+		if !declared[t.Base()] {
+			declared[t.Base()] = true
+			d.Variants = append(d.Variants, Variant{Type: t, Tags: tags[l.schema]})
+		}
+	}
+}
+
+// variantHint names an inline variant after the const that it holds, or else after its place.
+func (b *builder) variantHint(written *load.Schema, i int) string {
+	s := b.merge(written)
+	for _, name := range sortedKeys(s.Properties) {
+		if values := literals(s.Properties[name], String); len(values) == 1 {
+			return naming.Suffix(values[0].Text)
+		}
+	}
+	if len(listed(s)) > 0 {
+		return "Enum"
+	}
+	return "Variant" + strconv.Itoa(i+1)
+}
+
+// variant returns t in a form that can implement an interface.
+func (b *builder) variant(t Type) Type {
+	switch {
+	case t.IsStruct():
+		return t.in(Pointer)
+	case t.Kind == Named:
+		return t
+	case t.Kind == Date || t.Kind == DateTime:
+		t.Kind = String
+	}
+	d := b.defined[t.String()]
+	if d == nil {
+		d = b.declare(nil, Defined, site{hint: describe(t)})
+		d.Underlying = t
+		b.defined[t.String()] = d
+	}
+	return named(d)
+}
+
+// describe names a type by its structure, as in StringList.
+func describe(t Type) string {
+	switch t.Kind {
+	case Named:
+		return t.Decl.Name
+	case Opt:
+		return "Nullable" + describe(*t.Elem)
+	case List:
+		return describe(*t.Elem) + "List"
+	case Array:
+		return describe(*t.Elem) + "Tuple" + strconv.Itoa(t.Len)
+	case Map:
+		return describe(*t.Elem) + "Map"
+	}
+	return map[Kind]string{
+		Raw: "Raw", String: "String", Int: "Int", Float: "Float", Bool: "Bool",
+		Date: "Date", DateTime: "DateTime", Nothing: "Nothing",
+	}[t.Kind]
+}
+
+// tags returns the discriminator's values for each object of a union. It
+// returns nil when the discriminator does not cover them all with strings:
+// their members must then tell them apart.
+func (b *builder) tags(ls leaves) map[*load.Schema][]string {
+	if ls.discriminator == nil || ls.discriminator.Property == "" {
+		return nil
+	}
+	mapped := map[string][]string{}
+	for tag, component := range ls.discriminator.Mapping {
+		mapped[component] = append(mapped[component], tag)
+	}
+	tags := map[*load.Schema][]string{}
+	for _, l := range ls.all {
+		s := b.merge(l.schema)
+		if typeOf(s) != "object" {
+			continue
+		}
+		var own []string
+		if member := s.Properties[ls.discriminator.Property]; member != nil {
+			for _, one := range b.spread(member).all {
+				if typeOf(b.merge(one.schema)) != "string" {
+					return nil
+				}
+				for _, value := range literals(b.merge(one.schema), String) {
+					own = append(own, value.Text)
+				}
+			}
+		}
+		for _, component := range l.under {
+			own = append(own, mapped[component]...)
+		}
+		if len(own) == 0 && l.tagged && l.component != "" {
+			own = []string{l.component}
+		}
+		if len(own) == 0 {
+			return nil
+		}
+		slices.Sort(own)
+		tags[l.schema] = slices.Compact(own)
+	}
+	return tags
+}

@@ -1,0 +1,75 @@
+package naming
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+)
+
+// Scope hands out identifiers, each once.
+type Scope struct {
+	taken map[string]int // with the last number tried after it
+}
+
+// NewScope returns a scope in which the given names are taken.
+func NewScope(reserved ...string) *Scope {
+	s := &Scope{taken: map[string]int{}}
+	for _, name := range reserved {
+		s.taken[name] = 1
+	}
+	return s
+}
+
+// Claim takes the first free wish, or else the first wish with a number after it.
+func (s *Scope) Claim(wishes ...string) string {
+	for _, wish := range wishes {
+		if s.take(wish) {
+			return wish
+		}
+	}
+	for {
+		s.taken[wishes[0]]++
+		if numbered := wishes[0] + strconv.Itoa(s.taken[wishes[0]]); s.take(numbered) {
+			return numbered
+		}
+	}
+}
+
+func (s *Scope) take(name string) bool {
+	if s.taken[name] > 0 {
+		return false
+	}
+	s.taken[name] = 1
+	return true
+}
+
+// ClaimAll gives each of a contract's names an identifier, whatever their
+// order. Every first wish that can be met is met before any second one, and
+// plainly spelled names choose first.
+func (s *Scope) ClaimAll(names []string, wishes func(name string) []string) map[string]string {
+	type claim struct {
+		name   string
+		odd    int
+		wishes []string
+	}
+	claims := make([]claim, len(names))
+	for i, name := range names {
+		claims[i] = claim{name: name, wishes: wishes(name)}
+		if !Plain(name) {
+			claims[i].odd = 1
+		}
+	}
+	slices.SortFunc(claims, func(a, b claim) int { return cmp.Or(a.odd-b.odd, cmp.Compare(a.name, b.name)) })
+	ids := make(map[string]string, len(names))
+	for _, c := range claims {
+		if ids[c.name] == "" && s.take(c.wishes[0]) {
+			ids[c.name] = c.wishes[0]
+		}
+	}
+	for _, c := range claims {
+		if ids[c.name] == "" {
+			ids[c.name] = s.Claim(c.wishes...)
+		}
+	}
+	return ids
+}

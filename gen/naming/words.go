@@ -1,0 +1,142 @@
+// Package naming turns a contract's names into Go identifiers that do not collide.
+package naming
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+var initialisms = func() map[string]string {
+	spellings := map[string]string{}
+	for _, word := range strings.Fields(`API CSV DCID DCIDs DFO ETag HTML HTTP HTTPS ID IDs IP ISO JSON MCP MS
+		ODA OK SHA256 SQL TTL UI UN URI URIs URL URLs UTC UUID XLSX XML`) {
+		spellings[strings.ToLower(word)] = word
+	}
+	return spellings
+}()
+
+// symbols are the signs that tell values apart, as in "C++" and "<=".
+var symbols = map[rune]string{
+	'+': "Plus", '<': "Less", '>': "Greater", '=': "Equal", '!': "Not", '*': "Star",
+	'%': "Percent", '&': "And", '|': "Or", '$': "Dollar", '@': "At", '#': "Hash",
+}
+
+// Words splits a name at punctuation and at changes of case.
+func Words(name string) []string {
+	var words []string
+	runes := []rune(name)
+	start := 0
+	cut := func(end, next int) {
+		if end > start {
+			words = append(words, string(runes[start:end]))
+		}
+		start = next
+	}
+	for i, r := range runes {
+		switch {
+		case r == '-' && i == 0 && len(runes) > 1 && unicode.IsDigit(runes[1]):
+			cut(i, i+1)
+			words = append(words, "Minus")
+		case !unicode.IsLetter(r) && !unicode.IsDigit(r):
+			cut(i, i+1)
+			if word, ok := symbols[r]; ok {
+				words = append(words, word)
+			}
+		case i > start && unicode.IsUpper(r) &&
+			(!unicode.IsUpper(runes[i-1]) || i+1 < len(runes) && unicode.IsLower(runes[i+1])):
+			cut(i, i)
+		}
+	}
+	cut(len(runes), 0)
+	return words
+}
+
+// Suffix spells a name as the end of an identifier: "spec_id" is SpecID, and "1st" is 1st.
+func Suffix(name string) string {
+	words := Words(name)
+	if len(words) == 0 {
+		return wordless(name)
+	}
+	shouted := strings.ToUpper(name) == name
+	var b strings.Builder
+	for _, word := range words {
+		lower := strings.ToLower(word)
+		if spelled, ok := initialisms[lower]; ok {
+			b.WriteString(spelled)
+			continue
+		}
+		first, size := utf8.DecodeRuneInString(word)
+		rest := word[size:]
+		if shouted {
+			rest = strings.Map(unicode.ToLower, rest)
+		}
+		b.WriteRune(unicode.ToUpper(first))
+		b.WriteString(rest)
+	}
+	return b.String()
+}
+
+func wordless(name string) string {
+	switch name {
+	case "":
+		return "Empty"
+	case "-":
+		return "Minus"
+	}
+	var b strings.Builder
+	for _, r := range name {
+		fmt.Fprintf(&b, "U%04X", r)
+	}
+	return b.String()
+}
+
+// Exported spells a name as an exported identifier.
+func Exported(name string) string {
+	id := Suffix(name)
+	if first, _ := utf8.DecodeRuneInString(id); !unicode.IsUpper(first) {
+		return "X" + id
+	}
+	return id
+}
+
+// Local spells a name as a parameter: "spec_id" is specID.
+func Local(name string) string {
+	words := Words(Exported(name))
+	return strings.Map(unicode.ToLower, words[0]) + strings.Join(words[1:], "")
+}
+
+// Schema spells a component's name. FastAPI tells apart models of one name by
+// their Python path, of which the package is the part worth keeping:
+// search__engine__capabilities__Capabilities is SearchCapabilities.
+func Schema(name string) string {
+	path := slices.DeleteFunc(strings.Split(name, "__"), func(part string) bool { return len(Words(part)) == 0 })
+	if len(path) < 2 || strings.ToLower(path[0]) != path[0] {
+		return Exported(name)
+	}
+	return Exported(Words(path[0])[0]) + Suffix(path[len(path)-1])
+}
+
+// Item names one item of a list or map: ResolutionParts gives ResolutionPart.
+func Item(list string) string {
+	ends := func(endings ...string) bool {
+		return slices.ContainsFunc(endings, func(end string) bool { return strings.HasSuffix(list, end) })
+	}
+	switch {
+	case ends("ss", "us", "is", "eries") || !ends("s"):
+		return list + "Item"
+	case ends("ies"):
+		return strings.TrimSuffix(list, "ies") + "y"
+	case ends("sses", "xes", "ches"):
+		return strings.TrimSuffix(list, "es")
+	}
+	return strings.TrimSuffix(list, "s")
+}
+
+// Plain reports whether a name is spelled as most are, so that of "a_b", "a-b"
+// and "_a_b" the first has the best claim to AB.
+func Plain(name string) bool {
+	return strings.Join(Words(name), "_") == name || strings.Join(Words(name), "") == name
+}

@@ -1,0 +1,51 @@
+package rest
+
+import (
+	"context"
+	"iter"
+
+	"github.com/dfogen/dfogen/runtime/codec"
+)
+
+// lastResponse is the context key under which [Pages] learns the response
+// behind a page, so that its faults can carry that response's trace id.
+type lastResponse struct{}
+
+// Pages yields the page at the first cursor and each page after it. It ends
+// after an error, and a cursor that comes twice or is of the wrong type is one.
+// next returns the field of a page that holds its next_cursor; get fetches the
+// page after the given one, or the first page after nil.
+func Pages[P, C, N any](
+	ctx context.Context, c Client, first C, next func(page *P) *N, get func(ctx context.Context, previous *P) (*P, error),
+) iter.Seq2[*P, error] {
+	return func(yield func(*P, error) bool) {
+		var response *Response
+		ctx := context.WithValue(ctx, lastResponse{}, &response)
+		fail := func(problem string) {
+			const pointer = "/next_cursor"
+			yield(nil, c.Sender.Fail(&Fault{
+				Cause: ContractViolation, Message: "a page's next_cursor " + problem, Pointer: pointer, Response: response,
+			}))
+		}
+		start, _ := encode(first) // if it cannot be encoded, get says so
+		seen := map[string]bool{string(start): true}
+		for page := (*P)(nil); ; {
+			var err error
+			if page, err = get(ctx, page); !yield(page, err) || err != nil {
+				return
+			}
+			cursor, _ := encode(*next(page)) // what was decoded can be encoded
+			switch state := codec.StateOf(page, next(page)); {
+			case state == codec.WrongType:
+				fail("is of the wrong type")
+				return
+			case state != codec.Present || string(cursor) == `""`:
+				return
+			case seen[string(cursor)]:
+				fail("repeats an earlier one")
+				return
+			}
+			seen[string(cursor)] = true
+		}
+	}
+}
