@@ -18,7 +18,12 @@ var GoMod []byte
 //go:embed go.sum
 var GoSum []byte
 
-// Runtime holds the Go sources under runtime/.
+// Runtime holds the sources under runtime/, without their tests. A pattern
+// cannot exclude, so each line spells "does not end in _test.go" for one depth.
+// A test names any source that they miss.
 //
-//go:embed runtime
+//go:embed runtime/*/*[^t].go runtime/*/*[^s]t.go runtime/*/*[^_]???t.go
+//go:embed runtime/*/*/*[^t].go runtime/*/*/*[^s]t.go runtime/*/*/*[^_]???t.go
+//go:embed runtime/*/*/*/*[^t].go runtime/*/*/*/*[^s]t.go runtime/*/*/*/*[^_]???t.go
+//go:embed runtime/replay/*.json
 var Runtime embed.FS

@@ -44,7 +44,7 @@ func Copy(root string, packages ...string) (map[string][]byte, error) {
 		}
 		for _, entry := range entries {
 			name := path.Join(queue[i], entry.Name())
-			if entry.IsDir() || strings.HasSuffix(name, "_test.go") {
+			if entry.IsDir() {
 				continue
 			}
 			data, err := dfogen.Runtime.ReadFile(name)
