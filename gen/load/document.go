@@ -1,7 +1,9 @@
 package load
 
 import (
+	"cmp"
 	"encoding/json"
+	"math/big"
 	"net/url"
 	"regexp"
 	"slices"
@@ -37,6 +39,7 @@ type place struct {
 // scope is what a schema inherits from the schemas around it.
 type scope struct {
 	base  *url.URL // of the nearest $id
+	root  string   // pointer of the outermost
 	depth int
 }
 
@@ -81,7 +84,7 @@ func (d *document) object(k kind, written object, at string, in scope) object {
 	p := &place{kind: k, pointer: at, written: written, facts: make(object, len(written))}
 	d.places[at] = p
 	if k == schemaKind {
-		in.base = d.identify(p, in.base)
+		in.base, in.root = d.identify(p, in.base), cmp.Or(in.root, at)
 	}
 	for name, value := range written {
 		word, ok := keywordOf(k, name)
@@ -93,13 +96,13 @@ func (d *document) object(k kind, written object, at string, in scope) object {
 		}
 	}
 	if to, ok := p.facts["$ref"].(string); ok {
-		d.references = append(d.references, reference{from: p, to: to, base: in.base})
+		d.references = append(d.references, reference{from: p, to: to, scope: in})
 	}
-	if _, refers := p.facts["$ref"]; !refers {
+	if _, refers := p.facts["$ref"]; !refers || k == pathItemKind {
 		d.checkMembers(p)
 	}
 	if k == discriminatorKind {
-		d.noteMapping(p, in.base)
+		d.noteMapping(p, in)
 	}
 	return p.facts
 }
@@ -208,6 +211,13 @@ func (d *document) checkMembers(p *place) {
 				d.faultf(p.pointer+"/"+escape(path), "a path must start with /")
 			}
 		}
+	case pathItemKind:
+		// FastAPI serves any method, and an operation must not vanish without a word.
+		for name, value := range p.written {
+			if _, known := p.facts[name]; !known && typeOf(value) == "object" && !strings.HasPrefix(name, "x-") {
+				d.faultf(p.pointer+"/"+escape(name), "%q is not a method of OpenAPI 3.1", name)
+			}
+		}
 	case responsesKind:
 		for status := range p.facts {
 			if !statusKey.MatchString(status) {
@@ -230,11 +240,16 @@ func sortedSet(texts []string) []any {
 	return items
 }
 
-// plainNumber drops a fraction's trailing zeros: Python writes a bound as 1.0
-// and JavaScript as 1.
+// modestNumber matches a number that is short when written without an exponent.
+var modestNumber = regexp.MustCompile(`^[-.\d]{1,100}([eE][-+]?0*\d{1,2})?$`)
+
+// plainNumber gives a bound one exact spelling: Python writes 1.0 and 1e+16
+// where JavaScript writes 1 and 10000000000000000.
 func plainNumber(n json.Number) json.Number {
-	if text := string(n); strings.Contains(text, ".") && !strings.ContainsAny(text, "eE") {
-		return json.Number(strings.TrimSuffix(strings.TrimRight(text, "0"), "."))
+	if !modestNumber.MatchString(string(n)) {
+		return n
 	}
-	return n
+	exact, _ := new(big.Rat).SetString(string(n))
+	digits, _ := exact.FloatPrec()
+	return json.Number(exact.FloatString(digits))
 }

@@ -49,6 +49,7 @@ var faulty = map[string]struct {
 	"schema as a list":  {schemas(`"A":[],"B":{"$ref":"#/components/schemas/A"}`), inSchemas + "/A: got array, want object"},
 	"no property name":  {schemas(`"A":{"discriminator":{}}`), inSchemas + `/A/discriminator: discriminator has no "propertyName"`},
 	"relative path":     {document(`"paths":{"a":{}}`), "served/openapi.json#/paths/a: a path must start with /"},
+	"unknown method":    {document(`"paths":{"/a":{"propfind":{}}}`), `served/openapi.json#/paths/~1a/propfind: "propfind" is not a method`},
 	"odd status":        {document(`"paths":{"/a":{"get":{"responses":{"ok":{}}}}}`), "served/openapi.json#/paths/~1a/get/responses/ok: want a status"},
 	"parameter in body": {document(`"paths":{"/a":{"parameters":[{"name":"a","in":"body"}]}}`), `served/openapi.json#/paths/~1a/parameters/0/in: unknown location "body"`},
 

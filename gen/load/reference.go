@@ -15,7 +15,7 @@ type reference struct {
 	from *place
 	key  string // of the entry
 	to   string
-	base *url.URL
+	scope
 }
 
 // identify records a schema's $id and anchors, and returns the base of the references in it.
@@ -43,10 +43,10 @@ func (d *document) identify(p *place, base *url.URL) *url.URL {
 	return base
 }
 
-func (d *document) noteMapping(discriminator *place, base *url.URL) {
+func (d *document) noteMapping(discriminator *place, in scope) {
 	for key, value := range member[object](discriminator.facts, "mapping") {
 		if to, ok := value.(string); ok {
-			d.references = append(d.references, reference{from: discriminator, key: key, to: to, base: base})
+			d.references = append(d.references, reference{from: discriminator, key: key, to: to, scope: in})
 		}
 	}
 }
@@ -77,6 +77,10 @@ func (d *document) resolve(r reference, want kind, at string) *place {
 	if target == nil && strings.HasPrefix(r.to, "#") {
 		// pydantic gives a model its $id and still writes references from the document's root.
 		target, inside = d.find(r.to, documentURL)
+	}
+	if target == nil && strings.HasPrefix(r.to, "#/$defs/") {
+		// A model's schema that is pasted into an operation takes itself for the root.
+		target = d.places[r.root+r.to[1:]]
 	}
 	switch {
 	case !inside:

@@ -52,7 +52,7 @@ func plan(files map[string][]byte, dir string) ([]write.Change, error) {
 	}
 	var written []string
 	if earlier != nil {
-		written = append(earlier.Files, RecordFile)
+		written = slices.Concat(earlier.Files, []string{RecordFile})
 	}
 	changes, err := write.Output{Dir: dir, Files: files, Earlier: written}.Compare()
 	if err != nil {
