@@ -7,8 +7,11 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"testing/fstest"
+
+	"github.com/dfogen/dfogen/runtime/scenario"
 )
 
 // draft is one of our own records, decoded so that a test can edit it.
@@ -18,10 +21,14 @@ type draft struct {
 	record object
 }
 
+var ownFolder = sync.OnceValues(func() (*scenario.Folder, error) { return scenario.Open(os.DirFS(ownDir)) })
+
 func newDraft(t *testing.T, name string) draft {
 	t.Helper()
-	own := os.DirFS(ownDir)
-	folder, _ := open(t, own)
+	folder, err := ownFolder()
+	if err != nil {
+		t.Fatal(err)
+	}
 	s, err := folder.Load(name)
 	if err != nil {
 		t.Fatal(err)

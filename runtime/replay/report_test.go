@@ -32,7 +32,7 @@ func TestAFailureNamesItsCause(t *testing.T) {
 		{"search-and-fetch", `"kind":"resolution","parts"`, `"kind":"essay","parts"`, "the client's error: "},
 		{"search-and-fetch", `{"op":"fetch"}`, `{"op":"export"}`, "at '/call/1/op'"},
 		{"search-and-fetch", `{"op":"fetch"}`, `{"op":"fetch","colour":1}`, `unknown field "colour"`},
-		{"search-and-fetch", `{"op":"fetch"}`, `{"op":"fetch","window":"all"}`, "window"},
+		{"search-and-fetch", `{"op":"fetch"}`, `{"op":"fetch","window":"all"}`, "at '/call/1': additional properties 'window' not allowed"},
 		{"search-and-fetch", `{"op":"fetch"}`, `{"op":"fetch","Strict":true}`, "Strict"},
 		{"search-and-fetch", `{"op":"fetch"}`, `{"op":"result"}`, "no earlier step gave an operation"},
 		{"search-and-fetch", `"call":[`, `"call":[{"op":"fetch"},`, "call has 3 steps, but expect has 2"},
