@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/out/wire"
@@ -140,23 +139,4 @@ func settingError(err error) error {
 func hasCode(err error, wanted ...codes.Code) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && slices.Contains(wanted, e.Code)
-}
-
-// The most bytes of a server's text that reach a message or a log record.
-const (
-	maxMessage = 2000
-	maxQuoted  = 200
-)
-
-// oneLine makes text from a server safe to print: bounded, and with no control character.
-func oneLine(text string, limit int) string {
-	if len(text) > limit {
-		text = strings.ToValidUTF8(text[:limit], "") + "…"
-	}
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

@@ -10,7 +10,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
 
@@ -20,8 +19,9 @@ import (
 
 // The most bytes of a body that are read, after decompression.
 const (
-	maxBodyBytes = 16 << 20
-	maxFileBytes = 1 << 30 // four times the largest file that the server writes
+	maxBodyBytes   = 16 << 20
+	smallFileBytes = 64 << 20
+	maxFileBytes   = 1 << 30 // four times the largest file that the server writes
 )
 
 // reading says how the body of a 200 is read, when that is not simply whole.
@@ -112,13 +112,14 @@ func (c *call) roundTrip(req *http.Request, x *exchange, abort context.CancelCau
 			return resp, err
 		}
 		raw.Header.Del("Content-Encoding")
+		raw.ContentLength = -1
 	}
 	switch {
 	case x.method == http.MethodHead:
 	case x.onEvent != nil && resp.Status == http.StatusOK && mediaType(resp.Header) == eventStreamType:
 		err = readSearchEvents(body, resp, x.onEvent)
 	default:
-		resp.Body, err = readBounded(body, raw.ContentLength, limit)
+		resp.Body, err = readBounded(body, raw.ContentLength, x.size, limit)
 	}
 	if resp.Status >= http.StatusBadRequest {
 		resp.Body = redact(resp.Body, x.key)
@@ -126,26 +127,32 @@ func (c *call) roundTrip(req *http.Request, x *exchange, abort context.CancelCau
 	return resp, err
 }
 
-// fileLimit holds a download to the size that its manifest states, with room for a small file to be simply wrong.
+// fileLimit holds a download to the size that its manifest states, if that is not small.
 func fileLimit(size int64) int64 {
 	if size <= 0 {
 		return maxFileBytes
 	}
-	return min(max(size, maxBodyBytes), maxFileBytes)
+	return min(max(size, smallFileBytes), maxFileBytes)
 }
 
-// readBounded reads a body whose declared length, negative when unknown, may be a lie.
-func readBounded(r io.Reader, declared, limit int64) ([]byte, error) {
-	const trusted = 64 << 20
-	if declared > limit {
+// readBounded reads a body whose declared length is negative when unknown. That
+// may be a lie, so it sizes the buffer only when it is small or was expected.
+func readBounded(r io.Reader, declared, expected, limit int64) (body []byte, err error) {
+	r = io.LimitReader(r, limit+1)
+	switch {
+	case declared > limit:
+		return nil, errTooLarge
+	case declared >= 0 && declared <= max(expected, 1<<20):
+		buffer := bytes.NewBuffer(make([]byte, 0, declared+bytes.MinRead))
+		_, err = buffer.ReadFrom(r)
+		body = buffer.Bytes()
+	default:
+		body, err = io.ReadAll(r)
+	}
+	if int64(len(body)) > limit {
 		return nil, errTooLarge
 	}
-	body := bytes.NewBuffer(make([]byte, 0, min(max(declared, 0), trusted)+bytes.MinRead))
-	n, err := body.ReadFrom(io.LimitReader(r, limit+1))
-	if n > limit {
-		return nil, errTooLarge
-	}
-	return body.Bytes(), err
+	return body, err
 }
 
 // failure gives its code to an exchange that ended without a whole response.
@@ -162,39 +169,6 @@ func (c *call) failure(x *exchange, host string, err error) *Error {
 		return NewError(codes.DeadlineExceeded, "try again, as the request to "+host+" timed out", x.printable(err))
 	}
 	return NewError(codes.NetworkError, "check the connection and try again, as the request to "+host+" failed", x.printable(err))
-}
-
-// printable returns err without a URL's query or the key, either of which a transport may quote.
-func (x *exchange) printable(err error) error {
-	if wrapper, ok := err.(*url.Error); ok { //nolint:errorlint // only the outermost, which net/http adds
-		err = wrapper.Err
-	}
-	text, _, _ := strings.Cut(err.Error(), "?")
-	if text = string(redact([]byte(text), x.key)); text != err.Error() {
-		return errors.New(text)
-	}
-	return err
-}
-
-// minSecret keeps a stand-in key such as "test" from being cut out of ordinary words.
-const minSecret = 8
-
-// redact removes the key from text that a server may have echoed it in.
-func redact(text []byte, key string) []byte {
-	if len(key) < minSecret {
-		return text
-	}
-	return bytes.ReplaceAll(text, []byte(key), []byte("[redacted]"))
-}
-
-func redactHeader(header http.Header, key string) {
-	for _, values := range header {
-		for i, value := range values {
-			if key != "" && strings.Contains(value, key) {
-				values[i] = string(redact([]byte(value), key))
-			}
-		}
-	}
 }
 
 func (c *call) logExchange(ctx context.Context, req *http.Request, resp *rest.Response, err error, took time.Duration) {

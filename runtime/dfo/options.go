@@ -46,7 +46,7 @@ func WithAPIKey(key string) Option {
 }
 
 // WithAPIKeyFunc takes the key from a function, which is called by [New] and
-// again after each 401, so that a key can be rotated.
+// again after each 401, so that a key can be rotated. Concurrent calls may use it at once.
 func WithAPIKeyFunc(key func() (string, error)) Option {
 	return func(c *config) { c.keyFunc, c.anonymous = key, false }
 }

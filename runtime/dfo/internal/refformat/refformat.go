@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"math"
 	"strings"
+	"unicode/utf8"
+
+	"github.com/go-faster/jx"
 )
 
 // MaxBytes is the size of the largest ref that is read. A member takes about 1 KB.
@@ -114,10 +117,37 @@ func Check(data []byte) *Fault {
 	if err := json.Unmarshal(data, &ref); err != nil {
 		return &Fault{Problem: "is not JSON: " + err.Error()}
 	}
+	if !utf8.Valid(data) {
+		return &Fault{Problem: "is not UTF-8"}
+	}
+	if repeatsAName(jx.DecodeBytes(data)) {
+		return &Fault{Problem: "has an object that names a member twice"}
+	}
 	if top, _ := ref.(map[string]any); top["format_version"] == 2.0 {
 		return format2(ref)
 	}
 	return format1(ref)
+}
+
+// repeatsAName looks in well-formed JSON for what readers disagree on: two members of one name.
+func repeatsAName(d *jx.Decoder) (found bool) {
+	switch d.Next() {
+	case jx.Object:
+		seen := map[string]bool{}
+		_ = d.Obj(func(d *jx.Decoder, name string) error {
+			found = repeatsAName(d) || seen[name] || found
+			seen[name] = true
+			return nil
+		})
+	case jx.Array:
+		_ = d.Arr(func(d *jx.Decoder) error {
+			found = repeatsAName(d) || found
+			return nil
+		})
+	default:
+		_ = d.Skip()
+	}
+	return found
 }
 
 // specIDs holds the two rules that the shapes of single members cannot state.

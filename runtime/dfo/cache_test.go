@@ -1,0 +1,111 @@
+package dfo_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/dfogen/dfogen/out/codes"
+	"github.com/dfogen/dfogen/runtime/dfo"
+)
+
+func cachedFile(root, id string) string {
+	return filepath.Join(root, "v1/dfo/cache1/files/sha256", strings.TrimPrefix(digestOf(fileOf(id)), "sha256:"))
+}
+
+func TestACachedRefNeedsNoRequest(t *testing.T) {
+	s, dir := serve(t, nil), t.TempDir()
+	first := must(s.client(t, withEnv(map[string]string{"DFO_CACHE_DIR": dir})).FetchSpec(t.Context(), spec(1)))(t)
+	for _, mode := range []dfo.Option{withEnv(nil), dfo.WithOffline(), withEnv(map[string]string{"DFO_OFFLINE": "1"})} {
+		client := s.client(t, dfo.WithCacheDir(dir), mode)
+		if again := must(client.FetchRef(t.Context(), first.Ref))(t); !reflect.DeepEqual(again, first) {
+			t.Errorf("got %v, want %v", again, first)
+		}
+		_, err := client.FetchRef(t.Context(), first.Ref, dfo.Strict())
+		wantCode(t, err, first.Warnings[0].Code)
+	}
+	wantEqual(t, "requests", len(s.seen("")), 3)
+
+	must(s.client(t, dfo.WithCacheDir(dir)).FetchSpec(t.Context(), spec(1)))(t)
+	wantEqual(t, "a spec is built again, and not downloaded", fmt.Sprint(len(s.seen(buildRoute)), len(s.seen(filesRoute))), "2 1")
+}
+
+func TestOfflineSendsNothing(t *testing.T) {
+	s := serve(t, nil)
+	ref := must(s.client(t).FetchSpec(t.Context(), spec(1)))(t).Ref
+	client := s.client(t, dfo.WithOffline(), dfo.WithCacheDir(t.TempDir()))
+	_, uncached := client.FetchRef(t.Context(), ref)
+	_, typed := client.API().Datasets.GetHealth(t.Context())
+	for _, err := range []error{uncached, typed, searching(t.Context(), client), fetching(t.Context(), client), requesting(t.Context(), client)} {
+		wantEqual(t, "class", wantCode(t, err, codes.Offline).Class, dfo.ErrNetwork)
+	}
+	wantEqual(t, "requests", len(s.seen("")), 3)
+}
+
+func TestADamagedEntryIsAMiss(t *testing.T) {
+	manifest := filepath.Join("v1/dfo/cache1/manifests", specID(1), versionOf(specID(1)), "parquet.json")
+	for _, c := range []struct {
+		path, content string
+		requests      int
+	}{
+		{cachedFile("", specID(1)), "PAR1", 3},
+		{manifest, "{", 1},
+		{manifest, "{}", 1},
+		{manifest, manifestOf(specID(2), nil), 1},
+	} {
+		s, dir := serve(t, nil), t.TempDir()
+		client, offline := s.client(t, dfo.WithCacheDir(dir)), s.client(t, dfo.WithCacheDir(dir), dfo.WithOffline())
+		first := must(client.FetchSpec(t.Context(), spec(1)))(t)
+		if err := os.WriteFile(filepath.Join(dir, c.path), []byte(c.content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		_, err := offline.FetchRef(t.Context(), first.Ref)
+		wantCode(t, err, codes.Offline)
+		wantEqual(t, "same data", reflect.DeepEqual(must(client.FetchRef(t.Context(), first.Ref))(t), first), true)
+		wantEqual(t, "requests", len(s.seen("")), 3+c.requests)
+		must(offline.FetchRef(t.Context(), first.Ref))(t)
+	}
+}
+
+func TestNothingIsWrittenUnasked(t *testing.T) {
+	s, home := serve(t, nil), t.TempDir()
+	env := map[string]string{"HOME": home, "USERPROFILE": home, "BBLOCKS_CACHE_DIR": home}
+	must(s.client(t, withEnv(env)).FetchSpec(t.Context(), spec(1)))(t)
+	must(s.client(t, withEnv(map[string]string{"DFO_CACHE_DIR": home}), dfo.WithoutCache()).FetchSpec(t.Context(), spec(1)))(t)
+	wantEqual(t, "entries", len(must(os.ReadDir(home))(t)), 0)
+
+	must(s.client(t, withEnv(env), dfo.WithCache()).FetchSpec(t.Context(), spec(1)))(t)
+	must(os.Stat(cachedFile(home, specID(1))))(t)
+}
+
+func TestACacheThatCannotBeWrittenFailsNoFetch(t *testing.T) {
+	must(serve(t, nil).client(t, dfo.WithCacheDir("cache_test.go")).FetchSpec(t.Context(), spec(1)))(t)
+}
+
+func TestConcurrentFetchesShareADownload(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := serveInBubble(t, routes{storageRoute: after(10*time.Second, reply(200, string(fileOf(specID(1)))))})
+		client := s.client(t, dfo.WithCacheDir(t.TempDir()))
+		var callers sync.WaitGroup
+		for range 8 {
+			callers.Go(func() {
+				if err := fetching(t.Context(), client); err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		synctest.Wait()
+		hurried, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		wantCode(t, fetching(hurried, client), codes.DeadlineExceeded)
+		callers.Wait()
+		wantEqual(t, "downloads", len(s.seen(storageRoute)), 1)
+	})
+}

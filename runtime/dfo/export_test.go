@@ -1,0 +1,4 @@
+package dfo
+
+// SelectorQuery is for the renderings that no fetch asks for.
+var SelectorQuery = Rendering.selectorQuery

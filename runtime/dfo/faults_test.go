@@ -1,0 +1,205 @@
+package dfo_test
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"github.com/dfogen/dfogen/out/codes"
+	"github.com/dfogen/dfogen/runtime/dfo"
+)
+
+// raw writes bytes to the connection, then closes it or resets it.
+func raw(response string, reset bool) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		conn, _, _ := http.NewResponseController(w).Hijack()
+		fmt.Fprint(conn, response)
+		if reset {
+			_ = conn.(*net.TCPConn).SetLinger(0)
+		}
+		conn.Close()
+	}
+}
+
+func declaring(length int, body string) string {
+	return fmt.Sprintf("HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: %d\r\n\r\n%s", length, body)
+}
+
+func endless(w http.ResponseWriter, _ *http.Request) {
+	for chunk := make([]byte, 1<<20); ; {
+		if _, err := w.Write(chunk); err != nil {
+			return
+		}
+	}
+}
+
+func gzipped(text string) string {
+	var out bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed)
+	fmt.Fprint(w, text)
+	w.Close()
+	return out.String()
+}
+
+func padded(json string, size int) string { return json + strings.Repeat(" ", size-len(json)) }
+
+func TestFaultsOverLoopback(t *testing.T) {
+	const html = "<html><h1>Bad gateway</h1></html>"
+	var (
+		answer, file = answerOf(1), string(fileOf(specID(1)))
+		reset        = raw(declaring(1000, "{"), true)
+		bomb         = strings.Repeat(gzipped(padded("", 1<<20)), 4096) // 4 GiB
+		goodFile     = reply(200, file)
+		toItself     = func(w http.ResponseWriter, r *http.Request) { reply(302, "", "Location", r.URL.Path)(w, r) }
+		redirect     = func(to string) http.HandlerFunc { return reply(302, "", "Location", to) }
+	)
+	for _, c := range []struct {
+		name, route string
+		handler     http.HandlerFunc
+		code        codes.Code // none for success
+		requests    int        // of that route
+	}{
+		{"reset in mid-body", searchRoute, reset, codes.NetworkError, 3},
+		{"reset once", searchRoute, inTurn(reset, reply(200, answer)), "", 2},
+		{"closed with no response", searchRoute, raw("", false), codes.NetworkError, 3},
+		{"not HTTP", searchRoute, raw("SSH-2.0\r\n", false), codes.NetworkError, 3},
+		{"length too long", searchRoute, raw(declaring(len(answer)+1, answer), false), codes.NetworkError, 3},
+		{"length too short", searchRoute, raw(declaring(20, answer), false), codes.UnexpectedResponse, 1},
+		{"length past the cap", searchRoute, raw(declaring(1<<30, answer), false), codes.ResponseTooLarge, 1},
+		{"body at the cap", searchRoute, reply(200, padded(answer, 16<<20)), "", 1},
+		{"body past the cap", searchRoute, reply(200, padded(answer, 16<<20+1)), codes.ResponseTooLarge, 1},
+		{"endless body", searchRoute, endless, codes.ResponseTooLarge, 1},
+		{"gzip", searchRoute, reply(200, gzipped(answer), "Content-Encoding", "gzip"), "", 1},
+		{"gzip bomb", searchRoute, reply(200, bomb, "Content-Encoding", "gzip"), codes.ResponseTooLarge, 1},
+		{"gzip bomb in a refusal", searchRoute, reply(503, bomb, "Content-Encoding", "gzip"), codes.ResponseTooLarge, 1},
+		{"broken gzip", searchRoute, reply(200, answer, "Content-Encoding", "gzip"), codes.NetworkError, 3},
+		{"deep JSON", searchRoute, reply(200, strings.Repeat(`{"a":`, 1<<20)), codes.UnexpectedResponse, 1},
+		{"HTML from a proxy", searchRoute, reply(502, html, "Content-Type", "text/html"), codes.RefusalWithoutCode, 3},
+		{"HTML from a captive portal", searchRoute, reply(200, html, "Content-Type", "text/html"), codes.UnexpectedResponse, 1},
+		{"redirect loop", searchRoute, toItself, codes.UnexpectedResponse, 1},
+
+		{"operation id that is a path", buildRoute, reply(202, strings.Replace(running, operationID, "../capabilities", 1)), codes.ContractViolation, 1},
+		{"files route that loops", filesRoute, toItself, codes.DownloadFailed, 4},
+		{"files route reset", filesRoute, inTurn(reset, goodFile), "", 2},
+		{"files route with no location", filesRoute, reply(302, ""), codes.UnexpectedResponse, 1},
+		{"redirect to plain http storage", filesRoute, redirect("http://" + storageHost + "/bucket/x"), codes.ContractViolation, 1},
+		{"redirect to another port", filesRoute, redirect("https://" + storageHost + ":8443/bucket/x"), codes.ContractViolation, 1},
+		{"redirect to a look-alike", filesRoute, redirect("https://" + storageHost + ".dfo.test/x"), codes.ContractViolation, 1},
+		{"redirect with a user", filesRoute, redirect("https://me@" + storageHost + "/bucket/x"), codes.ContractViolation, 1},
+
+		{"storage reset", storageRoute, reset, codes.NetworkError, 2},
+		{"storage reset once", storageRoute, inTurn(reset, goodFile), "", 2},
+		{"storage reset then refused", storageRoute, inTurn(reset, reply(403, html)), codes.DownloadFailed, 2},
+		{"storage length too short", storageRoute, raw(declaring(4, file), false), codes.DigestMismatch, 2},
+		{"storage that loops", storageRoute, toItself, codes.DownloadFailed, 2},
+		{"storage endless", storageRoute, endless, codes.ResponseTooLarge, 1},
+		{"storage gzip bomb", storageRoute, reply(200, bomb, "Content-Encoding", "gzip"), codes.ResponseTooLarge, 1},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s, call := serve(t, routes{c.route: c.handler}), fetching
+			s.transport.DisableKeepAlives = c.route != searchRoute && c.code == codes.NetworkError // net/http repeats a GET on a reused connection
+			if c.route == searchRoute {
+				call = searching
+			}
+			if err := call(t.Context(), s.client(t, noWaits())); c.code != "" {
+				wantCode(t, err, c.code)
+			} else if err != nil {
+				t.Fatal(err)
+			}
+			wantEqual(t, "requests", len(s.seen(c.route)), c.requests)
+		})
+	}
+}
+
+func TestGzipThatTheCallerAskedFor(t *testing.T) {
+	s := serve(t, routes{searchRoute: inTurn(
+		reply(200, gzipped(answerOf(1)), "Content-Encoding", "gzip"),
+		reply(200, gzipped(padded(answerOf(1), 17<<20)), "Content-Encoding", "gzip"),
+	)})
+	client := s.client(t, dfo.WithHeaders(http.Header{"Accept-Encoding": {"gzip"}}))
+	wantEqual(t, "complete", must(client.Search(t.Context(), "aid"))(t).Complete, true)
+	wantCode(t, searching(t.Context(), client), codes.ResponseTooLarge)
+}
+
+func TestAFileMayPassTheCapOnJSON(t *testing.T) {
+	file := make([]byte, 17<<20)
+	s := serve(t, routes{buildRoute: reply(200, manifestOf(specID(1), file)), filesRoute: reply(200, string(file))})
+	data := must(s.client(t).FetchSpec(t.Context(), spec(1)))(t)
+	wantEqual(t, "size", len(data.Members[0].Parquet), len(file))
+}
+
+func TestAnOperationThatNeverEnds(t *testing.T) {
+	s := serve(t, routes{buildRoute: reply(202, running), pollRoute: reply(200, running)})
+	op := must(s.client(t, noWaits()).Mint(t.Context(), spec(1)))(t)
+	_, err := op.Result(t.Context())
+	wantEqual(t, "operation", wantCode(t, err, codes.DeadlineExceeded).OperationID, operationID)
+	wantEqual(t, "polls in 30 minutes", len(s.seen(pollRoute)), 3+225)
+}
+
+func TestVersionsThatNeverEnd(t *testing.T) {
+	const route = "GET /api/datasets/{spec}/versions"
+	for want, next := range map[int]func(string) string{
+		2:    func(string) string { return "a b&c" },
+		1001: func(cursor string) string { return digestOf([]byte(cursor)) },
+	} {
+		s := serve(t, routes{route: func(w http.ResponseWriter, r *http.Request) {
+			reply(200, fmt.Sprintf(`{"versions":[],"next_cursor":%q}`, next(r.FormValue("cursor"))))(w, r)
+		}})
+		_, err := s.client(t).NewestVersion(t.Context(), specID(1))
+		wantCode(t, err, codes.ContractViolation)
+		wantEqual(t, "pages", len(s.seen(route)), want)
+		wantEqual(t, "second query", s.seen(route)[1].URL.RawQuery, "limit=100&cursor="+url.QueryEscape(next("")))
+	}
+}
+
+func TestCancellingEndsEachRequest(t *testing.T) {
+	for _, route := range []string{buildRoute, filesRoute, storageRoute} {
+		ctx, cancel := context.WithCancelCause(t.Context())
+		left := errors.New("the user left")
+		s := serve(t, routes{route: func(w http.ResponseWriter, r *http.Request) { cancel(left); hang(w, r) }})
+		err := fetching(ctx, s.client(t))
+		if !errors.Is(err, context.Canceled) || !errors.Is(err, left) || errors.Is(err, dfo.ErrNetwork) {
+			t.Errorf("%s: got %v", route, err)
+		}
+		wantEqual(t, "requests", len(s.seen(route)), 1)
+	}
+}
+
+func TestManyCallersShareOneClient(t *testing.T) {
+	s := serve(t, routes{searchRoute: reply(200, answerOf(2), "X-Dfo-Warning", "once")})
+	var warned atomic.Int64
+	client := s.client(t, dfo.WithConcurrency(2), dfo.WithFreshWarnings(), dfo.WithWarningHandler(func(w dfo.Warning) {
+		if w.Code == codes.ServerWarning {
+			warned.Add(1)
+		}
+	}))
+	shared := must(client.Search(t.Context(), "aid"))(t)
+	var callers sync.WaitGroup
+	for i := range 200 {
+		callers.Go(func() {
+			own, err := client.FetchSpec(t.Context(), spec(i))
+			if err != nil || !bytes.Equal(own.Members[0].Parquet, fileOf(specID(i))) {
+				t.Errorf("caller %d: %v, %v", i, own, err)
+			}
+			if data, err := shared.Fetch(t.Context()); err != nil || len(data.Warnings) != 2 {
+				t.Errorf("caller %d: %v, %v", i, data, err)
+			}
+			if err := searching(t.Context(), client); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	callers.Wait()
+	wantEqual(t, "server warnings", warned.Load(), 1)
+}

@@ -1,0 +1,133 @@
+package dfo_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/dfogen/dfogen/out/codes"
+	"github.com/dfogen/dfogen/runtime/dfo"
+)
+
+// keeping stores the body of each request before it is answered.
+func keeping(body *[]byte, handler http.HandlerFunc) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		*body, _ = io.ReadAll(r.Body)
+		handler(w, r)
+	}
+}
+
+func TestARestoredAnswerChooses(t *testing.T) {
+	var posted []byte
+	client := serve(t, routes{searchRoute: keeping(&posted, reply(200, answerOf(1)))}).client(t)
+	saved := []byte(fixture(t, "answer-1"))
+	answer := must(client.RestoreAnswer(append([]byte("\ufeff"), saved...)))(t)
+	wantSameJSON(t, must(json.Marshal(answer))(t), saved)
+
+	_, err := answer.Fetch(t.Context())
+	e := wantCode(t, err, codes.AnswerIncomplete)
+	wantEqual(t, "trace id", e.TraceID, "t1")
+	wantEqual(t, "gaps", fmt.Sprint(e.Gaps), "[{0 choice aid entity_ambiguous  [{Georgia [Georgia] 0 <nil>}]}]")
+
+	chosen := must(answer.Choose(t.Context(), dfo.ByLabel("Georgia")))(t)
+	wantSameJSON(t, posted, []byte(`{"schema_version":1,"input":{"kind":"parsed","parts":[{"variable_text":"aid to Georgia, the country"}]}}`))
+	restored := must(client.RestoreAnswer(must(json.Marshal(chosen))(t)))(t)
+	var spec dfo.Spec
+	if err := json.Unmarshal(must(json.Marshal(restored.Specs[0]))(t), &spec); err != nil || !reflect.DeepEqual(spec, chosen.Specs[0]) {
+		t.Errorf("got %v (%v), want %v", spec, err, chosen.Specs[0])
+	}
+}
+
+func TestWhatIsNotASavedAnswer(t *testing.T) {
+	client := serve(t, nil).client(t)
+	edited := func(old, edit string) string { return strings.Replace(fixture(t, "answer-1"), old, edit, 1) }
+	for _, saved := range []string{"", "null", answerOf(1), `{"format_version":1}`, edited(": 1", ": 2"), edited("resolution", "poem"), edited("reason", "cause")} {
+		_, err := client.RestoreAnswer([]byte(saved))
+		wantCode(t, err, codes.InvalidArgument)
+	}
+}
+
+func TestArgumentsAreRefusedBeforeAnyRequest(t *testing.T) {
+	s := serve(t, nil)
+	client, ctx := s.client(t), t.Context()
+	errorOf := func(_ any, err error) error { return err }
+	for _, err := range []error{
+		errorOf(client.Search(ctx, " \n")),
+		errorOf(client.Search(ctx, "\xff")),
+		errorOf(client.FetchSpec(ctx, dfo.Spec{})),
+		errorOf(client.FetchSpec(ctx, dfo.Spec{SpecID: "a", Definition: []byte("[]")})),
+		errorOf(client.FetchSpec(ctx, dfo.Spec{SpecID: "a"}, dfo.Entities("origin", "country/FRA"))),
+		errorOf(client.FetchSpec(ctx, spec(1), dfo.Entities("origin"))),
+		errorOf(client.FetchSpec(ctx, spec(1), dfo.Entities("place", "country/FRA"))),
+		errorOf(client.FetchSpec(ctx, spec(1), dfo.Partial())),
+		errorOf(client.Mint(ctx, spec(1), dfo.Years(2020, 2021))),
+		errorOf(client.FetchRef(ctx, must(editedRef(t, "ref-1"))(t), dfo.Frame())),
+		errorOf(client.Operation(ctx, "a/b")),
+		errorOf(client.NewestVersion(ctx, "")),
+		errorOf(new(dfo.Answer).Fetch(ctx)),
+		errorOf(new(dfo.Answer).Choose(ctx, dfo.ByIndex(0))),
+		errorOf(new(dfo.Operation).Result(ctx)),
+	} {
+		wantCode(t, err, codes.InvalidArgument)
+	}
+	wantEqual(t, "requests", len(s.seen("")), 0)
+}
+
+func TestADatasetSaysWhereItCameFrom(t *testing.T) {
+	later := strings.NewReplacer(`"license": "CC BY 4.0"`, `"licence": "ODbL", "licence_url": "https://odbl.test"`, `"identity"`, `"added_later":1,"identity"`)
+	s := serve(t, routes{
+		searchRoute: reply(200, answerOf(3)),
+		buildRoute:  inTurn(buildAtOnce, buildAtOnce, reply(200, later.Replace(manifestOf(specID(2), fileOf(specID(2)))))),
+	})
+	data := must(must(s.client(t).Search(t.Context(), "aid"))(t).Fetch(t.Context()))(t)
+	wantEqual(t, "sentence", data.Sentence, "Aid 0. Aid 1. Aid 2.")
+	wantEqual(t, "citation", data.Citation.String(), "Source: OECD.")
+	wantEqual(t, "sources", fmt.Sprint(data.Citation.Sources), "[{crs OECD CC BY 4.0  } {crs OECD ODbL https://odbl.test }]")
+	wantEqual(t, "licences", fmt.Sprint(data.Licences), "[CC BY 4.0 ODbL]")
+	wantEqual(t, "the ref reads back", reflect.DeepEqual(must(dfo.ParseRef(must(json.Marshal(data.Ref))(t)))(t), data.Ref), true)
+}
+
+func TestProgress(t *testing.T) {
+	file := fileOf(specID(1))
+	done := fmt.Sprintf(`{"operation":{"operation_id":%q,"status":"done"},"manifest":%s}`, operationID, manifestOf(specID(1), file))
+	s := serve(t, routes{buildRoute: reply(202, running), pollRoute: reply(200, done)})
+	var seen []dfo.Progress
+	must(s.client(t, noWaits()).FetchSpec(t.Context(), spec(1), dfo.OnProgress(func(p dfo.Progress) { seen = append(seen, p) })))(t)
+	wantEqual(t, "first", seen[0], dfo.Progress{Stage: dfo.Building, SpecID: specID(1), OperationID: operationID, Done: 5, Total: 9})
+	wantEqual(t, "last", seen[len(seen)-1], dfo.Progress{Stage: dfo.Downloading, SpecID: specID(1), Done: int64(len(file)), Total: int64(len(file))})
+}
+
+func TestAMintThatIsBuiltAtOnce(t *testing.T) {
+	op := must(serve(t, nil).client(t).Mint(t.Context(), spec(1)))(t)
+	wantEqual(t, "status", op.ID+op.Status, "done")
+	wantEqual(t, "file", string(must(op.Result(t.Context()))(t).Members[0].Parquet), string(fileOf(specID(1))))
+}
+
+// FuzzAnswer holds that whatever a server answers, each choice and fetch ends in a result or a coded error.
+func FuzzAnswer(f *testing.F) {
+	f.Add(fixture(f, "answer-1"))
+	candidates := `{"status":"candidates","variable_text":"a","candidates":{"specs":[{"spec_id":"s","definition":` + definitionOf("s") + `,"resolved":{}}]}},`
+	f.Add(`{"format_version":1,"response":` + strings.Replace(answerOf(1), `"parts":[`, `"parts":[{"status":"new","restatement":{}},`+candidates, 1) + "}")
+	client := must(dfo.New(withEnv(nil), dfo.WithOffline(), dfo.WithWarningHandler(func(dfo.Warning) {})))(f)
+	f.Fuzz(func(t *testing.T, saved string) {
+		answer, err := client.RestoreAnswer([]byte(saved))
+		failures := []error{err}
+		if err == nil {
+			_, failures[0] = answer.Fetch(t.Context(), dfo.Partial())
+			for _, gap := range answer.Gaps {
+				_, err := answer.Choose(t.Context(), dfo.ByIndex(0), dfo.InPart(dfo.ByIndex(gap.Part)))
+				failures = append(failures, err)
+			}
+		}
+		for _, err := range failures {
+			if e, ok := errors.AsType[*dfo.Error](err); !ok || e.Class == "" {
+				t.Errorf("got %#v", err)
+			}
+		}
+	})
+}
