@@ -37,12 +37,15 @@ func (e *emitter) genClient(f *jen.File) {
 		reply and runs its strict check. Sending, with keys and retries, is the work of a [Sender].`)
 	declare(f, "Sender carries requests, and makes the errors that the methods return.").Type().Id("Sender").Op("=").Add(e.rest("Sender"))
 
-	var fields, values, routes []jen.Code
+	var fields, values, routes, once []jen.Code
 	for _, g := range e.Groups {
 		fields = append(fields, jen.Id(g.Name).Op("*").Id(g.TypeName))
 		values = append(values, jen.Id(g.Name).Op(":").Op("&").Id(g.TypeName).Values(jen.Id("client")))
 		for _, op := range g.Operations {
 			routes = append(routes, text(route(op)))
+			if op.Once {
+				once = append(once, text(route(op)))
+			}
 		}
 	}
 	declare(f, "Client is the whole API. It is safe for concurrent use if its sender is.").Type().Id("Client").Struct(fields...)
@@ -53,6 +56,11 @@ func (e *emitter) genClient(f *jen.File) {
 		}
 		g.Return(jen.Op("&").Id("Client").Add(lines("{", "}", values...)))
 	})
+	declare(f, `Once reports whether a request must not be sent again once it may have been carried out.
+		The path is unescaped, and under the base URL.`).
+		Func().Id("Once").Params(jen.List(jen.Id("method"), jen.Id("path")).String()).Bool().
+		Values(jen.Return(jen.Id("once").Dot("Has").Call(jen.Id("method"), jen.Id("path"))))
+	declare(f).Var().Id("once").Op("=").Add(e.rest("NewRoutes")).Add(lines("(", ")", once...))
 	if routes != nil {
 		declare(f).Var().Id("routes").Op("=").Add(e.rest("NewRoutes")).Add(lines("(", ")", routes...))
 	}

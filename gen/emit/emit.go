@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -73,7 +74,28 @@ func (e *emitter) render(f file) ([]byte, error) {
 	if err := src.Render(&out); err != nil {
 		return nil, fmt.Errorf("emit %s/%s.go: %w", f.pkg, f.name, err)
 	}
-	return out.Bytes(), nil
+	return groupImports(out.Bytes()), nil
+}
+
+// groupImports sets the standard library's imports before the others, which jennifer cannot.
+func groupImports(src []byte) []byte {
+	head, rest, found := bytes.Cut(src, []byte("\nimport (\n"))
+	if !found {
+		return src
+	}
+	block, tail, _ := bytes.Cut(rest, []byte("\n)\n"))
+	var standard, others [][]byte
+	for line := range bytes.SplitSeq(block, []byte("\n")) {
+		if bytes.Contains(line, []byte("/")) && !bytes.HasSuffix(line, []byte(`"encoding/json"`)) {
+			others = append(others, line)
+		} else {
+			standard = append(standard, line)
+		}
+	}
+	if standard != nil && others != nil {
+		standard = append(standard, nil)
+	}
+	return slices.Concat(head, []byte("\nimport (\n"), bytes.Join(append(standard, others...), []byte("\n")), []byte("\n)\n"), tail)
 }
 
 func (e *emitter) path(pkg string) string { return e.Import + "/" + pkg }

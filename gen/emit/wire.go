@@ -48,7 +48,7 @@ func (e *emitter) genDecl(f *jen.File, d *model.Decl) {
 	case model.Union:
 		e.genUnion(f, d)
 	case model.Defined:
-		declare(f, d.Name+" is a "+d.Underlying.String()+" as a variant of a union.").Type().Id(d.Name).Add(e.typ(d.Underlying))
+		declare(f, d.Name+" lets a union hold a value of type "+d.Underlying.String()+".").Type().Id(d.Name).Add(e.typ(d.Underlying))
 	default:
 		e.genStruct(f, d)
 	}

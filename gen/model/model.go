@@ -85,13 +85,24 @@ func (b *builder) components() {
 	}
 	for _, name := range names {
 		s := b.Contract.Schemas[name]
+		declared := len(b.Decls)
 		sh := b.resolve(s, ids[name])
+		b.place(declared, ids[name])
 		d := sh.Decl
 		if d == nil || d.Name != ids[name] {
 			d = b.box(s, ids[name])
 		}
 		d.Component, d.Schema = name, s
 		b.Components[name] = d
+	}
+}
+
+// place gives a site to each inline type declared after the first n.
+func (b *builder) place(n int, site string) {
+	for _, d := range b.Decls[n:] {
+		if _, isComponent := b.componentNames[d.Schema]; !isComponent || d.Form == Union {
+			d.Site = site
+		}
 	}
 }
 

@@ -76,9 +76,7 @@ func (b *builder) typeField(f *Field, owner string) {
 	declared := len(b.Decls)
 	sh := b.resolve(f.Schema, owner+f.Name)
 	f.Type, f.Nullable = sh.field(f.Required), sh.nullable && sh.Kind != Raw
-	for _, d := range b.Decls[declared:] {
-		d.Site = owner + "." + f.Name
-	}
+	b.place(declared, owner+"."+f.Name)
 }
 
 // constant types a member that has one value, which encoding can then fill in.

@@ -75,7 +75,7 @@ func (b *builder) operations() {
 		}
 		byTag[tag][op.Method+" "+op.Path] = op
 	}
-	scope := naming.NewScope("Client", "New", "Sender")
+	scope := naming.NewScope("Client", "New", "Once", "Sender")
 	tags := sortedKeys(byTag)
 	names := naming.NewScope().ClaimAll(tags, func(tag string) []string { return []string{naming.Exported(tag)} })
 	for _, tag := range tags {
@@ -132,9 +132,7 @@ func (b *builder) operation(src *load.Operation, g *Group, name string, scope *n
 	}
 	created := slices.ContainsFunc(op.Outcomes, func(o *Outcome) bool { return o.Status == http.StatusCreated })
 	op.Once = src.Method == http.MethodPatch || src.Method == http.MethodPost && created
-	for _, d := range b.Decls[declared:] {
-		d.Site = op.FullName()
-	}
+	b.place(declared, op.FullName())
 	return op
 }
 

@@ -135,6 +135,7 @@ func (b *builder) fillUnion(d *Decl, ls leaves) {
 	if tags != nil {
 		d.Discriminator = ls.discriminator.Property
 	}
+	defer b.place(len(b.Decls), d.Name)
 	declared := map[*Decl]bool{}
 	for i, l := range ls.all {
 		t := b.variant(b.resolve(l.schema, d.Name+b.variantHint(l.schema, i)).Type)

@@ -104,8 +104,14 @@ func Exported(name string) string {
 
 // Local spells a name as a parameter: "spec_id" is specID.
 func Local(name string) string {
-	words := Words(Exported(name))
-	return strings.Map(unicode.ToLower, words[0]) + strings.Join(words[1:], "")
+	id, first := Exported(name), ""
+	if words := Words(name); len(words) > 0 {
+		first = Exported(words[0])
+	}
+	if first == "" || !strings.HasPrefix(id, first) {
+		first = Words(id)[0]
+	}
+	return strings.Map(unicode.ToLower, first) + id[len(first):]
 }
 
 // Schema spells a component's name. FastAPI tells apart models of one name by

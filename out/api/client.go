@@ -32,6 +32,15 @@ func New(sender Sender) *Client {
 	}
 }
 
+// Once reports whether a request must not be sent again once it may have been carried out. The path
+// is unescaped, and under the base URL.
+func Once(method, path string) bool { return once.Has(method, path) }
+
+var once = rest.NewRoutes(
+	"POST /api/presentation/components",
+	"PATCH /api/presentation/components/{}",
+)
+
 var routes = rest.NewRoutes(
 	"GET /codes/{}",
 	"GET /api/datasets/capabilities",

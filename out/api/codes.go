@@ -4,6 +4,7 @@ package api
 
 import (
 	"context"
+
 	"github.com/dfogen/dfogen/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec/rest"
 )

@@ -4,11 +4,12 @@ package api
 
 import (
 	"context"
+	"iter"
+
 	"github.com/dfogen/dfogen/out/strict"
 	"github.com/dfogen/dfogen/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/codec/rest"
-	"iter"
 )
 
 // DatasetsService has the operations tagged "Datasets".

@@ -4,10 +4,11 @@ package api
 
 import (
 	"context"
+	"iter"
+
 	"github.com/dfogen/dfogen/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/codec/rest"
-	"iter"
 )
 
 // GraphService has the operations tagged "Graph".

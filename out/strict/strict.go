@@ -9,6 +9,7 @@ package strict
 
 import (
 	"cmp"
+
 	"github.com/dfogen/dfogen/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec"
 )

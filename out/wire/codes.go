@@ -3,8 +3,9 @@
 package wire
 
 import (
-	"github.com/dfogen/dfogen/runtime/codec"
 	"slices"
+
+	"github.com/dfogen/dfogen/runtime/codec"
 )
 
 // CodeMappingEntry is the contract's schema of that name. Returned by Codes.GetCode.

@@ -4,8 +4,9 @@ package wire
 
 import (
 	"encoding/json"
-	"github.com/dfogen/dfogen/runtime/codec"
 	"slices"
+
+	"github.com/dfogen/dfogen/runtime/codec"
 )
 
 // ArtifactEntryModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
@@ -32,7 +33,7 @@ func (v ArtifactEntryModel) MarshalJSON() ([]byte, error) { return codec.Marshal
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ArtifactEntryModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// Bool is a bool as a variant of a union.
+// Bool lets a union hold a value of type bool.
 type Bool bool
 
 // BundleOptionModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
@@ -866,7 +867,7 @@ func (v FacetRefBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FacetRefBinding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// Float is a float64 as a variant of a union.
+// Float lets a union hold a value of type float64.
 type Float float64
 
 // FormatOptionModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
@@ -1176,12 +1177,12 @@ func (v MissingEntityModel) MarshalJSON() ([]byte, error) { return codec.Marshal
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *MissingEntityModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// NullablePublishFrameRequestRowItemVariant1ItemVariant3ItemMap is a
-// map[string]codec.Opt[PublishFrameRequestRowItemVariant1ItemVariant3Item] as a variant of a union.
+// NullablePublishFrameRequestRowItemVariant1ItemVariant3ItemMap lets a union hold a value of type
+// map[string]codec.Opt[PublishFrameRequestRowItemVariant1ItemVariant3Item].
 type NullablePublishFrameRequestRowItemVariant1ItemVariant3ItemMap map[string]codec.Opt[PublishFrameRequestRowItemVariant1ItemVariant3Item]
 
-// NullablePublishFrameRequestRowItemVariant2ItemMap is a
-// map[string]codec.Opt[PublishFrameRequestRowItemVariant2Item] as a variant of a union.
+// NullablePublishFrameRequestRowItemVariant2ItemMap lets a union hold a value of type
+// map[string]codec.Opt[PublishFrameRequestRowItemVariant2Item].
 type NullablePublishFrameRequestRowItemVariant2ItemMap map[string]codec.Opt[PublishFrameRequestRowItemVariant2Item]
 
 // OperationEnvelope is the contract's schema of that name. Returned by Datasets.GetDefinition,
@@ -1446,8 +1447,8 @@ func (Float) isPublishFrameRequestRowItem()                                     
 func (Bool) isPublishFrameRequestRowItem()                                              {}
 func (*Unknown) isPublishFrameRequestRowItem()                                          {}
 
-// PublishFrameRequestRowItemVariant1Item is an inline schema. It holds [String], [StringMap],
-// [NullablePublishFrameRequestRowItemVariant1ItemVariant3ItemMap] or [*Unknown].
+// PublishFrameRequestRowItemVariant1Item is a value of PublishFrameRequestRowItem. It holds [String],
+// [StringMap], [NullablePublishFrameRequestRowItemVariant1ItemVariant3ItemMap] or [*Unknown].
 type PublishFrameRequestRowItemVariant1Item interface {
 	isPublishFrameRequestRowItemVariant1Item()
 }
@@ -1458,12 +1459,12 @@ func (NullablePublishFrameRequestRowItemVariant1ItemVariant3ItemMap) isPublishFr
 }
 func (*Unknown) isPublishFrameRequestRowItemVariant1Item() {}
 
-// PublishFrameRequestRowItemVariant1ItemMap is a map[string]PublishFrameRequestRowItemVariant1Item as
-// a variant of a union.
+// PublishFrameRequestRowItemVariant1ItemMap lets a union hold a value of type
+// map[string]PublishFrameRequestRowItemVariant1Item.
 type PublishFrameRequestRowItemVariant1ItemMap map[string]PublishFrameRequestRowItemVariant1Item
 
-// PublishFrameRequestRowItemVariant1ItemVariant3Item is an inline schema. It holds [String], [Int],
-// [Float], [Bool] or [*Unknown].
+// PublishFrameRequestRowItemVariant1ItemVariant3Item is a value of
+// PublishFrameRequestRowItemVariant1Item. It holds [String], [Int], [Float], [Bool] or [*Unknown].
 type PublishFrameRequestRowItemVariant1ItemVariant3Item interface {
 	isPublishFrameRequestRowItemVariant1ItemVariant3Item()
 }
@@ -1474,8 +1475,8 @@ func (Float) isPublishFrameRequestRowItemVariant1ItemVariant3Item()    {}
 func (Bool) isPublishFrameRequestRowItemVariant1ItemVariant3Item()     {}
 func (*Unknown) isPublishFrameRequestRowItemVariant1ItemVariant3Item() {}
 
-// PublishFrameRequestRowItemVariant2Item is an inline schema. It holds [String], [Int], [Float],
-// [Bool] or [*Unknown].
+// PublishFrameRequestRowItemVariant2Item is a value of PublishFrameRequestRowItem. It holds [String],
+// [Int], [Float], [Bool] or [*Unknown].
 type PublishFrameRequestRowItemVariant2Item interface {
 	isPublishFrameRequestRowItemVariant2Item()
 }
@@ -1895,7 +1896,7 @@ func (*SimpleUnit) isStepUnit()   {}
 func (*ComposedUnit) isStepUnit() {}
 func (*Unknown) isStepUnit()      {}
 
-// StringMap is a map[string]string as a variant of a union.
+// StringMap lets a union hold a value of type map[string]string.
 type StringMap map[string]string
 
 // Summed is the contract's schema of that name. Sent by Datasets.PostPublish.

@@ -4,8 +4,9 @@ package wire
 
 import (
 	"encoding/json"
-	"github.com/dfogen/dfogen/runtime/codec"
 	"slices"
+
+	"github.com/dfogen/dfogen/runtime/codec"
 )
 
 // AggregateNode is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
@@ -1263,7 +1264,7 @@ func (v NodeRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *NodeRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// NodeRefList is a []NodeRef as a variant of a union.
+// NodeRefList lets a union hold a value of type []NodeRef.
 type NodeRefList []NodeRef
 
 // NodesRequest is the contract's schema of that name. Sent by Graph.GetNodes.

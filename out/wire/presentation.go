@@ -4,8 +4,9 @@ package wire
 
 import (
 	"encoding/json"
-	"github.com/dfogen/dfogen/runtime/codec"
 	"slices"
+
+	"github.com/dfogen/dfogen/runtime/codec"
 )
 
 // AppliedDefaultModel is the contract's schema of that name. Returned by

@@ -4,8 +4,9 @@ package wire
 
 import (
 	"encoding/json"
-	"github.com/dfogen/dfogen/runtime/codec"
 	"slices"
+
+	"github.com/dfogen/dfogen/runtime/codec"
 )
 
 // AidCounts is the contract's schema of that name. Returned by Search.GetCatalogue.
@@ -2051,7 +2052,7 @@ func (*TimeWindow) isResolutionTraceRequestedWindow()                        {}
 func (ResolutionTraceRequestedWindowEnum) isResolutionTraceRequestedWindow() {}
 func (*Unknown) isResolutionTraceRequestedWindow()                           {}
 
-// ResolutionTraceRequestedWindowEnum is an inline schema.
+// ResolutionTraceRequestedWindowEnum lists the values of ResolutionTraceRequestedWindow.
 type ResolutionTraceRequestedWindowEnum string
 
 // The values of ResolutionTraceRequestedWindowEnum in the contract. A server may send others.
@@ -3466,7 +3467,7 @@ func (v SpecDefinition) MarshalJSON() ([]byte, error) { return codec.Marshal(&v)
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SpecDefinition) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// StringList is a []string as a variant of a union.
+// StringList lets a union hold a value of type []string.
 type StringList []string
 
 // TimeWindow is the contract's schema of that name. Returned by Search.ListOptions and

@@ -4,8 +4,9 @@ package wire
 
 import (
 	"encoding/json"
-	"github.com/dfogen/dfogen/runtime/codec"
 	"slices"
+
+	"github.com/dfogen/dfogen/runtime/codec"
 )
 
 // Alternative is the contract's schema of that name.
@@ -39,7 +40,7 @@ func (v HealthResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v)
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *HealthResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// Int is a int64 as a variant of a union.
+// Int lets a union hold a value of type int64.
 type Int int64
 
 // JSONValue is the contract's schema "JsonValue".
@@ -483,7 +484,7 @@ func SpecObservationsOrderValues() []SpecObservationsOrder {
 // Known reports whether the contract lists v.
 func (v SpecObservationsOrder) Known() bool { return slices.Contains(SpecObservationsOrderValues(), v) }
 
-// String is a string as a variant of a union.
+// String lets a union hold a value of type string.
 type String string
 
 // Unknown is the JSON of a variant that the contract did not have. Every union can hold one.

@@ -37,6 +37,9 @@ func (o outline) choose(u *union, i int) *Variant {
 		if tag, ok = o.tag(i, u.discriminator); !ok {
 			return &u.unknown
 		}
+		if v := u.byTag(tag); v != nil {
+			return v
+		}
 	}
 	best, bestFit, vouched := &u.unknown, fit{}, 0
 	for n := range u.variants {

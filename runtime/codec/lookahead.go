@@ -1,10 +1,6 @@
 package codec
 
-import (
-	"slices"
-
-	"github.com/go-faster/jx"
-)
+import "github.com/go-faster/jx"
 
 // maxScans bounds how often a byte is scanned by the unions around it.
 const maxScans = 4
@@ -60,10 +56,8 @@ func (d *decoder) scanForTag(u *union) *Variant {
 			d.raw()
 			continue
 		}
-		tag := d.string()
 		d.guessed = true
-		v, _ := u.only(func(v *Variant) bool { return slices.Contains(v.tags, tag) })
-		return v
+		return u.byTag(d.string())
 	}
 	return nil
 }

@@ -60,4 +60,4 @@ func describe(state State, value any) string {
 }
 
 // Nothing has no JSON value. An Opt[Nothing] is a member that can only be null.
-type Nothing struct{}
+type Nothing struct{ _ byte } // with a size, so that each list of it has its own address

@@ -75,6 +75,12 @@ func (u *union) only(test func(*Variant) bool) (found *Variant, n int) {
 	return found, n
 }
 
+// byTag returns the variant that a discriminator selects, or nil unless there is exactly one.
+func (u *union) byTag(tag string) *Variant {
+	v, _ := u.only(func(v *Variant) bool { return slices.Contains(v.tags, tag) })
+	return v
+}
+
 func (d *decoder) union(u *union, at unsafe.Pointer, kind jx.Type, owner *Extra) bool {
 	v, n := u.only(func(v *Variant) bool { return v.plan.admits(kind) })
 	switch {

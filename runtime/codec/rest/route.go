@@ -40,6 +40,16 @@ func NewRoutes(routes ...string) *Routes {
 	})}
 }
 
+// Has reports whether a request for an unescaped path under the base URL is for one of the routes.
+func (r *Routes) Has(method, path string) bool {
+	for _, pattern := range r.patterns() {
+		if pattern.MatchString(method + " " + basePrefix + path) {
+			return true
+		}
+	}
+	return false
+}
+
 // fill rewrites the fixed parts and the placeholders of a route.
 func fill(route string, fixed func(string) string, value func(i int, slashes bool) string) string {
 	var b strings.Builder
@@ -71,10 +81,11 @@ func (r *Routes) path(method, template string, values []string) (string, error) 
 		// The server unescapes a path before it looks for the route.
 		own := method + " " + template
 		decoded := fill(own, strings.Clone, func(i int, _ bool) string { return values[i] })
-		for route, pattern := range r.patterns() {
-			// A pattern that matches the placeholders too is a more general
-			// route, which the server must try after this one.
-			if pattern.MatchString(decoded) && route != own && !pattern.MatchString(own) {
+		fitsOwn := r.patterns()[own].MatchString(decoded)
+		for _, pattern := range r.patterns() {
+			// A pattern that matches the placeholders too is this route, or a
+			// more general one, which the server must try after it.
+			if pattern.MatchString(decoded) && (!fitsOwn || !pattern.MatchString(own)) {
 				return "", fmt.Errorf("path values %q would reach another route", values)
 			}
 		}
