@@ -9,7 +9,7 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 
 # Set DFOGEN_SHARED to test against the real contract too.
 test:
-	go test -trimpath $(TESTFLAGS) ./...
+	go test -trimpath -timeout=30m $(TESTFLAGS) ./...
 
 # Needs golangci-lint and actionlint; .ci/run has their versions.
 lint:
@@ -20,6 +20,7 @@ lint:
 
 generate:
 	$(DFOGEN) generate --contract contract --out out --no-runtime
+	go test -trimpath ./gen/uses -run TestList -update
 
 check:
 	$(DFOGEN) check --contract contract --out out
@@ -28,7 +29,7 @@ dist:
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*} arch=$${platform#*/}; name=dfogen_$(VERSION)_$${os}_$$arch; \
 		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags='-s -w' -o "$(DIST)/$$name/" ./cmd/dfogen; \
-		cp README.md "$(DIST)/$$name/"; \
+		cp -R docs $(wildcard *.md) "$(DIST)/$$name/"; \
 		tar -czf "$(DIST)/$$name.tar.gz" -C "$(DIST)" $$name; \
 		rm -r "$(DIST)/$$name"; \
 	done

@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"fmt"
 	"io"
 	"io/fs"
 	"maps"
@@ -66,8 +67,10 @@ func (t *target) plan(contract fs.FS, from lock.Source, notes io.Writer) (*plan,
 	if t.earlier != nil {
 		out.Earlier = slices.Concat(t.earlier.Files, []string{lock.Name})
 	}
-	p.changes, err = out.Compare()
-	return p, err
+	if p.changes, err = out.Compare(); err != nil {
+		return nil, fmt.Errorf("reading %s: %w", t.name, err)
+	}
+	return p, nil
 }
 
 // describe adds the files that describe the rest: the README, the lock file,
