@@ -204,9 +204,18 @@ func (d *dictionary[T]) code(value T) int32 {
 // ranks gives each code its place in ascending order, null last. Go compares
 // strings by byte, which for UTF-8 is by code point.
 func (d *dictionary[T]) ranks() []uint32 {
+	type entry struct {
+		value T
+		code  int
+	}
+	entries := make([]entry, len(d.values))
+	for i, value := range d.values {
+		entries[i] = entry{value, i + 1}
+	}
+	slices.SortFunc(entries, func(a, b entry) int { return cmp.Compare(a.value, b.value) })
 	ranks := make([]uint32, len(d.values)+1)
-	for rank, value := range slices.Sorted(slices.Values(d.values)) {
-		ranks[d.codes[value]] = uint32(rank)
+	for rank, e := range entries {
+		ranks[e.code] = uint32(rank)
 	}
 	ranks[nullCode] = uint32(len(d.values))
 	return ranks

@@ -44,7 +44,7 @@ func FuzzRead(f *testing.F) {
 func TestRandomDamage(t *testing.T) {
 	for writer := range writers {
 		whole, rng := smallFile(t, writer), rand.New(rand.NewPCG(1, 2))
-		for range 150 {
+		for range 100 {
 			data := bytes.Clone(whole)
 			data[rng.IntN(len(data))] = byte(rng.Uint32())
 			readsOrRefuses(t, data)

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/binary"
@@ -46,9 +47,9 @@ func (s *source) readInto(ctx context.Context, c *column) (err error) {
 
 // decoder appends one column of one file to a column.
 //
-// It never expands dictionary-encoded text. It swaps the dictionary page for
-// one that lists the column's code of each string, and has the library read the
-// pages that refer to it as those of an int32 column.
+// It makes no array of strings. In a dictionary page or a plain one it swaps
+// each string for the column's code of it, and has the library read the pages
+// as those of an int32 column.
 type decoder struct {
 	to     *column
 	from   *schema.Column
@@ -92,18 +93,21 @@ func (d *decoder) readChunk(ctx context.Context, pages file.PageReader, rows int
 }
 
 func (d *decoder) readPage(page file.Page) error {
-	if err := checkEncoding(page, d.from.MaxDefinitionLevel() > 0); err != nil {
-		return err
+	encoding := parquet.Encoding(page.Encoding())
+	levels, values, err := splitPage(page, d.from.MaxDefinitionLevel() > 0)
+	if err == nil {
+		err = checkEncoding(encoding, values)
 	}
-	switch encoding := parquet.Encoding(page.Encoding()); {
+	switch {
+	case err != nil:
+		return err
 	case d.to.kind != kindText:
 		return d.values.read(page, d.appendNumbers)
-	case page.Type() == file.PageTypeDictionaryPage:
-		codes, err := d.recode(page)
-		if err != nil {
+	case encoding == parquet.Encodings.Plain || page.Type() == file.PageTypeDictionaryPage:
+		if page, err = d.recode(page, levels, values); err != nil {
 			return err
 		}
-		return d.codes.read(codes, nil)
+		return d.codes.read(page, d.appendCodes)
 	case encoding == parquet.Encodings.RLEDict || encoding == parquet.Encodings.PlainDict:
 		return d.codes.read(page, d.appendCodes)
 	default:
@@ -111,22 +115,29 @@ func (d *decoder) readPage(page file.Page) error {
 	}
 }
 
-// recode turns a dictionary page of strings, each after its length, into one of their codes.
-func (d *decoder) recode(page file.Page) (file.Page, error) {
-	var codes []byte
-	data := page.Data()
-	for range page.NumValues() {
-		if len(data) < 4 || int64(binary.LittleEndian.Uint32(data)) > int64(len(data)-4) {
-			return nil, damaged(errors.New("a dictionary is cut short"))
+// recode turns a plain page of strings, each after its length, into a plain page of their codes.
+func (d *decoder) recode(page file.Page, levels, values []byte) (file.Page, error) {
+	out := make([]byte, 0, 4+len(levels)+min(4*int(page.NumValues()), len(values)))
+	if levels != nil {
+		out = append(binary.LittleEndian.AppendUint32(out, uint32(len(levels))), levels...)
+	}
+	var last []byte
+	var code int32
+	for n := page.NumValues(); n > 0 && len(values) > 0; n-- {
+		text, rest, err := cutSized(values)
+		if err == nil && (code == nullCode || !bytes.Equal(text, last)) {
+			code, err = d.to.codeOf(text)
 		}
-		end := 4 + binary.LittleEndian.Uint32(data)
-		code, err := d.to.codeOf(data[4:end])
 		if err != nil {
 			return nil, err
 		}
-		codes, data = binary.LittleEndian.AppendUint32(codes, uint32(code)), data[end:]
+		out, last, values = binary.LittleEndian.AppendUint32(out, uint32(code)), text, rest
 	}
-	return file.NewDictionaryPage(memory.NewBufferBytes(codes), page.NumValues(), parquet.Encodings.Plain), nil
+	buffer, plain, rle := memory.NewBufferBytes(out), parquet.Encodings.Plain, parquet.Encodings.RLE
+	if page.Type() == file.PageTypeDictionaryPage {
+		return file.NewDictionaryPage(buffer, page.NumValues(), plain), nil
+	}
+	return file.NewDataPageV1(buffer, page.NumValues(), plain, rle, rle, int32(len(out))), nil
 }
 
 func (d *decoder) appendCodes(b batch) error {
@@ -140,6 +151,7 @@ func (d *decoder) appendCodes(b batch) error {
 	return nil
 }
 
+// appendText is for the encodings that recode does not read.
 func (d *decoder) appendText(b batch) error {
 	texts := b.RecordReader.(file.BinaryRecordReader).GetBuilderChunks()[0].(*array.Binary)
 	defer texts.Release()

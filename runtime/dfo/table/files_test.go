@@ -24,6 +24,7 @@ var writers = map[string][]parquet.WriterProperty{
 	"zstd":         {parquet.WithCompression(compress.Codecs.Zstd)},
 	"gzip":         {parquet.WithCompression(compress.Codecs.Gzip)},
 	"plain":        {parquet.WithDictionaryDefault(false)},
+	"plain page 2": {parquet.WithDictionaryDefault(false), parquet.WithDataPageVersion(parquet.DataPageV2)},
 	"format 1":     {parquet.WithVersion(parquet.V1_0), parquet.WithCompression(compress.Codecs.Snappy)},
 	"page 2":       {parquet.WithDataPageVersion(parquet.DataPageV2), parquet.WithCompression(compress.Codecs.Zstd)},
 	"dictionary falls back": {
@@ -70,7 +71,7 @@ func TestFixtureFallsBackInMidChunk(t *testing.T) {
 func TestRowGroupsWithOneValueEach(t *testing.T) {
 	served := newGrid("none x", []any{nil, "b"}, []any{nil, "b"}, []any{nil, nil}, []any{nil, nil}, []any{nil, "a"})
 	want := newGrid("x none", []any{"a", nil}, []any{"b", nil}, []any{"b", nil}, []any{nil, nil}, []any{nil, nil})
-	for _, name := range []string{"snappy", "page 2", "plain"} {
+	for _, name := range []string{"snappy", "page 2", "plain", "plain page 2"} {
 		wantGrid(t, read(t, datasetOf(served.write(t, 2, parquet.Repetitions.Optional, writers[name]...))), want)
 	}
 }
@@ -78,7 +79,9 @@ func TestRowGroupsWithOneValueEach(t *testing.T) {
 func TestRequiredAndNarrowColumns(t *testing.T) {
 	served := newGrid("time_period value unit", []any{int32(2021), float32(0.5), "u"}, []any{int32(-1), float32(2), "u"})
 	want := newGrid("time_period value unit", []any{-1, 2.0, "u"}, []any{2021, 0.5, "u"})
-	wantGrid(t, read(t, datasetOf(served.write(t, 2, parquet.Repetitions.Required, writers["snappy"]...))), want)
+	for _, props := range writers {
+		wantGrid(t, read(t, datasetOf(served.write(t, 2, parquet.Repetitions.Required, props...))), want)
+	}
 }
 
 func TestUnsignedAndUnannotatedColumns(t *testing.T) {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
-	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/thrift/lib/go/thrift"
 	"github.com/klauspost/compress/snappy"
@@ -134,19 +133,13 @@ func checkRowGroups(meta *metadata.FileMetaData, fileSize int64) error {
 }
 
 // checkEncoding admits the encodings whose decoders need no more memory than a page's size suggests.
-func checkEncoding(page file.Page, optional bool) error {
+func checkEncoding(encoding parquet.Encoding, values []byte) error {
 	const maxDeltaBlock = 1 << 16
-	switch encoding := parquet.Encoding(page.Encoding()); encoding {
+	switch encoding {
 	case parquet.Encodings.Plain, parquet.Encodings.PlainDict, parquet.Encodings.RLEDict,
 		parquet.Encodings.RLE, parquet.Encodings.ByteStreamSplit:
 		return nil
 	case parquet.Encodings.DeltaBinaryPacked, parquet.Encodings.DeltaLengthByteArray:
-		values := page.Data()
-		if v2, ok := page.(*file.DataPageV2); ok {
-			values = values[v2.RepetitionLevelByteLen()+v2.DefinitionLevelByteLen():]
-		} else if optional {
-			values = values[4+binary.LittleEndian.Uint32(values):]
-		}
 		if block, _ := binary.Uvarint(values); block > maxDeltaBlock {
 			return damaged(fmt.Errorf("a block of %d values", block))
 		}

@@ -2,12 +2,48 @@ package table
 
 import (
 	"cmp"
+	"encoding/binary"
+	"fmt"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 )
+
+// splitPage parts a page into its run-length encoded definition levels, nil if it needs none, and its values.
+func splitPage(page file.Page, optional bool) (levels, values []byte, err error) {
+	values = page.Data()
+	switch page := page.(type) {
+	case *file.DataPageV1:
+		if !optional {
+			break
+		}
+		if encoding := page.DefinitionLevelEncoding(); encoding != parquet.Encodings.RLE {
+			return nil, nil, fmt.Errorf("level encoding %s is not supported", encoding)
+		}
+		return cutSized(values)
+	case *file.DataPageV2:
+		start := int64(page.RepetitionLevelByteLen())
+		end := start + int64(page.DefinitionLevelByteLen())
+		if optional {
+			levels = values[start:end]
+		}
+		values = values[end:]
+	}
+	return levels, values, nil
+}
+
+// cutSized cuts off the bytes that follow their 32-bit length.
+func cutSized(data []byte) (sized, rest []byte, err error) {
+	if len(data) >= 4 {
+		if end := 4 + int64(binary.LittleEndian.Uint32(data)); end <= int64(len(data)) {
+			return data[4:end], data[end:], nil
+		}
+	}
+	return nil, nil, damaged(io.ErrUnexpectedEOF)
+}
 
 // pageReader has the library decode the pages that it is handed, one at a time.
 type pageReader struct {

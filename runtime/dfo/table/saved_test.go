@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
@@ -27,15 +29,21 @@ func twoMembers(t testing.TB) *dfo.Dataset {
 	data.Members[0].Parts, data.Members[1].Parts = []string{"water"}, []string{"energy"}
 	data.Sentence, data.Licences = "Aid for water and energy.", []string{"CC0", "CC BY 4.0"}
 	data.Citation = dfo.Citation{Text: "Our source.", Sources: []dfo.Source{{Ref: "provenance/Ours", Label: "Ours"}}}
-	for i, m := range data.Members {
+	data.Ref = refOf("water", "energy")
+	return data
+}
+
+func refOf(parts ...string) dfo.Ref {
+	var ref dfo.Ref
+	for i, part := range parts {
 		id := fmt.Sprintf("spec_%032d", i)
-		data.Ref.Members = append(data.Ref.Members, dfo.RefMember{
-			Parts: m.Parts, Sentence: "Aid.", ContentVersion: fmt.Sprintf("cv_%032d", i),
+		ref.Members = append(ref.Members, dfo.RefMember{
+			Parts: []string{part}, Sentence: "Aid.", ContentVersion: fmt.Sprintf("cv_%032d", i),
 			Spec:     dfo.RefSpec{SpecID: id, Definition: fmt.Appendf(nil, `{"schema_version":1,"spec_id":%q,"identity":{}}`, id)},
 			Artifact: dfo.RefArtifact{Digest: fmt.Sprintf("sha256:%064d", i), Rendering: dfo.Rendering{Format: "parquet"}},
 		})
 	}
-	return data
+	return ref
 }
 
 func save(t testing.TB, data *dfo.Dataset) string {
@@ -89,6 +97,27 @@ func TestSavingKeepsEveryCell(t *testing.T) {
 			data := datasetOf(served)
 			wantGrid(t, readFile(t, save(t, data)), read(t, data))
 		})
+	}
+}
+
+func TestSavingSeveralRowGroups(t *testing.T) {
+	const memberRows, members = 1 << 15, 33
+	member := newGrid("x", []any{nil}, []any{"b"})
+	member.Rows = append(member.Rows, slices.Repeat([][]any{{"a"}}, memberRows-2)...)
+	path := save(t, datasetOf(slices.Repeat([][]byte{member.encode(t)}, members)...))
+	tbl, err := table.ReadFile(t.Context(), path, checked(t))
+	must(t, err)
+	defer tbl.Release()
+
+	var got [members][3]int
+	for row := range table.Rows(tbl) {
+		part, _ := utf8.DecodeRuneInString(row.Part())
+		got[part-'a'][slices.Index([]string{"a", "b", ""}, row.Cell("x").String())]++
+	}
+	for i, counts := range got {
+		if counts != [3]int{memberRows - 2, 1, 1} {
+			t.Errorf("member %d has %v of a, b and null", i, counts)
+		}
 	}
 }
 
