@@ -48,8 +48,7 @@ func (e *KindError) Error() string {
 // returns an error. v points to a wire model, to a union, or to a list, map or
 // [Opt] of those.
 //
-// The value shares no memory with data. Its strings share one private copy of
-// it, so use [strings.Clone] to keep one string and release the rest.
+// The value shares no memory with data.
 func Unmarshal(data []byte, v any) error {
 	target := reflect.ValueOf(v)
 	if target.Kind() != reflect.Pointer || target.IsNil() {
@@ -62,7 +61,7 @@ func Unmarshal(data []byte, v any) error {
 	if !utf8.Valid(data) {
 		return ErrInvalidUTF8
 	}
-	value, err := decodeRoot(p, bytes.Clone(data))
+	value, err := decodeRoot(p, data)
 	if err == nil {
 		target.Elem().Set(value)
 	}

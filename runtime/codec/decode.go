@@ -9,8 +9,7 @@ import (
 	"github.com/go-faster/jx"
 )
 
-// decoder reads one document from a private copy of it, which the decoded
-// strings and raw values then share.
+// decoder reads one document.
 type decoder struct {
 	in   jx.Decoder // a plain value: assigning an earlier copy rewinds it
 	data []byte
@@ -18,6 +17,7 @@ type decoder struct {
 	rounded []byte // the number just read, if a float64 could not hold its digits
 
 	lookahead
+	arena
 }
 
 func decodeRoot(p *plan, data []byte) (value reflect.Value, err error) {
@@ -57,21 +57,23 @@ func (d *decoder) check(err error) {
 	}
 }
 
-// raw reads the next value whole. Callers have peeked at it, which passes white space.
+// raw reads the next value whole, as a part of the caller's data. Callers have
+// peeked at it, which passes white space.
 func (d *decoder) raw() []byte {
 	raw, err := d.in.Raw()
 	d.check(err)
-	return raw[:len(raw):len(raw)]
+	return raw
 }
 
-func (d *decoder) string() string {
+// str reads a string, which may be a part of the caller's data.
+func (d *decoder) str() []byte {
 	b, err := d.in.StrBytes()
 	d.check(err)
-	return text(b)
+	return b
 }
 
-// text is a string without a copy. jx gives either a part of the decoder's own
-// data or a new slice, and nothing writes to either again.
+// text is a string without a copy: of bytes that are kept and never written
+// again, or of the caller's data while the call lasts.
 func text(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // value decodes the next value, which is of the given kind, into zeroed memory.
@@ -80,7 +82,7 @@ func text(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 func (d *decoder) value(p *plan, at unsafe.Pointer, kind jx.Type, owner *Extra) bool {
 	switch {
 	case p.op == opString && kind == jx.String:
-		*(*string)(at) = d.string()
+		*(*string)(at) = text(d.keep(d.str()))
 	case p.op == opObject && kind == jx.Object:
 		d.object(p, at)
 	case p.op == opOpt:
@@ -92,9 +94,9 @@ func (d *decoder) value(p *plan, at unsafe.Pointer, kind jx.Type, owner *Extra) 
 	case p.op == opBool && kind == jx.Bool:
 		*(*bool)(at) = d.raw()[0] == 't'
 	case p.op == opRaw:
-		*(*[]byte)(at) = d.raw()
+		*(*[]byte)(at) = d.keep(d.raw())
 	case p.op == opPointer:
-		target := reflect.New(p.elem.typ).UnsafePointer()
+		target := d.alloc(p.elem, 1)
 		if !d.value(p.elem, target, kind, owner) {
 			return false
 		}
@@ -141,7 +143,7 @@ func (d *decoder) number(p *plan, at unsafe.Pointer) bool {
 	} else if f, err := strconv.ParseFloat(text(raw), 64); err == nil {
 		*(*float64)(at) = f
 		if rounds(text(raw), f) {
-			d.rounded = raw
+			d.rounded = d.keep(raw)
 		}
 		return true
 	}
@@ -153,7 +155,7 @@ func (d *decoder) number(p *plan, at unsafe.Pointer) bool {
 // that did not fit, the digits of one that was rounded, and else nothing.
 func (d *decoder) note(fits bool) note {
 	if !fits {
-		return note{raw: d.raw()}
+		return note{raw: d.keep(d.raw())}
 	}
 	n := note{raw: d.rounded, rounded: true}
 	d.rounded = nil
@@ -164,12 +166,10 @@ func (d *decoder) object(p *plan, at unsafe.Pointer) {
 	x := p.extraAt(at)
 	x.present = decodedBit
 	var others *entries
-	members, err := d.in.ObjIter()
-	d.check(err)
-	for next := d.first(); members.Next(); {
+	next := d.first()
+	d.check(d.in.ObjBytes(func(_ *jx.Decoder, name []byte) error {
 		next = d.step(next)
-		name := text(members.Key())
-		switch m := p.byName.find(name); {
+		switch m := p.byName.find(text(name)); {
 		case m != nil:
 			d.member(m, at, x)
 		case p.additional != nil:
@@ -178,23 +178,18 @@ func (d *decoder) object(p *plan, at unsafe.Pointer) {
 			}
 			d.entry(others, name, x)
 		default:
-			_, again := x.read().members[name]
+			_, again := x.read().members[text(name)]
 			d.repeated = d.repeated || again
-			put(&x.write().members, name, note{raw: d.raw()})
+			put(&x.write().members, text(d.keep(name)), d.note(false))
 		}
-	}
-	d.check(members.Err())
+		return nil
+	}))
 }
 
 func (d *decoder) member(m *member, at unsafe.Pointer, x *Extra) {
 	field := unsafe.Add(at, m.offset)
-	if x.seen(m.index) != Absent {
-		d.repeated = true
-		m.plan.valueAt(field).SetZero()
-		x.record(m.index, Absent)
-	}
-	if x.kept != nil {
-		delete(x.kept.members, m.name)
+	if (x.present|x.null)&m.bit != 0 || x.kept != nil {
+		d.forget(m, field, x)
 	}
 	kind := d.in.Next()
 	if kind == jx.Null && m.nullable && m.plan.op != opOpt {
@@ -204,9 +199,21 @@ func (d *decoder) member(m *member, at unsafe.Pointer, x *Extra) {
 	}
 	fits := (kind != jx.Null || m.nullable || m.plan.op != opOpt) && d.value(m.plan, field, kind, x)
 	if fits {
-		x.record(m.index, Present)
+		if x.present |= m.bit; m.bit == 0 {
+			x.record(m.index, Present)
+		}
 	}
 	if !fits || d.rounded != nil {
 		put(&x.write().members, m.name, d.note(fits))
 	}
+}
+
+// forget undoes an earlier member of the same name, if there was one.
+func (d *decoder) forget(m *member, field unsafe.Pointer, x *Extra) {
+	if x.seen(m.index) != Absent {
+		d.repeated = true
+		m.plan.valueAt(field).SetZero()
+		x.record(m.index, Absent)
+	}
+	delete(x.read().members, m.name)
 }

@@ -3,45 +3,46 @@ package codec
 import (
 	"reflect"
 	"unsafe"
-)
 
-// slice is the layout of any Go slice.
-type slice struct {
-	data     unsafe.Pointer
-	len, cap int
-}
+	"github.com/go-faster/jx"
+)
 
 // noItems gives an empty list an address, so that it is not nil.
 var noItems uint64
 
-// firstListBytes is what a list starts with: room for several small items, or one large one.
-const firstListBytes = 256
-
+// list decodes into a pooled draft, since the length is known only at the end,
+// and then copies the items to memory of the right size.
 func (d *decoder) list(p *plan, at unsafe.Pointer, owner *Extra) {
-	s := (*slice)(at)
-	var kept map[int]note
-	items, err := d.in.ArrIter()
-	d.check(err)
-	for i, next := 0, d.first(); items.Next(); i++ {
+	var (
+		items *draft
+		kept  map[int]note
+	)
+	i, n, next := 0, 0, d.first()
+	d.check(d.in.Arr(func(*jx.Decoder) error {
 		next = d.step(next)
-		if s.len == s.cap {
-			p.valueAt(at).Grow(max(s.len, 1, min(4, firstListBytes/int(p.elem.size))))
+		if items == nil {
+			items = takeDraft(p)
 		}
-		fits := d.value(p.elem, unsafe.Add(s.data, uintptr(s.len)*p.elem.size), d.in.Next(), owner)
+		fits := d.value(p.elem, items.at(n), d.in.Next(), owner)
 		if fits {
-			s.len++
+			n++
 		}
 		if !fits || d.rounded != nil {
 			put(&kept, i, d.note(fits))
 		}
+		i++
+		return nil
+	}))
+	if items == nil {
+		*(*slice)(at) = slice{data: unsafe.Pointer(&noItems)}
+		return
 	}
-	d.check(items.Err())
-	if s.data == nil {
-		s.data = unsafe.Pointer(&noItems)
-	}
-	s.cap = s.len // so that appending to one copy never writes into another
+	// Even with every item left out, the list needs an address of its own.
+	data := d.alloc(p.elem, max(n, 1))
+	*(*slice)(at) = slice{data, n, n}
+	items.moveTo(data, n)
 	if kept != nil {
-		put(&owner.write().lists, s.data, listNotes{length: s.len, items: kept})
+		put(&owner.write().lists, data, listNotes{length: n, items: kept})
 	}
 }
 
@@ -75,7 +76,7 @@ func (d *decoder) tuple(p *plan, at unsafe.Pointer) {
 			continue
 		}
 		d.in.Next()
-		x.write().tail = append(x.write().tail, d.raw())
+		x.write().tail = append(x.write().tail, d.keep(d.raw()))
 	}
 	d.check(items.Err())
 }
@@ -94,16 +95,16 @@ func newEntries(p *plan, at unsafe.Pointer) *entries {
 
 func (d *decoder) mapping(p *plan, at unsafe.Pointer, owner *Extra) {
 	e := newEntries(p, at)
-	members, err := d.in.ObjIter()
-	d.check(err)
-	for next := d.first(); members.Next(); {
+	next := d.first()
+	d.check(d.in.ObjBytes(func(_ *jx.Decoder, name []byte) error {
 		next = d.step(next)
-		d.entry(e, text(members.Key()), owner)
-	}
-	d.check(members.Err())
+		d.entry(e, name, owner)
+		return nil
+	}))
 }
 
-func (d *decoder) entry(e *entries, name string, owner *Extra) {
+func (d *decoder) entry(e *entries, key []byte, owner *Extra) {
+	name := text(d.keep(key))
 	if e.key.IsValid() {
 		e.value.SetZero()
 	} else {

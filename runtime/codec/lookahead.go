@@ -57,7 +57,7 @@ func (d *decoder) scanForTag(u *union) *Variant {
 			continue
 		}
 		d.guessed = true
-		return u.byTag(d.string())
+		return u.byTag(text(d.str()))
 	}
 	return nil
 }
@@ -89,7 +89,7 @@ func (d *decoder) outlineValue(name string) {
 		}
 		d.check(items.Err())
 	case jx.String:
-		d.outline[i].text = d.string()
+		d.outline[i].text = text(d.str())
 	default:
 		d.outline[i].text = text(d.raw())
 	}

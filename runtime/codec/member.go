@@ -24,6 +24,7 @@ type member struct {
 	name               string
 	key                []byte // the name as JSON, with its colon
 	index              int
+	bit                uint64 // in an Extra; zero past the members that have one
 	offset             uintptr
 	optional, nullable bool
 
@@ -60,6 +61,9 @@ func (pl planner) fields(p *plan) {
 			p.op = opTuple
 		case "value":
 			p.op = opBox
+		}
+		if m.index < bitMembers {
+			m.bit = 1 << m.index
 		}
 		if !m.optional {
 			p.required++

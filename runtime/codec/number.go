@@ -30,8 +30,8 @@ func parseDecimal(token string) decimal {
 
 // parseInt reads a JSON number that is whole and fits an int64, however it is spelled.
 func parseInt(token string) (int64, bool) {
-	if n, err := strconv.ParseInt(token, 10, 64); err == nil {
-		return n, true
+	if n, err := strconv.Atoi(token); err == nil {
+		return int64(n), true
 	}
 	const mostDigits = 19
 	d := parseDecimal(token)

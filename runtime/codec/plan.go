@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/go-faster/jx"
@@ -49,6 +50,10 @@ type plan struct {
 	extraOffset uintptr
 
 	union *union
+
+	slab      int                 // which of an arena's slabs its values come from
+	sliceType func() reflect.Type // []typ
+	drafts    sync.Pool           // of a list
 }
 
 func (p *plan) valueAt(at unsafe.Pointer) reflect.Value { return reflect.NewAt(p.typ, at).Elem() }
@@ -93,7 +98,10 @@ func (p *plan) admits(kind jx.Type) bool {
 	return false
 }
 
-var plans sync.Map // reflect.Type to *plan
+var (
+	plans   sync.Map // reflect.Type to *plan
+	planned atomic.Uint32
+)
 
 func planOf(t reflect.Type) (p *plan, err error) {
 	if known, ok := plans.Load(t); ok {
@@ -125,7 +133,8 @@ func (pl planner) plan(t reflect.Type) *plan {
 	if p := pl[t]; p != nil {
 		return p
 	}
-	p := &plan{typ: t, size: t.Size()}
+	p := &plan{typ: t, size: t.Size(), slab: int(planned.Add(1) % slabs)}
+	p.sliceType = sync.OnceValue(func() reflect.Type { return reflect.SliceOf(t) })
 	pl[t] = p
 	switch kind := t.Kind(); {
 	case t == rawType:
