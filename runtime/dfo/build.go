@@ -2,7 +2,6 @@ package dfo
 
 import (
 	"context"
-	"time"
 
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/out/wire"
@@ -28,7 +27,7 @@ func (f *fetch) build(ctx context.Context, spec Spec, scope *wire.ScopeInput, re
 	if err := f.post(ctx, b); err != nil {
 		return nil, err
 	}
-	return f.await(ctx, b, time.Time{})
+	return f.await(ctx, b, 0)
 }
 
 func newBuild(spec Spec, scope *wire.ScopeInput, r Rendering) (*buildState, error) {

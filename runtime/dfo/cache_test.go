@@ -44,7 +44,7 @@ func TestOfflineSendsNothing(t *testing.T) {
 	_, uncached := client.FetchRef(t.Context(), ref)
 	_, typed := client.API().Datasets.GetHealth(t.Context())
 	for _, err := range []error{uncached, typed, searching(t.Context(), client), fetching(t.Context(), client), requesting(t.Context(), client)} {
-		wantEqual(t, "class", wantCode(t, err, codes.Offline).Class, dfo.ErrNetwork)
+		wantEqual(t, "class", coded(t, err, codes.Offline).Class, dfo.ErrNetwork)
 	}
 	wantEqual(t, "requests", len(s.seen("")), 3)
 }

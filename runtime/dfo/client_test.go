@@ -175,7 +175,7 @@ func TestRetryAfter(t *testing.T) {
 		wantEqual(t, header, time.Duration(clock.elapsed.Load()), want)
 	}
 	s := serve(t, routes{searchRoute: reply(429, "", "Retry-After", strings.Repeat("9", 400))})
-	e := wantCode(t, searching(t.Context(), s.client(t)), codes.RefusalWithoutCode)
+	e := coded(t, searching(t.Context(), s.client(t)), codes.RefusalWithoutCode)
 	wantEqual(t, "a long wait is on the error", e.RetryAfter > 24*time.Hour, true)
 }
 
@@ -208,7 +208,7 @@ func TestWhatMayHaveBeenCarriedOutIsNotSentAgain(t *testing.T) {
 	s, dials := new(server), 0
 	s.dialOnly(func() (net.Conn, error) { dials++; return nil, &net.OpError{Op: "dial", Err: os.ErrClosed} })
 	_, err := s.client(t, noWaits()).Request(t.Context(), "PATCH", "/other", nil)
-	wantEqual(t, "cause", errors.Is(wantCode(t, err, codes.NetworkError), os.ErrClosed), true)
+	wantEqual(t, "cause", errors.Is(coded(t, err, codes.NetworkError), os.ErrClosed), true)
 	wantEqual(t, "dials", dials, 3)
 }
 
@@ -242,13 +242,13 @@ func TestAPIErrorsAreTheClients(t *testing.T) {
 	)})
 	datasets := s.client(t, noWaits()).API().Datasets
 	_, err := datasets.GetSnapshot(t.Context(), "a", "b")
-	e := wantCode(t, err, codes.SnapshotNotFound)
+	e := coded(t, err, codes.SnapshotNotFound)
 	wantEqual(t, "message", e.Error(), "dfo: the server answered 404: No such [2J version; check the id [snapshot_not_found trace=t1]")
 	wantEqual(t, "problem", e.Problem.TraceID, "t1")
 	wantEqual(t, "class", errors.Is(err, dfo.ErrNotFound) && !errors.Is(err, dfo.ErrServer) && !errors.Is(err, dfo.ErrWarning), true)
 
 	_, err = datasets.GetSnapshot(t.Context(), "a", "b")
-	wantEqual(t, "trace id", wantCode(t, err, codes.ContractViolation).TraceID, "t2")
+	wantEqual(t, "trace id", coded(t, err, codes.ContractViolation).TraceID, "t2")
 	_, err = datasets.GetSnapshot(t.Context(), "..", "b")
 	wantCode(t, err, codes.InvalidArgument)
 }

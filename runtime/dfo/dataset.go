@@ -58,7 +58,8 @@ type Source struct {
 // newDataset gathers what the members have in common, each distinct value once.
 func newDataset(results []*fetched) *Dataset {
 	data := &Dataset{Complete: true}
-	var sentences, citations []string
+	var sentences, citations, licences []string
+	var sources []Source
 	for _, r := range results {
 		r.ref.Parts = append([]string{}, r.ref.Parts...)
 		m := Member{
@@ -71,23 +72,25 @@ func newDataset(results []*fetched) *Dataset {
 			Parquet:        r.parquet,
 		}
 		data.Members, data.Ref.Members = append(data.Members, m), append(data.Ref.Members, r.ref)
-		sentences = appendNew(sentences, m.Sentence)
-		citations = appendNew(citations, m.Citation.Text)
-		for _, source := range m.Citation.Sources {
-			data.Citation.Sources = appendNew(data.Citation.Sources, source)
-			data.Licences = appendNew(data.Licences, source.Licence)
-		}
+		sentences, citations = append(sentences, m.Sentence), append(citations, m.Citation.Text)
+		sources = append(sources, m.Citation.Sources...)
 	}
-	data.Sentence = strings.Join(sentences, " ")
-	data.Citation.Text = strings.Join(citations, " ")
+	for _, source := range sources {
+		licences = append(licences, source.Licence)
+	}
+	data.Sentence = strings.Join(distinct(sentences), " ")
+	data.Citation = Citation{Text: strings.Join(distinct(citations), " "), Sources: distinct(sources)}
+	data.Licences = distinct(licences)
 	return data
 }
 
-// appendNew appends item unless it is zero or already in list.
-func appendNew[T comparable](list []T, item T) []T {
+// distinct keeps the first of each item that is not zero.
+func distinct[T comparable](items []T) []T {
 	var zero T
-	if item == zero || slices.Contains(list, item) {
-		return list
-	}
-	return append(list, item)
+	seen := map[T]bool{zero: true}
+	return slices.DeleteFunc(items, func(item T) bool {
+		again := seen[item]
+		seen[item] = true
+		return again
+	})
 }

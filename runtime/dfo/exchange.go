@@ -70,7 +70,7 @@ func (c *call) exchange(ctx context.Context, x *exchange) (*rest.Response, error
 	}
 	c.logExchange(ctx, req, resp, err, time.Since(start))
 	if e, ok := errors.AsType[*Error](err); ok && e.Code == codes.ResponseTooLarge && x.header != nil {
-		e.describing(resp)
+		return nil, e.describing(resp)
 	}
 	if err != nil {
 		return nil, err

@@ -143,7 +143,7 @@ func TestAnOperationThatNeverEnds(t *testing.T) {
 	s := serve(t, routes{buildRoute: reply(202, running), pollRoute: reply(200, running)})
 	op := must(s.client(t, noWaits()).Mint(t.Context(), spec(1)))(t)
 	_, err := op.Result(t.Context())
-	wantEqual(t, "operation", wantCode(t, err, codes.DeadlineExceeded).OperationID, operationID)
+	wantEqual(t, "operation", coded(t, err, codes.DeadlineExceeded).OperationID, operationID)
 	wantEqual(t, "polls in 30 minutes", len(s.seen(pollRoute)), 3+225)
 }
 
@@ -202,4 +202,32 @@ func TestManyCallersShareOneClient(t *testing.T) {
 	}
 	callers.Wait()
 	wantEqual(t, "server warnings", warned.Load(), 1)
+}
+
+func TestJSONOfTheWrongShape(t *testing.T) {
+	const versionsRoute = "GET /api/datasets/{spec}/versions"
+	fetchingRef := func(name string) func(context.Context, *dfo.Client) error {
+		return func(ctx context.Context, c *dfo.Client) error {
+			_, err := c.FetchRef(ctx, must(editedRef(t, name))(t))
+			return err
+		}
+	}
+	calls := map[string]func(context.Context, *dfo.Client) error{
+		searchRoute: searching, buildRoute: fetching, pollRoute: fetching,
+		snapshotRoute: fetchingRef("ref-1"), derivedRoute: fetchingRef("ref-2"),
+		versionsRoute: func(ctx context.Context, c *dfo.Client) error {
+			_, err := c.NewestVersion(ctx, specID(1))
+			return err
+		},
+	}
+	for route, call := range calls {
+		for _, body := range []string{"null", "[]", "{}", `"a"`, "1"} {
+			own := routes{buildRoute: reply(202, running)}
+			own[route] = reply(200, body, "X-Dfo-Trace-Id", "t1")
+			t.Run(route+" "+body, func(t *testing.T) {
+				err := call(t.Context(), serve(t, own).client(t, noWaits()))
+				wantEqual(t, "trace id", coded(t, err, codes.ContractViolation).TraceID, "t1")
+			})
+		}
+	}
 }

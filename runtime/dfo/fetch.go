@@ -148,9 +148,23 @@ func (f *fetch) gather(ctx context.Context, n int, get func(context.Context, *fe
 	if slices.ContainsFunc(results, func(r *fetched) bool { return r.leftOut }) {
 		f.warn(seriesLeftOut())
 	}
-	data := newDataset(results)
+	data := newDataset(foldSameSpec(results))
 	data.Warnings = f.warnings
 	return data, nil
+}
+
+// foldSameSpec joins readings that the server built as one spec, which a ref may name only once.
+func foldSameSpec(results []*fetched) []*fetched {
+	first := map[string]*fetched{}
+	return slices.DeleteFunc(results, func(r *fetched) bool {
+		earlier, again := first[r.ref.Spec.SpecID]
+		if again {
+			earlier.ref.Parts = slices.Concat(earlier.ref.Parts, r.ref.Parts)
+		} else {
+			first[r.ref.Spec.SpecID] = r
+		}
+		return again
+	})
 }
 
 // forEach stops at the first error. A serial run stays on the caller's goroutine, where its callbacks expect to be.

@@ -30,7 +30,7 @@ func TestARestoredAnswerChooses(t *testing.T) {
 	wantSameJSON(t, must(json.Marshal(answer))(t), saved)
 
 	_, err := answer.Fetch(t.Context())
-	e := wantCode(t, err, codes.AnswerIncomplete)
+	e := coded(t, err, codes.AnswerIncomplete)
 	wantEqual(t, "trace id", e.TraceID, "t1")
 	wantEqual(t, "gaps", fmt.Sprint(e.Gaps), "[{0 choice aid entity_ambiguous  [{Georgia [Georgia] 0 <nil>}]}]")
 
@@ -90,6 +90,16 @@ func TestADatasetSaysWhereItCameFrom(t *testing.T) {
 	wantEqual(t, "sources", fmt.Sprint(data.Citation.Sources), "[{crs OECD CC BY 4.0  } {crs OECD ODbL https://odbl.test }]")
 	wantEqual(t, "licences", fmt.Sprint(data.Licences), "[CC BY 4.0 ODbL]")
 	wantEqual(t, "the ref reads back", reflect.DeepEqual(must(dfo.ParseRef(must(json.Marshal(data.Ref))(t)))(t), data.Ref), true)
+}
+
+func TestReadingsThatAreBuiltAsOneSpec(t *testing.T) {
+	s := serve(t, routes{
+		searchRoute: inTurn(reply(200, answerOf(2)), reply(200, answerOf(1))),
+		buildRoute:  reply(200, manifestOf(specID(0), fileOf(specID(0)))),
+	})
+	data := must(must(s.client(t).Search(t.Context(), "aid"))(t).Fetch(t.Context()))(t)
+	wantEqual(t, "members", fmt.Sprint(len(data.Members), " ", data.Members[0].Part()), "1 part 0; part 1")
+	must(s.client(t).FetchRef(t.Context(), data.Ref))(t)
 }
 
 func TestProgress(t *testing.T) {

@@ -87,10 +87,10 @@ func (op *Operation) Result(ctx context.Context, options ...FetchOption) (*Datas
 func (op *Operation) await(ctx context.Context, f *fetch) (*manifest, error) {
 	bounded, cancel := withDefaultDeadline(ctx, f.timeouts.Result)
 	defer cancel()
-	var deadline time.Time
+	var limit time.Duration
 	if bounded != ctx { // a replaced clock does not move a context
-		deadline = f.clock.Now().Add(f.timeouts.Result)
+		limit = f.timeouts.Result
 	}
 	b := op.build
-	return f.await(bounded, &b, deadline)
+	return f.await(bounded, &b, limit)
 }

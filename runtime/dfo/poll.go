@@ -12,15 +12,15 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// await polls a build until it is done. deadline, unless it is zero, is on the client's clock.
-func (f *fetch) await(ctx context.Context, b *buildState, deadline time.Time) (*manifest, error) {
+// await polls a build until it is done. limit, if positive, bounds the sum of the waits.
+func (f *fetch) await(ctx context.Context, b *buildState, limit time.Duration) (*manifest, error) {
 	if b.manifest != nil {
 		return b.manifest, nil
 	}
 	if f.hooks.Build != nil {
 		f.hooks.Build(b.id())
 	}
-	m, err := (&poller{fetch: f, buildState: b, deadline: deadline}).run(ctx)
+	m, err := (&poller{fetch: f, buildState: b, limit: limit}).run(ctx)
 	if e, ok := errors.AsType[*Error](err); ok {
 		e.OperationID = b.id()
 		if e.Code == codes.DeadlineExceeded {
@@ -34,11 +34,11 @@ func (f *fetch) await(ctx context.Context, b *buildState, deadline time.Time) (*
 type poller struct {
 	*fetch
 	*buildState
-	deadline    time.Time
-	refused     *Error // what answered the last poll, if no resource did
-	spent       int    // retries since the last poll that answered
-	backoffStep int
-	resubmitted bool
+	limit, waited time.Duration
+	refused       *Error // what answered the last poll, if no resource did
+	spent         int    // retries since the last poll that answered
+	backoffStep   int
+	resubmitted   bool
 }
 
 func (p *poller) run(ctx context.Context) (*manifest, error) {
@@ -96,10 +96,11 @@ func (p *poller) wait(ctx context.Context) error {
 		progress.Done, progress.Total = counts.RowsWritten, counts.EstimateRows
 	}
 	p.report(progress)
-	if !p.deadline.IsZero() && !p.clock.Now().Before(p.deadline) {
-		return errorf(codes.DeadlineExceeded, "the build did not finish in %v", p.timeouts.Result)
+	if p.limit > 0 && p.waited >= p.limit {
+		return errorf(codes.DeadlineExceeded, "the build did not finish in %v", p.limit)
 	}
 	wait := p.pace()
+	p.waited += wait
 	p.logger.DebugContext(ctx, "dfo: poll", "operation_id", p.id(), "wait", wait)
 	if p.hooks.Poll != nil {
 		p.hooks.Poll(p.id(), wait)

@@ -76,7 +76,7 @@ func TestRefFormat(t *testing.T) {
 		{"ref-2", `|3.0`, ``, first + "/execution_identity"},
 	} {
 		if _, err := editedRef(t, c.name, c.old, c.edit); c.pointer != "" {
-			wantEqual(t, c.edit, wantCode(t, err, codes.InvalidArgument).Pointer, c.pointer)
+			wantEqual(t, c.edit, coded(t, err, codes.InvalidArgument).Pointer, c.pointer)
 		} else if err != nil {
 			t.Errorf("%s: %v", c.edit, err)
 		}
@@ -156,7 +156,7 @@ func TestADerivedRefFromTheCache(t *testing.T) {
 	wantEqual(t, "raised", errors.Is(err, dfo.ErrSeriesLeftOutWarning) && errors.Is(err, dfo.ErrWarning), true)
 
 	_, err = serveDerived(t, `"content_version":"other"`).client(t).FetchRef(t.Context(), ref)
-	wantEqual(t, "pointer", wantCode(t, err, codes.ContractViolation).Pointer, "/content_version")
+	wantEqual(t, "pointer", coded(t, err, codes.ContractViolation).Pointer, "/content_version")
 }
 
 func FuzzParseRef(f *testing.F) {

@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/dfogen/dfogen/out/api"
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/runtime/codec/rest"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/settings"
@@ -43,7 +44,7 @@ func (c *Client) Request(ctx context.Context, method, path string, body any) (*R
 		Path:   "/" + strings.TrimPrefix(u.EscapedPath(), "/"),
 		Query:  u.RawQuery,
 	}
-	req.Once = req.Method == http.MethodPost || req.Method == http.MethodPatch
+	req.Once = req.Method == http.MethodPatch || api.Once(req.Method, "/"+strings.Trim(u.Path, "/"))
 	if body != nil {
 		if req.Method == http.MethodGet || req.Method == http.MethodHead {
 			return nil, errorf(codes.InvalidArgument, "a %s has no body; pass nil", req.Method)

@@ -193,11 +193,11 @@ func (c *Client) apiHeader(ctx context.Context, own http.Header, key string) (ht
 func (s *sender) Fail(fault *rest.Fault) error {
 	e := NewError(codes.Code(fault.Cause), fault.Message, nil)
 	e.Pointer = fault.Pointer
-	if fault.Response != nil {
-		e.Message += regenerate
-		e.describing(fault.Response)
+	if fault.Response == nil {
+		return e
 	}
-	return e
+	e.Message += regenerate
+	return e.describing(fault.Response)
 }
 
 // sharedSender serves [Client.API], whose methods many goroutines may call.

@@ -117,6 +117,7 @@ type routes map[string]http.HandlerFunc
 type server struct {
 	transport *http.Transport
 	latency   time.Duration
+	forget    bool // keeps no requests
 
 	mu       sync.Mutex
 	requests []*http.Request
@@ -139,7 +140,9 @@ func (s *server) handler(own routes) http.Handler {
 	for pattern, handler := range all {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			s.mu.Lock()
-			s.requests = append(s.requests, r)
+			if !s.forget {
+				s.requests = append(s.requests, r)
+			}
 			s.mu.Unlock()
 			time.Sleep(s.latency)
 			handler(w, r)
@@ -269,7 +272,13 @@ func must[T any](value T, err error) func(testing.TB) T {
 	}
 }
 
-func wantCode(t testing.TB, err error, code codes.Code) *dfo.Error {
+func wantCode(t testing.TB, err error, code codes.Code) {
+	t.Helper()
+	_ = coded(t, err, code)
+}
+
+// coded returns err, which must have the code.
+func coded(t testing.TB, err error, code codes.Code) *dfo.Error {
 	t.Helper()
 	e, ok := errors.AsType[*dfo.Error](err)
 	if !ok || e.Code != code {

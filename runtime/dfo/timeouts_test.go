@@ -24,9 +24,8 @@ func after(d time.Duration, handler http.HandlerFunc) http.HandlerFunc {
 }
 
 // trickle sends a byte after each pause, and then stalls if asked to.
-func trickle(status int, body string, pause time.Duration, stall bool) http.HandlerFunc {
+func trickle(body string, pause time.Duration, stall bool) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		w.WriteHeader(status)
 		for i := 0; i < len(body) && http.NewResponseController(w).Flush() == nil; i++ {
 			time.Sleep(pause)
 			_, _ = w.Write([]byte{body[i]})
@@ -72,7 +71,7 @@ func TestTimeouts(t *testing.T) {
 		took     time.Duration
 	}{
 		{name: "an attempt", routes: routes{other: hang}, call: requesting, code: codes.DeadlineExceeded, took: 90*s + retries},
-		{name: "an attempt's body", routes: routes{other: trickle(200, file, 7*s, false)}, call: requesting, code: codes.DeadlineExceeded, took: 90*s + retries},
+		{name: "an attempt's body", routes: routes{other: trickle(file, 7*s, false)}, call: requesting, code: codes.DeadlineExceeded, took: 90*s + retries},
 		{name: "a shorter attempt", routes: routes{other: hang}, call: requesting, timeouts: dfo.Timeouts{Attempt: s}, code: codes.DeadlineExceeded, took: 3*s + retries},
 		{name: "a slow search", routes: routes{searchRoute: after(59*s, reply(200, answerOf(1)))}, call: searching, took: 59 * s},
 		{name: "a whole search", routes: routes{searchRoute: inTurn(after(40*s, reply(503, "")), hang)}, call: searching, code: codes.DeadlineExceeded, took: 60 * s},
@@ -90,12 +89,12 @@ func TestTimeouts(t *testing.T) {
 		{name: "a poll asked for in a year", routes: routes{
 			buildRoute: reply(202, strings.Replace(running, `"status"`, `"retry_after_ms":31536000000,"status"`, 1)), pollRoute: reply(200, done),
 		}, call: fetching, took: 60 * s},
-		{name: "a slow download", routes: routes{storageRoute: trickle(200, file, 29*s, false)}, call: fetching, took: slowFile},
-		{name: "a slow download through the gateway", routes: routes{filesRoute: trickle(200, file, 29*s, false)}, call: fetching, took: slowFile},
-		{name: "a download within a deadline", routes: routes{storageRoute: trickle(200, file, 29*s, false)}, call: fetching, deadline: 60 * s, code: codes.DeadlineExceeded, took: 60 * s},
+		{name: "a slow download", routes: routes{storageRoute: trickle(file, 29*s, false)}, call: fetching, took: slowFile},
+		{name: "a slow download through the gateway", routes: routes{filesRoute: trickle(file, 29*s, false)}, call: fetching, took: slowFile},
+		{name: "a download within a deadline", routes: routes{storageRoute: trickle(file, 29*s, false)}, call: fetching, deadline: 60 * s, code: codes.DeadlineExceeded, took: 60 * s},
 		{name: "a download that never starts", routes: routes{storageRoute: hang}, call: fetching, code: codes.NetworkError, took: 60 * s},
-		{name: "a download that stalls", routes: routes{storageRoute: trickle(200, "PAR", s, true)}, call: fetching, code: codes.NetworkError, took: 66 * s},
-		{name: "a gateway that stalls", routes: routes{filesRoute: trickle(200, "P", s, true)}, call: fetching, code: codes.NetworkError, took: 93*s + retries},
+		{name: "a download that stalls", routes: routes{storageRoute: trickle("PAR", s, true)}, call: fetching, code: codes.NetworkError, took: 66 * s},
+		{name: "a gateway that stalls", routes: routes{filesRoute: trickle("P", s, true)}, call: fetching, code: codes.NetworkError, took: 93*s + retries},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -109,7 +108,7 @@ func TestTimeouts(t *testing.T) {
 				err := c.call(ctx, client)
 				wantEqual(t, "time", time.Since(start), c.took)
 				if c.code != "" {
-					wantEqual(t, "retryable", wantCode(t, err, c.code).Retryable, true)
+					wantEqual(t, "retryable", coded(t, err, c.code).Retryable, true)
 				} else if err != nil {
 					t.Fatal(err)
 				}

@@ -92,7 +92,7 @@ func TestUpstreamRoleKeys(t *testing.T) {
 		s := serve(t, routes{buildRoute: keeping(&body, reply(200, manifestOf(specID(1), fileOf(specID(1)))))})
 		_, err := s.client(t).FetchSpec(t.Context(), spec, options...)
 		for _, name := range v.Error.Names {
-			wantEqual(t, "names "+name, strings.Contains(wantCode(t, err, codes.InvalidArgument).Message, name), true)
+			wantEqual(t, "names "+name, strings.Contains(coded(t, err, codes.InvalidArgument).Message, name), true)
 		}
 		if v.Posted != nil {
 			var posted struct {
