@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 
 	"github.com/dfogen/dfogen/gen/harness"
@@ -40,44 +39,38 @@ func Replay(ctx context.Context, console Console, src, dir string, names []strin
 		return err
 	}
 
+	err = replay(ctx, console, c, dir, names)
+	if misfit, ok := errors.AsType[misfitError](err); ok {
+		fmt.Fprintf(console.Out, "%v\n0 passed, %d failed\n", misfit, len(names))
+		return ErrFinding
+	} else if errors.Is(err, harness.ErrFailed) {
+		return ErrFinding
+	}
+	return err
+}
+
+func replay(ctx context.Context, console Console, c *load.Contract, dir string, names []string) error {
+	files, err := sdk(c, harness.Root, []string{standalone.Replay, standalone.Table, standalone.Rest}, console.Err)
+	if err != nil {
+		return err
+	}
 	temp, err := os.MkdirTemp("", "dfogen-replay-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(temp)
-	program, err := buildReplay(ctx, console, c, temp)
-	if misfit, ok := errors.AsType[misfitError](err); ok {
-		fmt.Fprintf(console.Out, "%v\n0 passed, %d failed\n", misfit, len(names))
-		return ErrFinding
-	} else if err != nil {
-		return err
-	}
 	if dir == "" {
 		dir = filepath.Join(temp, scenariosDir)
 		if err := os.CopyFS(dir, scenarioFS("")); err != nil {
 			return err
 		}
 	}
-
-	cmd := exec.CommandContext(ctx, program, append([]string{dir}, names...)...)
-	cmd.Stdout, cmd.Stderr = console.Out, console.Err
-	err = cmd.Run()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.ExitCode() == 1 {
-		return ErrFinding
-	} else if err != nil {
-		return fmt.Errorf("the replay did not finish: %w", err)
+	if dir, err = filepath.Abs(dir); err != nil {
+		return err
 	}
-	return nil
-}
-
-func buildReplay(ctx context.Context, console Console, c *load.Contract, dir string) (program string, err error) {
-	files, err := sdk(c, harness.Root, []string{standalone.Replay, standalone.Table, standalone.Rest}, console.Err)
-	if err != nil {
-		return "", err
-	}
-	program, err = harness.Build(ctx, dir, files)
+	err = harness.Run(ctx, temp, files, append([]string{dir}, names...), console.Out)
 	if complaints, ok := errors.AsType[harness.CompileError](err); ok {
-		return "", misfitError(complaints)
+		return misfitError(complaints)
 	}
-	return program, err
+	return err
 }

@@ -1,14 +1,16 @@
-// Package harness builds the program that replays scenarios against an SDK.
+// Package harness builds and runs the program that replays scenarios against an SDK.
 package harness
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dfogen/dfogen"
 	"github.com/dfogen/dfogen/gen/write"
@@ -16,11 +18,10 @@ import (
 )
 
 const (
-	// Root is the import path that the SDK given to [Build] must have.
+	// Root is the import path that the SDK given to [Run] must have.
 	Root = dfogen.Module + "/" + sdkDir
 
-	sdkDir  = "sdk"
-	mainDir = "dfogen-replay"
+	sdkDir = "sdk"
 )
 
 // CompileError holds the lines in which the compiler refused the SDK.
@@ -28,35 +29,45 @@ type CompileError []string
 
 func (e CompileError) Error() string { return strings.Join(e, "\n") }
 
-// Build makes a module of sdk in the empty folder dir, with the library
-// versions of this module, and returns the path of a program that runs
-// replay.Main.
+// ErrFailed says that the report holds a scenario that failed.
+var ErrFailed = errors.New("a scenario failed")
+
+// Run makes a module of sdk in the empty folder dir, with the library versions
+// of this module, and runs replay.Main in it with these arguments.
 //
-// The program is in Go's build cache. As a tool of the module it is cached
-// linked, and with -trimpath its key does not depend on dir, so the next build
-// of the same SDK compiles and links nothing.
-func Build(ctx context.Context, dir string, sdk map[string][]byte) (string, error) {
+// go run keeps the linked program in the build cache, and with -trimpath its
+// key does not depend on dir, so the next run of the same SDK builds nothing.
+func Run(ctx context.Context, dir string, sdk map[string][]byte, args []string, report io.Writer) error {
 	if err := writeModule(dir, sdk); err != nil {
-		return "", err
+		return err
 	}
-	cmd := exec.CommandContext(ctx, "go", "tool", "-n", mainDir)
-	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), "GOWORK=off", "GOFLAGS=-trimpath -mod=readonly -buildvcs=false", "GOOS=", "GOARCH=")
-	var stderr bytes.Buffer
-	cmd.Stderr = &stderr
-	out, err := cmd.Output()
-	if err == nil {
-		return strings.TrimSpace(string(out)), nil
+	var stderr strings.Builder
+	cmd := exec.CommandContext(ctx, "go", append([]string{"run", "."}, args...)...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, report, &stderr
+	cmd.Env = append(cmd.Environ(), "GOWORK=off", "GOFLAGS=-trimpath -mod=readonly -buildvcs=false",
+		"GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
+	cmd.WaitDelay = time.Second // what go has started may outlive it
+	err := cmd.Run()
+
+	// go run exits 1 whatever went wrong, so its words tell the cases apart. It
+	// heads the errors of a package with the import path.
+	said := "\n" + strings.TrimSpace(stderr.String())
+	_, complaints, refused := strings.Cut(said, "\n# "+Root)
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case errors.Is(err, exec.ErrNotFound):
+		return fmt.Errorf("replay builds the SDK, so it needs Go: %w", err)
+	case refused:
+		lines := strings.Split(complaints, "\n")[1:]
+		return CompileError(slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, "# ") }))
+	case strings.HasSuffix(said, "\nexit status 1"):
+		return ErrFailed
+	default:
+		return fmt.Errorf("go run, in the temporary module: %w%s", err, said)
 	}
-	// The go command heads the errors of a package with its import path.
-	if _, complaints, ok := strings.Cut("\n"+stderr.String(), "\n# "+Root); ok {
-		lines := strings.Split(strings.TrimSpace(complaints), "\n")[1:]
-		return "", CompileError(slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, "# ") }))
-	}
-	if errors.Is(err, exec.ErrNotFound) {
-		return "", fmt.Errorf("replay builds the SDK, so it needs Go: %w", err)
-	}
-	return "", fmt.Errorf("building the SDK: %w\n%s", err, bytes.TrimSpace(stderr.Bytes()))
 }
 
 func writeModule(dir string, sdk map[string][]byte) error {
@@ -64,11 +75,7 @@ func writeModule(dir string, sdk map[string][]byte) error {
 	if err != nil {
 		return err
 	}
-	files := map[string][]byte{
-		"go.mod":             fmt.Appendf(nil, "%s\ntool %s/%s\n", dfogen.GoMod, dfogen.Module, mainDir),
-		"go.sum":             dfogen.GoSum,
-		mainDir + "/main.go": main,
-	}
+	files := map[string][]byte{"go.mod": dfogen.GoMod, "go.sum": dfogen.GoSum, "main.go": main}
 	for name, data := range sdk {
 		files[sdkDir+"/"+name] = data
 	}
