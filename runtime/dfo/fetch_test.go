@@ -1,6 +1,7 @@
 package dfo_test
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -140,4 +141,45 @@ func FuzzAnswer(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAFailureLateInAFlow(t *testing.T) {
+	const versionsRoute = "GET /api/datasets/{spec}/versions"
+	ref := must(serve(t, nil).client(t).FetchSpec(t.Context(), spec(1)))(t).Ref
+	fetchingRef := func(options ...dfo.FetchOption) func(context.Context, *dfo.Client) error {
+		return func(ctx context.Context, c *dfo.Client) error {
+			_, err := c.FetchRef(ctx, ref, options...)
+			return err
+		}
+	}
+	failed := func(code string) string {
+		return fmt.Sprintf(`{"operation":{"operation_id":%q,"status":"failed"},"error":{"code":%q,"status":503}}`, operationID, code)
+	}
+	resubmitted := func(again http.HandlerFunc) routes {
+		return routes{buildRoute: inTurn(reply(202, running), again), pollRoute: reply(200, failed("timeout"))}
+	}
+	elsewhere := strings.Replace(manifestOf(specID(1), fileOf(specID(1))), `"/api/`, `"//other.test/`, 1)
+	otherCandidate := `{"kind":"resolution","parts":[{"status":"candidates","candidates":{"specs":[{"spec_id":"a","resolved":{},"definition":` + definitionOf("b") + `}]}}]}`
+
+	for _, c := range []struct {
+		routes   routes
+		call     func(context.Context, *dfo.Client) error
+		code     codes.Code
+		requests int
+	}{
+		{routes{searchRoute: reply(200, otherCandidate)}, searching, codes.ContractViolation, 1},
+		{resubmitted(reply(422, `{"code":"over_ceiling"}`)), fetching, codes.OverCeiling, 3},
+		{resubmitted(reply(202, failed("upstream_error"))), fetching, codes.UpstreamError, 3},
+		{nil, fetchingRef(dfo.Strict()), codes.Code("thin_" + specID(1)), 1},
+		{routes{snapshotRoute: reply(200, elsewhere)}, fetchingRef(), codes.ContractViolation, 1},
+		{routes{
+			snapshotRoute: reply(410, `{"code":"artifact_expired"}`), buildRoute: reply(422, ""), versionsRoute: reply(403, `{"code":"write_refused"}`),
+		}, fetchingRef(), codes.WriteRefused, 3},
+	} {
+		t.Run(string(c.code), func(t *testing.T) {
+			s := serve(t, c.routes)
+			wantCode(t, c.call(t.Context(), s.client(t, noWaits())), c.code)
+			wantEqual(t, "requests", len(s.seen("")), c.requests)
+		})
+	}
 }

@@ -33,7 +33,8 @@ func (r Response) GoString() string { return r.String() }
 // Request calls a route that [Client.API] lacks, with the client's key, headers
 // and retries. path starts at the base URL and may have a query. body is sent as
 // JSON unless it is nil; a []byte is sent as it is. A status of 400 or more is an
-// error, and a redirect is returned, not followed.
+// error, and a redirect is returned, not followed. A POST or a PATCH to a route
+// that the contract lacks is never sent again once it may have been carried out.
 func (c *Client) Request(ctx context.Context, method, path string, body any) (*Response, error) {
 	u, err := url.Parse(path)
 	if err != nil || u.Scheme != "" || strings.HasPrefix(path, "//") || strings.ContainsAny(path, `\# `) || settings.HasDotSegment(u.Path) {
@@ -44,7 +45,7 @@ func (c *Client) Request(ctx context.Context, method, path string, body any) (*R
 		Path:   "/" + strings.TrimPrefix(u.EscapedPath(), "/"),
 		Query:  u.RawQuery,
 	}
-	req.Once = req.Method == http.MethodPatch || api.Once(req.Method, "/"+strings.Trim(u.Path, "/"))
+	req.Once = api.Once(req.Method, "/"+strings.Trim(u.Path, "/"))
 	if body != nil {
 		if req.Method == http.MethodGet || req.Method == http.MethodHead {
 			return nil, errorf(codes.InvalidArgument, "a %s has no body; pass nil", req.Method)
