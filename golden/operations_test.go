@@ -108,7 +108,7 @@ func TestSeveralStatuses(t *testing.T) {
 	created, _ := client.Shop.CreateItem(t.Context(), &wire.Item{})
 	equal(t, created.Item, &wire.Item{Name: "n"})
 	equal(t, string(s.sent[0].Body), `{"name":"n"}`)
-	equal(t, []bool{s.sent[0].Once, api.Once("POST", "/items"), api.Once("GET", "/items")}, []bool{true, true, false})
+	equal(t, []bool{s.sent[0].Once, api.Once("POST", "/items"), api.Once("GET", "/items"), api.Once("POST", "/new")}, []bool{true, true, false, true})
 
 	_, err = client.Shop.CreateItem(t.Context(), nil)
 	wantFault(t, err, rest.InvalidArgument, "")

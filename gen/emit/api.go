@@ -56,14 +56,11 @@ func (e *emitter) genClient(f *jen.File) {
 		}
 		g.Return(jen.Op("&").Id("Client").Add(lines("{", "}", values...)))
 	})
-	declare(f, `Once reports whether a request must not be sent again once it may have been carried out.
-		The path is unescaped, and under the base URL.`).
+	declare(f, `Once reports whether a request must not be sent again once it may have been carried out,
+		as holds too for a POST to a route that the contract lacks. The path is unescaped, and under the base URL.`).
 		Func().Id("Once").Params(jen.List(jen.Id("method"), jen.Id("path")).String()).Bool().
-		Values(jen.Return(jen.Id("once").Dot("Has").Call(jen.Id("method"), jen.Id("path"))))
-	declare(f).Var().Id("once").Op("=").Add(e.rest("NewRoutes")).Add(lines("(", ")", once...))
-	if routes != nil {
-		declare(f).Var().Id("routes").Op("=").Add(e.rest("NewRoutes")).Add(lines("(", ")", routes...))
-	}
+		Block(jen.Return(jen.Id("routes").Dot("Once").Call(append([]jen.Code{jen.Id("method"), jen.Id("path")}, onOwnLines(once)...)...)))
+	declare(f).Var().Id("routes").Op("=").Add(e.rest("NewRoutes")).Add(lines("(", ")", routes...))
 }
 
 func (e *emitter) genParams(f *jen.File, op *model.Operation) {

@@ -32,14 +32,13 @@ func New(sender Sender) *Client {
 	}
 }
 
-// Once reports whether a request must not be sent again once it may have been carried out. The path
-// is unescaped, and under the base URL.
-func Once(method, path string) bool { return once.Has(method, path) }
-
-var once = rest.NewRoutes(
-	"POST /api/presentation/components",
-	"PATCH /api/presentation/components/{}",
-)
+// Once reports whether a request must not be sent again once it may have been carried out, as holds
+// too for a POST to a route that the contract lacks. The path is unescaped, and under the base URL.
+func Once(method, path string) bool {
+	return routes.Once(method, path,
+		"POST /api/presentation/components",
+		"PATCH /api/presentation/components/{}")
+}
 
 var routes = rest.NewRoutes(
 	"GET /codes/{}",

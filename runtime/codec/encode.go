@@ -15,13 +15,22 @@ import (
 type encoder struct {
 	out     jx.Writer
 	depth   int
-	name    string // of the last member begun, for errors
-	rounded []byte // the digits that the next number was decoded from
+	inside  *member // the last one begun, for errors
+	rounded []byte  // the digits that the next number was decoded from
 }
 
 func (e *encoder) failf(format string, args ...any) {
-	panic(failure{fmt.Errorf("codec: member %q: %w", e.name, fmt.Errorf(format, args...))})
+	err := fmt.Errorf(format, args...)
+	if e.inside != nil {
+		err = fmt.Errorf("at or after member %q: %w", e.inside.name, err)
+	}
+	panic(failure{fmt.Errorf("codec: %w", err)})
 }
+
+// write and comma are what jx.Writer has too, without its test for a stream.
+func (e *encoder) write(raw []byte) { e.out.Buf = append(e.out.Buf, raw...) }
+
+func (e *encoder) comma() { e.out.Buf = append(e.out.Buf, ',') }
 
 func (e *encoder) open(bracket byte) {
 	if e.depth++; e.depth > MaxDepth {
@@ -51,6 +60,12 @@ func (e *encoder) value(p *plan, at unsafe.Pointer, owner *Extra) {
 		e.out.Bool(*(*bool)(at))
 	case opRaw:
 		e.raw(*(*[]byte)(at))
+	case opOpt:
+		if *(*State)(at) == Present {
+			e.value(p.elem, unsafe.Add(at, p.valueOffset), owner)
+		} else {
+			e.out.Null()
+		}
 	case opObject:
 		e.object(p, at)
 	case opTuple:
@@ -72,11 +87,9 @@ func (e *encoder) value(p *plan, at unsafe.Pointer, owner *Extra) {
 	}
 }
 
-// indirect writes what an Opt, a pointer or a union holds, or null.
+// indirect writes what a pointer or a union holds, or null.
 func (e *encoder) indirect(p *plan, at unsafe.Pointer, owner *Extra) {
 	switch {
-	case p.op == opOpt && *(*State)(at) == Present:
-		e.value(p.elem, unsafe.Add(at, p.valueOffset), owner)
 	case p.op == opPointer && !p.isZero(at):
 		e.value(p.elem, *(*unsafe.Pointer)(at), owner)
 	case p.op == opUnion && !p.isZero(at):
@@ -114,7 +127,7 @@ func (e *encoder) float(f float64) {
 	}
 	if e.rounded != nil {
 		if was, _ := strconv.ParseFloat(text(e.rounded), 64); was == f {
-			e.out.Raw(e.rounded)
+			e.write(e.rounded)
 			return
 		}
 	}
@@ -127,7 +140,7 @@ func (e *encoder) raw(raw []byte) {
 	case len(raw) == 0:
 		e.out.Null()
 	case jx.Valid(raw):
-		e.out.Raw(raw)
+		e.write(raw)
 	default:
 		e.failf("%w", malformed(raw))
 	}
@@ -135,11 +148,13 @@ func (e *encoder) raw(raw []byte) {
 
 // noted writes a value with the digits that it was decoded from, if any were kept.
 func (e *encoder) noted(p *plan, at unsafe.Pointer, owner *Extra, n note) {
-	e.rounded = nil
-	if n.rounded {
-		e.rounded = n.raw
+	if !n.rounded {
+		e.value(p, at, owner)
+		return
 	}
+	e.rounded = n.raw
 	e.value(p, at, owner)
+	e.rounded = nil
 }
 
 func (e *encoder) object(p *plan, at unsafe.Pointer) {
@@ -147,10 +162,16 @@ func (e *encoder) object(p *plan, at unsafe.Pointer) {
 	e.open('{')
 	for i := range p.members {
 		m := &p.members[i]
-		if state := m.state(unsafe.Add(at, m.offset), x); state != Absent {
-			e.out.Raw(m.key)
+		field := unsafe.Add(at, m.offset)
+		if x.kept == nil && !m.plan.isZero(field) { // the usual case needs no more thought
+			e.write(m.key)
+			e.inside = m
+			e.value(m.plan, field, x)
+			e.comma()
+		} else if state := m.state(field, x); state != Absent {
+			e.write(m.key)
 			e.member(m, at, x, state)
-			e.out.Comma()
+			e.comma()
 		}
 	}
 	if p.additional != nil {
@@ -164,18 +185,16 @@ func (e *encoder) object(p *plan, at unsafe.Pointer) {
 
 func (e *encoder) member(m *member, at unsafe.Pointer, x *Extra, state State) {
 	field := unsafe.Add(at, m.offset)
-	e.name = m.name
+	e.inside = m
 	switch {
 	case state == IsNull || state == Absent:
 		e.out.Null()
 	case state == WrongType:
 		e.raw(x.kept.members[m.name].raw)
 	case m.constant != nil && !x.decoded() && m.plan.isZero(field):
-		e.out.Raw(m.constant)
-	case x.kept != nil:
-		e.noted(m.plan, field, x, x.kept.members[m.name])
+		e.write(m.constant)
 	default:
-		e.noted(m.plan, field, x, note{})
+		e.noted(m.plan, field, x, x.read().members[m.name])
 	}
 }
 
@@ -183,10 +202,9 @@ func (e *encoder) member(m *member, at unsafe.Pointer, x *Extra, state State) {
 func (e *encoder) leftOut(kept notes, written func(name string) bool) {
 	for _, name := range slices.Sorted(maps.Keys(kept)) {
 		if n := kept[name]; !n.rounded && !written(name) {
-			e.name = name
 			e.out.FieldStart(name)
 			e.raw(n.raw)
-			e.out.Comma()
+			e.comma()
 		}
 	}
 }

@@ -13,7 +13,7 @@ func (e *encoder) items(elem *plan, data unsafe.Pointer, length int, owner *Extr
 	for i, written := 0, 0; ; i++ {
 		switch n := kept[i]; {
 		case n.raw != nil && !n.rounded:
-			e.out.Raw(n.raw)
+			e.write(n.raw)
 		case written < length:
 			e.noted(elem, unsafe.Add(data, uintptr(written)*elem.size), owner, n)
 			written++
@@ -21,7 +21,7 @@ func (e *encoder) items(elem *plan, data unsafe.Pointer, length int, owner *Extr
 			e.close(']')
 			return
 		}
-		e.out.Comma()
+		e.comma()
 	}
 }
 
@@ -34,14 +34,14 @@ func (e *encoder) tuple(p *plan, at unsafe.Pointer) {
 		m := &p.members[i]
 		state := m.state(unsafe.Add(at, m.offset), x)
 		e.member(m, at, x, state)
-		e.out.Comma()
+		e.comma()
 		if state != Absent {
 			end = len(e.out.Buf)
 		}
 	}
 	for _, raw := range x.read().tail {
-		e.out.Raw(raw)
-		e.out.Comma()
+		e.write(raw)
+		e.comma()
 		end = len(e.out.Buf)
 	}
 	e.out.Buf = e.out.Buf[:end]
@@ -52,19 +52,27 @@ func (e *encoder) tuple(p *plan, at unsafe.Pointer) {
 func (e *encoder) entries(p *plan, at unsafe.Pointer, owner *Extra, fields memberIndex) {
 	m := p.valueAt(at)
 	kept := owner.read().maps[m.UnsafePointer()]
-	if m.Len() > 0 {
-		keys := m.MapKeys()
-		slices.SortFunc(keys, func(a, b reflect.Value) int { return strings.Compare(a.String(), b.String()) })
-		value := reflect.New(p.elem.typ)
-		for _, key := range keys {
-			e.name = key.String()
-			if fields != nil && fields.find(e.name) != nil {
-				e.failf("it has a field of its own, so it cannot be an additional member")
+	if n := m.Len(); n > 0 {
+		type entry struct {
+			name  string
+			value unsafe.Pointer
+		}
+		entries, values := make([]entry, n), reflect.MakeSlice(p.elem.sliceType(), n, n)
+		var it reflect.MapIter
+		it.Reset(m)
+		for i := 0; it.Next(); i++ {
+			reflect.ValueOf(&entries[i].name).Elem().SetIterKey(&it)
+			values.Index(i).SetIterValue(&it)
+			entries[i].value = unsafe.Add(values.UnsafePointer(), uintptr(i)*p.elem.size)
+		}
+		slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
+		for _, entry := range entries {
+			if fields != nil && fields.find(entry.name) != nil {
+				e.failf("%q has a field of its own, so it cannot be an additional member", entry.name)
 			}
-			e.out.FieldStart(e.name)
-			value.Elem().Set(m.MapIndex(key))
-			e.noted(p.elem, value.UnsafePointer(), owner, kept[e.name])
-			e.out.Comma()
+			e.out.FieldStart(entry.name)
+			e.noted(p.elem, entry.value, owner, kept[entry.name])
+			e.comma()
 		}
 	}
 	if kept != nil {

@@ -17,6 +17,8 @@ import (
 // list or map. Assigning the zero Extra forgets it all, and the struct then
 // encodes as one built in Go. Copies of a struct do not affect each other.
 type Extra struct {
+	_ [0]func() // no model is comparable, so that a new list member breaks no build
+
 	// One bit for each of the first members. The top bit of present says that
 	// the struct was decoded.
 	present, null uint64

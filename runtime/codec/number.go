@@ -30,10 +30,13 @@ func parseDecimal(token string) decimal {
 
 // parseInt reads a JSON number that is whole and fits an int64, however it is spelled.
 func parseInt(token string) (int64, bool) {
-	if n, err := strconv.Atoi(token); err == nil {
-		return int64(n), true
-	}
 	const mostDigits = 19
+	var plain int64
+	for i := 0; i < len(token) && token[i]-'0' <= 9 && len(token) < mostDigits; i++ {
+		if plain = plain*10 + int64(token[i]-'0'); i == len(token)-1 {
+			return plain, true
+		}
+	}
 	d := parseDecimal(token)
 	if d.exp < 0 || d.exp > mostDigits || len(d.digits) > mostDigits {
 		return 0, false

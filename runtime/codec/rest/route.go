@@ -3,6 +3,7 @@ package rest
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"net/url"
 	"regexp"
 	"slices"
@@ -40,14 +41,19 @@ func NewRoutes(routes ...string) *Routes {
 	})}
 }
 
-// Has reports whether a request for an unescaped path under the base URL is for one of the routes.
-func (r *Routes) Has(method, path string) bool {
-	for _, pattern := range r.patterns() {
+// Once reports whether a request, by its unescaped path under the base URL, must
+// not be repeated: it is for one of the given routes, or it is a POST or a
+// PATCH of which r knows nothing.
+func (r *Routes) Once(method, path string, once ...string) bool {
+	known := false
+	for route, pattern := range r.patterns() {
 		if pattern.MatchString(method + " " + basePrefix + path) {
-			return true
+			if known = true; slices.Contains(once, route) {
+				return true
+			}
 		}
 	}
-	return false
+	return !known && (method == http.MethodPost || method == http.MethodPatch)
 }
 
 // fill rewrites the fixed parts and the placeholders of a route.

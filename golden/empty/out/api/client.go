@@ -19,8 +19,10 @@ func New(sender Sender) *Client {
 	return &Client{}
 }
 
-// Once reports whether a request must not be sent again once it may have been carried out. The path
-// is unescaped, and under the base URL.
-func Once(method, path string) bool { return once.Has(method, path) }
+// Once reports whether a request must not be sent again once it may have been carried out, as holds
+// too for a POST to a route that the contract lacks. The path is unescaped, and under the base URL.
+func Once(method, path string) bool {
+	return routes.Once(method, path)
+}
 
-var once = rest.NewRoutes()
+var routes = rest.NewRoutes()

@@ -26,13 +26,12 @@ func New(sender Sender) *Client {
 	}
 }
 
-// Once reports whether a request must not be sent again once it may have been carried out. The path
-// is unescaped, and under the base URL.
-func Once(method, path string) bool { return once.Has(method, path) }
-
-var once = rest.NewRoutes(
-	"POST /api/items",
-)
+// Once reports whether a request must not be sent again once it may have been carried out, as holds
+// too for a POST to a route that the contract lacks. The path is unescaped, and under the base URL.
+func Once(method, path string) bool {
+	return routes.Once(method, path,
+		"POST /api/items")
+}
 
 var routes = rest.NewRoutes(
 	"POST /api/items",
