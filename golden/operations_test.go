@@ -88,7 +88,7 @@ func TestParameters(t *testing.T) {
 		Session: codec.Some("s1"), XToken: codec.Some("t"),
 	})
 	equal(t, s.sent[0].Query, "")
-	equal(t, s.sent[1].Query, "cursor=&ids=1%2C2&range%5Bto%5D=9&tag=a%26b%3Dc&tag=%2B")
+	equal(t, s.sent[1].Query, "ids=1%2C2&range%5Bto%5D=9&tag=a%26b%3Dc&tag=%2B&cursor=")
 	equal(t, s.sent[1].Header, http.Header{"Accept": {"application/json"}, "Cookie": {"session=s1"}, "X-Token": {"t"}})
 
 	for _, params := range []api.ShopListItemsParams{{XToken: codec.Some("a\r\nX: y")}, {Session: codec.Some("a; b=c")}} {

@@ -181,6 +181,10 @@ func (b *builder) params(op *Operation, prefix string) {
 		op.Params = append(op.Params, p)
 	}
 	slices.SortFunc(op.Params, func(x, y *Param) int { return cmp.Compare(x.Name, y.Name) })
+	// The contract spells a query with the cursor after what every page repeats.
+	if i := slices.IndexFunc(op.Params, isCursor); i >= 0 {
+		op.Params = slices.Concat(op.Params[:i], op.Params[i+1:], op.Params[i:i+1])
+	}
 }
 
 // jsonMedia returns the JSON media type of a body, or "".

@@ -109,6 +109,8 @@ func (b *builder) reply(s *load.Schema, hint string) Type {
 	return named(box).in(Pointer)
 }
 
+func isCursor(p *Param) bool { return p.Source.In == "query" && p.JSON == "cursor" }
+
 func (b *builder) pagers() {
 	for _, g := range b.Groups {
 		methods := naming.NewScope()
@@ -116,7 +118,7 @@ func (b *builder) pagers() {
 			methods.Claim(op.Name)
 		}
 		for _, op := range g.Operations {
-			i := slices.IndexFunc(op.Params, func(p *Param) bool { return p.Source.In == "query" && p.JSON == "cursor" })
+			i := slices.IndexFunc(op.Params, isCursor)
 			page := op.Outcomes[0].Type
 			if i < 0 || len(op.Outcomes) > 1 || page.Kind != Pointer {
 				continue

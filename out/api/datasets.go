@@ -59,20 +59,20 @@ func (s *DatasetsService) GetDescription(ctx context.Context, id string, content
 
 // DatasetsGetDescriptionValuesParams holds the parameters of [DatasetsService.GetDescriptionValues].
 type DatasetsGetDescriptionValuesParams struct {
-	// The query parameter "cursor".
-	Cursor codec.Opt[string]
 	// The query parameter "limit". Default: 100.
 	Limit codec.Opt[int64]
 	// The query parameter "property". Required.
 	Property string
+	// The query parameter "cursor".
+	Cursor codec.Opt[string]
 }
 
 // GetDescriptionValues calls GET /api/datasets/{id}/{content_version}/description/values.
 func (s *DatasetsService) GetDescriptionValues(ctx context.Context, id string, contentVersion string, params DatasetsGetDescriptionValuesParams) (*wire.DescriptionValuesPage, error) {
 	call := s.client.Call("datasets_get_description_values", "GET /api/datasets/{}/{}/description/values", id, contentVersion)
-	call.Query("cursor", params.Cursor)
 	call.Query("limit", params.Limit)
 	call.Query("property", params.Property)
+	call.Query("cursor", params.Cursor)
 	var out *wire.DescriptionValuesPage
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
@@ -169,17 +169,17 @@ func (s *DatasetsService) GetVersionFile(ctx context.Context, id string, content
 
 // DatasetsListVersionsParams holds the parameters of [DatasetsService.ListVersions].
 type DatasetsListVersionsParams struct {
-	// The query parameter "cursor".
-	Cursor codec.Opt[string]
 	// The query parameter "limit". Default: 100. Constraints: maximum 500, minimum 1.
 	Limit codec.Opt[int64]
+	// The query parameter "cursor".
+	Cursor codec.Opt[string]
 }
 
 // ListVersions calls GET /api/datasets/{id}/versions.
 func (s *DatasetsService) ListVersions(ctx context.Context, id string, params DatasetsListVersionsParams) (*wire.DatasetVersionsPage, error) {
 	call := s.client.Call("datasets_list_versions", "GET /api/datasets/{}/versions", id)
-	call.Query("cursor", params.Cursor)
 	call.Query("limit", params.Limit)
+	call.Query("cursor", params.Cursor)
 	var out *wire.DatasetVersionsPage
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }

@@ -70,8 +70,6 @@ func (s *GraphService) GetSchema(ctx context.Context) (*wire.GraphSchema, error)
 type GraphListMembersParams struct {
 	// The query parameter "as_of".
 	AsOf codec.Opt[codec.Date]
-	// The query parameter "cursor".
-	Cursor codec.Opt[string]
 	// The query parameter "limit". Default: 200.
 	Limit codec.Opt[int64]
 	// The query parameter "measurement_method".
@@ -84,19 +82,21 @@ type GraphListMembersParams struct {
 	Source codec.Opt[string]
 	// The query parameter "unit".
 	Unit codec.Opt[string]
+	// The query parameter "cursor".
+	Cursor codec.Opt[string]
 }
 
 // ListMembers calls GET /api/graph/node/{dcid}/members.
 func (s *GraphService) ListMembers(ctx context.Context, dcid string, params GraphListMembersParams) (*wire.MembersPage, error) {
 	call := s.client.Call("graph_list_members", "GET /api/graph/node/{...}/members", dcid)
 	call.Query("as_of", params.AsOf)
-	call.Query("cursor", params.Cursor)
 	call.Query("limit", params.Limit)
 	call.Query("measurement_method", params.MeasurementMethod)
 	call.Query("projection", params.Projection)
 	call.Query("relation", params.Relation)
 	call.Query("source", params.Source)
 	call.Query("unit", params.Unit)
+	call.Query("cursor", params.Cursor)
 	var out *wire.MembersPage
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }

@@ -2,15 +2,12 @@ package dfo
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"net/url"
 
 	"github.com/dfogen/dfogen/out/api"
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec"
-	"github.com/dfogen/dfogen/runtime/codec/rest"
 )
 
 const maxVersionPages = 1000
@@ -27,11 +24,11 @@ func (c *Client) NewestVersion(ctx context.Context, specID string) (string, erro
 }
 
 func (c *call) newestVersion(ctx context.Context, specID string) (string, error) {
-	s := &pageSender{sender: c.sender()}
-	for seen := map[[sha256.Size]byte]bool{}; ; {
-		page, err := api.New(s).Datasets.ListVersions(ctx, specID, api.DatasetsListVersionsParams{})
+	s, pages := c.sender(), 0
+	params := api.DatasetsListVersionsParams{Limit: codec.Some[int64](100)}
+	for page, err := range s.api().Datasets.ListVersionsPages(ctx, specID, params) {
 		if errors.Is(err, ErrNotFound) {
-			return "", nil
+			break
 		} else if err != nil {
 			return "", err
 		}
@@ -43,30 +40,11 @@ func (c *call) newestVersion(ctx context.Context, specID string) (string, error)
 				return version.ContentVersion, nil
 			}
 		}
-		cursor := page.NextCursor.Value()
-		if cursor == "" {
-			return "", nil
-		}
-		key := sha256.Sum256([]byte(cursor))
-		if seen[key] || len(seen) == maxVersionPages {
+		if pages++; pages > maxVersionPages {
 			return "", violation("/next_cursor", "never comes to an end").describing(s.last)
 		}
-		seen[key], s.cursor = true, cursor
 	}
-}
-
-// pageSender spells the query as the contract does, limit first, where api would sort it.
-type pageSender struct {
-	*sender
-	cursor string
-}
-
-func (s *pageSender) Send(ctx context.Context, req *rest.Request) (*rest.Response, error) {
-	req.Query = "limit=100"
-	if s.cursor != "" {
-		req.Query += "&cursor=" + url.QueryEscape(s.cursor)
-	}
-	return s.sender.Send(ctx, req)
+	return "", nil
 }
 
 // checkPage checks the members that the walk acts on, which the strict fields do not list.

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"context"
+	"crypto/sha256"
 	"iter"
 
 	"github.com/dfogen/dfogen/runtime/codec"
@@ -27,8 +28,8 @@ func Pages[P, C, N any](
 				Cause: ContractViolation, Message: "a page's next_cursor " + problem, Pointer: pointer, Response: response,
 			}))
 		}
-		start, _ := encode(first) // if it cannot be encoded, get says so
-		seen := map[string]bool{string(start): true}
+		start, _ := encode(first)                                      // if it cannot be encoded, get says so
+		seen := map[[sha256.Size]byte]bool{sha256.Sum256(start): true} // by digest, as a cursor may be long
 		for page := (*P)(nil); ; {
 			var err error
 			if page, err = get(ctx, page); !yield(page, err) || err != nil {
@@ -41,11 +42,11 @@ func Pages[P, C, N any](
 				return
 			case state != codec.Present || string(cursor) == `""`:
 				return
-			case seen[string(cursor)]:
+			case seen[sha256.Sum256(cursor)]:
 				fail("repeats an earlier one")
 				return
 			}
-			seen[string(cursor)] = true
+			seen[sha256.Sum256(cursor)] = true
 		}
 	}
 }

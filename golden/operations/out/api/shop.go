@@ -54,8 +54,6 @@ func (s *ShopService) Link(ctx context.Context, id string) (*rest.Redirect, erro
 
 // ShopListItemsParams holds the parameters of [ShopService.ListItems].
 type ShopListItemsParams struct {
-	// The query parameter "cursor".
-	Cursor codec.Opt[string]
 	// The query parameter "ids".
 	IDs []int64
 	// The query parameter "range".
@@ -66,17 +64,19 @@ type ShopListItemsParams struct {
 	Tag []string
 	// The header parameter "x-token".
 	XToken codec.Opt[string]
+	// The query parameter "cursor".
+	Cursor codec.Opt[string]
 }
 
 // ListItems calls GET /api/items.
 func (s *ShopService) ListItems(ctx context.Context, params ShopListItemsParams) (*wire.Page, error) {
 	call := s.client.Call("shop_list_items", "GET /api/items")
-	call.Query("cursor", params.Cursor)
 	call.StyledQuery("ids", params.IDs, rest.Commas)
 	call.StyledQuery("range", params.Range, rest.DeepObject)
 	call.Cookie("session", params.Session)
 	call.Query("tag", params.Tag)
 	call.Header("x-token", params.XToken)
+	call.Query("cursor", params.Cursor)
 	var out *wire.Page
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
