@@ -18,12 +18,7 @@ import (
 
 // eachVector runs a test for each vector of one of the contract's rules.
 func eachVector[V any](t *testing.T, rule string, test func(*testing.T, V)) {
-	var file struct{ Vectors []V }
-	text, err := os.ReadFile(filepath.Join(upstream.Dir(t), "rules", rule+".json"))
-	if err = errors.Join(err, json.Unmarshal(text, &file)); err != nil || len(file.Vectors) == 0 {
-		t.Fatalf("no vectors: %v", err)
-	}
-	for i, vector := range file.Vectors {
+	for i, vector := range upstream.Vectors[V](t, rule) {
 		t.Run(fmt.Sprint(i), func(t *testing.T) { test(t, vector) })
 	}
 }

@@ -1,10 +1,7 @@
 package table_test
 
 import (
-	"encoding/json"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -19,23 +16,15 @@ import (
 )
 
 func TestReadingOrderVectors(t *testing.T) {
-	text, err := os.ReadFile(filepath.Join(upstream.Dir(t), "rules", "reading-order.json"))
-	must(t, err)
-	var rule struct {
-		Vectors []struct {
-			Name    string
-			Members []struct {
-				Part string
-				grid
-			}
+	type vector struct {
+		Name    string
+		Members []struct {
+			Part string
 			grid
 		}
+		grid
 	}
-	must(t, json.Unmarshal(text, &rule))
-	if len(rule.Vectors) == 0 {
-		t.Fatal("no vectors")
-	}
-	for _, v := range rule.Vectors {
+	for _, v := range upstream.Vectors[vector](t, "reading-order") {
 		t.Run(v.Name, func(t *testing.T) {
 			if first := v.Members[0].grid; len(first.Rows) > 0 && slices.ContainsFunc(first.Rows[0], isNested) {
 				if diff := cmp.Diff(v.grid, reorderNested(t, first)); diff != "" {

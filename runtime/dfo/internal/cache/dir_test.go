@@ -1,10 +1,7 @@
 package cache
 
 import (
-	"encoding/json"
 	"errors"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -42,20 +39,8 @@ func TestDir(t *testing.T) {
 	}
 }
 
-func vectors[T any](t *testing.T, rule string) []T {
-	t.Helper()
-	text, err := os.ReadFile(filepath.Join(upstream.Dir(t), "rules", rule+".json"))
-	must(t, err)
-	var file struct{ Vectors []T }
-	must(t, json.Unmarshal(text, &file))
-	if len(file.Vectors) == 0 {
-		t.Fatal("no vectors")
-	}
-	return file.Vectors
-}
-
 func TestDirVectors(t *testing.T) {
-	for _, v := range vectors[struct {
+	for _, v := range upstream.Vectors[struct {
 		Name, Platform, Home, Directory string
 		CacheDir                        string `json:"cache_dir"`
 		Env                             map[string]string
@@ -68,7 +53,7 @@ func TestDirVectors(t *testing.T) {
 }
 
 func TestLayoutVectors(t *testing.T) {
-	for _, v := range vectors[struct {
+	for _, v := range upstream.Vectors[struct {
 		Name, Entry, Digest, Path string
 		SpecID                    string `json:"spec_id"`
 		ContentVersion            string `json:"content_version"`

@@ -2,12 +2,8 @@ package settings
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/dfogen/dfogen/internal/upstream"
@@ -72,12 +68,7 @@ var outcomes = map[string]func(*testing.T, vector) (got, want string){
 
 func TestUpstreamVectors(t *testing.T) {
 	for rule, outcome := range outcomes {
-		var file struct{ Vectors []vector }
-		text, err := os.ReadFile(filepath.Join(upstream.Dir(t), "rules", rule+".json"))
-		if err = errors.Join(err, json.Unmarshal(text, &file)); err != nil || len(file.Vectors) == 0 {
-			t.Fatalf("%s has no vectors: %v", rule, err)
-		}
-		for _, v := range file.Vectors {
+		for _, v := range upstream.Vectors[vector](t, rule) {
 			t.Run(rule+"/"+v.Name, func(t *testing.T) {
 				if got, want := outcome(t, v); got != want {
 					t.Errorf("got %q, want %q", got, want)
