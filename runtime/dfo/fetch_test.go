@@ -119,6 +119,16 @@ func TestAMintThatIsBuiltAtOnce(t *testing.T) {
 	wantEqual(t, "file", string(must(op.Result(t.Context()))(t).Members[0].Parquet), string(fileOf(specID(1))))
 }
 
+func TestCandidatesThatRepeatASpec(t *testing.T) {
+	candidate := `{"spec_id":"s","definition":` + definitionOf("s") + `,"resolved":{}}`
+	part := `{"status":"candidates","variable_text":"a","reading_assumptions":{"s":[{}]},"candidates":{"specs":[` + candidate + `,` + candidate + `]}}`
+	s := serve(t, routes{searchRoute: reply(200, `{"kind":"resolution","parts":[`+part+`,`+part+`]}`)})
+	_, err := must(s.client(t).Search(t.Context(), "aid"))(t).Choose(t.Context(), dfo.ByIndex(0), dfo.InPart(dfo.ByIndex(0)))
+	if e, ok := errors.AsType[*dfo.Error](err); !ok || e.Pointer != "/parts/1/candidates/specs/1/spec_id" {
+		t.Errorf("got %v", err)
+	}
+}
+
 // FuzzAnswer holds that whatever a server answers, each choice and fetch ends in a result or a coded error.
 func FuzzAnswer(f *testing.F) {
 	f.Add(fixture(f, "answer-1"))

@@ -114,7 +114,7 @@ func (p *poller) pace() time.Duration {
 		return p.refused.RetryAfter
 	}
 	if ms, ok := p.resource.Operation.RetryAfterMS.Get(); ok && ms >= 0 {
-		return time.Duration(min(ms, maxRetryAfter.Milliseconds())) * time.Millisecond
+		return time.Duration(min(ms, maxPollWait.Milliseconds())) * time.Millisecond
 	}
 	if wait, ok := retryAfter(p.resp.Header, p.clock.Now()); ok {
 		return min(wait, maxRetryAfter)

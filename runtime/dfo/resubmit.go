@@ -30,6 +30,9 @@ func (a *Answer) choiceInput(index, option int) (wire.SearchResolveRequestInput,
 	entries := make([]entry, len(a.parts))
 	for i, p := range a.parts {
 		if entries[i] = chosen; i != index {
+			if j := repeatedCandidate(p.wire); j >= 0 {
+				return nil, a.about(violation(fmt.Sprintf("/parts/%d/candidates/specs/%d/spec_id", i, j), "repeats an earlier candidate's"))
+			}
 			entries[i] = p.entry()
 		}
 		if entries[i] == nil {
@@ -40,6 +43,24 @@ func (a *Answer) choiceInput(index, option int) (wire.SearchResolveRequestInput,
 		}
 	}
 	return &wire.DatasetResubmitInput{Entries: entries}, nil
+}
+
+// repeatedCandidate returns the index of a candidate whose assumptions an earlier
+// one already posts, or -1. Many such would make a request far larger than the answer.
+func repeatedCandidate(p wire.ResolutionPart) int {
+	w, ok := p.(*wire.CandidatesPart)
+	if !ok {
+		return -1
+	}
+	posted := map[string]bool{}
+	for i := range w.Candidates.Specs {
+		id := w.Candidates.Specs[i].SpecID
+		if posted[id] {
+			return i
+		}
+		posted[id] = len(w.ReadingAssumptions[id]) > 0
+	}
+	return -1
 }
 
 // entry posts back a part that the choice leaves alone. It is nil if nothing can.

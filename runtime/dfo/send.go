@@ -22,6 +22,7 @@ const (
 	firstPollWait  = time.Second
 	maxBackoff     = 8 * time.Second
 	maxRetryAfter  = 60 * time.Second
+	maxPollWait    = 10 * time.Minute // the contract sets no cap on retry_after_ms, but a wrong one must not hang a fetch
 )
 
 const clientName = "dfo-go"

@@ -88,7 +88,7 @@ func TestTimeouts(t *testing.T) {
 		{name: "a fetch has no limit of its own", routes: polled(reply(200, running)), call: fetching, deadline: 2 * time.Hour, code: codes.DeadlineExceeded, took: 2 * time.Hour},
 		{name: "a poll asked for in a year", routes: routes{
 			buildRoute: reply(202, strings.Replace(running, `"status"`, `"retry_after_ms":31536000000,"status"`, 1)), pollRoute: reply(200, done),
-		}, call: fetching, took: 60 * s},
+		}, call: fetching, took: 600 * s},
 		{name: "a slow download", routes: routes{storageRoute: trickle(file, 29*s, false)}, call: fetching, took: slowFile},
 		{name: "a slow download through the gateway", routes: routes{filesRoute: trickle(file, 29*s, false)}, call: fetching, took: slowFile},
 		{name: "a download within a deadline", routes: routes{storageRoute: trickle(file, 29*s, false)}, call: fetching, deadline: 60 * s, code: codes.DeadlineExceeded, took: 60 * s},
