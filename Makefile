@@ -20,6 +20,7 @@ lint:
 
 generate:
 	$(DFOGEN) generate --contract contract --out out --no-runtime
+	go test -trimpath ./gen/emit -run TestGolden -update
 	go test -trimpath ./gen/uses -run TestList -update
 
 check:
