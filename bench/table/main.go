@@ -15,6 +15,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+
+	"github.com/dfogen/dfogen/bench/internal/measure"
 )
 
 //go:embed peer.py
@@ -106,7 +108,7 @@ func (b *bench) compare(j job) error {
 	pyarrow := "-"
 	if j.work == "read" && j.members == 1 {
 		polars = func(out string) []string { return b.baseline("polars", files[0], out) }
-		cost, err := measure(b.baseline("pyarrow", files[0], ""))
+		cost, err := trial(b.baseline("pyarrow", files[0], ""))()
 		if err != nil {
 			return err
 		}
@@ -119,12 +121,12 @@ func (b *bench) compare(j job) error {
 			return err
 		}
 	}
-	costs, err := medians(b.runs, ours(""), polars(""))
+	costs, err := measure.Medians(b.runs, trial(ours("")), trial(polars("")))
 	if err != nil {
 		return err
 	}
 	us, them := costs[0], costs[1]
-	fmt.Printf("| %s | %s | %s | %s | %.2f | %.2f |\n", j.title, us, them, pyarrow, us.seconds/them.seconds, us.megabytes/them.megabytes)
+	fmt.Printf("| %s | %s | %s | %s | %.2f | %.2f |\n", j.title, us, them, pyarrow, us.Seconds/them.Seconds, us.Megabytes/them.Megabytes)
 	return nil
 }
 
