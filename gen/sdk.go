@@ -5,6 +5,7 @@ import (
 	"io"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/dfogen/dfogen"
@@ -13,6 +14,7 @@ import (
 	"github.com/dfogen/dfogen/gen/lock"
 	"github.com/dfogen/dfogen/gen/model"
 	"github.com/dfogen/dfogen/gen/standalone"
+	"github.com/dfogen/dfogen/gen/uses"
 )
 
 // runtimePackages lists the packages to copy for these options. What they import comes with them.
@@ -56,9 +58,7 @@ func sdk(c *load.Contract, root string, runtime []string, notes io.Writer) (map[
 
 // fitsRuntime returns a misfitError if the contract lacks something that these packages use.
 func fitsRuntime(m *model.Model, runtime []string) error {
-	var missing []string // drift: uses.Missing(m, slices.Contains(runtime, standalone.Table))
-	_, _ = m, runtime
-	if len(missing) > 0 {
+	if missing := uses.Missing(m, slices.Contains(runtime, standalone.Table)); len(missing) > 0 {
 		return misfitError(missing)
 	}
 	return nil
