@@ -56,7 +56,11 @@ Exit status: 0 fine, 1 a finding, 2 bad usage or bad input.`,
 	}
 	root.SetVersionTemplate("dfogen {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(generateCommand(), checkCommand(), pinCommand(), replayCommand(), mockCommand())
+	root.AddCommand(generateCommand(), checkCommand(), diffCommand(), pinCommand(), replayCommand(), mockCommand())
+	// Left to cobra, an unknown shell gets the help text for a script, and exit 0.
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	return root
 }
 

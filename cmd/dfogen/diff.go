@@ -1,0 +1,67 @@
+package main
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dfogen/dfogen/gen"
+	"github.com/dfogen/dfogen/gen/drift"
+)
+
+func diffCommand() *cobra.Command {
+	var req gen.DiffRequest
+	cmd := &cobra.Command{
+		Use:   "diff OLD NEW",
+		Short: "Say what a change of contract means for the SDK",
+		Long: `Say what a change of contract means for the SDK. OLD and NEW are each a SRC.
+Each change is reported once, in these classes:
+
+  breaks-clients   an SDK deployed from OLD misbehaves against the NEW server
+  breaks-build     regenerating breaks code that compiles today
+  compatible       neither
+
+Wording, key order and formatting are no change.`,
+		Example: `  dfogen diff internal/dfo GIT_URL@main
+  dfogen diff embedded ../spec-kit --all
+  dfogen diff internal/dfo ../spec-kit --format json --fail-on never`,
+		Args: arguments(cobra.ExactArgs(2)),
+		ValidArgsFunction: func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			return nil, cobra.ShellCompDirectiveFilterDirs
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			req.Old, req.New = args[0], args[1]
+			return gen.Diff(cmd.Context(), console(cmd), req)
+		},
+	}
+	wordFlag(cmd, &req.Format, "format", drift.Formats, "the form of the report")
+	wordFlag(cmd, &req.FailOn, "fail-on", []string{gen.FailOnBreaking, gen.FailOnAny, gen.FailOnNever}, "the changes that give exit status 1")
+	cmd.Flags().BoolVar(&req.All, "all", false, "list the compatible changes too, and cut no list short")
+	return cmd
+}
+
+// word is the value of a flag that takes one of a few words.
+type word struct {
+	value   *string
+	choices []string
+}
+
+func (w word) String() string { return *w.value }
+func (w word) Type() string   { return strings.Join(w.choices, "|") }
+
+func (w word) Set(value string) error {
+	if !slices.Contains(w.choices, value) {
+		return errors.New("it must be one of " + strings.Join(w.choices, ", "))
+	}
+	*w.value = value
+	return nil
+}
+
+// wordFlag declares a flag whose default is its first choice.
+func wordFlag(cmd *cobra.Command, value *string, name string, choices []string, usage string) {
+	*value = choices[0]
+	cmd.Flags().Var(word{value, choices}, name, usage)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+}

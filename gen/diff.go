@@ -1,0 +1,62 @@
+package gen
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/dfogen/dfogen/gen/drift"
+	"github.com/dfogen/dfogen/gen/model"
+)
+
+// When diff has a finding.
+const (
+	FailOnBreaking = "breaking"
+	FailOnAny      = "any"
+	FailOnNever    = "never"
+)
+
+// DiffRequest holds the arguments and flags of diff.
+type DiffRequest struct {
+	Old, New string
+	Format   string // one of [drift.Formats]
+	FailOn   string
+	All      bool
+}
+
+// Diff reports what changes between two contracts.
+func Diff(ctx context.Context, console Console, req DiffRequest) error {
+	var (
+		wg       sync.WaitGroup
+		was, now *model.Model
+		errs     [2]error
+	)
+	wg.Go(func() { was, errs[0] = labelledModel(ctx, "OLD", req.Old) })
+	wg.Go(func() { now, errs[1] = labelledModel(ctx, "NEW", req.New) })
+	wg.Wait()
+	if err := errors.Join(errs[:]...); err != nil {
+		return err
+	}
+	report := drift.Compare(was, now)
+	text, err := report.Render(req.Format, req.All)
+	if err != nil {
+		return err
+	}
+	if _, err := console.Out.Write(text); err != nil {
+		return err
+	}
+	if req.FailOn == FailOnBreaking && report.Breaking() || req.FailOn == FailOnAny && len(report.Changes) > 0 {
+		return ErrFinding
+	}
+	return nil
+}
+
+// labelledModel names a source by its label in an error, since a SRC may hold credentials.
+func labelledModel(ctx context.Context, label, src string) (*model.Model, error) {
+	m, err := Model(ctx, src)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", label, err)
+	}
+	return m, nil
+}

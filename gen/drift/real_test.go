@@ -1,0 +1,96 @@
+package drift_test
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/dfogen/dfogen/contract"
+	"github.com/dfogen/dfogen/gen/drift"
+	"github.com/dfogen/dfogen/gen/load"
+	"github.com/dfogen/dfogen/gen/model"
+	"github.com/dfogen/dfogen/internal/edit"
+	"github.com/dfogen/dfogen/internal/upstream"
+)
+
+// withProse models a folder as it is written.
+func withProse(t *testing.T, fsys fs.FS) *model.Model {
+	c, err := load.Load(fsys)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return model.Build(c)
+}
+
+func TestRealPair(t *testing.T) {
+	was := withProse(t, os.DirFS(upstream.Dir(t)))
+	if changes := digest(drift.Compare(withProse(t, contract.FS), was)); changes != nil {
+		t.Errorf("the pinned contract differs from its source: %q", changes)
+	}
+	report := drift.Compare(was, withProse(t, os.DirFS(upstream.NextDir(t))))
+	want := []string{
+		"clients+build removed operation GET /api/datasets/schema | api.DatasetsService.GetSchema | wire.DatasetsGetSchemaResponse",
+		"clients+build removed operation GET /api/search/schema | api.SearchService.GetSchema | wire.SearchGetSchemaResponse",
+		"clients+build changed response GET /api/graph/schema 200 | api.GraphService.GetSchema",
+		"build renamed schema GraphSchema | wire.GraphSchema",
+		"build changed member CodeBlock.code | wire.CodeBlock.Code",
+		"build changed member CodeItem.code | wire.CodeItem.Code",
+		"build changed member Manifest.trace | wire.Manifest.Trace",
+		"build changed member OptionsEnvelope.trace | wire.OptionsEnvelope.Trace",
+		"build changed member Slot.binding | wire.Slot.Binding | wire.SlotBinding",
+	}
+	breaking := slices.DeleteFunc(digest(report), func(line string) bool { return strings.HasPrefix(line, "compatible") })
+	if diff := cmp.Diff(want, breaking); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+	if text := render(t, report, "text", false); strings.Count(text, "\n") > 40 {
+		t.Errorf("the report is more than a screen:\n%s", text)
+	}
+}
+
+func TestWhatTheRuntimeUses(t *testing.T) {
+	report := compare(t, edit.Read(t, contract.FS), remove(schemas+"Manifest/properties/content_version"), remove(schemas+"CodeBlock/properties/code"))
+	var used []string
+	for _, c := range report.Changes {
+		for _, b := range c.Breaks {
+			used = append(used, fmt.Sprint(b.Symbol, " ", b.Runtime))
+		}
+	}
+	if diff := cmp.Diff([]string{"wire.Manifest.ContentVersion true", "wire.CodeBlock.Code false"}, used); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+	if text := render(t, report, "text", false); !strings.Contains(text, "the runtime uses wire.Manifest.ContentVersion") {
+		t.Errorf("the text does not say so:\n%s", text)
+	}
+}
+
+// The work is measured in allocations, which a busy machine does not change.
+func TestCostIsLinear(t *testing.T) {
+	cost := func(n int) float64 {
+		// A chain of schemas of which each is renamed and changed, and an enum that loses every value.
+		chain := func(prefix, typ string) *model.Model {
+			var values []string
+			edits := []edit.Edit{set(schemas+"Order/properties/next", ref(prefix+"0"))}
+			for i := range n {
+				values = append(values, fmt.Sprintf(`"%s%d"`, prefix, i))
+				edits = append(edits, set(fmt.Sprint(schemas, prefix, i),
+					fmt.Sprintf(`{"properties": {"size": {"type": %q}, "next": %s}}`, typ, ref(fmt.Sprint(prefix, (i+1)%n)))))
+			}
+			return wells(t).With(append(edits, set(schemas+"Order/properties/lining/enum", "["+strings.Join(values, ",")+"]"))...).Model(t)
+		}
+		was, now := chain("Link", "number"), chain("Ring", "integer")
+		return testing.AllocsPerRun(1, func() {
+			if got := len(drift.Compare(was, now).Changes); got != 4*n {
+				t.Errorf("%d changes, want %d", got, 4*n)
+			}
+		})
+	}
+	if small, large := cost(200), cost(1600); large > 10*small {
+		t.Errorf("8 times the contract takes %.1f times the work", large/small)
+	}
+}
