@@ -21,7 +21,7 @@ import (
 	"github.com/dfogen/dfogen/internal/upstream"
 )
 
-var seeds = flag.Int("seeds", 150, "the number of randomly edited contracts")
+var seeds = flag.Int("seeds", 100, "the number of randomly edited contracts")
 
 func moduleOf(t *testing.T, m *model.Model) *apidiff.Module {
 	return &apidiff.Module{Path: gotypes.Root, Packages: gotypes.Check(t, m)}

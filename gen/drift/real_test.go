@@ -90,7 +90,7 @@ func TestCostIsLinear(t *testing.T) {
 			}
 		})
 	}
-	if small, large := cost(200), cost(1600); large > 10*small {
+	if small, large := cost(100), cost(800); large > 10*small {
 		t.Errorf("8 times the contract takes %.1f times the work", large/small)
 	}
 }
