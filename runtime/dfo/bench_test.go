@@ -31,28 +31,81 @@ func compare(b *testing.B, unit string, subject, baseline func()) {
 	b.ReportMetric(float64(took[0])/float64(took[1]), unit)
 }
 
-// benchmarkSearch compares Search with a bare round trip and the decode of the same body.
-func benchmarkSearch(b *testing.B, body string) {
-	s := serve(b, routes{searchRoute: reply(200, body)})
-	s.forget = true
-	client, bare := s.client(b, dfo.WithAPIKey(key)), &http.Client{Transport: s.transport}
-	compare(b, "×bare", func() { must(client.Search(b.Context(), "aid"))(b) }, func() {
-		question := strings.NewReader(`{"schema_version":1,"input":{"kind":"raw_text","query":"aid"}}`)
-		resp, err := bare.Post("https://dfo.test/api/search/resolve", "application/json", question)
+// tape notes the requests of a call, so that they can be made again with no client.
+type tape struct {
+	http.RoundTripper
+	requests []*http.Request
+}
+
+func (t *tape) RoundTrip(r *http.Request) (*http.Response, error) {
+	t.requests = append(t.requests, r)
+	return t.RoundTripper.RoundTrip(r)
+}
+
+// play makes each request bare, and decodes or hashes its response.
+func (t *tape) play(b *testing.B) {
+	for _, r := range t.requests {
+		bare := must(http.NewRequest(r.Method, r.URL.String(), nil))(b)
+		if r.ContentLength > 0 {
+			bare.Body, bare.ContentLength = must(r.GetBody())(b), r.ContentLength
+		}
+		resp, err := t.RoundTripper.RoundTrip(bare)
 		if err != nil {
 			b.Fatal(err)
 		}
-		defer resp.Body.Close()
-		if err := codec.Unmarshal(must(io.ReadAll(resp.Body))(b), new(wire.SearchResolveResponse)); err != nil {
-			b.Fatal(err)
+		body := must(io.ReadAll(resp.Body))(b)
+		_ = resp.Body.Close()
+		switch path := r.URL.Path; {
+		case r.URL.Host == storageHost:
+			digestOf(body)
+		case resp.StatusCode == http.StatusFound || strings.HasSuffix(path, "/raw"):
+		case strings.Contains(path, "/search/"):
+			decode[wire.SearchResolveResponse](b, body)
+		case strings.HasSuffix(path, "/versions"):
+			decode[wire.DatasetVersionsPage](b, body)
+		case resp.StatusCode == http.StatusAccepted || strings.Contains(path, "/operations/"):
+			decode[struct {
+				Operation wire.OperationEnvelope `json:"operation"`
+				Manifest  *wire.Manifest         `json:"manifest,omitzero"`
+				Extra     codec.Extra
+			}](b, body)
+		default:
+			decode[wire.Manifest](b, body)
 		}
-	})
+	}
+}
+
+func decode[T any](b *testing.B, body []byte) {
+	if err := codec.Unmarshal(body, new(T)); err != nil {
+		b.Fatal(err)
+	}
+}
+
+// againstBare compares a call with its floor: the same requests over net/http, and the decoding of their responses.
+// prepare does what must precede the call.
+func againstBare(b *testing.B, own routes, prepare func(*testing.B, *dfo.Client) (call func())) {
+	s := serve(b, own)
+	s.forget = true
+	recorder := &tape{RoundTripper: s.transport}
+	call := prepare(b, s.client(b, noWaits(), dfo.WithHTTPClient(&http.Client{Transport: recorder})))
+	recorder.requests = nil
+	call()
+	compare(b, "×bare", prepare(b, s.client(b, noWaits(), dfo.WithAPIKey(key))), func() { recorder.play(b) })
+}
+
+// bySize runs a benchmark on inputs of a few items and of many.
+func bySize(b *testing.B, item string, run func(b *testing.B, n int)) {
+	for _, n := range []int{1, 10, 100} {
+		b.Run(fmt.Sprint(item, "=", n), func(b *testing.B) { run(b, n) })
+	}
+}
+
+func search(b *testing.B, c *dfo.Client) func() {
+	return func() { must(c.Search(b.Context(), "aid"))(b) }
 }
 
 func BenchmarkSearch(b *testing.B) {
-	for _, parts := range []int{1, 10, 100} {
-		b.Run(fmt.Sprint("parts=", parts), func(b *testing.B) { benchmarkSearch(b, answerOf(parts)) })
-	}
+	bySize(b, "parts", func(b *testing.B, n int) { againstBare(b, routes{searchRoute: reply(200, answerOf(n))}, search) })
 }
 
 func BenchmarkSearchRecorded(b *testing.B) {
@@ -66,8 +119,128 @@ func BenchmarkSearchRecorded(b *testing.B) {
 			b.Fatal(err)
 		}
 		compact := must(json.Marshal(record.Exchanges[0].Response.JSON))(b)
-		b.Run(fmt.Sprint("bytes=", len(compact)), func(b *testing.B) { benchmarkSearch(b, string(compact)) })
+		b.Run(fmt.Sprint("bytes=", len(compact)), func(b *testing.B) { againstBare(b, routes{searchRoute: reply(200, string(compact))}, search) })
 	}
+}
+
+func BenchmarkSearchStream(b *testing.B) {
+	bySize(b, "parts", func(b *testing.B, n int) {
+		streamed, whole := streaming(stepEvent+responseEvent(answerOf(n))+doneEvent), reply(200, answerOf(n))
+		either := func(w http.ResponseWriter, r *http.Request) {
+			if r.Header.Get("Accept") == "text/event-stream" {
+				streamed(w, r)
+			} else {
+				whole(w, r)
+			}
+		}
+		againstBare(b, routes{searchRoute: either}, func(b *testing.B, c *dfo.Client) func() {
+			return func() { must(c.SearchStream(b.Context(), "aid", func(dfo.Event) {}))(b) }
+		})
+	})
+}
+
+func BenchmarkChoose(b *testing.B) {
+	const gap = `{"status":"no_data","no_data":{"reason":"entity_ambiguous","options":[{"data_query":{"kind":"parsed","parts":[{}]}}]}},`
+	bySize(b, "parts", func(b *testing.B, n int) {
+		againstBare(b, routes{searchRoute: reply(200, strings.Replace(answerOf(n), `"parts":[`, `"parts":[`+gap, 1))}, func(b *testing.B, c *dfo.Client) func() {
+			answer := must(c.Search(b.Context(), "aid"))(b)
+			return func() { must(answer.Choose(b.Context(), dfo.ByIndex(0)))(b) }
+		})
+	})
+}
+
+func BenchmarkRestoreAnswer(b *testing.B) {
+	bySize(b, "parts", func(b *testing.B, n int) {
+		body := []byte(answerOf(n))
+		client := serve(b, routes{searchRoute: reply(200, answerOf(n))}).client(b)
+		saved := must(json.Marshal(must(client.Search(b.Context(), "aid"))(b)))(b)
+		compare(b, "×decode", func() { must(client.RestoreAnswer(saved))(b) }, func() { decode[wire.SearchResolveResponse](b, body) })
+	})
+}
+
+func BenchmarkFetch(b *testing.B) {
+	bySize(b, "members", func(b *testing.B, n int) {
+		againstBare(b, routes{searchRoute: reply(200, answerOf(n))}, func(b *testing.B, c *dfo.Client) func() {
+			answer := must(c.Search(b.Context(), "aid"))(b)
+			return func() { must(answer.Fetch(b.Context()))(b) }
+		})
+	})
+}
+
+func BenchmarkFetchRef(b *testing.B) {
+	bySize(b, "members", func(b *testing.B, n int) {
+		againstBare(b, routes{searchRoute: reply(200, answerOf(n))}, func(b *testing.B, c *dfo.Client) func() {
+			ref := must(must(c.Search(b.Context(), "aid"))(b).Fetch(b.Context()))(b).Ref
+			return func() { must(c.FetchRef(b.Context(), ref))(b) }
+		})
+	})
+}
+
+func BenchmarkParseRef(b *testing.B) {
+	bySize(b, "members", func(b *testing.B, n int) {
+		answer := must(serve(b, routes{searchRoute: reply(200, answerOf(n))}).client(b).Search(b.Context(), "aid"))(b)
+		stored := must(json.Marshal(must(answer.Fetch(b.Context()))(b).Ref))(b)
+		compare(b, "×decode", func() { must(dfo.ParseRef(stored))(b) }, func() { _ = json.Unmarshal(stored, new(any)) })
+	})
+}
+
+func BenchmarkFetchSpec(b *testing.B) {
+	for _, size := range []int{4 << 10, 4 << 20, 128 << 20} {
+		file := make([]byte, size)
+		own := routes{buildRoute: reply(200, manifestOf(specID(1), file)), storageRoute: func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Length", fmt.Sprint(size))
+			_, _ = w.Write(file)
+		}}
+		b.Run(fmt.Sprint("bytes=", size), func(b *testing.B) {
+			againstBare(b, own, func(b *testing.B, c *dfo.Client) func() {
+				return func() { must(c.FetchSpec(b.Context(), spec(1), dfo.Entities("origin", "country/FRA")))(b) }
+			})
+		})
+	}
+}
+
+// citing returns a manifest with n more sources.
+func citing(n int) string {
+	source := `{"ref":"dac","label":"OECD","license":"CC BY 4.0","url":"https://source.test"},`
+	return strings.Replace(manifestOf(specID(0), fileOf(specID(0))), `"sources": [`, `"sources": [`+strings.Repeat(source, n), 1)
+}
+
+// BenchmarkLongBuild calls Mint, Operation and Result.
+func BenchmarkLongBuild(b *testing.B) {
+	bySize(b, "sources", func(b *testing.B, n int) {
+		done := fmt.Sprintf(`{"operation":{"operation_id":%q,"status":"done"},"manifest":%s}`, operationID, citing(n))
+		againstBare(b, routes{buildRoute: reply(202, running), pollRoute: reply(200, done)}, func(b *testing.B, c *dfo.Client) func() {
+			return func() {
+				id := must(c.Mint(b.Context(), spec(0)))(b).ID
+				must(must(c.Operation(b.Context(), id))(b).Result(b.Context()))(b)
+			}
+		})
+	})
+}
+
+func BenchmarkNewestVersion(b *testing.B) {
+	bySize(b, "versions", func(b *testing.B, n int) {
+		page := `{"versions":[` + strings.Repeat(`{"content_version":"cv_2","base_content_version":"cv_1"},`, n-1) + `{"content_version":"cv_1","base_content_version":null}]}`
+		againstBare(b, routes{snapshotRoute: reply(200, page)}, func(b *testing.B, c *dfo.Client) func() {
+			return func() { must(c.NewestVersion(b.Context(), specID(0)))(b) }
+		})
+	})
+}
+
+func BenchmarkAPI(b *testing.B) {
+	bySize(b, "sources", func(b *testing.B, n int) {
+		againstBare(b, routes{snapshotRoute: reply(200, citing(n))}, func(b *testing.B, c *dfo.Client) func() {
+			return func() { must(c.API().Datasets.GetSnapshot(b.Context(), specID(0), versionOf(specID(0))))(b) }
+		})
+	})
+}
+
+func BenchmarkRequest(b *testing.B) {
+	bySize(b, "sources", func(b *testing.B, n int) {
+		againstBare(b, routes{"GET /api/raw": reply(200, citing(n))}, func(b *testing.B, c *dfo.Client) func() {
+			return func() { must(c.Request(b.Context(), "GET", "/raw", nil))(b) }
+		})
+	})
 }
 
 // BenchmarkConcurrency fetches four members, with 100 ms of latency for each request.
@@ -79,27 +252,4 @@ func BenchmarkConcurrency(b *testing.B) {
 		return func() { must(answer.Fetch(b.Context()))(b) }
 	}
 	compare(b, "×serial", fetch(4), fetch(1))
-}
-
-// BenchmarkDownload compares a fetch with a bare download and hash of its file.
-func BenchmarkDownload(b *testing.B) {
-	for _, size := range []int{4 << 20, 128 << 20} {
-		b.Run(fmt.Sprint("bytes=", size), func(b *testing.B) {
-			file := make([]byte, size)
-			s := serve(b, routes{buildRoute: reply(200, manifestOf(specID(1), file)), storageRoute: func(w http.ResponseWriter, _ *http.Request) {
-				w.Header().Set("Content-Length", fmt.Sprint(size))
-				_, _ = w.Write(file)
-			}})
-			s.forget = true
-			client, bare := s.client(b), &http.Client{Transport: s.transport}
-			compare(b, "×bare", func() { must(client.FetchSpec(b.Context(), spec(1)))(b) }, func() {
-				resp, err := bare.Get("https://" + storageHost + "/bucket/file")
-				if err != nil {
-					b.Fatal(err)
-				}
-				defer resp.Body.Close()
-				digestOf(must(io.ReadAll(resp.Body))(b))
-			})
-		})
-	}
 }
