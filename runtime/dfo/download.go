@@ -29,7 +29,7 @@ func (f *fetch) download(ctx context.Context, specID string, file file) ([]byte,
 	s.reading = reading{file: true, size: file.size, onBytes: func(n int64) {
 		f.report(Progress{Stage: Downloading, SpecID: specID, Done: n, Total: file.size})
 	}}
-	data, _, err := f.cache.Fetch(ctx, file.digest, func(ctx context.Context) ([]byte, error) {
+	data, err := f.cache.Fetch(ctx, file.digest, func(ctx context.Context) ([]byte, error) {
 		data, again, err := s.downloadRound(ctx, file)
 		if again && ctx.Err() == nil {
 			data, _, err = s.downloadRound(ctx, file)

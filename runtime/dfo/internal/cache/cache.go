@@ -56,43 +56,40 @@ func (c *Cache) File(digest string) ([]byte, bool) {
 }
 
 // Fetch returns the artifact of digest: from disk, from a download that another
-// call has under way, or else from get, whose result is stored under the digest
-// that it really has. hit reports that get was not called. Calls may share the
-// returned bytes, so they must not be changed.
+// call has under way, or else from get, which checks the digest of what it
+// returns. Calls may share the returned bytes, so they must not be changed.
 //
 // An error stays with the call whose get returned it. If that call fails or is
 // cancelled, one of those that waited for it runs its own get.
-func (c *Cache) Fetch(ctx context.Context, digest string, get func(context.Context) ([]byte, error)) (data []byte, hit bool, err error) {
+func (c *Cache) Fetch(ctx context.Context, digest string, get func(context.Context) ([]byte, error)) ([]byte, error) {
 	if c == nil {
-		data, err = get(ctx)
-		return data, false, err
+		return get(ctx)
 	}
 	d, first := c.join(digest)
 	for ; !first; d, first = c.join(digest) {
 		select {
 		case <-ctx.Done():
-			return nil, false, ctx.Err()
+			return nil, ctx.Err()
 		case <-d.done:
 		}
 		if d.data != nil {
-			return d.data, true, nil
+			return d.data, nil
 		}
 	}
 	defer c.finish(digest, d)
 
-	if d.data, hit = c.File(digest); hit {
-		return d.data, true, nil
+	data, stored := c.File(digest)
+	if !stored {
+		var err error
+		if data, err = get(ctx); err != nil {
+			return nil, err
+		}
+		if name, ok := filePath(digest); ok {
+			c.write(name, data)
+		}
 	}
-	if data, err = get(ctx); err != nil {
-		return nil, false, err
-	}
-	actual := Digest(data)
-	if actual == digest {
-		d.data = data
-	}
-	name, _ := filePath(actual)
-	c.write(name, data)
-	return data, false, nil
+	d.data = data
+	return data, nil
 }
 
 // join returns the download of digest, and whether the caller is the one to make it.

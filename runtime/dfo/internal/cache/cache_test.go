@@ -32,7 +32,11 @@ func open(t *testing.T, dir string, limit int64) *Cache {
 // fetch fetches text and reports whether the cache had it.
 func fetch(t *testing.T, c *Cache, text string) (hit bool) {
 	t.Helper()
-	data, hit, err := c.Fetch(t.Context(), Digest([]byte(text)), func(context.Context) ([]byte, error) { return []byte(text), nil })
+	hit = true
+	data, err := c.Fetch(t.Context(), Digest([]byte(text)), func(context.Context) ([]byte, error) {
+		hit = false
+		return []byte(text), nil
+	})
 	if err != nil || string(data) != text {
 		t.Errorf("got %.20q, %v, want %.20q", data, err, text)
 	}
@@ -93,11 +97,11 @@ func TestCorruptEntriesAreMisses(t *testing.T) {
 	}
 }
 
-func TestOtherBytesAreStoredUnderTheirOwnDigest(t *testing.T) {
+func TestAMalformedDigestStoresNothing(t *testing.T) {
 	dir := t.TempDir()
-	_, _, err := open(t, dir, DefaultLimit).Fetch(t.Context(), Digest([]byte("old")), func(context.Context) ([]byte, error) { return []byte("new"), nil })
+	_, err := open(t, filepath.Join(dir, "cache"), DefaultLimit).Fetch(t.Context(), "sha256:../../../x", func(context.Context) ([]byte, error) { return []byte("rows"), nil })
 	must(t, err)
-	wantFiles(t, dir, nameOf("new"))
+	wantFiles(t, dir)
 }
 
 func TestNamesStayInsideTheFolder(t *testing.T) {
@@ -157,7 +161,7 @@ func TestOneDownloadSurvivesItsCallers(t *testing.T) {
 			callers.Go(func() {
 				ctx, cancel := context.WithTimeout(t.Context(), patience)
 				defer cancel()
-				data, _, err := c.Fetch(ctx, Digest(rows), get)
+				data, err := c.Fetch(ctx, Digest(rows), get)
 				if patient := patience == time.Hour; bytes.Equal(data, rows) != patient || errors.Is(err, context.DeadlineExceeded) == patient {
 					t.Errorf("with %v: got %q, %v", patience, data, err)
 				}
