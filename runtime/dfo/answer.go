@@ -39,20 +39,20 @@ type Answer struct {
 
 // Gap is a part of a question that has no single reading.
 type Gap struct {
-	Part         int // index among the answer's parts
-	Kind         codes.GapKind
-	VariableText string // the part's words
-	Reason       string // the server's code for it, if any
-	Message      string // the server's words for it, if any
-	Options      []Choice
+	Part         int           `json:"part"` // index among the answer's parts
+	Kind         codes.GapKind `json:"kind"`
+	VariableText string        `json:"variable_text,omitempty"` // the part's words
+	Reason       string        `json:"reason,omitempty"`        // the server's code for it, if any
+	Message      string        `json:"message,omitempty"`       // the server's words for it, if any
+	Options      []Choice      `json:"options,omitempty"`
 }
 
 // Choice is one way to settle a [Gap].
 type Choice struct {
-	Label    string
-	Mentions []string // the words of the question that it settles
-	Group    int      // which ambiguous place it settles, for grouping a menu; -1 for none
-	Spec     *Spec    // set when it is a candidate reading
+	Label    string   `json:"label"`
+	Mentions []string `json:"mentions,omitempty"` // the words of the question that it settles
+	Group    int      `json:"group"`              // which ambiguous place it settles, for grouping a menu; -1 for none
+	Spec     *Spec    `json:"spec,omitempty"`     // set when it is a candidate reading
 }
 
 // readAnswer reads a response that has passed its strict check.
@@ -122,6 +122,11 @@ type savedAnswer struct {
 // MarshalJSON saves the answer for [Client.RestoreAnswer]. It holds no key and no setting.
 func (a Answer) MarshalJSON() ([]byte, error) {
 	return codec.Marshal(savedAnswer{FormatVersion: answerFormat, TraceID: a.TraceID, Response: a.Response})
+}
+
+// UnmarshalJSON always fails, because an Answer needs a client: use [Client.RestoreAnswer].
+func (*Answer) UnmarshalJSON([]byte) error {
+	return errorf(codes.InvalidArgument, "an Answer needs a client; keep its JSON as a json.RawMessage and give that to Client.RestoreAnswer")
 }
 
 // RestoreAnswer reads the JSON of an [Answer], which then chooses and fetches through c. It makes no request.

@@ -3,6 +3,7 @@ package dfo_test
 import (
 	"context"
 	"fmt"
+	"log"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -86,7 +87,11 @@ func TestNothingIsWrittenUnasked(t *testing.T) {
 }
 
 func TestACacheThatCannotBeWrittenFailsNoFetch(t *testing.T) {
+	var logged strings.Builder
+	defer log.SetOutput(log.Writer())
+	log.SetOutput(&logged) // where slog.Default writes
 	must(serve(t, nil).client(t, dfo.WithCacheDir("cache_test.go")).FetchSpec(t.Context(), spec(1)))(t)
+	wantEqual(t, "warned with no logger", strings.Contains(logged.String(), "WARN dfo: not cached"), true)
 }
 
 func TestConcurrentFetchesShareADownload(t *testing.T) {

@@ -25,11 +25,13 @@ type Client struct {
 	cache *cache.Cache           // nil when it is off
 
 	apiHTTP, storageHTTP http.Client
+	logWarning           func(message string, attrs ...any) // heard even without WithLogger
 }
 
 // New returns a client. It reads the settings and looks up the key, and makes no request.
 func New(options ...Option) (*Client, error) {
 	c := &Client{config: config{maxRetries: 2, concurrency: 1, cacheLimit: cache.DefaultLimit}}
+	c.headers = func() []http.Header { return nil }
 	for _, apply := range options {
 		apply(&c.config)
 	}
@@ -46,7 +48,7 @@ func New(options ...Option) (*Client, error) {
 	if c.base, err = c.host.BaseURL(c.baseURL); err != nil {
 		return nil, settingError(err)
 	}
-	if err := settings.CheckHeaders(c.headers()); err != nil {
+	if err := settings.CheckHeaders(c.headers()...); err != nil {
 		return nil, settingError(err)
 	}
 	if _, err := c.lookUpKey(); err != nil {
@@ -66,13 +68,11 @@ func (c *Client) fillDefaults() {
 	if runtime.GOOS == "windows" {
 		c.host.Home = c.getenv("USERPROFILE")
 	}
-	if c.headers == nil {
-		c.headers = func() http.Header { return nil }
-	}
-	if logger := c.logger; c.onWarning == nil {
+	logger := c.logger
+	c.logWarning = func(message string, attrs ...any) { cmp.Or(logger, slog.Default()).Warn("dfo: "+message, attrs...) }
+	if c.onWarning == nil {
 		c.onWarning = func(w Warning) {
-			cmp.Or(logger, slog.Default()).Warn("dfo: "+oneLine(w.Message, maxMessage),
-				"class", string(w.Class), "code", oneLine(string(w.Code), maxQuoted))
+			c.logWarning(oneLine(w.Message, maxMessage), "class", string(w.Class), "code", oneLine(string(w.Code), maxQuoted))
 		}
 	}
 	if c.clock == nil {
@@ -124,7 +124,7 @@ func (c *Client) openCache() error {
 	if err != nil {
 		return NewError(codes.InvalidArgument, "name the cache's folder with WithCacheDir", err)
 	}
-	c.cache = cache.New(dir, c.cacheLimit, func(err error) { c.logger.Warn("dfo: not cached", "error", err) })
+	c.cache = cache.New(dir, c.cacheLimit, func(err error) { c.logWarning("not cached", "error", err) })
 	return nil
 }
 

@@ -59,6 +59,7 @@ func TestHeadersGoToTheAPIAlone(t *testing.T) {
 	own := &http.Client{Transport: s.transport, Jar: jar}
 	calls := 0
 	client := s.client(t, dfo.WithAPIKey(key), dfo.WithHTTPClient(own),
+		dfo.WithHeaders(http.Header{"X-Team": {"b"}, "X-App": {"c"}}),
 		dfo.WithHeaders(http.Header{"x-team": {"a"}, "X-Call": {"none"}}),
 		dfo.WithHeaderFunc(func(context.Context) (http.Header, error) {
 			calls++
@@ -72,6 +73,7 @@ func TestHeadersGoToTheAPIAlone(t *testing.T) {
 		wantEqual(t, "identity", identity.MatchString(r.Header.Get("X-DFO-Client")), true)
 		wantEqual(t, "agent", strings.HasPrefix(r.UserAgent(), "dfo-go/"), true)
 		wantEqual(t, "static header", r.Header.Get("X-Team"), "a")
+		wantEqual(t, "header of an earlier option", r.Header.Get("X-App"), "c")
 		wantEqual(t, "provided header", r.Header.Get("X-Call"), fmt.Sprint(i+1))
 	}
 	for name := range s.seen(storageRoute)[0].Header {
@@ -270,6 +272,10 @@ func TestSecretsAreNeverPrinted(t *testing.T) {
 		"quoting transport":  nil,
 		"echo in a refusal":  {searchRoute: reply(400, echo, "X-Dfo-Warning", key), buildRoute: reply(500, "", "X-Dfo-Trace-Id", key)},
 		"echo in a failure":  {buildRoute: reply(202, failed)},
+		"echo in a warning":  {buildRoute: reply(200, strings.Replace(manifestOf(specID(1), fileOf(specID(1))), "Thin.", key+" expires soon", 1))},
+		"echo in a trace id": {searchRoute: reply(200, fmt.Sprintf(`{"trace_id":%q}`, key))},
+		"quoting gateway":    {filesRoute: reply(502, `{"detail":"GET \"https://`+storageHost+`/x?a=1\u0026`+signature+`\" failed"}`)},
+		"echo in an event":   {searchRoute: streaming(fmt.Sprintf("event: step\ndata: {\"step\":%q}\n\n", key) + doneEvent)},
 		"storage reset":      {storageRoute: raw("", true)},
 		"storage refusal":    {storageRoute: reply(403, signature)},
 		"foreign location":   {filesRoute: reply(302, "", "Location", "https://other.test/x?"+signature)},
@@ -295,14 +301,17 @@ func TestSecretsAreNeverPrinted(t *testing.T) {
 			}
 			show(client, reflect.ValueOf(client).Elem(), options, client.API())
 			show(client.Search(t.Context(), "aid"))
+			show(client.SearchStream(t.Context(), "aid", func(e dfo.Event) { show(e) }))
 			show(client.FetchSpec(t.Context(), spec(1)))
+			show(client.FetchSpec(t.Context(), spec(1), dfo.Strict()))
+			show(client.Mint(t.Context(), spec(1)))
 			show(client.Request(t.Context(), "GET", "/datasets/a/b/files/c", nil))
 			show(client.API().Datasets.GetFile(t.Context(), "a", "b", "c"))
 			for _, secret := range []string{key, signature} {
 				wantEqual(t, "logs "+secret, strings.Contains(log.String(), secret), false)
 				wantEqual(t, "prints "+secret, strings.Contains(printed.String(), secret), false)
 			}
-			wantEqual(t, "the log is bounded and has requests", log.Len() < 1<<13 && strings.Contains(log.String(), "path=/api/datasets "), true)
+			wantEqual(t, "the log is bounded and has requests", log.Len() < 1<<14 && strings.Contains(log.String(), "path=/api/datasets "), true)
 		})
 	}
 }

@@ -1,6 +1,7 @@
 package dfo
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -27,6 +28,11 @@ type Member struct {
 	Digest         string // "sha256:" and the hash of Parquet
 	Citation       Citation
 	Parquet        []byte // the server's file; concurrent fetches may share it, so do not modify it
+}
+
+// String names the version and gives the file's size, so that logging a dataset does not print its bytes.
+func (m Member) String() string {
+	return fmt.Sprintf("dfo.Member(%s at %s, %d bytes)", m.SpecID, m.ContentVersion, len(m.Parquet))
 }
 
 // Part returns the value of the part column on the member's rows, when members are stacked.

@@ -101,7 +101,8 @@ func (c *call) roundTrip(req *http.Request, x *exchange, abort context.CancelCau
 	}
 
 	body, limit := io.Reader(raw.Body), int64(maxBodyBytes)
-	if x.file && resp.Status == http.StatusOK {
+	download := x.file && resp.Status == http.StatusOK
+	if download {
 		dog.disarm()
 		body = &flowing{r: body, dog: newWatchdog(c.timeouts.Stall, errStalled, abort), onBytes: x.onBytes}
 		limit = fileLimit(x.size)
@@ -117,11 +118,11 @@ func (c *call) roundTrip(req *http.Request, x *exchange, abort context.CancelCau
 	switch {
 	case x.method == http.MethodHead:
 	case x.onEvent != nil && resp.Status == http.StatusOK && mediaType(resp.Header) == eventStreamType:
-		err = readSearchEvents(body, resp, x.onEvent)
+		err = readSearchEvents(body, resp, x.key, x.onEvent)
 	default:
 		resp.Body, err = readBounded(body, raw.ContentLength, x.size, limit)
 	}
-	if resp.Status >= http.StatusBadRequest {
+	if !download {
 		resp.Body = redact(resp.Body, x.key)
 	}
 	return resp, err

@@ -53,6 +53,17 @@ func TestWhatIsNotASavedAnswer(t *testing.T) {
 	}
 }
 
+func TestUnmarshallingAnAnswerPointsToRestoreAnswer(t *testing.T) {
+	err := json.Unmarshal([]byte(fixture(t, "answer-1")), new(dfo.Answer))
+	wantEqual(t, "names the call", strings.Contains(coded(t, err, codes.InvalidArgument).Message, "RestoreAnswer"), true)
+}
+
+func TestPrintingADatasetLeavesItsFilesOut(t *testing.T) {
+	data := dfo.Dataset{Members: []dfo.Member{{SpecID: "spec_1", ContentVersion: "cv_1", Parquet: make([]byte, 1<<20)}}}
+	printed := fmt.Sprintf("%v %+[1]v", data)
+	wantEqual(t, "short", len(printed) < 500 && strings.Contains(printed, "spec_1 at cv_1, 1048576 bytes"), true)
+}
+
 func TestArgumentsAreRefusedBeforeAnyRequest(t *testing.T) {
 	s := serve(t, nil)
 	client, ctx := s.client(t), t.Context()

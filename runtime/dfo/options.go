@@ -5,6 +5,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"slices"
 	"time"
 )
 
@@ -16,7 +17,7 @@ type config struct {
 	baseURL    *string
 	keyFunc    func() (string, error)
 	anonymous  bool
-	headers    func() http.Header
+	headers    func() []http.Header // later ones win
 	headerFunc func(context.Context) (http.Header, error)
 	getenv     func(string) string
 
@@ -54,10 +55,14 @@ func WithAPIKeyFunc(key func() (string, error)) Option {
 // WithoutAPIKey sends no key, whatever the environment holds.
 func WithoutAPIKey() Option { return func(c *config) { c.anonymous = true } }
 
-// WithHeaders adds headers to each request to the API. They never go to the storage host.
+// WithHeaders adds headers to each request to the API. They never go to the
+// storage host. Given again, it replaces only the names that it repeats.
 func WithHeaders(header http.Header) Option {
 	header = header.Clone()
-	return func(c *config) { c.headers = func() http.Header { return header } }
+	return func(c *config) {
+		earlier := c.headers()
+		c.headers = func() []http.Header { return append(slices.Clip(earlier), header) }
+	}
 }
 
 // WithHeaderFunc adds the headers that a function gives for each request to the

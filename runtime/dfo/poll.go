@@ -150,7 +150,7 @@ func (p *poller) failedWith() *Error {
 		return e
 	}
 	document, _ := codec.Marshal(p.resource.Error) // what was decoded encodes
-	problem := readProblem(redact(document, *p.key.Load()))
+	problem := readProblem(document)
 	return problemError(problem, statusOf(problem), p.resp.Header)
 }
 

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"unicode"
 )
@@ -26,10 +27,18 @@ const minSecret = 8
 
 // redact removes the key from text that a server may have echoed it in.
 func redact(text []byte, key string) []byte {
-	if len(key) < minSecret {
+	if len(key) < minSecret || !bytes.Contains(text, []byte(key)) {
 		return text
 	}
 	return bytes.ReplaceAll(text, []byte(key), []byte("[redacted]"))
+}
+
+// signedQuery matches the query of a signed URL inside a JSON string.
+var signedQuery = regexp.MustCompile(`\?(?:[^\s"\\?]|\\[u/])*(?i:signature)=(?:[^\s"\\]|\\[u/])*`)
+
+// redactSignatures is for a problem document, in which a gateway may quote the URL that it failed to fetch.
+func redactSignatures(document []byte) []byte {
+	return signedQuery.ReplaceAll(document, []byte("?[redacted]"))
 }
 
 func redactHeader(header http.Header, key string) {

@@ -179,3 +179,8 @@ func FuzzParseRef(f *testing.F) {
 		}
 	})
 }
+
+func TestARefInAnotherEncodingSaysSo(t *testing.T) {
+	_, err := dfo.ParseRef([]byte("\xff\xfe{\x00}\x00"))
+	wantEqual(t, "names the cause", strings.Contains(coded(t, err, codes.InvalidArgument).Message, "not UTF-8"), true)
+}

@@ -38,7 +38,7 @@ func refusal(resp *rest.Response, now time.Time) *Error {
 // readProblem returns nil unless document is a JSON object.
 func readProblem(document []byte) *wire.ProblemDetails {
 	var problem wire.ProblemDetails
-	if codec.Unmarshal(document, &problem) != nil {
+	if codec.Unmarshal(redactSignatures(document), &problem) != nil {
 		return nil
 	}
 	return &problem

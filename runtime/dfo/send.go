@@ -174,11 +174,11 @@ func (c *Client) apiHeader(ctx context.Context, own http.Header, key string) (ht
 			return nil, NewError(codes.HeaderInvalid, "the function of WithHeaderFunc gave no headers", err)
 		}
 	}
+	if err := settings.CheckHeaders(provided, own); err != nil {
+		return nil, settingError(err)
+	}
 	header := http.Header{"User-Agent": {clientName + "/" + version.Version}}
-	for _, source := range []http.Header{c.headers(), provided, own} {
-		if err := settings.CheckHeaders(source); err != nil {
-			return nil, settingError(err)
-		}
+	for _, source := range append(c.headers(), provided, own) {
 		for name, values := range source {
 			header[http.CanonicalHeaderKey(name)] = slices.Clone(values)
 		}

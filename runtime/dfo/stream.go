@@ -25,7 +25,7 @@ var errStreamCut = errors.New("the event stream ended before its last event")
 
 // readSearchEvents reports a stream's events, and makes resp what the server
 // would have sent without streaming: the answer, or the refusal.
-func readSearchEvents(stream io.Reader, resp *rest.Response, report func(Event)) error {
+func readSearchEvents(stream io.Reader, resp *rest.Response, key string, report func(Event)) error {
 	resp.Header.Set("Content-Type", jsonType)
 	for event, err := range sse.Events(stream, maxBodyBytes) {
 		if errors.Is(err, sse.ErrTooLarge) {
@@ -33,6 +33,7 @@ func readSearchEvents(stream io.Reader, resp *rest.Response, report func(Event))
 		} else if err != nil {
 			return err
 		}
+		event.Data = redact(event.Data, key)
 		var payload struct {
 			Step     string          `json:"step"`
 			Response json.RawMessage `json:"response"`

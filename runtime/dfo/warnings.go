@@ -12,9 +12,9 @@ import (
 // Warning is something to know about a result. It is listed on that result and
 // given to the client's warning handler.
 type Warning struct {
-	Class   codes.Class
-	Code    codes.Code // empty only for a search warning that differs in several ways
-	Message string
+	Class   codes.Class `json:"class"`
+	Code    codes.Code  `json:"code,omitempty"` // empty only for a search warning that differs in several ways
+	Message string      `json:"message"`
 }
 
 // String returns the message, then the code in brackets.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/go-faster/jx"
 )
 
 // Cell is one value of a [Row]. Each typed method reports false for a null or a value of another type.
@@ -71,6 +72,28 @@ func (c Cell) String() string {
 		return years()[(n-firstYear)*yearDigits:][:yearDigits]
 	}
 	return c.values.ValueStr(c.index)
+}
+
+// MarshalJSON writes the value. NaN and the infinities, which JSON lacks, are null.
+func (c Cell) MarshalJSON() ([]byte, error) {
+	var e jx.Encoder
+	c.encode(&e)
+	return e.Bytes(), nil
+}
+
+func (c Cell) encode(e *jx.Encoder) {
+	switch values := c.values.(type) {
+	case nil:
+		e.Null()
+	case *array.Int64:
+		e.Int64(values.Value(c.index))
+	case *array.Float64:
+		e.Float64(values.Value(c.index))
+	case *array.Boolean:
+		e.Bool(values.Value(c.index))
+	default:
+		e.Str(c.String())
+	}
 }
 
 const (

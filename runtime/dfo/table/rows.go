@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/go-faster/jx"
 
 	"github.com/dfogen/dfogen/out/rules"
 	"github.com/dfogen/dfogen/runtime/dfo"
@@ -82,6 +83,18 @@ func (r Row) Cell(column string) Cell { return r.view.byName[column].at(r.index)
 
 // Columns returns the table's column names, in order.
 func (r Row) Columns() []string { return slices.Clone(r.view.names) }
+
+// MarshalJSON writes the row as an object, with a member for each column in order.
+func (r Row) MarshalJSON() ([]byte, error) {
+	var e jx.Encoder
+	e.ObjStart()
+	for _, name := range r.view.names {
+		e.FieldStart(name)
+		r.Cell(name).encode(&e)
+	}
+	e.ObjEnd()
+	return e.Bytes(), nil
+}
 
 func (r Row) first(slot []*chunks) string {
 	for _, column := range slot {

@@ -1,7 +1,9 @@
 package table_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 
@@ -37,6 +39,19 @@ func TestRowAccessors(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestRowsAsJSON(t *testing.T) {
+	g := newGrid("note value time_period flag", []any{"a \"b\"\n", 1.5, 2020, true}, []any{nil, math.NaN(), 2021, true})
+	rows, err := table.ReadRows(t.Context(), datasetOf(g.encode(t)))
+	must(t, err)
+	all := slices.Collect(rows)
+	got, err := json.Marshal([]any{all[0], all[1], all[0].Cell("value")})
+	must(t, err)
+	want := `[{"time_period":2020,"value":1.5,"note":"a \"b\"\n","flag":true},{"time_period":2021,"value":null,"note":null,"flag":true},1.5]`
+	if string(got) != want {
+		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }
 

@@ -113,12 +113,12 @@ func Check(data []byte) *Fault {
 	if len(data) > MaxBytes {
 		return &Fault{Problem: fmt.Sprintf("is larger than %d MiB", MaxBytes>>20)}
 	}
+	if !utf8.Valid(data) {
+		return &Fault{Problem: "is not UTF-8"}
+	}
 	var ref any
 	if err := json.Unmarshal(data, &ref); err != nil {
 		return &Fault{Problem: "is not JSON: " + err.Error()}
-	}
-	if !utf8.Valid(data) {
-		return &Fault{Problem: "is not UTF-8"}
 	}
 	if repeatsAName(jx.DecodeBytes(data)) {
 		return &Fault{Problem: "has an object that names a member twice"}

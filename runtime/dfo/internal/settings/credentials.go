@@ -86,6 +86,9 @@ func parseCredentials(text string) (profiles, *badLine) {
 	var current map[string]string
 	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
 		line = strings.Trim(strings.TrimSuffix(line, "\r"), " \t")
+		if strings.Contains(strings.TrimRight(line, "\r"), "\r") { // or a first comment would hide the whole file
+			return nil, &badLine{i + 1, "invalid_line", "save the file with LF or CRLF line ends"}
+		}
 		if line == "" || line[0] == '#' {
 			continue
 		}

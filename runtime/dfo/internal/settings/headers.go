@@ -24,15 +24,17 @@ func Identity(client, version, runtime, runtimeVersion string) string {
 }
 
 // CheckHeaders applies the client-identity rule to headers that a caller gave.
-func CheckHeaders(header http.Header) error {
-	for name, values := range header {
-		switch {
-		case !headerName.MatchString(name):
-			return errorf(codes.HeaderInvalid, "a header's name is empty or holds a character that HTTP does not allow there; correct it")
-		case strings.EqualFold(name, rules.ClientIdentityHeader):
-			return errorf(codes.HeaderInvalid, "the client sets %s itself; name your program in User-Agent", rules.ClientIdentityHeader)
-		case strings.ContainsFunc(strings.Join(values, ""), unicode.IsControl):
-			return errorf(codes.HeaderInvalid, "the value of header %s holds a control character; remove it", name)
+func CheckHeaders(headers ...http.Header) error {
+	for _, header := range headers {
+		for name, values := range header {
+			switch {
+			case !headerName.MatchString(name):
+				return errorf(codes.HeaderInvalid, "a header's name is empty or holds a character that HTTP does not allow there; correct it")
+			case strings.EqualFold(name, rules.ClientIdentityHeader):
+				return errorf(codes.HeaderInvalid, "the client sets %s itself; name your program in User-Agent", rules.ClientIdentityHeader)
+			case strings.ContainsFunc(strings.Join(values, ""), unicode.IsControl):
+				return errorf(codes.HeaderInvalid, "the value of header %s holds a control character; remove it", name)
+			}
 		}
 	}
 	return nil

@@ -94,6 +94,7 @@ var credentialsFiles = map[string]string{
 	"[a]\nx = \"a\tb\"":             "invalid_line 2",
 	"[a]\nx = \"\xe9\"":             "invalid_line 2",
 	"[a]\nx = \"1\"\r\r\n":          "invalid_line 2",
+	"# mine\r[a]\rx = \"1\"\r":      "invalid_line 1",
 	"[a] # mine":                    "invalid_line 1",
 	"\xff\xfe[\x00a\x00]\x00\n\x00": "invalid_line 1",
 }
