@@ -8,7 +8,6 @@ linters:
     - durationcheck
     - errorlint
     - gocritic
-    - intrange
     - misspell
     - nolintlint
     - revive
@@ -22,6 +21,9 @@ linters:
         - fmt.Fprint
         - fmt.Fprintf
         - fmt.Fprintln
+    gocritic:
+      disabled-checks:
+        - singleCaseSwitch # a generated lookup is a switch, however few its rows
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -29,6 +31,9 @@ linters:
     generated: disable # generated code is product
     presets:
       - std-error-handling
+    rules:
+      - path: example_test\.go # an example shows an error with log.Fatal
+        text: exitAfterDefer
 
 formatters:
   enable:
