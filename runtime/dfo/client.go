@@ -116,18 +116,6 @@ func (c *Client) lookUpKey() (key string, err error) {
 	return key, nil
 }
 
-func (c *Client) openCache() error {
-	if c.noCache || c.cacheDir == nil && c.getenv("DFO_CACHE_DIR") == "" {
-		return nil
-	}
-	dir, err := cache.Host(c.host).Dir(*cmp.Or(c.cacheDir, new(string)))
-	if err != nil {
-		return NewError(codes.InvalidArgument, "name the cache's folder with WithCacheDir", err)
-	}
-	c.cache = cache.New(dir, c.cacheLimit, func(err error) { c.logWarning("not cached", "error", err) })
-	return nil
-}
-
 // API returns every operation of the contract as a typed method. Its calls have
 // the client's key, headers, retries and timeouts, and fail with an [*Error].
 func (c *Client) API() *api.Client { return api.New(sharedSender{c}) }

@@ -74,14 +74,3 @@ func (f *fetch) fetchDerived(ctx context.Context, ref RefMember) (*fetched, erro
 	}
 	return &fetched{ref: ref, citation: readCitation(m.Citation), parquet: data, leftOut: m.leftSeriesOut()}, nil
 }
-
-// cachedDerived returns nothing unless the cache holds the manifest and the file, both intact.
-func (c *Client) cachedDerived(ref RefMember) (*derivedManifest, []byte) {
-	saved, _ := c.cache.Manifest(cacheKey(ref))
-	if m, err := readDerived(&rest.Response{Status: http.StatusOK, Body: saved}, ref); err == nil {
-		if data, ok := c.cache.File(ref.Artifact.Digest); ok {
-			return m, data
-		}
-	}
-	return nil, nil
-}

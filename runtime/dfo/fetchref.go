@@ -11,9 +11,7 @@ import (
 
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/out/rules"
-	"github.com/dfogen/dfogen/out/strict"
 	"github.com/dfogen/dfogen/out/wire"
-	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/codec/rest"
 )
 
@@ -82,20 +80,6 @@ func (r *recovery) run(ctx context.Context) (*fetched, error) {
 	}
 	r.cacheManifest(r.ref, m.Manifest)
 	return r.member(r.ref, m, data), nil
-}
-
-// cached returns a nil manifest unless the cache holds it and the file, both intact.
-func (r *recovery) cached() (*manifest, []byte) {
-	m := &manifest{Manifest: new(wire.Manifest), resp: new(rest.Response)}
-	saved, ok := r.cache.Manifest(cacheKey(r.ref))
-	if !ok || codec.Unmarshal(saved, m.Manifest) != nil || strict.Manifest(m.Manifest) != nil ||
-		m.Definition.SpecID != r.ref.Spec.SpecID || m.ContentVersion != r.ref.ContentVersion {
-		return nil, nil
-	}
-	if data, ok := r.cache.File(r.ref.Artifact.Digest); ok {
-		return m, data
-	}
-	return nil, nil
 }
 
 // stored downloads the ref's own file: by its digest if the snapshot lists it, else through the file selector.

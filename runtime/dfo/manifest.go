@@ -2,8 +2,6 @@ package dfo
 
 import (
 	"cmp"
-	"context"
-	"encoding/json"
 	"fmt"
 	"regexp"
 	"slices"
@@ -11,9 +9,7 @@ import (
 
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/out/wire"
-	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/codec/rest"
-	"github.com/dfogen/dfogen/runtime/dfo/internal/cache"
 )
 
 // manifest describes one built version.
@@ -29,46 +25,6 @@ func (m *manifest) violation(pointer, problem string) *Error {
 
 // plainID matches an id that can only be one segment of a path.
 var plainID = regexp.MustCompile(`^[\w-]{1,200}$`)
-
-// finish makes a member of a built version: the strict check, the sentence, then the file.
-func (f *fetch) finish(ctx context.Context, want wanted, m *manifest, rendering Rendering) (*fetched, error) {
-	if err := f.refuseWarnings(m); err != nil {
-		return nil, err
-	}
-	file, err := f.fileIn(m, rendering)
-	if err != nil {
-		return nil, err
-	}
-	definition := m.Definition
-	definition.Extra = codec.Extra{} // a ref admits no unknown member
-	ref := RefMember{
-		Parts:          want.parts,
-		Sentence:       want.spec.Sentence,
-		Spec:           RefSpec{SpecID: definition.SpecID},
-		ContentVersion: m.ContentVersion,
-		Artifact:       RefArtifact{Digest: file.digest, Rendering: rendering},
-	}
-	ref.Spec.Definition, _ = codec.Marshal(&definition) // what was decoded encodes
-	if ref.Sentence == "" || ref.Spec.SpecID != want.spec.SpecID {
-		if ref.Sentence, err = f.lookUpSentence(ctx, want, ref.Spec); err != nil {
-			return nil, err
-		}
-	}
-	data, err := f.download(ctx, ref.Spec.SpecID, file)
-	if err != nil {
-		return nil, err
-	}
-	f.cacheManifest(ref, m.Manifest)
-	return f.member(ref, m, data), nil
-}
-
-// member issues the warnings of a version whose file has arrived.
-func (f *fetch) member(ref RefMember, m *manifest, data []byte) *fetched {
-	for _, w := range m.dataWarnings() {
-		f.warn(w)
-	}
-	return &fetched{ref: ref, citation: readCitation(m.Citation), parquet: data}
-}
 
 // dataWarnings are the manifest's warnings above info severity.
 func (m *manifest) dataWarnings() (warnings []Warning) {
@@ -113,50 +69,4 @@ func (c *Client) fileAt(m *manifest, index int) (file, error) {
 	}
 	route := rest.Request{AtOrigin: true, Path: target.EscapedPath(), Query: target.RawQuery}
 	return file{route: route, digest: artifact.ArtifactDigest, size: artifact.Bytes}, nil
-}
-
-// lookUpSentence asks Search to put the built identity into words.
-func (f *fetch) lookUpSentence(ctx context.Context, want wanted, built RefSpec) (string, error) {
-	identity := Spec{Definition: built.Definition}.identity()
-	asked := &wire.ResubmitIdentityEntry{VariableText: "dataset", Identity: identity, EntityGroups: want.spec.groupsKeptBy(identity)}
-	if len(want.parts) > 0 {
-		asked.VariableText = want.parts[0]
-	}
-	answer, err := f.ask(ctx, &wire.DatasetResubmitInput{Entries: []entry{asked}}, nil)
-	if err != nil {
-		return "", err
-	}
-	if len(answer.parts) != 1 || !answer.Complete || answer.Specs[0].SpecID != built.SpecID || answer.Specs[0].Sentence == "" {
-		return "", answer.about(violation("/parts", "is not one definite part, with a sentence, of the spec that was built"))
-	}
-	return answer.Specs[0].Sentence, nil
-}
-
-func readCitation(w wire.CitationModel) Citation {
-	citation := Citation{Text: w.Text}
-	for _, source := range w.Sources {
-		// Revisions of the contract spell the licence members in two ways, so neither is a field to rely on.
-		var members map[string]json.RawMessage
-		_ = recode(&source, &members) // what was decoded encodes
-		citation.Sources = append(citation.Sources, Source{
-			Ref:        source.Ref,
-			Label:      source.Label,
-			Licence:    cmp.Or(textOf(members["licence"]), textOf(members["license"])),
-			LicenceURL: cmp.Or(textOf(members["licence_url"]), textOf(members["license_url"])),
-			URL:        source.URL.Value(),
-		})
-	}
-	return citation
-}
-
-func cacheKey(ref RefMember) cache.Key {
-	r := ref.Artifact.Rendering
-	return cache.Key{SpecID: ref.Spec.SpecID, ContentVersion: ref.ContentVersion, Format: r.Format, Bundle: r.Bundle, Frame: r.Layout == frameLayout}
-}
-
-func (c *Client) cacheManifest(ref RefMember, model any) {
-	if c.cache != nil {
-		data, _ := codec.Marshal(model) // what was decoded encodes
-		c.cache.PutManifest(cacheKey(ref), data)
-	}
 }

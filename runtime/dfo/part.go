@@ -53,15 +53,6 @@ func readPart(index int, raw wire.ResolutionPart) (p part, fault *Error) {
 	return p, fault
 }
 
-// recode reads one model's JSON as another model.
-func recode(from, to any) error {
-	data, err := codec.Marshal(from)
-	if err != nil {
-		return err
-	}
-	return codec.Unmarshal(data, to)
-}
-
 func noDataGap(p *wire.NoDataPart) Gap {
 	gap := Gap{
 		Kind:    codes.Code(p.NoData.Reason).GapKind(),
@@ -96,9 +87,6 @@ func heading(plan []wire.SentenceToken) string {
 	}
 	return strings.TrimSpace(text.String())
 }
-
-// present reports whether each field, of a model that was decoded, held a value of its JSON type.
-func present[M, F any](model *M, field *F) bool { return codec.StateOf(model, field) == codec.Present }
 
 // readOperations keeps the items that read, each with the members that read.
 func readOperations(items []wire.Operation) (read []wire.Operation) {

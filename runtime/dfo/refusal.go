@@ -2,7 +2,6 @@ package dfo
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"math"
 	"mime"
@@ -103,14 +102,6 @@ func traceID(resp *rest.Response) string {
 	var body struct{ Extra codec.Extra }
 	_ = codec.Unmarshal(resp.Body, &body) // any other body holds none
 	return cmp.Or(textOf(body.Extra.Get("trace_id")), resp.Header.Get(traceHeader))
-}
-
-// textOf reads a JSON string. Any other value reads as absent.
-func textOf(raw json.RawMessage) (text string) {
-	if len(raw) > 0 {
-		_ = json.Unmarshal(raw, &text)
-	}
-	return text
 }
 
 func mediaType(header http.Header) string {

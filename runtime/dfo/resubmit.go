@@ -116,18 +116,3 @@ func (p part) candidatesEntry(w *wire.CandidatesPart) entry {
 	}
 	return e
 }
-
-// whenTrue is a flag that is posted only when it is set.
-func whenTrue(flag bool) codec.Opt[bool] {
-	if flag {
-		return codec.Some(true)
-	}
-	return codec.Opt[bool]{}
-}
-
-// setText sets an optional enum member to a value, unless that is empty.
-func setText[T ~string](member *codec.Opt[T], value string) {
-	if value != "" {
-		*member = codec.Some(T(value))
-	}
-}
