@@ -86,6 +86,13 @@ func TestHeadersGoToTheAPIAlone(t *testing.T) {
 	}
 }
 
+func TestAProviderThatFailsSendsNothing(t *testing.T) {
+	s := serve(t, nil)
+	err := searching(t.Context(), s.client(t, dfo.WithHeaderFunc(func(context.Context) (http.Header, error) { return nil, os.ErrPermission })))
+	wantEqual(t, "cause", coded(t, err, codes.HeaderInvalid).Unwrap(), os.ErrPermission)
+	wantEqual(t, "requests", len(s.seen("")), 0)
+}
+
 func TestAProvidersHeadersAreCheckedEachTime(t *testing.T) {
 	s := serve(t, nil)
 	header := http.Header{"User-Agent": {"mine/1"}}

@@ -121,7 +121,8 @@ func interrupted(ctx context.Context) error {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return errorf(codes.DeadlineExceeded, "the deadline passed before the call finished; try again, or give the context a later one")
 	}
-	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) {
+	// An errgroup's cause is the Error of another call, which must not pass for this call's.
+	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) && !errors.As(cause, new(*Error)) {
 		return fmt.Errorf("dfo: %w: %w", context.Canceled, cause)
 	}
 	return fmt.Errorf("dfo: %w", context.Canceled)

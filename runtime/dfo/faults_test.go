@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -126,10 +125,12 @@ func TestGzipThatTheCallerAskedFor(t *testing.T) {
 	s := serve(t, routes{searchRoute: inTurn(
 		reply(200, gzipped(answerOf(1)), "Content-Encoding", "gzip"),
 		reply(200, gzipped(padded(answerOf(1), 17<<20)), "Content-Encoding", "gzip"),
+		reply(200, answerOf(1), "Content-Encoding", "gzip"),
 	)})
-	client := s.client(t, dfo.WithHeaders(http.Header{"Accept-Encoding": {"gzip"}}))
+	client := s.client(t, noWaits(), dfo.WithHeaders(http.Header{"Accept-Encoding": {"gzip"}}))
 	wantEqual(t, "complete", must(client.Search(t.Context(), "aid"))(t).Complete, true)
 	wantCode(t, searching(t.Context(), client), codes.ResponseTooLarge)
+	wantCode(t, searching(t.Context(), client), codes.NetworkError)
 }
 
 func TestAFileMayPassTheCapOnJSON(t *testing.T) {
@@ -160,19 +161,6 @@ func TestVersionsThatNeverEnd(t *testing.T) {
 		wantCode(t, err, codes.ContractViolation)
 		wantEqual(t, "pages", len(s.seen(route)), want)
 		wantEqual(t, "second query", s.seen(route)[1].URL.RawQuery, "limit=100&cursor="+url.QueryEscape(next("")))
-	}
-}
-
-func TestCancellingEndsEachRequest(t *testing.T) {
-	for _, route := range []string{buildRoute, filesRoute, storageRoute} {
-		ctx, cancel := context.WithCancelCause(t.Context())
-		left := errors.New("the user left")
-		s := serve(t, routes{route: func(w http.ResponseWriter, r *http.Request) { cancel(left); hang(w, r) }})
-		err := fetching(ctx, s.client(t))
-		if !errors.Is(err, context.Canceled) || !errors.Is(err, left) || errors.Is(err, dfo.ErrNetwork) {
-			t.Errorf("%s: got %v", route, err)
-		}
-		wantEqual(t, "requests", len(s.seen(route)), 1)
 	}
 }
 

@@ -164,6 +164,13 @@ func FuzzAnswer(f *testing.F) {
 	})
 }
 
+func TestAResubmissionThatIsBuiltAtOnce(t *testing.T) {
+	failed := fmt.Sprintf(`{"operation":{"operation_id":%q,"status":"failed"}}`, operationID)
+	s := serve(t, routes{buildRoute: inTurn(reply(202, running), buildAtOnce), pollRoute: reply(200, failed)})
+	must(s.client(t, noWaits()).FetchSpec(t.Context(), spec(1)))(t)
+	wantEqual(t, "polls", len(s.seen(pollRoute)), 1)
+}
+
 func TestAFailureLateInAFlow(t *testing.T) {
 	const versionsRoute = "GET /api/datasets/{spec}/versions"
 	ref := must(serve(t, nil).client(t).FetchSpec(t.Context(), spec(1)))(t).Ref

@@ -184,3 +184,14 @@ func TestARefInAnotherEncodingSaysSo(t *testing.T) {
 	_, err := dfo.ParseRef([]byte("\xff\xfe{\x00}\x00"))
 	wantEqual(t, "names the cause", strings.Contains(coded(t, err, codes.InvalidArgument).Message, "not UTF-8"), true)
 }
+
+func TestADerivedFrameThatHasExpired(t *testing.T) {
+	ref, expired := must(editedRef(t, "ref-2"))(t), reply(410, `{"code":"artifact_expired"}`)
+	manifest := fmt.Sprintf(`{"spec_id":%q,"content_version":%q}`, ref.Members[0].Spec.SpecID, ref.Members[0].ContentVersion)
+	for _, own := range []routes{{derivedRoute: expired}, {derivedRoute: reply(200, manifest), derivedRoute + "/files/{digest}": expired}} {
+		s := serve(t, own)
+		_, err := s.client(t).FetchRef(t.Context(), ref)
+		wantEqual(t, "class", coded(t, err, codes.ArtifactExpired).Class, dfo.ErrVersionUnavailable)
+		wantEqual(t, "requests", len(s.seen("")), len(own))
+	}
+}

@@ -98,3 +98,11 @@ func TestABrokenStream(t *testing.T) {
 		wantCode(t, err, code)
 	}
 }
+
+func TestAStreamThatIsResetIsAskedAgain(t *testing.T) {
+	reset := raw("HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nContent-Length: 999\r\n\r\n"+stepEvent, false)
+	s := serve(t, routes{searchRoute: inTurn(reset, streaming(stepEvent+responseEvent(answerOf(1))+doneEvent))})
+	var kinds []string
+	must(s.client(t, noWaits()).SearchStream(t.Context(), "aid", func(e dfo.Event) { kinds = append(kinds, e.Kind) }))(t)
+	wantEqual(t, "events", fmt.Sprint(kinds), "[step step done]")
+}
