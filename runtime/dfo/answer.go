@@ -77,7 +77,8 @@ func (c *Client) readAnswer(response wire.SearchResolveResponse, traceID string)
 }
 
 func (a *Answer) readParts(parts []wire.ResolutionPart) *Error {
-	seen := map[string]bool{}
+	seen := make(map[string]bool, len(parts))
+	a.parts = make([]part, 0, len(parts))
 	for i, raw := range parts {
 		p, fault := readPart(i, raw)
 		if fault != nil {

@@ -2,7 +2,6 @@ package dfo
 
 import (
 	"cmp"
-	"fmt"
 	"strings"
 
 	"github.com/dfogen/dfogen/out/codes"
@@ -30,7 +29,7 @@ func readPart(index int, raw wire.ResolutionPart) (p part, fault *Error) {
 	switch r := raw.(type) {
 	case *wire.DefinitePart:
 		share(r.VariableText, r.Separate, r.Restatement, r.Operations)
-		p.spec, fault = readSpec(&r.Spec, fmt.Sprintf("/parts/%d/spec", index))
+		p.spec, fault = readSpec(&r.Spec, "/parts/%d/spec", index)
 		return p, fault
 	case *wire.CandidatesPart:
 		share(r.VariableText, r.Separate, r.Restatement, r.Operations)
@@ -68,7 +67,7 @@ func noDataGap(p *wire.NoDataPart) Gap {
 func candidateChoices(index int, candidates []wire.Spec) ([]Choice, *Error) {
 	var choices []Choice
 	for i := range candidates {
-		spec, fault := readSpec(&candidates[i], fmt.Sprintf("/parts/%d/candidates/specs/%d", index, i))
+		spec, fault := readSpec(&candidates[i], "/parts/%d/candidates/specs/%d", index, i)
 		if fault != nil {
 			return nil, fault
 		}

@@ -3,6 +3,7 @@ package dfo
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -22,9 +23,10 @@ type Spec struct {
 	EntityGroups json.RawMessage `json:"entity_groups,omitzero"`
 }
 
-func readSpec(w *wire.Spec, pointer string) (Spec, *Error) {
+// readSpec takes the spec's pointer as a format, which is filled in only for a fault.
+func readSpec(w *wire.Spec, pointer string, indexes ...any) (Spec, *Error) {
 	if w.Definition.SpecID != w.SpecID {
-		return Spec{}, violation(pointer+"/definition/spec_id", "differs from the spec's spec_id")
+		return Spec{}, violation(fmt.Sprintf(pointer, indexes...)+"/definition/spec_id", "differs from the spec's spec_id")
 	}
 	spec := Spec{SpecID: w.SpecID, Sentence: w.Resolved.RenderedSentence.Value()}
 	spec.Definition, _ = codec.Marshal(&w.Definition) // what was decoded encodes
