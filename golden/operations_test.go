@@ -158,6 +158,20 @@ func TestRedirectsAndFiles(t *testing.T) {
 	equal(t, job.Job, &wire.Job{ID: "j"})
 }
 
+func TestForms(t *testing.T) {
+	client, s := scripted()
+	_, _ = client.Shop.Find(t.Context(), &wire.ShopFindBody{Like: &wire.Item{Name: "n"}, Limit: codec.Null[int64](), Words: []string{"a&b=", "c d"}})
+	equal(t, string(s.sent[0].Body), "like=%7B%22name%22%3A%22n%22%7D&words=a%26b%3D&words=c+d")
+	equal(t, s.sent[0].Header.Get("Content-Type"), "application/x-www-form-urlencoded")
+}
+
+func TestReplyThatMayBeAListLosesNothing(t *testing.T) {
+	client, _ := scripted(reply(200, `["a",1]`))
+	found, _ := client.Shop.Find(t.Context(), &wire.ShopFindBody{})
+	equal[any](t, found.Value, wire.StringList{"a"})
+	wantJSON(t, found, `["a",1]`)
+}
+
 func TestPages(t *testing.T) {
 	for last, violation := range map[string]bool{`null`: false, `""`: false, `"b"`: true, `"a"`: true, `7`: true} {
 		client, s := scripted(reply(200, `{"next_cursor":"b"}`), reply(200, `{"next_cursor":`+last+`}`))

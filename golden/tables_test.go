@@ -63,5 +63,6 @@ func TestCodes(t *testing.T) {
 func TestRules(t *testing.T) {
 	equal(t, rules.PageSizeDefault, 50)
 	equal(t, rules.PageSizeByRoute(), map[string][]int64{"search": {10, 20}})
+	equal(t, rules.PageSizeShares(), []float64{0.5, 1})
 	equal(t, string(rules.PageSizeMixed()), `[1,"a"]`)
 }

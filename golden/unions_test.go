@@ -31,6 +31,15 @@ func TestUnionsChooseTheirVariant(t *testing.T) {
 	}
 }
 
+func TestEnumsAndIntegersTellVariantsApart(t *testing.T) {
+	for text, want := range map[string]string{
+		`{"tone":"red"}`: "*wire.Warm", `{"tone":"green"}`: "*wire.Cool",
+		`{"tone":"new","level":1}`: "*wire.Warm", `{"tone":"new","level":1.5}`: "*wire.Cool",
+	} {
+		equal(t, fmt.Sprintf("%T", decode[wire.Home](t, `{"paint":`+text+`}`).Paint), want)
+	}
+}
+
 func TestUnionsBuiltInGo(t *testing.T) {
 	home := wire.Home{Pets: []wire.PetValue{&wire.Dog{}, &wire.Unknown{Value: []byte(`{"kind":"newt"}`)}}, Limit: wire.StringList{"a"}}
 	wantJSON(t, home, `{"pets":[{"kind":"dog"},{"kind":"newt"}],"limit":["a"]}`)

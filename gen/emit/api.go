@@ -130,7 +130,7 @@ func (e *emitter) arguments(op *model.Operation) (params, names []jen.Code) {
 	}
 	switch {
 	case op.Body == nil:
-	case op.Body.JSON:
+	case op.Body.Typed:
 		add("body", e.typ(op.Body.Type))
 	default:
 		add("body", jen.Op("*").Add(e.rest("Content")))
@@ -192,7 +192,7 @@ func (e *emitter) request(op *model.Operation) []jen.Code {
 	}
 	switch body := op.Body; {
 	case body == nil:
-	case !body.JSON:
+	case !body.Typed:
 		call("Content", text(body.MediaType), jen.Id("body"))
 	case body.Required:
 		call("Body", text(body.MediaType), jen.Id("body"))

@@ -1,6 +1,7 @@
 package emit
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -62,10 +63,11 @@ func (e *emitter) genCodeConstants(f *jen.File) {
 		func(i int) (string, string) { return c.WarningCodes[i].Code, c.WarningCodes[i].Condition })
 }
 
-// table is a switch in the making: the cases for each result, both as Go source.
-type table map[string][]jen.Code
+// table is a switch in the making: the result of each case, both as Go source.
+type table map[string]string
 
-func (t table) add(result, key string) { t[result] = append(t[result], jen.Id(key)) }
+// add keeps the first result of a code that two of the contract's tables list.
+func (t table) add(result, key string) { t[key] = cmp.Or(t[key], result) }
 
 // lookup returns from a switch on the subject, with any further results after the table's.
 func (t table) lookup(subject jen.Code, more ...jen.Code) jen.Code {
@@ -73,9 +75,13 @@ func (t table) lookup(subject jen.Code, more ...jen.Code) jen.Code {
 	if len(t) == 0 {
 		return jen.Null()
 	}
+	byResult := map[string][]jen.Code{}
+	for _, key := range slices.Sorted(maps.Keys(t)) {
+		byResult[t[key]] = append(byResult[t[key]], jen.Id(key))
+	}
 	return jen.Switch(subject).BlockFunc(func(g *jen.Group) {
-		for _, result := range slices.Sorted(maps.Keys(t)) {
-			cases := t[result]
+		for _, result := range slices.Sorted(maps.Keys(byResult)) {
+			cases := byResult[result]
 			for i := perLine; i < len(cases); i += perLine {
 				cases[i] = jen.Line().Add(cases[i])
 			}

@@ -53,6 +53,8 @@ func some[T any](c *contracts, most int, next func() T) []T {
 
 func (c *contracts) name() string { return one(c, awkwardNames...) }
 
+func (c *contracts) ref() string { return "#/components/schemas/" + one(c, c.components...) }
+
 func (c *contracts) scalar() any {
 	return one[any](c, c.name(), c.name(), 1, -1, 1.5, true, nil, json.Number("1e400"), json.Number("1.0"), json.Number("-0.0"), []int{1}, object{})
 }
@@ -75,7 +77,7 @@ func (c *contracts) schema(depth int) any {
 	}
 	switch c.IntN(kinds) {
 	case 0, 1:
-		return object{"$ref": "#/components/schemas/" + one(c, c.components...), "description": c.name()}
+		return object{"$ref": c.ref(), "description": c.name()}
 	case 2:
 		return object{"type": typeName(), "format": one(c, "date", "date-time", "other"), "default": c.scalar()}
 	case 3:
@@ -100,13 +102,18 @@ func (c *contracts) schema(depth int) any {
 		o := c.object(depth)
 		o[one(c, "allOf", "anyOf")], o["additionalProperties"] = some(c, 2, inner), inner()
 		return o
+	case 13:
+		o := c.object(depth)
+		o["discriminator"] = object{"propertyName": "kind", "mapping": object{"a": c.ref(), "b": c.ref()}}
+		return o
 	}
 	return c.object(depth)
 }
 
 func (c *contracts) operation(pathValue string) object {
+	const form = "application/x-www-form-urlencoded"
 	content := func() object {
-		return object{one(c, "application/json", "application/json", "application/x+json", "text/csv"): object{"schema": c.schema(1)}}
+		return object{one(c, "application/json", "application/json", "application/x+json", "text/csv", form): object{"schema": c.schema(1)}}
 	}
 	parameters := map[string]any{"path": object{"name": pathValue, "in": "path", "required": true, "schema": c.schema(2)}}
 	for range c.IntN(3) {

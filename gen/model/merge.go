@@ -26,15 +26,28 @@ func alternatives(s *load.Schema) []*load.Schema {
 	return all
 }
 
+// heirs returns the subclasses that the discriminator of a base class maps its values to.
+func heirs(s *load.Schema) (all []*load.Schema) {
+	if s.Discriminator == nil {
+		return nil
+	}
+	for _, name := range slices.Compact(slices.Sorted(maps.Values(s.Discriminator.Mapping))) {
+		all = append(all, &load.Schema{Pointer: s.Pointer, Ref: name})
+	}
+	return all
+}
+
 // merge returns one schema for an allOf, or for a reference with members beside
 // it. Where the parts differ the later one wins, as a subclass overrides its
-// base. It returns nil when members are added to a union.
+// base. A base that names its subclasses is their union. It returns nil when
+// members are added to a union whose variants lack them.
 func (b *builder) merge(s *load.Schema) *load.Schema {
-	if len(s.AllOf) == 0 && (len(s.Properties) == 0 || s.Ref == "" && alternatives(s) == nil) {
+	if len(s.AllOf) == 0 && (len(s.Properties) == 0 || s.Ref == "" && alternatives(s) == nil && s.Discriminator == nil) {
 		return s
 	}
 	merged, ok := b.merged[s]
 	if !ok {
+		b.merged[s] = nil // for a variant that leads back here
 		merged = b.mergeParts(s)
 		b.merged[s] = merged
 	}
@@ -46,31 +59,63 @@ func (b *builder) mergeParts(s *load.Schema) *load.Schema {
 		return b.merge(s.AllOf[0]) // the old way to put a description on a reference
 	}
 	out := &load.Schema{Pointer: s.Pointer, Description: s.Description, Properties: map[string]*load.Schema{}}
-	seen := map[*load.Schema]bool{}
-	unions := 0
+	parts, isPart := b.partsOf(s)
+	for _, part := range parts {
+		overlay(out, part)
+		// A subclass is one variant of its base's union, and so has no choice left.
+		alts := alternatives(part)
+		if alts == nil || slices.ContainsFunc(alts, func(a *load.Schema) bool { return isPart[b.Contract.Schemas[a.Ref]] }) {
+			continue
+		}
+		if out.AnyOf != nil {
+			return nil
+		}
+		out.AnyOf, out.Discriminator = alts, part.Discriminator
+	}
+	if all := heirs(s); out.AnyOf == nil && all != nil && b.allHave(all, out.Properties) {
+		out.AnyOf, out.Discriminator = all, s.Discriminator
+	}
+	if out.AnyOf != nil && len(out.Properties) > 0 {
+		if !b.allHave(out.AnyOf, out.Properties) {
+			return nil
+		}
+		out.Properties = nil
+	}
+	return out
+}
+
+// partsOf returns all that s refers to or is all of, each once and bases first, and then s.
+func (b *builder) partsOf(s *load.Schema) (parts []*load.Schema, isPart map[*load.Schema]bool) {
+	isPart = map[*load.Schema]bool{}
 	var add func(part *load.Schema)
 	add = func(part *load.Schema) {
-		if seen[part] {
+		if isPart[part] {
 			return
 		}
-		seen[part] = true
+		isPart[part] = true
 		if part.Ref != "" {
 			add(b.Contract.Schemas[part.Ref])
 		}
 		for _, p := range part.AllOf {
 			add(p)
 		}
-		if alts := alternatives(part); alts != nil {
-			out.AnyOf, out.Discriminator = alts, part.Discriminator
-			unions++
-		}
-		overlay(out, part)
+		parts = append(parts, part)
 	}
 	add(s)
-	if unions > 1 || unions == 1 && len(out.Properties) > 0 {
-		return nil
+	return parts, isPart
+}
+
+// allHave reports whether each variant has each of the members itself.
+func (b *builder) allHave(variants []*load.Schema, members map[string]*load.Schema) bool {
+	for _, v := range variants {
+		merged := b.merge(b.deref(v))
+		for name := range members {
+			if merged == nil || merged.Properties[name] == nil {
+				return false
+			}
+		}
 	}
-	return out
+	return true
 }
 
 func overlay(out, part *load.Schema) {

@@ -14,6 +14,9 @@ var reservedFields = []string{"Extra", "MarshalJSON", "UnmarshalJSON"}
 func (b *builder) object(s *load.Schema, at site) Type {
 	others := otherMembers(s)
 	if len(s.Properties) == 0 && (others == nil || !others.Never) {
+		if others == nil && slices.Contains(s.Unsupported, "unevaluatedProperties") {
+			b.warn(s, "a member that only unevaluatedProperties describes")
+		}
 		return b.itemOf(others, at).in(Map)
 	}
 	d := b.declare(s, Struct, at)

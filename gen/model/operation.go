@@ -53,7 +53,7 @@ type Param struct {
 type Body struct {
 	MediaType string
 	Required  bool
-	JSON      bool // else the caller gives bytes
+	Typed     bool // JSON or a URL-encoded form; else the caller gives bytes
 	Type      Type
 	Schema    *load.Schema
 }
@@ -201,18 +201,28 @@ func jsonMedia(content map[string]*load.Schema) string {
 	return found
 }
 
+const formMedia = "application/x-www-form-urlencoded"
+
 func (b *builder) body(op *load.Operation, hint string) *Body {
 	if op.Body == nil || len(op.Body.Content) == 0 {
 		return nil
 	}
 	media := jsonMedia(op.Body.Content)
-	body := &Body{MediaType: cmp.Or(media, sortedKeys(op.Body.Content)[0]), Required: op.Body.Required, JSON: media != ""}
+	if form := op.Body.Content[formMedia]; media == "" && form != nil && b.isObject(form) {
+		media = formMedia
+	}
+	body := &Body{MediaType: cmp.Or(media, sortedKeys(op.Body.Content)[0]), Required: op.Body.Required, Typed: media != ""}
 	body.Schema = op.Body.Content[body.MediaType]
-	if body.JSON {
+	if body.Typed {
 		sh := b.resolve(body.Schema, hint)
 		body.Type = sh.field(body.Required && !sh.IsStruct())
-	} else if typeOf(b.deref(body.Schema)) == "object" {
+	} else if b.isObject(body.Schema) {
 		b.Warnings.Addf(load.OpenAPIFile, op.Pointer+"/requestBody", "a %q body has no Go form, so the caller gives its bytes", body.MediaType)
 	}
 	return body
+}
+
+func (b *builder) isObject(s *load.Schema) bool {
+	merged := b.merge(b.deref(s))
+	return merged != nil && typeOf(merged) == "object"
 }

@@ -97,7 +97,7 @@ func (b *builder) outcomesOf(r load.Response, status int, hint string) []*Outcom
 func (b *builder) reply(s *load.Schema, hint string) Type {
 	sh := b.resolve(s, hint)
 	switch {
-	case sh.Kind == Raw, !sh.nullable && (sh.Is(Union) || sh.Kind == Map && sh.Elem.Kind == Raw):
+	case sh.Kind == Raw, !sh.nullable && (sh.Is(Union) && b.ofStructs(s) || sh.Kind == Map && sh.Elem.Kind == Raw):
 		return sh.Type
 	case sh.IsStruct() && !sh.nullable:
 		return sh.in(Pointer)
@@ -107,6 +107,11 @@ func (b *builder) reply(s *load.Schema, hint string) Type {
 		box = b.box(s, b.scope.Claim(hint, hint+"Body"))
 	}
 	return named(box).in(Pointer)
+}
+
+// ofStructs reports whether every variant of a union has an Extra of its own.
+func (b *builder) ofStructs(union *load.Schema) bool {
+	return !slices.ContainsFunc(b.spread(union).all, func(l leaf) bool { return len(b.merge(l.schema).Properties) == 0 })
 }
 
 func isCursor(p *Param) bool { return p.Source.In == "query" && p.JSON == "cursor" }

@@ -62,6 +62,13 @@ func valueOf(raw json.RawMessage) Value {
 	for _, item := range items {
 		v.Items = append(v.Items, valueOf(item))
 	}
+	if slices.ContainsFunc(v.Items, func(item Value) bool { return item.Type.Kind == Float }) {
+		for i, item := range v.Items {
+			if item.Type.Kind == Int { // as in [0.5, 1]
+				v.Items[i].Type.Kind = Float
+			}
+		}
+	}
 	switch {
 	case string(raw) == "null":
 		return open

@@ -30,8 +30,8 @@ func (b *builder) branchesOf(s *load.Schema) []*load.Schema {
 // leaf is a schema without branches, somewhere under a union.
 type leaf struct {
 	schema    *load.Schema // as written, so that a component is still known as one
-	component string       // the nearest component's name
-	under     []string     // every component on the way down
+	component string       // its name, if it is one
+	above     *leaf        // the union or the reference that led here
 	tagged    bool         // it lies below the discriminator
 }
 
@@ -57,13 +57,13 @@ func (b *builder) spread(root *load.Schema) (out leaves) {
 			b.warn(l.schema, "a schema that adds members to a union")
 		case s.Never:
 		case s.Ref != "":
-			walk(leaf{b.Contract.Schemas[s.Ref], s.Ref, append(slices.Clip(l.under), s.Ref), l.tagged})
+			walk(leaf{b.Contract.Schemas[s.Ref], s.Ref, &l, l.tagged})
 		case b.branchesOf(s) != nil:
 			if s.Discriminator != nil && out.discriminator == nil {
 				out.discriminator, l.tagged = s.Discriminator, true
 			}
 			for _, branch := range b.branchesOf(s) {
-				walk(leaf{branch, "", l.under, l.tagged})
+				walk(leaf{branch, "", &l, l.tagged})
 			}
 		case typeOf(s) == "null":
 			out.nullable = true
@@ -78,11 +78,16 @@ func (b *builder) spread(root *load.Schema) (out leaves) {
 	return out
 }
 
+func isNull(s *load.Schema) bool { return slices.Equal(typesOf(s), []string{"null"}) }
+
 // choice returns the shape of a schema with branches.
 func (b *builder) choice(s *load.Schema, at site) shape {
-	branches := slices.DeleteFunc(slices.Clone(b.branchesOf(s)), func(branch *load.Schema) bool {
-		return branch.Never || slices.Equal(typesOf(branch), []string{"null"})
-	})
+	all := b.branchesOf(s)
+	if rest := slices.DeleteFunc(slices.Clone(all), isNull); len(rest) == 1 && s.Discriminator == nil {
+		sh := b.resolve(rest[0], at.inner())
+		sh.nullable = sh.nullable || len(all) > 1
+		return sh
+	}
 	ls := b.spread(s)
 	tagged := s.Discriminator != nil && len(ls.all) > 0
 	var sh shape
@@ -90,8 +95,6 @@ func (b *builder) choice(s *load.Schema, at site) shape {
 	case ls.open:
 	case len(ls.all) == 0:
 		sh.Kind = Nothing
-	case len(branches) == 1 && !tagged:
-		sh = b.resolve(branches[0], at.inner())
 	case len(ls.all) == 1 && !tagged:
 		sh = b.resolve(ls.all[0].schema, at.inner())
 	case scalar != nil && !ls.nullable:
@@ -227,8 +230,8 @@ func (b *builder) tags(ls leaves) map[*load.Schema][]string {
 				}
 			}
 		}
-		for _, component := range l.under {
-			own = append(own, mapped[component]...)
+		for step := &l; step != nil; step = step.above {
+			own = append(own, mapped[step.component]...)
 		}
 		if len(own) == 0 && l.tagged && l.component != "" {
 			own = []string{l.component}

@@ -16,7 +16,7 @@ func TestSpellings(t *testing.T) {
 		}},
 		{Schema, map[string]string{
 			"search__engine__capabilities__Capabilities": "SearchCapabilities", "graph_api__resolve_models__ResolveRequest": "GraphResolveRequest",
-			"Scope-Input": "ScopeInput", "Page_Item__str_": "PageItemStr", "__": "U005FU005F",
+			"Scope-Input": "ScopeInput", "Page_Item__str_": "PageItemStr", "__": "U005FU005F", "app__models__Page_Item__str_": "AppPageItemStr",
 		}},
 		{Local, map[string]string{"spec_id": "specID", "id": "id", "dcid": "dcid", "dcids": "dcids", "URLPath": "urlPath", "1st": "x1st"}},
 		{Item, map[string]string{"Parts": "Part", "Entries": "Entry", "Series": "SeriesItem", "Status": "StatusItem", "Classes": "Class", "Data": "DataItem"}},

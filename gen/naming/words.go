@@ -122,7 +122,12 @@ func Schema(name string) string {
 	if len(path) < 2 || strings.ToLower(path[0]) != path[0] {
 		return Exported(name)
 	}
-	return Exported(Words(path[0])[0]) + Suffix(path[len(path)-1])
+	// The name of a generic class has double underscores of its own.
+	class := slices.IndexFunc(path, func(part string) bool { return strings.ToLower(part) != part })
+	if class < 0 {
+		class = len(path) - 1
+	}
+	return Exported(Words(path[0])[0]) + Suffix(strings.Join(path[class:], "_"))
 }
 
 // Item names one item of a list or map: ResolutionParts gives ResolutionPart.

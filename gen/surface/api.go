@@ -82,7 +82,7 @@ func (s Surface) methods(service *Symbol, op *model.Operation) {
 	}
 	switch {
 	case op.Body == nil:
-	case op.Body.JSON:
+	case op.Body.Typed:
 		body = ", " + spell(op.Body.Type)
 	default:
 		body = ", *rest.Content"

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"iter"
+	"reflect"
 	"slices"
 
 	"github.com/go-faster/jx"
@@ -72,7 +73,7 @@ type fit struct {
 	missing      int // required members that are absent or of the wrong type
 	constants    int // const members that hold their value
 	named        int // members that have a field and suit it
-	strays       int // members and items that would be left out
+	strays       int // members and items that would be left out, or that their enum does not list
 }
 
 func (f fit) better(g fit) bool {
@@ -103,9 +104,11 @@ func (o outline) fitObject(p *plan, i int) (f fit) {
 		switch {
 		case m == nil && p.additional != nil:
 			continue
-		case m == nil || !m.admits(e.kind):
+		case m == nil || !m.admits(e.kind) || e.overflows(m.plan):
 			f.strays++
 			continue
+		case m.constant == nil && e.unlisted(m.plan):
+			f.strays++
 		case m.constant == nil:
 			f.named++
 		case m.holdsConstant(e):
@@ -118,6 +121,23 @@ func (o outline) fitObject(p *plan, i int) (f fit) {
 		}
 	}
 	return f
+}
+
+// overflows reports whether e is a number, and the plan's type an integer that cannot hold it.
+func (e entry) overflows(p *plan) bool {
+	if e.kind != jx.Number || p.withoutOpt().op != opInt {
+		return false
+	}
+	_, whole := parseInt(e.text)
+	return !whole
+}
+
+// unlisted reports whether e is a string, and the plan's type an enum that does not list it.
+func (e entry) unlisted(p *plan) bool {
+	if p = p.withoutOpt(); e.kind != jx.String || !p.enum {
+		return false
+	}
+	return !reflect.ValueOf(e.text).Convert(p.typ).Interface().(enum).Known()
 }
 
 func (m *member) holdsConstant(e entry) bool {
@@ -150,11 +170,8 @@ func (o outline) fitItems(p *plan, i int) (f fit) {
 // suits reports whether the item at i reads as the plan's type with nothing missing.
 func (o outline) suits(p *plan, i int) bool {
 	switch {
-	case !p.admits(o[i].kind):
+	case !p.admits(o[i].kind) || o[i].overflows(p) || o[i].unlisted(p):
 		return false
-	case p.op == opInt:
-		_, whole := parseInt(o[i].text)
-		return whole
 	case p.op == opObject:
 		f := o.fitObject(p, i)
 		return !f.contradicted && f.missing == 0

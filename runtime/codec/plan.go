@@ -39,6 +39,7 @@ type plan struct {
 	op   op
 	typ  reflect.Type
 	size uintptr
+	enum bool // of strings
 
 	elem        *plan   // of an Opt, a pointer, a list, an array or a map
 	valueOffset uintptr // of an Opt's value; its state comes first
@@ -54,6 +55,16 @@ type plan struct {
 	slab      int                 // which of an arena's slabs its values come from
 	sliceType func() reflect.Type // []typ
 	drafts    sync.Pool           // of a list
+}
+
+// enum is a generated enum type.
+type enum interface{ Known() bool }
+
+func (p *plan) withoutOpt() *plan {
+	if p.op == opOpt {
+		return p.elem
+	}
+	return p
 }
 
 func (p *plan) valueAt(at unsafe.Pointer) reflect.Value { return reflect.NewAt(p.typ, at).Elem() }
@@ -142,7 +153,7 @@ func (pl planner) plan(t reflect.Type) *plan {
 	case t == nothingType:
 		p.op = opNothing
 	case kind == reflect.String:
-		p.op = opString
+		p.op, p.enum = opString, t.Implements(reflect.TypeFor[enum]())
 	case kind == reflect.Int64:
 		p.op = opInt
 	case kind == reflect.Float64:

@@ -151,11 +151,11 @@ func (d *decoder) scalarVariant(u *union, at unsafe.Pointer, kind jx.Type, owner
 }
 
 func narrowness(v *Variant, held any) int {
-	enum, isEnum := held.(interface{ Known() bool })
+	value, isEnum := held.(enum)
 	switch {
 	case held == nil:
 		return 0
-	case isEnum && enum.Known():
+	case isEnum && value.Known():
 		return 4
 	case isEnum:
 		return 1

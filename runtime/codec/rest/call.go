@@ -96,16 +96,19 @@ func (c *Call) Cookie(name string, value any) {
 	}
 }
 
-// Body sets a JSON body that the operation requires.
+// Body is [Call.OptionalBody] for a body that the operation requires.
 func (c *Call) Body(mediaType string, value any) {
 	if c.OptionalBody(mediaType, value); c.request.Body == nil {
 		c.refuse(InvalidArgument, errNoBody)
 	}
 }
 
-// OptionalBody sets a JSON body, unless the value is nil.
+// OptionalBody sets a body, as a form or else as JSON, unless the value is nil.
 func (c *Call) OptionalBody(mediaType string, value any) {
 	raw, err := encode(value)
+	if raw != nil && mediaType == "application/x-www-form-urlencoded" {
+		raw, err = form(raw)
+	}
 	c.refuse(InvalidArgument, err)
 	if raw != nil {
 		c.Content(mediaType, &Content{Data: raw})

@@ -3,6 +3,7 @@ package rest
 import (
 	"encoding/json"
 	"maps"
+	"net/url"
 	"reflect"
 	"slices"
 	"strings"
@@ -73,6 +74,27 @@ func spell(name string, value any, style Style) ([]pair, error) {
 		return pairs, nil
 	}
 	return []pair{{name, strings.Join(joined, string(style))}}, nil
+}
+
+// form spells an object as a URL-encoded form: a list once for each item, a
+// nested object as JSON, and null not at all.
+func form(object json.RawMessage) ([]byte, error) {
+	var members map[string]json.RawMessage
+	if err := codec.Unmarshal(object, &members); err != nil {
+		return nil, err
+	}
+	fields := url.Values{}
+	for name, raw := range members {
+		style := Exploded
+		if raw[0] == '{' {
+			style = AsJSON
+		}
+		pairs, _ := spell(name, raw, style) // what was decoded can be encoded
+		for _, p := range pairs {
+			fields.Add(p.name, p.value)
+		}
+	}
+	return []byte(fields.Encode()), nil
 }
 
 // scalar returns a string's content, and any other value's JSON.

@@ -36,6 +36,7 @@ func Once(method, path string) bool {
 var routes = rest.NewRoutes(
 	"POST /api/items",
 	"DELETE /api/items/{}",
+	"POST /api/find",
 	"GET /api/items/{}/link",
 	"GET /api/items",
 	"GET /api/nodes/{...}/members",

@@ -45,6 +45,14 @@ func (s *ShopService) DeleteItem(ctx context.Context, id string) error {
 	return call.Do(ctx, rest.Empty(204))
 }
 
+// Find calls POST /api/find.
+func (s *ShopService) Find(ctx context.Context, body *wire.ShopFindBody) (*wire.ShopFindResponseBody, error) {
+	call := s.client.Call("find", "POST /api/find")
+	call.Body("application/x-www-form-urlencoded", body)
+	var out *wire.ShopFindResponseBody
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
 // Link calls GET /api/items/{id}/link.
 func (s *ShopService) Link(ctx context.Context, id string) (*rest.Redirect, error) {
 	call := s.client.Call("shop_link", "GET /api/items/{}/link", id)

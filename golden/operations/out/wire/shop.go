@@ -4,8 +4,8 @@ package wire
 
 import "github.com/dfogen/dfogen/runtime/codec"
 
-// Item is the contract's schema of that name. Sent by Shop.CreateItem. Returned by Shop.CreateItem,
-// Shop.ListItems, Shop.ReadItem and Shop.Top.
+// Item is the contract's schema of that name. Sent by Shop.CreateItem and Shop.Find. Returned by
+// Shop.CreateItem, Shop.ListItems, Shop.ReadItem and Shop.Top.
 type Item struct {
 	// Strict: a client cannot act without it.
 	Name string `json:"name"`
@@ -19,7 +19,8 @@ func (v Item) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Item) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// Job is the contract's schema of that name. Returned by Shop.CreateItem and Shop.PutPhoto.
+// Job is the contract's schema of that name. Returned by Shop.CreateItem, Shop.Find and
+// Shop.PutPhoto.
 type Job struct {
 	ID string `json:"id"`
 
@@ -46,6 +47,43 @@ func (v Page) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Page) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// ShopFindBody is a value of Shop.Find.
+type ShopFindBody struct {
+	Like  *Item            `json:"like,omitzero"`
+	Limit codec.Opt[int64] `json:"limit,omitzero" wire:"nullable"`
+	Words []string         `json:"words,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShopFindBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShopFindBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ShopFindResponse is a value of Shop.Find. It holds [*Job], [StringList] or [*Unknown].
+type ShopFindResponse interface {
+	isShopFindResponse()
+}
+
+func (*Job) isShopFindResponse()       {}
+func (StringList) isShopFindResponse() {}
+func (*Unknown) isShopFindResponse()   {}
+
+// ShopFindResponseBody is a value of Shop.Find.
+type ShopFindResponseBody struct {
+	Value ShopFindResponse `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShopFindResponseBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShopFindResponseBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // ShopTopResponse is a value of Shop.Top.
 type ShopTopResponse struct {
 	Value []Item `wire:"value"`
@@ -58,3 +96,14 @@ func (v ShopTopResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShopTopResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// StringList lets a union hold a value of type []string.
+type StringList []string
+
+func init() {
+	codec.Union[ShopFindResponse, Unknown](
+		"",
+		codec.Case[*Job](),
+		codec.Case[StringList](),
+	)
+}

@@ -10,10 +10,11 @@ import (
 
 // Form is the contract's schema of that name.
 type Form struct {
-	Mixed json.RawMessage   `json:"mixed,omitzero"`
-	Open  json.RawMessage   `json:"open,omitzero"`
-	Other json.RawMessage   `json:"other,omitzero"`
-	Row   []json.RawMessage `json:"row,omitzero"`
+	Mixed json.RawMessage            `json:"mixed,omitzero"`
+	Open  json.RawMessage            `json:"open,omitzero"`
+	Other json.RawMessage            `json:"other,omitzero"`
+	Rest  map[string]json.RawMessage `json:"rest,omitzero"`
+	Row   []json.RawMessage          `json:"row,omitzero"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -26,7 +27,7 @@ func (v *Form) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(dat
 
 // Loop is the contract's schema of that name.
 type Loop struct {
-	Value codec.Opt[codec.Nothing] `wire:"value,nullable"`
+	Value json.RawMessage `wire:"value,nullable"`
 
 	Extra codec.Extra `json:"-"`
 }

@@ -21,3 +21,8 @@ const PageSizeDefault = 50
 func PageSizeMixed() json.RawMessage {
 	return json.RawMessage("[1,\"a\"]")
 }
+
+// PageSizeShares returns "shares" of the rule "page-size".
+func PageSizeShares() []float64 {
+	return []float64{0.5, 1}
+}

@@ -47,6 +47,37 @@ func (*Circle) isCircleInner()  {}
 func (*Square) isCircleInner()  {}
 func (*Unknown) isCircleInner() {}
 
+// Cool is the contract's schema of that name.
+type Cool struct {
+	Level codec.Opt[float64] `json:"level,omitzero"`
+	Tone  CoolTone           `json:"tone"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Cool) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Cool) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// CoolTone lists the values of Cool.Tone.
+type CoolTone string
+
+// The values of CoolTone in the contract. A server may send others.
+const (
+	CoolToneBlue  CoolTone = "blue"
+	CoolToneGreen CoolTone = "green"
+)
+
+// CoolToneValues returns the values in the contract.
+func CoolToneValues() []CoolTone {
+	return []CoolTone{CoolToneBlue, CoolToneGreen}
+}
+
+// Known reports whether the contract lists v.
+func (v CoolTone) Known() bool { return slices.Contains(CoolToneValues(), v) }
+
 // Dog is the contract's schema of that name.
 type Dog struct {
 	// Filled in when left zero.
@@ -69,6 +100,7 @@ type Float float64
 type Home struct {
 	Guest HomeGuest  `json:"guest,omitzero" wire:"nullable"`
 	Limit HomeLimit  `json:"limit,omitzero"`
+	Paint HomePaint  `json:"paint,omitzero"`
 	Pets  []PetValue `json:"pets,omitzero"`
 
 	Extra codec.Extra `json:"-"`
@@ -119,6 +151,15 @@ func HomeLimitEnumValues() []HomeLimitEnum {
 
 // Known reports whether the contract lists v.
 func (v HomeLimitEnum) Known() bool { return slices.Contains(HomeLimitEnumValues(), v) }
+
+// HomePaint is a value of Home.Paint. It holds [*Warm], [*Cool] or [*Unknown].
+type HomePaint interface {
+	isHomePaint()
+}
+
+func (*Warm) isHomePaint()    {}
+func (*Cool) isHomePaint()    {}
+func (*Unknown) isHomePaint() {}
 
 // Int lets a union hold a value of type int64.
 type Int int64
@@ -181,6 +222,37 @@ func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// Warm is the contract's schema of that name.
+type Warm struct {
+	Level codec.Opt[int64] `json:"level,omitzero"`
+	Tone  WarmTone         `json:"tone"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Warm) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Warm) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// WarmTone lists the values of Warm.Tone.
+type WarmTone string
+
+// The values of WarmTone in the contract. A server may send others.
+const (
+	WarmToneRed    WarmTone = "red"
+	WarmToneOrange WarmTone = "orange"
+)
+
+// WarmToneValues returns the values in the contract.
+func WarmToneValues() []WarmTone {
+	return []WarmTone{WarmToneRed, WarmToneOrange}
+}
+
+// Known reports whether the contract lists v.
+func (v WarmTone) Known() bool { return slices.Contains(WarmToneValues(), v) }
+
 func init() {
 	codec.Union[CircleInner, Unknown](
 		"",
@@ -201,6 +273,11 @@ func init() {
 		codec.Case[HomeLimitEnum](),
 		codec.Case[StringList](),
 		codec.Case[IntList](),
+	)
+	codec.Union[HomePaint, Unknown](
+		"",
+		codec.Case[*Warm](),
+		codec.Case[*Cool](),
 	)
 	codec.Union[PetValue, Unknown](
 		"kind",
