@@ -97,13 +97,14 @@ func (b *builder) components() {
 	}
 }
 
-// place gives a site to each inline type declared after the first n.
-func (b *builder) place(n int, site string) {
+// place gives a site to each inline type declared after the first n, and returns how many there are now.
+func (b *builder) place(n int, site string) int {
 	for _, d := range b.Decls[n:] {
 		if _, isComponent := b.componentNames[d.Schema]; !isComponent || d.Form == Union {
 			d.Site = site
 		}
 	}
+	return len(b.Decls)
 }
 
 func (b *builder) drain() {

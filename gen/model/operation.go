@@ -122,17 +122,19 @@ func (b *builder) operation(src *load.Operation, g *Group, name string, scope *n
 	declared := len(b.Decls)
 	b.pathParams(op, prefix)
 	b.params(op, prefix)
+	declared = b.place(declared, "a parameter of "+op.FullName())
 	if len(op.Params) > 0 {
 		op.ParamsType = scope.Claim(prefix + "Params")
 	}
 	op.Body = b.body(src, prefix+"Body")
+	declared = b.place(declared, "the body of "+op.FullName())
 	b.outcomes(op, prefix+"Response")
+	b.place(declared, "the reply of "+op.FullName())
 	if len(op.Outcomes) > 1 {
 		op.ResultType = scope.Claim(prefix + "Result")
 	}
 	created := slices.ContainsFunc(op.Outcomes, func(o *Outcome) bool { return o.Status == http.StatusCreated })
 	op.Once = src.Method == http.MethodPatch || src.Method == http.MethodPost && created
-	b.place(declared, op.FullName())
 	return op
 }
 

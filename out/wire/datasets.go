@@ -498,7 +498,7 @@ func (v *DatasetsCodeIndexStamp) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
-// DatasetsGetDescriptionResponse is a value of Datasets.GetDescription.
+// DatasetsGetDescriptionResponse is a value of the reply of Datasets.GetDescription.
 type DatasetsGetDescriptionResponse struct {
 	About     json.RawMessage `json:"about,omitzero"`
 	BuiltFrom json.RawMessage `json:"built_from,omitzero"`
@@ -522,7 +522,7 @@ func (v *DatasetsGetDescriptionResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
-// DatasetsGetSchemaResponse is a value of Datasets.GetSchema.
+// DatasetsGetSchemaResponse is a value of the reply of Datasets.GetSchema.
 type DatasetsGetSchemaResponse struct {
 	// Filled in when left zero.
 	SchemaVersion            int64                      `json:"schema_version" const:"1"`
@@ -553,7 +553,7 @@ func (v *DatasetsGetSchemaResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
-// DatasetsGetVersionFileFormat lists the values of Datasets.GetVersionFile.
+// DatasetsGetVersionFileFormat lists the values of a parameter of Datasets.GetVersionFile.
 type DatasetsGetVersionFileFormat string
 
 // The values of DatasetsGetVersionFileFormat in the contract. A server may send others.
@@ -577,7 +577,7 @@ func (v DatasetsGetVersionFileFormat) Known() bool {
 	return slices.Contains(DatasetsGetVersionFileFormatValues(), v)
 }
 
-// DatasetsGetVersionFileLayout lists the values of Datasets.GetVersionFile.
+// DatasetsGetVersionFileLayout lists the values of a parameter of Datasets.GetVersionFile.
 type DatasetsGetVersionFileLayout string
 
 // The values of DatasetsGetVersionFileLayout in the contract. A server may send others.
@@ -595,8 +595,9 @@ func (v DatasetsGetVersionFileLayout) Known() bool {
 	return slices.Contains(DatasetsGetVersionFileLayoutValues(), v)
 }
 
-// DatasetsRefreshFrameResponse is a value of Datasets.RefreshFrame. It holds [*FrameCurrent],
-// [*FrameMoved], [*FramePending] or [*Unknown]. The member "status" tells them apart.
+// DatasetsRefreshFrameResponse is a value of the reply of Datasets.RefreshFrame. It holds
+// [*FrameCurrent], [*FrameMoved], [*FramePending] or [*Unknown]. The member "status" tells them
+// apart.
 type DatasetsRefreshFrameResponse interface {
 	isDatasetsRefreshFrameResponse()
 }

@@ -904,8 +904,8 @@ func GraphDataCommonsRefIDValues() []GraphDataCommonsRefID {
 // Known reports whether the contract lists v.
 func (v GraphDataCommonsRefID) Known() bool { return slices.Contains(GraphDataCommonsRefIDValues(), v) }
 
-// GraphGetNodeResponse is a value of Graph.GetNode. It holds [*StatVarNode], [*CodeSystemNode],
-// [*CodeNode], [*GroupNode], [*CountryNode], [*ContinentNode], [*SubregionNode],
+// GraphGetNodeResponse is a value of the reply of Graph.GetNode. It holds [*StatVarNode],
+// [*CodeSystemNode], [*CodeNode], [*GroupNode], [*CountryNode], [*ContinentNode], [*SubregionNode],
 // [*ContinentalUnionNode], [*PlaceOtherNode], [*OrganisationNode], [*AggregateNode], [*UnitNode],
 // [*SourceNode], [*DatasetNode], [*ProvenanceNode], [*OtherNode] or [*Unknown]. The member "kind"
 // tells them apart.
@@ -931,7 +931,7 @@ func (*ProvenanceNode) isGraphGetNodeResponse()       {}
 func (*OtherNode) isGraphGetNodeResponse()            {}
 func (*Unknown) isGraphGetNodeResponse()              {}
 
-// GraphListMembersRelation lists the values of Graph.ListMembers.
+// GraphListMembersRelation lists the values of a parameter of Graph.ListMembers.
 type GraphListMembersRelation string
 
 // The values of GraphListMembersRelation in the contract. A server may send others.

@@ -361,7 +361,7 @@ func (v *FrameStructuralViewResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
-// PresentationGetFrameResponse is a value of Presentation.GetFrame. It holds
+// PresentationGetFrameResponse is a value of the reply of Presentation.GetFrame. It holds
 // [*FrameStructuralViewResponse], [*FrameDimensionValuesResponse], [*FrameFilteredViewResponse] or
 // [*Unknown].
 type PresentationGetFrameResponse interface {
@@ -373,7 +373,8 @@ func (*FrameDimensionValuesResponse) isPresentationGetFrameResponse() {}
 func (*FrameFilteredViewResponse) isPresentationGetFrameResponse()    {}
 func (*Unknown) isPresentationGetFrameResponse()                      {}
 
-// PresentationReadComponentDataFormat lists the values of Presentation.ReadComponentData.
+// PresentationReadComponentDataFormat lists the values of a parameter of
+// Presentation.ReadComponentData.
 type PresentationReadComponentDataFormat string
 
 // The values of PresentationReadComponentDataFormat in the contract. A server may send others.
@@ -397,7 +398,7 @@ func (v PresentationReadComponentDataFormat) Known() bool {
 	return slices.Contains(PresentationReadComponentDataFormatValues(), v)
 }
 
-// PresentationReadRenderedComponentDataFormat lists the values of
+// PresentationReadRenderedComponentDataFormat lists the values of a parameter of
 // Presentation.ReadRenderedComponentData.
 type PresentationReadRenderedComponentDataFormat string
 

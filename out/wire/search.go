@@ -2903,7 +2903,7 @@ func (v SearchCodeIndexStamp) MarshalJSON() ([]byte, error) { return codec.Marsh
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SearchCodeIndexStamp) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// SearchGetSchemaResponse is a value of Search.GetSchema.
+// SearchGetSchemaResponse is a value of the reply of Search.GetSchema.
 type SearchGetSchemaResponse struct {
 	// Filled in when left zero.
 	SchemaVersion int64                      `json:"schema_version" const:"1"`
@@ -2950,8 +2950,8 @@ func (*ParsedInput) isSearchResolveRequestInput()          {}
 func (*DatasetResubmitInput) isSearchResolveRequestInput() {}
 func (*Unknown) isSearchResolveRequestInput()              {}
 
-// SearchResolveResponse is a value of Search.Resolve. It holds [*Resolution], [*CatalogueAnswer],
-// [*DeclinedAnswer] or [*Unknown]. The member "kind" tells them apart.
+// SearchResolveResponse is a value of the reply of Search.Resolve. It holds [*Resolution],
+// [*CatalogueAnswer], [*DeclinedAnswer] or [*Unknown]. The member "kind" tells them apart.
 type SearchResolveResponse interface {
 	isSearchResolveResponse()
 }

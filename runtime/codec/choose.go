@@ -11,7 +11,10 @@ import (
 // children yields the index of each member or item of the value at i.
 func (o outline) children(i int) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for c := i + 1; c < o[i].end && yield(c); c = o[c].end {
+		for c := i + 1; c < o[i].end; c = o[c].end {
+			if !yield(c) {
+				return
+			}
 		}
 	}
 }

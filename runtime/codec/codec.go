@@ -33,6 +33,10 @@ const MaxDepth = 10000
 // ErrInvalidUTF8 reports text that is not UTF-8.
 var ErrInvalidUTF8 = errors.New("codec: invalid UTF-8")
 
+// ErrTooLarge reports JSON whose structs would take more than 64 MiB beyond 32
+// times its own size, as a long list of empty objects can.
+var ErrTooLarge = errors.New("codec: the JSON would take too much memory for its size")
+
 // KindError reports well-formed JSON whose root is of the wrong JSON type.
 // Below the root that is never an error.
 type KindError struct {

@@ -41,8 +41,8 @@ func TestMalformedJSON(t *testing.T) {
 
 func TestRootOfTheWrongType(t *testing.T) {
 	v := node{Name: "before"}
-	for text, want := range map[string]string{`[]`: "array", `null`: "null", ` 1 `: "number"} {
-		if kind, ok := errors.AsType[*codec.KindError](codec.Unmarshal([]byte(text), &v)); !ok || kind.Got != want {
+	for text, want := range map[string]string{`[]`: "array", `null`: "null", `1`: "number"} {
+		if kind, ok := errors.AsType[*codec.KindError](codec.Unmarshal([]byte(" "+text+" "), &v)); !ok || kind.Got != want {
 			t.Errorf("%s: got %v", text, kind)
 		}
 	}
@@ -83,6 +83,18 @@ func TestMoreMembersThanBits(t *testing.T) {
 	got, _ := codec.Marshal(v)
 	if diff := jsonvalue.Diff(text, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestLittleJSONCannotAskForMuchMemory(t *testing.T) {
+	type large struct {
+		Cells [1 << 17]int64 `json:"cells"` // a mebibyte
+		Extra codec.Extra
+	}
+	for n, want := range map[int]error{2: nil, 1000: codec.ErrTooLarge} {
+		if err := codec.Unmarshal([]byte("["+strings.Repeat("{},", n)+"{}]"), new([]*large)); !errors.Is(err, want) {
+			t.Errorf("%d items: got %v, want %v", n, err, want)
+		}
 	}
 }
 

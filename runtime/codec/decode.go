@@ -14,11 +14,18 @@ type decoder struct {
 	in   jx.Decoder // a plain value: assigning an earlier copy rewinds it
 	data []byte
 
+	room    int64  // the bytes of structs that the document may still ask for
 	rounded []byte // the number just read, if a float64 could not hold its digits
 
 	lookahead
 	arena
 }
+
+// The two bytes {} can ask for a struct of a kilobyte, so a document has a budget.
+const (
+	roomAtLeast = 64 << 20
+	roomPerByte = 32
+)
 
 func decodeRoot(p *plan, data []byte) (value reflect.Value, err error) {
 	defer catch(&err)
@@ -34,6 +41,7 @@ func decodeRoot(p *plan, data []byte) (value reflect.Value, err error) {
 
 func (d *decoder) root(p *plan) reflect.Value {
 	d.in.ResetBytes(d.data)
+	d.room = roomAtLeast + roomPerByte*int64(len(d.data))
 	value := reflect.New(p.typ)
 	kind := d.in.Next()
 	fits := d.value(p, value.UnsafePointer(), kind, new(Extra))
@@ -163,6 +171,9 @@ func (d *decoder) note(fits bool) note {
 }
 
 func (d *decoder) object(p *plan, at unsafe.Pointer) {
+	if d.room -= int64(p.size); d.room < 0 {
+		panic(failure{ErrTooLarge})
+	}
 	x := p.extraAt(at)
 	x.present = decodedBit
 	var others *entries

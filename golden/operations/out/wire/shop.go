@@ -47,7 +47,7 @@ func (v Page) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Page) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// ShopFindBody is a value of Shop.Find.
+// ShopFindBody is a value of the body of Shop.Find.
 type ShopFindBody struct {
 	Like  *Item            `json:"like,omitzero"`
 	Limit codec.Opt[int64] `json:"limit,omitzero" wire:"nullable"`
@@ -62,7 +62,7 @@ func (v ShopFindBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShopFindBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// ShopFindResponse is a value of Shop.Find. It holds [*Job], [StringList] or [*Unknown].
+// ShopFindResponse is a value of the reply of Shop.Find. It holds [*Job], [StringList] or [*Unknown].
 type ShopFindResponse interface {
 	isShopFindResponse()
 }
@@ -71,7 +71,7 @@ func (*Job) isShopFindResponse()       {}
 func (StringList) isShopFindResponse() {}
 func (*Unknown) isShopFindResponse()   {}
 
-// ShopFindResponseBody is a value of Shop.Find.
+// ShopFindResponseBody is a value of the reply of Shop.Find.
 type ShopFindResponseBody struct {
 	Value ShopFindResponse `wire:"value"`
 
@@ -84,7 +84,7 @@ func (v ShopFindResponseBody) MarshalJSON() ([]byte, error) { return codec.Marsh
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShopFindResponseBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// ShopTopResponse is a value of Shop.Top.
+// ShopTopResponse is a value of the reply of Shop.Top.
 type ShopTopResponse struct {
 	Value []Item `wire:"value"`
 
