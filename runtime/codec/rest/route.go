@@ -22,32 +22,44 @@ var placeholder = regexp.MustCompile(`\{(?:\.\.\.)?\}`)
 // Routes is every route of an API. It guards against a value that would make
 // one route's path into another's.
 type Routes struct {
-	patterns func() map[string]*regexp.Regexp
+	patterns map[string]pattern
+}
+
+// pattern matches the unescaped requests of one route. Its fixed ends rule out
+// most requests, so few of the expressions are ever compiled.
+type pattern struct {
+	start, end string
+	whole      func() *regexp.Regexp
+}
+
+func (p pattern) matches(request string) bool {
+	return strings.HasPrefix(request, p.start) && strings.HasSuffix(request, p.end) && p.whole().MatchString(request)
 }
 
 // NewRoutes takes routes such as "GET /api/datasets/{}".
 func NewRoutes(routes ...string) *Routes {
-	return &Routes{patterns: sync.OnceValue(func() map[string]*regexp.Regexp {
-		patterns := make(map[string]*regexp.Regexp, len(routes))
-		for _, route := range routes {
-			patterns[route] = regexp.MustCompile("^" + fill(route, regexp.QuoteMeta, func(_ int, slashes bool) string {
+	r := &Routes{patterns: make(map[string]pattern, len(routes))}
+	for _, route := range routes {
+		start, _, _ := strings.Cut(route, "{")
+		r.patterns[route] = pattern{start, route[strings.LastIndex(route, "}")+1:], sync.OnceValue(func() *regexp.Regexp {
+			return regexp.MustCompile("^" + fill(route, regexp.QuoteMeta, func(_ int, slashes bool) string {
 				if slashes {
 					return ".+"
 				}
 				return "[^/]+"
 			}) + "$")
-		}
-		return patterns
-	})}
+		})}
+	}
+	return r
 }
 
 // Once reports whether a request, by its unescaped path under the base URL, must
 // not be repeated: it is for one of the given routes, or it is a POST or a
 // PATCH of which r knows nothing.
 func (r *Routes) Once(method, path string, once ...string) bool {
-	known := false
-	for route, pattern := range r.patterns() {
-		if pattern.MatchString(method + " " + basePrefix + path) {
+	known, request := false, method+" "+basePrefix+path
+	for route, pattern := range r.patterns {
+		if pattern.matches(request) {
 			if known = true; slices.Contains(once, route) {
 				return true
 			}
@@ -87,11 +99,11 @@ func (r *Routes) path(method, template string, values []string) (string, error) 
 		// The server unescapes a path before it looks for the route.
 		own := method + " " + template
 		decoded := fill(own, strings.Clone, func(i int, _ bool) string { return values[i] })
-		fitsOwn := r.patterns()[own].MatchString(decoded)
-		for _, pattern := range r.patterns() {
+		fitsOwn := r.patterns[own].matches(decoded)
+		for _, pattern := range r.patterns {
 			// A pattern that matches the placeholders too is this route, or a
 			// more general one, which the server must try after it.
-			if pattern.MatchString(decoded) && (!fitsOwn || !pattern.MatchString(own)) {
+			if pattern.matches(decoded) && (!fitsOwn || !pattern.matches(own)) {
 				return "", fmt.Errorf("path values %q would reach another route", values)
 			}
 		}
