@@ -88,41 +88,49 @@ func text(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 // When the value is not of the plan's type it reads nothing, writes nothing and
 // reports false. What a list or a map leaves out is kept in owner.
 func (d *decoder) value(p *plan, at unsafe.Pointer, kind jx.Type, owner *Extra) bool {
-	switch {
-	case p.op == opString && kind == jx.String:
+	if p.kind != kind && p.kind != jx.Invalid {
+		return false
+	}
+	switch p.op {
+	case opString:
 		*(*string)(at) = text(d.keep(d.str()))
-	case p.op == opObject && kind == jx.Object:
-		d.object(p, at)
-	case p.op == opOpt:
-		return d.opt(p, at, kind, owner)
-	case p.op == opList && kind == jx.Array:
-		d.list(p, at, owner)
-	case (p.op == opInt || p.op == opFloat) && kind == jx.Number:
+	case opInt, opFloat:
 		return d.number(p, at)
-	case p.op == opBool && kind == jx.Bool:
-		*(*bool)(at) = d.raw()[0] == 't'
-	case p.op == opRaw:
+	case opBool:
+		b, err := d.in.Bool()
+		d.check(err)
+		*(*bool)(at) = b
+	case opRaw:
 		*(*[]byte)(at) = d.keep(d.raw())
-	case p.op == opPointer:
+	case opNothing:
+		return false
+	case opOpt:
+		return d.opt(p, at, kind, owner)
+	case opPointer:
 		target := d.alloc(p.elem, 1)
 		if !d.value(p.elem, target, kind, owner) {
 			return false
 		}
 		*(*unsafe.Pointer)(at) = target
-	case p.op == opUnion:
-		return d.union(p.union, at, kind, owner)
-	case p.op == opMap && kind == jx.Object:
-		d.mapping(p, at, owner)
-	case p.op == opArray && kind == jx.Array:
+	case opList:
+		d.list(p, at, owner)
+	case opArray:
 		return d.array(p, at, owner)
-	case p.op == opTuple && kind == jx.Array:
+	case opMap:
+		d.mapping(p, at, owner)
+	case opUnion:
+		return d.union(p.union, at, kind, owner)
+	case opObject:
+		d.object(p, at)
+	case opTuple:
 		d.tuple(p, at)
-	case p.op == opBox && p.admits(kind):
+	case opBox:
+		if !p.admits(kind) {
+			return false
+		}
 		x := p.extraAt(at)
 		x.present = decodedBit
-		d.member(&p.members[0], at, x)
-	default:
-		return false
+		d.member(&p.members[0], at, kind, x)
 	}
 	return true
 }
@@ -182,7 +190,7 @@ func (d *decoder) object(p *plan, at unsafe.Pointer) {
 		next = d.step(next)
 		switch m := p.byName.find(text(name)); {
 		case m != nil:
-			d.member(m, at, x)
+			d.member(m, at, d.kindAfter(name), x)
 		case p.additional != nil:
 			if others == nil {
 				others = newEntries(p.additional.plan, unsafe.Add(at, p.additional.offset))
@@ -197,26 +205,55 @@ func (d *decoder) object(p *plan, at unsafe.Pointer) {
 	}))
 }
 
-func (d *decoder) member(m *member, at unsafe.Pointer, x *Extra) {
+func (d *decoder) member(m *member, at unsafe.Pointer, kind jx.Type, x *Extra) {
 	field := unsafe.Add(at, m.offset)
 	if (x.present|x.null)&m.bit != 0 || x.kept != nil {
 		d.forget(m, field, x)
 	}
-	kind := d.in.Next()
-	if kind == jx.Null && m.nullable && m.plan.op != opOpt {
+	p, state := m.plan, Present
+	switch isOpt := p.op == opOpt; {
+	case kind == jx.Null && m.nullable:
 		d.check(d.in.Null())
-		x.record(m.index, IsNull)
+		if !isOpt {
+			x.record(m.index, IsNull)
+			return
+		}
+		state = IsNull
+	case isOpt && d.value(p.elem, unsafe.Add(field, p.valueOffset), kind, x):
+	case isOpt || !d.value(p, field, kind, x):
+		put(&x.write().members, m.name, d.note(false))
 		return
 	}
-	fits := (kind != jx.Null || m.nullable || m.plan.op != opOpt) && d.value(m.plan, field, kind, x)
-	if fits {
-		if x.present |= m.bit; m.bit == 0 {
-			x.record(m.index, Present)
+	if p.op == opOpt {
+		*(*State)(field) = state
+	}
+	if x.present |= m.bit; m.bit == 0 {
+		x.record(m.index, Present)
+	}
+	if d.rounded != nil {
+		put(&x.write().members, m.name, d.note(true))
+	}
+}
+
+// kinds has jx's answer for each first byte of a value.
+var kinds = func() (kinds [256]jx.Type) {
+	for c := range kinds {
+		kinds[c] = jx.Raw{byte(c)}.Type()
+	}
+	return kinds
+}()
+
+// kindAfter returns the kind of the value after a member's name. In compact
+// JSON that is one byte away, which saves asking jx to look for it.
+func (d *decoder) kindAfter(name []byte) jx.Type {
+	// A name with an escape in it is a copy, and so lies outside the data.
+	start := uintptr(unsafe.Pointer(unsafe.SliceData(name))) - uintptr(unsafe.Pointer(unsafe.SliceData(d.data)))
+	if i := start + uintptr(len(name)+len(`":`)); start < i && i < uintptr(len(d.data)) && d.data[i-1] == ':' {
+		if kind := kinds[d.data[i]]; kind != jx.Invalid {
+			return kind
 		}
 	}
-	if !fits || d.rounded != nil {
-		put(&x.write().members, m.name, d.note(fits))
-	}
+	return d.in.Next()
 }
 
 // forget undoes an earlier member of the same name, if there was one.

@@ -72,7 +72,7 @@ func (d *decoder) tuple(p *plan, at unsafe.Pointer) {
 	for i, next := 0, d.first(); items.Next(); i++ {
 		next = d.step(next)
 		if i < len(p.members) {
-			d.member(&p.members[i], at, x)
+			d.member(&p.members[i], at, d.in.Next(), x)
 			continue
 		}
 		d.in.Next()
@@ -112,7 +112,7 @@ func (d *decoder) entry(e *entries, key []byte, owner *Extra) {
 	}
 	e.key.SetString(name)
 	value := e.value
-	fits := d.value(e.plan.elem, value.Addr().UnsafePointer(), d.in.Next(), owner)
+	fits := d.value(e.plan.elem, value.Addr().UnsafePointer(), d.kindAfter(key), owner)
 	if !fits {
 		value = reflect.Value{} // deletes an earlier member of this name
 	}

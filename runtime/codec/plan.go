@@ -33,10 +33,16 @@ const (
 	opBox    // a struct whose one field is the whole value
 )
 
+var opKinds = map[op]jx.Type{
+	opString: jx.String, opInt: jx.Number, opFloat: jx.Number, opBool: jx.Bool,
+	opList: jx.Array, opArray: jx.Array, opTuple: jx.Array, opMap: jx.Object, opObject: jx.Object,
+}
+
 // plan is what reflection finds out about a type, once. Decoding and encoding
 // then reach fields by offset.
 type plan struct {
 	op   op
+	kind jx.Type // the one that it admits; Invalid when that is not exactly one
 	typ  reflect.Type
 	size uintptr
 	enum bool // of strings
@@ -81,22 +87,12 @@ func addressOf(v reflect.Value) unsafe.Pointer {
 // admits reports whether a JSON value of this kind can be of the plan's type.
 func (p *plan) admits(kind jx.Type) bool {
 	switch p.op {
-	case opString:
-		return kind == jx.String
-	case opInt, opFloat:
-		return kind == jx.Number
-	case opBool:
-		return kind == jx.Bool
 	case opRaw:
 		return true
 	case opOpt:
 		return kind == jx.Null || p.elem.admits(kind)
 	case opPointer:
 		return p.elem.admits(kind)
-	case opList, opArray, opTuple:
-		return kind == jx.Array
-	case opMap, opObject:
-		return kind == jx.Object
 	case opBox:
 		return p.members[0].admits(kind)
 	case opUnion:
@@ -106,7 +102,7 @@ func (p *plan) admits(kind jx.Type) bool {
 			}
 		}
 	}
-	return false
+	return p.kind == kind && kind != jx.Invalid
 }
 
 var (
@@ -178,6 +174,7 @@ func (pl planner) plan(t reflect.Type) *plan {
 	default:
 		unsupported(t, "it has no JSON form here")
 	}
+	p.kind = opKinds[p.op]
 	return p
 }
 
