@@ -1,7 +1,6 @@
 package emit
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -40,15 +39,12 @@ func genNames(f *jen.File, typ string, names map[string]string, doc string) {
 
 func (e *emitter) genCodeConstants(f *jen.File) {
 	declare(f, "Code names a refusal, an error or a warning. A server may send one that is not listed.").Type().Id("Code").String()
-	declared := map[string]bool{}
 	block := func(doc string, rows int, row func(i int) (code, condition string)) {
 		declare(f, doc).Const().DefsFunc(func(g *jen.Group) {
 			for i := range rows {
-				if code, condition := row(i); !declared[code] {
-					declared[code] = true
-					comment(g, condition)
-					g.Id(e.Codes.Codes[code]).Id("Code").Op("=").Add(text(code))
-				}
+				code, condition := row(i)
+				comment(g, condition)
+				g.Id(e.Codes.Codes[code]).Id("Code").Op("=").Add(text(code))
 			}
 		})
 	}
@@ -63,11 +59,10 @@ func (e *emitter) genCodeConstants(f *jen.File) {
 		func(i int) (string, string) { return c.WarningCodes[i].Code, c.WarningCodes[i].Condition })
 }
 
-// table is a switch in the making: the result of each case, both as Go source.
-type table map[string]string
+// table is a switch in the making: the cases for each result, both as Go source.
+type table map[string][]jen.Code
 
-// add keeps the first result of a code that two of the contract's tables list.
-func (t table) add(result, key string) { t[key] = cmp.Or(t[key], result) }
+func (t table) add(result, key string) { t[result] = append(t[result], jen.Id(key)) }
 
 // lookup returns from a switch on the subject, with any further results after the table's.
 func (t table) lookup(subject jen.Code, more ...jen.Code) jen.Code {
@@ -75,13 +70,9 @@ func (t table) lookup(subject jen.Code, more ...jen.Code) jen.Code {
 	if len(t) == 0 {
 		return jen.Null()
 	}
-	byResult := map[string][]jen.Code{}
-	for _, key := range slices.Sorted(maps.Keys(t)) {
-		byResult[t[key]] = append(byResult[t[key]], jen.Id(key))
-	}
 	return jen.Switch(subject).BlockFunc(func(g *jen.Group) {
-		for _, result := range slices.Sorted(maps.Keys(byResult)) {
-			cases := byResult[result]
+		for _, result := range slices.Sorted(maps.Keys(t)) {
+			cases := t[result]
 			for i := perLine; i < len(cases); i += perLine {
 				cases[i] = jen.Line().Add(cases[i])
 			}

@@ -32,6 +32,7 @@ var faulty = map[string]struct {
 	"unknown action":     {files{load.ActionsFile: codes(`{"code":"a","action":"pray"}`)}, `actions.json#/codes/0/action: unknown action "pray"`},
 	"unknown gap kind":   {files{load.ActionsFile: codes(`{"code":"a","action":"wait","gap_kind":"odd"}`)}, `actions.json#/codes/0/gap_kind: unknown gap kind "odd"`},
 	"duplicate code":     {files{load.ProxyCodesFile: codes(`{"code":"a","status":429},{"code":"a","status":502}`)}, `proxy-codes.json#/codes/1/code: duplicate code "a": the first is at /codes/0`},
+	"code in two tables": {files{load.ActionsFile: codes(`{"code":"a","action":"wait"}`), load.ProxyCodesFile: codes(`{"code":"a","status":429}`)}, `proxy-codes.json#/codes: duplicate code "a": actions.json lists it too`},
 	"row of wrong type":  {files{load.ActionsFile: codes(`7`)}, "actions.json#/codes/0: got number, want object"},
 	"code with a space":  {files{load.ActionsFile: codes(`{"code":"a b","action":"wait"}`)}, "actions.json#/codes/0/code: 'a b' does not match"},
 	"class that is code": {files{load.ClientCodesFile: codes(`{"code":"a","class":"X()","retryable":true}`)}, "client-codes.json#/codes/0/class: 'X()' does not match"},

@@ -41,6 +41,7 @@ func Load(fsys fs.FS) (*Contract, error) {
 		facts, tableFaults := c.readTable(f.name, f.data)
 		c.Facts[f.name], faults = facts, append(faults, tableFaults...)
 	}
+	faults = append(faults, sharedCodes(c.Facts)...)
 	wg.Wait()
 	c.Facts[OpenAPIFile], faults = documentFacts, append(faults, documentFaults...)
 

@@ -74,7 +74,7 @@ func TestTables(t *testing.T) {
 	c := mustLoad(t, files{
 		load.ActionsFile: codes(`{"code":"b","action":"choose","gap_kind":"choice","since":3},{"code":"a","action":"wait"}`),
 		load.ClientCodesFile: codes(`{"code":"c","class":"by_status","retryable":"by_status"},
-			{"code":"b","class":"BrandNewError","retryable":true,"condition":"When."}`),
+			{"code":"bb","class":"BrandNewError","retryable":true,"condition":"When."}`),
 		load.ProxyCodesFile:   codes(`{"code":"p","status":429.0}`),
 		load.WarningCodesFile: codes(`{"code":"w","class":"BrandNewWarning"}`),
 		load.StrictFieldsFile: `{"format_version":1,"required":[{"pointer":"/z"},{"pointer":"/a"}],"enums":[{"pointer":"/e","values":["y","x"]}]}`,
@@ -85,7 +85,7 @@ func TestTables(t *testing.T) {
 	}.folder())
 	equal(t, c.Actions, []load.ActionRow{{Code: "a", Action: "wait"}, {Code: "b", Action: "choose", GapKind: "choice"}})
 	equal(t, c.ClientCodes, []load.ClientRow{
-		{Code: "b", Class: "BrandNewError", Retryable: new(true), Condition: "When."},
+		{Code: "bb", Class: "BrandNewError", Retryable: new(true), Condition: "When."},
 		{Code: "c", Class: load.ByStatus},
 	})
 	equal(t, c.ProxyCodes, []load.ProxyRow{{Code: "p", Status: 429}})

@@ -84,3 +84,19 @@ func addCauses(faults *fault.List, file string, unit *jsonschema.OutputUnit) {
 		addCauses(faults, file, &unit.Errors[i])
 	}
 }
+
+// sharedCodes reports each code that two tables list: it would have two meanings.
+func sharedCodes(facts map[string]map[string]any) (faults fault.List) {
+	tables := map[string]string{}
+	for _, file := range slices.Sorted(maps.Keys(rowMembers)) {
+		for _, item := range member[[]any](facts[file], "codes") {
+			row, _ := item.(object)
+			code := member[string](row, "code")
+			if first := tables[code]; first != "" && first != file && code != "" {
+				faults.Addf(file, "/codes", "duplicate code %q: %s lists it too", code, first)
+			}
+			tables[code] = file
+		}
+	}
+	return faults
+}

@@ -181,11 +181,11 @@ func StatusClass(status int) Class {
 // client's own code, false for a spent quota, and else that of the status.
 func (c Code) Retryable(status int) bool {
 	switch c {
-	case AllowanceExhausted, AnswerDeclined, AnswerIncomplete, BaseURLInvalid,
-		ChoiceInvalid, ContractViolation, CredentialsFileInvalid, CredentialsFileUnreadable,
-		DigestMismatch, HeaderInvalid, InsecureTransport, InvalidArgument,
-		KeyEmpty, KeyInvalid, Offline, ProfileNotFound,
-		ProfileWithoutKey, ResponseTooLarge, UnexpectedResponse, VersionUnavailable:
+	case AnswerDeclined, AnswerIncomplete, BaseURLInvalid, ChoiceInvalid,
+		ContractViolation, CredentialsFileInvalid, CredentialsFileUnreadable, DigestMismatch,
+		HeaderInvalid, InsecureTransport, InvalidArgument, KeyEmpty,
+		KeyInvalid, Offline, ProfileNotFound, ProfileWithoutKey,
+		ResponseTooLarge, UnexpectedResponse, VersionUnavailable, AllowanceExhausted:
 		return false
 	case DeadlineExceeded, DownloadFailed, NetworkError:
 		return true
