@@ -50,7 +50,7 @@ func (c *comparison) values(p place, was, now branch) {
 	case was.values == nil && now.values != nil:
 		p.note(reshapes|narrows, "now one of %s", quote(strings.Join(added, ", ")))
 	case was.values != nil && now.values == nil:
-		p.note(reshapes, "no longer limited to listed values")
+		p.note(reshapes|strays.when(len(strict) > 0), "no longer limited to listed values")
 	case len(was.values) == 1 && len(now.values) == 1:
 		p.differs(gone(was.values[0]), "the value", was.values[0], now.values[0])
 	default:
@@ -120,7 +120,7 @@ func (c *comparison) member(p place, was, now *load.Schema, wasRequired, nowRequ
 		c.schema(p, was, now)
 		p.toggles("required", wasRequired, nowRequired, reshapes|narrows.when(!now.ReadOnly), reshapes|strays)
 		if !p.walk.trial {
-			p.strictness(c.was.listed[was], c.now.listed[now])
+			c.strictness(p, was, now)
 		}
 	}
 }

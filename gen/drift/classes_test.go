@@ -101,7 +101,12 @@ func TestStrictMembers(t *testing.T) {
 		given("a list that may be empty", remove(schemas+"Well/properties/pumps/minItems")).
 			gives("clients changed member Well.pumps"),
 		given("a strict value gone", replace(`["wet","dry","capped"]`, `["wet","capped"]`), replace(`["wet","dry"]`, `["wet"]`)).
-			gives(`clients+build removed value Well.state = "dry" | wire.WellStateDry`, "compatible changed member Well.state"),
+			gives(`clients+build removed value Well.state = "dry" | wire.WellStateDry`),
+		given("a strict value more", replace(`["wet","dry","capped"]`, `["wet","dry","capped","foul"]`), replace(`["wet","dry"]`, `["wet","dry","foul"]`)).
+			gives(`compatible added value Well.state = "foul"`),
+		given("a value no longer strict", replace(`["wet","dry"]`, `["wet"]`)).gives("compatible changed member Well.state"),
+		given("strict values no longer listed by the schema", remove(schemas+"Well/properties/state/enum")).
+			gives("clients+build changed member Well.state | wire.Well.State | wire.WellState"),
 		given("a strict value gone and still listed", replace(`["wet","dry","capped"]`, `["wet","capped"]`)).
 			gives(`clients+build removed value Well.state = "dry" | wire.WellStateDry`),
 		given("another value gone", replace(`["wet","dry","capped"]`, `["wet","dry"]`)).
@@ -223,6 +228,8 @@ func TestTables(t *testing.T) {
 		given("gap kind", set("actions.json#/codes/1/gap_kind", `"unsupported"`)).gives("clients changed code vague"),
 		given("new code", set("actions.json#/codes/-", `{"code": "wet", "action": "wait"}`)).gives("compatible added code wet"),
 		given("code removed", remove("client-codes.json#/codes/0")).gives("build removed code bad_zip | codes.BadZip | codes.ClassArchive"),
+		given("code moved", remove("proxy-codes.json#/codes/0"), set("actions.json#/codes/-", `{"code": "slow_down", "action": "wait"}`)).
+			gives("compatible changed code slow_down"),
 		given("client's own code", set("client-codes.json#/codes/0/retryable", `true`)).gives("compatible changed code bad_zip"),
 		given("proxy's status", set("proxy-codes.json#/codes/0/status", `503`)).gives("compatible changed code slow_down"),
 		given("constant changed", set("rules/paging.json#/size", `20`)).gives("clients+build changed constant paging.size | rules.PagingSize"),

@@ -69,6 +69,13 @@ func TestWhatTheRuntimeUses(t *testing.T) {
 	}
 }
 
+func TestTheRuntimeUsesAFieldOfATypeThatIsGone(t *testing.T) {
+	report := compare(t, edit.Read(t, contract.FS), remove(paths+"datasets/post/responses/202"))
+	if text := render(t, report, "text", false); !strings.Contains(text, "generate refuses NEW: the runtime uses api.DatasetsMintResult") {
+		t.Errorf("the text does not say so:\n%s", text)
+	}
+}
+
 // The work is measured in allocations, which a busy machine does not change.
 func TestCostIsLinear(t *testing.T) {
 	cost := func(n int) float64 {

@@ -68,7 +68,7 @@ func (c *comparison) open(key siteKey, name string) *site {
 	}
 	c.byKey[key], c.sites = s, append(c.sites, s)
 	if first := c.byOrigin[key.was]; first != nil {
-		first.parts = append(first.parts, s) // as a code in two tables, or a member that only one heir loses
+		first.parts = append(first.parts, s) // as a member that only one heir loses
 	}
 	c.locate(s, key.was, key.now)
 	return s

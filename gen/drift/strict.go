@@ -82,10 +82,32 @@ func (s *side) strictMembers(object *load.Schema) (names []string) {
 	return names
 }
 
-func (p place) strictness(was, now listing) {
-	p.toggles("strict", was.required, now.required, harmless, reshapes)
-	sorted := func(l listing) string { return strings.Join(keysOf(setOf(l.values)), ", ") }
-	p.differs(reshapes, "the list of strict values", sorted(was), sorted(now))
+// strictness compares what strict-fields.json says of a member. A value that
+// comes or goes in both the list and the schema is one change, noted at the value.
+func (c *comparison) strictness(p place, was, now *load.Schema) {
+	before, after := c.was.listed[was], c.now.listed[now]
+	p.toggles("strict", before.required, after.required, harmless, reshapes)
+	if before.values == nil && after.values == nil {
+		return
+	}
+	wasStrict, nowStrict := setOf(before.values), setOf(after.values)
+	wasServed, nowServed := c.was.served(was), c.now.served(now)
+	if slices.ContainsFunc(keysOf(wasStrict, nowStrict), func(v string) bool {
+		return wasStrict[v] != nowStrict[v] && wasServed[v] == nowServed[v]
+	}) {
+		p.differs(reshapes, "the list of strict values", strings.Join(keysOf(wasStrict), ", "), strings.Join(keysOf(nowStrict), ", "))
+	}
+}
+
+// served returns the values that a schema lists, spelled as in strict-fields.json.
+func (s *side) served(schema *load.Schema) map[string]bool {
+	values := map[string]bool{}
+	for _, b := range followed(s.choiceOf(schema).branches) {
+		for _, v := range b.values {
+			values[content(v)] = true
+		}
+	}
+	return values
 }
 
 // faultyEntries returns why each entry of strict-fields.json that does not hold fails, by its list and pointer.

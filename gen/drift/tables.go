@@ -39,25 +39,33 @@ func retryable(r load.ClientRow) string {
 }
 
 func rows[R any](c *comparison, file string, was, now []R, code func(R) string, compare func(p place, was, now R)) {
-	open := func(r R, before, after bool) place {
+	// A code that moves to another table has one site, in the file that it moves to.
+	open := func(r R) place {
 		origin := surface.OfCode(code(r))
-		return c.row(siteKey{OfCode, phrase(before, origin), phrase(after, origin), file}, code(r), file)
+		in := func(s *side) string { return phrase(s.symbols[symbolKey{origin, surface.Constant}] != nil, origin) }
+		return c.row(siteKey{subject: OfCode, was: in(c.was), now: in(c.now)}, code(r))
 	}
 	kept, removed, added := match(was, now, code)
 	for _, r := range kept {
-		compare(open(r.was, true, true), r.was, r.now)
+		p := open(r.was)
+		p.file = file
+		compare(p, r.was, r.now)
 	}
 	for _, r := range removed {
-		open(r, true, false).note(reshapes, "removed from %s", file)
+		p := open(r)
+		p.file = cmp.Or(p.file, file)
+		p.note(reshapes, "removed from %s", file)
 	}
 	for _, r := range added {
-		open(r, false, true).note(harmless, "added to %s", file)
+		p := open(r)
+		p.file = file
+		p.note(harmless, "added to %s", file)
 	}
 }
 
-func (c *comparison) row(key siteKey, name, file string) place {
+func (c *comparison) row(key siteKey, name string) place {
 	s := c.open(key, name)
-	s.file, s.pointer = file, ""
+	s.pointer = ""
 	return s.visit(&traffic{})
 }
 
@@ -67,7 +75,9 @@ func (c *comparison) rules() {
 	origin := func(k model.Constant) string { return surface.OfConstant(k.Rule, k.Key) }
 	open := func(k model.Constant, before, after bool) place {
 		key := siteKey{subject: OfConstant, was: phrase(before, origin(k)), now: phrase(after, origin(k))}
-		return c.row(key, k.Rule+"."+k.Key, load.RulesDir+"/"+k.Rule+".json")
+		p := c.row(key, k.Rule+"."+k.Key)
+		p.file = load.RulesDir + "/" + k.Rule + ".json"
+		return p
 	}
 	was, now := constants(c.was.Contract), constants(c.now.Contract)
 	kept, removed, added := match(c.was.Rules, c.now.Rules, origin)

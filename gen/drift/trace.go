@@ -15,21 +15,16 @@ type tracer struct {
 	*comparison
 	broken      map[string]*surface.Symbol
 	mentionedBy map[string][]*surface.Symbol // the broken symbols that name each type
-	runtime     map[string]bool              // those that the runtime uses
 	causes      map[*surface.Symbol]*site    // nil while one is sought
 }
 
 func (c *comparison) traceBreaks() {
-	t := tracer{c, map[string]*surface.Symbol{}, map[string][]*surface.Symbol{}, map[string]bool{}, map[*surface.Symbol]*site{}}
+	t := tracer{c, map[string]*surface.Symbol{}, map[string][]*surface.Symbol{}, map[*surface.Symbol]*site{}}
 	for id, was := range c.was.surface {
 		now := c.now.surface[id]
 		if now == nil || declaration(now) != declaration(was) || was.Parent == nil && cmp.Or(t.counterpart(was), now) != now {
 			t.broken[id] = was
 		}
-	}
-	for _, use := range uses.Unmet(c.now.surface, true) {
-		// Against a contract that it never fitted, the runtime has nothing to lose.
-		t.runtime[use.ID] = t.broken[use.ID] != nil && t.broken[use.ID].Type == use.Type
 	}
 	ids := keysOf(t.broken)
 	for _, id := range ids {
@@ -39,6 +34,30 @@ func (c *comparison) traceBreaks() {
 	}
 	for _, id := range ids {
 		t.cause(t.broken[id])
+	}
+	t.markRuntime()
+}
+
+// markRuntime marks the breaks that keep the runtime from compiling. A type that
+// is listed in place of its fields is marked for them.
+func (t *tracer) markRuntime() {
+	listed := map[string][]*Break{}
+	for _, s := range t.sites {
+		for i, b := range s.breaks {
+			listed[b.Symbol] = append(listed[b.Symbol], &s.breaks[i])
+		}
+	}
+	for _, use := range uses.Unmet(t.now.surface, true) {
+		s := t.broken[use.ID]
+		if s == nil || s.Type != use.Type {
+			continue // against a contract that it never fitted, the runtime has nothing to lose
+		}
+		for listed[s.ID] == nil && s.Parent != nil {
+			s = s.Parent
+		}
+		for _, b := range listed[s.ID] {
+			b.Runtime = true
+		}
 	}
 }
 
@@ -91,7 +110,7 @@ func (t *tracer) follow(s *surface.Symbol) *site {
 }
 
 func (t *tracer) describe(s, heir *surface.Symbol) Break {
-	b := Break{Symbol: s.ID, Old: declaration(s), Runtime: t.runtime[s.ID]}
+	b := Break{Symbol: s.ID, Old: declaration(s)}
 	if heir != nil {
 		b.New, b.RenamedTo = declaration(heir), phrase(heir.ID != s.ID, heir.ID)
 	}
@@ -190,9 +209,9 @@ func (t *tracer) orElse(cause *site, s *surface.Symbol) *site {
 	}
 	switch p, holder := cause.visit(&traffic{}), t.now.surface[s.ID]; {
 	case holder != nil && holder != t.heir(s):
-		p.note(renames, "loses its Go name to %s", quote(holder.Origin))
+		p.note(renames, "the Go name %s goes to %s", quote(s.ID), quote(holder.Origin))
 	case cause.notes == nil:
-		p.note(harmless, "its Go form changes as a result of other changes")
+		p.note(harmless, "its Go form changes, though its JSON does not")
 	}
 	return cause
 }
