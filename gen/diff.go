@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/dfogen/dfogen/gen/drift"
+	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
 )
 
@@ -54,9 +55,13 @@ func Diff(ctx context.Context, console Console, req DiffRequest) error {
 
 // labelledModel names a source by its label in an error, since a SRC may hold credentials.
 func labelledModel(ctx context.Context, label, src string) (*model.Model, error) {
-	m, err := Model(ctx, src)
+	var c *load.Contract
+	opened, err := openSource(ctx, src)
+	if err == nil {
+		c, err = load.Load(opened.FS)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", label, err)
 	}
-	return m, nil
+	return model.Build(c), nil
 }

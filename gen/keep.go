@@ -9,6 +9,7 @@ import (
 
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/lock"
+	"github.com/dfogen/dfogen/gen/pin"
 )
 
 // keep returns the copy of a contract that an output holds. Unlike a pinned
@@ -40,10 +41,5 @@ func reformat(fsys fs.FS, name string) ([]byte, error) {
 	if err := decoder.Decode(&value); err != nil {
 		return nil, err
 	}
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	err = encoder.Encode(value)
-	return out.Bytes(), err
+	return pin.Canonical(value), nil
 }

@@ -6,16 +6,14 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/lock"
-	"github.com/dfogen/dfogen/gen/model"
 	"github.com/dfogen/dfogen/gen/source"
 )
 
-// Open finds the contract that any SRC names: what [source.Open] takes, or a
+// openSource finds the contract that any SRC names: what [source.Open] takes, or a
 // folder that generate wrote. The copy that such a folder keeps stands for its
 // original: it has that one's kind, URL and commit, and no Dir.
-func Open(ctx context.Context, src string) (*source.Source, error) {
+func openSource(ctx context.Context, src string) (*source.Source, error) {
 	if info, err := os.Stat(src); err != nil || !info.IsDir() || src == string(source.Embedded) {
 		return source.Open(ctx, src)
 	}
@@ -48,21 +46,7 @@ func openLocked(ctx context.Context, dir string, from lock.Source) (*source.Sour
 	if from.Path != "" {
 		return src, nil
 	}
-	return &source.Source{FS: src.FS, Kind: from.Kind, URL: from.URL, Rev: from.Rev, Commit: from.Commit}, nil
-}
-
-// Model returns the model of the contract that any SRC names. What to make of
-// its Faults and Warnings is for the caller to say.
-func Model(ctx context.Context, src string) (*model.Model, error) {
-	opened, err := Open(ctx, src)
-	if err != nil {
-		return nil, err
-	}
-	c, err := load.Load(opened.FS)
-	if err != nil {
-		return nil, err
-	}
-	return model.Build(c), nil
+	return &source.Source{Origin: from.Origin, FS: src.FS}, nil
 }
 
 // physical returns the absolute path, free of symbolic links, of a folder that need not exist.

@@ -9,7 +9,7 @@ import (
 
 // Pin writes the facts of the contract that any SRC names into dir.
 func Pin(ctx context.Context, console Console, src, dir string) error {
-	opened, err := Open(ctx, src)
+	opened, err := openSource(ctx, src)
 	if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ import (
 // contract, else from the embedded one. A scenario that fails is a finding, and
 // so is a contract that the runtime does not compile against.
 func Replay(ctx context.Context, console Console, src, dir string, names []string) error {
-	opened, err := Open(ctx, cmp.Or(src, string(source.Embedded)))
+	opened, err := openSource(ctx, cmp.Or(src, string(source.Embedded)))
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,6 @@ import (
 
 	"github.com/dfogen/dfogen/gen/gomod"
 	"github.com/dfogen/dfogen/gen/lock"
-	"github.com/dfogen/dfogen/gen/pin"
 	"github.com/dfogen/dfogen/gen/source"
 )
 
@@ -49,7 +48,7 @@ func (t *target) open(ctx context.Context, src string) (*source.Source, error) {
 	if src == "" && t.earlier != nil {
 		return openLocked(ctx, t.dir, t.earlier.Source)
 	}
-	return Open(ctx, cmp.Or(src, string(source.Embedded)))
+	return openSource(ctx, cmp.Or(src, string(source.Embedded)))
 }
 
 // keepsContract reports whether the output holds a copy of its contract.
@@ -58,7 +57,7 @@ func (t *target) keepsContract() bool { return t.earlier != nil && t.earlier.Sou
 // record describes a source for the lock file. Every checkout of the module has
 // a folder that is inside it, so that one needs no copy.
 func (t *target) record(src *source.Source) (lock.Source, error) {
-	from := lock.Source{Origin: pin.Origin{Kind: src.Kind, URL: src.URL, Rev: src.Rev, Commit: src.Commit}}
+	from := lock.Source{Origin: src.Origin}
 	if src.Kind != source.Folder || src.Dir == "" || t.module == nil {
 		return from, nil
 	}

@@ -1,10 +1,6 @@
 package main
 
 import (
-	"errors"
-	"slices"
-	"strings"
-
 	"github.com/spf13/cobra"
 
 	"github.com/dfogen/dfogen/gen"
@@ -40,28 +36,4 @@ Wording, key order and formatting are no change.`,
 	wordFlag(cmd, &req.FailOn, "fail-on", []string{gen.FailOnBreaking, gen.FailOnAny, gen.FailOnNever}, "the changes that give exit status 1")
 	cmd.Flags().BoolVar(&req.All, "all", false, "list the compatible changes too, and cut no list short")
 	return cmd
-}
-
-// word is the value of a flag that takes one of a few words.
-type word struct {
-	value   *string
-	choices []string
-}
-
-func (w word) String() string { return *w.value }
-func (w word) Type() string   { return strings.Join(w.choices, "|") }
-
-func (w word) Set(value string) error {
-	if !slices.Contains(w.choices, value) {
-		return errors.New("it must be one of " + strings.Join(w.choices, ", "))
-	}
-	*w.value = value
-	return nil
-}
-
-// wordFlag declares a flag whose default is its first choice.
-func wordFlag(cmd *cobra.Command, value *string, name string, choices []string, usage string) {
-	*value = choices[0]
-	cmd.Flags().Var(word{value, choices}, name, usage)
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 }

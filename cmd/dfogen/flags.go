@@ -2,6 +2,8 @@ package main
 
 import (
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -28,6 +30,30 @@ func (p place) Set(value string) error {
 func placeFlag(cmd *cobra.Command, value *string, name, kind, usage string) {
 	cmd.Flags().Var(place{value, kind}, name, usage)
 	cobra.CheckErr(cmd.MarkFlagDirname(name))
+}
+
+// word is the value of a flag that takes one of a few words.
+type word struct {
+	value   *string
+	choices []string
+}
+
+func (w word) String() string { return *w.value }
+func (w word) Type() string   { return strings.Join(w.choices, "|") }
+
+func (w word) Set(value string) error {
+	if !slices.Contains(w.choices, value) {
+		return errors.New("it must be one of " + strings.Join(w.choices, ", "))
+	}
+	*w.value = value
+	return nil
+}
+
+// wordFlag declares a flag whose default is its first choice.
+func wordFlag(cmd *cobra.Command, value *string, name string, choices []string, usage string) {
+	*value = choices[0]
+	cmd.Flags().Var(word{value, choices}, name, usage)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 }
 
 // given returns a flag's value if the command line has that flag, and else nil.

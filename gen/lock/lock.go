@@ -11,7 +11,7 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/dfogen/dfogen/gen/pin"
+	"github.com/dfogen/dfogen/gen/source"
 )
 
 const (
@@ -36,7 +36,7 @@ type Lock struct {
 
 // Source says where the contract came from.
 type Source struct {
-	pin.Origin
+	source.Origin
 	// Path leads from the output to a contract in the same module. Without
 	// one, the contract is in KeptDir.
 	Path string `json:"path,omitempty"`

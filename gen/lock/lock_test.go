@@ -9,7 +9,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/dfogen/dfogen/gen/lock"
-	"github.com/dfogen/dfogen/gen/pin"
 	"github.com/dfogen/dfogen/gen/source"
 )
 
@@ -35,7 +34,7 @@ func TestFormat1(t *testing.T) {
 	want := &lock.Lock{
 		FormatVersion: 1,
 		Generator:     "0.1.0",
-		Source: lock.Source{Origin: pin.Origin{
+		Source: lock.Source{Origin: source.Origin{
 			Kind: source.Git, URL: "https://example.com/kit.git", Rev: "main", Commit: "0123456789abcdef0123456789abcdef01234567",
 		}},
 		Digest:  "sha256:00",

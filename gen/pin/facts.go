@@ -27,7 +27,7 @@ func Facts(fsys fs.FS) (map[string][]byte, error) {
 func Of(c *load.Contract) map[string][]byte {
 	files := make(map[string][]byte, len(c.Facts))
 	for name, value := range c.Facts {
-		files[name] = canonical(value)
+		files[name] = Canonical(value)
 	}
 	return files
 }
@@ -44,8 +44,8 @@ func Digest(facts map[string][]byte) string {
 	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
 }
 
-// canonical writes JSON with sorted keys, one value a line, for reviewable diffs.
-func canonical(value any) []byte {
+// Canonical writes a JSON value with sorted keys, one value a line, for reviewable diffs.
+func Canonical(value any) []byte {
 	var out bytes.Buffer
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

@@ -17,18 +17,10 @@ const formatVersion = 1
 
 // Record says where a pinned folder came from, and which of its files pin wrote.
 type Record struct {
-	FormatVersion int      `json:"format_version"`
-	Source        Origin   `json:"source"`
-	Digest        string   `json:"digest"`
-	Files         []string `json:"files"` // sorted slash paths
-}
-
-// Origin is a source without anything that belongs to one machine or user.
-type Origin struct {
-	Kind   source.Kind `json:"kind"`
-	URL    string      `json:"url,omitempty"`
-	Rev    string      `json:"rev,omitempty"`
-	Commit string      `json:"commit,omitempty"`
+	FormatVersion int           `json:"format_version"`
+	Source        source.Origin `json:"source"`
+	Digest        string        `json:"digest"`
+	Files         []string      `json:"files"` // sorted slash paths
 }
 
 // ReadRecord reads a folder's record. It is nil for a folder that is not pinned.
@@ -54,9 +46,9 @@ func ReadRecord(fsys fs.FS) (*Record, error) {
 
 // originOf says where facts with this digest came from. A copy of a pinned
 // folder came from where that folder did, unless its facts were edited since.
-func originOf(src *source.Source, digest string) Origin {
+func originOf(src *source.Source, digest string) source.Origin {
 	if record, _ := ReadRecord(src.FS); src.Kind == source.Folder && record != nil && record.Digest == digest {
 		return record.Source
 	}
-	return Origin{Kind: src.Kind, URL: src.URL, Rev: src.Rev, Commit: src.Commit}
+	return src.Origin
 }

@@ -31,7 +31,7 @@ func Write(src *source.Source, dir string) (*Record, []write.Change, error) {
 		Digest:        digest,
 		Files:         slices.Sorted(maps.Keys(files)),
 	}
-	files[RecordFile] = canonical(record)
+	files[RecordFile] = Canonical(record)
 
 	changes, err := plan(files, dir)
 	if err == nil {

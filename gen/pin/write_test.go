@@ -16,13 +16,13 @@ import (
 )
 
 func folderSource(dir string) *source.Source {
-	return &source.Source{FS: os.DirFS(dir), Kind: source.Folder, Dir: dir}
+	return &source.Source{FS: os.DirFS(dir), Origin: source.Origin{Kind: source.Folder}, Dir: dir}
 }
 
 func gitSource() *source.Source {
 	return &source.Source{
-		FS: os.DirFS(full), Kind: source.Git, Dir: full,
-		URL: "https://example.invalid/kit.git", Rev: "main", Commit: strings.Repeat("ab", 20),
+		Origin: source.Origin{Kind: source.Git, URL: "https://example.invalid/kit.git", Rev: "main", Commit: strings.Repeat("ab", 20)},
+		FS:     os.DirFS(full), Dir: full,
 	}
 }
 

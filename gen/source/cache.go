@@ -58,7 +58,7 @@ func openRemote(ctx context.Context, src string) (*Source, error) {
 		}
 	}
 	dir := c.entry(commit)
-	return &Source{FS: confined(dir), Kind: Git, Dir: dir, URL: from.url, Rev: from.rev, Commit: commit}, nil
+	return &Source{Origin: Origin{Kind: Git, URL: from.url, Rev: from.rev, Commit: commit}, FS: confined(dir), Dir: dir}, nil
 }
 
 // fill asks the remote for the revision's commit, and fetches it unless the cache has it.

@@ -33,21 +33,27 @@ var contractPaths = []string{".", SpecKitPath}
 
 // Source is a contract folder and where it came from. It needs no closing.
 type Source struct {
-	FS   fs.FS // the contract folder; a link that leaves it is not followed
-	Kind Kind
-	Dir  string // absolute path of FS: in the cache for Git, empty for Embedded
+	Origin
+	FS  fs.FS  // the contract folder; a link that leaves it is not followed
+	Dir string // absolute path of FS: in the cache for Git, empty for Embedded
+}
+
+// Origin is a source without anything that belongs to one machine or user, as
+// a lock file and a pin record it.
+type Origin struct {
+	Kind Kind `json:"kind"`
 
 	// For Git only.
-	URL    string // without credentials
-	Rev    string // as given
-	Commit string // what Rev resolved to
+	URL    string `json:"url,omitempty"`    // without credentials
+	Rev    string `json:"rev,omitempty"`    // as given
+	Commit string `json:"commit,omitempty"` // what Rev resolved to
 }
 
 // Open finds the contract that src names: "embedded", a contract folder, a
 // spec-kit checkout, or GIT_URL@REV. No error holds the credentials of a URL.
 func Open(ctx context.Context, src string) (*Source, error) {
 	if src == string(Embedded) {
-		return &Source{FS: contract.FS, Kind: Embedded}, nil
+		return &Source{Origin: Origin{Kind: Embedded}, FS: contract.FS}, nil
 	}
 	info, err := os.Stat(src)
 	switch {
@@ -74,7 +80,7 @@ func openFolder(src string) (*Source, error) {
 		for _, within := range contractPaths {
 			dir := filepath.Join(root, within)
 			if _, err := os.Lstat(filepath.Join(dir, mark)); err == nil {
-				return &Source{FS: confined(dir), Kind: Folder, Dir: dir}, nil
+				return &Source{Origin: Origin{Kind: Folder}, FS: confined(dir), Dir: dir}, nil
 			} else if errors.Is(err, fs.ErrPermission) {
 				return nil, err
 			}
