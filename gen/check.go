@@ -21,14 +21,14 @@ func Check(ctx context.Context, console Console, src, dir string) error {
 		return ErrFinding
 	}
 	if _, err := os.Stat(dir); err != nil {
-		return fmt.Errorf("no output to check: %w", err)
+		return fmt.Errorf("no output to check (--out names its folder): %w", err)
 	}
 	t, err := findTarget(dir)
 	if err != nil {
 		return err
 	}
 	if t.earlier == nil {
-		return finding("%s has no %s: run dfogen generate", dir, lock.Name)
+		return finding("%s has no %s: if it is an output, %s", dir, lock.Name, lock.Remedy)
 	}
 	// The copied runtime differs too, and a diff of it would bury the cause.
 	if line := t.otherVersion(); line != "" {

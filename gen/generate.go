@@ -2,9 +2,11 @@ package gen
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/dfogen/dfogen/gen/lock"
@@ -41,12 +43,15 @@ func Generate(ctx context.Context, console Console, req Request) error {
 		return err
 	}
 	p, err := t.plan(src.FS, from, console.Err)
-	if err != nil {
+	if _, ok := errors.AsType[misfitError](err); ok {
+		return fmt.Errorf("%w\nUse a dfogen that fits this contract, or --no-runtime for the generated packages alone", err)
+	} else if err != nil {
 		return err
 	}
-	// The lock would go on naming a commit that the output no longer comes from.
-	if req.Contract == "" && t.keepsContract() && t.otherVersion() == "" && p.lock.Digest != t.earlier.Digest {
-		return fmt.Errorf("%s was edited: restore it, or generate with --contract", filepath.Join(t.name, lock.KeptDir))
+	if req.Contract == "" {
+		if err := t.sameContract(p); err != nil {
+			return err
+		}
 	}
 	if err := ctx.Err(); err != nil {
 		return err
@@ -55,6 +60,22 @@ func Generate(ctx context.Context, console Console, req Request) error {
 		return err
 	}
 	t.report(console.Out, p)
+	if byModule := t.modulePath(); byModule != "" && byModule != p.root {
+		fmt.Fprintf(console.Err, "warning: go.mod gives %s the import path %s, and its packages import each other by %s: --import '' follows go.mod\n", t.name, byModule, p.root)
+	}
+	return nil
+}
+
+// sameContract refuses a plan that would change the output's contract unasked.
+func (t *target) sameContract(p *plan) error {
+	replaces := func(c write.Change) bool { return c.State == write.Stale || c.State == write.LeftOver }
+	switch {
+	case t.earlier == nil && slices.ContainsFunc(p.changes, replaces):
+		return fmt.Errorf("%s holds generated files, and no %s to name their contract: %s", t.name, lock.Name, lock.Remedy)
+	case t.keepsContract() && t.otherVersion() == "" && p.lock.Digest != t.earlier.Digest:
+		// The lock would go on naming a commit that the output no longer comes from.
+		return fmt.Errorf("%s was edited: restore it, or generate with --contract", filepath.Join(t.name, lock.KeptDir))
+	}
 	return nil
 }
 

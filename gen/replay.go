@@ -35,6 +35,9 @@ func Replay(ctx context.Context, console Console, src, dir string, names []strin
 			dir = own
 		}
 	}
+	if dir == "" && opened.Kind != source.Embedded {
+		fmt.Fprintln(console.Err, "The contract has no scenarios, so these are the embedded ones.")
+	}
 	if names, err = Scenarios(dir, names...); err != nil {
 		return err
 	}

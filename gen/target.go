@@ -5,7 +5,10 @@ import (
 	"context"
 	"fmt"
 	"go/build"
+	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"golang.org/x/mod/module"
 
@@ -30,7 +33,7 @@ type target struct {
 func findTarget(name string) (*target, error) {
 	dir, err := physical(name)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	t := &target{name: name, dir: dir}
 	if t.earlier, err = lock.Read(dir); err != nil {
@@ -70,25 +73,40 @@ func (t *target) record(src *source.Source) (lock.Source, error) {
 	return from, err
 }
 
-func (t *target) importPath() (string, error) {
-	root := t.options.Import
-	if root == "" && t.module != nil {
-		root, _ = t.module.ImportPath(t.dir)
+// modulePath is the import path that go.mod gives the output. It is empty outside a module.
+func (t *target) modulePath() string {
+	if t.module == nil {
+		return ""
 	}
-	root = cmp.Or(root, clientPackage)
+	root, _ := t.module.ImportPath(t.dir)
+	return root
+}
+
+func (t *target) importPath() (string, error) {
+	root := cmp.Or(t.options.Import, t.modulePath(), clientPackage)
 	if err := module.CheckImportPath(root); err != nil {
 		return "", fmt.Errorf("%s cannot be imported: %w", t.name, err)
+	}
+	if slices.Contains(strings.Split(root, "/"), "vendor") {
+		return "", fmt.Errorf("%s cannot be imported as %s: the go command keeps vendor for itself, so choose a folder such as internal/dfo", t.name, root)
 	}
 	return root, nil
 }
 
-// vacant refuses a new output whose folder is already some other Go package.
+// vacant refuses a new output whose folder is a part of another output, or is
+// already some other Go package.
 func (t *target) vacant() error {
-	if t.earlier != nil || t.options.NoRuntime {
+	if t.earlier != nil {
 		return nil
 	}
+	for dir := t.dir; t.module != nil && dir != t.module.Dir; {
+		dir = filepath.Dir(dir)
+		if _, err := os.Stat(filepath.Join(dir, lock.Name)); err == nil {
+			return fmt.Errorf("%s is inside the output %s: give that folder as --out, or one outside it", t.name, dir)
+		}
+	}
 	// A folder that is missing or holds no Go gives an error, and no name.
-	if pkg, _ := build.ImportDir(t.dir, 0); pkg.Name != "" && pkg.Name != clientPackage {
+	if pkg, _ := build.ImportDir(t.dir, 0); !t.options.NoRuntime && pkg.Name != "" && pkg.Name != clientPackage {
 		return fmt.Errorf("%s holds package %s, and the SDK is package %s: give it a folder of its own", t.name, pkg.Name, clientPackage)
 	}
 	return nil

@@ -30,6 +30,9 @@ func main() {
 	switch err := rootCommand().ExecuteContext(ctx); {
 	case errors.Is(err, gen.ErrFinding):
 		os.Exit(exitFinding)
+	case errors.Is(err, context.Canceled):
+		fmt.Fprintln(os.Stderr, "dfogen: interrupted")
+		os.Exit(exitBad)
 	case err != nil:
 		fmt.Fprintln(os.Stderr, "dfogen:", err)
 		os.Exit(exitBad)

@@ -21,6 +21,10 @@ const (
 	// The go command skips a folder whose name starts with an underscore.
 	KeptDir = "_contract"
 
+	// Remedy says what to do about an output whose lock file is lost or damaged.
+	// Without the lock, nothing shows that the files in KeptDir are dfogen's.
+	Remedy = "restore the lock file, or delete any " + Name + " and " + KeptDir + " and generate with --contract and your options"
+
 	formatVersion = 1
 )
 
@@ -67,7 +71,7 @@ func Read(dir string) (*Lock, error) {
 		err = l.validate()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is damaged (%w): restore it, or delete it and generate with --contract", file, err)
+		return nil, fmt.Errorf("%s is damaged (%w): %s", file, err, Remedy)
 	}
 	return &l, nil
 }
