@@ -15,6 +15,7 @@ import (
 type choice struct {
 	branches      []branch
 	discriminator load.Discriminator // the outermost
+	nullable      bool
 }
 
 // branch is a reference to a component, or a merged schema of one type.
@@ -79,7 +80,14 @@ func (s *side) spread(root branch, followed map[*load.Schema]bool) (c choice) {
 var anyValue = &load.Schema{}
 
 // add joins neighbouring lists of values, so that an enum and a choice of consts are alike.
+// A null that is offered twice counts once.
 func (c *choice) add(b branch) {
+	if b.typ == "null" {
+		if c.nullable {
+			return
+		}
+		c.nullable = true
+	}
 	if n := len(c.branches); n > 0 && b.values != nil && c.branches[n-1].values != nil && c.branches[n-1].typ == b.typ {
 		c.branches[n-1].values = append(c.branches[n-1].values, b.values...)
 		return

@@ -73,6 +73,7 @@ func TestNoChange(t *testing.T) {
 		given("order of branches", set(schemas+"Well/properties/pumps/items/oneOf", `[`+ref("SolarPump")+`,`+ref("HandPump")+`]`)),
 		given("spelling of numbers", set(schemas+"Order/properties/depth/maximum", `1e3`), set(schemas+"Order/properties/version/const", `1.0`)),
 		given("spelling of null", set(schemas+"Order/properties/note", `{"type": ["null", "string"], "maxLength": 80}`)),
+		given("null twice", set(schemas+"Order/properties/note", `{"anyOf": [{"type": ["null", "string"], "maxLength": 80}, {"type": "null"}]}`)),
 		given("spelling of an enum", set(schemas+"Order/properties/lining", `{"oneOf": [{"const": "brick"}, {"const": "steel"}]}`)),
 		given("a limit that says nothing", set(schemas+"Order/properties/crew/minItems", `0`)),
 		given("a wrapped reference", set(schemas+"Order/properties/place", `{"allOf": [`+ref("Place")+`]}`)),
