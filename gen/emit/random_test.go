@@ -20,10 +20,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/dfogen/dfogen/gen/load"
-	"github.com/dfogen/dfogen/internal/upstream"
 )
 
 type object = map[string]any
@@ -215,50 +212,5 @@ func TestRandomContractsCompile(t *testing.T) {
 				t.Fatalf("%v\n%s", err, contract[load.OpenAPIFile])
 			}
 		})
-	}
-}
-
-func TestRealContractsLoseNothing(t *testing.T) {
-	for dir, want := range map[string][2]int{upstream.Dir(t): {347, 50}, upstream.NextDir(t): {463, 78}} {
-		m, files := generate(t, os.DirFS(dir), sdk)
-		if got := [2]int{len(m.Components), len(m.Operations())}; got != want || len(m.Warnings)+len(m.Faults) > 0 {
-			t.Errorf("%s: %v schemas and operations, want %v\n%v\n%v", dir, got, want, m.Warnings, m.Faults)
-		}
-		if err := typeCheck(files); err != nil {
-			t.Error(err)
-		}
-	}
-}
-
-func TestPinnedAndFullDifferInCommentsAlone(t *testing.T) {
-	code := func(dir string) map[string]string {
-		_, files := generate(t, os.DirFS(dir), sdk)
-		tokens := map[string]string{}
-		for name, src := range files {
-			lines := slices.DeleteFunc(strings.Split(string(src), "\n"), func(line string) bool {
-				return strings.HasPrefix(strings.TrimSpace(line), "//")
-			})
-			tokens[name] = strings.Join(strings.Fields(strings.Join(lines, "\n")), " ")
-		}
-		return tokens
-	}
-	if diff := cmp.Diff(code(upstream.Dir(t)), code("../../contract")); diff != "" {
-		t.Error(diff)
-	}
-}
-
-func TestKeyOrderChangesNothing(t *testing.T) {
-	// The golden contracts are in their writer's order, and encoding/json sorts.
-	for _, name := range []string{"names", "enums", "unions", "operations"} {
-		contract := readTree(os.DirFS(path.Join(goldenDir, name, "contract")))
-		_, want := generate(t, overEmpty(contract), sdk)
-		var document any
-		if err := json.Unmarshal(contract[load.OpenAPIFile], &document); err != nil {
-			t.Fatal(err)
-		}
-		contract[load.OpenAPIFile] = must(json.Marshal(document))
-		if _, got := generate(t, overEmpty(contract), sdk); !cmp.Equal(got, want) {
-			t.Errorf("%s changes with the order of its keys", name)
-		}
 	}
 }

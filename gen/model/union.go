@@ -2,10 +2,8 @@ package model
 
 import (
 	"slices"
-	"strconv"
 
 	"github.com/dfogen/dfogen/gen/load"
-	"github.com/dfogen/dfogen/gen/naming"
 )
 
 // branchesOf returns the schemas that a value may match: the alternatives, or
@@ -139,67 +137,14 @@ func (b *builder) fillUnion(d *Decl, ls leaves) {
 		d.Discriminator = ls.discriminator.Property
 	}
 	defer b.place(len(b.Decls), d.Name)
-	declared := map[*Decl]bool{}
-	for i, l := range ls.all {
-		t := b.variant(b.resolve(l.schema, d.Name+b.variantHint(l.schema, i)).Type)
+	types, declared := b.variants(d.Name, ls.all), map[*Decl]bool{}
+	for _, l := range ls.all {
+		t := types[l.schema]
 		if !declared[t.Base()] {
 			declared[t.Base()] = true
 			d.Variants = append(d.Variants, Variant{Type: t, Tags: tags[l.schema]})
 		}
 	}
-}
-
-// variantHint names an inline variant after the const that it holds, or else after its place.
-func (b *builder) variantHint(written *load.Schema, i int) string {
-	s := b.merge(written)
-	for _, name := range sortedKeys(s.Properties) {
-		if values := literals(s.Properties[name], String); len(values) == 1 {
-			return naming.Suffix(values[0].Text)
-		}
-	}
-	if len(listed(s)) > 0 {
-		return "Enum"
-	}
-	return "Variant" + strconv.Itoa(i+1)
-}
-
-// variant returns t in a form that can implement an interface.
-func (b *builder) variant(t Type) Type {
-	switch {
-	case t.IsStruct():
-		return t.in(Pointer)
-	case t.Kind == Named:
-		return t
-	case t.Kind == Date || t.Kind == DateTime:
-		t.Kind = String
-	}
-	d := b.defined[t.String()]
-	if d == nil {
-		d = b.declare(nil, Defined, site{hint: describe(t)})
-		d.Underlying = t
-		b.defined[t.String()] = d
-	}
-	return named(d)
-}
-
-// describe names a type by its structure, as in StringList.
-func describe(t Type) string {
-	switch t.Kind {
-	case Named:
-		return t.Decl.Name
-	case Opt:
-		return "Nullable" + describe(*t.Elem)
-	case List:
-		return describe(*t.Elem) + "List"
-	case Array:
-		return describe(*t.Elem) + "Tuple" + strconv.Itoa(t.Len)
-	case Map:
-		return describe(*t.Elem) + "Map"
-	}
-	return map[Kind]string{
-		Raw: "Raw", String: "String", Int: "Int", Float: "Float", Bool: "Bool",
-		Date: "Date", DateTime: "DateTime", Nothing: "Nothing",
-	}[t.Kind]
 }
 
 // tags returns the discriminator's values for each object of a union. It

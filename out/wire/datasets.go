@@ -1178,13 +1178,13 @@ func (v MissingEntityModel) MarshalJSON() ([]byte, error) { return codec.Marshal
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *MissingEntityModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// NullablePublishFrameRequestRowItemVariant1ItemVariant3ItemMap lets a union hold a value of type
-// map[string]codec.Opt[PublishFrameRequestRowItemVariant1ItemVariant3Item].
-type NullablePublishFrameRequestRowItemVariant1ItemVariant3ItemMap map[string]codec.Opt[PublishFrameRequestRowItemVariant1ItemVariant3Item]
+// NullablePublishFrameRequestRowItemValueMap lets a union hold a value of type
+// map[string]codec.Opt[PublishFrameRequestRowItemValue].
+type NullablePublishFrameRequestRowItemValueMap map[string]codec.Opt[PublishFrameRequestRowItemValue]
 
-// NullablePublishFrameRequestRowItemVariant2ItemMap lets a union hold a value of type
-// map[string]codec.Opt[PublishFrameRequestRowItemVariant2Item].
-type NullablePublishFrameRequestRowItemVariant2ItemMap map[string]codec.Opt[PublishFrameRequestRowItemVariant2Item]
+// NullablePublishFrameRequestRowItemValueUnionValueMap lets a union hold a value of type
+// map[string]codec.Opt[PublishFrameRequestRowItemValueUnionValue].
+type NullablePublishFrameRequestRowItemValueUnionValueMap map[string]codec.Opt[PublishFrameRequestRowItemValueUnionValue]
 
 // OperationEnvelope is the contract's schema of that name. Returned by Datasets.GetDefinition,
 // Datasets.GetOperation and Datasets.Mint.
@@ -1434,59 +1434,59 @@ func (v PublishFrameRequest) MarshalJSON() ([]byte, error) { return codec.Marsha
 func (v *PublishFrameRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // PublishFrameRequestRowItem is a value of PublishFrameRequest.Rows. It holds
-// [PublishFrameRequestRowItemVariant1ItemMap], [NullablePublishFrameRequestRowItemVariant2ItemMap],
-// [String], [Int], [Float], [Bool] or [*Unknown].
+// [PublishFrameRequestRowItemValueUnionMap], [NullablePublishFrameRequestRowItemValueMap], [String],
+// [Int], [Float], [Bool] or [*Unknown].
 type PublishFrameRequestRowItem interface {
 	isPublishFrameRequestRowItem()
 }
 
-func (PublishFrameRequestRowItemVariant1ItemMap) isPublishFrameRequestRowItem()         {}
-func (NullablePublishFrameRequestRowItemVariant2ItemMap) isPublishFrameRequestRowItem() {}
-func (String) isPublishFrameRequestRowItem()                                            {}
-func (Int) isPublishFrameRequestRowItem()                                               {}
-func (Float) isPublishFrameRequestRowItem()                                             {}
-func (Bool) isPublishFrameRequestRowItem()                                              {}
-func (*Unknown) isPublishFrameRequestRowItem()                                          {}
+func (PublishFrameRequestRowItemValueUnionMap) isPublishFrameRequestRowItem()    {}
+func (NullablePublishFrameRequestRowItemValueMap) isPublishFrameRequestRowItem() {}
+func (String) isPublishFrameRequestRowItem()                                     {}
+func (Int) isPublishFrameRequestRowItem()                                        {}
+func (Float) isPublishFrameRequestRowItem()                                      {}
+func (Bool) isPublishFrameRequestRowItem()                                       {}
+func (*Unknown) isPublishFrameRequestRowItem()                                   {}
 
-// PublishFrameRequestRowItemVariant1Item is a value of PublishFrameRequestRowItem. It holds [String],
-// [StringMap], [NullablePublishFrameRequestRowItemVariant1ItemVariant3ItemMap] or [*Unknown].
-type PublishFrameRequestRowItemVariant1Item interface {
-	isPublishFrameRequestRowItemVariant1Item()
+// PublishFrameRequestRowItemValue is a value of PublishFrameRequestRowItem. It holds [String], [Int],
+// [Float], [Bool] or [*Unknown].
+type PublishFrameRequestRowItemValue interface {
+	isPublishFrameRequestRowItemValue()
 }
 
-func (String) isPublishFrameRequestRowItemVariant1Item()    {}
-func (StringMap) isPublishFrameRequestRowItemVariant1Item() {}
-func (NullablePublishFrameRequestRowItemVariant1ItemVariant3ItemMap) isPublishFrameRequestRowItemVariant1Item() {
-}
-func (*Unknown) isPublishFrameRequestRowItemVariant1Item() {}
+func (String) isPublishFrameRequestRowItemValue()   {}
+func (Int) isPublishFrameRequestRowItemValue()      {}
+func (Float) isPublishFrameRequestRowItemValue()    {}
+func (Bool) isPublishFrameRequestRowItemValue()     {}
+func (*Unknown) isPublishFrameRequestRowItemValue() {}
 
-// PublishFrameRequestRowItemVariant1ItemMap lets a union hold a value of type
-// map[string]PublishFrameRequestRowItemVariant1Item.
-type PublishFrameRequestRowItemVariant1ItemMap map[string]PublishFrameRequestRowItemVariant1Item
-
-// PublishFrameRequestRowItemVariant1ItemVariant3Item is a value of
-// PublishFrameRequestRowItemVariant1Item. It holds [String], [Int], [Float], [Bool] or [*Unknown].
-type PublishFrameRequestRowItemVariant1ItemVariant3Item interface {
-	isPublishFrameRequestRowItemVariant1ItemVariant3Item()
+// PublishFrameRequestRowItemValueUnion is a value of PublishFrameRequestRowItem. It holds [String],
+// [StringMap], [NullablePublishFrameRequestRowItemValueUnionValueMap] or [*Unknown].
+type PublishFrameRequestRowItemValueUnion interface {
+	isPublishFrameRequestRowItemValueUnion()
 }
 
-func (String) isPublishFrameRequestRowItemVariant1ItemVariant3Item()   {}
-func (Int) isPublishFrameRequestRowItemVariant1ItemVariant3Item()      {}
-func (Float) isPublishFrameRequestRowItemVariant1ItemVariant3Item()    {}
-func (Bool) isPublishFrameRequestRowItemVariant1ItemVariant3Item()     {}
-func (*Unknown) isPublishFrameRequestRowItemVariant1ItemVariant3Item() {}
+func (String) isPublishFrameRequestRowItemValueUnion()    {}
+func (StringMap) isPublishFrameRequestRowItemValueUnion() {}
+func (NullablePublishFrameRequestRowItemValueUnionValueMap) isPublishFrameRequestRowItemValueUnion() {
+}
+func (*Unknown) isPublishFrameRequestRowItemValueUnion() {}
 
-// PublishFrameRequestRowItemVariant2Item is a value of PublishFrameRequestRowItem. It holds [String],
-// [Int], [Float], [Bool] or [*Unknown].
-type PublishFrameRequestRowItemVariant2Item interface {
-	isPublishFrameRequestRowItemVariant2Item()
+// PublishFrameRequestRowItemValueUnionMap lets a union hold a value of type
+// map[string]PublishFrameRequestRowItemValueUnion.
+type PublishFrameRequestRowItemValueUnionMap map[string]PublishFrameRequestRowItemValueUnion
+
+// PublishFrameRequestRowItemValueUnionValue is a value of PublishFrameRequestRowItemValueUnion. It
+// holds [String], [Int], [Float], [Bool] or [*Unknown].
+type PublishFrameRequestRowItemValueUnionValue interface {
+	isPublishFrameRequestRowItemValueUnionValue()
 }
 
-func (String) isPublishFrameRequestRowItemVariant2Item()   {}
-func (Int) isPublishFrameRequestRowItemVariant2Item()      {}
-func (Float) isPublishFrameRequestRowItemVariant2Item()    {}
-func (Bool) isPublishFrameRequestRowItemVariant2Item()     {}
-func (*Unknown) isPublishFrameRequestRowItemVariant2Item() {}
+func (String) isPublishFrameRequestRowItemValueUnionValue()   {}
+func (Int) isPublishFrameRequestRowItemValueUnionValue()      {}
+func (Float) isPublishFrameRequestRowItemValueUnionValue()    {}
+func (Bool) isPublishFrameRequestRowItemValueUnionValue()     {}
+func (*Unknown) isPublishFrameRequestRowItemValueUnionValue() {}
 
 // PublishFrameResponse is the contract's schema of that name. Returned by Datasets.PostPublish.
 type PublishFrameResponse struct {
@@ -2217,27 +2217,27 @@ func init() {
 	)
 	codec.Union[PublishFrameRequestRowItem, Unknown](
 		"",
-		codec.Case[PublishFrameRequestRowItemVariant1ItemMap](),
-		codec.Case[NullablePublishFrameRequestRowItemVariant2ItemMap](),
+		codec.Case[PublishFrameRequestRowItemValueUnionMap](),
+		codec.Case[NullablePublishFrameRequestRowItemValueMap](),
 		codec.Case[String](),
 		codec.Case[Int](),
 		codec.Case[Float](),
 		codec.Case[Bool](),
 	)
-	codec.Union[PublishFrameRequestRowItemVariant1Item, Unknown](
+	codec.Union[PublishFrameRequestRowItemValue, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[Int](),
+		codec.Case[Float](),
+		codec.Case[Bool](),
+	)
+	codec.Union[PublishFrameRequestRowItemValueUnion, Unknown](
 		"",
 		codec.Case[String](),
 		codec.Case[StringMap](),
-		codec.Case[NullablePublishFrameRequestRowItemVariant1ItemVariant3ItemMap](),
+		codec.Case[NullablePublishFrameRequestRowItemValueUnionValueMap](),
 	)
-	codec.Union[PublishFrameRequestRowItemVariant1ItemVariant3Item, Unknown](
-		"",
-		codec.Case[String](),
-		codec.Case[Int](),
-		codec.Case[Float](),
-		codec.Case[Bool](),
-	)
-	codec.Union[PublishFrameRequestRowItemVariant2Item, Unknown](
+	codec.Union[PublishFrameRequestRowItemValueUnionValue, Unknown](
 		"",
 		codec.Case[String](),
 		codec.Case[Int](),
