@@ -152,9 +152,8 @@ func (c *Cache) write(name string, data []byte) {
 	}
 	if err := replace(filepath.Join(c.dir, name), data); err != nil {
 		c.report(fmt.Errorf("%s is not cached: %w", name, err))
-		return
 	}
-	c.grew(size)
+	c.grew(size) // after a failure too, as a sweep may free a full disk
 }
 
 // replace does not sync: an entry that a power cut leaves short fails its check when read.

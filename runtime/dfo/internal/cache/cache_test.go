@@ -187,9 +187,6 @@ func TestLeastRecentlyUsedGoesFirst(t *testing.T) {
 			fetch(t, c, text)
 		}
 		wantFiles(t, dir, nameOf("aaaa"), nameOf("cccc"), nameOf("dddd"), "files/sha256/notes.txt")
-		if _, err := os.Stat(filepath.Join(dir, "manifests", "spec_1")); !errors.Is(err, fs.ErrNotExist) {
-			t.Errorf("the evicted manifest's folder: %v", err)
-		}
 	})
 }
 
@@ -202,6 +199,34 @@ func TestKilledWriterIsClearedUpLater(t *testing.T) {
 		fetch(t, open(t, dir, DefaultLimit), "rows")
 		wantFiles(t, dir, nameOf("rows"), "files/sha256/"+tempPrefix+"WRITING")
 	})
+}
+
+// What a killed writer left may be what fills the disk.
+func TestFailedWriteClearsUpToo(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		dir := t.TempDir()
+		plant(t, dir, "files/sha256/"+tempPrefix+"KILLED", "ro")
+		plant(t, dir, nameOf("rows")+"/child", "")
+		time.Sleep(2 * abandonedAfter)
+		fetch(t, New(dir, DefaultLimit, func(error) {}), "rows")
+		wantFiles(t, dir, nameOf("rows")+"/child")
+	})
+}
+
+// Another process may have just made the folder for a manifest of its own.
+func TestAnEmptiedFolderGoesOnlyOnceAbandoned(t *testing.T) {
+	dir := t.TempDir()
+	c, folder := open(t, dir, 0), filepath.Join(dir, "manifests/spec_1/cv_1")
+	plant(t, folder, "parquet.json", "{}")
+	c.sweep()
+	wantFiles(t, dir)
+
+	long := time.Now().Add(-2 * abandonedAfter)
+	must(t, os.Chtimes(folder, long, long))
+	c.sweep()
+	if _, err := os.Stat(folder); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("the abandoned folder: %v", err)
+	}
 }
 
 // Caches share nothing but their folder, as those of two processes do.

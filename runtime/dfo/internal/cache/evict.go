@@ -12,7 +12,7 @@ import (
 
 const (
 	tempPrefix = ".dfo-go-"
-	// A temporary file of this age belongs to a writer that was killed.
+	// A temporary file or an empty folder of this age has no writer. A younger one may be about to take an entry.
 	abandonedAfter = time.Hour
 	// Other processes write too, so the folder is measured again after each such share of the limit.
 	sweepsPerLimit = 16
@@ -47,46 +47,40 @@ func (c *Cache) sweep() (total int64) {
 		// An entry that stays, because Windows has it open, does not cost newer ones their place.
 		total -= e.size
 		c.remove(e.name)
-		if dir := path.Dir(e.name); dir == filesDir {
+		if path.Dir(e.name) == filesDir {
 			c.remove(path.Join(fetchedDir, path.Base(e.name)))
-		} else { // the version's folder and the spec's, if they are now empty
-			c.remove(dir)
-			c.remove(path.Dir(dir))
 		}
 	}
 	return total
 }
 
-// entries lists artifacts and manifests, and removes abandoned temporary files
-// on its way. Any other file is not the cache's to count or remove.
-func (c *Cache) entries() []entry {
-	root := os.DirFS(c.dir)
-	var entries []entry
-	for _, pattern := range []string{filesDir + "/*", manifestsDir + "/*/*/*"} {
-		names, _ := fs.Glob(root, pattern) // fails on a malformed pattern only
-		for _, name := range names {
-			info, err := fs.Stat(root, name)
-			if err != nil || !info.Mode().IsRegular() {
-				continue
+// entries lists artifacts and manifests, and removes what is abandoned on its
+// way. Any other file is not the cache's to count or remove.
+func (c *Cache) entries() (entries []entry) {
+	for _, top := range []string{filesDir, manifestsDir} {
+		_ = fs.WalkDir(os.DirFS(c.dir), top, func(name string, d fs.DirEntry, err error) error {
+			var info fs.FileInfo
+			if err == nil {
+				info, err = d.Info()
 			}
 			switch {
-			case strings.HasPrefix(info.Name(), tempPrefix):
+			case err != nil: // removed since it was listed, or not ours to read
+			case info.IsDir() || strings.HasPrefix(info.Name(), tempPrefix):
 				if time.Since(info.ModTime()) > abandonedAfter {
-					c.remove(name)
+					c.remove(name) // a folder goes only if it is empty
 				}
 			case isEntry(name):
 				entries = append(entries, entry{name, info.Size(), info.ModTime()})
 			}
-		}
+			return nil
+		})
 	}
 	return entries
 }
 
 func isEntry(name string) bool {
-	if path.Dir(name) == filesDir {
-		return hexName.MatchString(path.Base(name))
-	}
-	return path.Ext(name) == ".json"
+	isManifest, _ := path.Match(manifestsDir+"/*/*/*.json", name) // fails on a malformed pattern only
+	return isManifest || path.Dir(name) == filesDir && hexName.MatchString(path.Base(name))
 }
 
 func (c *Cache) remove(name string) {
