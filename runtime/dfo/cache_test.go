@@ -50,6 +50,40 @@ func TestOfflineSendsNothing(t *testing.T) {
 	wantEqual(t, "requests", len(s.seen("")), 3)
 }
 
+func TestEachRenderingIsServedOffline(t *testing.T) {
+	frame := strings.Replace(manifestOf(specID(1), fileOf(specID(1))), `"layout": 4`, `"layout": "frame"`, 1)
+	for name, c := range map[string]struct {
+		option dfo.FetchOption
+		routes routes
+	}{
+		"parquet.json":       {dfo.PartyTotals(), nil},
+		"parquet-frame.json": {dfo.Frame(), routes{buildRoute: reply(200, frame)}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, dir := serve(t, c.routes), t.TempDir()
+			first := must(s.client(t, dfo.WithCacheDir(dir)).FetchSpec(t.Context(), spec(1), c.option))(t)
+			must(os.Stat(filepath.Join(dir, "v1/dfo/cache1/manifests", specID(1), versionOf(specID(1)), name)))(t)
+			again := must(s.client(t, dfo.WithCacheDir(dir), dfo.WithOffline()).FetchRef(t.Context(), first.Ref))(t)
+			wantEqual(t, "same data", reflect.DeepEqual(again, first), true)
+		})
+	}
+}
+
+func TestARefWhoseDigestChangedIsServedOffline(t *testing.T) {
+	s, dir := serve(t, routes{snapshotRoute + "/file": reply(404, `{"code":"artifact_not_found"}`)}), t.TempDir()
+	old := must(s.client(t).FetchSpec(t.Context(), spec(1)))(t).Ref
+	old.Members[0].Artifact.Digest = digestOf([]byte("an earlier rendering"))
+	online := must(s.client(t, dfo.WithCacheDir(dir)).FetchRef(t.Context(), old))(t)
+	wantEqual(t, "warning", online.Warnings[len(online.Warnings)-1].Code, codes.RefDigestChanged)
+
+	offline := s.client(t, dfo.WithCacheDir(dir), dfo.WithOffline())
+	if got := must(offline.FetchRef(t.Context(), old))(t); !reflect.DeepEqual(got, online) {
+		t.Errorf("got %v, want %v", got, online)
+	}
+	_, err := offline.FetchRef(t.Context(), old, dfo.Strict())
+	wantCode(t, err, online.Warnings[0].Code)
+}
+
 func TestADamagedEntryIsAMiss(t *testing.T) {
 	manifest := filepath.Join("v1/dfo/cache1/manifests", specID(1), versionOf(specID(1)), "parquet.json")
 	for _, c := range []struct {

@@ -24,6 +24,8 @@ func (c *Client) openCache() error {
 	return nil
 }
 
+func (c *Client) isOffline() bool { return c.offline || c.getenv("DFO_OFFLINE") == "1" }
+
 func cacheKey(ref RefMember) cache.Key {
 	r := ref.Artifact.Rendering
 	return cache.Key{SpecID: ref.Spec.SpecID, ContentVersion: ref.ContentVersion, Format: r.Format, Bundle: r.Bundle, Frame: r.Layout == frameLayout}
@@ -36,18 +38,40 @@ func (c *Client) cacheManifest(ref RefMember, model any) {
 	}
 }
 
-// cached returns a nil manifest unless the cache holds it and the file, both intact.
-func (r *recovery) cached() (*manifest, []byte) {
+// cachedManifest returns nil unless the cache holds the manifest of the ref's version, intact.
+func (c *Client) cachedManifest(ref RefMember) *manifest {
 	m := &manifest{Manifest: new(wire.Manifest), resp: new(rest.Response)}
-	saved, ok := r.cache.Manifest(cacheKey(r.ref))
+	saved, ok := c.cache.Manifest(cacheKey(ref))
 	if !ok || codec.Unmarshal(saved, m.Manifest) != nil || strict.Manifest(m.Manifest) != nil ||
-		m.Definition.SpecID != r.ref.Spec.SpecID || m.ContentVersion != r.ref.ContentVersion {
+		m.Definition.SpecID != ref.Spec.SpecID || m.ContentVersion != ref.ContentVersion {
+		return nil
+	}
+	return m
+}
+
+// cached returns no member and no error unless the cache holds the manifest and the file, both intact.
+//
+// Offline, it makes do with the file that the manifest lists in place of the
+// ref's own, which is what an earlier fetch of the ref may have left.
+func (r *recovery) cached() (*fetched, error) {
+	m, ref := r.cachedManifest(r.ref), r.ref
+	if m == nil {
 		return nil, nil
 	}
-	if data, ok := r.cache.File(r.ref.Artifact.Digest); ok {
-		return m, data
+	data, ok := r.cache.File(ref.Artifact.Digest)
+	if i := m.artifactIn(ref.Artifact.Rendering); !ok && i >= 0 && r.isOffline() {
+		ref.Artifact.Digest = m.Artifacts[i].ArtifactDigest
+		data, ok = r.cache.File(ref.Artifact.Digest)
 	}
-	return nil, nil
+	if !ok {
+		return nil, nil
+	}
+	if err := r.refuseWarnings(m); err != nil {
+		return nil, err
+	}
+	member := r.member(ref, m, data)
+	r.compareDigest(member)
+	return member, nil
 }
 
 // cachedDerived returns nothing unless the cache holds the manifest and the file, both intact.

@@ -47,11 +47,8 @@ type recovery struct {
 }
 
 func (r *recovery) run(ctx context.Context) (*fetched, error) {
-	if m, data := r.cached(); m != nil {
-		if err := r.refuseWarnings(m); err != nil {
-			return nil, err
-		}
-		return r.member(r.ref, m, data), nil
+	if member, err := r.cached(); member != nil || err != nil {
+		return member, err
 	}
 	s := r.sender()
 	snapshot, err := s.api().Datasets.GetSnapshot(ctx, r.ref.Spec.SpecID, r.ref.ContentVersion)
@@ -148,10 +145,17 @@ func (r *recovery) rebuild(ctx context.Context) (*fetched, error) {
 		return nil, unavailable(r.ref, r.firstRefusal, m.ContentVersion)
 	}
 	member, err := r.finish(ctx, wanted{spec, r.ref.Parts}, m, r.ref.Artifact.Rendering)
-	if err == nil && member.ref.Artifact.Digest != r.ref.Artifact.Digest {
-		r.warn(warningf(codes.RefDigestChanged, "version %s holds the same data in a file with another digest; store the dataset's new Ref", r.ref.ContentVersion))
+	if err == nil {
+		r.compareDigest(member)
 	}
 	return member, err
+}
+
+// compareDigest warns if the member's file is not the one that the ref names.
+func (r *recovery) compareDigest(member *fetched) {
+	if member.ref.Artifact.Digest != r.ref.Artifact.Digest {
+		r.warn(warningf(codes.RefDigestChanged, "version %s holds the same data in a file with another digest; store the dataset's new Ref", r.ref.ContentVersion))
+	}
 }
 
 // unavailable reports a version that cannot be had, as its first refusal if there was one.

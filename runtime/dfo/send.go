@@ -43,7 +43,7 @@ func (s *sender) api() *api.Client { return api.New(s) }
 
 // Send applies the retry rules.
 func (s *sender) Send(ctx context.Context, req *rest.Request) (*rest.Response, error) {
-	if s.offline || s.getenv("DFO_OFFLINE") == "1" {
+	if s.isOffline() {
 		return nil, errorf(codes.Offline, "the client is offline, where only cached refs can be fetched; drop WithOffline or DFO_OFFLINE")
 	}
 	timeout, retries := s.timeouts.Attempt, s.maxRetries
