@@ -1,14 +1,12 @@
 package table
 
 import (
+	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -45,25 +43,15 @@ func WriteParquet(ctx context.Context, w io.Writer, data *dfo.Dataset) error {
 	return coded(codes.InvalidArgument, "cannot save the dataset", err)
 }
 
-// WriteFile is [WriteParquet] to a path. If it fails, a file that was there is left as it was.
+// WriteFile is [WriteParquet] to a path. If it fails, a file that was there is
+// left as it was. That file keeps its permissions, and a link to it stays a link.
 func WriteFile(ctx context.Context, path string, data *dfo.Dataset) error {
-	mode := os.FileMode(0o666)
-	if old, err := os.Stat(path); err == nil {
-		mode = old.Mode().Perm()
-	}
-	temp, err := os.OpenFile(filepath.Join(filepath.Dir(path), ".dfo-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return coded(codes.InvalidArgument, "cannot save to "+path, err)
-	}
-	defer os.Remove(temp.Name())
-	defer temp.Close()
-	if err := WriteParquet(ctx, temp, data); err != nil {
-		return err
-	}
-	if err = errors.Join(temp.Sync(), temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), path)
-	}
-	return coded(codes.InvalidArgument, "cannot save to "+path, err)
+	var unwritten error
+	err := replaceFile(path, func(w io.Writer) error {
+		unwritten = WriteParquet(ctx, w, data)
+		return unwritten
+	})
+	return cmp.Or(unwritten, coded(codes.InvalidArgument, "cannot save to "+path, err))
 }
 
 func describe(data *dfo.Dataset) (metadata.KeyValueMetadata, error) {

@@ -56,31 +56,54 @@ func save(t testing.TB, data *dfo.Dataset) string {
 func TestSavedFileReadsBack(t *testing.T) {
 	data := twoMembers(t)
 	for _, path := range []string{save(t, data), "testdata/saved-1.parquet"} {
-		wantGrid(t, readFile(t, path), newGrid("part time_period value unit final note stat_var",
+		rows := newGrid("part time_period value unit final note stat_var",
 			[]any{"water", 2021, 2.0, nil, false, nil, "z"},
 			[]any{"water", 2020, 1.0, nil, true, nil, "z"},
-			[]any{"energy", 2019, 3.0, "Côte", nil, nil, "a"}))
-		ref, err := table.ReadRef(path)
-		must(t, err)
-		if diff := cmp.Diff(data.Ref, ref); diff != "" {
-			t.Errorf("%s: %s", path, diff)
-		}
-
-		reader, err := file.OpenParquetFile(path, false)
-		must(t, err)
-		for key, want := range map[string]string{
+			[]any{"energy", 2019, 3.0, "Côte", nil, nil, "a"})
+		wantSaved(t, path, rows, data.Ref, map[string]string{
 			"dfo.format_version": "1",
 			"dfo.sentence":       "Aid for water and energy.",
 			"dfo.dataset":        `{"complete":false,"member_citations":[{"text":"","sources":[]},{"text":"","sources":[]}]}`,
 			"dfo.licence":        "CC0; CC BY 4.0",
 			"dfo.sources":        `[{"ref":"provenance/Ours","label":"Ours"}]`,
 			"dfo.citation":       `{"text":"Our source.","sources":[{"ref":"provenance/Ours","label":"Ours"}]}`,
-		} {
-			if diff := cmp.Diff(&want, reader.MetaData().KeyValueMetadata().FindValue(key)); diff != "" {
-				t.Errorf("%s: %s: %s", path, key, diff)
-			}
+		})
+	}
+}
+
+// derivedFrame is the dataset of testdata/saved-2.parquet.
+func derivedFrame(t testing.TB) *dfo.Dataset {
+	data := datasetOf(newGrid("stat_var time_period value", []any{"growth", "2018/2023", 0.25}).encode(t))
+	ref, err := os.ReadFile("../testdata/ref-2.json")
+	must(t, err)
+	data.Ref, err = dfo.ParseRef(ref)
+	must(t, err)
+	return data
+}
+
+func TestSavedDerivedFrameReadsBack(t *testing.T) {
+	data := derivedFrame(t)
+	for _, path := range []string{save(t, data), "testdata/saved-2.parquet"} {
+		wantSaved(t, path, newGrid("time_period value stat_var", []any{"2018/2023", 0.25, "growth"}),
+			data.Ref, map[string]string{"dfo.format_version": "2"})
+	}
+}
+
+func wantSaved(t *testing.T, path string, rows grid, ref dfo.Ref, meta map[string]string) {
+	t.Helper()
+	wantGrid(t, readFile(t, path), rows)
+	got, err := table.ReadRef(path)
+	must(t, err)
+	if diff := cmp.Diff(ref, got); diff != "" {
+		t.Errorf("%s: %s", path, diff)
+	}
+	reader, err := file.OpenParquetFile(path, false)
+	must(t, err)
+	defer reader.Close()
+	for key, want := range meta {
+		if diff := cmp.Diff(&want, reader.MetaData().KeyValueMetadata().FindValue(key)); diff != "" {
+			t.Errorf("%s: %s: %s", path, key, diff)
 		}
-		must(t, reader.Close())
 	}
 }
 
@@ -163,17 +186,33 @@ func TestWriteErrorsReachTheCaller(t *testing.T) {
 	must(t, table.WriteParquet(t.Context(), &smallDisk{whole.Len()}, data))
 }
 
-func TestSavingKeepsAFilePrivate(t *testing.T) {
-	path := tempFile(t, nil)
-	must(t, os.Chmod(path, 0o600))
-	before, err := os.Stat(path)
-	must(t, err)
-	must(t, table.WriteFile(t.Context(), path, twoMembers(t)))
-	after, err := os.Stat(path)
-	must(t, err)
-	if after.Mode() != before.Mode() || after.Size() == 0 {
-		t.Errorf("got %d bytes with mode %v, want mode %v", after.Size(), after.Mode(), before.Mode())
+func TestSavingKeepsAFilesMode(t *testing.T) {
+	for _, mode := range []os.FileMode{0o600, 0o666} {
+		path := tempFile(t, nil)
+		must(t, os.Chmod(path, mode))
+		before, err := os.Stat(path)
+		must(t, err)
+		must(t, table.WriteFile(t.Context(), path, twoMembers(t)))
+		after, err := os.Stat(path)
+		must(t, err)
+		if after.Mode() != before.Mode() || after.Size() == 0 {
+			t.Errorf("got %d bytes with mode %v, want mode %v", after.Size(), after.Mode(), before.Mode())
+		}
 	}
+}
+
+func TestSavingFollowsALink(t *testing.T) {
+	target, link := tempFile(t, nil), filepath.Join(t.TempDir(), "latest.parquet")
+	if err := os.Symlink(target, link); err != nil {
+		t.Skip(err)
+	}
+	must(t, table.WriteFile(t.Context(), link, twoMembers(t)))
+	_, err := table.ReadRef(target)
+	must(t, err)
+}
+
+func TestSavingReplacesOnlyFiles(t *testing.T) {
+	wantError(t, table.WriteFile(t.Context(), t.TempDir(), twoMembers(t)), codes.InvalidArgument, "not a regular file")
 }
 
 func TestFailedSaveKeepsTheOldFile(t *testing.T) {
