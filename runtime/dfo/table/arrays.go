@@ -77,26 +77,32 @@ func (g gatherer) primitive(typ arrow.DataType, values *memory.Buffer, c *column
 }
 
 func (g gatherer) text(c *column) arrow.Array {
-	words := array.NewStringBuilder(g.mem)
+	words := array.NewBinaryBuilder(g.mem, arrow.BinaryTypes.String)
 	defer words.Release()
 	var indexes arrow.Array
 	switch {
 	case c.codes != nil:
-		words.AppendValues(c.words.values, nil)
+		words.Reserve(c.words.len())
+		words.ReserveData(len(c.words.text))
+		for i := range int32(c.words.len()) {
+			words.Append(c.words.word(i + 1))
+		}
 		indexes = g.indexes(c.codes)
 	case c.only == nullCode:
 		g.zeros.Retain()
 		g.zeros.Retain()
 		indexes = g.assemble(textType.IndexType, g.zeros, g.zeros)
 	default:
-		words.Append(c.words.values[c.only-1])
+		words.Append(c.words.word(c.only))
 		g.zeros.Retain()
 		indexes = g.assemble(textType.IndexType, nil, g.zeros)
 	}
 	defer indexes.Release()
 	dictionary := words.NewArray()
 	defer dictionary.Release()
-	return array.NewDictionaryArray(textType, indexes, dictionary)
+	text := array.NewDictionaryArray(textType, indexes, dictionary)
+	text.Dictionary() // the first call writes to the array, which goroutines may then share
+	return text
 }
 
 func (g gatherer) indexes(codes []int32) arrow.Array {

@@ -126,7 +126,7 @@ func (d *decoder) recode(page file.Page, levels, values []byte) (file.Page, erro
 	for n := page.NumValues(); n > 0 && len(values) > 0; n-- {
 		text, rest, err := cutSized(values)
 		if err == nil && (code == nullCode || !bytes.Equal(text, last)) {
-			code, err = d.to.codeOf(text)
+			code, err = d.to.words.code(text)
 		}
 		if err != nil {
 			return nil, err
@@ -160,11 +160,9 @@ func (d *decoder) appendText(b batch) error {
 			d.to.appendNulls(1)
 			continue
 		}
-		code, err := d.to.codeOf(texts.Value(i))
-		if err != nil {
+		if err := d.to.repeatText(texts.Value(i), 1); err != nil {
 			return err
 		}
-		d.to.repeatCode(code, 1)
 	}
 	return nil
 }

@@ -102,9 +102,7 @@ func (c *column) appendValue(value any) error {
 	case float64:
 		c.appendBits(math.Float64bits(value))
 	case string:
-		code, err := c.codeOf([]byte(value))
-		c.repeatCode(code, 1)
-		return err
+		return c.repeatText([]byte(value), 1)
 	default:
 		c.appendNulls(1)
 	}

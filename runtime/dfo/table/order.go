@@ -61,15 +61,15 @@ func (s *stack) arrange(ctx context.Context) ([]*column, []int32, error) {
 	presented, sortedBy := readingOrder(names, varies)
 	sortedBy = slices.DeleteFunc(sortedBy, func(i int) bool { return s.columns[i].nestedVaries })
 
-	keys := make([]sortKey, len(sortedBy))
+	keys := make([][]sortKey, len(sortedBy))
 	err := inParallel(ctx, len(keys), func(_ context.Context, i int) error {
-		keys[i] = s.columns[sortedBy[i]].key()
+		keys[i] = s.columns[sortedBy[i]].keys()
 		return nil
 	})
 	if err != nil {
 		return nil, nil, err
 	}
-	order, err := sortRows(ctx, s.rows, s.members, keys)
+	order, err := sortRows(ctx, s.rows, s.members, slices.Concat(keys...))
 
 	columns := make([]*column, len(presented))
 	for i, from := range presented {

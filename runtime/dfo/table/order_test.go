@@ -32,6 +32,14 @@ func TestReadingOrder(t *testing.T) {
 			newGrid("x", []any{nil}, []any{"\U0001F600"}, []any{"\uFFFD"}, []any{"é"}, []any{"a"}, []any{"Z"}, []any{""}),
 			newGrid("x", []any{""}, []any{"Z"}, []any{"a"}, []any{"é"}, []any{"\uFFFD"}, []any{"\U0001F600"}, []any{nil}),
 		},
+		"text that differs only late, or in length": {
+			newGrid("x", []any{"id/a23456789"}, []any{"id/a\x00"}, []any{"id/a23456780"}, []any{"id/b"}, []any{"id/a"}),
+			newGrid("x", []any{"id/a"}, []any{"id/a\x00"}, []any{"id/a23456780"}, []any{"id/a23456789"}, []any{"id/b"}),
+		},
+		"floats that differ in their last bit": {
+			newGrid("x", []any{math.Nextafter(1, 2)}, []any{1.0}, []any{-inf}, []any{math.Nextafter(1, 0)}),
+			newGrid("x", []any{-inf}, []any{math.Nextafter(1, 0)}, []any{1.0}, []any{math.Nextafter(1, 2)}),
+		},
 		"floats": {
 			newGrid("x", []any{nil}, []any{nan}, []any{inf}, []any{0.0}, []any{-0.5}, []any{-2.0}, []any{-inf}),
 			newGrid("x", []any{-inf}, []any{-2.0}, []any{-0.5}, []any{0.0}, []any{inf}, []any{nan}, []any{nil}),

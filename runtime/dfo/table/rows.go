@@ -13,7 +13,7 @@ import (
 )
 
 // ReadRows returns the rows of [Read] with no table to release. They can be
-// ranged over any number of times, and kept.
+// ranged over any number of times, kept, and shared between goroutines.
 func ReadRows(ctx context.Context, data *dfo.Dataset) (iter.Seq[Row], error) {
 	tbl, err := Read(ctx, data, WithAllocator(scratch))
 	if err != nil {
@@ -22,8 +22,8 @@ func ReadRows(ctx context.Context, data *dfo.Dataset) (iter.Seq[Row], error) {
 	return Rows(tbl), nil
 }
 
-// Rows ranges over a table without allocating for a row or a cell. The rows,
-// and the strings that they give, are valid until the table is released.
+// Rows ranges over a table of [Read] or [ReadFile] without allocating for a row or
+// a cell. The rows, and the strings that they give, are valid until it is released.
 func Rows(tbl arrow.Table) iter.Seq[Row] {
 	v := newView(tbl)
 	return func(yield func(Row) bool) {

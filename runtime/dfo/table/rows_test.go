@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -84,6 +85,22 @@ func TestRowsDoNotAllocate(t *testing.T) {
 	if allocations > 5 || length == 0 {
 		t.Errorf("%v allocations for %d rows", allocations, len(g.Rows))
 	}
+}
+
+// It is the race detector that fails this test.
+func TestRowsCanBeShared(t *testing.T) {
+	rows, err := table.ReadRows(t.Context(), twoMembers(t))
+	must(t, err)
+	first := slices.Collect(rows)[0]
+	var readers sync.WaitGroup
+	for range 4 {
+		readers.Go(func() {
+			if part := first.Part(); part != "water" {
+				t.Errorf("got %q, want water", part)
+			}
+		})
+	}
+	readers.Wait()
 }
 
 func TestRowsOfSeveralChunks(t *testing.T) {

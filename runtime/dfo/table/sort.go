@@ -6,14 +6,15 @@ import (
 	"slices"
 )
 
-// sortKey is one column as integers: row r sorts by ranks[codes[r]].
+// sortKey gives each row an integer of width bits.
 type sortKey struct {
-	codes []int32
-	ranks []uint32
+	width int
+	// put adds to block the integers of the rows from start on, shifted left.
+	put func(block []uint64, start, shift int)
 }
 
-// width is the number of bits that the key's ranks need.
-func (k sortKey) width() int { return bits.Len(uint(len(k.ranks) - 1)) }
+// maxKeyWidth leaves room in 64 bits for a row's number.
+const maxKeyWidth = 32
 
 // span is the rows from start up to end.
 type span struct{ start, end int32 }
@@ -32,8 +33,8 @@ func sortRows(ctx context.Context, rows int, spans []span, keys []sortKey) ([]in
 			return nil, err
 		}
 		n, width := 0, rowBits
-		for ; n < len(keys) && width+keys[n].width() <= 64; n++ {
-			width += keys[n].width()
+		for ; n < len(keys) && width+keys[n].width <= 64; n++ {
+			width += keys[n].width
 		}
 		pack(packed, keys[:n], rowBits)
 		keys = keys[n:]
@@ -76,10 +77,8 @@ func pack(packed []uint64, keys []sortKey, rowBits int) {
 		}
 		shift := rowBits
 		for _, k := range slices.Backward(keys) {
-			for i, code := range k.codes[start:][:len(block)] {
-				block[i] |= uint64(k.ranks[code]) << (shift & 63)
-			}
-			shift += k.width()
+			k.put(block, start, shift)
+			shift += k.width
 		}
 	}
 }

@@ -83,10 +83,12 @@ func widen(a, b kind) (kind, bool) {
 }
 
 // partsOf returns the column that gives each member's rows its entry of parts.
-func (s *stack) partsOf(parts []string) *column {
+func (s *stack) partsOf(parts []string) (*column, error) {
 	c := newColumn(partColumn, kindText, s.rows)
 	for i, m := range s.members {
-		c.repeatCode(c.words.code(parts[i]), int(m.end-m.start))
+		if err := c.repeatText([]byte(parts[i]), int(m.end-m.start)); err != nil {
+			return nil, fmt.Errorf("the part of member %d: %w", i, err)
+		}
 	}
-	return c
+	return c, nil
 }

@@ -75,6 +75,10 @@ func TestPartValues(t *testing.T) {
 		{Sentence: "All sectors.", Parquet: one},
 	}}
 	wantGrid(t, read(t, data), newGrid("part x", []any{"water; energy", 1}, []any{"All sectors.", 1}))
+
+	data.Members[1].Sentence = "\xff"
+	_, err := table.Read(t.Context(), data, checked(t))
+	wantError(t, err, codes.ContractViolation, "not UTF-8")
 }
 
 func TestNoMembers(t *testing.T) {

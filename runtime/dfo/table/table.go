@@ -77,7 +77,11 @@ func readMembers(ctx context.Context, members []dfo.Member, mem memory.Allocator
 		return nil, err
 	}
 	if len(members) > 1 {
-		columns = append([]*column{s.partsOf(parts)}, columns...)
+		part, err := s.partsOf(parts)
+		if err != nil {
+			return nil, err
+		}
+		columns = append([]*column{part}, columns...)
 	}
 	return newTable(ctx, mem, columns, order)
 }
