@@ -92,6 +92,9 @@ func TestTimestampsKeepTheirSpelling(t *testing.T) {
 		t.Fatal(err)
 	}
 	equal(t, at, time.Date(2026, 1, 2, 3, 4, 5, 1e8, time.UTC))
+	equal(t, codec.DateTimeOf(at), "2026-01-02T03:04:05.1Z")
+	day, _ := codec.DateOf(at).Time()
+	equal(t, day, at.Truncate(24*time.Hour))
 }
 
 func TestOddMemberNames(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 )
 
 func TestStrictReportsTheFirstViolation(t *testing.T) {
-	const hit, rest = `{"status":"hit","doc":{"a/b":1.0}}`, `,"index":{},"labels":[]}`
+	const hit, rest = `{"status":"hit","doc":{"a/b":1.0}}`, `,"index":{"none":null},"labels":[]}`
 	for text, want := range map[string]string{
 		`{"items":[` + hit + `,{"status":"miss"},{"status":"new"}],"related":{}` + rest: "",
 		`{}`:                                    "/items",

@@ -28,7 +28,7 @@ func Hit(v *wire.Hit) error {
 func Reply(v *wire.Reply) error {
 	return cmp.Or(
 		codec.Require(v, &v.Items, codec.Items(v, codec.Held(ReplyItem)), codec.NotEmpty),
-		codec.Require(v, &v.Index, codec.Entries(v, Doc)),
+		codec.Require(v, &v.Index, codec.Entries(v, codec.IfSome(Doc))),
 		codec.Require(v, &v.Labels, codec.Items[string](v)),
 	)
 }

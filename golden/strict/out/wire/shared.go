@@ -55,7 +55,7 @@ func (v *Miss) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(dat
 // Reply is the contract's schema of that name.
 type Reply struct {
 	// Strict: a client cannot act without it.
-	Index map[string]Doc `json:"index"`
+	Index map[string]codec.Opt[Doc] `json:"index"`
 	// Strict: a client cannot act without it. Constraints: minItems 1.
 	Items []ReplyItem `json:"items"`
 	// Strict: a client cannot act without it.
