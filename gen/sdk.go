@@ -34,7 +34,7 @@ func runtimePackages(o lock.Options) []string {
 // generated ones link against this module's codec.
 func sdk(c *load.Contract, root string, runtime []string, notes io.Writer) (map[string][]byte, error) {
 	m := model.Build(c)
-	for _, warning := range m.Warnings.Sorted() {
+	for _, warning := range m.Warnings {
 		fmt.Fprintln(notes, "warning:", warning)
 	}
 	if err := m.Faults.Err(); err != nil {

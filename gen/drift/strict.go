@@ -44,7 +44,7 @@ func (s *side) markDuties(renames map[string]string) {
 }
 
 func (s *side) strictField(pointer string, renames map[string]string) *model.Field {
-	component, member, _ := model.StrictTarget(pointer)
+	component, member, _ := load.StrictTarget(pointer)
 	if d := s.Components[cmp.Or(renames[component], component)]; d != nil && d.Form == model.Struct {
 		return d.Field(member)
 	}
@@ -147,7 +147,7 @@ func (c *comparison) strictFaults() {
 
 // undoing returns the change to the schema, member or value that a strict pointer names in OLD, or nil.
 func (c *comparison) undoing(pointer string) *site {
-	component, _, _ := model.StrictTarget(pointer)
+	component, _, _ := load.StrictTarget(pointer)
 	f := c.was.strictField(pointer, nil)
 	switch {
 	case f == nil:

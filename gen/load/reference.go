@@ -145,9 +145,29 @@ func (p *place) componentName() (string, bool) {
 	if p == nil {
 		return "", false
 	}
-	token, ok := strings.CutPrefix(p.pointer, componentSchemas+"/")
-	if !ok || strings.Contains(token, "/") {
-		return "", false
+	if tokens := componentTokens(p.pointer); len(tokens) == 1 {
+		return tokens[0], true
 	}
-	return strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~"), true
+	return "", false
+}
+
+// StrictTarget returns the component and the member that a pointer of strict-fields.json names.
+func StrictTarget(pointer string) (component, member string, ok bool) {
+	if tokens := componentTokens(pointer); len(tokens) == 3 && tokens[1] == "properties" {
+		return tokens[0], tokens[2], true
+	}
+	return "", "", false
+}
+
+// componentTokens returns the names along a pointer below the component schemas, or nil for any other pointer.
+func componentTokens(pointer string) []string {
+	below, ok := strings.CutPrefix(pointer, componentSchemas+"/")
+	if !ok {
+		return nil
+	}
+	tokens := strings.Split(below, "/")
+	for i, token := range tokens {
+		tokens[i] = strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")
+	}
+	return tokens
 }

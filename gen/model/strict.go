@@ -3,7 +3,6 @@ package model
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/dfogen/dfogen/gen/load"
 )
@@ -67,21 +66,9 @@ func checkerOf(d *Decl) *Checker {
 	return d.Checker
 }
 
-var unescapeToken = strings.NewReplacer("~1", "/", "~0", "~")
-
-// StrictTarget returns the component and the member that a pointer of strict-fields.json names.
-func StrictTarget(pointer string) (component, member string, ok bool) {
-	rest, ok := strings.CutPrefix(pointer, "/components/schemas/")
-	tokens := strings.Split(rest, "/")
-	if !ok || len(tokens) != 3 || tokens[1] != "properties" {
-		return "", "", false
-	}
-	return unescapeToken.Replace(tokens[0]), unescapeToken.Replace(tokens[2]), true
-}
-
 // strictEntry returns the field that an entry names, or records why the entry does not hold.
 func (b *builder) strictEntry(e load.StrictEntry, at string, faultOf func(load.StrictEntry, *Field) string) (*Decl, *Field) {
-	component, member, ok := StrictTarget(e.Pointer)
+	component, member, ok := load.StrictTarget(e.Pointer)
 	d := b.Components[component]
 	var problem string
 	switch {

@@ -42,8 +42,7 @@ func (c *Client) cacheManifest(ref RefMember, model any) {
 func (c *Client) cachedManifest(ref RefMember) *manifest {
 	m := &manifest{Manifest: new(wire.Manifest), resp: new(rest.Response)}
 	saved, ok := c.cache.Manifest(cacheKey(ref))
-	if !ok || codec.Unmarshal(saved, m.Manifest) != nil || strict.Manifest(m.Manifest) != nil ||
-		m.Definition.SpecID != ref.Spec.SpecID || m.ContentVersion != ref.ContentVersion {
+	if !ok || codec.Unmarshal(saved, m.Manifest) != nil || strict.Manifest(m.Manifest) != nil || m.checkIsOf(ref) != nil {
 		return nil
 	}
 	return m

@@ -59,11 +59,8 @@ func (r *recovery) run(ctx context.Context) (*fetched, error) {
 		return nil, err
 	}
 	m := &manifest{Manifest: snapshot, resp: s.last}
-	switch {
-	case m.Definition.SpecID != r.ref.Spec.SpecID:
-		return nil, m.violation("/definition/spec_id", "is not the ref's")
-	case m.ContentVersion != r.ref.ContentVersion:
-		return nil, m.violation("/content_version", "is not the ref's")
+	if fault := m.checkIsOf(r.ref); fault != nil {
+		return nil, fault
 	}
 	if err := r.refuseWarnings(m); err != nil {
 		return nil, err

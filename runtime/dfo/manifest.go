@@ -23,6 +23,17 @@ func (m *manifest) violation(pointer, problem string) *Error {
 	return violation(m.pointer+pointer, problem).describing(m.resp)
 }
 
+// checkIsOf returns a violation unless the manifest is that of the ref's spec and version.
+func (m *manifest) checkIsOf(ref RefMember) *Error {
+	switch {
+	case m.Definition.SpecID != ref.Spec.SpecID:
+		return m.violation("/definition/spec_id", "is not the ref's")
+	case m.ContentVersion != ref.ContentVersion:
+		return m.violation("/content_version", "is not the ref's")
+	}
+	return nil
+}
+
 // plainID matches an id that can only be one segment of a path.
 var plainID = regexp.MustCompile(`^[\w-]{1,200}$`)
 
