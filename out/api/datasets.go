@@ -24,7 +24,7 @@ func (s *DatasetsService) GetCapabilities(ctx context.Context) (*wire.DatasetsCa
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
 
-// DatasetsGetDefinitionResult is a reply of [DatasetsService.GetDefinition].
+// DatasetsGetDefinitionResult is a reply of [DatasetsService.GetDefinition]. Status 304 has no body.
 type DatasetsGetDefinitionResult struct {
 	rest.Reply
 	// Set when Status is 200.
@@ -40,7 +40,8 @@ func (s *DatasetsService) GetDefinition(ctx context.Context, id string) (*Datase
 	call.Keep(&out.Reply)
 	return rest.Result(ctx, call, &out,
 		rest.JSON(200, &out.Manifest, strict.Manifest),
-		rest.JSON(202, &out.OperationResource, strict.OperationResource))
+		rest.JSON(202, &out.OperationResource, strict.OperationResource),
+		rest.Empty(304))
 }
 
 // GetDefinitionOptions calls GET /api/datasets/{id}/options.
@@ -48,6 +49,40 @@ func (s *DatasetsService) GetDefinitionOptions(ctx context.Context, id string) (
 	call := s.client.Call("datasets_get_definition_options", "GET /api/datasets/{}/options", id)
 	var out *wire.OptionsEnvelope
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
+// GetDerived calls GET /api/datasets/derived/{id}/{content_version}.
+func (s *DatasetsService) GetDerived(ctx context.Context, id string, contentVersion string) (*wire.DerivedManifest, error) {
+	call := s.client.Call("datasets_get_derived", "GET /api/datasets/derived/{}/{}", id, contentVersion)
+	var out *wire.DerivedManifest
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
+// DatasetsGetDerivedFileParams holds the parameters of [DatasetsService.GetDerivedFile].
+type DatasetsGetDerivedFileParams struct {
+	// The query parameter "bundle". Default: true.
+	Bundle codec.Opt[bool]
+	// The query parameter "format". Default: "csv".
+	Format codec.Opt[wire.DatasetsGetDerivedFileFormat]
+	// The query parameter "layout".
+	Layout codec.Opt[wire.DatasetsGetDerivedFileLayout]
+}
+
+// GetDerivedFile calls GET /api/datasets/derived/{id}/{content_version}/file.
+func (s *DatasetsService) GetDerivedFile(ctx context.Context, id string, contentVersion string, params DatasetsGetDerivedFileParams) (*rest.File, error) {
+	call := s.client.Call("datasets_get_derived_file", "GET /api/datasets/derived/{}/{}/file", id, contentVersion)
+	call.Query("bundle", params.Bundle)
+	call.Query("format", params.Format)
+	call.Query("layout", params.Layout)
+	var out *rest.File
+	return rest.Result(ctx, call, &out, rest.Bytes(200, &out))
+}
+
+// GetDerivedLink calls GET /api/datasets/derived/{id}/{content_version}/files/{digest}.
+func (s *DatasetsService) GetDerivedLink(ctx context.Context, id string, contentVersion string, digest string) (*rest.Redirect, error) {
+	call := s.client.Call("datasets_get_derived_link", "GET /api/datasets/derived/{}/{}/files/{}", id, contentVersion, digest)
+	var out *rest.Redirect
+	return rest.Result(ctx, call, &out, rest.Moved(302, &out), rest.Followed(&out))
 }
 
 // GetDescription calls GET /api/datasets/{id}/{content_version}/description.
@@ -91,6 +126,13 @@ func (s *DatasetsService) GetDescriptionValuesPages(ctx context.Context, id stri
 		})
 }
 
+// GetExport calls GET /api/datasets/exports/{export_id}.
+func (s *DatasetsService) GetExport(ctx context.Context, exportID string) (*rest.Redirect, error) {
+	call := s.client.Call("datasets_get_export", "GET /api/datasets/exports/{}", exportID)
+	var out *rest.Redirect
+	return rest.Result(ctx, call, &out, rest.Moved(302, &out), rest.Followed(&out))
+}
+
 // GetFile calls GET /api/datasets/{id}/{content_version}/files/{digest}.
 func (s *DatasetsService) GetFile(ctx context.Context, id string, contentVersion string, digest string) (*rest.Redirect, error) {
 	call := s.client.Call("datasets_get_file", "GET /api/datasets/{}/{}/files/{}", id, contentVersion, digest)
@@ -102,6 +144,13 @@ func (s *DatasetsService) GetFile(ctx context.Context, id string, contentVersion
 func (s *DatasetsService) GetHealth(ctx context.Context) (*wire.HealthResponse, error) {
 	call := s.client.Call("datasets_get_health", "GET /api/datasets/healthz")
 	var out *wire.HealthResponse
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
+// GetJSONSchema calls GET /api/datasets/json-schema.
+func (s *DatasetsService) GetJSONSchema(ctx context.Context) (*wire.DatasetsGetJSONSchemaResponse, error) {
+	call := s.client.Call("datasets_get_json_schema", "GET /api/datasets/json-schema")
+	var out *wire.DatasetsGetJSONSchemaResponse
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
 
@@ -130,13 +179,6 @@ func (s *DatasetsService) GetRecipe(ctx context.Context, specID string, contentV
 func (s *DatasetsService) GetReplay(ctx context.Context, replayKey string) (*wire.ReplayedFrameResponse, error) {
 	call := s.client.Call("datasets_get_replay", "GET /api/datasets/recipes/replays/{}", replayKey)
 	var out *wire.ReplayedFrameResponse
-	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
-}
-
-// GetSchema calls GET /api/datasets/schema.
-func (s *DatasetsService) GetSchema(ctx context.Context) (*wire.DatasetsGetSchemaResponse, error) {
-	call := s.client.Call("datasets_get_schema", "GET /api/datasets/schema")
-	var out *wire.DatasetsGetSchemaResponse
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
 
@@ -218,6 +260,34 @@ func (s *DatasetsService) Mint(ctx context.Context, body *wire.MintRequest) (*Da
 		rest.JSON(202, &out.OperationResource, strict.OperationResource))
 }
 
+// DatasetsPostAnalysisResult is a reply of [DatasetsService.PostAnalysis].
+type DatasetsPostAnalysisResult struct {
+	rest.Reply
+	// Set when Status is 200.
+	Body wire.DatasetsPostAnalysisResponse
+	// Set when Status is 202.
+	AnalysisPendingBody *wire.AnalysisPendingBody
+}
+
+// PostAnalysis calls POST /api/datasets/analysis.
+func (s *DatasetsService) PostAnalysis(ctx context.Context, body *wire.AnalysisRequest) (*DatasetsPostAnalysisResult, error) {
+	call := s.client.Call("datasets_post_analysis", "POST /api/datasets/analysis")
+	call.Body("application/json", body)
+	out := new(DatasetsPostAnalysisResult)
+	call.Keep(&out.Reply)
+	return rest.Result(ctx, call, &out,
+		rest.JSON(200, &out.Body),
+		rest.JSON(202, &out.AnalysisPendingBody))
+}
+
+// PostAnalysisAnchor calls POST /api/datasets/analysis/anchor.
+func (s *DatasetsService) PostAnalysisAnchor(ctx context.Context, body *wire.AnchorRequest) (*wire.AnchorAnswer, error) {
+	call := s.client.Call("datasets_post_analysis_anchor", "POST /api/datasets/analysis/anchor")
+	call.Body("application/json", body)
+	var out *wire.AnchorAnswer
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
 // PostDefinitionMembers calls POST /api/datasets/{id}/members.
 func (s *DatasetsService) PostDefinitionMembers(ctx context.Context, id string, body *wire.DefinitionMembersRequest) (*wire.MembersEnvelope, error) {
 	call := s.client.Call("datasets_post_definition_members", "POST /api/datasets/{}/members", id)
@@ -231,6 +301,14 @@ func (s *DatasetsService) PostDefinitionOptions(ctx context.Context, id string, 
 	call := s.client.Call("datasets_post_definition_options", "POST /api/datasets/{}/options", id)
 	call.Body("application/json", body)
 	var out *wire.OptionsEnvelope
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
+// PostExport calls POST /api/datasets/exports.
+func (s *DatasetsService) PostExport(ctx context.Context, body *wire.ExportRequestBody) (*wire.ExportResponse, error) {
+	call := s.client.Call("datasets_post_export", "POST /api/datasets/exports")
+	call.Body("application/json", body)
+	var out *wire.ExportResponse
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
 
@@ -256,6 +334,20 @@ func (s *DatasetsService) PutRecipe(ctx context.Context, specID string, contentV
 	call.Body("application/json", body)
 	var out *wire.RecipeWriteResponse
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
+// DatasetsReadHeadsParams holds the parameters of [DatasetsService.ReadHeads].
+type DatasetsReadHeadsParams struct {
+	// The query parameter "spec_id". Constraints: maxItems 64, minItems 1, uniqueItems true.
+	SpecID []string
+}
+
+// ReadHeads calls GET /api/datasets/heads.
+func (s *DatasetsService) ReadHeads(ctx context.Context, params DatasetsReadHeadsParams) (*wire.DatasetHeads, error) {
+	call := s.client.Call("datasets_read_heads", "GET /api/datasets/heads")
+	call.Query("spec_id", params.SpecID)
+	var out *wire.DatasetHeads
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out, strict.DatasetHeads))
 }
 
 // RefreshFrame calls POST /api/datasets/frames/refresh.

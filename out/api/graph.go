@@ -37,6 +37,13 @@ func (s *GraphService) GetHealth(ctx context.Context) (*wire.HealthResponse, err
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
 
+// GetJSONSchema calls GET /api/graph/json-schema.
+func (s *GraphService) GetJSONSchema(ctx context.Context) (*wire.GraphJSONSchema, error) {
+	call := s.client.Call("graph_get_json_schema", "GET /api/graph/json-schema")
+	var out *wire.GraphJSONSchema
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
 // GraphGetNodeParams holds the parameters of [GraphService.GetNode].
 type GraphGetNodeParams struct {
 	// The query parameter "as_of".
@@ -60,9 +67,71 @@ func (s *GraphService) GetNodes(ctx context.Context, body *wire.NodesRequest) (*
 }
 
 // GetSchema calls GET /api/graph/schema.
-func (s *GraphService) GetSchema(ctx context.Context) (*wire.GraphSchema, error) {
+func (s *GraphService) GetSchema(ctx context.Context) (*wire.SchemaDocument, error) {
 	call := s.client.Call("graph_get_schema", "GET /api/graph/schema")
-	var out *wire.GraphSchema
+	var out *wire.SchemaDocument
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
+// GetSchemaNode calls GET /api/graph/schema/node/{dcid}.
+func (s *GraphService) GetSchemaNode(ctx context.Context, dcid string) (*wire.SchemaNodeView, error) {
+	call := s.client.Call("graph_get_schema_node", "GET /api/graph/schema/node/{...}", dcid)
+	var out *wire.SchemaNodeView
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
+// GraphGetSchemaSearchParams holds the parameters of [GraphService.GetSchemaSearch].
+type GraphGetSchemaSearchParams struct {
+	// The query parameter "base". Default: false.
+	Base codec.Opt[bool]
+	// The query parameter "q". Required.
+	Q string
+	// The query parameter "un". Default: false.
+	UN codec.Opt[bool]
+}
+
+// GetSchemaSearch calls GET /api/graph/schema/search.
+func (s *GraphService) GetSchemaSearch(ctx context.Context, params GraphGetSchemaSearchParams) (*wire.SchemaSearch, error) {
+	call := s.client.Call("graph_get_schema_search", "GET /api/graph/schema/search")
+	call.Query("base", params.Base)
+	call.Query("q", params.Q)
+	call.Query("un", params.UN)
+	var out *wire.SchemaSearch
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
+// GetSchemaTerms calls GET /api/graph/schema/terms.
+func (s *GraphService) GetSchemaTerms(ctx context.Context) (*wire.SchemaTerms, error) {
+	call := s.client.Call("graph_get_schema_terms", "GET /api/graph/schema/terms")
+	var out *wire.SchemaTerms
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
+// GetSchemaUsage calls GET /api/graph/schema/usage.
+func (s *GraphService) GetSchemaUsage(ctx context.Context) (*wire.DatasetUsage, error) {
+	call := s.client.Call("graph_get_schema_usage", "GET /api/graph/schema/usage")
+	var out *wire.DatasetUsage
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
+// GetSchemaUsageBase calls GET /api/graph/schema/usage/base.
+func (s *GraphService) GetSchemaUsageBase(ctx context.Context) (*wire.DatasetUsage, error) {
+	call := s.client.Call("graph_get_schema_usage_base", "GET /api/graph/schema/usage/base")
+	var out *wire.DatasetUsage
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
+// GetSchemaUsageUNSystem calls GET /api/graph/schema/usage/un_system.
+func (s *GraphService) GetSchemaUsageUNSystem(ctx context.Context) (*wire.DatasetUsage, error) {
+	call := s.client.Call("graph_get_schema_usage_un_system", "GET /api/graph/schema/usage/un_system")
+	var out *wire.DatasetUsage
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
+// GetUNSchemaTerms calls GET /api/graph/schema/terms/un_system.
+func (s *GraphService) GetUNSchemaTerms(ctx context.Context) (*wire.SchemaTerms, error) {
+	call := s.client.Call("graph_get_un_schema_terms", "GET /api/graph/schema/terms/un_system")
+	var out *wire.SchemaTerms
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
 
@@ -126,6 +195,14 @@ func (s *GraphService) ListRoots(ctx context.Context) (*wire.Roots, error) {
 func (s *GraphService) ListSources(ctx context.Context) (*wire.SourceCatalogue, error) {
 	call := s.client.Call("graph_list_sources", "GET /api/graph/sources")
 	var out *wire.SourceCatalogue
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
+// PostSchemaCheck calls POST /api/graph/schema/check.
+func (s *GraphService) PostSchemaCheck(ctx context.Context, body *wire.SchemaCheckRequest) (*wire.SchemaCheckResponse, error) {
+	call := s.client.Call("graph_post_schema_check", "POST /api/graph/schema/check")
+	call.Body("application/json", body)
+	var out *wire.SchemaCheckResponse
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
 

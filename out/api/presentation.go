@@ -32,6 +32,29 @@ func (s *PresentationService) CreateComponent(ctx context.Context, params Presen
 	return rest.Result(ctx, call, &out, rest.JSON(201, &out))
 }
 
+// CreateShare calls POST /api/presentation/shares. It is never sent again once it may have been
+// carried out.
+func (s *PresentationService) CreateShare(ctx context.Context, body *wire.CreateShareBody) (*wire.SharedResponse, error) {
+	call := s.client.Call("presentation_create_share", "POST /api/presentation/shares")
+	call.Body("application/json", body)
+	call.Once()
+	var out *wire.SharedResponse
+	return rest.Result(ctx, call, &out, rest.JSON(201, &out))
+}
+
+// PresentationDeleteShareParams holds the parameters of [PresentationService.DeleteShare].
+type PresentationDeleteShareParams struct {
+	// The header parameter "x-dfo-write-token".
+	XDFOWriteToken codec.Opt[string]
+}
+
+// DeleteShare calls DELETE /api/presentation/shares/{share_id}.
+func (s *PresentationService) DeleteShare(ctx context.Context, shareID string, params PresentationDeleteShareParams) error {
+	call := s.client.Call("presentation_delete_share", "DELETE /api/presentation/shares/{}", shareID)
+	call.Header("x-dfo-write-token", params.XDFOWriteToken)
+	return call.Do(ctx, rest.Empty(204))
+}
+
 // GetCapabilities calls GET /api/presentation/capabilities.
 func (s *PresentationService) GetCapabilities(ctx context.Context) (*wire.CapabilitiesResponse, error) {
 	call := s.client.Call("presentation_get_capabilities", "GET /api/presentation/capabilities")
@@ -63,11 +86,61 @@ func (s *PresentationService) GetHealth(ctx context.Context) (*wire.HealthRespon
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
 
+// PresentationGetNewestFrameParams holds the parameters of [PresentationService.GetNewestFrame].
+type PresentationGetNewestFrameParams struct {
+	// The query parameter "dimension".
+	Dimension codec.Opt[string]
+	// The query parameter "query".
+	Query codec.Opt[string]
+}
+
+// GetNewestFrame calls GET /api/presentation/frames/{spec_id}.
+func (s *PresentationService) GetNewestFrame(ctx context.Context, specID string, params PresentationGetNewestFrameParams) (wire.PresentationGetNewestFrameResponse, error) {
+	call := s.client.Call("presentation_get_newest_frame", "GET /api/presentation/frames/{}", specID)
+	call.Query("dimension", params.Dimension)
+	call.Query("query", params.Query)
+	var out wire.PresentationGetNewestFrameResponse
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
 // GetRelease calls GET /api/presentation/release.
 func (s *PresentationService) GetRelease(ctx context.Context) (*wire.ReleaseDocumentResponse, error) {
 	call := s.client.Call("presentation_get_release", "GET /api/presentation/release")
 	var out *wire.ReleaseDocumentResponse
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
+// PresentationPostShareSnapshotParams holds the parameters of
+// [PresentationService.PostShareSnapshot].
+type PresentationPostShareSnapshotParams struct {
+	// The header parameter "x-dfo-write-token".
+	XDFOWriteToken codec.Opt[string]
+}
+
+// PostShareSnapshot calls POST /api/presentation/shares/{share_id}/snapshot.
+func (s *PresentationService) PostShareSnapshot(ctx context.Context, shareID string, params PresentationPostShareSnapshotParams) (*wire.ShareWriteResponse, error) {
+	call := s.client.Call("presentation_post_share_snapshot", "POST /api/presentation/shares/{}/snapshot", shareID)
+	call.Header("x-dfo-write-token", params.XDFOWriteToken)
+	var out *wire.ShareWriteResponse
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
+// PresentationPutShareImportResult is a reply of [PresentationService.PutShareImport].
+type PresentationPutShareImportResult struct {
+	rest.Reply
+	// Set when Status is 200 or 201.
+	ShareImportResponse *wire.ShareImportResponse
+}
+
+// PutShareImport calls PUT /api/presentation/shares/{share_id}/import.
+func (s *PresentationService) PutShareImport(ctx context.Context, shareID string, body *wire.ShareImport) (*PresentationPutShareImportResult, error) {
+	call := s.client.Call("presentation_put_share_import", "PUT /api/presentation/shares/{}/import", shareID)
+	call.Body("application/json", body)
+	out := new(PresentationPutShareImportResult)
+	call.Keep(&out.Reply)
+	return rest.Result(ctx, call, &out,
+		rest.JSON(200, &out.ShareImportResponse),
+		rest.JSON(201, &out.ShareImportResponse))
 }
 
 // PresentationReadComponentParams holds the parameters of [PresentationService.ReadComponent].
@@ -127,12 +200,132 @@ func (s *PresentationService) ReadRenderedComponentData(ctx context.Context, com
 	return rest.Result(ctx, call, &out, rest.Bytes(200, &out))
 }
 
+// ReadShare calls GET /api/presentation/shares/{share_id}.
+func (s *PresentationService) ReadShare(ctx context.Context, shareID string) (*wire.ShareReadResponse, error) {
+	call := s.client.Call("presentation_read_share", "GET /api/presentation/shares/{}", shareID)
+	var out *wire.ShareReadResponse
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
+// PresentationReadShareHistoryParams holds the parameters of [PresentationService.ReadShareHistory].
+type PresentationReadShareHistoryParams struct {
+	// The query parameter "before".
+	Before codec.Opt[string]
+	// The query parameter "limit". Default: 100. Constraints: maximum 500, minimum 1.
+	Limit codec.Opt[int64]
+}
+
+// ReadShareHistory calls GET /api/presentation/shares/{share_id}/history.
+func (s *PresentationService) ReadShareHistory(ctx context.Context, shareID string, params PresentationReadShareHistoryParams) (*wire.ShareHistoryResponse, error) {
+	call := s.client.Call("presentation_read_share_history", "GET /api/presentation/shares/{}/history", shareID)
+	call.Query("before", params.Before)
+	call.Query("limit", params.Limit)
+	var out *wire.ShareHistoryResponse
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
+// PresentationReadShareSampleParams holds the parameters of [PresentationService.ReadShareSample].
+type PresentationReadShareSampleParams struct {
+	// The query parameter "created_after".
+	CreatedAfter codec.Opt[codec.DateTime]
+	// The query parameter "created_before".
+	CreatedBefore codec.Opt[codec.DateTime]
+	// The query parameter "limit". Default: 100. Constraints: maximum 500, minimum 1.
+	Limit codec.Opt[int64]
+}
+
+// ReadShareSample calls GET /api/presentation/share-sample.
+func (s *PresentationService) ReadShareSample(ctx context.Context, params PresentationReadShareSampleParams) (*wire.ShareSampleResponse, error) {
+	call := s.client.Call("presentation_read_share_sample", "GET /api/presentation/share-sample")
+	call.Query("created_after", params.CreatedAfter)
+	call.Query("created_before", params.CreatedBefore)
+	call.Query("limit", params.Limit)
+	var out *wire.ShareSampleResponse
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
+// PresentationReadShareSlotCardParams holds the parameters of
+// [PresentationService.ReadShareSlotCard].
+type PresentationReadShareSlotCardParams struct {
+	// The header parameter "if-none-match".
+	IfNoneMatch codec.Opt[string]
+}
+
+// PresentationReadShareSlotCardResult is a reply of [PresentationService.ReadShareSlotCard]. Status
+// 304 has no body.
+type PresentationReadShareSlotCardResult struct {
+	rest.Reply
+	// Set when Status is 200.
+	ShareSlotCardResponse *wire.ShareSlotCardResponse
+}
+
+// ReadShareSlotCard calls GET /api/presentation/shares/{share_id}/slots/{slot}.
+func (s *PresentationService) ReadShareSlotCard(ctx context.Context, shareID string, slot int64, params PresentationReadShareSlotCardParams) (*PresentationReadShareSlotCardResult, error) {
+	call := s.client.Call("presentation_read_share_slot_card", "GET /api/presentation/shares/{}/slots/{}", shareID, slot)
+	call.Header("if-none-match", params.IfNoneMatch)
+	out := new(PresentationReadShareSlotCardResult)
+	call.Keep(&out.Reply)
+	return rest.Result(ctx, call, &out,
+		rest.JSON(200, &out.ShareSlotCardResponse),
+		rest.Empty(304))
+}
+
+// PresentationReadShareSlotDataParams holds the parameters of
+// [PresentationService.ReadShareSlotData].
+type PresentationReadShareSlotDataParams struct {
+	// The query parameter "bundle". Default: false.
+	Bundle codec.Opt[bool]
+	// The query parameter "format". Default: "json".
+	Format codec.Opt[wire.SlotFormat]
+	// The header parameter "if-none-match".
+	IfNoneMatch codec.Opt[string]
+}
+
+// PresentationReadShareSlotDataResult is a reply of [PresentationService.ReadShareSlotData]. Status
+// 304 has no body.
+type PresentationReadShareSlotDataResult struct {
+	rest.Reply
+	// Set when Status is 200.
+	ShareSlotDataResponse *wire.ShareSlotDataResponse
+	// Set when Status is 200.
+	File *rest.File
+}
+
+// ReadShareSlotData calls GET /api/presentation/shares/{share_id}/slots/{slot}/data.
+func (s *PresentationService) ReadShareSlotData(ctx context.Context, shareID string, slot int64, params PresentationReadShareSlotDataParams) (*PresentationReadShareSlotDataResult, error) {
+	call := s.client.Call("presentation_read_share_slot_data", "GET /api/presentation/shares/{}/slots/{}/data", shareID, slot)
+	call.Query("bundle", params.Bundle)
+	call.Query("format", params.Format)
+	call.Header("if-none-match", params.IfNoneMatch)
+	out := new(PresentationReadShareSlotDataResult)
+	call.Keep(&out.Reply)
+	return rest.Result(ctx, call, &out,
+		rest.JSON(200, &out.ShareSlotDataResponse),
+		rest.Bytes(200, &out.File),
+		rest.Empty(304))
+}
+
 // RenderComponentRevision calls POST
 // /api/presentation/components/{component_id}/revisions/{revision}/render.
 func (s *PresentationService) RenderComponentRevision(ctx context.Context, componentID string, revision int64, body *wire.RenderBody) (*wire.ComponentReadResponse, error) {
 	call := s.client.Call("presentation_render_component_revision", "POST /api/presentation/components/{}/revisions/{}/render", componentID, revision)
 	call.Body("application/json", body)
 	var out *wire.ComponentReadResponse
+	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+}
+
+// PresentationReplaceShareParams holds the parameters of [PresentationService.ReplaceShare].
+type PresentationReplaceShareParams struct {
+	// The header parameter "x-dfo-write-token".
+	XDFOWriteToken codec.Opt[string]
+}
+
+// ReplaceShare calls PUT /api/presentation/shares/{share_id}.
+func (s *PresentationService) ReplaceShare(ctx context.Context, shareID string, params PresentationReplaceShareParams, body *wire.ShareCardsBody) (*wire.ShareWriteResponse, error) {
+	call := s.client.Call("presentation_replace_share", "PUT /api/presentation/shares/{}", shareID)
+	call.Header("x-dfo-write-token", params.XDFOWriteToken)
+	call.Body("application/json", body)
+	var out *wire.ShareWriteResponse
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
 

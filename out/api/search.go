@@ -44,10 +44,10 @@ func (s *SearchService) GetHealth(ctx context.Context) (*wire.HealthResponse, er
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
 
-// GetSchema calls GET /api/search/schema.
-func (s *SearchService) GetSchema(ctx context.Context) (*wire.SearchGetSchemaResponse, error) {
-	call := s.client.Call("search_get_schema", "GET /api/search/schema")
-	var out *wire.SearchGetSchemaResponse
+// GetJSONSchema calls GET /api/search/json-schema.
+func (s *SearchService) GetJSONSchema(ctx context.Context) (*wire.SearchGetJSONSchemaResponse, error) {
+	call := s.client.Call("search_get_json_schema", "GET /api/search/json-schema")
+	var out *wire.SearchGetJSONSchemaResponse
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
 

@@ -16,12 +16,12 @@ func (c Code) Action() (Action, bool) {
 		return ActionCheckID, true
 	case EntityAmbiguous, RoleNotResolved, SourceAmbiguous, SourceCodeAmbiguous:
 		return ActionChoose, true
-	case BindingInvalid, CapabilityUnavailable, ChildrenAnchorAmbiguous, ChildrenAnchorRequired,
-		CollectionProbeCeiling, ColumnNotDroppable, ColumnUnknown, CompareNoKeyMatched,
-		ComparisonPeriodsDisjoint, ComposedUnitSumUnsupported, ConflictingRequestedOptions, ConstraintViolation,
-		CoverageInsufficient, CrossFrameFacetMismatch, CrossFrameUnitMismatch, CrossFrameUnitUnbound,
-		DefaultFacetUndefined, DefinitionNotReproducible, DerivedInputOrdinal, DerivedInputUnusable,
-		DirectionalChildrenUnsupported, EditConflict, EntitiesUnbound, ExactBindingUnsupported,
+	case BindingInvalid, BreakdownLabelAmbiguous, CapabilityUnavailable, ChildrenAnchorAmbiguous,
+		ChildrenAnchorRequired, CollectionProbeCeiling, ColumnNotDroppable, ColumnUnknown,
+		CompareNoKeyMatched, ComparisonPeriodsDisjoint, ComposedUnitSumUnsupported, ConflictingRequestedOptions,
+		ConstraintViolation, CoverageInsufficient, CrossFrameFacetMismatch, CrossFrameUnitMismatch,
+		CrossFrameUnitUnbound, DefaultFacetUndefined, DefinitionNotReproducible, DerivedInputOrdinal,
+		DerivedInputUnusable, DirectionalChildrenUnsupported, EditConflict, ExactBindingUnsupported,
 		ExcelIllegalCharacter, ExcelLimit, ExcludedByRegistry, FacetBindingUnsupported,
 		FacetHeterogeneous, FacetNotAvailable, FacetProbeCeiling, FilterPredicateTypeMismatch,
 		FilterUnitConversionUnsupported, FrameNotRefreshable, FrameTooLarge, GrowthGapYear,
@@ -36,16 +36,17 @@ func (c Code) Action() (Action, bool) {
 		RequestedOptionUnavailable, ResolutionAmbiguous, ResourceExhausted, RoleAmbiguous,
 		RoleIncompatible, RoleSignatureIncompatible, RollingAnchorUnresolved, RollingGrainUnsupported,
 		RollingPopulationsDiffer, RollupNotSummable, SchemaInvalid, ScopeTooBroad,
-		SeveralMembers, ShapeMismatch, ShareNotReplaceable, ShareOfGrainMismatch,
-		ShareOfKeyUnknown, ShareOfKeyUnmatched, ShareOfZeroDenominator, SpecIDMismatch,
-		SpecNotExportable, StatVarUnresolved, SumOfNoKeyMatched, UnitHeterogeneous,
-		UnsupportedChildrenAnchorType, UnsupportedPeersAnchorType, WriteTokenRequired:
+		SeveralMembers, ShapeMismatch, ShareIDTaken, ShareNotReplaceable,
+		ShareOfGrainMismatch, ShareOfKeyUnknown, ShareOfKeyUnmatched, ShareOfZeroDenominator,
+		SpecIDMismatch, SpecNotExportable, StatVarUnresolved, SumOfNoKeyMatched,
+		UnitHeterogeneous, UnsupportedChildrenAnchorType, UnsupportedPeersAnchorType, WriteTokenRequired:
 		return ActionFixRequest, true
 	case DoorNotImplemented, IdentityCollision, IdentityQuarantined, InternalError,
 		MembersNotHeld, OperationFailed, ServiceUnavailable, Timeout,
 		UpstreamError, UpstreamVersionChanged:
 		return ActionReport, true
-	case PublishNotPermitted, RefreshNotPermitted, WriteRefused:
+	case PublishNotPermitted, RefreshNotPermitted, ShareImportNotPermitted, VerifyNotPermitted,
+		WriteRefused:
 		return ActionRequestScope, true
 	case LicenceNotRedistributable, ProvenanceUnavailable, WriteTokenInvalid:
 		return ActionStop, true
@@ -79,6 +80,8 @@ func (c Code) GapKind() GapKind {
 // ProxyStatus returns the HTTP status of one of the proxy's refusals.
 func (c Code) ProxyStatus() (int, bool) {
 	switch c {
+	case InvalidAPIKey:
+		return 401, true
 	case RateLimited:
 		return 429, true
 	case TransientUnavailable:
@@ -120,16 +123,22 @@ func (c Code) Class() (Class, bool) {
 	case CredentialsFileInvalid, CredentialsFileUnreadable, KeyEmpty, KeyInvalid,
 		ProfileNotFound, ProfileWithoutKey:
 		return ClassAuthentication, true
+	case HashMismatch, MissingFile, NoDataResource, NoDescriptor,
+		NotABundle, ResourceLimit:
+		return ClassBundle, true
 	case ContractViolation, UnexpectedResponse:
 		return ClassContract, true
 	case AnswerDeclined:
 		return ClassDeclined, true
 	case RouteDeprecated:
 		return ClassDeprecationWarning, true
+	case DefinitionSpecIDMismatch, FormatInvalid, RepeatedSpecID:
+		return ClassFormat, true
 	case AnswerIncomplete:
 		return ClassIncompleteAnswer, true
 	case BaseURLInvalid, ChoiceInvalid, HeaderInvalid, InsecureTransport,
-		InvalidArgument:
+		InvalidArgument, MatchUnresolved, ProxyInvalid, RefUnavailable,
+		VersionNotPinned:
 		return ClassInvalidRequest, true
 	case NetworkError, Offline:
 		return ClassNetwork, true
@@ -182,10 +191,14 @@ func StatusClass(status int) Class {
 func (c Code) Retryable(status int) bool {
 	switch c {
 	case AnswerDeclined, AnswerIncomplete, BaseURLInvalid, ChoiceInvalid,
-		ContractViolation, CredentialsFileInvalid, CredentialsFileUnreadable, DigestMismatch,
-		HeaderInvalid, InsecureTransport, InvalidArgument, KeyEmpty,
-		KeyInvalid, Offline, ProfileNotFound, ProfileWithoutKey,
-		ResponseTooLarge, UnexpectedResponse, VersionUnavailable, AllowanceExhausted:
+		ContractViolation, CredentialsFileInvalid, CredentialsFileUnreadable, DefinitionSpecIDMismatch,
+		DigestMismatch, FormatInvalid, HashMismatch, HeaderInvalid,
+		InsecureTransport, InvalidArgument, KeyEmpty, KeyInvalid,
+		MatchUnresolved, MissingFile, NoDataResource, NoDescriptor,
+		NotABundle, Offline, ProfileNotFound, ProfileWithoutKey,
+		ProxyInvalid, RefUnavailable, RepeatedSpecID, ResourceLimit,
+		ResponseTooLarge, UnexpectedResponse, VersionNotPinned, VersionUnavailable,
+		AllowanceExhausted:
 		return false
 	case DeadlineExceeded, DownloadFailed, NetworkError:
 		return true

@@ -31,6 +31,20 @@ func ReadingOrderColumns() [][]string {
 	}
 }
 
+// RoleKeysColumns returns "columns" of the rule "role-keys".
+func RoleKeysColumns() map[string]string {
+	return map[string]string{
+		"creditor":           "origin",
+		"debtor":             "destination",
+		"financingProvider":  "origin",
+		"financingRecipient": "destination",
+		"provider":           "origin",
+		"recipient":          "destination",
+		"source":             "origin",
+		"target":             "destination",
+	}
+}
+
 // RoleKeysFlow returns "flow_keys" of the rule "role-keys".
 func RoleKeysFlow() []string {
 	return []string{"origin", "destination"}

@@ -36,6 +36,16 @@ func CandidatesPart(v *wire.CandidatesPart) error {
 	)
 }
 
+// DatasetHead checks spec_id.
+func DatasetHead(v *wire.DatasetHead) error {
+	return codec.Require(v, &v.SpecID)
+}
+
+// DatasetHeads checks heads.
+func DatasetHeads(v *wire.DatasetHeads) error {
+	return codec.Require(v, &v.Heads, codec.Items(v, DatasetHead))
+}
+
 // DefinitePart checks status and spec.
 func DefinitePart(v *wire.DefinitePart) error {
 	return cmp.Or(

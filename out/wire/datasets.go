@@ -9,6 +9,215 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
+// AnalysisPendingBody is the contract's schema of that name. Returned by Datasets.PostAnalysis.
+type AnalysisPendingBody struct {
+	// Filled in when left zero.
+	Status      string   `json:"status,omitzero" const:"pending"`
+	Operations  []string `json:"operations"`
+	RetryAfterS float64  `json:"retry_after_s"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v AnalysisPendingBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *AnalysisPendingBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// AnalysisReady is the contract's schema of that name. Returned by Datasets.PostAnalysis.
+type AnalysisReady struct {
+	// Filled in when left zero.
+	Status            string                       `json:"status,omitzero" const:"ready"`
+	DerivedRoots      []RootVersion                `json:"derived_roots,omitzero"`
+	Exclusions        []map[string]json.RawMessage `json:"exclusions"`
+	ExecutionIdentity map[string]string            `json:"execution_identity"`
+	// Constraints: pattern "^cv_[0-9a-f]{32}$".
+	FrameContentVersion string           `json:"frame_content_version"`
+	Manifest            *DerivedManifest `json:"manifest,omitzero" wire:"nullable"`
+	// Constraints: pattern "^out_[0-9a-f]{32}$".
+	OutputDigest    string                       `json:"output_digest"`
+	Ref             map[string]json.RawMessage   `json:"ref"`
+	ResolvedPeriods []map[string]json.RawMessage `json:"resolved_periods"`
+	ResolvedRoots   []ResolvedRootBody           `json:"resolved_roots,omitzero" wire:"nullable"`
+	RoleKeys        []string                     `json:"role_keys"`
+	// Constraints: minimum 0.
+	Rows int64 `json:"rows"`
+	// Constraints: minimum 0.
+	StatVarCount   int64                      `json:"stat_var_count"`
+	StatVarsSummed []StatVarsSummed           `json:"stat_vars_summed,omitzero"`
+	Summary        map[string]json.RawMessage `json:"summary,omitzero" wire:"nullable"`
+	Time           map[string]json.RawMessage `json:"time"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v AnalysisReady) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *AnalysisReady) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// AnalysisRequest is the contract's schema of that name. Sent by Datasets.PostAnalysis.
+type AnalysisRequest struct {
+	// Constraints: maxItems 64, minItems 1.
+	AnchorRoots []AnalysisRequestAnchorRoot `json:"anchor_roots,omitzero" wire:"nullable"`
+	// Constraints: uniqueItems true.
+	Include []Included `json:"include,omitzero" wire:"nullable"`
+	// Default: false.
+	Latest  LatestValue                       `json:"latest,omitzero"`
+	Rolling codec.Opt[AnalysisRequestRolling] `json:"rolling,omitzero" wire:"nullable"`
+	Tree    AnalysisRequestTree               `json:"tree"`
+	// Default: false.
+	Verify codec.Opt[bool] `json:"verify,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v AnalysisRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *AnalysisRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// AnalysisRequestAnchorRoot is a value of AnalysisRequest.AnchorRoots. It holds [*SpecRoot],
+// [*DatasetRoot] or [*Unknown].
+type AnalysisRequestAnchorRoot interface {
+	isAnalysisRequestAnchorRoot()
+}
+
+func (*SpecRoot) isAnalysisRequestAnchorRoot()    {}
+func (*DatasetRoot) isAnalysisRequestAnchorRoot() {}
+func (*Unknown) isAnalysisRequestAnchorRoot()     {}
+
+// AnalysisRequestRolling lists the values of AnalysisRequest.Rolling.
+type AnalysisRequestRolling string
+
+// The values of AnalysisRequestRolling in the contract. A server may send others.
+const (
+	AnalysisRequestRollingTree AnalysisRequestRolling = "tree"
+)
+
+// AnalysisRequestRollingValues returns the values in the contract.
+func AnalysisRequestRollingValues() []AnalysisRequestRolling {
+	return []AnalysisRequestRolling{AnalysisRequestRollingTree}
+}
+
+// Known reports whether the contract lists v.
+func (v AnalysisRequestRolling) Known() bool {
+	return slices.Contains(AnalysisRequestRollingValues(), v)
+}
+
+// AnalysisRequestTree is a value of AnalysisRequest.Tree. It holds [*StepNode], [*DerivedRoot] or
+// [*Unknown].
+type AnalysisRequestTree interface {
+	isAnalysisRequestTree()
+}
+
+func (*StepNode) isAnalysisRequestTree()    {}
+func (*DerivedRoot) isAnalysisRequestTree() {}
+func (*Unknown) isAnalysisRequestTree()     {}
+
+// AnalysisVerified is the contract's schema of that name. Returned by Datasets.PostAnalysis.
+type AnalysisVerified struct {
+	// Filled in when left zero.
+	Status            string            `json:"status,omitzero" const:"verified"`
+	ExecutionIdentity map[string]string `json:"execution_identity"`
+	Frame             map[string]string `json:"frame" wire:"nullable"`
+	// Constraints: pattern "^cv_[0-9a-f]{32}$".
+	FrameContentVersion codec.Opt[string]       `json:"frame_content_version" wire:"nullable"`
+	Outcome             AnalysisVerifiedOutcome `json:"outcome"`
+	// Constraints: pattern "^out_[0-9a-f]{32}$".
+	OutputDigest            codec.Opt[string] `json:"output_digest" wire:"nullable"`
+	RefusalCode             codec.Opt[string] `json:"refusal_code" wire:"nullable"`
+	RefusalReason           codec.Opt[string] `json:"refusal_reason" wire:"nullable"`
+	Stored                  map[string]string `json:"stored" wire:"nullable"`
+	StoredExecutionIdentity codec.Opt[string] `json:"stored_execution_identity" wire:"nullable"`
+	// Constraints: pattern "^cv_[0-9a-f]{32}$".
+	StoredFrameContentVersion codec.Opt[string] `json:"stored_frame_content_version" wire:"nullable"`
+	// Constraints: pattern "^out_[0-9a-f]{32}$".
+	StoredOutputDigest codec.Opt[string]     `json:"stored_output_digest" wire:"nullable"`
+	UnavailableRoots   []UnavailableRootBody `json:"unavailable_roots"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v AnalysisVerified) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *AnalysisVerified) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// AnalysisVerifiedOutcome lists the values of AnalysisVerified.Outcome.
+type AnalysisVerifiedOutcome string
+
+// The values of AnalysisVerifiedOutcome in the contract. A server may send others.
+const (
+	AnalysisVerifiedOutcomeSame             AnalysisVerifiedOutcome = "same"
+	AnalysisVerifiedOutcomeDifferent        AnalysisVerifiedOutcome = "different"
+	AnalysisVerifiedOutcomeNotStored        AnalysisVerifiedOutcome = "not_stored"
+	AnalysisVerifiedOutcomeRootsUnavailable AnalysisVerifiedOutcome = "roots_unavailable"
+)
+
+// AnalysisVerifiedOutcomeValues returns the values in the contract.
+func AnalysisVerifiedOutcomeValues() []AnalysisVerifiedOutcome {
+	return []AnalysisVerifiedOutcome{
+		AnalysisVerifiedOutcomeSame,
+		AnalysisVerifiedOutcomeDifferent,
+		AnalysisVerifiedOutcomeNotStored,
+		AnalysisVerifiedOutcomeRootsUnavailable,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v AnalysisVerifiedOutcome) Known() bool {
+	return slices.Contains(AnalysisVerifiedOutcomeValues(), v)
+}
+
+// AnchorAnswer is the contract's schema of that name. Returned by Datasets.PostAnalysisAnchor.
+type AnchorAnswer struct {
+	LeftOut []LeftOutSeriesBody `json:"left_out"`
+	Period  string              `json:"period"`
+	Roots   []RootVersion       `json:"roots"`
+	Rule    string              `json:"rule"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v AnchorAnswer) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *AnchorAnswer) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// AnchorRequest is the contract's schema of that name. Sent by Datasets.PostAnalysisAnchor.
+type AnchorRequest struct {
+	// Default: false.
+	Latest LatestValue `json:"latest,omitzero"`
+	// Constraints: minItems 1.
+	Populations []map[string]json.RawMessage `json:"populations"`
+	// Constraints: maxItems 64, minItems 1.
+	Roots []AnchorRequestRoot `json:"roots"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v AnchorRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *AnchorRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// AnchorRequestRoot is a value of AnchorRequest.Roots. It holds [*SpecRoot], [*DatasetRoot] or
+// [*Unknown].
+type AnchorRequestRoot interface {
+	isAnchorRequestRoot()
+}
+
+func (*SpecRoot) isAnchorRequestRoot()    {}
+func (*DatasetRoot) isAnchorRequestRoot() {}
+func (*Unknown) isAnchorRequestRoot()     {}
+
 // ArtifactEntryModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
 // Datasets.GetSnapshot and Datasets.Mint.
 type ArtifactEntryModel struct {
@@ -33,8 +242,19 @@ func (v ArtifactEntryModel) MarshalJSON() ([]byte, error) { return codec.Marshal
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ArtifactEntryModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// Bool lets a union hold a value of type bool.
-type Bool bool
+// BareExportFrame is the contract's schema of that name. Sent by Datasets.PostExport.
+type BareExportFrame struct {
+	// Constraints: pattern "^spec_[0-9a-f]{32}$".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v BareExportFrame) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *BareExportFrame) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // BundleOptionModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
 // Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
@@ -98,7 +318,7 @@ func (v CapabilityKind) MarshalJSON() ([]byte, error) { return codec.Marshal(&v)
 func (v *CapabilityKind) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // ChangeModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetSnapshot and Datasets.Mint.
+// Datasets.GetDerived, Datasets.GetSnapshot and 2 more.
 type ChangeModel struct {
 	Kind string `json:"kind"`
 	Note string `json:"note"`
@@ -130,7 +350,7 @@ func (v Choice) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 func (v *Choice) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // CitationModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetSnapshot and Datasets.Mint.
+// Datasets.GetDerived, Datasets.GetSnapshot and 2 more.
 type CitationModel struct {
 	Sources []CitationSource `json:"sources"`
 	Text    string           `json:"text"`
@@ -145,18 +365,27 @@ func (v CitationModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) 
 func (v *CitationModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // CitationSource is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetSnapshot and Datasets.Mint.
+// Datasets.GetDerived, Datasets.GetSnapshot and 2 more.
 type CitationSource struct {
-	DataCommons     *CitedDataCommons   `json:"data_commons,omitzero" wire:"nullable"`
-	Documentation   *CitedDocumentation `json:"documentation,omitzero" wire:"nullable"`
-	Label           string              `json:"label"`
-	License         codec.Opt[string]   `json:"license,omitzero" wire:"nullable"`
-	LicenseType     codec.Opt[string]   `json:"license_type,omitzero" wire:"nullable"`
-	LicenseURL      codec.Opt[string]   `json:"license_url,omitzero" wire:"nullable"`
-	ProcessingLevel codec.Opt[string]   `json:"processing_level,omitzero" wire:"nullable"`
-	Ref             string              `json:"ref"`
-	Source          *CitedSourceNode    `json:"source,omitzero" wire:"nullable"`
-	URL             codec.Opt[string]   `json:"url,omitzero" wire:"nullable"`
+	DataCommons   *CitedDataCommons   `json:"data_commons,omitzero" wire:"nullable"`
+	Documentation *CitedDocumentation `json:"documentation,omitzero" wire:"nullable"`
+	Label         string              `json:"label"`
+	// Read-only.
+	Licence codec.Opt[string] `json:"licence,omitzero" wire:"nullable"`
+	// Read-only.
+	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable"`
+	// Read-only.
+	LicenceURL codec.Opt[string] `json:"licence_url,omitzero" wire:"nullable"`
+	// Deprecated: the contract marks it so.
+	License codec.Opt[string] `json:"license,omitzero" wire:"nullable"`
+	// Deprecated: the contract marks it so.
+	LicenseType codec.Opt[string] `json:"license_type,omitzero" wire:"nullable"`
+	// Deprecated: the contract marks it so.
+	LicenseURL      codec.Opt[string] `json:"license_url,omitzero" wire:"nullable"`
+	ProcessingLevel codec.Opt[string] `json:"processing_level,omitzero" wire:"nullable"`
+	Ref             string            `json:"ref"`
+	Source          *CitedSourceNode  `json:"source,omitzero" wire:"nullable"`
+	URL             codec.Opt[string] `json:"url,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -168,7 +397,7 @@ func (v CitationSource) MarshalJSON() ([]byte, error) { return codec.Marshal(&v)
 func (v *CitationSource) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // CitedDataCommons is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetSnapshot and Datasets.Mint.
+// Datasets.GetDerived, Datasets.GetSnapshot and 2 more.
 type CitedDataCommons struct {
 	ID    CitedDataCommonsID `json:"id"`
 	Label string             `json:"label"`
@@ -205,7 +434,7 @@ func CitedDataCommonsIDValues() []CitedDataCommonsID {
 func (v CitedDataCommonsID) Known() bool { return slices.Contains(CitedDataCommonsIDValues(), v) }
 
 // CitedDocumentation is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetSnapshot and Datasets.Mint.
+// Datasets.GetDerived, Datasets.GetSnapshot and 2 more.
 type CitedDocumentation struct {
 	Attribution       codec.Opt[string]         `json:"attribution,omitzero" wire:"nullable"`
 	Currencies        []string                  `json:"currencies,omitzero"`
@@ -229,7 +458,7 @@ func (v CitedDocumentation) MarshalJSON() ([]byte, error) { return codec.Marshal
 func (v *CitedDocumentation) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // CitedSourceNode is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetSnapshot and Datasets.Mint.
+// Datasets.GetDerived, Datasets.GetSnapshot and 2 more.
 type CitedSourceNode struct {
 	Label string `json:"label"`
 	Ref   string `json:"ref"`
@@ -362,6 +591,53 @@ func (v CoverageModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CoverageModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// DatasetHead is the contract's schema of that name. Returned by Datasets.ReadHeads.
+type DatasetHead struct {
+	ContentVersion codec.Opt[string] `json:"content_version" wire:"nullable"`
+	// Strict: a client cannot act without it.
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v DatasetHead) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *DatasetHead) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// DatasetHeads is the contract's schema of that name. Returned by Datasets.ReadHeads.
+type DatasetHeads struct {
+	// Strict: a client cannot act without it.
+	Heads []DatasetHead `json:"heads"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v DatasetHeads) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *DatasetHeads) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// DatasetRoot is the contract's schema of that name. Sent by Datasets.PostAnalysis and
+// Datasets.PostAnalysisAnchor.
+type DatasetRoot struct {
+	// Constraints: pattern "^cv_[0-9a-f]{32}$".
+	ContentVersion string         `json:"content_version"`
+	Rendering      *RootRendering `json:"rendering,omitzero"`
+	// Constraints: pattern "^spec_[0-9a-f]{32}$".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v DatasetRoot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *DatasetRoot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // DatasetVersion is the contract's schema of that name. Returned by Datasets.ListVersions.
 type DatasetVersion struct {
 	BaseContentVersion codec.Opt[string]       `json:"base_content_version" wire:"nullable"`
@@ -429,6 +705,7 @@ func (v *DatasetVersionsPage) UnmarshalJSON(data []byte) error { return codec.Un
 // DatasetsCapabilities is the contract's schema "datasets_api__capabilities__Capabilities". Returned
 // by Datasets.GetCapabilities.
 type DatasetsCapabilities struct {
+	AnalysisExecutionIdentity   map[string]string      `json:"analysis_execution_identity"`
 	Build                       string                 `json:"build"`
 	BundleActive                bool                   `json:"bundle_active"`
 	CapabilityVersion           string                 `json:"capability_version"`
@@ -464,6 +741,7 @@ type DatasetsCapabilityCaps struct {
 	AsyncMaxRows             int64 `json:"async_max_rows"`
 	DefinitionCandidateCap   int64 `json:"definition_candidate_cap"`
 	DefinitionSubjectCeiling int64 `json:"definition_subject_ceiling"`
+	GroupbyFoldMaxRows       int64 `json:"groupby_fold_max_rows"`
 	OperationRetentionDays   int64 `json:"operation_retention_days"`
 	PivotMaxOutputCells      int64 `json:"pivot_max_output_cells"`
 	SyncBudgetRequests       int64 `json:"sync_budget_requests"`
@@ -498,6 +776,48 @@ func (v *DatasetsCodeIndexStamp) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// DatasetsGetDerivedFileFormat lists the values of a parameter of Datasets.GetDerivedFile.
+type DatasetsGetDerivedFileFormat string
+
+// The values of DatasetsGetDerivedFileFormat in the contract. A server may send others.
+const (
+	DatasetsGetDerivedFileFormatCSV     DatasetsGetDerivedFileFormat = "csv"
+	DatasetsGetDerivedFileFormatXLSX    DatasetsGetDerivedFileFormat = "xlsx"
+	DatasetsGetDerivedFileFormatParquet DatasetsGetDerivedFileFormat = "parquet"
+)
+
+// DatasetsGetDerivedFileFormatValues returns the values in the contract.
+func DatasetsGetDerivedFileFormatValues() []DatasetsGetDerivedFileFormat {
+	return []DatasetsGetDerivedFileFormat{
+		DatasetsGetDerivedFileFormatCSV,
+		DatasetsGetDerivedFileFormatXLSX,
+		DatasetsGetDerivedFileFormatParquet,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v DatasetsGetDerivedFileFormat) Known() bool {
+	return slices.Contains(DatasetsGetDerivedFileFormatValues(), v)
+}
+
+// DatasetsGetDerivedFileLayout lists the values of a parameter of Datasets.GetDerivedFile.
+type DatasetsGetDerivedFileLayout string
+
+// The values of DatasetsGetDerivedFileLayout in the contract. A server may send others.
+const (
+	DatasetsGetDerivedFileLayoutFrame DatasetsGetDerivedFileLayout = "frame"
+)
+
+// DatasetsGetDerivedFileLayoutValues returns the values in the contract.
+func DatasetsGetDerivedFileLayoutValues() []DatasetsGetDerivedFileLayout {
+	return []DatasetsGetDerivedFileLayout{DatasetsGetDerivedFileLayoutFrame}
+}
+
+// Known reports whether the contract lists v.
+func (v DatasetsGetDerivedFileLayout) Known() bool {
+	return slices.Contains(DatasetsGetDerivedFileLayoutValues(), v)
+}
+
 // DatasetsGetDescriptionResponse is a value of the reply of Datasets.GetDescription.
 type DatasetsGetDescriptionResponse struct {
 	About     json.RawMessage `json:"about,omitzero"`
@@ -522,8 +842,8 @@ func (v *DatasetsGetDescriptionResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
-// DatasetsGetSchemaResponse is a value of the reply of Datasets.GetSchema.
-type DatasetsGetSchemaResponse struct {
+// DatasetsGetJSONSchemaResponse is a value of the reply of Datasets.GetJSONSchema.
+type DatasetsGetJSONSchemaResponse struct {
 	// Filled in when left zero.
 	SchemaVersion            int64                      `json:"schema_version" const:"1"`
 	Capabilities             string                     `json:"capabilities"`
@@ -546,10 +866,10 @@ type DatasetsGetSchemaResponse struct {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetsGetSchemaResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DatasetsGetJSONSchemaResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DatasetsGetSchemaResponse) UnmarshalJSON(data []byte) error {
+func (v *DatasetsGetJSONSchemaResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
@@ -594,6 +914,16 @@ func DatasetsGetVersionFileLayoutValues() []DatasetsGetVersionFileLayout {
 func (v DatasetsGetVersionFileLayout) Known() bool {
 	return slices.Contains(DatasetsGetVersionFileLayoutValues(), v)
 }
+
+// DatasetsPostAnalysisResponse is a value of the reply of Datasets.PostAnalysis. It holds
+// [*AnalysisReady], [*AnalysisVerified] or [*Unknown].
+type DatasetsPostAnalysisResponse interface {
+	isDatasetsPostAnalysisResponse()
+}
+
+func (*AnalysisReady) isDatasetsPostAnalysisResponse()    {}
+func (*AnalysisVerified) isDatasetsPostAnalysisResponse() {}
+func (*Unknown) isDatasetsPostAnalysisResponse()          {}
 
 // DatasetsRefreshFrameResponse is a value of the reply of Datasets.RefreshFrame. It holds
 // [*FrameCurrent], [*FrameMoved], [*FramePending] or [*Unknown]. The member "status" tells them
@@ -690,6 +1020,82 @@ func (v DeploymentFacetPolicy) MarshalJSON() ([]byte, error) { return codec.Mars
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DeploymentFacetPolicy) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// DerivedManifest is the contract's schema of that name. Returned by Datasets.GetDerived and
+// Datasets.PostAnalysis.
+type DerivedManifest struct {
+	Anchor   *RecipeAnchor `json:"anchor" wire:"nullable"`
+	Citation CitationModel `json:"citation"`
+	// Constraints: pattern "^ocv_[0-9a-f]{32}$".
+	ContentVersion  string                       `json:"content_version"`
+	LeftOut         []RecipeDroppedSeries        `json:"left_out" wire:"nullable"`
+	LeftOutComplete codec.Opt[bool]              `json:"left_out_complete" wire:"nullable"`
+	Recipe          *DerivedRecipe               `json:"recipe" wire:"nullable"`
+	ResolvedPeriods []map[string]json.RawMessage `json:"resolved_periods"`
+	Retention       RetentionModel               `json:"retention"`
+	Roots           []DerivedManifestRoot        `json:"roots"`
+	// Constraints: pattern "^ops_[0-9a-f]{32}$".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v DerivedManifest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *DerivedManifest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// DerivedManifestRoot is the contract's schema of that name. Returned by Datasets.GetDerived and
+// Datasets.PostAnalysis.
+type DerivedManifestRoot struct {
+	ContentVersion     string                     `json:"content_version"`
+	PartyTotalsLeftOut []PartyTotalsLeftOutModel  `json:"party_totals_left_out,omitzero" wire:"nullable"`
+	Rendering          map[string]json.RawMessage `json:"rendering"`
+	SpecID             string                     `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v DerivedManifestRoot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *DerivedManifestRoot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// DerivedRecipe is the contract's schema of that name. Returned by Datasets.GetDerived and
+// Datasets.PostAnalysis.
+type DerivedRecipe struct {
+	ExecutionIdentity string                     `json:"execution_identity"`
+	NormalFormHash    string                     `json:"normal_form_hash"`
+	ReplayKey         string                     `json:"replay_key"`
+	Roots             []json.RawMessage          `json:"roots"`
+	Tree              map[string]json.RawMessage `json:"tree"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v DerivedRecipe) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *DerivedRecipe) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// DerivedRoot is the contract's schema of that name. Sent by Datasets.PostAnalysis.
+type DerivedRoot struct {
+	// Constraints: pattern "^ocv_[0-9a-f]{32}$".
+	ContentVersion string `json:"content_version"`
+	// Constraints: pattern "^ops_[0-9a-f]{32}$".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v DerivedRoot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *DerivedRoot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // DescribedProperty is the contract's schema of that name. Returned by Datasets.GetDescriptionValues.
 type DescribedProperty struct {
@@ -792,10 +1198,12 @@ type EnrichmentOptionModel struct {
 	Column   string                        `json:"column"`
 	Coverage EnrichmentCoverageCountsModel `json:"coverage"`
 	Field    string                        `json:"field"`
-	Missing  []MissingEntityModel          `json:"missing,omitzero"`
-	Reason   codec.Opt[string]             `json:"reason,omitzero" wire:"nullable"`
-	State    string                        `json:"state"`
-	Token    string                        `json:"token"`
+	// Default: false.
+	InLongLayout codec.Opt[bool]      `json:"in_long_layout,omitzero"`
+	Missing      []MissingEntityModel `json:"missing,omitzero"`
+	Reason       codec.Opt[string]    `json:"reason,omitzero" wire:"nullable"`
+	State        string               `json:"state"`
+	Token        string               `json:"token"`
 	// Default: false.
 	Truncated codec.Opt[bool] `json:"truncated,omitzero"`
 
@@ -840,6 +1248,122 @@ func (v EntityYearsModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *EntityYearsModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// ExportFormat is the contract's schema of that name. Sent by Datasets.PostExport. Returned by
+// Datasets.PostExport.
+type ExportFormat string
+
+// The values of ExportFormat in the contract. A server may send others.
+const (
+	ExportFormatCSV     ExportFormat = "csv"
+	ExportFormatXLSX    ExportFormat = "xlsx"
+	ExportFormatParquet ExportFormat = "parquet"
+)
+
+// ExportFormatValues returns the values in the contract.
+func ExportFormatValues() []ExportFormat {
+	return []ExportFormat{
+		ExportFormatCSV,
+		ExportFormatXLSX,
+		ExportFormatParquet,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ExportFormat) Known() bool { return slices.Contains(ExportFormatValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v ExportFormat) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ExportFormat) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ExportFrame is the contract's schema of that name. Sent by Datasets.PostExport. Returned by
+// Datasets.PostExport.
+type ExportFrame struct {
+	// Constraints: minLength 1.
+	ContentVersion string `json:"content_version"`
+	// Constraints: pattern "^(spec|ops)_[^/]+$".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ExportFrame) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ExportFrame) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ExportLicence is the contract's schema of that name. Returned by Datasets.PostExport.
+type ExportLicence struct {
+	Label   string            `json:"label"`
+	Licence codec.Opt[string] `json:"licence" wire:"nullable"`
+	Source  string            `json:"source"`
+	URL     codec.Opt[string] `json:"url" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ExportLicence) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ExportLicence) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ExportRequestBody is the contract's schema of that name. Sent by Datasets.PostExport.
+type ExportRequestBody struct {
+	// Default: false.
+	Bundle codec.Opt[bool] `json:"bundle,omitzero"`
+	// Default: "csv".
+	Format codec.Opt[ExportFormat] `json:"format,omitzero"`
+	Frame  ExportRequestBodyFrame  `json:"frame"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ExportRequestBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ExportRequestBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ExportRequestBodyFrame is a value of ExportRequestBody.Frame. It holds [*ExportFrame],
+// [*BareExportFrame] or [*Unknown].
+type ExportRequestBodyFrame interface {
+	isExportRequestBodyFrame()
+}
+
+func (*ExportFrame) isExportRequestBodyFrame()     {}
+func (*BareExportFrame) isExportRequestBodyFrame() {}
+func (*Unknown) isExportRequestBodyFrame()         {}
+
+// ExportResponse is the contract's schema of that name. Returned by Datasets.PostExport.
+type ExportResponse struct {
+	Bundle   bool   `json:"bundle"`
+	Bytes    int64  `json:"bytes"`
+	Citation string `json:"citation"`
+	Columns  int64  `json:"columns"`
+	// Constraints: pattern "^exp_[0-9a-f]{32}$".
+	ExportID  string          `json:"export_id"`
+	FileName  string          `json:"file_name"`
+	Format    ExportFormat    `json:"format"`
+	Frame     ExportFrame     `json:"frame"`
+	Licences  []ExportLicence `json:"licences"`
+	MediaType string          `json:"media_type"`
+	Pinned    bool            `json:"pinned"`
+	Rows      int64           `json:"rows"`
+	SHA256    string          `json:"sha256"`
+	URLPath   string          `json:"url_path"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ExportResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ExportResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // FacetNationalCurrencyBinding is the contract's schema of that name. Sent by Datasets.Mint.
 type FacetNationalCurrencyBinding struct {
 	NationalCurrency UnitCurrencyRole `json:"national_currency"`
@@ -867,9 +1391,6 @@ func (v FacetRefBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FacetRefBinding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Float lets a union hold a value of type float64.
-type Float float64
 
 // FormatOptionModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
 // Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
@@ -947,13 +1468,15 @@ func (v FramePending) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FramePending) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// GroupbyOptions is the contract's schema of that name. Sent by Datasets.Mint. Returned by
-// Datasets.ListVersions.
+// GroupbyOptions is the contract's schema of that name. Sent by Datasets.Mint, Datasets.PostAnalysis
+// and Datasets.PostAnalysisAnchor. Returned by Datasets.ListVersions.
 type GroupbyOptions struct {
 	// Filled in when left zero.
 	Op string `json:"op" const:"sum"`
 	// Constraints: minItems 1, uniqueItems true.
 	By []string `json:"by"`
+	// Constraints: minProperties 1.
+	Codes map[string][]string `json:"codes,omitzero" wire:"nullable"`
 	// Constraints: minProperties 1.
 	Levels map[string]int64 `json:"levels,omitzero" wire:"nullable"`
 
@@ -981,6 +1504,54 @@ func (v GroupbyOptionsModel) MarshalJSON() ([]byte, error) { return codec.Marsha
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *GroupbyOptionsModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// Included is the contract's schema of that name. Sent by Datasets.PostAnalysis.
+type Included string
+
+// The values of Included in the contract. A server may send others.
+const (
+	IncludedManifest Included = "manifest"
+	IncludedSummary  Included = "summary"
+)
+
+// IncludedValues returns the values in the contract.
+func IncludedValues() []Included {
+	return []Included{IncludedManifest, IncludedSummary}
+}
+
+// Known reports whether the contract lists v.
+func (v Included) Known() bool { return slices.Contains(IncludedValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v Included) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Included) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// LatestValue is a value of Latest. It holds [Bool], [LatestValueEnum] or [*Unknown].
+type LatestValue interface {
+	isLatestValue()
+}
+
+func (Bool) isLatestValue()            {}
+func (LatestValueEnum) isLatestValue() {}
+func (*Unknown) isLatestValue()        {}
+
+// LatestValueEnum lists the values of LatestValue.
+type LatestValueEnum string
+
+// The values of LatestValueEnum in the contract. A server may send others.
+const (
+	LatestValueEnumStored LatestValueEnum = "stored"
+)
+
+// LatestValueEnumValues returns the values in the contract.
+func LatestValueEnumValues() []LatestValueEnum {
+	return []LatestValueEnum{LatestValueEnumStored}
+}
+
+// Known reports whether the contract lists v.
+func (v LatestValueEnum) Known() bool { return slices.Contains(LatestValueEnumValues(), v) }
 
 // LeftOut is the contract's schema of that name. Sent by Datasets.PostPublish.
 type LeftOut struct {
@@ -1025,6 +1596,21 @@ func LeftOutOfValues() []LeftOutOf {
 // Known reports whether the contract lists v.
 func (v LeftOutOf) Known() bool { return slices.Contains(LeftOutOfValues(), v) }
 
+// LeftOutSeriesBody is the contract's schema of that name. Returned by Datasets.PostAnalysisAnchor.
+type LeftOutSeriesBody struct {
+	Coordinates map[string]string `json:"coordinates"`
+	// Constraints: minimum 0.
+	Root int64 `json:"root"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v LeftOutSeriesBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *LeftOutSeriesBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // Manifest is the contract's schema of that name. Returned by Datasets.GetDefinition,
 // Datasets.GetSnapshot and Datasets.Mint.
 type Manifest struct {
@@ -1041,11 +1627,11 @@ type Manifest struct {
 	PreparedAt    codec.DateTime      `json:"prepared_at"`
 	Retention     *RetentionModel     `json:"retention,omitzero" wire:"nullable"`
 	// Default: 1.
-	SchemaVersion       codec.Opt[int64]           `json:"schema_version,omitzero"`
-	SeriesCount         codec.Opt[int64]           `json:"series_count,omitzero" wire:"nullable"`
-	SeriesCoverageStamp codec.Opt[string]          `json:"series_coverage_stamp,omitzero" wire:"nullable"`
-	Trace               map[string]json.RawMessage `json:"trace"`
-	Warnings            []WarningModel             `json:"warnings,omitzero"`
+	SchemaVersion       codec.Opt[int64]  `json:"schema_version,omitzero"`
+	SeriesCount         codec.Opt[int64]  `json:"series_count,omitzero" wire:"nullable"`
+	SeriesCoverageStamp codec.Opt[string] `json:"series_coverage_stamp,omitzero" wire:"nullable"`
+	Trace               TraceModel        `json:"trace"`
+	Warnings            []WarningModel    `json:"warnings,omitzero"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -1081,14 +1667,15 @@ type MintOptions struct {
 	// Default: true.
 	Bundle codec.Opt[bool] `json:"bundle,omitzero"`
 	// Constraints: uniqueItems true.
-	Columns []string `json:"columns,omitzero" wire:"nullable"`
+	Columns    []string                         `json:"columns,omitzero" wire:"nullable"`
+	Enrichment codec.Opt[MintOptionsEnrichment] `json:"enrichment,omitzero" wire:"nullable"`
 	// Default: "csv".
-	Format  codec.Opt[MintOptionsFormat] `json:"format,omitzero"`
-	Groupby *GroupbyOptions              `json:"groupby,omitzero" wire:"nullable"`
-	Layout  codec.Opt[MintOptionsLayout] `json:"layout,omitzero" wire:"nullable"`
-	Pivot   *PivotOptions                `json:"pivot,omitzero" wire:"nullable"`
-	// Default: false.
-	WithoutPartyTotals codec.Opt[bool] `json:"without_party_totals,omitzero"`
+	Format             codec.Opt[MintOptionsFormat] `json:"format,omitzero"`
+	Groupby            *GroupbyOptions              `json:"groupby,omitzero" wire:"nullable"`
+	Layout             codec.Opt[MintOptionsLayout] `json:"layout,omitzero" wire:"nullable"`
+	PartyTotals        codec.Opt[bool]              `json:"party_totals,omitzero"`
+	Pivot              *PivotOptions                `json:"pivot,omitzero" wire:"nullable"`
+	WithoutPartyTotals codec.Opt[bool]              `json:"without_party_totals,omitzero"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -1098,6 +1685,22 @@ func (v MintOptions) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *MintOptions) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// MintOptionsEnrichment lists the values of MintOptions.Enrichment.
+type MintOptionsEnrichment string
+
+// The values of MintOptionsEnrichment in the contract. A server may send others.
+const (
+	MintOptionsEnrichmentDefault MintOptionsEnrichment = "default"
+)
+
+// MintOptionsEnrichmentValues returns the values in the contract.
+func MintOptionsEnrichmentValues() []MintOptionsEnrichment {
+	return []MintOptionsEnrichment{MintOptionsEnrichmentDefault}
+}
+
+// Known reports whether the contract lists v.
+func (v MintOptionsEnrichment) Known() bool { return slices.Contains(MintOptionsEnrichmentValues(), v) }
 
 // MintOptionsFormat lists the values of MintOptions.Format.
 type MintOptionsFormat string
@@ -1272,9 +1875,9 @@ type OptionsEnvelope struct {
 	Definition     DefinitionModel     `json:"definition"`
 	OutputOptions  *OutputOptionsModel `json:"output_options,omitzero" wire:"nullable"`
 	// Default: 1.
-	SchemaVersion codec.Opt[int64]           `json:"schema_version,omitzero"`
-	Trace         map[string]json.RawMessage `json:"trace"`
-	Warnings      []WarningModel             `json:"warnings,omitzero"`
+	SchemaVersion codec.Opt[int64] `json:"schema_version,omitzero"`
+	Trace         TraceModel       `json:"trace"`
+	Warnings      []WarningModel   `json:"warnings,omitzero"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -1306,6 +1909,52 @@ func (v OutputOptionsModel) MarshalJSON() ([]byte, error) { return codec.Marshal
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *OutputOptionsModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// PartyTotalsKeptSeriesModel is the contract's schema of that name. Returned by
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetDerived and 4 more.
+type PartyTotalsKeptSeriesModel struct {
+	Series      map[string]codec.Opt[PartyTotalsKeptSeriesModelSeriesItem] `json:"series"`
+	TimePeriods []string                                                   `json:"time_periods"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v PartyTotalsKeptSeriesModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *PartyTotalsKeptSeriesModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// PartyTotalsKeptSeriesModelSeriesItem is a value of PartyTotalsKeptSeriesModel.Series. It holds
+// [String], [RawMap] or [*Unknown].
+type PartyTotalsKeptSeriesModelSeriesItem interface {
+	isPartyTotalsKeptSeriesModelSeriesItem()
+}
+
+func (String) isPartyTotalsKeptSeriesModelSeriesItem()   {}
+func (RawMap) isPartyTotalsKeptSeriesModelSeriesItem()   {}
+func (*Unknown) isPartyTotalsKeptSeriesModelSeriesItem() {}
+
+// PartyTotalsLeftOutModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
+// Datasets.GetDefinitionOptions, Datasets.GetDerived and 4 more.
+type PartyTotalsLeftOutModel struct {
+	Entities   []string                     `json:"entities"`
+	KeptIn     []PartyTotalsKeptSeriesModel `json:"kept_in,omitzero"`
+	Provenance codec.Opt[string]            `json:"provenance,omitzero" wire:"nullable"`
+	Role       string                       `json:"role"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v PartyTotalsLeftOutModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *PartyTotalsLeftOutModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
 
 // PeriodCoverage is the contract's schema of that name. Sent by Datasets.PostPublish.
 type PeriodCoverage struct {
@@ -1521,6 +2170,9 @@ func (v *PublishedFrameCoordinates) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// RawMap lets a union hold a value of type map[string]json.RawMessage.
+type RawMap map[string]json.RawMessage
+
 // Recipe is the contract's schema of that name. Sent by Datasets.PostPublish and Datasets.PutRecipe.
 // Returned by Datasets.GetRecipe.
 type Recipe struct {
@@ -1528,7 +2180,8 @@ type Recipe struct {
 	SchemaVersion int64         `json:"schema_version" const:"1"`
 	Anchor        *RecipeAnchor `json:"anchor,omitzero" wire:"nullable"`
 	// Constraints: maxLength 1024, minLength 1.
-	ExecutionIdentity string `json:"execution_identity"`
+	ExecutionIdentity string         `json:"execution_identity"`
+	LeftOut           *RecipeLeftOut `json:"left_out,omitzero" wire:"nullable"`
 	// Constraints: pattern "^rnf_[0-9a-f]{32}$".
 	NormalFormHash string `json:"normal_form_hash"`
 	// Constraints: pattern "^rpk_[0-9a-f]{32}$".
@@ -1546,7 +2199,7 @@ func (v Recipe) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 func (v *Recipe) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // RecipeAnchor is the contract's schema of that name. Sent by Datasets.PostPublish and
-// Datasets.PutRecipe. Returned by Datasets.GetRecipe.
+// Datasets.PutRecipe. Returned by Datasets.GetDerived, Datasets.GetRecipe and Datasets.PostAnalysis.
 type RecipeAnchor struct {
 	// Filled in when left zero.
 	Rule    string                `json:"rule" const:"half1"`
@@ -1563,8 +2216,63 @@ func (v RecipeAnchor) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RecipeAnchor) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// RecipeLeftOutSeries is the contract's schema of that name. Sent by Datasets.PostPublish and
+// RecipeDroppedSeries is the contract's schema of that name. Sent by Datasets.PostPublish and
+// Datasets.PutRecipe. Returned by Datasets.GetDerived, Datasets.GetRecipe and Datasets.PostAnalysis.
+type RecipeDroppedSeries struct {
+	Coordinates map[string]string `json:"coordinates"`
+	// Constraints: maxLength 1024, minLength 1.
+	Reason string `json:"reason"`
+	// Constraints: minimum 1.
+	Rows int64                   `json:"rows"`
+	Side RecipeDroppedSeriesSide `json:"side"`
+	Step RecipeStepRef           `json:"step"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v RecipeDroppedSeries) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *RecipeDroppedSeries) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// RecipeDroppedSeriesSide lists the values of RecipeDroppedSeries.Side.
+type RecipeDroppedSeriesSide string
+
+// The values of RecipeDroppedSeriesSide in the contract. A server may send others.
+const (
+	RecipeDroppedSeriesSideData  RecipeDroppedSeriesSide = "data"
+	RecipeDroppedSeriesSideOther RecipeDroppedSeriesSide = "other"
+)
+
+// RecipeDroppedSeriesSideValues returns the values in the contract.
+func RecipeDroppedSeriesSideValues() []RecipeDroppedSeriesSide {
+	return []RecipeDroppedSeriesSide{RecipeDroppedSeriesSideData, RecipeDroppedSeriesSideOther}
+}
+
+// Known reports whether the contract lists v.
+func (v RecipeDroppedSeriesSide) Known() bool {
+	return slices.Contains(RecipeDroppedSeriesSideValues(), v)
+}
+
+// RecipeLeftOut is the contract's schema of that name. Sent by Datasets.PostPublish and
 // Datasets.PutRecipe. Returned by Datasets.GetRecipe.
+type RecipeLeftOut struct {
+	Complete bool `json:"complete"`
+	// Constraints: maxItems 2000.
+	Series []RecipeDroppedSeries `json:"series"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v RecipeLeftOut) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *RecipeLeftOut) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// RecipeLeftOutSeries is the contract's schema of that name. Sent by Datasets.PostPublish and
+// Datasets.PutRecipe. Returned by Datasets.GetDerived, Datasets.GetRecipe and Datasets.PostAnalysis.
 type RecipeLeftOutSeries struct {
 	Coordinates map[string]string `json:"coordinates"`
 	// Constraints: maxLength 1024, minLength 1.
@@ -1581,6 +2289,23 @@ func (v RecipeLeftOutSeries) MarshalJSON() ([]byte, error) { return codec.Marsha
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RecipeLeftOutSeries) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// RecipeStepRef is the contract's schema of that name. Sent by Datasets.PostPublish and
+// Datasets.PutRecipe. Returned by Datasets.GetDerived, Datasets.GetRecipe and Datasets.PostAnalysis.
+type RecipeStepRef struct {
+	// Constraints: minimum 0.
+	Node int64 `json:"node"`
+	// Constraints: maxLength 1024, minLength 1.
+	Verb string `json:"verb"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v RecipeStepRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *RecipeStepRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // RecipeWriteResponse is the contract's schema of that name. Returned by Datasets.PutRecipe.
 type RecipeWriteResponse struct {
 	ContentVersion string `json:"content_version"`
@@ -1595,6 +2320,109 @@ func (v RecipeWriteResponse) MarshalJSON() ([]byte, error) { return codec.Marsha
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RecipeWriteResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// Ref is the contract's schema "_Ref". Sent by Datasets.PostAnalysis.
+type Ref struct {
+	FormatVersion RefFormatVersion `json:"format_version"`
+	// Constraints: maxItems 256, minItems 1.
+	Members []RefMember `json:"members"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Ref) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Ref) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// RefArtifact is the contract's schema "_RefArtifact". Sent by Datasets.PostAnalysis.
+type RefArtifact struct {
+	Rendering *RefRendering `json:"rendering,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v RefArtifact) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *RefArtifact) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// RefFormatVersion lists the values of Ref.FormatVersion.
+type RefFormatVersion int64
+
+// The values of RefFormatVersion in the contract. A server may send others.
+const (
+	RefFormatVersion1 RefFormatVersion = 1
+	RefFormatVersion2 RefFormatVersion = 2
+)
+
+// RefFormatVersionValues returns the values in the contract.
+func RefFormatVersionValues() []RefFormatVersion {
+	return []RefFormatVersion{RefFormatVersion1, RefFormatVersion2}
+}
+
+// Known reports whether the contract lists v.
+func (v RefFormatVersion) Known() bool { return slices.Contains(RefFormatVersionValues(), v) }
+
+// RefMember is the contract's schema "_RefMember". Sent by Datasets.PostAnalysis.
+type RefMember struct {
+	Artifact *RefArtifact `json:"artifact,omitzero" wire:"nullable"`
+	// Constraints: pattern "^(?:cv|ocv)_[0-9a-f]{32}$".
+	ContentVersion string  `json:"content_version"`
+	Spec           RefSpec `json:"spec"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v RefMember) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *RefMember) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// RefRendering is the contract's schema "_RefRendering". Sent by Datasets.PostAnalysis.
+type RefRendering struct {
+	Groupby            *GroupbyOptions `json:"groupby,omitzero" wire:"nullable"`
+	PartyTotals        codec.Opt[bool] `json:"party_totals,omitzero"`
+	WithoutPartyTotals codec.Opt[bool] `json:"without_party_totals,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v RefRendering) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *RefRendering) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// RefRoot is the contract's schema of that name. Sent by Datasets.PostAnalysis.
+type RefRoot struct {
+	Ref Ref `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v RefRoot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *RefRoot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// RefSpec is the contract's schema "_RefSpec". Sent by Datasets.PostAnalysis.
+type RefSpec struct {
+	// Constraints: pattern "^(?:spec|ops)_[0-9a-f]{32}$".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v RefSpec) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *RefSpec) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // RefreshFrameRequest is the contract's schema of that name. Sent by Datasets.RefreshFrame.
 type RefreshFrameRequest struct {
@@ -1628,7 +2456,7 @@ func (v RegisterRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v
 func (v *RegisterRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // ReleaseModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetSnapshot and Datasets.Mint.
+// Datasets.GetDerived, Datasets.GetSnapshot and 2 more.
 type ReleaseModel struct {
 	Changes []ChangeModel `json:"changes,omitzero"`
 	Date    string        `json:"date"`
@@ -1657,20 +2485,78 @@ func (v ReplayedFrameResponse) MarshalJSON() ([]byte, error) { return codec.Mars
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ReplayedFrameResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// RetentionModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetSnapshot and Datasets.Mint.
-type RetentionModel struct {
-	HeldUntil codec.Opt[codec.DateTime] `json:"held_until,omitzero" wire:"nullable"`
-	Pinned    bool                      `json:"pinned"`
+// ResolvedRootBody is the contract's schema of that name. Returned by Datasets.PostAnalysis.
+type ResolvedRootBody struct {
+	ContentVersion string                    `json:"content_version"`
+	Freshness      ResolvedRootBodyFreshness `json:"freshness"`
+	SpecID         string                    `json:"spec_id"`
 
 	Extra codec.Extra `json:"-"`
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RetentionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ResolvedRootBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RetentionModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+func (v *ResolvedRootBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ResolvedRootBodyFreshness lists the values of ResolvedRootBody.Freshness.
+type ResolvedRootBodyFreshness string
+
+// The values of ResolvedRootBodyFreshness in the contract. A server may send others.
+const (
+	ResolvedRootBodyFreshnessCurrent ResolvedRootBodyFreshness = "current"
+	ResolvedRootBodyFreshnessPending ResolvedRootBodyFreshness = "pending"
+	ResolvedRootBodyFreshnessStale   ResolvedRootBodyFreshness = "stale"
+)
+
+// ResolvedRootBodyFreshnessValues returns the values in the contract.
+func ResolvedRootBodyFreshnessValues() []ResolvedRootBodyFreshness {
+	return []ResolvedRootBodyFreshness{
+		ResolvedRootBodyFreshnessCurrent,
+		ResolvedRootBodyFreshnessPending,
+		ResolvedRootBodyFreshnessStale,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedRootBodyFreshness) Known() bool {
+	return slices.Contains(ResolvedRootBodyFreshnessValues(), v)
+}
+
+// RootRendering is the contract's schema of that name. Sent by Datasets.PostAnalysis and
+// Datasets.PostAnalysisAnchor.
+type RootRendering struct {
+	// Constraints: maxItems 32.
+	Columns            []string        `json:"columns,omitzero" wire:"nullable"`
+	Groupby            *GroupbyOptions `json:"groupby,omitzero" wire:"nullable"`
+	PartyTotals        codec.Opt[bool] `json:"party_totals,omitzero"`
+	WithoutPartyTotals codec.Opt[bool] `json:"without_party_totals,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v RootRendering) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *RootRendering) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// RootVersion is the contract's schema of that name. Returned by Datasets.PostAnalysis and
+// Datasets.PostAnalysisAnchor.
+type RootVersion struct {
+	BaseContentVersion codec.Opt[string] `json:"base_content_version,omitzero" wire:"nullable"`
+	ContentVersion     string            `json:"content_version"`
+	SpecID             string            `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v RootVersion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *RootVersion) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // ScopeInput is the contract's schema "Scope-Input". Sent by Datasets.Mint.
 type ScopeInput struct {
@@ -1734,7 +2620,8 @@ type SimpleUnit struct {
 	// Constraints: maximum 2100, minimum 1900.
 	BaseYear codec.Opt[int64] `json:"base_year,omitzero"`
 	// Constraints: pattern "^[A-Z]{3}$".
-	Currency codec.Opt[string] `json:"currency,omitzero"`
+	Currency       codec.Opt[string]                   `json:"currency,omitzero"`
+	DeflationBasis codec.Opt[SimpleUnitDeflationBasis] `json:"deflation_basis,omitzero"`
 	// Constraints: maxLength 512, minLength 1.
 	Label  codec.Opt[string]           `json:"label,omitzero"`
 	Prices codec.Opt[SimpleUnitPrices] `json:"prices,omitzero"`
@@ -1749,6 +2636,30 @@ func (v SimpleUnit) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SimpleUnit) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SimpleUnitDeflationBasis lists the values of SimpleUnit.DeflationBasis.
+type SimpleUnitDeflationBasis string
+
+// The values of SimpleUnitDeflationBasis in the contract. A server may send others.
+const (
+	SimpleUnitDeflationBasisDonor     SimpleUnitDeflationBasis = "donor"
+	SimpleUnitDeflationBasisRecipient SimpleUnitDeflationBasis = "recipient"
+	SimpleUnitDeflationBasisNational  SimpleUnitDeflationBasis = "national"
+)
+
+// SimpleUnitDeflationBasisValues returns the values in the contract.
+func SimpleUnitDeflationBasisValues() []SimpleUnitDeflationBasis {
+	return []SimpleUnitDeflationBasis{
+		SimpleUnitDeflationBasisDonor,
+		SimpleUnitDeflationBasisRecipient,
+		SimpleUnitDeflationBasisNational,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SimpleUnitDeflationBasis) Known() bool {
+	return slices.Contains(SimpleUnitDeflationBasisValues(), v)
+}
 
 // SimpleUnitPrices lists the values of SimpleUnit.Prices.
 type SimpleUnitPrices string
@@ -1785,6 +2696,22 @@ func (v SpecIDInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SpecIDInput) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// SpecRoot is the contract's schema of that name. Sent by Datasets.PostAnalysis and
+// Datasets.PostAnalysisAnchor.
+type SpecRoot struct {
+	Rendering *RootRendering `json:"rendering,omitzero"`
+	// Constraints: pattern "^spec_[0-9a-f]{32}$".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SpecRoot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SpecRoot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // StatVarSetInput is the contract's schema of that name. Sent by Datasets.Mint.
 type StatVarSetInput struct {
 	// Filled in when left zero.
@@ -1801,6 +2728,22 @@ func (v StatVarSetInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *StatVarSetInput) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// StatVarsSummed is the contract's schema of that name. Returned by Datasets.PostAnalysis.
+type StatVarsSummed struct {
+	ContentVersion string `json:"content_version"`
+	// Constraints: minimum 2.
+	Count  int64  `json:"count"`
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v StatVarsSummed) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *StatVarsSummed) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // Step is the contract's schema of that name. Sent by Datasets.PostPublish.
 type Step struct {
@@ -1871,6 +2814,61 @@ func (String) isStepInputUnion()      {}
 func (*VersionRef) isStepInputUnion() {}
 func (*Unknown) isStepInputUnion()    {}
 
+// StepInputs is the contract's schema of that name. Sent by Datasets.PostAnalysis.
+type StepInputs struct {
+	Data  StepInputsData  `json:"data"`
+	Other StepInputsOther `json:"other,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v StepInputs) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *StepInputs) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// StepInputsData is a value of StepInputs.Data. It holds [*StepNode], [*RefRoot], [*DerivedRoot],
+// [*DatasetRoot], [*SpecRoot] or [*Unknown].
+type StepInputsData interface {
+	isStepInputsData()
+}
+
+func (*StepNode) isStepInputsData()    {}
+func (*RefRoot) isStepInputsData()     {}
+func (*DerivedRoot) isStepInputsData() {}
+func (*DatasetRoot) isStepInputsData() {}
+func (*SpecRoot) isStepInputsData()    {}
+func (*Unknown) isStepInputsData()     {}
+
+// StepInputsOther is a value of StepInputs.Other. It holds [*StepNode], [*RefRoot], [*DerivedRoot],
+// [*DatasetRoot], [*SpecRoot] or [*Unknown].
+type StepInputsOther interface {
+	isStepInputsOther()
+}
+
+func (*StepNode) isStepInputsOther()    {}
+func (*RefRoot) isStepInputsOther()     {}
+func (*DerivedRoot) isStepInputsOther() {}
+func (*DatasetRoot) isStepInputsOther() {}
+func (*SpecRoot) isStepInputsOther()    {}
+func (*Unknown) isStepInputsOther()     {}
+
+// StepNode is the contract's schema of that name. Sent by Datasets.PostAnalysis.
+type StepNode struct {
+	Arguments map[string]json.RawMessage `json:"arguments,omitzero"`
+	Inputs    StepInputs                 `json:"inputs"`
+	Verb      Verb                       `json:"verb"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v StepNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *StepNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // StepRef is the contract's schema of that name. Sent by Datasets.PostPublish.
 type StepRef struct {
 	AtMint codec.Opt[bool] `json:"at_mint,omitzero"`
@@ -1916,8 +2914,22 @@ func (v Summed) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Summed) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// TraceModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
+// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
+type TraceModel struct {
+	PartyTotalsLeftOut []PartyTotalsLeftOutModel `json:"party_totals_left_out,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v TraceModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *TraceModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // TransformationStepModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetSnapshot and Datasets.Mint.
+// Datasets.GetDerived, Datasets.GetSnapshot and 2 more.
 type TransformationStepModel struct {
 	Description    string `json:"description"`
 	Transformation string `json:"transformation"`
@@ -1949,6 +2961,22 @@ func (v UnavailableFormatModel) MarshalJSON() ([]byte, error) { return codec.Mar
 func (v *UnavailableFormatModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
+
+// UnavailableRootBody is the contract's schema of that name. Returned by Datasets.PostAnalysis.
+type UnavailableRootBody struct {
+	Code           string `json:"code"`
+	ContentVersion string `json:"content_version"`
+	Reason         string `json:"reason"`
+	SpecID         string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v UnavailableRootBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *UnavailableRootBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // UnitConstantPricesRequestBinding is the contract's schema of that name. Sent by Datasets.Mint.
 type UnitConstantPricesRequestBinding struct {
@@ -2072,6 +3100,46 @@ func (v VaryingColumnModel) MarshalJSON() ([]byte, error) { return codec.Marshal
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *VaryingColumnModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// Verb is the contract's schema of that name. Sent by Datasets.PostAnalysis.
+type Verb string
+
+// The values of Verb in the contract. A server may send others.
+const (
+	VerbAggregate  Verb = "aggregate"
+	VerbCompare    Verb = "compare"
+	VerbGrowth     Verb = "growth"
+	VerbRank       Verb = "rank"
+	VerbShareOf    Verb = "share_of"
+	VerbJoin       Verb = "join"
+	VerbFilter     Verb = "filter"
+	VerbSumOf      Verb = "sum_of"
+	VerbQuotientOf Verb = "quotient_of"
+)
+
+// VerbValues returns the values in the contract.
+func VerbValues() []Verb {
+	return []Verb{
+		VerbAggregate,
+		VerbCompare,
+		VerbGrowth,
+		VerbRank,
+		VerbShareOf,
+		VerbJoin,
+		VerbFilter,
+		VerbSumOf,
+		VerbQuotientOf,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v Verb) Known() bool { return slices.Contains(VerbValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v Verb) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Verb) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // VersionRef is the contract's schema of that name. Sent by Datasets.PostPublish.
 type VersionRef struct {
 	AtMint codec.Opt[bool] `json:"at_mint,omitzero"`
@@ -2108,6 +3176,9 @@ type WarningModel struct {
 	StatVarLabel            codec.Opt[string]        `json:"stat_var_label,omitzero" wire:"nullable"`
 	StatVarRef              codec.Opt[string]        `json:"stat_var_ref,omitzero" wire:"nullable"`
 	UnservedEntities        *CountedRefsModel        `json:"unserved_entities,omitzero" wire:"nullable"`
+	UnservedMembers         *CountedRefsModel        `json:"unserved_members,omitzero" wire:"nullable"`
+	WithheldMembers         *CountedRefsModel        `json:"withheld_members,omitzero" wire:"nullable"`
+	WithheldProvenances     *CountedRefsModel        `json:"withheld_provenances,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -2194,6 +3265,21 @@ func (v YearRangeModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v)
 func (v *YearRangeModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 func init() {
+	codec.Union[AnalysisRequestAnchorRoot, Unknown](
+		"",
+		codec.Case[*SpecRoot](),
+		codec.Case[*DatasetRoot](),
+	)
+	codec.Union[AnalysisRequestTree, Unknown](
+		"",
+		codec.Case[*StepNode](),
+		codec.Case[*DerivedRoot](),
+	)
+	codec.Union[AnchorRequestRoot, Unknown](
+		"",
+		codec.Case[*SpecRoot](),
+		codec.Case[*DatasetRoot](),
+	)
 	codec.Union[ComposedUnitDenominator, Unknown](
 		"",
 		codec.Case[*SimpleUnit](),
@@ -2204,16 +3290,36 @@ func init() {
 		codec.Case[*SimpleUnit](),
 		codec.Case[*VariableSide](),
 	)
+	codec.Union[DatasetsPostAnalysisResponse, Unknown](
+		"",
+		codec.Case[*AnalysisReady](),
+		codec.Case[*AnalysisVerified](),
+	)
 	codec.Union[DatasetsRefreshFrameResponse, Unknown](
 		"status",
 		codec.Case[*FrameCurrent]("current"),
 		codec.Case[*FrameMoved]("moved"),
 		codec.Case[*FramePending]("pending"),
 	)
+	codec.Union[ExportRequestBodyFrame, Unknown](
+		"",
+		codec.Case[*ExportFrame](),
+		codec.Case[*BareExportFrame](),
+	)
+	codec.Union[LatestValue, Unknown](
+		"",
+		codec.Case[Bool](),
+		codec.Case[LatestValueEnum](),
+	)
 	codec.Union[MintRequestInput, Unknown](
 		"kind",
 		codec.Case[*SpecIDInput]("spec_id"),
 		codec.Case[*StatVarSetInput]("statvar_set"),
+	)
+	codec.Union[PartyTotalsKeptSeriesModelSeriesItem, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[RawMap](),
 	)
 	codec.Union[PublishFrameRequestRowItem, Unknown](
 		"",
@@ -2271,6 +3377,22 @@ func init() {
 		"",
 		codec.Case[String](),
 		codec.Case[*VersionRef](),
+	)
+	codec.Union[StepInputsData, Unknown](
+		"",
+		codec.Case[*StepNode](),
+		codec.Case[*RefRoot](),
+		codec.Case[*DerivedRoot](),
+		codec.Case[*DatasetRoot](),
+		codec.Case[*SpecRoot](),
+	)
+	codec.Union[StepInputsOther, Unknown](
+		"",
+		codec.Case[*StepNode](),
+		codec.Case[*RefRoot](),
+		codec.Case[*DerivedRoot](),
+		codec.Case[*DatasetRoot](),
+		codec.Case[*SpecRoot](),
 	)
 	codec.Union[StepUnit, Unknown](
 		"",

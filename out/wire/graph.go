@@ -135,6 +135,20 @@ func (v Binding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Binding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// CappedListing is the contract's schema of that name. Returned by Graph.GetSchemaNode.
+type CappedListing struct {
+	Property string `json:"property"`
+	Ref      string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v CappedListing) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *CappedListing) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // ChangeEntry is the contract's schema of that name. Returned by Graph.GetDocumentation.
 type ChangeEntry struct {
 	Kind ChangeEntryKind `json:"kind"`
@@ -179,11 +193,11 @@ func (v ChangeEntryKind) Known() bool { return slices.Contains(ChangeEntryKindVa
 
 // CodeBlock is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
 type CodeBlock struct {
-	Code       string   `json:"code"`
-	CodeSystem *NodeRef `json:"code_system" wire:"nullable"`
-	Parent     *NodeRef `json:"parent" wire:"nullable"`
-	Property   string   `json:"property"`
-	Synonyms   []string `json:"synonyms"`
+	Code       codec.Opt[string] `json:"code" wire:"nullable"`
+	CodeSystem *NodeRef          `json:"code_system" wire:"nullable"`
+	Parent     *NodeRef          `json:"parent" wire:"nullable"`
+	Property   string            `json:"property"`
+	Synonyms   []string          `json:"synonyms"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -196,7 +210,7 @@ func (v *CodeBlock) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSO
 
 // CodeItem is the contract's schema of that name. Returned by Graph.ListMembers.
 type CodeItem struct {
-	Code   string            `json:"code"`
+	Code   codec.Opt[string] `json:"code" wire:"nullable"`
 	Label  codec.Opt[string] `json:"label" wire:"nullable"`
 	Parent codec.Opt[string] `json:"parent" wire:"nullable"`
 	Ref    string            `json:"ref"`
@@ -323,6 +337,18 @@ func (v Constraint) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Constraint) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// ConstraintValueValue is a value of ConstraintValue. It holds [String], [Int], [Float], [Bool] or
+// [*Unknown].
+type ConstraintValueValue interface {
+	isConstraintValueValue()
+}
+
+func (String) isConstraintValueValue()   {}
+func (Int) isConstraintValueValue()      {}
+func (Float) isConstraintValueValue()    {}
+func (Bool) isConstraintValueValue()     {}
+func (*Unknown) isConstraintValueValue() {}
+
 // ContinentNode is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
 type ContinentNode struct {
 	// Filled in when left zero.
@@ -408,8 +434,11 @@ func (v *DataBuilds) UnmarshalJSON(data []byte) error { return codec.UnmarshalJS
 
 // DatasetEntry is the contract's schema of that name. Returned by Graph.ListSources.
 type DatasetEntry struct {
-	Description   codec.Opt[string] `json:"description" wire:"nullable"`
-	Label         string            `json:"label"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Label       string            `json:"label"`
+	// Read-only.
+	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable"`
+	// Deprecated: the contract marks it so.
 	LicenseType   codec.Opt[string] `json:"license_type" wire:"nullable"`
 	Provenances   []ProvenanceEntry `json:"provenances"`
 	Ref           string            `json:"ref"`
@@ -447,6 +476,50 @@ func (v DatasetNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DatasetNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// DatasetUsage is the contract's schema of that name. Returned by Graph.GetSchemaUsage,
+// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
+type DatasetUsage struct {
+	Provenances []ProvenanceUsage `json:"provenances"`
+	Terms       []UsageTerm       `json:"terms,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v DatasetUsage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *DatasetUsage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// DeclaredBy is the contract's schema of that name. Returned by Graph.GetSchema, Graph.GetSchemaNode,
+// Graph.GetSchemaSearch and 2 more.
+type DeclaredBy string
+
+// The values of DeclaredBy in the contract. A server may send others.
+const (
+	DeclaredByDFO      DeclaredBy = "dfo"
+	DeclaredByBase     DeclaredBy = "base"
+	DeclaredByUNSystem DeclaredBy = "un_system"
+)
+
+// DeclaredByValues returns the values in the contract.
+func DeclaredByValues() []DeclaredBy {
+	return []DeclaredBy{
+		DeclaredByDFO,
+		DeclaredByBase,
+		DeclaredByUNSystem,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v DeclaredBy) Known() bool { return slices.Contains(DeclaredByValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v DeclaredBy) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *DeclaredBy) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // DefinitionText is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
 type DefinitionText struct {
@@ -837,11 +910,15 @@ func (v GraphCapabilitiesResolveKind) Known() bool {
 // GraphCapabilityCaps is the contract's schema "graph_api__capabilities__CapabilityCaps". Returned by
 // Graph.GetCapabilities.
 type GraphCapabilityCaps struct {
-	MaxDCIDChars          int64 `json:"max_dcid_chars"`
-	MaxNodeBatchDCIDs     int64 `json:"max_node_batch_dcids"`
-	NodePoolSize          int64 `json:"node_pool_size"`
-	NodeTimeoutSeconds    int64 `json:"node_timeout_seconds"`
-	ResolveTimeoutSeconds int64 `json:"resolve_timeout_seconds"`
+	MaxCheckConstraintProperties  int64 `json:"max_check_constraint_properties"`
+	MaxCheckObservationProperties int64 `json:"max_check_observation_properties"`
+	MaxCheckRows                  int64 `json:"max_check_rows"`
+	MaxDCIDChars                  int64 `json:"max_dcid_chars"`
+	MaxNodeBatchDCIDs             int64 `json:"max_node_batch_dcids"`
+	MaxSearchQueryChars           int64 `json:"max_search_query_chars"`
+	NodePoolSize                  int64 `json:"node_pool_size"`
+	NodeTimeoutSeconds            int64 `json:"node_timeout_seconds"`
+	ResolveTimeoutSeconds         int64 `json:"resolve_timeout_seconds"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -930,6 +1007,20 @@ func (*DatasetNode) isGraphGetNodeResponse()          {}
 func (*ProvenanceNode) isGraphGetNodeResponse()       {}
 func (*OtherNode) isGraphGetNodeResponse()            {}
 func (*Unknown) isGraphGetNodeResponse()              {}
+
+// GraphJSONSchema is the contract's schema "GraphJsonSchema". Returned by Graph.GetJSONSchema.
+type GraphJSONSchema struct {
+	Capabilities string                                `json:"capabilities"`
+	Schemas      map[string]map[string]json.RawMessage `json:"schemas"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v GraphJSONSchema) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *GraphJSONSchema) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // GraphListMembersRelation lists the values of a parameter of Graph.ListMembers.
 type GraphListMembersRelation string
@@ -1041,20 +1132,6 @@ func GraphResolveRequestKindValues() []GraphResolveRequestKind {
 func (v GraphResolveRequestKind) Known() bool {
 	return slices.Contains(GraphResolveRequestKindValues(), v)
 }
-
-// GraphSchema is the contract's schema of that name. Returned by Graph.GetSchema.
-type GraphSchema struct {
-	Capabilities string                                `json:"capabilities"`
-	Schemas      map[string]map[string]json.RawMessage `json:"schemas"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v GraphSchema) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *GraphSchema) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // GroupNode is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
 type GroupNode struct {
@@ -1546,6 +1623,26 @@ func (v ProvenanceNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v)
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ProvenanceNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// ProvenanceUsage is the contract's schema of that name. Returned by Graph.GetSchemaUsage,
+// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
+type ProvenanceUsage struct {
+	ConstraintValues []SchemaConstraintValues `json:"constraint_values"`
+	Description      codec.Opt[string]        `json:"description" wire:"nullable"`
+	Facets           SchemaFacets             `json:"facets"`
+	Label            codec.Opt[string]        `json:"label" wire:"nullable"`
+	Patterns         []SchemaPattern          `json:"patterns"`
+	Ref              string                   `json:"ref"`
+	StatVarCount     int64                    `json:"stat_var_count"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ProvenanceUsage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ProvenanceUsage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // ResolveResponse is the contract's schema of that name. Returned by Graph.Resolve.
 type ResolveResponse struct {
 	Results []ResolveResult `json:"results"`
@@ -1664,6 +1761,476 @@ func (v Roots) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Roots) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// SchemaCheckRequest is the contract's schema of that name. Sent by Graph.PostSchemaCheck.
+type SchemaCheckRequest struct {
+	// Constraints: maxItems 2000, minItems 1.
+	Rows []SchemaCheckRow `json:"rows"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SchemaCheckRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaCheckRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SchemaCheckResponse is the contract's schema of that name. Returned by Graph.PostSchemaCheck.
+type SchemaCheckResponse struct {
+	Findings    []SchemaFinding   `json:"findings"`
+	Generation  codec.Opt[string] `json:"generation" wire:"nullable"`
+	RowsChecked int64             `json:"rows_checked"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SchemaCheckResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaCheckResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SchemaCheckRow is the contract's schema of that name. Sent by Graph.PostSchemaCheck.
+type SchemaCheckRow struct {
+	// Constraints: maxProperties 16.
+	ConstraintProperties   map[string]codec.Opt[ConstraintValueValue] `json:"constraint_properties,omitzero"`
+	DCID                   codec.Opt[string]                          `json:"dcid,omitzero" wire:"nullable"`
+	MeasuredProperty       codec.Opt[string]                          `json:"measured_property,omitzero" wire:"nullable"`
+	MeasurementDenominator codec.Opt[string]                          `json:"measurement_denominator,omitzero" wire:"nullable"`
+	MeasurementQualifier   codec.Opt[string]                          `json:"measurement_qualifier,omitzero" wire:"nullable"`
+	// Constraints: maxItems 4.
+	ObservationProperties []string          `json:"observation_properties,omitzero"`
+	PopulationType        codec.Opt[string] `json:"population_type,omitzero" wire:"nullable"`
+	StatType              codec.Opt[string] `json:"stat_type,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SchemaCheckRow) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaCheckRow) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SchemaConstraintValues is the contract's schema of that name. Returned by Graph.GetSchemaUsage,
+// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
+type SchemaConstraintValues struct {
+	Property string             `json:"property"`
+	Values   []SchemaValueCount `json:"values"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SchemaConstraintValues) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaConstraintValues) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// SchemaDocument is the contract's schema of that name. Returned by Graph.GetSchema.
+type SchemaDocument struct {
+	Generation codec.Opt[string] `json:"generation" wire:"nullable"`
+	Nodes      []SchemaNode      `json:"nodes"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SchemaDocument) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaDocument) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SchemaFacets is the contract's schema of that name. Returned by Graph.GetSchemaUsage,
+// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
+type SchemaFacets struct {
+	Currencies         []string `json:"currencies"`
+	MeasurementMethods []string `json:"measurement_methods"`
+	ObservationPeriods []string `json:"observation_periods"`
+	ScalingFactors     []string `json:"scaling_factors"`
+	Units              []string `json:"units"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SchemaFacets) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaFacets) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SchemaFinding is the contract's schema of that name. Returned by Graph.PostSchemaCheck.
+type SchemaFinding struct {
+	Code     SchemaFindingCode     `json:"code"`
+	Field    SchemaFindingField    `json:"field"`
+	Property codec.Opt[string]     `json:"property" wire:"nullable"`
+	Row      int64                 `json:"row"`
+	Served   SchemaFindingServed   `json:"served" wire:"nullable"`
+	Severity SchemaFindingSeverity `json:"severity"`
+	Subject  SchemaFindingSubject  `json:"subject"`
+	Value    SchemaFindingValue    `json:"value" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SchemaFinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaFinding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SchemaFindingCode lists the values of SchemaFinding.Code.
+type SchemaFindingCode string
+
+// The values of SchemaFindingCode in the contract. A server may send others.
+const (
+	SchemaFindingCodeNodeNotHeld           SchemaFindingCode = "node_not_held"
+	SchemaFindingCodeNotANode              SchemaFindingCode = "not_a_node"
+	SchemaFindingCodeNodeProvisional       SchemaFindingCode = "node_provisional"
+	SchemaFindingCodeNodeUntyped           SchemaFindingCode = "node_untyped"
+	SchemaFindingCodeOriginNotServed       SchemaFindingCode = "origin_not_served"
+	SchemaFindingCodeValueMissing          SchemaFindingCode = "value_missing"
+	SchemaFindingCodeNotAProperty          SchemaFindingCode = "not_a_property"
+	SchemaFindingCodeNotAClass             SchemaFindingCode = "not_a_class"
+	SchemaFindingCodeValueOutsideRange     SchemaFindingCode = "value_outside_range"
+	SchemaFindingCodeRangeNotJudged        SchemaFindingCode = "range_not_judged"
+	SchemaFindingCodePropertyOutsideDomain SchemaFindingCode = "property_outside_domain"
+	SchemaFindingCodeDefinitionDiffers     SchemaFindingCode = "definition_differs"
+)
+
+// SchemaFindingCodeValues returns the values in the contract.
+func SchemaFindingCodeValues() []SchemaFindingCode {
+	return []SchemaFindingCode{
+		SchemaFindingCodeNodeNotHeld,
+		SchemaFindingCodeNotANode,
+		SchemaFindingCodeNodeProvisional,
+		SchemaFindingCodeNodeUntyped,
+		SchemaFindingCodeOriginNotServed,
+		SchemaFindingCodeValueMissing,
+		SchemaFindingCodeNotAProperty,
+		SchemaFindingCodeNotAClass,
+		SchemaFindingCodeValueOutsideRange,
+		SchemaFindingCodeRangeNotJudged,
+		SchemaFindingCodePropertyOutsideDomain,
+		SchemaFindingCodeDefinitionDiffers,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SchemaFindingCode) Known() bool { return slices.Contains(SchemaFindingCodeValues(), v) }
+
+// SchemaFindingField lists the values of SchemaFinding.Field.
+type SchemaFindingField string
+
+// The values of SchemaFindingField in the contract. A server may send others.
+const (
+	SchemaFindingFieldDCID                   SchemaFindingField = "dcid"
+	SchemaFindingFieldPopulationType         SchemaFindingField = "population_type"
+	SchemaFindingFieldMeasuredProperty       SchemaFindingField = "measured_property"
+	SchemaFindingFieldStatType               SchemaFindingField = "stat_type"
+	SchemaFindingFieldMeasurementQualifier   SchemaFindingField = "measurement_qualifier"
+	SchemaFindingFieldMeasurementDenominator SchemaFindingField = "measurement_denominator"
+	SchemaFindingFieldConstraintProperties   SchemaFindingField = "constraint_properties"
+	SchemaFindingFieldObservationProperties  SchemaFindingField = "observation_properties"
+)
+
+// SchemaFindingFieldValues returns the values in the contract.
+func SchemaFindingFieldValues() []SchemaFindingField {
+	return []SchemaFindingField{
+		SchemaFindingFieldDCID,
+		SchemaFindingFieldPopulationType,
+		SchemaFindingFieldMeasuredProperty,
+		SchemaFindingFieldStatType,
+		SchemaFindingFieldMeasurementQualifier,
+		SchemaFindingFieldMeasurementDenominator,
+		SchemaFindingFieldConstraintProperties,
+		SchemaFindingFieldObservationProperties,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SchemaFindingField) Known() bool { return slices.Contains(SchemaFindingFieldValues(), v) }
+
+// SchemaFindingServed is a value of SchemaFinding.Served. It holds [String], [Int], [Float], [Bool],
+// [StringList] or [*Unknown].
+type SchemaFindingServed interface {
+	isSchemaFindingServed()
+}
+
+func (String) isSchemaFindingServed()     {}
+func (Int) isSchemaFindingServed()        {}
+func (Float) isSchemaFindingServed()      {}
+func (Bool) isSchemaFindingServed()       {}
+func (StringList) isSchemaFindingServed() {}
+func (*Unknown) isSchemaFindingServed()   {}
+
+// SchemaFindingSeverity lists the values of SchemaFinding.Severity.
+type SchemaFindingSeverity string
+
+// The values of SchemaFindingSeverity in the contract. A server may send others.
+const (
+	SchemaFindingSeverityError   SchemaFindingSeverity = "error"
+	SchemaFindingSeverityWarning SchemaFindingSeverity = "warning"
+)
+
+// SchemaFindingSeverityValues returns the values in the contract.
+func SchemaFindingSeverityValues() []SchemaFindingSeverity {
+	return []SchemaFindingSeverity{SchemaFindingSeverityError, SchemaFindingSeverityWarning}
+}
+
+// Known reports whether the contract lists v.
+func (v SchemaFindingSeverity) Known() bool { return slices.Contains(SchemaFindingSeverityValues(), v) }
+
+// SchemaFindingSubject lists the values of SchemaFinding.Subject.
+type SchemaFindingSubject string
+
+// The values of SchemaFindingSubject in the contract. A server may send others.
+const (
+	SchemaFindingSubjectProperty SchemaFindingSubject = "property"
+	SchemaFindingSubjectValue    SchemaFindingSubject = "value"
+)
+
+// SchemaFindingSubjectValues returns the values in the contract.
+func SchemaFindingSubjectValues() []SchemaFindingSubject {
+	return []SchemaFindingSubject{SchemaFindingSubjectProperty, SchemaFindingSubjectValue}
+}
+
+// Known reports whether the contract lists v.
+func (v SchemaFindingSubject) Known() bool { return slices.Contains(SchemaFindingSubjectValues(), v) }
+
+// SchemaFindingValue is a value of SchemaFinding.Value. It holds [String], [Int], [Float], [Bool],
+// [StringList] or [*Unknown].
+type SchemaFindingValue interface {
+	isSchemaFindingValue()
+}
+
+func (String) isSchemaFindingValue()     {}
+func (Int) isSchemaFindingValue()        {}
+func (Float) isSchemaFindingValue()      {}
+func (Bool) isSchemaFindingValue()       {}
+func (StringList) isSchemaFindingValue() {}
+func (*Unknown) isSchemaFindingValue()   {}
+
+// SchemaInstances is the contract's schema of that name. Returned by Graph.GetSchema and
+// Graph.GetSchemaNode.
+type SchemaInstances struct {
+	Complete bool     `json:"complete"`
+	Refs     []string `json:"refs"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SchemaInstances) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaInstances) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SchemaLiteral is the contract's schema of that name. Returned by Graph.GetSchema and
+// Graph.GetSchemaNode.
+type SchemaLiteral struct {
+	Value string `json:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SchemaLiteral) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaLiteral) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SchemaNode is the contract's schema of that name. Returned by Graph.GetSchema and
+// Graph.GetSchemaNode.
+type SchemaNode struct {
+	AlternateName      []string                                 `json:"alternate_name"`
+	ClassificationCode []string                                 `json:"classification_code"`
+	DeclaredBy         codec.Opt[DeclaredBy]                    `json:"declared_by" wire:"nullable"`
+	Description        codec.Opt[string]                        `json:"description" wire:"nullable"`
+	DomainIncludes     []string                                 `json:"domain_includes"`
+	Instances          *SchemaInstances                         `json:"instances" wire:"nullable"`
+	Label              codec.Opt[string]                        `json:"label" wire:"nullable"`
+	OtherProperties    map[string][]SchemaNodeOtherPropertyItem `json:"other_properties"`
+	Provenances        []string                                 `json:"provenances"`
+	RangeIncludes      []string                                 `json:"range_includes"`
+	Ref                string                                   `json:"ref"`
+	SpecializationOf   []string                                 `json:"specialization_of"`
+	SubClassOf         []string                                 `json:"sub_class_of"`
+	SubPropertyOf      []string                                 `json:"sub_property_of"`
+	Types              []string                                 `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SchemaNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SchemaNodeOtherPropertyItem is a value of SchemaNode.OtherProperties. It holds
+// [*SchemaNodeReference], [*SchemaLiteral] or [*Unknown].
+type SchemaNodeOtherPropertyItem interface {
+	isSchemaNodeOtherPropertyItem()
+}
+
+func (*SchemaNodeReference) isSchemaNodeOtherPropertyItem() {}
+func (*SchemaLiteral) isSchemaNodeOtherPropertyItem()       {}
+func (*Unknown) isSchemaNodeOtherPropertyItem()             {}
+
+// SchemaNodeReference is the contract's schema of that name. Returned by Graph.GetSchema and
+// Graph.GetSchemaNode.
+type SchemaNodeReference struct {
+	Ref string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SchemaNodeReference) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaNodeReference) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SchemaNodeView is the contract's schema of that name. Returned by Graph.GetSchemaNode.
+type SchemaNodeView struct {
+	Capped     []CappedListing   `json:"capped"`
+	Centre     SchemaNode        `json:"centre"`
+	Generation codec.Opt[string] `json:"generation" wire:"nullable"`
+	Nodes      []SchemaNode      `json:"nodes"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SchemaNodeView) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaNodeView) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SchemaPattern is the contract's schema of that name. Returned by Graph.GetSchemaUsage,
+// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
+type SchemaPattern struct {
+	ConstraintProperties             []string          `json:"constraint_properties"`
+	Examples                         []string          `json:"examples"`
+	MeasuredProperty                 string            `json:"measured_property"`
+	MeasurementDenominator           codec.Opt[string] `json:"measurement_denominator" wire:"nullable"`
+	MeasurementDenominatorUnresolved codec.Opt[bool]   `json:"measurement_denominator_unresolved,omitzero" wire:"nullable"`
+	MeasurementQualifier             codec.Opt[string] `json:"measurement_qualifier" wire:"nullable"`
+	ObservationProperties            []string          `json:"observation_properties"`
+	PopulationType                   codec.Opt[string] `json:"population_type" wire:"nullable"`
+	StatType                         codec.Opt[string] `json:"stat_type" wire:"nullable"`
+	StatVarCount                     int64             `json:"stat_var_count"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SchemaPattern) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaPattern) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SchemaSearch is the contract's schema of that name. Returned by Graph.GetSchemaSearch.
+type SchemaSearch struct {
+	Hits        []SchemaSearchHit `json:"hits"`
+	Query       string            `json:"query"`
+	Unavailable []SearchSource    `json:"unavailable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SchemaSearch) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaSearch) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SchemaSearchHit is the contract's schema of that name. Returned by Graph.GetSchemaSearch.
+type SchemaSearchHit struct {
+	DeclaredBy codec.Opt[DeclaredBy] `json:"declared_by" wire:"nullable"`
+	Label      codec.Opt[string]     `json:"label" wire:"nullable"`
+	Ref        string                `json:"ref"`
+	Score      codec.Opt[float64]    `json:"score" wire:"nullable"`
+	Types      []string              `json:"types"`
+	Via        SearchVia             `json:"via"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SchemaSearchHit) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaSearchHit) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SchemaTerm is the contract's schema of that name. Returned by Graph.GetSchemaTerms and
+// Graph.GetUNSchemaTerms.
+type SchemaTerm struct {
+	DeclaredBy  codec.Opt[DeclaredBy] `json:"declared_by" wire:"nullable"`
+	Label       codec.Opt[string]     `json:"label" wire:"nullable"`
+	Provenances []string              `json:"provenances"`
+	Ref         string                `json:"ref"`
+	Types       []SchemaTermType      `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SchemaTerm) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaTerm) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SchemaTermType lists the values of SchemaTerm.Types.
+type SchemaTermType string
+
+// The values of SchemaTermType in the contract. A server may send others.
+const (
+	SchemaTermTypeClass    SchemaTermType = "Class"
+	SchemaTermTypeProperty SchemaTermType = "Property"
+)
+
+// SchemaTermTypeValues returns the values in the contract.
+func SchemaTermTypeValues() []SchemaTermType {
+	return []SchemaTermType{SchemaTermTypeClass, SchemaTermTypeProperty}
+}
+
+// Known reports whether the contract lists v.
+func (v SchemaTermType) Known() bool { return slices.Contains(SchemaTermTypeValues(), v) }
+
+// SchemaTerms is the contract's schema of that name. Returned by Graph.GetSchemaTerms and
+// Graph.GetUNSchemaTerms.
+type SchemaTerms struct {
+	Generation codec.Opt[string] `json:"generation" wire:"nullable"`
+	Terms      []SchemaTerm      `json:"terms"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SchemaTerms) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaTerms) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SchemaValueCount is the contract's schema of that name. Returned by Graph.GetSchemaUsage,
+// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
+type SchemaValueCount struct {
+	StatVarCount int64  `json:"stat_var_count"`
+	Value        string `json:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SchemaValueCount) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaValueCount) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // ScopeAndUnits is the contract's schema of that name. Returned by Graph.GetDocumentation.
 type ScopeAndUnits struct {
 	Countries    []string          `json:"countries"`
@@ -1679,6 +2246,68 @@ func (v ScopeAndUnits) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) 
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ScopeAndUnits) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SearchSource is the contract's schema of that name. Returned by Graph.GetSchemaSearch.
+type SearchSource string
+
+// The values of SearchSource in the contract. A server may send others.
+const (
+	SearchSourceDCID     SearchSource = "dcid"
+	SearchSourceNames    SearchSource = "names"
+	SearchSourceDFO      SearchSource = "dfo"
+	SearchSourceBase     SearchSource = "base"
+	SearchSourceUNSystem SearchSource = "un_system"
+	SearchSourceLabels   SearchSource = "labels"
+)
+
+// SearchSourceValues returns the values in the contract.
+func SearchSourceValues() []SearchSource {
+	return []SearchSource{
+		SearchSourceDCID,
+		SearchSourceNames,
+		SearchSourceDFO,
+		SearchSourceBase,
+		SearchSourceUNSystem,
+		SearchSourceLabels,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SearchSource) Known() bool { return slices.Contains(SearchSourceValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v SearchSource) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SearchSource) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SearchVia is the contract's schema of that name. Returned by Graph.GetSchemaSearch.
+type SearchVia string
+
+// The values of SearchVia in the contract. A server may send others.
+const (
+	SearchViaDCID      SearchVia = "dcid"
+	SearchViaName      SearchVia = "name"
+	SearchViaIndicator SearchVia = "indicator"
+)
+
+// SearchViaValues returns the values in the contract.
+func SearchViaValues() []SearchVia {
+	return []SearchVia{
+		SearchViaDCID,
+		SearchViaName,
+		SearchViaIndicator,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SearchVia) Known() bool { return slices.Contains(SearchViaValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v SearchVia) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SearchVia) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // Series is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
 type Series struct {
@@ -1730,14 +2359,21 @@ type SourceBlock struct {
 	Freshness               Freshness            `json:"freshness"`
 	LastDataRefreshDate     codec.Opt[string]    `json:"last_data_refresh_date" wire:"nullable"`
 	LatestObservationDate   codec.Opt[string]    `json:"latest_observation_date" wire:"nullable"`
-	License                 codec.Opt[string]    `json:"license" wire:"nullable"`
-	LicenseType             codec.Opt[string]    `json:"license_type" wire:"nullable"`
-	NextDataRefreshDate     codec.Opt[string]    `json:"next_data_refresh_date" wire:"nullable"`
-	Parent                  *NodeRef             `json:"parent" wire:"nullable"`
-	Publisher               *NodeRef             `json:"publisher" wire:"nullable"`
-	SourceDataURL           codec.Opt[string]    `json:"source_data_url" wire:"nullable"`
-	TransformationLogicURL  codec.Opt[string]    `json:"transformation_logic_url" wire:"nullable"`
-	URL                     codec.Opt[string]    `json:"url" wire:"nullable"`
+	// Read-only.
+	Licence codec.Opt[string] `json:"licence,omitzero" wire:"nullable"`
+	// Read-only.
+	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable"`
+	// Deprecated: the contract marks it so.
+	License codec.Opt[string] `json:"license" wire:"nullable"`
+	// Deprecated: the contract marks it so.
+	LicenseType            codec.Opt[string] `json:"license_type" wire:"nullable"`
+	NextDataRefreshDate    codec.Opt[string] `json:"next_data_refresh_date" wire:"nullable"`
+	Parent                 *NodeRef          `json:"parent" wire:"nullable"`
+	PartialObservationDate codec.Opt[string] `json:"partial_observation_date" wire:"nullable"`
+	Publisher              *NodeRef          `json:"publisher" wire:"nullable"`
+	SourceDataURL          codec.Opt[string] `json:"source_data_url" wire:"nullable"`
+	TransformationLogicURL codec.Opt[string] `json:"transformation_logic_url" wire:"nullable"`
+	URL                    codec.Opt[string] `json:"url" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -1799,10 +2435,13 @@ func (v *SourceDetails) UnmarshalJSON(data []byte) error { return codec.Unmarsha
 
 // SourceDocumentation is the contract's schema of that name. Returned by Graph.GetDocumentation.
 type SourceDocumentation struct {
-	DataNotes         []string                 `json:"data_notes"`
-	Details           SourceDetails            `json:"details"`
-	DocumentErrors    []DocumentErrorEntry     `json:"document_errors"`
-	Gaps              []string                 `json:"gaps"`
+	DataNotes      []string             `json:"data_notes"`
+	Details        SourceDetails        `json:"details"`
+	DocumentErrors []DocumentErrorEntry `json:"document_errors"`
+	Gaps           []string             `json:"gaps"`
+	// Read-only.
+	Licence *SourceLicense `json:"licence,omitzero"`
+	// Deprecated: the contract marks it so.
 	License           SourceLicense            `json:"license"`
 	Methodology       Methodology              `json:"methodology"`
 	ScopeAndUnits     ScopeAndUnits            `json:"scope_and_units"`
@@ -2077,6 +2716,22 @@ func (v UsageEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *UsageEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// UsageTerm is the contract's schema of that name. Returned by Graph.GetSchemaUsage,
+// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
+type UsageTerm struct {
+	Label codec.Opt[string] `json:"label" wire:"nullable"`
+	Ref   string            `json:"ref"`
+	Types []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v UsageTerm) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *UsageTerm) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // VariableDefinition is the contract's schema of that name. Returned by Graph.GetNode and
 // Graph.GetNodes.
 type VariableDefinition struct {
@@ -2114,6 +2769,13 @@ func (v VersionHistoryEntry) MarshalJSON() ([]byte, error) { return codec.Marsha
 func (v *VersionHistoryEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 func init() {
+	codec.Union[ConstraintValueValue, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[Int](),
+		codec.Case[Float](),
+		codec.Case[Bool](),
+	)
 	codec.Union[GraphGetNodeResponse, Unknown](
 		"kind",
 		codec.Case[*StatVarNode]("stat_var"),
@@ -2163,5 +2825,26 @@ func init() {
 		"",
 		codec.Case[String](),
 		codec.Case[NodeRefList](),
+	)
+	codec.Union[SchemaFindingServed, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[Int](),
+		codec.Case[Float](),
+		codec.Case[Bool](),
+		codec.Case[StringList](),
+	)
+	codec.Union[SchemaFindingValue, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[Int](),
+		codec.Case[Float](),
+		codec.Case[Bool](),
+		codec.Case[StringList](),
+	)
+	codec.Union[SchemaNodeOtherPropertyItem, Unknown](
+		"",
+		codec.Case[*SchemaNodeReference](),
+		codec.Case[*SchemaLiteral](),
 	)
 }

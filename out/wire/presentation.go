@@ -10,8 +10,8 @@ import (
 )
 
 // AppliedDefaultModel is the contract's schema of that name. Returned by
-// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.RenderComponentRevision and
-// Presentation.ReviseComponent.
+// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and 2
+// more.
 type AppliedDefaultModel struct {
 	Detail  string `json:"detail"`
 	Pointer string `json:"pointer"`
@@ -80,6 +80,7 @@ type ComponentReadResponse struct {
 	CompositionRevision codec.Opt[int64]           `json:"composition_revision" wire:"nullable"`
 	FactSummary         FactSummaryModel           `json:"fact_summary"`
 	ResolvedPayload     map[string]json.RawMessage `json:"resolved_payload"`
+	Retention           *RetentionModel            `json:"retention,omitzero" wire:"nullable"`
 	Revision            int64                      `json:"revision"`
 	StoredIntent        map[string]json.RawMessage `json:"stored_intent"`
 
@@ -93,7 +94,7 @@ func (v ComponentReadResponse) MarshalJSON() ([]byte, error) { return codec.Mars
 func (v *ComponentReadResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // ComposedUnitModel is the contract's schema of that name. Returned by Presentation.CreateComponent,
-// Presentation.ReadComponent, Presentation.RenderComponentRevision and Presentation.ReviseComponent.
+// Presentation.ReadComponent, Presentation.ReadShareSlotCard and 2 more.
 type ComposedUnitModel struct {
 	Denominator ComposedUnitModelDenominator `json:"denominator"`
 	Numerator   ComposedUnitModelNumerator   `json:"numerator"`
@@ -130,11 +131,12 @@ func (*CountedStatVarModel) isComposedUnitModelNumerator() {}
 func (*Unknown) isComposedUnitModelNumerator()             {}
 
 // ConvertedUnitModel is the contract's schema of that name. Returned by Presentation.CreateComponent,
-// Presentation.ReadComponent, Presentation.RenderComponentRevision and Presentation.ReviseComponent.
+// Presentation.ReadComponent, Presentation.ReadShareSlotCard and 2 more.
 type ConvertedUnitModel struct {
-	BaseYear codec.Opt[int64]         `json:"base_year,omitzero" wire:"nullable"`
-	Currency string                   `json:"currency"`
-	Prices   ConvertedUnitModelPrices `json:"prices"`
+	BaseYear       codec.Opt[int64]                            `json:"base_year,omitzero" wire:"nullable"`
+	Currency       string                                      `json:"currency"`
+	DeflationBasis codec.Opt[ConvertedUnitModelDeflationBasis] `json:"deflation_basis,omitzero" wire:"nullable"`
+	Prices         ConvertedUnitModelPrices                    `json:"prices"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -144,6 +146,30 @@ func (v ConvertedUnitModel) MarshalJSON() ([]byte, error) { return codec.Marshal
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ConvertedUnitModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ConvertedUnitModelDeflationBasis lists the values of ConvertedUnitModel.DeflationBasis.
+type ConvertedUnitModelDeflationBasis string
+
+// The values of ConvertedUnitModelDeflationBasis in the contract. A server may send others.
+const (
+	ConvertedUnitModelDeflationBasisDonor     ConvertedUnitModelDeflationBasis = "donor"
+	ConvertedUnitModelDeflationBasisRecipient ConvertedUnitModelDeflationBasis = "recipient"
+	ConvertedUnitModelDeflationBasisNational  ConvertedUnitModelDeflationBasis = "national"
+)
+
+// ConvertedUnitModelDeflationBasisValues returns the values in the contract.
+func ConvertedUnitModelDeflationBasisValues() []ConvertedUnitModelDeflationBasis {
+	return []ConvertedUnitModelDeflationBasis{
+		ConvertedUnitModelDeflationBasisDonor,
+		ConvertedUnitModelDeflationBasisRecipient,
+		ConvertedUnitModelDeflationBasisNational,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ConvertedUnitModelDeflationBasis) Known() bool {
+	return slices.Contains(ConvertedUnitModelDeflationBasisValues(), v)
+}
 
 // ConvertedUnitModelPrices lists the values of ConvertedUnitModel.Prices.
 type ConvertedUnitModelPrices string
@@ -165,8 +191,8 @@ func (v ConvertedUnitModelPrices) Known() bool {
 }
 
 // CountedStatVarModel is the contract's schema of that name. Returned by
-// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.RenderComponentRevision and
-// Presentation.ReviseComponent.
+// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and 2
+// more.
 type CountedStatVarModel struct {
 	Label   string `json:"label"`
 	StatVar string `json:"stat_var"`
@@ -207,6 +233,7 @@ type CreateReplyResponse struct {
 	CompositionWriteToken codec.Opt[string]          `json:"composition_write_token,omitzero" wire:"nullable"`
 	FactSummary           FactSummaryModel           `json:"fact_summary"`
 	ResolvedPayload       map[string]json.RawMessage `json:"resolved_payload"`
+	Retention             *RetentionModel            `json:"retention,omitzero" wire:"nullable"`
 	Revision              int64                      `json:"revision"`
 	WriteToken            string                     `json:"write_token"`
 
@@ -219,12 +246,90 @@ func (v CreateReplyResponse) MarshalJSON() ([]byte, error) { return codec.Marsha
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CreateReplyResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// CreateShareBody is the contract's schema of that name. Sent by Presentation.CreateShare.
+type CreateShareBody struct {
+	// Constraints: maxItems 24.
+	Cards []ShareCardBody `json:"cards,omitzero"`
+	// Default: "card".
+	Kind    codec.Opt[CreateShareBodyKind] `json:"kind,omitzero"`
+	Latest  bool                           `json:"latest"`
+	Payload json.RawMessage                `json:"payload,omitzero"`
+	// Constraints: maxLength 300, minLength 1.
+	Title      codec.Opt[string] `json:"title,omitzero" wire:"nullable"`
+	WriteToken codec.Opt[string] `json:"write_token,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v CreateShareBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *CreateShareBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// CreateShareBodyKind lists the values of CreateShareBody.Kind.
+type CreateShareBodyKind string
+
+// The values of CreateShareBodyKind in the contract. A server may send others.
+const (
+	CreateShareBodyKindCard         CreateShareBodyKind = "card"
+	CreateShareBodyKindCanvas       CreateShareBodyKind = "canvas"
+	CreateShareBodyKindSearch       CreateShareBodyKind = "search"
+	CreateShareBodyKindConversation CreateShareBodyKind = "conversation"
+)
+
+// CreateShareBodyKindValues returns the values in the contract.
+func CreateShareBodyKindValues() []CreateShareBodyKind {
+	return []CreateShareBodyKind{
+		CreateShareBodyKindCard,
+		CreateShareBodyKindCanvas,
+		CreateShareBodyKindSearch,
+		CreateShareBodyKindConversation,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v CreateShareBodyKind) Known() bool { return slices.Contains(CreateShareBodyKindValues(), v) }
+
+// ExportFrame2 is the contract's schema "_ExportFrame". Sent by Presentation.PutShareImport.
+type ExportFrame2 struct {
+	ContentVersion string `json:"content_version"`
+	// Constraints: pattern "^(spec|ops)_[A-Za-z0-9]+$".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ExportFrame2) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ExportFrame2) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ExportSlot is the contract's schema "_ExportSlot". Sent by Presentation.PutShareImport.
+type ExportSlot struct {
+	// Constraints: pattern "^cmp_[A-Za-z0-9_-]{1,64}$".
+	ComponentID string        `json:"component_id"`
+	Frame       *ExportFrame2 `json:"frame" wire:"nullable"`
+	// Constraints: minimum 1.
+	Revision int64 `json:"revision"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ExportSlot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ExportSlot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // FactSummaryModel is the contract's schema of that name. Returned by Presentation.CreateComponent,
-// Presentation.ReadComponent, Presentation.RenderComponentRevision and Presentation.ReviseComponent.
+// Presentation.ReadComponent, Presentation.ReadShareSlotCard and 2 more.
 type FactSummaryModel struct {
 	Change     map[string]json.RawMessage `json:"change" wire:"nullable"`
 	Changed    []string                   `json:"changed"`
 	Defaults   []AppliedDefaultModel      `json:"defaults"`
+	Order      *FactSummaryOrderModel     `json:"order" wire:"nullable"`
 	Series     []FactSummarySeriesEntry   `json:"series"`
 	SeriesCut  int64                      `json:"series_cut"`
 	SourceRefs []string                   `json:"source_refs" wire:"nullable"`
@@ -251,9 +356,45 @@ func (*ConvertedUnitModel) isFactSummaryModelUnit() {}
 func (*ComposedUnitModel) isFactSummaryModelUnit()  {}
 func (*Unknown) isFactSummaryModelUnit()            {}
 
+// FactSummaryOrderModel is the contract's schema of that name. Returned by
+// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and 2
+// more.
+type FactSummaryOrderModel struct {
+	Detail    codec.Opt[string]              `json:"detail" wire:"nullable"`
+	Direction FactSummaryOrderModelDirection `json:"direction"`
+	Period    codec.Opt[string]              `json:"period" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v FactSummaryOrderModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *FactSummaryOrderModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// FactSummaryOrderModelDirection lists the values of FactSummaryOrderModel.Direction.
+type FactSummaryOrderModelDirection string
+
+// The values of FactSummaryOrderModelDirection in the contract. A server may send others.
+const (
+	FactSummaryOrderModelDirectionAscending  FactSummaryOrderModelDirection = "ascending"
+	FactSummaryOrderModelDirectionDescending FactSummaryOrderModelDirection = "descending"
+)
+
+// FactSummaryOrderModelDirectionValues returns the values in the contract.
+func FactSummaryOrderModelDirectionValues() []FactSummaryOrderModelDirection {
+	return []FactSummaryOrderModelDirection{FactSummaryOrderModelDirectionAscending, FactSummaryOrderModelDirectionDescending}
+}
+
+// Known reports whether the contract lists v.
+func (v FactSummaryOrderModelDirection) Known() bool {
+	return slices.Contains(FactSummaryOrderModelDirectionValues(), v)
+}
+
 // FactSummarySeriesEntry is the contract's schema of that name. Returned by
-// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.RenderComponentRevision and
-// Presentation.ReviseComponent.
+// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and 2
+// more.
 type FactSummarySeriesEntry struct {
 	Coordinates map[string]json.RawMessage `json:"coordinates"`
 	FirstValue  codec.Opt[string]          `json:"first_value" wire:"nullable"`
@@ -273,7 +414,8 @@ func (v *FactSummarySeriesEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
-// FrameDimensionMatch is the contract's schema of that name. Returned by Presentation.GetFrame.
+// FrameDimensionMatch is the contract's schema of that name. Returned by Presentation.GetFrame and
+// Presentation.GetNewestFrame.
 type FrameDimensionMatch struct {
 	MatchedCount int64    `json:"matched_count"`
 	Name         string   `json:"name"`
@@ -288,7 +430,8 @@ func (v FrameDimensionMatch) MarshalJSON() ([]byte, error) { return codec.Marsha
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FrameDimensionMatch) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// FrameDimensionSummary is the contract's schema of that name. Returned by Presentation.GetFrame.
+// FrameDimensionSummary is the contract's schema of that name. Returned by Presentation.GetFrame and
+// Presentation.GetNewestFrame.
 type FrameDimensionSummary struct {
 	Name       string   `json:"name"`
 	Plural     bool     `json:"plural"`
@@ -361,6 +504,69 @@ func (v *FrameStructuralViewResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// NewestFrameDimensionValuesResponse is the contract's schema of that name. Returned by
+// Presentation.GetNewestFrame.
+type NewestFrameDimensionValuesResponse struct {
+	ContentVersion string   `json:"content_version"`
+	Dimension      string   `json:"dimension"`
+	SpecID         string   `json:"spec_id"`
+	TotalCount     int64    `json:"total_count"`
+	Values         []string `json:"values"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v NewestFrameDimensionValuesResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *NewestFrameDimensionValuesResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// NewestFrameFilteredViewResponse is the contract's schema of that name. Returned by
+// Presentation.GetNewestFrame.
+type NewestFrameFilteredViewResponse struct {
+	ContentVersion string `json:"content_version"`
+	// Constraints: maxItems 2, minItems 2.
+	Coverage    codec.Opt[[2]string]  `json:"coverage" wire:"nullable"`
+	Dimensions  []FrameDimensionMatch `json:"dimensions"`
+	PeriodGrain string                `json:"period_grain"`
+	SpecID      string                `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v NewestFrameFilteredViewResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *NewestFrameFilteredViewResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// NewestFrameStructuralViewResponse is the contract's schema of that name. Returned by
+// Presentation.GetNewestFrame.
+type NewestFrameStructuralViewResponse struct {
+	ContentVersion string `json:"content_version"`
+	// Constraints: maxItems 2, minItems 2.
+	Coverage    codec.Opt[[2]string]    `json:"coverage" wire:"nullable"`
+	Dimensions  []FrameDimensionSummary `json:"dimensions"`
+	PeriodGrain string                  `json:"period_grain"`
+	SeriesCount int64                   `json:"series_count"`
+	SpecID      string                  `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v NewestFrameStructuralViewResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *NewestFrameStructuralViewResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
 // PresentationGetFrameResponse is a value of the reply of Presentation.GetFrame. It holds
 // [*FrameStructuralViewResponse], [*FrameDimensionValuesResponse], [*FrameFilteredViewResponse] or
 // [*Unknown].
@@ -372,6 +578,18 @@ func (*FrameStructuralViewResponse) isPresentationGetFrameResponse()  {}
 func (*FrameDimensionValuesResponse) isPresentationGetFrameResponse() {}
 func (*FrameFilteredViewResponse) isPresentationGetFrameResponse()    {}
 func (*Unknown) isPresentationGetFrameResponse()                      {}
+
+// PresentationGetNewestFrameResponse is a value of the reply of Presentation.GetNewestFrame. It holds
+// [*NewestFrameStructuralViewResponse], [*NewestFrameDimensionValuesResponse],
+// [*NewestFrameFilteredViewResponse] or [*Unknown].
+type PresentationGetNewestFrameResponse interface {
+	isPresentationGetNewestFrameResponse()
+}
+
+func (*NewestFrameStructuralViewResponse) isPresentationGetNewestFrameResponse()  {}
+func (*NewestFrameDimensionValuesResponse) isPresentationGetNewestFrameResponse() {}
+func (*NewestFrameFilteredViewResponse) isPresentationGetNewestFrameResponse()    {}
+func (*Unknown) isPresentationGetNewestFrameResponse()                            {}
 
 // PresentationReadComponentDataFormat lists the values of a parameter of
 // Presentation.ReadComponentData.
@@ -474,8 +692,522 @@ func (v RenderFrame) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RenderFrame) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// ShareCardBody is the contract's schema of that name. Sent by Presentation.CreateShare and
+// Presentation.ReplaceShare.
+type ShareCardBody struct {
+	ComponentID string `json:"component_id"`
+	// Constraints: minimum 1.
+	Revision int64 `json:"revision"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShareCardBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShareCardBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ShareCardModel is the contract's schema of that name. Returned by Presentation.ReadShare.
+type ShareCardModel struct {
+	ComponentID string           `json:"component_id"`
+	Frame       *ShareFrameModel `json:"frame" wire:"nullable"`
+	Revision    int64            `json:"revision"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShareCardModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShareCardModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ShareCardsBody is the contract's schema of that name. Sent by Presentation.ReplaceShare.
+type ShareCardsBody struct {
+	// Constraints: maxItems 24.
+	Cards []ShareCardBody `json:"cards"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShareCardsBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShareCardsBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ShareFrameModel is the contract's schema of that name. Returned by Presentation.ReadShare,
+// Presentation.ReadShareHistory and Presentation.ReadShareSlotData.
+type ShareFrameModel struct {
+	ContentVersion string `json:"content_version"`
+	SpecID         string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShareFrameModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShareFrameModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ShareHistoryResponse is the contract's schema of that name. Returned by
+// Presentation.ReadShareHistory.
+type ShareHistoryResponse struct {
+	ID     string             `json:"id"`
+	Next   codec.Opt[string]  `json:"next" wire:"nullable"`
+	Served []ShareServedModel `json:"served"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShareHistoryResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShareHistoryResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ShareImport is the contract's schema of that name. Sent by Presentation.PutShareImport.
+type ShareImport struct {
+	CreatedAt codec.DateTime    `json:"created_at"`
+	Kind      ShareImportKind   `json:"kind"`
+	Mode      ShareImportMode   `json:"mode"`
+	Owner     codec.Opt[string] `json:"owner" wire:"nullable"`
+	Payload   json.RawMessage   `json:"payload"`
+	Slots     []ExportSlot      `json:"slots"`
+	Title     codec.Opt[string] `json:"title" wire:"nullable"`
+	// Constraints: pattern "^[0-9a-f]{64}$".
+	WriteTokenSHA256 codec.Opt[string] `json:"write_token_sha256" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShareImport) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShareImport) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ShareImportKind lists the values of ShareImport.Kind.
+type ShareImportKind string
+
+// The values of ShareImportKind in the contract. A server may send others.
+const (
+	ShareImportKindCard         ShareImportKind = "card"
+	ShareImportKindCanvas       ShareImportKind = "canvas"
+	ShareImportKindSearch       ShareImportKind = "search"
+	ShareImportKindConversation ShareImportKind = "conversation"
+)
+
+// ShareImportKindValues returns the values in the contract.
+func ShareImportKindValues() []ShareImportKind {
+	return []ShareImportKind{
+		ShareImportKindCard,
+		ShareImportKindCanvas,
+		ShareImportKindSearch,
+		ShareImportKindConversation,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ShareImportKind) Known() bool { return slices.Contains(ShareImportKindValues(), v) }
+
+// ShareImportMode lists the values of ShareImport.Mode.
+type ShareImportMode string
+
+// The values of ShareImportMode in the contract. A server may send others.
+const (
+	ShareImportModeLive     ShareImportMode = "live"
+	ShareImportModeSnapshot ShareImportMode = "snapshot"
+)
+
+// ShareImportModeValues returns the values in the contract.
+func ShareImportModeValues() []ShareImportMode {
+	return []ShareImportMode{ShareImportModeLive, ShareImportModeSnapshot}
+}
+
+// Known reports whether the contract lists v.
+func (v ShareImportMode) Known() bool { return slices.Contains(ShareImportModeValues(), v) }
+
+// ShareImportResponse is the contract's schema of that name. Returned by Presentation.PutShareImport.
+type ShareImportResponse struct {
+	ID       string `json:"id"`
+	Imported bool   `json:"imported"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShareImportResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShareImportResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ShareReadResponse is the contract's schema of that name. Returned by Presentation.ReadShare.
+type ShareReadResponse struct {
+	CreatedAt string                `json:"created_at"`
+	ID        string                `json:"id"`
+	Kind      ShareReadResponseKind `json:"kind"`
+	Mode      ShareReadResponseMode `json:"mode"`
+	Payload   json.RawMessage       `json:"payload"`
+	Revision  int64                 `json:"revision"`
+	Slots     []ShareSlotModel      `json:"slots"`
+	Title     codec.Opt[string]     `json:"title" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShareReadResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShareReadResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ShareReadResponseKind lists the values of ShareReadResponse.Kind.
+type ShareReadResponseKind string
+
+// The values of ShareReadResponseKind in the contract. A server may send others.
+const (
+	ShareReadResponseKindCard         ShareReadResponseKind = "card"
+	ShareReadResponseKindCanvas       ShareReadResponseKind = "canvas"
+	ShareReadResponseKindSearch       ShareReadResponseKind = "search"
+	ShareReadResponseKindConversation ShareReadResponseKind = "conversation"
+)
+
+// ShareReadResponseKindValues returns the values in the contract.
+func ShareReadResponseKindValues() []ShareReadResponseKind {
+	return []ShareReadResponseKind{
+		ShareReadResponseKindCard,
+		ShareReadResponseKindCanvas,
+		ShareReadResponseKindSearch,
+		ShareReadResponseKindConversation,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ShareReadResponseKind) Known() bool { return slices.Contains(ShareReadResponseKindValues(), v) }
+
+// ShareReadResponseMode lists the values of ShareReadResponse.Mode.
+type ShareReadResponseMode string
+
+// The values of ShareReadResponseMode in the contract. A server may send others.
+const (
+	ShareReadResponseModeLive     ShareReadResponseMode = "live"
+	ShareReadResponseModeSnapshot ShareReadResponseMode = "snapshot"
+)
+
+// ShareReadResponseModeValues returns the values in the contract.
+func ShareReadResponseModeValues() []ShareReadResponseMode {
+	return []ShareReadResponseMode{ShareReadResponseModeLive, ShareReadResponseModeSnapshot}
+}
+
+// Known reports whether the contract lists v.
+func (v ShareReadResponseMode) Known() bool { return slices.Contains(ShareReadResponseModeValues(), v) }
+
+// ShareRetentionModel is the contract's schema of that name. Returned by
+// Presentation.ReadShareHistory.
+type ShareRetentionModel struct {
+	HeldUntil codec.Opt[string] `json:"held_until,omitzero" wire:"nullable"`
+	Pinned    bool              `json:"pinned"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShareRetentionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShareRetentionModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ShareSampleModel is the contract's schema of that name. Returned by Presentation.ReadShareSample.
+type ShareSampleModel struct {
+	CreatedAt string               `json:"created_at"`
+	Kind      ShareSampleModelKind `json:"kind"`
+	Mode      ShareSampleModelMode `json:"mode"`
+	ShareID   string               `json:"share_id"`
+	Slots     int64                `json:"slots"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShareSampleModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShareSampleModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ShareSampleModelKind lists the values of ShareSampleModel.Kind.
+type ShareSampleModelKind string
+
+// The values of ShareSampleModelKind in the contract. A server may send others.
+const (
+	ShareSampleModelKindCard         ShareSampleModelKind = "card"
+	ShareSampleModelKindCanvas       ShareSampleModelKind = "canvas"
+	ShareSampleModelKindSearch       ShareSampleModelKind = "search"
+	ShareSampleModelKindConversation ShareSampleModelKind = "conversation"
+)
+
+// ShareSampleModelKindValues returns the values in the contract.
+func ShareSampleModelKindValues() []ShareSampleModelKind {
+	return []ShareSampleModelKind{
+		ShareSampleModelKindCard,
+		ShareSampleModelKindCanvas,
+		ShareSampleModelKindSearch,
+		ShareSampleModelKindConversation,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ShareSampleModelKind) Known() bool { return slices.Contains(ShareSampleModelKindValues(), v) }
+
+// ShareSampleModelMode lists the values of ShareSampleModel.Mode.
+type ShareSampleModelMode string
+
+// The values of ShareSampleModelMode in the contract. A server may send others.
+const (
+	ShareSampleModelModeLive     ShareSampleModelMode = "live"
+	ShareSampleModelModeSnapshot ShareSampleModelMode = "snapshot"
+)
+
+// ShareSampleModelModeValues returns the values in the contract.
+func ShareSampleModelModeValues() []ShareSampleModelMode {
+	return []ShareSampleModelMode{ShareSampleModelModeLive, ShareSampleModelModeSnapshot}
+}
+
+// Known reports whether the contract lists v.
+func (v ShareSampleModelMode) Known() bool { return slices.Contains(ShareSampleModelModeValues(), v) }
+
+// ShareSampleResponse is the contract's schema of that name. Returned by
+// Presentation.ReadShareSample.
+type ShareSampleResponse struct {
+	Shares []ShareSampleModel `json:"shares"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShareSampleResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShareSampleResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ShareServedModel is the contract's schema of that name. Returned by Presentation.ReadShareHistory.
+type ShareServedModel struct {
+	ComponentID   codec.Opt[string]          `json:"component_id" wire:"nullable"`
+	Fetchable     bool                       `json:"fetchable"`
+	FirstServedAt string                     `json:"first_served_at"`
+	Frame         *ShareFrameModel           `json:"frame" wire:"nullable"`
+	Rendering     map[string]json.RawMessage `json:"rendering" wire:"nullable"`
+	Retention     *ShareRetentionModel       `json:"retention" wire:"nullable"`
+	Revision      codec.Opt[int64]           `json:"revision" wire:"nullable"`
+	Slot          int64                      `json:"slot"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShareServedModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShareServedModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ShareSlotCardResponse is the contract's schema of that name. Returned by
+// Presentation.ReadShareSlotCard.
+type ShareSlotCardResponse struct {
+	CatalogVersion      string                         `json:"catalog_version"`
+	ComponentID         string                         `json:"component_id"`
+	CompositionID       codec.Opt[string]              `json:"composition_id" wire:"nullable"`
+	CompositionRevision codec.Opt[int64]               `json:"composition_revision" wire:"nullable"`
+	FactSummary         FactSummaryModel               `json:"fact_summary"`
+	Freshness           ShareSlotCardResponseFreshness `json:"freshness"`
+	ResolvedPayload     map[string]json.RawMessage     `json:"resolved_payload"`
+	Retention           *RetentionModel                `json:"retention,omitzero" wire:"nullable"`
+	Revision            int64                          `json:"revision"`
+	StoredIntent        map[string]json.RawMessage     `json:"stored_intent"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShareSlotCardResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShareSlotCardResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ShareSlotCardResponseFreshness lists the values of ShareSlotCardResponse.Freshness.
+type ShareSlotCardResponseFreshness string
+
+// The values of ShareSlotCardResponseFreshness in the contract. A server may send others.
+const (
+	ShareSlotCardResponseFreshnessCurrent ShareSlotCardResponseFreshness = "current"
+	ShareSlotCardResponseFreshnessStale   ShareSlotCardResponseFreshness = "stale"
+	ShareSlotCardResponseFreshnessPending ShareSlotCardResponseFreshness = "pending"
+)
+
+// ShareSlotCardResponseFreshnessValues returns the values in the contract.
+func ShareSlotCardResponseFreshnessValues() []ShareSlotCardResponseFreshness {
+	return []ShareSlotCardResponseFreshness{
+		ShareSlotCardResponseFreshnessCurrent,
+		ShareSlotCardResponseFreshnessStale,
+		ShareSlotCardResponseFreshnessPending,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ShareSlotCardResponseFreshness) Known() bool {
+	return slices.Contains(ShareSlotCardResponseFreshnessValues(), v)
+}
+
+// ShareSlotDataResponse is the contract's schema of that name. Returned by
+// Presentation.ReadShareSlotData.
+type ShareSlotDataResponse struct {
+	ComponentID string                         `json:"component_id"`
+	Frame       ShareFrameModel                `json:"frame"`
+	Freshness   ShareSlotDataResponseFreshness `json:"freshness"`
+	Mode        ShareSlotDataResponseMode      `json:"mode"`
+	Revision    int64                          `json:"revision"`
+	Rows        []map[string]json.RawMessage   `json:"rows"`
+	ShareID     string                         `json:"share_id"`
+	Slot        int64                          `json:"slot"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShareSlotDataResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShareSlotDataResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ShareSlotDataResponseFreshness lists the values of ShareSlotDataResponse.Freshness.
+type ShareSlotDataResponseFreshness string
+
+// The values of ShareSlotDataResponseFreshness in the contract. A server may send others.
+const (
+	ShareSlotDataResponseFreshnessCurrent ShareSlotDataResponseFreshness = "current"
+	ShareSlotDataResponseFreshnessStale   ShareSlotDataResponseFreshness = "stale"
+	ShareSlotDataResponseFreshnessPending ShareSlotDataResponseFreshness = "pending"
+)
+
+// ShareSlotDataResponseFreshnessValues returns the values in the contract.
+func ShareSlotDataResponseFreshnessValues() []ShareSlotDataResponseFreshness {
+	return []ShareSlotDataResponseFreshness{
+		ShareSlotDataResponseFreshnessCurrent,
+		ShareSlotDataResponseFreshnessStale,
+		ShareSlotDataResponseFreshnessPending,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ShareSlotDataResponseFreshness) Known() bool {
+	return slices.Contains(ShareSlotDataResponseFreshnessValues(), v)
+}
+
+// ShareSlotDataResponseMode lists the values of ShareSlotDataResponse.Mode.
+type ShareSlotDataResponseMode string
+
+// The values of ShareSlotDataResponseMode in the contract. A server may send others.
+const (
+	ShareSlotDataResponseModeLive     ShareSlotDataResponseMode = "live"
+	ShareSlotDataResponseModeSnapshot ShareSlotDataResponseMode = "snapshot"
+)
+
+// ShareSlotDataResponseModeValues returns the values in the contract.
+func ShareSlotDataResponseModeValues() []ShareSlotDataResponseMode {
+	return []ShareSlotDataResponseMode{ShareSlotDataResponseModeLive, ShareSlotDataResponseModeSnapshot}
+}
+
+// Known reports whether the contract lists v.
+func (v ShareSlotDataResponseMode) Known() bool {
+	return slices.Contains(ShareSlotDataResponseModeValues(), v)
+}
+
+// ShareSlotModel is the contract's schema of that name. Returned by Presentation.ReadShare.
+type ShareSlotModel struct {
+	Card    *ShareCardModel `json:"card" wire:"nullable"`
+	DataURL string          `json:"data_url"`
+	Slot    int64           `json:"slot"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShareSlotModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShareSlotModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ShareWriteResponse is the contract's schema of that name. Returned by
+// Presentation.PostShareSnapshot and Presentation.ReplaceShare.
+type ShareWriteResponse struct {
+	DataURLs []string `json:"data_urls"`
+	EmbedURL string   `json:"embed_url"`
+	ID       string   `json:"id"`
+	Latest   bool     `json:"latest"`
+	Revision int64    `json:"revision"`
+	URL      string   `json:"url"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShareWriteResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShareWriteResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SharedResponse is the contract's schema of that name. Returned by Presentation.CreateShare.
+type SharedResponse struct {
+	DataURLs   []string `json:"data_urls"`
+	EmbedURL   string   `json:"embed_url"`
+	ID         string   `json:"id"`
+	Latest     bool     `json:"latest"`
+	Revision   int64    `json:"revision"`
+	URL        string   `json:"url"`
+	WriteToken string   `json:"write_token"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SharedResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SharedResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SlotFormat is the contract's schema of that name. Sent by Presentation.ReadShareSlotData.
+type SlotFormat string
+
+// The values of SlotFormat in the contract. A server may send others.
+const (
+	SlotFormatJSON    SlotFormat = "json"
+	SlotFormatCSV     SlotFormat = "csv"
+	SlotFormatXLSX    SlotFormat = "xlsx"
+	SlotFormatParquet SlotFormat = "parquet"
+)
+
+// SlotFormatValues returns the values in the contract.
+func SlotFormatValues() []SlotFormat {
+	return []SlotFormat{
+		SlotFormatJSON,
+		SlotFormatCSV,
+		SlotFormatXLSX,
+		SlotFormatParquet,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SlotFormat) Known() bool { return slices.Contains(SlotFormatValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v SlotFormat) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SlotFormat) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // WindowModel is the contract's schema of that name. Returned by Presentation.CreateComponent,
-// Presentation.ReadComponent, Presentation.RenderComponentRevision and Presentation.ReviseComponent.
+// Presentation.ReadComponent, Presentation.ReadShareSlotCard and 2 more.
 type WindowModel struct {
 	End   string `json:"end"`
 	Start string `json:"start"`
@@ -533,5 +1265,11 @@ func init() {
 		codec.Case[*FrameStructuralViewResponse](),
 		codec.Case[*FrameDimensionValuesResponse](),
 		codec.Case[*FrameFilteredViewResponse](),
+	)
+	codec.Union[PresentationGetNewestFrameResponse, Unknown](
+		"",
+		codec.Case[*NewestFrameStructuralViewResponse](),
+		codec.Case[*NewestFrameDimensionValuesResponse](),
+		codec.Case[*NewestFrameFilteredViewResponse](),
 	)
 }

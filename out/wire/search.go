@@ -262,8 +262,9 @@ func (v *BindingValue) UnmarshalJSON(data []byte) error { return codec.Unmarshal
 // BreadthDim is the contract's schema of that name. Returned by Search.ListOptions and
 // Search.Resolve.
 type BreadthDim struct {
-	Count int64  `json:"count"`
-	Label string `json:"label"`
+	Count         int64            `json:"count"`
+	Label         string           `json:"label"`
+	ResidualCount codec.Opt[int64] `json:"residual_count,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -433,6 +434,83 @@ func (v Cause) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Cause) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// ChoiceOrigin is the contract's schema of that name. Sent by Search.Resolve. Returned by
+// Search.Resolve.
+type ChoiceOrigin struct {
+	// Filled in when left zero.
+	Kind string `json:"kind,omitzero" const:"choice"`
+	// Constraints: maxLength 256, minLength 1.
+	ChoiceID string `json:"choice_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ChoiceOrigin) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ChoiceOrigin) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// CompiledScope is the contract's schema of that name. Returned by Search.Resolve.
+type CompiledScope struct {
+	// Constraints: minItems 1.
+	Components []Component  `json:"components"`
+	Identity   BaseIdentity `json:"identity"`
+	SpecID     string       `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v CompiledScope) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *CompiledScope) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// Component is the contract's schema of that name. Returned by Search.Resolve.
+type Component struct {
+	ContentVersion codec.Opt[string] `json:"content_version,omitzero" wire:"nullable"`
+	Identity       BaseIdentity      `json:"identity"`
+	Periods        [][2]int64        `json:"periods,omitzero" wire:"nullable"`
+	Provenance     codec.Opt[string] `json:"provenance,omitzero" wire:"nullable"`
+	Role           ComponentRole     `json:"role"`
+	StatVars       codec.Opt[int64]  `json:"stat_vars,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Component) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Component) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ComponentRole lists the values of Component.Role.
+type ComponentRole string
+
+// The values of ComponentRole in the contract. A server may send others.
+const (
+	ComponentRoleWhole       ComponentRole = "whole"
+	ComponentRoleBilateral   ComponentRole = "bilateral"
+	ComponentRoleImputed     ComponentRole = "imputed"
+	ComponentRoleHeadlineNet ComponentRole = "headline_net"
+	ComponentRoleHeadlineGe  ComponentRole = "headline_ge"
+)
+
+// ComponentRoleValues returns the values in the contract.
+func ComponentRoleValues() []ComponentRole {
+	return []ComponentRole{
+		ComponentRoleWhole,
+		ComponentRoleBilateral,
+		ComponentRoleImputed,
+		ComponentRoleHeadlineNet,
+		ComponentRoleHeadlineGe,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ComponentRole) Known() bool { return slices.Contains(ComponentRoleValues(), v) }
+
 // ConversionCurrency is the contract's schema of that name. Returned by Search.Resolve.
 type ConversionCurrency struct {
 	BaseYearMax   codec.Opt[int64] `json:"base_year_max" wire:"nullable"`
@@ -453,11 +531,12 @@ func (v *ConversionCurrency) UnmarshalJSON(data []byte) error { return codec.Unm
 
 // Counts is the contract's schema of that name. Returned by Search.GetCatalogue.
 type Counts struct {
-	Aid        AidCounts `json:"aid"`
-	Countries  int64     `json:"countries"`
-	Datasets   int64     `json:"datasets"`
-	Indicators int64     `json:"indicators"`
-	Publishers int64     `json:"publishers"`
+	Aid        AidCounts    `json:"aid"`
+	ByOrigin   OriginCounts `json:"by_origin"`
+	Countries  int64        `json:"countries"`
+	Datasets   int64        `json:"datasets"`
+	Indicators int64        `json:"indicators"`
+	Publishers int64        `json:"publishers"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -546,7 +625,7 @@ func (v CoverageExactEvidence) Known() bool { return slices.Contains(CoverageExa
 type DatasetResubmitInput struct {
 	// Filled in when left zero.
 	Kind string `json:"kind,omitzero" const:"dataset_resubmit"`
-	// Constraints: maxItems 6, minItems 1.
+	// Constraints: maxItems 32, minItems 1.
 	Entries []DatasetResubmitInputEntry `json:"entries"`
 	// Constraints: maxLength 2000, minLength 1.
 	RawQuery codec.Opt[string] `json:"raw_query,omitzero" wire:"nullable"`
@@ -675,19 +754,23 @@ type DepartureCode string
 
 // The values of DepartureCode in the contract. A server may send others.
 const (
-	DepartureCodeClosestMatch          DepartureCode = "closest_match"
-	DepartureCodeMeasureNotApplied     DepartureCode = "measure_not_applied"
-	DepartureCodeOperationNotApplied   DepartureCode = "operation_not_applied"
-	DepartureCodeBreakdownNotApplied   DepartureCode = "breakdown_not_applied"
-	DepartureCodeEntityUnavailable     DepartureCode = "entity_unavailable"
-	DepartureCodeYearUnavailable       DepartureCode = "year_unavailable"
-	DepartureCodeModelledValues        DepartureCode = "modelled_values"
-	DepartureCodeGroupReadAsMembers    DepartureCode = "group_read_as_members"
-	DepartureCodeWholeTotalRead        DepartureCode = "whole_total_read"
-	DepartureCodeWholeTotalUnpublished DepartureCode = "whole_total_unpublished"
-	DepartureCodeDirectionDiscarded    DepartureCode = "direction_discarded"
-	DepartureCodeDirectionInferred     DepartureCode = "direction_inferred"
-	DepartureCodeScopeLimited          DepartureCode = "scope_limited"
+	DepartureCodeClosestMatch             DepartureCode = "closest_match"
+	DepartureCodeMeasureNotApplied        DepartureCode = "measure_not_applied"
+	DepartureCodeOperationNotApplied      DepartureCode = "operation_not_applied"
+	DepartureCodeBreakdownNotApplied      DepartureCode = "breakdown_not_applied"
+	DepartureCodeEntityUnavailable        DepartureCode = "entity_unavailable"
+	DepartureCodeMemberUnavailable        DepartureCode = "member_unavailable"
+	DepartureCodeYearUnavailable          DepartureCode = "year_unavailable"
+	DepartureCodeModelledValues           DepartureCode = "modelled_values"
+	DepartureCodeGroupReadAsMembers       DepartureCode = "group_read_as_members"
+	DepartureCodeWholeTotalRead           DepartureCode = "whole_total_read"
+	DepartureCodeWholeTotalUnpublished    DepartureCode = "whole_total_unpublished"
+	DepartureCodeDirectionDiscarded       DepartureCode = "direction_discarded"
+	DepartureCodeOrganisationReadAsSource DepartureCode = "organisation_read_as_source"
+	DepartureCodeDirectionInferred        DepartureCode = "direction_inferred"
+	DepartureCodeOrganisationReadAsParty  DepartureCode = "organisation_read_as_party"
+	DepartureCodeCoreContributionRead     DepartureCode = "core_contribution_read"
+	DepartureCodeScopeLimited             DepartureCode = "scope_limited"
 )
 
 // DepartureCodeValues returns the values in the contract.
@@ -698,13 +781,17 @@ func DepartureCodeValues() []DepartureCode {
 		DepartureCodeOperationNotApplied,
 		DepartureCodeBreakdownNotApplied,
 		DepartureCodeEntityUnavailable,
+		DepartureCodeMemberUnavailable,
 		DepartureCodeYearUnavailable,
 		DepartureCodeModelledValues,
 		DepartureCodeGroupReadAsMembers,
 		DepartureCodeWholeTotalRead,
 		DepartureCodeWholeTotalUnpublished,
 		DepartureCodeDirectionDiscarded,
+		DepartureCodeOrganisationReadAsSource,
 		DepartureCodeDirectionInferred,
+		DepartureCodeOrganisationReadAsParty,
+		DepartureCodeCoreContributionRead,
 		DepartureCodeScopeLimited,
 	}
 }
@@ -761,18 +848,73 @@ func (v DownloadLicence) MarshalJSON() ([]byte, error) { return codec.Marshal(&v
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DownloadLicence) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// DroppedEntry is the contract's schema of that name. Returned by Search.Resolve.
+type DroppedEntry struct {
+	Cause string `json:"cause"`
+	// Default: "carried_choice_not_applied".
+	Code  codec.Opt[DroppedEntryCode] `json:"code,omitzero"`
+	Entry Entry                       `json:"entry"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v DroppedEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *DroppedEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// DroppedEntryCode lists the values of DroppedEntry.Code.
+type DroppedEntryCode string
+
+// The values of DroppedEntryCode in the contract. A server may send others.
+const (
+	DroppedEntryCodeCarriedChoiceNotApplied DroppedEntryCode = "carried_choice_not_applied"
+	DroppedEntryCodeStatedChoiceNotApplied  DroppedEntryCode = "stated_choice_not_applied"
+)
+
+// DroppedEntryCodeValues returns the values in the contract.
+func DroppedEntryCodeValues() []DroppedEntryCode {
+	return []DroppedEntryCode{DroppedEntryCodeCarriedChoiceNotApplied, DroppedEntryCodeStatedChoiceNotApplied}
+}
+
+// Known reports whether the contract lists v.
+func (v DroppedEntryCode) Known() bool { return slices.Contains(DroppedEntryCodeValues(), v) }
+
+// EntitiesBinding is the contract's schema of that name. Returned by Search.Resolve.
+type EntitiesBinding struct {
+	// Filled in when left zero.
+	Kind string   `json:"kind,omitzero" const:"entities"`
+	Add  []string `json:"add"`
+	Role RoleAxis `json:"role"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v EntitiesBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *EntitiesBinding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // EntityGroup is the contract's schema of that name. Sent by Search.Resolve. Returned by
 // Search.Resolve.
 type EntityGroup struct {
 	// Constraints: maxLength 1024.
 	EntityType codec.Opt[string] `json:"entity_type,omitzero" wire:"nullable"`
 	// Constraints: maxLength 1024.
-	GroupID codec.Opt[string] `json:"group_id,omitzero" wire:"nullable"`
+	GroupID            codec.Opt[string] `json:"group_id,omitzero" wire:"nullable"`
+	HoldsMultilaterals codec.Opt[bool]   `json:"holds_multilaterals,omitzero" wire:"nullable"`
 	// Constraints: maxLength 120, minLength 1.
 	Label string `json:"label"`
+	// Constraints: maxItems 64.
+	LeftOut []string `json:"left_out,omitzero" wire:"nullable"`
+	// Constraints: maxItems 1024.
+	Members []string `json:"members,omitzero" wire:"nullable"`
 	// Constraints: maxLength 1024.
 	Ref         codec.Opt[string]      `json:"ref,omitzero" wire:"nullable"`
 	SideClasses []EntityGroupSideClass `json:"side_classes,omitzero" wire:"nullable"`
+	SumDiffers  codec.Opt[bool]        `json:"sum_differs,omitzero" wire:"nullable"`
 	// Constraints: maxLength 1024.
 	Total   codec.Opt[string]        `json:"total,omitzero" wire:"nullable"`
 	WholeOf []EntityGroupWholeOfItem `json:"whole_of,omitzero" wire:"nullable"`
@@ -879,6 +1021,76 @@ func (v EntityRefs) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *EntityRefs) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// Entry is the contract's schema of that name. Sent by Search.Resolve. Returned by Search.Resolve.
+type Entry struct {
+	Axis EntryAxis `json:"axis"`
+	// Constraints: maxLength 64.
+	Concept codec.Opt[string] `json:"concept,omitzero" wire:"nullable"`
+	// Constraints: maxLength 128, pattern "^(sector|region|measure_basis|provider):[A-Za-z0-9_+]+$".
+	OptionID   string          `json:"option_id"`
+	Origin     EntryOrigin     `json:"origin"`
+	Provenance EntryProvenance `json:"provenance"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Entry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Entry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// EntryAxis lists the values of Entry.Axis.
+type EntryAxis string
+
+// The values of EntryAxis in the contract. A server may send others.
+const (
+	EntryAxisSector       EntryAxis = "sector"
+	EntryAxisRegion       EntryAxis = "region"
+	EntryAxisMeasureBasis EntryAxis = "measure_basis"
+	EntryAxisProvider     EntryAxis = "provider"
+)
+
+// EntryAxisValues returns the values in the contract.
+func EntryAxisValues() []EntryAxis {
+	return []EntryAxis{
+		EntryAxisSector,
+		EntryAxisRegion,
+		EntryAxisMeasureBasis,
+		EntryAxisProvider,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v EntryAxis) Known() bool { return slices.Contains(EntryAxisValues(), v) }
+
+// EntryOrigin is a value of Entry.Origin. It holds [*TextOrigin], [*ChoiceOrigin] or [*Unknown]. The
+// member "kind" tells them apart.
+type EntryOrigin interface {
+	isEntryOrigin()
+}
+
+func (*TextOrigin) isEntryOrigin()   {}
+func (*ChoiceOrigin) isEntryOrigin() {}
+func (*Unknown) isEntryOrigin()      {}
+
+// EntryProvenance lists the values of Entry.Provenance.
+type EntryProvenance string
+
+// The values of EntryProvenance in the contract. A server may send others.
+const (
+	EntryProvenanceExplicit EntryProvenance = "explicit"
+	EntryProvenanceCarried  EntryProvenance = "carried"
+)
+
+// EntryProvenanceValues returns the values in the contract.
+func EntryProvenanceValues() []EntryProvenance {
+	return []EntryProvenance{EntryProvenanceExplicit, EntryProvenanceCarried}
+}
+
+// Known reports whether the contract lists v.
+func (v EntryProvenance) Known() bool { return slices.Contains(EntryProvenanceValues(), v) }
 
 // Expansion is the contract's schema of that name. Returned by Search.Resolve.
 type Expansion struct {
@@ -1350,6 +1562,47 @@ func (v IdentityWindowRange) MarshalJSON() ([]byte, error) { return codec.Marsha
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityWindowRange) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// LedgerStep is the contract's schema of that name. Returned by Search.Resolve.
+type LedgerStep struct {
+	Applied Entry          `json:"applied"`
+	Axis    LedgerStepAxis `json:"axis"`
+	Prior   *Entry         `json:"prior" wire:"nullable"`
+	// Constraints: minimum 0.
+	Revision int64 `json:"revision"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v LedgerStep) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *LedgerStep) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// LedgerStepAxis lists the values of LedgerStep.Axis.
+type LedgerStepAxis string
+
+// The values of LedgerStepAxis in the contract. A server may send others.
+const (
+	LedgerStepAxisSector       LedgerStepAxis = "sector"
+	LedgerStepAxisRegion       LedgerStepAxis = "region"
+	LedgerStepAxisMeasureBasis LedgerStepAxis = "measure_basis"
+	LedgerStepAxisProvider     LedgerStepAxis = "provider"
+)
+
+// LedgerStepAxisValues returns the values in the contract.
+func LedgerStepAxisValues() []LedgerStepAxis {
+	return []LedgerStepAxis{
+		LedgerStepAxisSector,
+		LedgerStepAxisRegion,
+		LedgerStepAxisMeasureBasis,
+		LedgerStepAxisProvider,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v LedgerStepAxis) Known() bool { return slices.Contains(LedgerStepAxisValues(), v) }
+
 // MeasureAxisValue is the contract's schema of that name. Returned by Search.Resolve.
 type MeasureAxisValue struct {
 	Axis  string   `json:"axis"`
@@ -1678,6 +1931,113 @@ func OperationVerbValues() []OperationVerb {
 // Known reports whether the contract lists v.
 func (v OperationVerb) Known() bool { return slices.Contains(OperationVerbValues(), v) }
 
+// Option is the contract's schema of that name. Returned by Search.Resolve.
+type Option struct {
+	Availability OptionAvailability `json:"availability"`
+	Binding      OptionBinding      `json:"binding"`
+	Label        string             `json:"label"`
+	// Constraints: maxLength 128, pattern "^(sector|region|measure_basis|provider):[A-Za-z0-9_+]+$".
+	OptionID string `json:"option_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Option) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Option) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// OptionAvailability is the contract's schema of that name. Returned by Search.Resolve.
+type OptionAvailability struct {
+	Code   codec.Opt[OptionAvailabilityCode] `json:"code,omitzero" wire:"nullable"`
+	Detail map[string]string                 `json:"detail,omitzero"`
+	Status OptionAvailabilityStatus          `json:"status"`
+	Years  [][2]int64                        `json:"years,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v OptionAvailability) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *OptionAvailability) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// OptionAvailabilityCode lists the values of OptionAvailability.Code.
+type OptionAvailabilityCode string
+
+// The values of OptionAvailabilityCode in the contract. A server may send others.
+const (
+	OptionAvailabilityCodeProviderNotOffered        OptionAvailabilityCode = "provider_not_offered"
+	OptionAvailabilityCodeImputedCoverage           OptionAvailabilityCode = "imputed_coverage"
+	OptionAvailabilityCodeBasisNotPublished         OptionAvailabilityCode = "basis_not_published"
+	OptionAvailabilityCodeResidualsNeedSummedRegion OptionAvailabilityCode = "residuals_need_summed_region"
+	OptionAvailabilityCodeConflictsWith             OptionAvailabilityCode = "conflicts_with"
+	OptionAvailabilityCodeCarriedChoiceNotApplied   OptionAvailabilityCode = "carried_choice_not_applied"
+	OptionAvailabilityCodeStatedChoiceNotApplied    OptionAvailabilityCode = "stated_choice_not_applied"
+	OptionAvailabilityCodeOptionNotCovered          OptionAvailabilityCode = "option_not_covered"
+	OptionAvailabilityCodeContributionsCounted      OptionAvailabilityCode = "contributions_counted"
+	OptionAvailabilityCodeMultilateralDestination   OptionAvailabilityCode = "multilateral_destination"
+)
+
+// OptionAvailabilityCodeValues returns the values in the contract.
+func OptionAvailabilityCodeValues() []OptionAvailabilityCode {
+	return []OptionAvailabilityCode{
+		OptionAvailabilityCodeProviderNotOffered,
+		OptionAvailabilityCodeImputedCoverage,
+		OptionAvailabilityCodeBasisNotPublished,
+		OptionAvailabilityCodeResidualsNeedSummedRegion,
+		OptionAvailabilityCodeConflictsWith,
+		OptionAvailabilityCodeCarriedChoiceNotApplied,
+		OptionAvailabilityCodeStatedChoiceNotApplied,
+		OptionAvailabilityCodeOptionNotCovered,
+		OptionAvailabilityCodeContributionsCounted,
+		OptionAvailabilityCodeMultilateralDestination,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v OptionAvailabilityCode) Known() bool {
+	return slices.Contains(OptionAvailabilityCodeValues(), v)
+}
+
+// OptionAvailabilityStatus lists the values of OptionAvailability.Status.
+type OptionAvailabilityStatus string
+
+// The values of OptionAvailabilityStatus in the contract. A server may send others.
+const (
+	OptionAvailabilityStatusAvailable   OptionAvailabilityStatus = "available"
+	OptionAvailabilityStatusPartial     OptionAvailabilityStatus = "partial"
+	OptionAvailabilityStatusUnavailable OptionAvailabilityStatus = "unavailable"
+)
+
+// OptionAvailabilityStatusValues returns the values in the contract.
+func OptionAvailabilityStatusValues() []OptionAvailabilityStatus {
+	return []OptionAvailabilityStatus{
+		OptionAvailabilityStatusAvailable,
+		OptionAvailabilityStatusPartial,
+		OptionAvailabilityStatusUnavailable,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v OptionAvailabilityStatus) Known() bool {
+	return slices.Contains(OptionAvailabilityStatusValues(), v)
+}
+
+// OptionBinding is a value of Option.Binding. It holds [*SlotBinding], [*EntitiesBinding],
+// [*ShapeBinding], [*ProviderBinding] or [*Unknown]. The member "kind" tells them apart.
+type OptionBinding interface {
+	isOptionBinding()
+}
+
+func (*SlotBinding) isOptionBinding()     {}
+func (*EntitiesBinding) isOptionBinding() {}
+func (*ShapeBinding) isOptionBinding()    {}
+func (*ProviderBinding) isOptionBinding() {}
+func (*Unknown) isOptionBinding()         {}
+
 // OptionsFor is the contract's schema of that name. Sent by Search.ListOptions. Returned by
 // Search.ListOptions.
 type OptionsFor struct {
@@ -1759,6 +2119,35 @@ func (v OptionsSet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *OptionsSet) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// OriginCounts is the contract's schema of that name. Returned by Search.GetCatalogue.
+type OriginCounts struct {
+	DataCommons OriginSplit `json:"data_commons"`
+	DFO         OriginSplit `json:"dfo"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v OriginCounts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *OriginCounts) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// OriginSplit is the contract's schema of that name. Returned by Search.GetCatalogue.
+type OriginSplit struct {
+	Datasets   int64 `json:"datasets"`
+	Indicators int64 `json:"indicators"`
+	Publishers int64 `json:"publishers"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v OriginSplit) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *OriginSplit) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // ParsedEntity is the contract's schema of that name. Sent by Search.Resolve. Returned by
 // Search.Resolve.
 type ParsedEntity struct {
@@ -1786,10 +2175,14 @@ func (v *ParsedEntity) UnmarshalJSON(data []byte) error { return codec.Unmarshal
 type ParsedInput struct {
 	// Filled in when left zero.
 	Kind string `json:"kind,omitzero" const:"parsed"`
-	// Constraints: maxItems 6, minItems 1.
+	// Constraints: maxItems 16.
+	CarriedEntries []Entry `json:"carried_entries,omitzero" wire:"nullable"`
+	// Constraints: maxItems 32, minItems 1.
 	Parts []ParsedPart `json:"parts"`
 	// Constraints: maxLength 2000, minLength 1.
 	RawQuery codec.Opt[string] `json:"raw_query,omitzero" wire:"nullable"`
+	// Constraints: maxLength 4000, minLength 1.
+	UserMessage codec.Opt[string] `json:"user_message,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -1835,6 +2228,26 @@ func (v ParsedPart) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ParsedPart) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// PartScope is the contract's schema of that name. Returned by Search.Resolve.
+type PartScope struct {
+	Base           SpecDefinition `json:"base"`
+	Choices        []ScopeChoice  `json:"choices"`
+	Compiled       CompiledScope  `json:"compiled"`
+	DroppedEntries []DroppedEntry `json:"dropped_entries,omitzero"`
+	Entries        []Entry        `json:"entries"`
+	ID             string         `json:"id"`
+	Ledger         []LedgerStep   `json:"ledger,omitzero"`
+	RuleVersion    string         `json:"rule_version"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v PartScope) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *PartScope) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // PlaceCounts is the contract's schema of that name. Returned by Search.GetCatalogue.
 type PlaceCounts struct {
 	Aid        AidCounts `json:"aid"`
@@ -1849,6 +2262,101 @@ func (v PlaceCounts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PlaceCounts) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// PriceBasisRoute is the contract's schema of that name. Returned by Search.Resolve.
+type PriceBasisRoute struct {
+	Prices PriceBasisRoutePrices `json:"prices"`
+	Via    PriceBasisRouteVia    `json:"via"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v PriceBasisRoute) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *PriceBasisRoute) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// PriceBasisRoutePrices lists the values of PriceBasisRoute.Prices.
+type PriceBasisRoutePrices string
+
+// The values of PriceBasisRoutePrices in the contract. A server may send others.
+const (
+	PriceBasisRoutePricesCurrent  PriceBasisRoutePrices = "current"
+	PriceBasisRoutePricesConstant PriceBasisRoutePrices = "constant"
+)
+
+// PriceBasisRoutePricesValues returns the values in the contract.
+func PriceBasisRoutePricesValues() []PriceBasisRoutePrices {
+	return []PriceBasisRoutePrices{PriceBasisRoutePricesCurrent, PriceBasisRoutePricesConstant}
+}
+
+// Known reports whether the contract lists v.
+func (v PriceBasisRoutePrices) Known() bool { return slices.Contains(PriceBasisRoutePricesValues(), v) }
+
+// PriceBasisRouteVia lists the values of PriceBasisRoute.Via.
+type PriceBasisRouteVia string
+
+// The values of PriceBasisRouteVia in the contract. A server may send others.
+const (
+	PriceBasisRouteViaServed      PriceBasisRouteVia = "served"
+	PriceBasisRouteViaAlternative PriceBasisRouteVia = "alternative"
+	PriceBasisRouteViaUnitRequest PriceBasisRouteVia = "unit_request"
+)
+
+// PriceBasisRouteViaValues returns the values in the contract.
+func PriceBasisRouteViaValues() []PriceBasisRouteVia {
+	return []PriceBasisRouteVia{
+		PriceBasisRouteViaServed,
+		PriceBasisRouteViaAlternative,
+		PriceBasisRouteViaUnitRequest,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v PriceBasisRouteVia) Known() bool { return slices.Contains(PriceBasisRouteViaValues(), v) }
+
+// ProviderBinding is the contract's schema of that name. Returned by Search.Resolve.
+type ProviderBinding struct {
+	// Filled in when left zero.
+	Kind       string               `json:"kind,omitzero" const:"provider"`
+	Provenance codec.Opt[string]    `json:"provenance,omitzero" wire:"nullable"`
+	Scope      ProviderBindingScope `json:"scope"`
+	// Constraints: maxItems 2, minItems 2.
+	Window codec.Opt[[2]int64] `json:"window,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ProviderBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ProviderBinding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ProviderBindingScope lists the values of ProviderBinding.Scope.
+type ProviderBindingScope string
+
+// The values of ProviderBindingScope in the contract. A server may send others.
+const (
+	ProviderBindingScopeBilateral     ProviderBindingScope = "bilateral"
+	ProviderBindingScopeInclusive     ProviderBindingScope = "inclusive"
+	ProviderBindingScopeContributions ProviderBindingScope = "contributions"
+	ProviderBindingScopeMultilateral  ProviderBindingScope = "multilateral"
+)
+
+// ProviderBindingScopeValues returns the values in the contract.
+func ProviderBindingScopeValues() []ProviderBindingScope {
+	return []ProviderBindingScope{
+		ProviderBindingScopeBilateral,
+		ProviderBindingScopeInclusive,
+		ProviderBindingScopeContributions,
+		ProviderBindingScopeMultilateral,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ProviderBindingScope) Known() bool { return slices.Contains(ProviderBindingScopeValues(), v) }
 
 // QueryEcho is the contract's schema of that name. Returned by Search.Resolve.
 type QueryEcho struct {
@@ -2115,11 +2623,14 @@ func (v *ResolveOptions) UnmarshalJSON(data []byte) error { return codec.Unmarsh
 
 // ResolvedEntity is the contract's schema of that name. Returned by Search.Resolve.
 type ResolvedEntity struct {
-	Confidence codec.Opt[ResolvedEntityConfidence] `json:"confidence,omitzero" wire:"nullable"`
-	EntityType codec.Opt[string]                   `json:"entity_type,omitzero" wire:"nullable"`
-	Label      codec.Opt[string]                   `json:"label,omitzero" wire:"nullable"`
-	Ref        string                              `json:"ref"`
-	Role       ResolvedEntityRole                  `json:"role"`
+	Confidence   codec.Opt[ResolvedEntityConfidence] `json:"confidence,omitzero" wire:"nullable"`
+	EntityType   codec.Opt[string]                   `json:"entity_type,omitzero" wire:"nullable"`
+	Label        codec.Opt[string]                   `json:"label,omitzero" wire:"nullable"`
+	Multilateral codec.Opt[bool]                     `json:"multilateral,omitzero" wire:"nullable"`
+	PartyClass   codec.Opt[ResolvedEntityPartyClass] `json:"party_class,omitzero" wire:"nullable"`
+	PartyKind    codec.Opt[ResolvedEntityPartyKind]  `json:"party_kind,omitzero" wire:"nullable"`
+	Ref          string                              `json:"ref"`
+	Role         ResolvedEntityRole                  `json:"role"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -2154,6 +2665,54 @@ func (v ResolvedEntityConfidence) Known() bool {
 	return slices.Contains(ResolvedEntityConfidenceValues(), v)
 }
 
+// ResolvedEntityPartyClass lists the values of ResolvedEntity.PartyClass.
+type ResolvedEntityPartyClass string
+
+// The values of ResolvedEntityPartyClass in the contract. A server may send others.
+const (
+	ResolvedEntityPartyClassOfficial ResolvedEntityPartyClass = "official"
+	ResolvedEntityPartyClassPrivate  ResolvedEntityPartyClass = "private"
+	ResolvedEntityPartyClassResidual ResolvedEntityPartyClass = "residual"
+)
+
+// ResolvedEntityPartyClassValues returns the values in the contract.
+func ResolvedEntityPartyClassValues() []ResolvedEntityPartyClass {
+	return []ResolvedEntityPartyClass{
+		ResolvedEntityPartyClassOfficial,
+		ResolvedEntityPartyClassPrivate,
+		ResolvedEntityPartyClassResidual,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedEntityPartyClass) Known() bool {
+	return slices.Contains(ResolvedEntityPartyClassValues(), v)
+}
+
+// ResolvedEntityPartyKind lists the values of ResolvedEntity.PartyKind.
+type ResolvedEntityPartyKind string
+
+// The values of ResolvedEntityPartyKind in the contract. A server may send others.
+const (
+	ResolvedEntityPartyKindParty    ResolvedEntityPartyKind = "party"
+	ResolvedEntityPartyKindTotal    ResolvedEntityPartyKind = "total"
+	ResolvedEntityPartyKindResidual ResolvedEntityPartyKind = "residual"
+)
+
+// ResolvedEntityPartyKindValues returns the values in the contract.
+func ResolvedEntityPartyKindValues() []ResolvedEntityPartyKind {
+	return []ResolvedEntityPartyKind{
+		ResolvedEntityPartyKindParty,
+		ResolvedEntityPartyKindTotal,
+		ResolvedEntityPartyKindResidual,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedEntityPartyKind) Known() bool {
+	return slices.Contains(ResolvedEntityPartyKindValues(), v)
+}
+
 // ResolvedEntityRole lists the values of ResolvedEntity.Role.
 type ResolvedEntityRole string
 
@@ -2185,10 +2744,13 @@ type ResolvedFacet struct {
 	DataCommons   *SearchDataCommonsRef                    `json:"data_commons,omitzero" wire:"nullable"`
 	Documentation codec.Opt[string]                        `json:"documentation,omitzero" wire:"nullable"`
 	Label         codec.Opt[string]                        `json:"label,omitzero" wire:"nullable"`
+	Prices        []ResolvedFacetPrice                     `json:"prices,omitzero" wire:"nullable"`
 	Ref           codec.Opt[string]                        `json:"ref,omitzero" wire:"nullable"`
+	Refs          []string                                 `json:"refs,omitzero" wire:"nullable"`
 	RequestBasis  map[string]ResolvedFacetRequestBasisItem `json:"request_basis,omitzero" wire:"nullable"`
 	Selection     codec.Opt[ResolvedFacetSelection]        `json:"selection,omitzero" wire:"nullable"`
 	Source        *SourceRef                               `json:"source,omitzero" wire:"nullable"`
+	StatedPrices  []ResolvedFacetStatedPrice               `json:"stated_prices,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -2220,6 +2782,23 @@ func ResolvedFacetBasisValues() []ResolvedFacetBasis {
 
 // Known reports whether the contract lists v.
 func (v ResolvedFacetBasis) Known() bool { return slices.Contains(ResolvedFacetBasisValues(), v) }
+
+// ResolvedFacetPrice lists the values of ResolvedFacet.Prices.
+type ResolvedFacetPrice string
+
+// The values of ResolvedFacetPrice in the contract. A server may send others.
+const (
+	ResolvedFacetPriceCurrent  ResolvedFacetPrice = "current"
+	ResolvedFacetPriceConstant ResolvedFacetPrice = "constant"
+)
+
+// ResolvedFacetPriceValues returns the values in the contract.
+func ResolvedFacetPriceValues() []ResolvedFacetPrice {
+	return []ResolvedFacetPrice{ResolvedFacetPriceCurrent, ResolvedFacetPriceConstant}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedFacetPrice) Known() bool { return slices.Contains(ResolvedFacetPriceValues(), v) }
 
 // ResolvedFacetRequestBasisItem lists the values of ResolvedFacet.RequestBasis.
 type ResolvedFacetRequestBasisItem string
@@ -2261,6 +2840,25 @@ func ResolvedFacetSelectionValues() []ResolvedFacetSelection {
 // Known reports whether the contract lists v.
 func (v ResolvedFacetSelection) Known() bool {
 	return slices.Contains(ResolvedFacetSelectionValues(), v)
+}
+
+// ResolvedFacetStatedPrice lists the values of ResolvedFacet.StatedPrices.
+type ResolvedFacetStatedPrice string
+
+// The values of ResolvedFacetStatedPrice in the contract. A server may send others.
+const (
+	ResolvedFacetStatedPriceCurrent  ResolvedFacetStatedPrice = "current"
+	ResolvedFacetStatedPriceConstant ResolvedFacetStatedPrice = "constant"
+)
+
+// ResolvedFacetStatedPriceValues returns the values in the contract.
+func ResolvedFacetStatedPriceValues() []ResolvedFacetStatedPrice {
+	return []ResolvedFacetStatedPrice{ResolvedFacetStatedPriceCurrent, ResolvedFacetStatedPriceConstant}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedFacetStatedPrice) Known() bool {
+	return slices.Contains(ResolvedFacetStatedPriceValues(), v)
 }
 
 // ResolvedFilter is the contract's schema of that name. Returned by Search.Resolve.
@@ -2309,10 +2907,11 @@ type ResolvedFilterProvenance string
 
 // The values of ResolvedFilterProvenance in the contract. A server may send others.
 const (
-	ResolvedFilterProvenanceBinder          ResolvedFilterProvenance = "binder"
-	ResolvedFilterProvenanceTextRecognized  ResolvedFilterProvenance = "text_recognized"
-	ResolvedFilterProvenanceMeasureElected  ResolvedFilterProvenance = "measure_elected"
-	ResolvedFilterProvenanceDeclaredDefault ResolvedFilterProvenance = "declared_default"
+	ResolvedFilterProvenanceBinder           ResolvedFilterProvenance = "binder"
+	ResolvedFilterProvenanceTextRecognized   ResolvedFilterProvenance = "text_recognized"
+	ResolvedFilterProvenanceMeasureElected   ResolvedFilterProvenance = "measure_elected"
+	ResolvedFilterProvenanceDeclaredDefault  ResolvedFilterProvenance = "declared_default"
+	ResolvedFilterProvenanceDeclaredGrouping ResolvedFilterProvenance = "declared_grouping"
 )
 
 // ResolvedFilterProvenanceValues returns the values in the contract.
@@ -2322,6 +2921,7 @@ func ResolvedFilterProvenanceValues() []ResolvedFilterProvenance {
 		ResolvedFilterProvenanceTextRecognized,
 		ResolvedFilterProvenanceMeasureElected,
 		ResolvedFilterProvenanceDeclaredDefault,
+		ResolvedFilterProvenanceDeclaredGrouping,
 	}
 }
 
@@ -2335,6 +2935,7 @@ type ResolvedQualifier struct {
 	Disposition ResolvedQualifierDisposition          `json:"disposition"`
 	End         codec.Opt[int64]                      `json:"end,omitzero" wire:"nullable"`
 	Evidence    codec.Opt[ResolvedQualifierEvidence]  `json:"evidence,omitzero" wire:"nullable"`
+	HeldBy      []GraphRef                            `json:"held_by,omitzero"`
 	Named       []GraphRef                            `json:"named"`
 	Operation   codec.Opt[ResolvedQualifierOperation] `json:"operation,omitzero" wire:"nullable"`
 	Selected    []GraphRef                            `json:"selected,omitzero"`
@@ -2465,6 +3066,7 @@ type ResolvedSpec struct {
 	AlternativeMeasures []SpecAlternativeMeasure          `json:"alternative_measures,omitzero" wire:"nullable"`
 	AvailableAtPlace    codec.Opt[bool]                   `json:"available_at_place,omitzero" wire:"nullable"`
 	Basis               codec.Opt[ResolvedSpecBasis]      `json:"basis,omitzero" wire:"nullable"`
+	ConceptLabel        codec.Opt[string]                 `json:"concept_label,omitzero" wire:"nullable"`
 	Confidence          codec.Opt[ResolvedSpecConfidence] `json:"confidence,omitzero" wire:"nullable"`
 	Coverage            ResolvedSpecCoverage              `json:"coverage"`
 	CoverageStamp       codec.Opt[string]                 `json:"coverage_stamp,omitzero" wire:"nullable"`
@@ -2482,11 +3084,14 @@ type ResolvedSpec struct {
 	MeasureLabelAxes    []string                          `json:"measure_label_axes,omitzero"`
 	Observations        *SpecObservations                 `json:"observations,omitzero" wire:"nullable"`
 	OpenAxisFacts       []OpenConstraintAxisFact          `json:"open_axis_facts,omitzero" wire:"nullable"`
+	PriceBases          []PriceBasisRoute                 `json:"price_bases,omitzero" wire:"nullable"`
+	PublishedTables     codec.Opt[string]                 `json:"published_tables,omitzero" wire:"nullable"`
 	RelatedGroup        *GraphRef                         `json:"related_group,omitzero" wire:"nullable"`
 	RelatedMeasures     []RelatedMeasure                  `json:"related_measures,omitzero" wire:"nullable"`
 	RenderedSentence    codec.Opt[string]                 `json:"rendered_sentence,omitzero" wire:"nullable"`
 	RoleAxisFacts       []RoleAxisFact                    `json:"role_axis_facts,omitzero" wire:"nullable"`
 	Scope               *ResolvedScope                    `json:"scope,omitzero" wire:"nullable"`
+	ScopeChoices        *PartScope                        `json:"scope_choices,omitzero" wire:"nullable"`
 	SentencePlan        []SentenceToken                   `json:"sentence_plan,omitzero" wire:"nullable"`
 	Shape               Shape                             `json:"shape"`
 	Skills              []string                          `json:"skills,omitzero" wire:"nullable"`
@@ -2575,6 +3180,8 @@ type ResolvedStatVars struct {
 	MemberCountExact codec.Opt[bool]  `json:"member_count_exact,omitzero"`
 	ServedCount      codec.Opt[int64] `json:"served_count,omitzero" wire:"nullable"`
 	SourceCodes      []SourceCode     `json:"source_codes,omitzero"`
+	// Default: false.
+	SumsComponents codec.Opt[bool] `json:"sums_components,omitzero"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -2656,6 +3263,8 @@ type ResubmitIdentityEntry struct {
 	Identity     BaseIdentity           `json:"identity"`
 	// Constraints: maxItems 8.
 	Operations []Operation `json:"operations,omitzero"`
+	// Constraints: maxItems 16.
+	ScopeEntries []Entry `json:"scope_entries,omitzero" wire:"nullable"`
 	// Default: false.
 	Separate codec.Opt[bool] `json:"separate,omitzero"`
 	// Constraints: maxLength 200, minLength 1.
@@ -2793,9 +3402,11 @@ func (v ResubmitPlaceholderEntryStatus) Known() bool {
 
 // RoleAxisFact is the contract's schema of that name. Returned by Search.Resolve.
 type RoleAxisFact struct {
-	MemberCount      codec.Opt[int64] `json:"member_count" wire:"nullable"`
-	MembersAvailable bool             `json:"members_available"`
-	Role             RoleAxis         `json:"role"`
+	HoldsMultilaterals codec.Opt[bool]  `json:"holds_multilaterals,omitzero" wire:"nullable"`
+	MemberCount        codec.Opt[int64] `json:"member_count" wire:"nullable"`
+	MembersAvailable   bool             `json:"members_available"`
+	ResidualCount      codec.Opt[int64] `json:"residual_count,omitzero" wire:"nullable"`
+	Role               RoleAxis         `json:"role"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -2805,6 +3416,72 @@ func (v RoleAxisFact) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RoleAxisFact) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ScopeChoice is the contract's schema of that name. Returned by Search.Resolve.
+type ScopeChoice struct {
+	// Constraints: maxLength 128, pattern "^(sector|region|measure_basis|provider):[A-Za-z0-9_+]+$".
+	Active string          `json:"active"`
+	Axis   ScopeChoiceAxis `json:"axis"`
+	ID     string          `json:"id"`
+	// Constraints: minItems 1.
+	Options    []Option              `json:"options"`
+	Provenance ScopeChoiceProvenance `json:"provenance"`
+	Rule       string                `json:"rule"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ScopeChoice) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ScopeChoice) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ScopeChoiceAxis lists the values of ScopeChoice.Axis.
+type ScopeChoiceAxis string
+
+// The values of ScopeChoiceAxis in the contract. A server may send others.
+const (
+	ScopeChoiceAxisSector       ScopeChoiceAxis = "sector"
+	ScopeChoiceAxisRegion       ScopeChoiceAxis = "region"
+	ScopeChoiceAxisMeasureBasis ScopeChoiceAxis = "measure_basis"
+	ScopeChoiceAxisProvider     ScopeChoiceAxis = "provider"
+)
+
+// ScopeChoiceAxisValues returns the values in the contract.
+func ScopeChoiceAxisValues() []ScopeChoiceAxis {
+	return []ScopeChoiceAxis{
+		ScopeChoiceAxisSector,
+		ScopeChoiceAxisRegion,
+		ScopeChoiceAxisMeasureBasis,
+		ScopeChoiceAxisProvider,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ScopeChoiceAxis) Known() bool { return slices.Contains(ScopeChoiceAxisValues(), v) }
+
+// ScopeChoiceProvenance lists the values of ScopeChoice.Provenance.
+type ScopeChoiceProvenance string
+
+// The values of ScopeChoiceProvenance in the contract. A server may send others.
+const (
+	ScopeChoiceProvenanceExplicit ScopeChoiceProvenance = "explicit"
+	ScopeChoiceProvenanceCarried  ScopeChoiceProvenance = "carried"
+	ScopeChoiceProvenanceDefault  ScopeChoiceProvenance = "default"
+)
+
+// ScopeChoiceProvenanceValues returns the values in the contract.
+func ScopeChoiceProvenanceValues() []ScopeChoiceProvenance {
+	return []ScopeChoiceProvenance{
+		ScopeChoiceProvenanceExplicit,
+		ScopeChoiceProvenanceCarried,
+		ScopeChoiceProvenanceDefault,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ScopeChoiceProvenance) Known() bool { return slices.Contains(ScopeChoiceProvenanceValues(), v) }
 
 // ScopeOutput is the contract's schema "Scope-Output". Returned by Search.Resolve.
 type ScopeOutput struct {
@@ -2845,6 +3522,8 @@ func (v *SearchCapabilities) UnmarshalJSON(data []byte) error { return codec.Unm
 // Returned by Search.GetCapabilities.
 type SearchCapabilityCaps struct {
 	MaxCandidates        int64 `json:"max_candidates"`
+	MaxCodeParts         int64 `json:"max_code_parts"`
+	MaxEntities          int64 `json:"max_entities"`
 	MaxEntityTextChars   int64 `json:"max_entity_text_chars"`
 	MaxOptions           int64 `json:"max_options"`
 	MaxPartEntities      int64 `json:"max_part_entities"`
@@ -2903,8 +3582,8 @@ func (v SearchCodeIndexStamp) MarshalJSON() ([]byte, error) { return codec.Marsh
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SearchCodeIndexStamp) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// SearchGetSchemaResponse is a value of the reply of Search.GetSchema.
-type SearchGetSchemaResponse struct {
+// SearchGetJSONSchemaResponse is a value of the reply of Search.GetJSONSchema.
+type SearchGetJSONSchemaResponse struct {
 	// Filled in when left zero.
 	SchemaVersion int64                      `json:"schema_version" const:"1"`
 	Capabilities  string                     `json:"capabilities"`
@@ -2915,10 +3594,10 @@ type SearchGetSchemaResponse struct {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SearchGetSchemaResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SearchGetJSONSchemaResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SearchGetSchemaResponse) UnmarshalJSON(data []byte) error {
+func (v *SearchGetJSONSchemaResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
@@ -3088,6 +3767,23 @@ func (v Shape) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Shape) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// ShapeBinding is the contract's schema of that name. Returned by Search.Resolve.
+type ShapeBinding struct {
+	// Filled in when left zero.
+	Kind             string            `json:"kind,omitzero" const:"shape"`
+	MeasuredProperty string            `json:"measured_property"`
+	NettingBasis     codec.Opt[string] `json:"netting_basis" wire:"nullable"`
+	Provenance       codec.Opt[string] `json:"provenance,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShapeBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShapeBinding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // ShapeUpstream is the contract's schema of that name. Returned by Search.Resolve.
 type ShapeUpstream struct {
 	DataCommons SearchDataCommonsRef `json:"data_commons"`
@@ -3120,9 +3816,9 @@ func (v *Skill) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(da
 
 // Slot is the contract's schema of that name. Returned by Search.Resolve.
 type Slot struct {
-	Binding   SlotBinding `json:"binding"`
-	Expansion *Expansion  `json:"expansion,omitzero" wire:"nullable"`
-	Key       SlotKey     `json:"key"`
+	Binding   SlotBindingUnion `json:"binding"`
+	Expansion *Expansion       `json:"expansion,omitzero" wire:"nullable"`
+	Key       SlotKey          `json:"key"`
 	// Default: false.
 	Summable codec.Opt[bool] `json:"summable,omitzero"`
 
@@ -3135,16 +3831,53 @@ func (v Slot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Slot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// SlotBinding is a value of Slot.Binding. It holds [*BindingValue], [*BindingSet], [*BindingUnbound]
-// or [*Unknown]. The member "kind" tells them apart.
-type SlotBinding interface {
-	isSlotBinding()
+// SlotBinding is the contract's schema of that name. Returned by Search.Resolve.
+type SlotBinding struct {
+	// Filled in when left zero.
+	Kind string `json:"kind,omitzero" const:"slot"`
+	// Constraints: minItems 1.
+	Refs  []string         `json:"refs"`
+	Slot  string           `json:"slot"`
+	State SlotBindingState `json:"state"`
+	// Constraints: maxItems 2, minItems 2.
+	Window codec.Opt[[2]int64] `json:"window,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
-func (*BindingValue) isSlotBinding()   {}
-func (*BindingSet) isSlotBinding()     {}
-func (*BindingUnbound) isSlotBinding() {}
-func (*Unknown) isSlotBinding()        {}
+// MarshalJSON implements json.Marshaler.
+func (v SlotBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SlotBinding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SlotBindingState lists the values of SlotBinding.State.
+type SlotBindingState string
+
+// The values of SlotBindingState in the contract. A server may send others.
+const (
+	SlotBindingStateValue SlotBindingState = "value"
+	SlotBindingStateSet   SlotBindingState = "set"
+)
+
+// SlotBindingStateValues returns the values in the contract.
+func SlotBindingStateValues() []SlotBindingState {
+	return []SlotBindingState{SlotBindingStateValue, SlotBindingStateSet}
+}
+
+// Known reports whether the contract lists v.
+func (v SlotBindingState) Known() bool { return slices.Contains(SlotBindingStateValues(), v) }
+
+// SlotBindingUnion is a value of Slot.Binding. It holds [*BindingValue], [*BindingSet],
+// [*BindingUnbound] or [*Unknown]. The member "kind" tells them apart.
+type SlotBindingUnion interface {
+	isSlotBindingUnion()
+}
+
+func (*BindingValue) isSlotBindingUnion()   {}
+func (*BindingSet) isSlotBindingUnion()     {}
+func (*BindingUnbound) isSlotBindingUnion() {}
+func (*Unknown) isSlotBindingUnion()        {}
 
 // SlotKey is the contract's schema of that name. Returned by Search.Resolve.
 type SlotKey struct {
@@ -3467,8 +4200,26 @@ func (v SpecDefinition) MarshalJSON() ([]byte, error) { return codec.Marshal(&v)
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SpecDefinition) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// StringList lets a union hold a value of type []string.
-type StringList []string
+// TextOrigin is the contract's schema of that name. Sent by Search.Resolve. Returned by
+// Search.Resolve.
+type TextOrigin struct {
+	// Filled in when left zero.
+	Kind string `json:"kind,omitzero" const:"text"`
+	// Constraints: minimum 0.
+	End int64 `json:"end"`
+	// Constraints: minimum 0.
+	Start int64 `json:"start"`
+	// Constraints: maxLength 256, minLength 1.
+	Text string `json:"text"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v TextOrigin) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *TextOrigin) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // TimeWindow is the contract's schema of that name. Returned by Search.ListOptions and
 // Search.Resolve.
@@ -3553,9 +4304,10 @@ func (*Unknown) isUnitAlternativeCurrency()              {}
 
 // UnitConversion is the contract's schema of that name. Returned by Search.Resolve.
 type UnitConversion struct {
-	Currencies      []ConversionCurrency `json:"currencies"`
-	DefaultBaseYear int64                `json:"default_base_year"`
-	RoleCurrencies  map[string]string    `json:"role_currencies,omitzero"`
+	Currencies      []ConversionCurrency                    `json:"currencies"`
+	DefaultBaseYear int64                                   `json:"default_base_year"`
+	DeflationBasis  codec.Opt[UnitConversionDeflationBasis] `json:"deflation_basis,omitzero" wire:"nullable"`
+	RoleCurrencies  map[string]string                       `json:"role_currencies,omitzero"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -3565,6 +4317,30 @@ func (v UnitConversion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v)
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *UnitConversion) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// UnitConversionDeflationBasis lists the values of UnitConversion.DeflationBasis.
+type UnitConversionDeflationBasis string
+
+// The values of UnitConversionDeflationBasis in the contract. A server may send others.
+const (
+	UnitConversionDeflationBasisDonor     UnitConversionDeflationBasis = "donor"
+	UnitConversionDeflationBasisRecipient UnitConversionDeflationBasis = "recipient"
+	UnitConversionDeflationBasisNational  UnitConversionDeflationBasis = "national"
+)
+
+// UnitConversionDeflationBasisValues returns the values in the contract.
+func UnitConversionDeflationBasisValues() []UnitConversionDeflationBasis {
+	return []UnitConversionDeflationBasis{
+		UnitConversionDeflationBasisDonor,
+		UnitConversionDeflationBasisRecipient,
+		UnitConversionDeflationBasisNational,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v UnitConversionDeflationBasis) Known() bool {
+	return slices.Contains(UnitConversionDeflationBasisValues(), v)
+}
 
 // Unsupported is the contract's schema of that name. Returned by Search.Resolve.
 type Unsupported struct {
@@ -3706,6 +4482,11 @@ func init() {
 		codec.Case[*ResubmitPlaceholderEntry]("placeholder"),
 		codec.Case[*ResubmitParsedEntry]("parsed"),
 	)
+	codec.Union[EntryOrigin, Unknown](
+		"kind",
+		codec.Case[*TextOrigin]("text"),
+		codec.Case[*ChoiceOrigin]("choice"),
+	)
 	codec.Union[IdentityShapeSchemaMeasurementDenominator, Unknown](
 		"",
 		codec.Case[*IdentityShapeDenominatorRef](),
@@ -3722,6 +4503,13 @@ func init() {
 		"",
 		codec.Case[String](),
 		codec.Case[*IdentityCurrencyRole](),
+	)
+	codec.Union[OptionBinding, Unknown](
+		"kind",
+		codec.Case[*SlotBinding]("slot"),
+		codec.Case[*EntitiesBinding]("entities"),
+		codec.Case[*ShapeBinding]("shape"),
+		codec.Case[*ProviderBinding]("provider"),
 	)
 	codec.Union[ResolutionPart, Unknown](
 		"status",
@@ -3753,7 +4541,7 @@ func init() {
 		codec.Case[*CatalogueAnswer]("catalogue"),
 		codec.Case[*DeclinedAnswer]("declined"),
 	)
-	codec.Union[SlotBinding, Unknown](
+	codec.Union[SlotBindingUnion, Unknown](
 		"kind",
 		codec.Case[*BindingValue]("value"),
 		codec.Case[*BindingSet]("set"),

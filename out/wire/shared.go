@@ -23,6 +23,38 @@ func (v Alternative) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Alternative) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// Bool lets a union hold a value of type bool.
+type Bool bool
+
+// ConstraintValue is the contract's schema of that name.
+type ConstraintValue struct {
+	Value ConstraintValueValue `wire:"value,nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ConstraintValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ConstraintValue) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ContentVersion is the contract's schema "_ContentVersion".
+type ContentVersion struct {
+	Value string `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ContentVersion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ContentVersion) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// Float lets a union hold a value of type float64.
+type Float float64
+
 // HealthResponse is the contract's schema of that name. Returned by Datasets.GetHealth,
 // Graph.GetHealth, Presentation.GetHealth and Search.GetHealth.
 type HealthResponse struct {
@@ -55,6 +87,19 @@ func (v JSONValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *JSONValue) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// Latest is the contract's schema of that name.
+type Latest struct {
+	Value LatestValue `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Latest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Latest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // ObservationPoint is the contract's schema of that name. Returned by Datasets.GetObservations and
 // Search.Resolve.
@@ -176,25 +221,40 @@ func (v ObservationsOmissionReason) Known() bool {
 	return slices.Contains(ObservationsOmissionReasonValues(), v)
 }
 
+// OptionalText is the contract's schema "_OptionalText".
+type OptionalText struct {
+	Value codec.Opt[string] `wire:"value,nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v OptionalText) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *OptionalText) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // ProblemDetails is the contract's schema of that name.
 type ProblemDetails struct {
-	Alternatives      []Alternative     `json:"alternatives,omitzero" wire:"nullable"`
-	Cap               codec.Opt[int64]  `json:"cap,omitzero" wire:"nullable"`
-	CapabilityVersion string            `json:"capability_version"`
-	Cause             *Cause            `json:"cause,omitzero" wire:"nullable"`
-	CeilingKind       codec.Opt[string] `json:"ceiling_kind,omitzero" wire:"nullable"`
-	Code              string            `json:"code"`
-	ConstraintID      codec.Opt[string] `json:"constraint_id,omitzero" wire:"nullable"`
-	Count             codec.Opt[int64]  `json:"count,omitzero" wire:"nullable"`
-	Detail            string            `json:"detail"`
-	Issues            []ProblemIssue    `json:"issues,omitzero" wire:"nullable"`
-	Pointer           codec.Opt[string] `json:"pointer,omitzero" wire:"nullable"`
-	Retryable         bool              `json:"retryable"`
-	Status            int64             `json:"status"`
-	Title             string            `json:"title"`
-	TraceID           string            `json:"trace_id"`
-	Truncated         codec.Opt[bool]   `json:"truncated,omitzero" wire:"nullable"`
-	Type              string            `json:"type"`
+	Alternatives      []Alternative                      `json:"alternatives,omitzero" wire:"nullable"`
+	Cap               codec.Opt[int64]                   `json:"cap,omitzero" wire:"nullable"`
+	CapabilityVersion string                             `json:"capability_version"`
+	Cause             *Cause                             `json:"cause,omitzero" wire:"nullable"`
+	CeilingKind       codec.Opt[string]                  `json:"ceiling_kind,omitzero" wire:"nullable"`
+	Code              string                             `json:"code"`
+	ConstraintID      codec.Opt[string]                  `json:"constraint_id,omitzero" wire:"nullable"`
+	Count             codec.Opt[int64]                   `json:"count,omitzero" wire:"nullable"`
+	Detail            string                             `json:"detail"`
+	Issues            []ProblemIssue                     `json:"issues,omitzero" wire:"nullable"`
+	LimitName         codec.Opt[ProblemDetailsLimitName] `json:"limit_name,omitzero" wire:"nullable"`
+	Pointer           codec.Opt[string]                  `json:"pointer,omitzero" wire:"nullable"`
+	RetryMode         codec.Opt[ProblemDetailsRetryMode] `json:"retry_mode,omitzero" wire:"nullable"`
+	Retryable         bool                               `json:"retryable"`
+	Status            int64                              `json:"status"`
+	Title             string                             `json:"title"`
+	TraceID           string                             `json:"trace_id"`
+	Truncated         codec.Opt[bool]                    `json:"truncated,omitzero" wire:"nullable"`
+	Type              string                             `json:"type"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -204,6 +264,64 @@ func (v ProblemDetails) MarshalJSON() ([]byte, error) { return codec.Marshal(&v)
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ProblemDetails) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ProblemDetailsLimitName lists the values of ProblemDetails.LimitName.
+type ProblemDetailsLimitName string
+
+// The values of ProblemDetailsLimitName in the contract. A server may send others.
+const (
+	ProblemDetailsLimitNameMaxEnvelopeBytes      ProblemDetailsLimitName = "MAX_ENVELOPE_BYTES"
+	ProblemDetailsLimitNameMaxIntentBytes        ProblemDetailsLimitName = "MAX_INTENT_BYTES"
+	ProblemDetailsLimitNameMaxLineChartSeries    ProblemDetailsLimitName = "MAX_LINE_CHART_SERIES"
+	ProblemDetailsLimitNameMaxPointsPerSeries    ProblemDetailsLimitName = "MAX_POINTS_PER_SERIES"
+	ProblemDetailsLimitNameMaxSelectors          ProblemDetailsLimitName = "MAX_SELECTORS"
+	ProblemDetailsLimitNameMaxSeriesPerComponent ProblemDetailsLimitName = "MAX_SERIES_PER_COMPONENT"
+	ProblemDetailsLimitNameMaxTableRows          ProblemDetailsLimitName = "MAX_TABLE_ROWS"
+)
+
+// ProblemDetailsLimitNameValues returns the values in the contract.
+func ProblemDetailsLimitNameValues() []ProblemDetailsLimitName {
+	return []ProblemDetailsLimitName{
+		ProblemDetailsLimitNameMaxEnvelopeBytes,
+		ProblemDetailsLimitNameMaxIntentBytes,
+		ProblemDetailsLimitNameMaxLineChartSeries,
+		ProblemDetailsLimitNameMaxPointsPerSeries,
+		ProblemDetailsLimitNameMaxSelectors,
+		ProblemDetailsLimitNameMaxSeriesPerComponent,
+		ProblemDetailsLimitNameMaxTableRows,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ProblemDetailsLimitName) Known() bool {
+	return slices.Contains(ProblemDetailsLimitNameValues(), v)
+}
+
+// ProblemDetailsRetryMode lists the values of ProblemDetails.RetryMode.
+type ProblemDetailsRetryMode string
+
+// The values of ProblemDetailsRetryMode in the contract. A server may send others.
+const (
+	ProblemDetailsRetryModeCorrectAndRetry  ProblemDetailsRetryMode = "correct_and_retry"
+	ProblemDetailsRetryModeRefreshThenRetry ProblemDetailsRetryMode = "refresh_then_retry"
+	ProblemDetailsRetryModeRetryAfterDelay  ProblemDetailsRetryMode = "retry_after_delay"
+	ProblemDetailsRetryModeDoNotRetry       ProblemDetailsRetryMode = "do_not_retry"
+)
+
+// ProblemDetailsRetryModeValues returns the values in the contract.
+func ProblemDetailsRetryModeValues() []ProblemDetailsRetryMode {
+	return []ProblemDetailsRetryMode{
+		ProblemDetailsRetryModeCorrectAndRetry,
+		ProblemDetailsRetryModeRefreshThenRetry,
+		ProblemDetailsRetryModeRetryAfterDelay,
+		ProblemDetailsRetryModeDoNotRetry,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ProblemDetailsRetryMode) Known() bool {
+	return slices.Contains(ProblemDetailsRetryModeValues(), v)
+}
 
 // ProblemIssue is the contract's schema of that name.
 type ProblemIssue struct {
@@ -241,6 +359,21 @@ func (v ProvenanceRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) 
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ProvenanceRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// RetentionModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
+// Datasets.GetDerived, Datasets.GetSnapshot and 6 more.
+type RetentionModel struct {
+	HeldUntil codec.Opt[codec.DateTime] `json:"held_until,omitzero" wire:"nullable"`
+	Pinned    bool                      `json:"pinned"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v RetentionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *RetentionModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // RoleAxis is the contract's schema of that name. Sent by Search.ListOptions and Search.Resolve.
 // Returned by Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 3 more.
@@ -304,6 +437,19 @@ func SearchDataCommonsRefIDValues() []SearchDataCommonsRefID {
 func (v SearchDataCommonsRefID) Known() bool {
 	return slices.Contains(SearchDataCommonsRefIDValues(), v)
 }
+
+// SearchQuery is the contract's schema of that name.
+type SearchQuery struct {
+	Value string `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v SearchQuery) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SearchQuery) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // SeriesAxisRef is the contract's schema of that name. Returned by Datasets.GetObservations and
 // Search.Resolve.
@@ -486,6 +632,22 @@ func (v SpecObservationsOrder) Known() bool { return slices.Contains(SpecObserva
 
 // String lets a union hold a value of type string.
 type String string
+
+// StringList lets a union hold a value of type []string.
+type StringList []string
+
+// Text is the contract's schema "_Text".
+type Text struct {
+	Value string `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Text) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Text) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // Unknown is the JSON of a variant that the contract did not have. Every union can hold one.
 type Unknown struct {
