@@ -3,6 +3,7 @@ package dfo
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 
 	"github.com/dfogen/dfogen/out/codes"
@@ -45,6 +46,9 @@ type Gap struct {
 	Reason       string        `json:"reason,omitempty"`        // the server's code for it, if any
 	Message      string        `json:"message,omitempty"`       // the server's words for it, if any
 	Options      []Choice      `json:"options,omitempty"`
+
+	// Served is the part as the server sent it. Only a gap in [Dataset.Missing] has it.
+	Served json.RawMessage `json:"-"`
 }
 
 // Choice is one way to settle a [Gap].
@@ -53,6 +57,10 @@ type Choice struct {
 	Mentions []string `json:"mentions,omitempty"` // the words of the question that it settles
 	Group    int      `json:"group"`              // which ambiguous place it settles, for grouping a menu; -1 for none
 	Spec     *Spec    `json:"spec,omitempty"`     // set when it is a candidate reading
+
+	// DataQuery is the query that the option stands for, as the server sent it.
+	// Only an option in [Dataset.Missing] that is no candidate reading has it.
+	DataQuery json.RawMessage `json:"-"`
 }
 
 // readAnswer reads a response that has passed its strict check.
