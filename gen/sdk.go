@@ -10,6 +10,7 @@ import (
 
 	"github.com/dfogen/dfogen"
 	"github.com/dfogen/dfogen/gen/emit"
+	"github.com/dfogen/dfogen/gen/fit"
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/lock"
 	"github.com/dfogen/dfogen/gen/model"
@@ -47,7 +48,8 @@ func sdk(c *load.Contract, root string, runtime []string, notes io.Writer) (map[
 			return nil, err
 		}
 	}
-	files, err := emit.Files(m, emit.Options{Import: root, Codec: codec})
+	dialect, _ := fit.Settle(m)
+	files, err := emit.Files(m, emit.Options{Import: root, Codec: codec, Dialect: dialect})
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +60,12 @@ func sdk(c *load.Contract, root string, runtime []string, notes io.Writer) (map[
 
 // fitsRuntime returns a misfitError if the contract lacks something that these packages use.
 func fitsRuntime(m *model.Model, runtime []string) error {
-	if missing := uses.Missing(m, slices.Contains(runtime, standalone.Table)); len(missing) > 0 {
+	missing := uses.Missing(m, slices.Contains(runtime, standalone.Table))
+	_, misfits := fit.Settle(m)
+	for _, misfit := range misfits {
+		missing = append(missing, misfit.String())
+	}
+	if len(missing) > 0 {
 		return misfitError(missing)
 	}
 	return nil

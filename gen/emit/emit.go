@@ -11,6 +11,7 @@ import (
 	"github.com/dave/jennifer/jen"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/dfogen/dfogen/gen/fit"
 	"github.com/dfogen/dfogen/gen/model"
 	"github.com/dfogen/dfogen/gen/naming"
 )
@@ -19,6 +20,8 @@ import (
 type Options struct {
 	Import string // the import path of the folder that holds wire, api and the others
 	Codec  string // the import path of package codec
+
+	Dialect *fit.Dialect // nil for a contract that the client cannot use, which gets no package dialect
 }
 
 type emitter struct {
@@ -41,6 +44,7 @@ func Files(m *model.Model, opts Options) (map[string][]byte, error) {
 	e.codes()
 	e.strict()
 	e.rules()
+	e.dialect()
 
 	sources := make([][]byte, len(e.files))
 	var g errgroup.Group
