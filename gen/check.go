@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/dfogen/dfogen/gen/fault"
+	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/lock"
 )
 
@@ -39,7 +39,7 @@ func Check(ctx context.Context, console Console, src, dir string) error {
 		return err
 	}
 	p, err := t.plan(opened.FS, t.earlier.Source, io.Discard)
-	if faults, ok := errors.AsType[fault.List](err); ok && src == "" && t.keepsContract() {
+	if faults, ok := errors.AsType[load.Faults](err); ok && src == "" && t.keepsContract() {
 		return finding("%v\n%s is damaged: restore it, or generate with --contract", faults, filepath.Join(dir, lock.KeptDir))
 	} else if err != nil {
 		return err

@@ -47,18 +47,19 @@ func (t *target) plan(contract fs.FS, from lock.Source, notes io.Writer) (*plan,
 		files, err = sdk(c, root, runtimePackages(t.options), notes)
 		return err
 	})
-	group.Go(func() (err error) {
-		facts := pin.Of(c)
-		p.lock.Digest = pin.Digest(facts)
+	group.Go(func() error {
+		p.lock.Digest = pin.Digest(pin.Of(c))
 		if from.Path == "" {
-			kept, err = keep(contract, facts)
+			kept = pin.WithProse(c)
 		}
-		return err
+		return nil
 	})
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	maps.Copy(files, kept)
+	for name, data := range kept {
+		files[lock.KeptDir+"/"+name] = data
+	}
 	if err := t.describe(p, files); err != nil {
 		return nil, err
 	}

@@ -1,6 +1,13 @@
 package load
 
-// ActionClasses gives every action that actions.json may name, with the class
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// ActionClasses gives every action that this dfogen knows, with the class
 // of the error that a refusal with that action raises.
 var ActionClasses = map[string]string{
 	"ask_data_question":   "IncompleteAnswerError",
@@ -17,5 +24,18 @@ var ActionClasses = map[string]string{
 	"wait_for_reset":      "QuotaExceededError",
 }
 
-// GapKinds lists every gap kind that actions.json may name.
+// GapKinds lists every gap kind that this dfogen knows.
 var GapKinds = []string{"choice", "no_data", "not_understood", "timed_out", "unsupported"}
+
+// unknownActions locates the actions and gap kinds in the rows of actions.json that this dfogen does not know.
+func unknownActions(rows []any) (faults Faults) {
+	for name, known := range map[string][]string{"action": slices.Sorted(maps.Keys(ActionClasses)), "gap_kind": GapKinds} {
+		for i, row := range rows {
+			if value, ok := row.(object)[name].(string); ok && !slices.Contains(known, value) {
+				faults.Addf(ActionsFile, "/codes/"+strconv.Itoa(i)+"/"+name, "unknown %s %q: this dfogen knows %s. Upgrade dfogen",
+					strings.ReplaceAll(name, "_", " "), value, strings.Join(known, ", "))
+			}
+		}
+	}
+	return faults.Sorted()
+}

@@ -28,8 +28,14 @@ type Contract struct {
 	WarningCodes []WarningRow // by code
 	Rules        []Rule       // by name
 
-	// Facts holds the JSON value of each file without its prose, by slash path.
-	Facts map[string]map[string]any
+	// Unknown locates each action and gap kind of actions.json that this dfogen
+	// does not know. Such a contract can be compared, but no SDK can be
+	// generated from it, because only the specification's prose says what they mean.
+	Unknown Faults
+
+	// Written holds the JSON value of each file, by slash path, and Facts holds
+	// the same without the prose. Numbers are json.Numbers.
+	Written, Facts map[string]map[string]any
 }
 
 // Schema is one JSON Schema. The schema true is the zero Schema.
@@ -68,9 +74,9 @@ type Schema struct {
 	// field here, such as not, if and $dynamicRef. Sorted.
 	Unsupported []string
 
-	Default              json.RawMessage
-	Deprecated, ReadOnly bool
-	Description          string
+	Default                         json.RawMessage
+	Deprecated, ReadOnly, WriteOnly bool
+	Description                     string
 }
 
 // Discriminator names the member that tells a union's variants apart.

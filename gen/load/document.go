@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-
-	"github.com/dfogen/dfogen/gen/fault"
 )
 
 // document is an OpenAPI document, checked against the grammar.
@@ -18,7 +16,7 @@ type document struct {
 	places     map[string]*place // every object of the grammar, by pointer
 	references []reference
 	identified map[string]string // the pointer of each $id and anchor, by URL
-	faults     fault.List
+	faults     Faults
 
 	outlineBytes int // about the size of the outline so far
 }
@@ -46,12 +44,8 @@ type scope struct {
 var openAPI31 = regexp.MustCompile(`^3\.1(\.|$)`)
 
 // readDocument fills in the schemas, operations and tags, and returns the document's facts.
-func (c *Contract) readDocument(data []byte) (object, fault.List) {
-	root, faults := parseObject(OpenAPIFile, data)
-	if root == nil {
-		return nil, faults
-	}
-	d := &document{places: map[string]*place{}, identified: map[string]string{documentURL.String(): ""}, faults: faults}
+func (c *Contract) readDocument(root object) (object, Faults) {
+	d := &document{places: map[string]*place{}, identified: map[string]string{documentURL.String(): ""}}
 	if !openAPI31.MatchString(member[string](root, "openapi")) {
 		d.faultf("/openapi", "got %s, want an OpenAPI 3.1 version such as \"3.1.0\"", compact(root["openapi"]))
 		return nil, d.faults

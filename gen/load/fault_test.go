@@ -29,8 +29,6 @@ var faulty = map[string]struct {
 	"newer rule":         {files{"rules/a.json": `{"format_version":3}`}, "rules/a.json#/format_version: format_version 3 is newer"},
 	"newer source":       {files{load.SourceFile: `{"format_version":2}`}, "served/SOURCE.json#/format_version: format_version 2 is newer"},
 	"no format":          {files{load.ActionsFile: `{"codes":[]}`}, "actions.json: missing property 'format_version'"},
-	"unknown action":     {files{load.ActionsFile: codes(`{"code":"a","action":"pray"}`)}, `actions.json#/codes/0/action: unknown action "pray"`},
-	"unknown gap kind":   {files{load.ActionsFile: codes(`{"code":"a","action":"wait","gap_kind":"odd"}`)}, `actions.json#/codes/0/gap_kind: unknown gap kind "odd"`},
 	"duplicate code":     {files{load.ProxyCodesFile: codes(`{"code":"a","status":429},{"code":"a","status":502}`)}, `proxy-codes.json#/codes/1/code: duplicate code "a": the first is at /codes/0`},
 	"code in two tables": {files{load.ActionsFile: codes(`{"code":"a","action":"wait"}`), load.ProxyCodesFile: codes(`{"code":"a","status":429}`)}, `proxy-codes.json#/codes: duplicate code "a": actions.json lists it too`},
 	"row of wrong type":  {files{load.ActionsFile: codes(`7`)}, "actions.json#/codes/0: got number, want object"},
@@ -82,7 +80,7 @@ func TestEachFaultGivesOneLocatedMessage(t *testing.T) {
 
 func TestAllFaultsInOneRun(t *testing.T) {
 	f := schemas(`"A":{"$ref":"#/a"},"B":{"type":1},"C":{},"C":{}`)
-	f[load.ActionsFile] = codes(`{"code":"a","action":"pray"},{"code":"a"}`)
+	f[load.ActionsFile] = codes(`{"code":"a","action":7},{"code":"a"}`)
 	f[load.ClientCodesFile], f[load.ProxyCodesFile] = "{", ""
 	var places []string
 	for _, line := range faultsOf(t, f.folder()) {
@@ -127,4 +125,15 @@ func TestLimits(t *testing.T) {
 			t.Errorf("faults = %.200q, want one with %q", got, want)
 		}
 	}
+}
+
+func TestUnknownActionsLoad(t *testing.T) {
+	c := mustLoad(t, files{load.ActionsFile: codes(`{"code":"b","action":"pray"},{"code":"a","action":"wait","gap_kind":"odd"}`)}.folder())
+	equal(t, c.Actions, []load.ActionRow{{Code: "a", Action: "wait", GapKind: "odd"}, {Code: "b", Action: "pray"}})
+	var got []string
+	for _, f := range c.Unknown {
+		head, _, _ := strings.Cut(f.Error(), ": this dfogen")
+		got = append(got, head)
+	}
+	equal(t, got, []string{`actions.json#/codes/0/action: unknown action "pray"`, `actions.json#/codes/1/gap_kind: unknown gap kind "odd"`})
 }

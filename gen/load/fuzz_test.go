@@ -8,7 +8,6 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/dfogen/dfogen/gen/fault"
 	"github.com/dfogen/dfogen/gen/load"
 )
 
@@ -30,7 +29,7 @@ func FuzzLoad(f *testing.F) {
 	f.Fuzz(func(t *testing.T, index uint8, text string) {
 		c, err := load.Load(files{names[int(index)%len(names)]: text}.folder())
 		if err != nil {
-			if faults, _ := errors.AsType[fault.List](err); len(faults) == 0 {
+			if faults, _ := errors.AsType[load.Faults](err); len(faults) == 0 {
 				t.Fatalf("error = %#v, want faults", err)
 			}
 			return

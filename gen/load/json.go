@@ -10,22 +10,23 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-faster/jx"
-
-	"github.com/dfogen/dfogen/gen/fault"
 )
 
 // object is a JSON object. Its values are objects, []any, strings,
 // json.Numbers, bools and nil.
 type object = map[string]any
 
+// TrimBOM removes the byte-order mark that some editors put at the start of a file.
+func TrimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\uFEFF")) }
+
 // parseObject reads a file that holds one JSON object. The object is nil when
 // the faults leave nothing to read.
-func parseObject(file string, data []byte) (object, fault.List) {
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+func parseObject(file string, data []byte) (object, Faults) {
+	data = TrimBOM(data)
 	if offset, problem := syntaxProblem(data); problem != "" {
 		before := data[:offset]
 		line := before[bytes.LastIndexByte(before, '\n')+1:]
-		return nil, fault.List{{
+		return nil, Faults{{
 			File: file, Line: bytes.Count(before, []byte("\n")) + 1, Column: utf8.RuneCount(line) + 1,
 			Message: problem,
 		}}
@@ -68,7 +69,7 @@ type parser struct {
 	file   string
 	at     []byte // the pointer of the value being read
 	depth  int
-	faults fault.List
+	faults Faults
 }
 
 var errLimit = errors.New("past a limit")

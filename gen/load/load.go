@@ -8,9 +8,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
-
-	"github.com/dfogen/dfogen/gen/fault"
 )
 
 // Limits on a contract. Past one, Load refuses it.
@@ -21,30 +18,25 @@ const (
 	MaxPointerBytes = 4096     // the JSON pointer of any value, and any $id
 )
 
-// Load reads the contract at the root of fsys. The error is a fault.List that
+// Load reads the contract at the root of fsys. The error is a Faults that
 // holds every fault found.
 func Load(fsys fs.FS) (*Contract, error) {
 	files, faults := readFiles(fsys)
-	c := &Contract{Facts: map[string]map[string]any{}}
-
-	// The document and the tables fill different fields of c.
-	var (
-		wg             sync.WaitGroup
-		documentFacts  object
-		documentFaults fault.List
-	)
+	c := &Contract{Written: map[string]object{}, Facts: map[string]object{}}
 	for _, f := range files {
-		if f.name == OpenAPIFile {
-			wg.Go(func() { documentFacts, documentFaults = c.readDocument(f.data) })
+		written, found := parseObject(f.name, f.data)
+		if faults = append(faults, found...); written == nil {
 			continue
 		}
-		facts, tableFaults := c.readTable(f.name, f.data)
-		c.Facts[f.name], faults = facts, append(faults, tableFaults...)
+		c.Written[f.name] = written
+		if f.name == OpenAPIFile {
+			c.Facts[f.name], found = c.readDocument(written)
+		} else {
+			c.Facts[f.name], found = c.readTable(f.name, written)
+		}
+		faults = append(faults, found...)
 	}
 	faults = append(faults, sharedCodes(c.Facts)...)
-	wg.Wait()
-	c.Facts[OpenAPIFile], faults = documentFacts, append(faults, documentFaults...)
-
 	if err := faults.Err(); err != nil {
 		return nil, err
 	}
@@ -58,7 +50,7 @@ type file struct {
 }
 
 // readFiles reads the files of a contract, the document first.
-func readFiles(fsys fs.FS) (files []file, faults fault.List) {
+func readFiles(fsys fs.FS) (files []file, faults Faults) {
 	names := []string{OpenAPIFile, SourceFile, StrictFieldsFile, ActionsFile, ClientCodesFile, ProxyCodesFile, WarningCodesFile}
 	rules, err := RuleFiles(fsys)
 	if err != nil {

@@ -11,7 +11,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/dfogen/dfogen/contract"
-	"github.com/dfogen/dfogen/gen/fault"
 	"github.com/dfogen/dfogen/gen/load"
 )
 
@@ -57,8 +56,8 @@ func mustLoad(t testing.TB, fsys fs.FS) *load.Contract {
 func faultsOf(t *testing.T, fsys fs.FS) []string {
 	t.Helper()
 	_, err := load.Load(fsys)
-	if _, ok := errors.AsType[fault.List](err); !ok {
-		t.Fatalf("error = %v, want a fault.List", err)
+	if _, ok := errors.AsType[load.Faults](err); !ok {
+		t.Fatalf("error = %v, want a load.Faults", err)
 	}
 	return strings.Split(err.Error(), "\n")
 }

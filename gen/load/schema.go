@@ -55,6 +55,8 @@ func (d *document) setKeyword(s *Schema, keyword string, value any) {
 		s.Deprecated = value.(bool)
 	case "readOnly":
 		s.ReadOnly = value.(bool)
+	case "writeOnly":
+		s.WriteOnly = value.(bool)
 	case "properties":
 		s.Properties = d.schemas(value.(object), at)
 	case "required":

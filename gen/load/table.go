@@ -6,8 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"github.com/dfogen/dfogen/gen/fault"
 )
 
 // rowMembers gives the members of each code table's rows that are facts.
@@ -24,17 +22,13 @@ var notConstants = []string{
 }
 
 // readTable fills in what one file other than the document holds, and returns its facts.
-func (c *Contract) readTable(file string, data []byte) (object, fault.List) {
-	table, faults := parseObject(file, data)
-	if table == nil {
-		return nil, faults
-	}
+func (c *Contract) readTable(file string, table object) (object, Faults) {
 	name := strings.TrimSuffix(path.Base(file), ".json")
 	definition, isRule := name, path.Dir(file) == RulesDir
 	if isRule {
 		definition = "rule"
 	}
-	if faults = append(faults, validateTable(file, definition, table)...); len(faults) > 0 {
+	if faults := validateTable(file, definition, table); len(faults) > 0 {
 		return nil, faults
 	}
 	var facts object
@@ -76,13 +70,16 @@ func strictEntries(list any, members ...string) (entries []StrictEntry, facts []
 }
 
 func (c *Contract) readCodes(file string, rows []any) object {
-	slices.SortFunc(rows, func(a, b any) int {
+	if file == ActionsFile {
+		c.Unknown = unknownActions(rows)
+	}
+	rows = slices.SortedFunc(slices.Values(rows), func(a, b any) int {
 		return cmp.Compare(member[string](a.(object), "code"), member[string](b.(object), "code"))
 	})
 	facts := []any{}
 	for _, item := range rows {
-		row := item.(object)
-		code, class, condition := member[string](row, "code"), member[string](row, "class"), member[string](row, "condition")
+		row := pick(item.(object), rowMembers[file]...)
+		code, class, condition := member[string](row, "code"), member[string](row, "class"), member[string](item.(object), "condition")
 		switch file {
 		case ActionsFile:
 			c.Actions = append(c.Actions, ActionRow{Code: code, Action: member[string](row, "action"), GapKind: member[string](row, "gap_kind")})
@@ -99,7 +96,7 @@ func (c *Contract) readCodes(file string, rows []any) object {
 		case WarningCodesFile:
 			c.WarningCodes = append(c.WarningCodes, WarningRow{Code: code, Class: class, Condition: condition})
 		}
-		facts = append(facts, pick(row, rowMembers[file]...))
+		facts = append(facts, row)
 	}
 	return object{"codes": facts}
 }

@@ -8,12 +8,9 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
-
-	"github.com/dfogen/dfogen/gen/fault"
 )
 
 // formatVersion is the newest format_version of a table that Load reads.
@@ -39,7 +36,7 @@ var tableSchemas = sync.OnceValue(func() map[string]*jsonschema.Schema {
 
 // validateTable checks a table against its definition in tables.schema.json,
 // and against the rules that a schema would report less clearly.
-func validateTable(file, definition string, table object) (faults fault.List) {
+func validateTable(file, definition string, table object) (faults Faults) {
 	written := member[json.Number](table, "format_version")
 	if version, _ := written.Float64(); version > formatVersion {
 		// What else looks wrong may be right in that format.
@@ -61,22 +58,12 @@ func validateTable(file, definition string, table object) (faults fault.List) {
 		} else if ok {
 			first[code] = at
 		}
-		if file != ActionsFile {
-			continue
-		}
-		for name, known := range actionVocabulary {
-			if value, ok := row[name].(string); ok && !slices.Contains(known, value) {
-				faults.Addf(file, at+"/"+name, "unknown %s %q: want one of %s", strings.ReplaceAll(name, "_", " "), value, strings.Join(known, ", "))
-			}
-		}
 	}
 	return faults
 }
 
-var actionVocabulary = map[string][]string{"action": slices.Sorted(maps.Keys(ActionClasses)), "gap_kind": GapKinds}
-
 // addCauses records the leaves of a validation error.
-func addCauses(faults *fault.List, file string, unit *jsonschema.OutputUnit) {
+func addCauses(faults *Faults, file string, unit *jsonschema.OutputUnit) {
 	if len(unit.Errors) == 0 {
 		faults.Addf(file, unit.InstanceLocation, "%s", unit.Error)
 	}
@@ -86,7 +73,7 @@ func addCauses(faults *fault.List, file string, unit *jsonschema.OutputUnit) {
 }
 
 // sharedCodes reports each code that two tables list: it would have two meanings.
-func sharedCodes(facts map[string]map[string]any) (faults fault.List) {
+func sharedCodes(facts map[string]map[string]any) (faults Faults) {
 	tables := map[string]string{}
 	for _, file := range slices.Sorted(maps.Keys(rowMembers)) {
 		for _, item := range member[[]any](facts[file], "codes") {

@@ -2,7 +2,6 @@
 package lock
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 
+	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/source"
 )
 
@@ -63,7 +63,7 @@ func Read(dir string) (*Lock, error) {
 		return nil, err
 	}
 	var l Lock
-	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &l)
+	err = json.Unmarshal(load.TrimBOM(data), &l)
 	if l.FormatVersion > formatVersion {
 		return nil, fmt.Errorf("%s has format_version %d, and this dfogen reads %d: upgrade dfogen", file, l.FormatVersion, formatVersion)
 	}

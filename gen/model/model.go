@@ -8,7 +8,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/dfogen/dfogen/gen/fault"
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/naming"
 )
@@ -25,8 +24,8 @@ type Model struct {
 	Codes      Codes
 	Rules      []Constant
 
-	Warnings fault.List // constructs that became raw JSON
-	Faults   fault.List // entries of strict-fields.json that do not hold, and so have no check
+	Warnings load.Faults // constructs that became raw JSON
+	Faults   load.Faults // why no SDK can be generated: strict entries that do not hold, and [load.Contract.Unknown]
 }
 
 // builder holds the state of one [Build].
@@ -70,7 +69,7 @@ func Build(c *load.Contract) *Model {
 	b.strict()
 	b.Codes = buildCodes(c)
 	b.Rules = buildRules(c)
-	b.Warnings, b.Faults = b.Warnings.Sorted(), b.Faults.Sorted()
+	b.Warnings, b.Faults = b.Warnings.Sorted(), append(b.Faults, c.Unknown...).Sorted()
 	return b.Model
 }
 

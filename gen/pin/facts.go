@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/dfogen/dfogen/gen/load"
@@ -27,6 +28,20 @@ func Facts(fsys fs.FS) (map[string][]byte, error) {
 func Of(c *load.Contract) map[string][]byte {
 	files := make(map[string][]byte, len(c.Facts))
 	for name, value := range c.Facts {
+		files[name] = Canonical(value)
+	}
+	return files
+}
+
+// WithProse returns the files of a loaded contract in the same canonical form
+// as [Of], but with the prose, from which doc comments come. A rule file still
+// has its facts alone, since its vectors give generated code nothing more.
+func WithProse(c *load.Contract) map[string][]byte {
+	files := make(map[string][]byte, len(c.Written))
+	for name, value := range c.Written {
+		if path.Dir(name) == load.RulesDir {
+			value = c.Facts[name]
+		}
 		files[name] = Canonical(value)
 	}
 	return files

@@ -73,7 +73,7 @@ func samePinned(t *testing.T, dir string) {
 	}
 	butProse := cmp.FilterPath(func(p cmp.Path) bool {
 		name := p.Last().String()
-		return name == ".Description" || name == ".Summary" || name == ".Condition"
+		return name == ".Written" || name == ".Description" || name == ".Summary" || name == ".Condition"
 	}, cmp.Ignore())
 	for tag := range whole.Tags {
 		whole.Tags[tag] = ""
@@ -110,7 +110,7 @@ func TestEmbeddedIsAnUneditedPin(t *testing.T) {
 }
 
 func TestEmbeddedIsUpstream(t *testing.T) {
-	if pin.Digest(mustFacts(t, os.DirFS(upstream.Dir(t)))) != pin.Digest(mustFacts(t, contract.FS)) {
+	if pin.Digest(mustFacts(t, os.DirFS(upstream.NextDir(t)))) != pin.Digest(mustFacts(t, contract.FS)) {
 		t.Error("contract/ is not the pin of upstream")
 	}
 }

@@ -1,12 +1,12 @@
 package pin
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
 
+	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/source"
 )
 
@@ -32,7 +32,7 @@ func ReadRecord(fsys fs.FS) (*Record, error) {
 		return nil, err
 	}
 	var record Record
-	err = json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &record)
+	err = json.Unmarshal(load.TrimBOM(data), &record)
 	switch {
 	case record.FormatVersion > formatVersion:
 		return nil, fmt.Errorf("%s: format_version %d is newer than %d, the newest that this dfogen reads: upgrade dfogen", RecordFile, record.FormatVersion, formatVersion)

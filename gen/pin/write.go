@@ -1,7 +1,6 @@
 package pin
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -95,6 +94,6 @@ func losesProse(target fs.FS, changes []write.Change) string {
 }
 
 func valueOf(file []byte) (value any) {
-	_ = json.Unmarshal(bytes.TrimPrefix(file, []byte("\uFEFF")), &value) // it has been loaded
+	_ = json.Unmarshal(load.TrimBOM(file), &value) // it has been loaded
 	return value
 }

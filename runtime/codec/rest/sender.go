@@ -22,6 +22,7 @@ type Sender interface {
 type Request struct {
 	Operation string // the contract's operationId
 	Method    string
+	Route     string // the contract's path template, such as /api/datasets/{id}
 	Path      string // escaped, with a leading slash
 	AtOrigin  bool   // Path starts at the origin's root, not at the base URL
 	Query     string // escaped, without the question mark

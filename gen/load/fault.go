@@ -1,5 +1,4 @@
-// Package fault describes what is wrong with a contract, and where.
-package fault
+package load
 
 import (
 	"cmp"
@@ -34,16 +33,16 @@ func (f Fault) Error() string {
 	}, place+": "+f.Message)
 }
 
-// List holds every fault of one run.
-type List []Fault
+// Faults holds every fault of one run.
+type Faults []Fault
 
 // Addf records a fault at a JSON pointer.
-func (l *List) Addf(file, pointer, format string, args ...any) {
+func (l *Faults) Addf(file, pointer, format string, args ...any) {
 	*l = append(*l, Fault{File: file, Pointer: pointer, Message: fmt.Sprintf(format, args...)})
 }
 
 // Sorted returns the faults by file and place, each once.
-func (l List) Sorted() List {
+func (l Faults) Sorted() Faults {
 	return slices.Compact(slices.SortedFunc(slices.Values(l), func(a, b Fault) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line),
 			cmp.Compare(a.Pointer, b.Pointer), cmp.Compare(a.Message, b.Message))
@@ -51,7 +50,7 @@ func (l List) Sorted() List {
 }
 
 // Err returns the sorted list as an error, or nil when it is empty.
-func (l List) Err() error {
+func (l Faults) Err() error {
 	if len(l) == 0 {
 		return nil
 	}
@@ -59,7 +58,7 @@ func (l List) Err() error {
 }
 
 // Error renders one fault a line.
-func (l List) Error() string {
+func (l Faults) Error() string {
 	lines := make([]string, len(l))
 	for i, f := range l {
 		lines[i] = f.Error()
