@@ -49,6 +49,10 @@ type Dataset struct {
 	Pinned        bool   // The server keeps every member for good. See [Client.Pin].
 	HeldUntil     string // Otherwise it keeps them at least until this day, given as YYYY-MM-DD if known.
 	LayoutVersion string // The version of the long layout, such as "4", or "frame".
+
+	// Saved is the file that table.Load read. It holds the rows of all the
+	// members, which then have no Parquet of their own. It is nil after a fetch.
+	Saved []byte
 }
 
 // Member is one table of a [Dataset].

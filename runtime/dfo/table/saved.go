@@ -14,6 +14,7 @@ import (
 
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/runtime/dfo"
+	"github.com/dfogen/dfogen/runtime/dfo/internal/atomicfile"
 )
 
 // The metadata keys of a saved file, which DFO's clients share.
@@ -43,12 +44,18 @@ func WriteParquet(ctx context.Context, w io.Writer, data *dfo.Dataset) error {
 	return coded(codes.InvalidArgument, "cannot save the dataset", err)
 }
 
-// WriteFile is [WriteParquet] to a path. If it fails, a file that was there is
-// left as it was. That file keeps its permissions, and a link to it stays a link.
+// WriteFile is [WriteParquet] to a path, which it replaces as [ReplaceFile] does.
 func WriteFile(ctx context.Context, path string, data *dfo.Dataset) error {
+	return ReplaceFile(path, func(w io.Writer) error { return WriteParquet(ctx, w, data) })
+}
+
+// ReplaceFile gives path what write writes, such as the text of [WriteCSV]. If
+// it fails, a file that was there is left as it was. That file keeps its
+// permissions, and a link to it stays a link. An error of write is returned unchanged.
+func ReplaceFile(path string, write func(io.Writer) error) error {
 	var unwritten error
-	err := replaceFile(path, func(w io.Writer) error {
-		unwritten = WriteParquet(ctx, w, data)
+	err := atomicfile.Save(path, func(w io.Writer) error {
+		unwritten = write(w)
 		return unwritten
 	})
 	return cmp.Or(unwritten, coded(codes.InvalidArgument, "cannot save to "+path, err))
