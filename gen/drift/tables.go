@@ -2,7 +2,6 @@ package drift
 
 import (
 	"cmp"
-	"encoding/json"
 	"reflect"
 	"strconv"
 
@@ -79,10 +78,9 @@ func (c *comparison) rules() {
 		p.file = load.RulesDir + "/" + k.Rule + ".json"
 		return p
 	}
-	was, now := constants(c.was.Contract), constants(c.now.Contract)
 	kept, removed, added := match(c.was.Rules, c.now.Rules, origin)
 	for _, k := range kept {
-		p, before, after := open(k.was, true, true), was[origin(k.was)], now[origin(k.now)]
+		p, before, after := open(k.was, true, true), k.was.JSON, k.now.JSON
 		e := reshapes | breaksClients
 		if extends(decode(before), decode(after)) {
 			e = reshapes
@@ -95,16 +93,6 @@ func (c *comparison) rules() {
 	for _, k := range added {
 		open(k, false, true).note(harmless, "added")
 	}
-}
-
-func constants(c *load.Contract) map[string]json.RawMessage {
-	byOrigin := map[string]json.RawMessage{}
-	for _, rule := range c.Rules {
-		for key, value := range rule.Constants {
-			byOrigin[surface.OfConstant(rule.Name, key)] = value
-		}
-	}
-	return byOrigin
 }
 
 // extends reports whether a JSON value is another with at most further members and items.

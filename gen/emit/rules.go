@@ -10,10 +10,13 @@ import (
 
 func (e *emitter) rules() {
 	e.add("rules", "rules", func(f *jen.File) {
-		packageDoc(f, "Package rules holds the constants of the contract's rule files.",
+		packageDoc(f, "Package rules holds the values that the contract's rule files state, or that their test vectors show.",
 			"A list or a map is a function that returns a new one, so that no caller can change it for another.")
 		for _, c := range e.Rules {
-			of := fmt.Sprintf("%q of the rule %q.", c.Key, c.Rule)
+			of := fmt.Sprintf("the value %q of the rule %q.", c.Key, c.Rule)
+			if c.Meaning != "" {
+				of = fmt.Sprintf("%s. It belongs to the rule %q.", c.Meaning, c.Rule)
+			}
 			switch t, value := c.Value.Type, e.value(c.Value); {
 			case t.Elem != nil:
 				value = e.typ(t).Add(value)
@@ -27,7 +30,7 @@ func (e *emitter) rules() {
 	})
 }
 
-// value is a literal, without its type where Go infers it.
+// value emits a literal, and leaves out its type where Go infers it.
 func (e *emitter) value(v model.Value) *jen.Statement {
 	switch {
 	case v.Type.Kind == model.Raw:

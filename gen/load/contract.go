@@ -174,9 +174,3 @@ type WarningRow struct {
 	Class     string `json:"class"`
 	Condition string `json:"condition"`
 }
-
-// Rule is one file of rules/ without its vectors.
-type Rule struct {
-	Name      string
-	Constants map[string]json.RawMessage // compact, with sorted keys
-}

@@ -16,11 +16,6 @@ var rowMembers = map[string][]string{
 	WarningCodesFile: {"code", "class"},
 }
 
-// notConstants lists the members of a rule file that are wording or test cases.
-var notConstants = []string{
-	"$comment", "$schema", "comment", "condition", "description", "example", "examples", "note", "notes", "summary", "title", "vectors",
-}
-
 // readTable fills in what one file other than the document holds, and returns its facts.
 func (c *Contract) readTable(file string, table object) (object, Faults) {
 	name := strings.TrimSuffix(path.Base(file), ".json")
@@ -46,17 +41,6 @@ func (c *Contract) readTable(file string, table object) (object, Faults) {
 	}
 	facts["format_version"] = formatVersion
 	return facts, nil
-}
-
-func (c *Contract) readRule(name string, table object) object {
-	rule, facts := Rule{Name: name, Constants: map[string]json.RawMessage{}}, object{"rule": name}
-	for key, value := range table {
-		if key != "rule" && key != "format_version" && !slices.Contains(notConstants, key) && !strings.HasPrefix(key, "x-") {
-			rule.Constants[key], facts[key] = compact(value), value
-		}
-	}
-	c.Rules = append(c.Rules, rule)
-	return facts
 }
 
 func strictEntries(list any, members ...string) (entries []StrictEntry, facts []any) {

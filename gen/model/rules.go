@@ -2,6 +2,7 @@ package model
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,14 +10,19 @@ import (
 	"github.com/dfogen/dfogen/gen/naming"
 )
 
-// Constant is one constant of a rule file.
+// Constant is one constant of a rule.
 type Constant struct {
 	Name      string
 	Rule, Key string
+	JSON      json.RawMessage // compact, with sorted keys
 	Value     Value
+
+	// Meaning completes the sentence "The value is ...". Only the
+	// [load.RuleFacts], which come from a rule's vectors, have one.
+	Meaning string
 }
 
-// Value is JSON as a Go literal. What has no one Go type is Raw, with its JSON as Text.
+// Value is a JSON value as a Go literal. A value that fits no single Go type has the kind Raw, and its JSON as Text.
 type Value struct {
 	Type  Type
 	Text  string   // of a scalar, as in a [Literal]
@@ -24,16 +30,31 @@ type Value struct {
 	Items []Value  // of a List or a Map
 }
 
+// buildRules returns the constants by rule and key. A contract that has rules
+// gets each of the [load.RuleFacts], with its default where the contract lacks it.
 func buildRules(c *load.Contract) []Constant {
+	if len(c.Rules) == 0 {
+		return nil
+	}
+	byID := map[[2]string]Constant{}
+	for _, fact := range load.RuleFacts {
+		byID[[2]string{fact.Rule, fact.Key}] = Constant{JSON: json.RawMessage(fact.Default), Meaning: fact.Meaning}
+	}
+	for _, rule := range c.Rules {
+		for key, value := range rule.Constants {
+			id := [2]string{rule.Name, key}
+			byID[id] = Constant{JSON: value, Meaning: byID[id].Meaning}
+		}
+	}
 	scope := naming.NewScope()
 	var all []Constant
-	for _, rule := range c.Rules {
-		for _, key := range sortedKeys(rule.Constants) {
-			// reading-order and reading_columns give ReadingOrderColumns.
-			news := slices.DeleteFunc(naming.Words(key), func(w string) bool { return slices.Contains(naming.Words(rule.Name), w) })
-			name := scope.Claim(naming.Exported(rule.Name+" "+strings.Join(news, " ")), naming.Exported(rule.Name+" "+key))
-			all = append(all, Constant{Name: name, Rule: rule.Name, Key: key, Value: valueOf(rule.Constants[key])})
-		}
+	for _, id := range slices.SortedFunc(maps.Keys(byID), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
+		k := byID[id]
+		k.Rule, k.Key, k.Value = id[0], id[1], valueOf(k.JSON)
+		// The name does not repeat the rule's words: reading-order and reading_columns give ReadingOrderColumns.
+		ownWords := slices.DeleteFunc(naming.Words(k.Key), func(w string) bool { return slices.Contains(naming.Words(k.Rule), w) })
+		k.Name = scope.Claim(naming.Exported(k.Rule+" "+strings.Join(ownWords, " ")), naming.Exported(k.Rule+" "+k.Key))
+		all = append(all, k)
 	}
 	return all
 }
@@ -73,7 +94,7 @@ func valueOf(raw json.RawMessage) Value {
 	case string(raw) == "null":
 		return open
 	case len(v.Items) == 0:
-		v.Type.Elem = &Type{Kind: String} // as every list that the rules have today
+		v.Type.Elem = &Type{Kind: String} // the rules list only text
 	case slices.ContainsFunc(v.Items, func(item Value) bool { return item.Type.String() != v.Items[0].Type.String() }):
 		return open
 	default:

@@ -12,7 +12,7 @@ import (
 func Vectors[V any](t testing.TB, rule string) []V {
 	t.Helper()
 	var file struct{ Vectors []V }
-	text, err := os.ReadFile(filepath.Join(Dir(t), "rules", rule+".json"))
+	text, err := os.ReadFile(filepath.Join(NextDir(t), "rules", rule+".json"))
 	if err = errors.Join(err, json.Unmarshal(text, &file)); err != nil || len(file.Vectors) == 0 {
 		t.Fatalf("%s has no vectors: %v", rule, err)
 	}

@@ -1,7 +1,6 @@
 package dfo
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	"github.com/dfogen/dfogen/out/strict"
 	"github.com/dfogen/dfogen/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec"
+	"github.com/dfogen/dfogen/runtime/internal/bom"
 )
 
 // The kinds of an [Answer].
@@ -144,7 +144,7 @@ func (c *Client) RestoreAnswer(saved []byte) (*Answer, error) {
 		return nil, NewError(codes.InvalidArgument, "search again, as this is not the JSON of an Answer", cause)
 	}
 	var s savedAnswer
-	if err := codec.Unmarshal(bytes.TrimPrefix(saved, []byte(byteOrderMark)), &s); err != nil {
+	if err := codec.Unmarshal(bom.Trim(saved), &s); err != nil {
 		return refuse(err)
 	}
 	if s.FormatVersion != answerFormat {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"net/http"
 
-	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/out/strict"
 	"github.com/dfogen/dfogen/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec"
@@ -16,11 +15,11 @@ func (c *Client) openCache() error {
 	if c.noCache || c.cacheDir == nil && c.getenv("DFO_CACHE_DIR") == "" {
 		return nil
 	}
-	dir, err := cache.Host(c.host).Dir(*cmp.Or(c.cacheDir, new(string)))
+	dir, legacy, err := c.host.CacheDirs(*cmp.Or(c.cacheDir, new(string)))
 	if err != nil {
-		return NewError(codes.InvalidArgument, "name the cache's folder with WithCacheDir", err)
+		return settingError(err)
 	}
-	c.cache = cache.New(dir, c.cacheLimit, func(err error) { c.logWarning("not cached", "error", err) })
+	c.cache = cache.New(dir, legacy, c.cacheLimit, func(err error) { c.logWarning("not cached", "error", err) })
 	return nil
 }
 
@@ -40,9 +39,11 @@ func (c *Client) cacheManifest(ref RefMember, model any) {
 
 // cachedManifest returns nil unless the cache holds the manifest of the ref's version, intact.
 func (c *Client) cachedManifest(ref RefMember) *manifest {
-	m := &manifest{Manifest: new(wire.Manifest), resp: new(rest.Response)}
-	saved, ok := c.cache.Manifest(cacheKey(ref))
-	if !ok || codec.Unmarshal(saved, m.Manifest) != nil || strict.Manifest(m.Manifest) != nil || m.checkIsOf(ref) != nil {
+	m := &manifest{resp: new(rest.Response)}
+	if !c.cache.Manifest(cacheKey(ref), func(saved []byte) bool {
+		m.Manifest = new(wire.Manifest)
+		return codec.Unmarshal(saved, m.Manifest) == nil && strict.Manifest(m.Manifest) == nil && m.checkIsOf(ref) == nil
+	}) {
 		return nil
 	}
 	return m
@@ -68,17 +69,21 @@ func (r *recovery) cached() (*fetched, error) {
 	if err := r.refuseWarnings(m); err != nil {
 		return nil, err
 	}
-	member := r.member(ref, m, data)
+	member := r.member(ref, m, data.Data)
 	r.compareDigest(member)
 	return member, nil
 }
 
 // cachedDerived returns nothing unless the cache holds the manifest and the file, both intact.
 func (c *Client) cachedDerived(ref RefMember) (*derivedManifest, []byte) {
-	saved, _ := c.cache.Manifest(cacheKey(ref))
-	if m, err := readDerived(&rest.Response{Status: http.StatusOK, Body: saved}, ref); err == nil {
-		if data, ok := c.cache.File(ref.Artifact.Digest); ok {
-			return m, data
+	var m *derivedManifest
+	if c.cache.Manifest(cacheKey(ref), func(saved []byte) bool {
+		var err error
+		m, err = readDerived(&rest.Response{Status: http.StatusOK, Body: saved}, ref)
+		return err == nil
+	}) {
+		if file, ok := c.cache.File(ref.Artifact.Digest); ok {
+			return m, file.Data
 		}
 	}
 	return nil, nil

@@ -29,17 +29,17 @@ func (f *fetch) download(ctx context.Context, specID string, file file) ([]byte,
 	s.reading = reading{file: true, size: file.size, onBytes: func(n int64) {
 		f.report(Progress{Stage: Downloading, SpecID: specID, Done: n, Total: file.size})
 	}}
-	data, err := f.cache.Fetch(ctx, file.digest, func(ctx context.Context) ([]byte, error) {
+	data, err := f.cache.Fetch(ctx, file.digest, func(ctx context.Context) (cache.Artifact, error) {
 		data, again, err := s.downloadRound(ctx, file)
 		if again && ctx.Err() == nil {
 			data, _, err = s.downloadRound(ctx, file)
 		}
-		return data, err
+		return cache.Artifact{Data: data, FetchedAt: f.clock.Now()}, err
 	})
 	if err != nil && ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		return nil, interrupted(ctx)
 	}
-	return data, err
+	return data.Data, err
 }
 
 // downloadRound asks the route and fetches what it names. again reports a failure that another round may mend.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/refformat"
+	"github.com/dfogen/dfogen/runtime/internal/bom"
 )
 
 // Ref names the exact versions that a [Dataset] holds. Store it as JSON and give
@@ -77,12 +78,10 @@ type ResolvedPeriod struct {
 	Period string      `json:"period"`
 }
 
-const byteOrderMark = "\ufeff"
-
 // ParseRef reads a ref of format 1 or 2, with or without a byte-order mark.
 // The error's Pointer says where a ref breaks the format.
 func ParseRef(data []byte) (Ref, error) {
-	data = bytes.TrimPrefix(data, []byte(byteOrderMark))
+	data = bom.Trim(data)
 	if fault := refformat.Check(data); fault != nil {
 		code := codes.InvalidArgument
 		if fault.Rule == refformat.SpecIDMismatch {

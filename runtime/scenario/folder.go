@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/dfogen/dfogen/runtime/internal/bom"
 )
 
 // DefaultBaseURL is the base URL of a synthetic record in a folder that holds
@@ -181,7 +183,7 @@ func (f *Folder) complete(e *Exchange) error {
 
 func (f *Folder) readRecord(name string) ([]byte, error) {
 	data, err := f.read(name+".json", fs.Stat)
-	return bytes.TrimPrefix(data, []byte("\uFEFF")), err
+	return bom.Trim(data), err
 }
 
 func (f *Folder) read(name string, stat func(fs.FS, string) (fs.FileInfo, error)) ([]byte, error) {

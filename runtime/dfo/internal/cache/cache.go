@@ -7,12 +7,17 @@
 package cache
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
+	"io/fs"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 )
@@ -24,6 +29,7 @@ const DefaultLimit int64 = 2 << 30
 // cache that is turned off: it holds nothing and stores nothing.
 type Cache struct {
 	dir    string
+	legacy string // empty when there is none
 	limit  int64
 	report func(error)
 
@@ -34,34 +40,61 @@ type Cache struct {
 	headroom int64 // bytes that may be written before the next sweep
 }
 
-// download is one that is under way. data is set, if it succeeds, before done is closed.
+// Artifact is a downloaded file. Calls may share Data, so it must not be changed.
+type Artifact struct {
+	Data      []byte
+	FetchedAt time.Time // when the bytes left the server; zero when that is unknown
+	Cached    bool      // whether the bytes were read from disk
+}
+
+// download is a download under way. If it succeeds, artifact is set before done is closed.
 type download struct {
-	done chan struct{}
-	data []byte
+	done     chan struct{}
+	artifact *Artifact
 }
 
 // New returns the cache in dir, which is created by the first write. It holds at
 // most limit bytes. report is told of each entry that could not be stored.
-func New(dir string, limit int64, report func(error)) *Cache {
-	return &Cache{dir: dir, limit: limit, report: report, downloads: map[string]*download{}}
+//
+// legacy, unless it is empty, is the folder of earlier clients. An entry that dir
+// lacks is read from there and copied to dir. Nothing in legacy is ever changed.
+func New(dir, legacy string, limit int64, report func(error)) *Cache {
+	return &Cache{dir: dir, legacy: legacy, limit: limit, report: report, downloads: map[string]*download{}}
 }
 
 // File returns the stored artifact whose bytes hash to digest.
-func (c *Cache) File(digest string) ([]byte, bool) {
+func (c *Cache) File(digest string) (Artifact, bool) {
 	name, ok := filePath(digest)
 	if !ok {
-		return nil, false
+		return Artifact{}, false
 	}
-	return c.read(name, func(data []byte) bool { return Digest(data) == digest })
+	data, from := c.read(name, func(data []byte) bool { return Digest(data) == digest })
+	artifact := Artifact{Data: data, Cached: from != nowhere}
+	switch from {
+	case legacyDir:
+		c.putFile(name, artifact)
+	case ownDir:
+		text, _ := os.ReadFile(filepath.Join(c.dir, fetchedPath(name)))
+		at, _ := time.Parse(time.RFC3339, string(text)) // the zero time if the entry is missing or damaged
+		artifact.FetchedAt = at.UTC()
+	}
+	return artifact, artifact.Cached
+}
+
+// putFile stores an artifact before its fetch time, because a sweep removes a time that has no artifact.
+func (c *Cache) putFile(name string, artifact Artifact) {
+	c.remove(fetchedPath(name)) // the time of an earlier download
+	if c.write(name, artifact.Data) && !artifact.FetchedAt.IsZero() {
+		c.write(fetchedPath(name), []byte(artifact.FetchedAt.UTC().Format(time.RFC3339)))
+	}
 }
 
 // Fetch returns the artifact of digest: from disk, from a download that another
-// call has under way, or else from get, which checks the digest of what it
-// returns. Calls may share the returned bytes, so they must not be changed.
+// call has under way, or else from get, which checks the digest of what it returns.
 //
 // An error stays with the call whose get returned it. If that call fails or is
 // cancelled, one of those that waited for it runs its own get.
-func (c *Cache) Fetch(ctx context.Context, digest string, get func(context.Context) ([]byte, error)) ([]byte, error) {
+func (c *Cache) Fetch(ctx context.Context, digest string, get func(context.Context) (Artifact, error)) (Artifact, error) {
 	if c == nil {
 		return get(ctx)
 	}
@@ -69,27 +102,27 @@ func (c *Cache) Fetch(ctx context.Context, digest string, get func(context.Conte
 	for ; !first; d, first = c.join(digest) {
 		select {
 		case <-ctx.Done():
-			return nil, ctx.Err()
+			return Artifact{}, ctx.Err()
 		case <-d.done:
 		}
-		if d.data != nil {
-			return d.data, nil
+		if d.artifact != nil {
+			return *d.artifact, nil
 		}
 	}
 	defer c.finish(digest, d)
 
-	data, stored := c.File(digest)
+	artifact, stored := c.File(digest)
 	if !stored {
 		var err error
-		if data, err = get(ctx); err != nil {
-			return nil, err
+		if artifact, err = get(ctx); err != nil {
+			return Artifact{}, err
 		}
 		if name, ok := filePath(digest); ok {
-			c.write(name, data)
+			c.putFile(name, artifact)
 		}
 	}
-	d.data = data
-	return data, nil
+	d.artifact = &artifact
+	return artifact, nil
 }
 
 // join returns the download of digest, and whether the caller is the one to make it.
@@ -111,14 +144,48 @@ func (c *Cache) finish(digest string, d *download) {
 	close(d.done)
 }
 
-// Manifest returns the JSON stored under k. No digest covers it, so the caller
-// checks that it is the manifest that it asked for, and takes any other as a miss.
-func (c *Cache) Manifest(k Key) ([]byte, bool) {
+// Manifest reports whether a manifest that valid accepts is stored under k. No
+// digest covers a manifest, so valid must check that the JSON decodes and is the
+// manifest that k names. The last JSON that valid was given is the hit.
+func (c *Cache) Manifest(k Key, valid func(manifest []byte) bool) bool {
 	name, ok := k.path()
 	if !ok {
-		return nil, false
+		return false
 	}
-	return c.read(name, json.Valid)
+	data, from := c.read(name, valid)
+	if from == legacyDir {
+		c.write(name, data)
+	}
+	return from != nowhere
+}
+
+// Versions lists the content versions of k's spec that have a manifest in k's
+// rendering, newest first by the time at which the server prepared them.
+func (c *Cache) Versions(k Key) []string {
+	k.ContentVersion = "any"
+	name, ok := k.path()
+	if c == nil || !ok {
+		return nil
+	}
+	prepared := map[string]time.Time{}
+	for _, dir := range []string{c.legacy, c.dir} { // the later folder wins
+		if dir == "" {
+			continue
+		}
+		folder := os.DirFS(dir)
+		names, _ := fs.Glob(folder, path.Join(manifestsDir, k.SpecID, "*", path.Base(name)))
+		for _, name := range names {
+			var manifest struct {
+				PreparedAt string `json:"prepared_at"`
+			}
+			if data, err := fs.ReadFile(folder, name); err == nil && json.Unmarshal(data, &manifest) == nil {
+				prepared[path.Base(path.Dir(name))], _ = time.Parse(time.RFC3339, manifest.PreparedAt) // an unknown time sorts last
+			}
+		}
+	}
+	return slices.SortedFunc(maps.Keys(prepared), func(a, b string) int {
+		return cmp.Or(prepared[b].Compare(prepared[a]), cmp.Compare(a, b))
+	})
 }
 
 // PutManifest stores a manifest's JSON under k, replacing what was there.
@@ -128,35 +195,51 @@ func (c *Cache) PutManifest(k Key, manifest []byte) {
 	}
 }
 
-func (c *Cache) read(name string, intact func([]byte) bool) ([]byte, bool) {
+// location says in which folder an entry was found.
+type location int
+
+const (
+	nowhere location = iota
+	ownDir
+	legacyDir
+)
+
+func (c *Cache) read(name string, intact func([]byte) bool) ([]byte, location) {
 	if c == nil {
-		return nil, false
+		return nil, nowhere
 	}
-	name = filepath.Join(c.dir, name)
-	data, err := os.ReadFile(name)
-	if err != nil || !intact(data) {
-		return nil, false
+	own := filepath.Join(c.dir, name)
+	if data, err := os.ReadFile(own); err == nil && intact(data) {
+		touch(own)
+		return data, ownDir
 	}
-	touch(name)
-	return data, true
+	if c.legacy != "" {
+		if data, err := os.ReadFile(filepath.Join(c.legacy, name)); err == nil && intact(data) {
+			return data, legacyDir
+		}
+	}
+	return nil, nowhere
 }
 
-func (c *Cache) write(name string, data []byte) {
+func (c *Cache) write(name string, data []byte) (stored bool) {
 	if c == nil {
-		return
+		return false
 	}
 	size := int64(len(data))
 	if size > c.limit {
 		c.report(fmt.Errorf("%s is not cached: its %d bytes exceed the limit of %d", name, size, c.limit))
-		return
+		return false
 	}
-	if err := replace(filepath.Join(c.dir, name), data); err != nil {
+	err := replace(filepath.Join(c.dir, name), data)
+	if err != nil {
 		c.report(fmt.Errorf("%s is not cached: %w", name, err))
 	}
 	c.grew(size) // after a failure too, as a sweep may free a full disk
+	return err == nil
 }
 
-// replace does not sync: an entry that a power cut leaves short fails its check when read.
+// replace writes a file whole, by a rename. It does not sync, because an entry
+// that a power cut leaves short fails its check when read.
 func replace(name string, data []byte) error {
 	dir := filepath.Dir(name)
 	if err := os.MkdirAll(dir, 0o777); err != nil {

@@ -48,39 +48,45 @@ func (c *Cache) sweep() (total int64) {
 		total -= e.size
 		c.remove(e.name)
 		if path.Dir(e.name) == filesDir {
-			c.remove(path.Join(fetchedDir, path.Base(e.name)))
+			c.remove(fetchedPath(e.name))
 		}
 	}
 	return total
 }
 
-// entries lists artifacts and manifests, and removes what is abandoned on its
-// way. Any other file is not the cache's to count or remove.
+// entries lists artifacts, each with the size of its fetch time added, and
+// manifests. On its way it removes what is abandoned, and fetch times whose
+// artifact is gone. Any other file is not the cache's to count or remove.
 func (c *Cache) entries() (entries []entry) {
-	for _, top := range []string{filesDir, manifestsDir} {
+	timeSizes := map[string]int64{}
+	for _, top := range []string{fetchedDir, filesDir, manifestsDir} {
 		_ = fs.WalkDir(os.DirFS(c.dir), top, func(name string, d fs.DirEntry, err error) error {
 			var info fs.FileInfo
 			if err == nil {
 				info, err = d.Info()
 			}
-			switch {
+			isManifest, _ := path.Match(manifestsDir+"/*/*/*.json", name) // fails on a malformed pattern only
+			switch folder, byDigest := path.Dir(name), hexName.MatchString(path.Base(name)); {
 			case err != nil: // removed since it was listed, or not ours to read
 			case info.IsDir() || strings.HasPrefix(info.Name(), tempPrefix):
 				if time.Since(info.ModTime()) > abandonedAfter {
 					c.remove(name) // a folder goes only if it is empty
 				}
-			case isEntry(name):
+			case isManifest:
 				entries = append(entries, entry{name, info.Size(), info.ModTime()})
+			case byDigest && folder == fetchedDir:
+				timeSizes[name] = info.Size()
+			case byDigest && folder == filesDir:
+				entries = append(entries, entry{name, info.Size() + timeSizes[fetchedPath(name)], info.ModTime()})
+				delete(timeSizes, fetchedPath(name))
 			}
 			return nil
 		})
 	}
+	for orphan := range timeSizes {
+		c.remove(orphan)
+	}
 	return entries
-}
-
-func isEntry(name string) bool {
-	isManifest, _ := path.Match(manifestsDir+"/*/*/*.json", name) // fails on a malformed pattern only
-	return isManifest || path.Dir(name) == filesDir && hexName.MatchString(path.Base(name))
 }
 
 func (c *Cache) remove(name string) {

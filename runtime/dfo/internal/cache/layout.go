@@ -7,12 +7,14 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+
+	"github.com/dfogen/dfogen/out/rules"
 )
 
 const (
-	filesDir     = "files/sha256"
-	manifestsDir = "manifests"
-	fetchedDir   = "fetched/sha256" // the Python client notes there when it downloaded a file
+	filesDir     = rules.CacheLayoutFiles
+	manifestsDir = rules.CacheLayoutManifests
+	fetchedDir   = rules.CacheLayoutFetched
 )
 
 var (
@@ -55,6 +57,9 @@ func filePath(digest string) (string, bool) {
 	}
 	return path.Join(filesDir, hex), true
 }
+
+// fetchedPath returns where the fetch time of the artifact at a slash path is kept.
+func fetchedPath(artifact string) string { return path.Join(fetchedDir, path.Base(artifact)) }
 
 // Digest returns the digest of data as manifests and refs spell it.
 func Digest(data []byte) string {

@@ -11,27 +11,26 @@ import (
 	"strings"
 
 	"github.com/dfogen/dfogen/out/codes"
+	"github.com/dfogen/dfogen/out/rules"
 )
-
-const defaultBaseURL = "https://developmentfinance.org/api/v1"
 
 // BaseURL is a valid base URL.
 type BaseURL struct {
 	URL    string // with no trailing slash
 	Root   string // URL without its path
 	Origin string // as [Origin] spells it
-	Secure bool   // https, or a loopback host: a key may travel there
+	Secure bool   // whether a key may be sent there: the scheme is https, or the host is loopback
 }
 
 // BaseURL applies the base-url rule. argument is nil when the caller gave none.
 func (h Host) BaseURL(argument *string) (BaseURL, error) {
-	raw, source := cmp.Or(h.Getenv("DFO_BASE_URL"), defaultBaseURL), "DFO_BASE_URL"
+	raw, source := cmp.Or(h.Getenv(rules.BaseURLVariable), rules.BaseURLDefault), rules.BaseURLVariable
 	if argument != nil {
 		raw, source = *argument, "the base URL"
 	}
 	u, problem := parseBaseURL(raw)
 	if problem != "" {
-		return BaseURL{}, errorf(codes.BaseURLInvalid, "%s %s; give one like %s", source, problem, defaultBaseURL)
+		return BaseURL{}, errorf(codes.BaseURLInvalid, "%s %s; give one like %s", source, problem, rules.BaseURLDefault)
 	}
 	return BaseURL{
 		URL:    strings.TrimRight(raw, "/"),

@@ -12,28 +12,11 @@ import (
 	"unicode/utf8"
 
 	"github.com/dfogen/dfogen/out/codes"
+	"github.com/dfogen/dfogen/out/rules"
+	"github.com/dfogen/dfogen/runtime/internal/bom"
 )
 
 const maxCredentialsBytes = 1 << 20
-
-// credentialsPath applies the credentials-path rule. It is empty when the home directory is needed and unknown.
-func (h Host) credentialsPath() string {
-	if path := h.Getenv("DFO_CREDENTIALS_FILE"); path != "" {
-		return path
-	}
-	separator, variable, underHome := "/", "XDG_CONFIG_HOME", ".config"
-	if h.OS == "windows" {
-		separator, variable, underHome = `\`, "APPDATA", `AppData\Roaming`
-	}
-	folder := h.Getenv(variable)
-	if folder == "" {
-		if h.Home == "" {
-			return ""
-		}
-		folder = h.Home + separator + underHome
-	}
-	return strings.Join([]string{folder, "dfo", "credentials.toml"}, separator)
-}
 
 // profiles holds the entries of each profile.
 type profiles map[string]map[string]string
@@ -45,9 +28,9 @@ func readCredentials(path string) (profiles, error) {
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
 		return nil, nil
 	case err != nil:
-		return nil, errorf(codes.CredentialsFileUnreadable, "cannot read the credentials file (%v); fix its permissions or set DFO_API_KEY", err)
+		return nil, errorf(codes.CredentialsFileUnreadable, "cannot read the credentials file (%v); fix its permissions or set %s", err, rules.KeyLookupVariable)
 	case len(text) > maxCredentialsBytes:
-		return nil, errorf(codes.CredentialsFileInvalid, "%s is larger than 1 MiB, so it is no credentials file; check DFO_CREDENTIALS_FILE", path)
+		return nil, errorf(codes.CredentialsFileInvalid, "%s is larger than 1 MiB, so it is no credentials file; check that path", path)
 	}
 	found, bad := parseCredentials(string(text))
 	if bad != nil {
@@ -84,9 +67,9 @@ var (
 func parseCredentials(text string) (profiles, *badLine) {
 	found := profiles{}
 	var current map[string]string
-	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
+	for i, line := range strings.Split(bom.Trim(text), "\n") {
 		line = strings.Trim(strings.TrimSuffix(line, "\r"), " \t")
-		if strings.Contains(strings.TrimRight(line, "\r"), "\r") { // or a first comment would hide the whole file
+		if strings.Contains(strings.TrimRight(line, "\r"), "\r") { // with CR line ends, a comment would swallow the rest of the file
 			return nil, &badLine{i + 1, "invalid_line", "save the file with LF or CRLF line ends"}
 		}
 		if line == "" || line[0] == '#' {

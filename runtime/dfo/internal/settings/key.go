@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"github.com/dfogen/dfogen/out/codes"
+	"github.com/dfogen/dfogen/out/rules"
 )
 
 // Key applies the key-lookup rule. argument is nil when the caller gave none.
 // The key is empty when no source has one.
 func (h Host) Key(argument *string) (key string, err error) {
-	switch key = h.Getenv("DFO_API_KEY"); {
+	switch key = h.Getenv(rules.KeyLookupVariable); {
 	case argument != nil && *argument == "":
 		return "", errorf(codes.KeyEmpty, "the API key is empty; give a key, or use WithoutAPIKey")
 	case argument != nil:
@@ -26,7 +27,7 @@ func (h Host) Key(argument *string) (key string, err error) {
 }
 
 func (h Host) profileKey() (string, error) {
-	path := h.credentialsPath()
+	path := h.CredentialsPath()
 	if path == "" {
 		return "", nil
 	}
@@ -34,11 +35,11 @@ func (h Host) profileKey() (string, error) {
 	if found == nil {
 		return "", err
 	}
-	named := h.Getenv("DFO_PROFILE")
-	name := cmp.Or(named, "default")
+	named := h.Getenv(rules.KeyLookupProfileVariable)
+	name := cmp.Or(named, rules.KeyLookupDefaultProfile)
 	switch profile := found[name]; {
 	case profile == nil && named != "":
-		return "", errorf(codes.ProfileNotFound, "%s has no profile %q; add it or change DFO_PROFILE", path, name)
+		return "", errorf(codes.ProfileNotFound, "%s has no profile %q; add it or change %s", path, name, rules.KeyLookupProfileVariable)
 	case profile != nil && profile["key"] == "":
 		return "", errorf(codes.ProfileWithoutKey, "profile %q of %s has no key; add one", name, path)
 	default:
@@ -48,19 +49,21 @@ func (h Host) profileKey() (string, error) {
 
 const (
 	base62         = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
-	checksumLength = 6
+	checksumLength = rules.KeyFormatChecksumLength
 )
 
 // CheckKeyFormat applies the key-format rule. A failure is only a warning.
 func CheckKeyFormat(key string) *Error {
-	rest, ok := strings.CutPrefix(key, "dfo_k_")
-	if !ok {
-		rest, ok = strings.CutPrefix(key, "dfo_p_")
+	rest := key
+	for _, prefix := range rules.KeyFormatPrefixes() {
+		if after, ok := strings.CutPrefix(key, prefix); ok {
+			rest = after // the list is sorted, so the longest prefix wins
+		}
 	}
 	split := len(rest) - checksumLength
 	switch {
-	case !ok:
-		return errorf(codes.KeyUnknownPrefix, "the API key starts with neither dfo_k_ nor dfo_p_")
+	case rest == key:
+		return errorf(codes.KeyUnknownPrefix, "the API key does not start with %s", strings.Join(rules.KeyFormatPrefixes(), " or "))
 	case strings.Trim(rest, base62) != "":
 		return errorf(codes.KeyNotBase62, "the API key holds more than letters and digits after its prefix")
 	case split <= 0 || rest[split:] != checksum(rest[:split]):

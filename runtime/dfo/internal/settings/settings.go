@@ -1,6 +1,6 @@
-// Package settings holds the rules that every DFO client shares for its base
-// URL, its key and the headers that a caller adds. No error of this package
-// quotes the value that it refuses, since that may be a secret.
+// Package settings holds the rules by which every DFO client finds its base URL,
+// key, limits and folders, and checks the headers that a caller adds. No error of
+// this package quotes the value that it refuses, since that may be a secret.
 package settings
 
 import (
@@ -10,7 +10,7 @@ import (
 	"github.com/dfogen/dfogen/out/codes"
 )
 
-// Error is a broken rule, with the client code that the contract gives it.
+// Error reports a setting that breaks a rule. Code is the contract's code for that failure.
 type Error struct {
 	Code    codes.Code
 	Message string

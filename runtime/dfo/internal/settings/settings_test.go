@@ -80,7 +80,7 @@ func TestCredentialsPath(t *testing.T) {
 		{"linux", "/h", env{"DFO_CREDENTIALS_FILE": "~/k", "XDG_CONFIG_HOME": "/x"}, "~/k"},
 		{"linux", "", nil, ""},
 	} {
-		if got := (Host{c.os, c.home, hostWith(c.env).Getenv}).credentialsPath(); got != c.want {
+		if got := (Host{c.os, c.home, hostWith(c.env).Getenv}).CredentialsPath(); got != c.want {
 			t.Errorf("got %q, want %q", got, c.want)
 		}
 	}

@@ -11,12 +11,14 @@ import (
 
 // vector has the members of every rule's vectors.
 type vector struct {
-	Name, Platform, Home, Path, Text, URL, Key, Verdict, Reason, Client, Version, Value string
+	Name, Platform, Home, Path, Text, URL, Key, Verdict, Reason, Client, Version, Value, Directory string
 
 	Env      map[string]string
 	Headers  map[string]string
 	Profiles profiles
 	File     *string
+	CacheDir string  `json:"cache_dir"`
+	Legacy   string  `json:"legacy_directory"`
 	BaseURL  *string `json:"base_url"`
 	APIKey   any     `json:"api_key"`
 	Runtime  struct{ Name, Version string }
@@ -33,7 +35,11 @@ var outcomes = map[string]func(*testing.T, vector) (got, want string){
 		return base.URL + codeOf(err), v.URL + v.Error.Reason
 	},
 	"credentials-path": func(_ *testing.T, v vector) (string, string) {
-		return Host{v.Platform, v.Home, hostWith(v.Env).Getenv}.credentialsPath(), v.Path
+		return hostOn(v.Platform, v.Home, v.Env).CredentialsPath(), v.Path
+	},
+	"cache-dir": func(_ *testing.T, v vector) (string, string) {
+		dir, legacy, err := hostOn(v.Platform, v.Home, v.Env).CacheDirs(v.CacheDir)
+		return dir + " " + legacy + codeOf(err), v.Directory + " " + v.Legacy
 	},
 	"credentials-file": func(_ *testing.T, v vector) (string, string) {
 		found, bad := parseCredentials(v.Text)

@@ -8,6 +8,8 @@ import (
 	"errors"
 	"io"
 	"iter"
+
+	"github.com/dfogen/dfogen/runtime/internal/bom"
 )
 
 // ErrTooLarge reports a line or an event past the limit.
@@ -31,7 +33,7 @@ func Events(r io.Reader, limit int) iter.Seq2[Event, error] {
 		for first := true; lines.Scan(); first = false {
 			line := lines.Bytes()
 			if first {
-				line = bytes.TrimPrefix(line, []byte("\ufeff"))
+				line = bom.Trim(line)
 			}
 			if len(line) > 0 {
 				if event.add(line); len(event.Data) > limit+1 {
