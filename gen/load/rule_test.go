@@ -81,7 +81,7 @@ func TestRealVectorsShowEveryFact(t *testing.T) {
 		if read(upstream.NextDir(t)) == "" {
 			t.Errorf("%s: the newest vectors do not show %s", fact.Rule, fact.Key)
 		}
-		isNewer := strings.HasPrefix(fact.Rule, "timeout") || fact.Key == "legacy" || fact.Key == "fetched"
+		isNewer := strings.HasPrefix(fact.Rule, "timeout") || fact.Key == "legacy" || fact.Key == "fetched" || fact.Key == "columns"
 		if got := read(upstream.Dir(t)); !isNewer && got != fact.Default {
 			t.Errorf("%s: %s is %s, want the default %s", fact.Rule, fact.Key, got, fact.Default)
 		}

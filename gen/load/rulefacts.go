@@ -12,7 +12,8 @@ import (
 	"strings"
 )
 
-// RuleFact is a value that a client needs, and that a rule states only through its vectors.
+// RuleFact is a value that a client needs, and that a rule shows only through its
+// vectors or does not state in every revision.
 type RuleFact struct {
 	Rule, Key string
 	Meaning   string // completes the sentence "The value is ..."
@@ -80,6 +81,9 @@ var RuleFacts = []RuleFact{
 			folder, _, ok := strings.Cut(v.Path, "/"+v.SpecID+"/")
 			return when(ok && v.Entry == "manifest", subfolder(folder))
 		})},
+
+	{"role-keys", "columns", "the role key of each column that can hold a party's role", `{}`,
+		func([]vector) any { return nil }}, // newer rule files state it
 
 	{"timeout-and-retries", "seconds_variable", environment + "holds the time limit of a call, in seconds", `"DFO_TIMEOUT"`,
 		agreed(func(v vector) any { return when(v.Call != "", v.Variable) })},
