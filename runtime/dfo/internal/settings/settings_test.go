@@ -61,7 +61,7 @@ func TestBaseURL(t *testing.T) {
 			t.Errorf("%q: got %v", raw, err)
 		}
 	}
-	if got, _ := hostWith(nil).BaseURL(nil); got.URL != defaultBaseURL {
+	if got, _ := hostWith(nil).BaseURL(nil); got.URL != "https://developmentfinance.org/api/v1" {
 		t.Errorf("the default is %s", got.URL)
 	}
 }
