@@ -42,8 +42,9 @@ func TestFactsAreReadFromVectors(t *testing.T) {
 		{"cache-dir", `{"platform":"linux","home":"/h","root":"/h/c","directory":"/h/c/v2/x"}`, `{"subfolder":"v2/x"}`},
 		{"cache-layout", `{"entry":"file","path":"../up/ab"},{"entry":"fetched","path":"when/ab"},{"entry":"manifest","spec_id":"s","path":"m/n/s/v/a.json"}`,
 			`{"fetched":"when","manifests":"m/n"}`},
-		{"timeout-and-retries", `{"variable":"R","source":"default","resolved":3},{"variable":"R","argument":-1,"error":{"code":"x"}},
-			{"variable":"R","env":{"R":"6"},"error":{"code":"x"}},{"variable":"R","argument":99,"error":{"code":"x"}},
+		{"timeout-and-retries", `{"variable":"R","source":"default","resolved":3},{"variable":"R","argument":-1,"error":{"source":"argument"}},
+			{"variable":"R","env":{"R":"6"},"error":{"source":"environment"}},{"variable":"R","argument":99,"error":{"source":"argument"}},
+			{"variable":"R","argument":null,"env":{"R":"1"},"error":{"source":"argument"}},
 			{"variable":"T","call":"search","source":"default","resolved":7.5}`,
 			`{"count_variable":"R","default_count":3,"max_count":5,"search_seconds":7.5,"seconds_variable":"T"}`},
 	} {

@@ -107,7 +107,7 @@ type vector struct {
 	Env             map[string]string
 	Resolved        json.Number
 	Argument        any
-	Error           struct{ Code string }
+	Error           struct{ Source string }
 	CacheDir        string `json:"cache_dir"`
 	LegacyDirectory string `json:"legacy_directory"`
 	SpecID          string `json:"spec_id"`
@@ -124,7 +124,8 @@ func addVectorFacts(facts object, rule string, items []any) {
 			_ = json.Unmarshal(compact(items), &vectors) // a JSON member of another type stays empty, and so shows nothing
 		}
 		if value := fact.read(vectors); value != nil {
-			facts[fact.Key] = value
+			parsed, _ := parseObject("", compact(object{fact.Key: value})) // the types that a pinned file gives
+			maps.Copy(facts, parsed)
 		}
 	}
 }
@@ -218,10 +219,10 @@ func maxRetries(vectors []vector) any {
 	var refused []int64
 	for _, v := range vectors {
 		given := json.Number(v.Env[v.Variable])
-		if v.Argument != nil {
+		if v.Error.Source == "argument" {
 			given = json.Number(compact(v.Argument))
 		}
-		if n, _ := given.Int64(); v.Call == "" && v.Error.Code != "" && isCount(given) && n > 0 {
+		if n, _ := given.Int64(); v.Call == "" && v.Error.Source != "" && isCount(given) && n > 0 {
 			refused = append(refused, n)
 		}
 	}
