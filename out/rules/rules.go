@@ -160,7 +160,7 @@ const TimeoutAndRetriesDefaultCount = 2
 
 // TimeoutAndRetriesMaxCount is the largest number of retries that a client accepts. It belongs to the
 // rule "timeout-and-retries".
-const TimeoutAndRetriesMaxCount = 4
+const TimeoutAndRetriesMaxCount = 10
 
 // TimeoutAndRetriesSearchSeconds is the default time limit of a search, in seconds. It belongs to the
 // rule "timeout-and-retries".
