@@ -72,9 +72,15 @@ func holds(t *testing.T, dir string, want map[string]string) {
 	}
 }
 
+// dfogen 0.1.0 wrote pin-v1.json, and kept no trace of a rule's vectors. The facts that it kept have the same digest today.
 func TestRecordFormat(t *testing.T) {
-	dir := filepath.Join(t.TempDir(), "new")
-	mustWrite(t, gitSource(), dir)
+	dir, src := filepath.Join(t.TempDir(), "new"), gitSource()
+	files := contents(t, full)
+	files["rules/keys.json"] = `{"format_version": 1, "rule": "keys", "keys": {"title": "a"}}`
+	src.Dir = t.TempDir()
+	src.FS = os.DirFS(src.Dir)
+	put(t, src.Dir, files)
+	mustWrite(t, src, dir)
 	if diff := cmp.Diff(contents(t, "testdata")["pin-v1.json"], contents(t, dir)[pin.RecordFile]); diff != "" {
 		t.Errorf("(-want +got)\n%s", diff)
 	}

@@ -9,7 +9,6 @@ package cache
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -20,6 +19,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/dfogen/dfogen/runtime/dfo/internal/atomicfile"
 )
 
 // DefaultLimit is the size limit in bytes that the Python client applies too.
@@ -238,20 +239,13 @@ func (c *Cache) write(name string, data []byte) (stored bool) {
 	return err == nil
 }
 
-// replace writes a file whole, by a rename. It does not sync, because an entry
-// that a power cut leaves short fails its check when read.
+// replace writes an entry whole. An entry that a power cut leaves short fails its check when it is read.
 func replace(name string, data []byte) error {
-	dir := filepath.Dir(name)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
 		return err
 	}
-	temp := filepath.Join(dir, tempPrefix+rand.Text())
-	defer os.Remove(temp)
-	if err := os.WriteFile(temp, data, 0o666); err != nil {
-		return err
-	}
-	touch(temp)
-	return os.Rename(temp, name)
+	defer touch(name) // the disk's clock is coarser than the one that marks reads
+	return atomicfile.Put(name, data)
 }
 
 // touch marks an entry as just used. On a read-only disk it does nothing.

@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/dfogen/dfogen/runtime/dfo/internal/atomicfile"
 )
 
 const (
-	tempPrefix = ".dfo-go-"
+	tempPrefix = atomicfile.TempPrefix
 	// A temporary file or an empty folder of this age has no writer. A younger one may be about to take an entry.
 	abandonedAfter = time.Hour
 	// Other processes write too, so the folder is measured again after each such share of the limit.
