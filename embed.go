@@ -18,12 +18,8 @@ var GoMod []byte
 //go:embed go.sum
 var GoSum []byte
 
-// Runtime holds the sources under runtime/, without their tests. A pattern
-// cannot exclude, so each line spells "does not end in _test.go" for one depth.
-// A test names any source that they miss.
+// Runtime holds the folder runtime/. A pattern cannot exclude files, so the
+// tests are here too, and package output leaves them out of a copy.
 //
-//go:embed runtime/*/*[^t].go runtime/*/*[^s]t.go runtime/*/*[^_]???t.go
-//go:embed runtime/*/*/*[^t].go runtime/*/*/*[^s]t.go runtime/*/*/*[^_]???t.go
-//go:embed runtime/*/*/*/*[^t].go runtime/*/*/*/*[^s]t.go runtime/*/*/*/*[^_]???t.go
-//go:embed runtime/replay/*.json
+//go:embed runtime
 var Runtime embed.FS

@@ -7,53 +7,125 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/dfogen/dfogen/gen/load"
-	"github.com/dfogen/dfogen/gen/lock"
+	"github.com/dfogen/dfogen/gen/output"
 )
 
-// Check reports, as a unified diff, how the output in dir differs from what
-// [Generate] would write from src, or without one from the output's own
-// contract. Where the same contract came from is no difference. It writes nothing.
-func Check(ctx context.Context, console Console, src, dir string) error {
+// How much of a difference check prints unless it is asked for all of it.
+const (
+	checkFiles        = 20
+	checkLines        = 200
+	checkLinesPerFile = 40
+)
+
+// CheckRequest holds the flags of check.
+type CheckRequest struct {
+	Contract, Out string
+	All           bool
+}
+
+// Check reports how an output differs from what [Generate] would write from the
+// given contract, or else from the output's own. It writes nothing. The same
+// contract from another source is no difference.
+func Check(ctx context.Context, console Console, req CheckRequest) error {
 	finding := func(format string, args ...any) error {
 		fmt.Fprintf(console.Out, format+"\n", args...)
 		return ErrFinding
 	}
-	if _, err := os.Stat(dir); err != nil {
+	name, err := output.Find(req.Out)
+	if err != nil {
+		return err
+	}
+	if _, err := os.Stat(name); err != nil {
 		return fmt.Errorf("no output to check (--out names its folder): %w", err)
 	}
-	t, err := findTarget(dir)
+	f, err := output.Open(name)
+	switch {
+	case err != nil:
+		return err
+	case f.Unfinished():
+		return finding("a run of dfogen in %s has not finished: if it was killed, run it again", name)
+	case f.Lock == nil:
+		return finding("%v", f.NoLock())
+	case f.OtherVersion() != "":
+		// The copied runtime differs too, and a diff of it would bury the cause.
+		return finding("%s: run dfogen generate, or check with that version", f.OtherVersion())
+	}
+	if err := f.Usable(); err != nil {
+		return err
+	}
+	src, err := contractFor(ctx, f, req.Contract)
 	if err != nil {
 		return err
 	}
-	if t.earlier == nil {
-		return finding("%s has no %s: if it is an output, %s", dir, lock.Name, lock.Remedy)
-	}
-	// The copied runtime differs too, and a diff of it would bury the cause.
-	if line := t.otherVersion(); line != "" {
-		return finding("%s: run dfogen generate, or check with that version", line)
-	}
-	opened, err := t.open(ctx, src)
-	if err != nil {
-		return err
-	}
-	p, err := t.plan(opened.FS, t.earlier.Source, io.Discard)
-	if faults, ok := errors.AsType[load.Faults](err); ok && src == "" && t.keepsContract() {
-		return finding("%v\n%s is damaged: restore it, or generate with --contract", faults, filepath.Join(dir, lock.KeptDir))
+	p, err := loadAndPlan(ctx, f, src, f.Lock.Source, io.Discard)
+	if faults, ok := errors.AsType[load.Faults](err); ok && req.Contract == "" && f.KeepsContract() {
+		return finding("%s is damaged: restore it, or generate with --contract\n%v", filepath.Join(name, output.KeptDir), faults)
 	} else if err != nil {
 		return err
 	}
-	if len(p.changes) == 0 {
-		fmt.Fprintln(console.Out, dir, "is up to date")
+	if len(p.Changes) == 0 {
+		fmt.Fprintln(console.Out, name, "is up to date")
 		return nil
 	}
-	// The list is last, where the reader of a log starts.
-	for _, c := range p.changes {
-		fmt.Fprint(console.Out, c.Diff(filepath.ToSlash(filepath.Join(dir, c.Name))))
+	report, err := interruptible(ctx, func() (string, error) { return differences(name, p.Changes, req.All), nil })
+	if err != nil {
+		return err
 	}
-	for _, c := range p.changes {
-		fmt.Fprintf(console.Out, "%s: %s\n", filepath.Join(dir, c.Name), c.State)
+	return finding("%s is not what dfogen generate would write: %s\n%s", name, count(len(p.Changes), "file differs", "files differ"), strings.TrimSuffix(report, "\n"))
+}
+
+// differences lists the changed files of dir, and then gives their unified diffs.
+func differences(dir string, changes []output.Change, all bool) string {
+	var list, diffs strings.Builder
+	room, cut := checkLines, false
+	for i, c := range changes {
+		if !all && i == checkFiles {
+			fmt.Fprintf(&list, "and %d more\n", len(changes)-i)
+			cut = true
+			break
+		}
+		file := filepath.Join(dir, c.Name)
+		fmt.Fprintf(&list, "%s: %s\n", file, c.State)
+		if !all && room <= 0 {
+			cut = true
+			continue
+		}
+		diff := c.Diff(filepath.ToSlash(file))
+		if !all {
+			short := firstLines(diff, checkLinesPerFile)
+			diff, cut, room = short, cut || short != diff, room-strings.Count(short, "\n")
+		}
+		diffs.WriteString(diff)
 	}
-	return finding("%s is not what dfogen generate would write", dir)
+	if cut {
+		diffs.WriteString("This is a part of the difference: --all prints the whole.\n")
+	}
+	return list.String() + "\n" + diffs.String()
+}
+
+// firstLines cuts text to n lines of a readable length, and marks each cut with "...".
+func firstLines(text string, n int) string {
+	const width = 400
+	var out strings.Builder
+	for line := range strings.Lines(text) {
+		if n--; n < 0 {
+			return out.String() + "...\n"
+		}
+		if len(line) > width {
+			line = strings.ToValidUTF8(line[:width], "") + "...\n"
+		}
+		out.WriteString(line)
+	}
+	return out.String()
+}
+
+// count writes a number with the words that agree with it.
+func count(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
+	}
+	return fmt.Sprintf("%d %s", n, many)
 }

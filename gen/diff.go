@@ -9,6 +9,7 @@ import (
 	"github.com/dfogen/dfogen/gen/drift"
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
+	"github.com/dfogen/dfogen/gen/output"
 )
 
 // When diff has a finding.
@@ -44,7 +45,7 @@ func Diff(ctx context.Context, console Console, req DiffRequest) error {
 	if err != nil {
 		return err
 	}
-	if _, err := console.Out.Write(text); err != nil {
+	if _, err := console.For(req.Format).Write(text); err != nil {
 		return err
 	}
 	if req.FailOn == FailOnBreaking && report.Breaking() || req.FailOn == FailOnAny && len(report.Changes) > 0 {
@@ -56,7 +57,7 @@ func Diff(ctx context.Context, console Console, req DiffRequest) error {
 // labelledModel names a source by its label in an error, since a SRC may hold credentials.
 func labelledModel(ctx context.Context, label, src string) (*model.Model, error) {
 	var c *load.Contract
-	opened, err := openSource(ctx, src)
+	opened, err := output.OpenSource(ctx, src)
 	if err == nil {
 		c, err = load.Load(opened.FS)
 	}

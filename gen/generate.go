@@ -1,17 +1,16 @@
 package gen
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/dfogen/dfogen/gen/lock"
-	"github.com/dfogen/dfogen/gen/write"
-	"github.com/dfogen/dfogen/runtime/dfo/version"
+	"github.com/dfogen/dfogen/gen/load"
+	"github.com/dfogen/dfogen/gen/output"
+	"github.com/dfogen/dfogen/gen/source"
 )
 
 // Request holds the flags of generate. Where one is empty or nil, an existing
@@ -24,94 +23,87 @@ type Request struct {
 
 // Generate brings an output up to date. After an error the output is as it was.
 func Generate(ctx context.Context, console Console, req Request) error {
-	t, err := findTarget(req.Out)
+	name, err := output.Find(req.Out)
 	if err != nil {
 		return err
 	}
-	override(&t.options.Import, req.Import)
-	override(&t.options.NoTable, req.NoTable)
-	override(&t.options.NoRuntime, req.NoRuntime)
-	if err := t.vacant(); err != nil {
-		return err
-	}
-	src, err := t.open(ctx, req.Contract)
+	claim, err := output.ClaimFolder(ctx, name)
 	if err != nil {
 		return err
 	}
-	from, err := t.record(src)
+	defer claim.Release()
+	f, err := output.Open(name)
 	if err != nil {
 		return err
 	}
-	p, err := t.plan(src.FS, from, console.Err)
+	f.Options.Import = *cmp.Or(req.Import, &f.Options.Import)
+	f.Options.NoTable = *cmp.Or(req.NoTable, &f.Options.NoTable)
+	f.Options.NoRuntime = *cmp.Or(req.NoRuntime, &f.Options.NoRuntime)
+	if err := f.Usable(); err != nil {
+		return err
+	}
+	src, err := contractFor(ctx, f, req.Contract)
+	if err != nil {
+		return err
+	}
+	from, err := f.OriginOf(src)
+	if err != nil {
+		return err
+	}
+	p, err := loadAndPlan(ctx, f, src, from, console.Err)
 	if _, ok := errors.AsType[misfitError](err); ok {
 		return fmt.Errorf("%w\nUse a dfogen that fits this contract, or --no-runtime for the generated packages alone", err)
-	} else if err != nil {
-		return err
+	} else if err == nil && req.Contract == "" {
+		err = f.SameContract(p)
 	}
-	if req.Contract == "" {
-		if err := t.sameContract(p); err != nil {
-			return err
+	if err == nil {
+		err = claim.Apply(p.Changes)
+	}
+	if err == nil {
+		reportGenerated(console, f, p)
+	}
+	return err
+}
+
+// contractFor opens the contract that src names. Without one, that is the
+// output's own, and the embedded one for a new output.
+func contractFor(ctx context.Context, f *output.Folder, src string) (*source.Source, error) {
+	if src == "" && f.Lock != nil {
+		return f.Contract(ctx)
+	}
+	return output.OpenSource(ctx, cmp.Or(src, string(source.Embedded)))
+}
+
+func loadAndPlan(ctx context.Context, f *output.Folder, src *source.Source, from output.Origin, notes io.Writer) (*output.Plan, error) {
+	return interruptible(ctx, func() (*output.Plan, error) {
+		c, err := load.Load(src.FS)
+		if err != nil {
+			return nil, err
 		}
-	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if err := write.Apply(t.dir, p.changes); err != nil {
-		return err
-	}
-	t.report(console.Out, p)
-	if byModule := t.modulePath(); byModule != "" && byModule != p.root {
-		fmt.Fprintf(console.Err, "warning: go.mod gives %s the import path %s, and its packages import each other by %s: --import '' follows go.mod\n", t.name, byModule, p.root)
-	}
-	return nil
+		return plan(f, c, from, notes)
+	})
 }
 
-// sameContract refuses a plan that would change the output's contract unasked.
-func (t *target) sameContract(p *plan) error {
-	replaces := func(c write.Change) bool { return c.State == write.Stale || c.State == write.LeftOver }
-	switch {
-	case t.earlier == nil && slices.ContainsFunc(p.changes, replaces):
-		return fmt.Errorf("%s holds generated files, and no %s to name their contract: %s", t.name, lock.Name, lock.Remedy)
-	case t.keepsContract() && t.otherVersion() == "" && p.lock.Digest != t.earlier.Digest:
-		// The lock would go on naming a commit that the output no longer comes from.
-		return fmt.Errorf("%s was edited: restore it, or generate with --contract", filepath.Join(t.name, lock.KeptDir))
-	}
-	return nil
+// plan compares a folder with the output of a contract.
+func plan(f *output.Folder, c *load.Contract, from output.Origin, notes io.Writer) (*output.Plan, error) {
+	return f.Plan(c, from, func() (map[string][]byte, error) {
+		return sdk(c, f.ImportPath(), runtimePackages(f.Options), notes)
+	})
 }
 
-func override[T any](setting, flag *T) {
-	if flag != nil {
-		*setting = *flag
+func reportGenerated(console Console, f *output.Folder, p *output.Plan) {
+	if line := f.OtherVersion(); line != "" {
+		fmt.Fprintln(console.Out, line)
 	}
-}
-
-// otherVersion is the line to print if another version of dfogen wrote the output.
-func (t *target) otherVersion() string {
-	if t.earlier == nil || t.earlier.Generator == version.Version {
-		return ""
+	fmt.Fprintf(console.Out, "%s (%s): %s\n", f.Name, f.ImportPath(), output.Tally(p.Changes))
+	if f.Module == nil {
+		fmt.Fprintf(console.Out, "It is in no module, so it has a go.mod with the tested library versions. In %s, run:\n  go mod tidy\n", f.Name)
+		return
 	}
-	return fmt.Sprintf("%s was written by dfogen %q, and this is %q", t.name, t.earlier.Generator, version.Version)
-}
-
-func (t *target) report(out io.Writer, p *plan) {
-	if line := t.otherVersion(); line != "" {
-		fmt.Fprintln(out, line)
+	if args := p.Needs.Unmet(f.Module); len(args) > 0 {
+		fmt.Fprintf(console.Out, "For the tested library versions, run:\n  go get %s\n  go mod tidy\n", strings.Join(args, " "))
 	}
-	fmt.Fprintf(out, "%s (%s): %s\n", t.name, p.root, tally(p.changes))
-
-	if t.module == nil {
-		fmt.Fprintf(out, "It is in no module, so it has a go.mod with the tested library versions. In %s, run:\n  go mod tidy\n", t.name)
-	} else if args := p.needs.GoGet(t.module); len(args) > 0 {
-		fmt.Fprintf(out, "For the tested library versions, run:\n  go get %s\n  go mod tidy\n", strings.Join(args, " "))
+	if f.ModulePath() != f.ImportPath() {
+		fmt.Fprintf(console.Err, "warning: go.mod gives %s the import path %s, and its packages import each other by %s: --import '' follows go.mod\n", f.Name, f.ModulePath(), f.ImportPath())
 	}
-}
-
-func tally(changes []write.Change) string {
-	removed := 0
-	for _, c := range changes {
-		if c.State == write.LeftOver {
-			removed++
-		}
-	}
-	return fmt.Sprintf("%d written, %d removed", len(changes)-removed, removed)
 }

@@ -11,8 +11,8 @@ import (
 
 	"github.com/dfogen/dfogen/gen/harness"
 	"github.com/dfogen/dfogen/gen/load"
+	"github.com/dfogen/dfogen/gen/output"
 	"github.com/dfogen/dfogen/gen/source"
-	"github.com/dfogen/dfogen/gen/standalone"
 	"github.com/dfogen/dfogen/runtime/scenario"
 )
 
@@ -21,7 +21,7 @@ import (
 // contract, else from the embedded one. A scenario that fails is a finding, and
 // so is a contract that the runtime does not compile against.
 func Replay(ctx context.Context, console Console, src, dir string, names []string) error {
-	opened, err := openSource(ctx, cmp.Or(src, string(source.Embedded)))
+	opened, err := output.OpenSource(ctx, cmp.Or(src, string(source.Embedded)))
 	if err != nil {
 		return err
 	}
@@ -53,7 +53,7 @@ func Replay(ctx context.Context, console Console, src, dir string, names []strin
 }
 
 func replay(ctx context.Context, console Console, c *load.Contract, dir string, names []string) error {
-	files, err := sdk(c, harness.Root, []string{standalone.Replay, standalone.Table, standalone.Rest}, console.Err)
+	files, err := sdk(c, harness.Root, []string{output.Replay, output.Table, output.Rest}, console.Err)
 	if err != nil {
 		return err
 	}

@@ -12,20 +12,19 @@ import (
 	"github.com/dfogen/dfogen/gen/emit"
 	"github.com/dfogen/dfogen/gen/fit"
 	"github.com/dfogen/dfogen/gen/load"
-	"github.com/dfogen/dfogen/gen/lock"
 	"github.com/dfogen/dfogen/gen/model"
-	"github.com/dfogen/dfogen/gen/standalone"
+	"github.com/dfogen/dfogen/gen/output"
 	"github.com/dfogen/dfogen/gen/uses"
 )
 
 // runtimePackages lists the packages to copy for these options. What they import comes with them.
-func runtimePackages(o lock.Options) []string {
+func runtimePackages(o output.Options) []string {
 	if o.NoRuntime {
 		return nil
 	}
-	packages := []string{standalone.Client, standalone.Codec, standalone.Rest, standalone.Fakes}
+	packages := []string{output.Client, output.Codec, output.Rest, output.Fakes}
 	if !o.NoTable {
-		packages = append(packages, standalone.Table)
+		packages = append(packages, output.Table)
 	}
 	return packages
 }
@@ -41,9 +40,9 @@ func sdk(c *load.Contract, root string, runtime []string, notes io.Writer) (map[
 	if err := m.Faults.Err(); err != nil {
 		return nil, err
 	}
-	codec := path.Join(dfogen.Module, standalone.Codec)
+	codec := path.Join(dfogen.Module, output.Codec)
 	if len(runtime) > 0 {
-		codec = path.Join(root, standalone.Place(standalone.Codec))
+		codec = path.Join(root, output.Place(output.Codec))
 		if err := fitsRuntime(m, runtime); err != nil {
 			return nil, err
 		}
@@ -53,14 +52,14 @@ func sdk(c *load.Contract, root string, runtime []string, notes io.Writer) (map[
 	if err != nil {
 		return nil, err
 	}
-	copied, err := standalone.Copy(root, runtime...)
+	copied, err := output.Copy(root, nil, runtime...)
 	maps.Copy(files, copied)
 	return files, err
 }
 
 // fitsRuntime returns a misfitError if the contract lacks something that these packages use.
 func fitsRuntime(m *model.Model, runtime []string) error {
-	missing := uses.Missing(m, slices.Contains(runtime, standalone.Table))
+	missing := uses.Missing(m, slices.Contains(runtime, output.Table))
 	_, misfits := fit.Settle(m)
 	for _, misfit := range misfits {
 		missing = append(missing, misfit.String())

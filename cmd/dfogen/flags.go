@@ -32,6 +32,11 @@ func placeFlag(cmd *cobra.Command, value *string, name, kind, usage string) {
 	cobra.CheckErr(cmd.MarkFlagDirname(name))
 }
 
+// outFlag declares the flag that chooses among a module's outputs.
+func outFlag(cmd *cobra.Command, value *string) {
+	placeFlag(cmd, value, "out", "DIR", "the output folder (default: the module's one output)")
+}
+
 // word is the value of a flag that takes one of a few words.
 type word struct {
 	value   *string

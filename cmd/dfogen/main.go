@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -25,21 +26,41 @@ func main() {
 	// A run is short and keeps most of what it allocates, so collecting early is waste.
 	debug.SetGCPercent(400)
 
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// Left alone, a write to a closed pipe would end the program.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	interrupts := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		interrupts = append(interrupts, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), interrupts...)
 	context.AfterFunc(ctx, stop) // a second interrupt kills
-	switch err := rootCommand().ExecuteContext(ctx); {
+
+	root := rootCommand(pipe{os.Stdout}, pipe{os.Stderr})
+	switch err := root.ExecuteContext(ctx); {
+	case err == nil:
+	case ctx.Err() != nil:
+		fmt.Fprintln(console(root).Err, "dfogen: interrupted")
+		os.Exit(exitBad)
 	case errors.Is(err, gen.ErrFinding):
 		os.Exit(exitFinding)
-	case errors.Is(err, context.Canceled):
-		fmt.Fprintln(os.Stderr, "dfogen: interrupted")
-		os.Exit(exitBad)
-	case err != nil:
-		fmt.Fprintln(os.Stderr, "dfogen:", err)
+	default:
+		fmt.Fprintln(console(root).Err, "dfogen:", err)
 		os.Exit(exitBad)
 	}
 }
 
-func rootCommand() *cobra.Command {
+// pipe takes a closed pipe for a reader who has seen enough, and not for an error.
+type pipe struct{ io.Writer }
+
+func (p pipe) Write(data []byte) (int, error) {
+	n, err := p.Writer.Write(data)
+	if errors.Is(err, syscall.EPIPE) {
+		return len(data), nil
+	}
+	return n, err
+}
+
+func rootCommand(stdout, stderr io.Writer) *cobra.Command {
 	root := &cobra.Command{
 		Use:     "dfogen",
 		Version: version.Version,
@@ -50,21 +71,37 @@ SRC, wherever a contract is asked for, is one of:
   FOLDER         a contract folder, a spec-kit checkout, or a folder that generate wrote
   GIT_URL@REV    a branch, tag or commit of a git repository
 
+A command finds the module's output by its dfogen.lock, and upstream by the source
+in that file. Git sources are cached in DFOGEN_CACHE_DIR, else in the user's cache.
+
 Exit status: 0 fine, 1 a finding, 2 bad usage or bad input.`,
-		Example: `  dfogen generate --out internal/dfo
-  dfogen check --out internal/dfo
-  dfogen diff internal/dfo GIT_URL@main`,
+		Example: `  dfogen generate --out internal/dfo --contract GIT_URL@main
+  dfogen check
+  dfogen diff --uses ./...
+  dfogen upgrade --fix`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetOut(stdout)
+	root.SetErr(stderr)
 	root.SetVersionTemplate("dfogen {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(generateCommand(), checkCommand(), diffCommand(), pinCommand(), replayCommand(), mockCommand())
+	root.AddCommand(generateCommand(), checkCommand(), diffCommand(), pinCommand(), replayCommand(), mockCommand(), versionCommand())
 	// Left to cobra, an unknown shell gets the help text for a script, and exit 0.
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
 	completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 	return root
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "version",
+		Short:             "Print the version of dfogen",
+		Args:              arguments(cobra.ExactArgs(0)),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		Run:               func(cmd *cobra.Command, _ []string) { cmd.Println("dfogen", version.Version) },
+	}
 }
 
 // arguments adds the command's usage to what check refuses.
@@ -82,5 +119,5 @@ func usageError(cmd *cobra.Command, err error) error {
 }
 
 func console(cmd *cobra.Command) gen.Console {
-	return gen.Console{Out: cmd.OutOrStdout(), Err: cmd.ErrOrStderr()}
+	return gen.NewConsole(cmd.OutOrStdout(), cmd.ErrOrStderr())
 }

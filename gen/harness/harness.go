@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/dfogen/dfogen"
-	"github.com/dfogen/dfogen/gen/write"
+	"github.com/dfogen/dfogen/gen/output"
 	"github.com/dfogen/dfogen/templates"
 )
 
@@ -79,9 +79,5 @@ func writeModule(dir string, sdk map[string][]byte) error {
 	for name, data := range sdk {
 		files[sdkDir+"/"+name] = data
 	}
-	changes, err := write.Output{Dir: dir, Files: files}.Compare()
-	if err != nil {
-		return err
-	}
-	return write.Apply(dir, changes)
+	return output.WriteFiles(dir, files)
 }

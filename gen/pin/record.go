@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"slices"
 
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/source"
@@ -42,6 +44,12 @@ func ReadRecord(fsys fs.FS) (*Record, error) {
 		return nil, fmt.Errorf("%s: not a record that dfogen pin wrote", RecordFile)
 	}
 	return &record, nil
+}
+
+// NewRecord returns the record of a pin that holds these facts of src.
+func NewRecord(src *source.Source, facts map[string][]byte) *Record {
+	digest := Digest(facts)
+	return &Record{FormatVersion: formatVersion, Source: originOf(src, digest), Digest: digest, Files: slices.Sorted(maps.Keys(facts))}
 }
 
 // originOf says where facts with this digest came from. A copy of a pinned

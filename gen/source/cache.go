@@ -2,11 +2,13 @@ package source
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/dfogen/dfogen/gen/load"
+	"github.com/dfogen/dfogen/internal/turn"
 )
 
 // CacheVariable names the environment variable that moves the cache of git sources.
@@ -16,7 +18,12 @@ const CacheVariable = "DFOGEN_CACHE_DIR"
 // whole, by a rename, and never changes, so processes share it without a lock.
 type cache string
 
-func openCache() (cache, error) {
+func openCache() (_ cache, err error) {
+	defer func() {
+		if err != nil {
+			err = fmt.Errorf("no cache for git sources (set %s to a folder): %w", CacheVariable, err)
+		}
+	}()
 	root := os.Getenv(CacheVariable)
 	if root == "" {
 		user, err := os.UserCacheDir()
@@ -25,7 +32,7 @@ func openCache() (cache, error) {
 		}
 		root = filepath.Join(user, "dfogen")
 	}
-	dir, err := filepath.Abs(filepath.Join(root, "git", "v1"))
+	dir, err := filepath.Abs(filepath.Join(root, "git", "v2"))
 	if err != nil {
 		return "", err
 	}
@@ -42,45 +49,60 @@ func (c cache) has(commit string) bool {
 	return err == nil
 }
 
-func openRemote(ctx context.Context, src string) (*Source, error) {
-	from, err := parseRemote(src)
+func (from remote) open(ctx context.Context) (*Source, error) {
+	c, err := openCache()
 	if err != nil {
 		return nil, err
 	}
-	c, err := openCache()
-	if err != nil {
-		return nil, fmt.Errorf("no cache for git sources (set %s to a folder): %w", CacheVariable, err)
+	if from.moving && fullHash.MatchString(from.rev) {
+		from.rev = defaultBranch
 	}
 	commit := from.rev
 	if !c.has(commit) {
-		if commit, err = c.fill(ctx, from); err != nil {
+		err := c.withRepository(ctx, from, func(repo *repository) (err error) {
+			commit, err = c.fill(ctx, repo)
+			from = repo.remote
+			return err
+		})
+		if err != nil {
 			return nil, err
 		}
 	}
-	dir := c.entry(commit)
-	return &Source{Origin: Origin{Kind: Git, URL: from.url, Rev: from.rev, Commit: commit}, FS: confined(dir), Dir: dir}, nil
+	dir, origin := c.entry(commit), Origin{Kind: Git, URL: from.url, Rev: from.rev, Commit: commit}
+	return &Source{Origin: origin, Name: from.url, Upstream: origin, FS: confined(dir), Dir: dir, access: from}, nil
 }
 
-// fill asks the remote for the revision's commit, and fetches it unless the cache has it.
-func (c cache) fill(ctx context.Context, from remote) (commit string, err error) {
-	scratch, err := os.MkdirTemp(string(c), "fetch-")
+// withRepository calls use with an empty scratch repository, and then removes it.
+func (c cache) withRepository(ctx context.Context, from remote, use func(*repository) error) error {
+	// Runs for one revision take turns at one folder, so the next clears what a killed one left.
+	scratch := filepath.Join(string(c), fmt.Sprintf("fetch-%.12x", sha256.Sum256([]byte(from.url+"@"+from.rev))))
+	mine, err := turn.Take(ctx, scratch+".busy")
 	if err != nil {
-		return "", err
+		return err
+	}
+	defer mine.End()
+	if err := os.RemoveAll(scratch); err != nil {
+		return err
 	}
 	defer os.RemoveAll(scratch)
 
-	repo, err := newRepository(ctx, from, filepath.Join(scratch, "git"))
-	if err != nil {
-		return "", fmt.Errorf("a git source needs the git program: %w", err)
+	repo := &repository{from, scratch}
+	if _, err := repo.git(ctx, "", "init", "--quiet", "--bare", "--template=", "--object-format=sha1"); err != nil {
+		return fmt.Errorf("a git source needs the git program: %w", err)
 	}
+	return use(repo)
+}
+
+// fill asks the remote for the revision's commit, and fetches it unless the cache has it.
+func (c cache) fill(ctx context.Context, repo *repository) (commit string, err error) {
 	commit, ref, err := repo.resolve(ctx)
 	if err != nil || c.has(commit) {
 		return commit, err
 	}
-	if commit, err = repo.fetch(ctx, ref); err != nil {
+	if commit, err = repo.fetch(ctx, ref, "--depth=1"); err != nil {
 		return "", err
 	}
-	staged := filepath.Join(scratch, "contract")
+	staged := filepath.Join(repo.dir, "contract")
 	if err := repo.export(ctx, commit, staged); err != nil {
 		return "", err
 	}

@@ -25,7 +25,8 @@ var (
 )
 
 // noPrompts makes git, its credential manager and ssh fail where they would ask.
-var noPrompts = []string{"GIT_TERMINAL_PROMPT=0", "GCM_INTERACTIVE=never", "SSH_ASKPASS=false", "SSH_ASKPASS_REQUIRE=force"}
+// An empty GIT_ASKPASS overrides core.askPass too.
+var noPrompts = []string{"GIT_TERMINAL_PROMPT=0", "GIT_ASKPASS=", "GCM_INTERACTIVE=never", "SSH_ASKPASS=false", "SSH_ASKPASS_REQUIRE=force"}
 
 // repository is a scratch bare repository that talks to one remote.
 type repository struct {
@@ -33,22 +34,16 @@ type repository struct {
 	dir string
 }
 
-func newRepository(ctx context.Context, from remote, dir string) (repository, error) {
-	r := repository{from, dir}
-	_, err := r.git(ctx, "", "init", "--quiet", "--bare", "--template=", "--object-format=sha1")
-	return r, err
-}
-
 // git runs one command and returns its output. The error is what git said.
 func (r repository) git(ctx context.Context, stdin string, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "git", append([]string{
 		"--git-dir=" + r.dir,
-		"-c", "maintenance.auto=false", "-c", "gc.auto=0",
+		"-c", "fetch.unpackLimit=1", "-c", "maintenance.auto=false", "-c", "gc.auto=0",
 		"-c", "http.lowSpeedLimit=1", "-c", "http.lowSpeedTime=60",
 	}, args...)...)
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), ofOuterRepository.MatchString), noPrompts...)
 	cmd.Stdin = strings.NewReader(stdin)
-	cmd.WaitDelay = time.Second // a transport may outlive a cancelled git
+	cmd.WaitDelay = 300 * time.Millisecond // a transport may outlive a cancelled git
 	out, err := cmd.Output()
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -63,7 +58,7 @@ func (r repository) git(ctx context.Context, stdin string, args ...string) ([]by
 }
 
 // resolve returns the commit that the revision names now, and what to fetch for it.
-func (r repository) resolve(ctx context.Context) (commit, ref string, err error) {
+func (r *repository) resolve(ctx context.Context) (commit, ref string, err error) {
 	out, err := r.git(ctx, "", "ls-remote", "--", r.address, r.rev, r.rev+"^{}")
 	if err != nil {
 		return "", "", fmt.Errorf("cannot reach %s: %w", r.url, err)
@@ -75,10 +70,15 @@ func (r repository) resolve(ctx context.Context) (commit, ref string, err error)
 	}
 	for _, prefix := range []string{"", "refs/", "refs/tags/", "refs/heads/"} { // git's own order
 		if ref := prefix + r.rev; hashes[ref] != "" {
+			if r.moving && strings.HasPrefix(ref, "refs/tags/") {
+				return r.resolveDefault(ctx)
+			}
 			return cmp.Or(hashes[ref+"^{}"], hashes[ref]), ref, nil
 		}
 	}
 	switch hash := strings.ToLower(r.rev); {
+	case r.moving && (fullHash.MatchString(hash) || shortHash.MatchString(hash)):
+		return r.resolveDefault(ctx)
 	case fullHash.MatchString(hash):
 		return hash, hash, nil
 	case shortHash.MatchString(hash):
@@ -86,6 +86,11 @@ func (r repository) resolve(ctx context.Context) (commit, ref string, err error)
 		return commit, commit, err
 	}
 	return "", "", r.unknownRevision()
+}
+
+func (r *repository) resolveDefault(ctx context.Context) (commit, ref string, err error) {
+	r.rev = defaultBranch
+	return r.resolve(ctx)
 }
 
 // expand finds the commit of an abbreviated hash. No server does that, so it
@@ -102,10 +107,10 @@ func (r repository) expand(ctx context.Context, hash string) (string, error) {
 	return commit, nil
 }
 
-// fetch takes one commit without its history. A branch may have moved since it
-// was resolved, so the result is the commit that came.
-func (r repository) fetch(ctx context.Context, ref string) (commit string, err error) {
-	_, err = r.git(ctx, "", "fetch", "--quiet", "--depth=1", "--no-tags", "--no-recurse-submodules", "--", r.address, ref)
+// fetch takes one revision. A branch may have moved since it was resolved, so
+// the result is the commit that came.
+func (r repository) fetch(ctx context.Context, ref string, options ...string) (commit string, err error) {
+	_, err = r.git(ctx, "", slices.Concat([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}, options, []string{"--", r.address, ref})...)
 	switch {
 	case err != nil && strings.Contains(err.Error(), "not our ref"):
 		return "", r.unknownRevision()

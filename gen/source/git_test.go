@@ -31,7 +31,6 @@ func newOrigin(t *testing.T) origin {
 	t.Setenv(CacheVariable, t.TempDir())
 	t.Setenv("GIT_CONFIG_GLOBAL", filepath.Join(t.TempDir(), "config"))
 	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
-	t.Setenv("GIT_ASKPASS", "")
 	dir := filepath.Join(t.TempDir(), "spec kit")
 	o := origin{t, dir, "file:///" + strings.TrimPrefix(filepath.ToSlash(dir), "/")}
 	writeFile(t, dir, "README.md", "A repository.")
@@ -83,16 +82,53 @@ func TestFetchIsShallow(t *testing.T) {
 	o := newOrigin(t)
 	o.commit(load.OpenAPIFile, "first")
 	o.commit(load.OpenAPIFile, "second")
-	repo, err := newRepository(t.Context(), remote{address: o.url}, t.TempDir())
+	c := cache(t.TempDir())
+	err := c.withRepository(t.Context(), remote{address: o.url, rev: "main"}, func(repo *repository) error {
+		commit, err := c.fill(t.Context(), repo)
+		if out, _ := repo.git(t.Context(), "", "rev-list", commit); string(out) != commit+"\n" {
+			t.Errorf("history = %q, want one commit", out)
+		}
+		return err
+	})
 	if err != nil {
 		t.Fatal(err)
 	}
-	commit, err := repo.fetch(t.Context(), "main")
-	if err != nil {
-		t.Fatal(err)
+}
+
+func TestFollow(t *testing.T) {
+	o := newOrigin(t)
+	first := o.commit(load.OpenAPIFile, "first")
+	o.git("tag", "v1")
+	o.git("switch", "--create", "release")
+	release := o.commit(load.OpenAPIFile, "release")
+	o.git("switch", "main")
+	head := o.commit(load.OpenAPIFile, "head")
+	copyOf := func(rev string) *Source {
+		return Copy("sdk", nil, Origin{Kind: Git, URL: o.url, Rev: rev, Commit: first})
 	}
-	if out, err := repo.git(t.Context(), "", "rev-list", commit); string(out) != commit+"\n" {
-		t.Errorf("history = %q, %v, want one commit", out, err)
+	for rev, want := range map[string]string{"main": head, "HEAD": head, "release": release, "v1": head, first: head, first[:8]: head} {
+		if s, err := copyOf(rev).Follow(t.Context(), ""); err != nil || s.Commit != want {
+			t.Errorf("the head of %s is %+v (%v), want %s", rev, s, err, want)
+		}
+	}
+	if s, err := copyOf("main").Follow(t.Context(), "v1"); err != nil || s.Commit != first {
+		t.Errorf("@v1 is %+v (%v), want %s", s, err, first)
+	}
+	for _, from := range []Origin{{Kind: Folder}, {Kind: Git, URL: "--upload-pack=false"}, {Kind: Git, URL: o.dir}, {Kind: Git, URL: o.url, Rev: "gone"}} {
+		if _, err := Copy("sdk", nil, from).Follow(t.Context(), ""); err == nil {
+			t.Errorf("%+v has a head", from)
+		}
+	}
+}
+
+func TestRecordsOfACopyAreThoseOfItsCommit(t *testing.T) {
+	o := newOrigin(t)
+	o.commit("refs/one.json", "old")
+	commit := o.commit(load.OpenAPIFile, "one")
+	o.commit("refs/one.json", "new")
+	dir, err := Copy("sdk", os.DirFS(t.TempDir()), Origin{Kind: Git, URL: o.url, Rev: "main", Commit: commit}).Records(t.Context())
+	if got, _ := os.ReadFile(filepath.Join(dir, "refs", "one.json")); err != nil || string(got) != "old" {
+		t.Errorf("the example is %q (%v), want old", got, err)
 	}
 }
 
@@ -121,7 +157,7 @@ func TestConcurrentOpensLeaveOneEntry(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	if entries, err := os.ReadDir(filepath.Join(os.Getenv(CacheVariable), "git", "v1")); len(entries) != 1 || entries[0].Name() != commit {
+	if entries, err := os.ReadDir(filepath.Join(os.Getenv(CacheVariable), "git", "v2")); len(entries) != 1 || entries[0].Name() != commit {
 		t.Errorf("cache = %v, %v, want only %s", entries, err, commit)
 	}
 }
@@ -189,6 +225,13 @@ func TestCredentialsReachOnlyTheServer(t *testing.T) {
 	}))
 	defer server.Close()
 	t.Setenv("no_proxy", "*")
+	// If git asked this program, the last two sources below would open.
+	writeFile(t, o.dir, "ask", "#!/bin/sh\necho secret/1\n")
+	if err := os.Chmod(filepath.Join(o.dir, "ask"), 0o755); err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("GIT_ASKPASS", filepath.Join(o.dir, "ask"))
+	o.git("config", "--global", "core.askPass", filepath.Join(o.dir, "ask"))
 	as := func(userinfo string) string { return strings.Replace(server.URL, "//", "//"+userinfo, 1) + "/.git" }
 
 	if s := openWith(t, as("me:secret%2F1@")+"@main", "one"); s.URL != as("") {

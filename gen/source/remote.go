@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -16,7 +17,11 @@ type remote struct {
 	url     string // the address without them
 	rev     string
 	secrets []string
+	moving  bool // if rev is no branch, take the default branch in its place
 }
+
+// defaultBranch is the revision that names a remote's default branch.
+const defaultBranch = "HEAD"
 
 var (
 	schemes = []string{"file", "git", "http", "https", "ssh"}
@@ -34,6 +39,14 @@ var (
 
 func isRemote(src string) bool { return urlStart.MatchString(src) || scpStart.MatchString(src) }
 
+// remote parses a recorded origin, which is no more to be trusted than an argument.
+func (o Origin) remote(rev string) (remote, error) {
+	if !isRemote(o.URL) || strings.Contains(rev, "@") {
+		return remote{}, fmt.Errorf("%q at %q is not a git URL and a revision", redact(o.URL), rev)
+	}
+	return parseRemote(o.URL + "@" + cmp.Or(rev, defaultBranch))
+}
+
 // parseRemote splits a SRC that isRemote. Without @REV it names the default branch.
 func parseRemote(src string) (remote, error) {
 	if strings.ContainsFunc(src, unicode.IsControl) {
@@ -43,7 +56,7 @@ func parseRemote(src string) (remote, error) {
 	if match := urlStart.FindStringSubmatch(src); match != nil {
 		start, scheme = match[0], match[1]
 	}
-	r := remote{address: src, rev: "HEAD"}
+	r := remote{address: src, rev: defaultBranch}
 	if at := strings.LastIndexByte(src, '@'); at >= len(start) {
 		r.address, r.rev = src[:at], src[at+1:]
 	}

@@ -2,6 +2,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,8 +35,15 @@ var contractPaths = []string{".", SpecKitPath}
 // Source is a contract folder and where it came from. It needs no closing.
 type Source struct {
 	Origin
+	Name string // for reports: "embedded", a folder as it was given, or a URL without credentials
+	// Upstream is the git commit that the contract is, or was copied or pinned
+	// from. It is the zero Origin when no commit is known.
+	Upstream Origin
+
 	FS  fs.FS  // the contract folder; a link that leaves it is not followed
-	Dir string // absolute path of FS: in the cache for Git, empty for Embedded
+	Dir string // absolute path of FS: in the cache for Git; empty for Embedded and for a [Copy]
+
+	access remote // how a Git source was reached, with any credentials
 }
 
 // Origin is a source without anything that belongs to one machine or user, as
@@ -53,7 +61,7 @@ type Origin struct {
 // spec-kit checkout, or GIT_URL@REV. No error holds the credentials of a URL.
 func Open(ctx context.Context, src string) (*Source, error) {
 	if src == string(Embedded) {
-		return &Source{Origin: Origin{Kind: Embedded}, FS: contract.FS}, nil
+		return &Source{Origin: Origin{Kind: Embedded}, Name: src, FS: contract.FS}, nil
 	}
 	info, err := os.Stat(src)
 	switch {
@@ -62,12 +70,64 @@ func Open(ctx context.Context, src string) (*Source, error) {
 	case err == nil:
 		return nil, fmt.Errorf("%s is a file: name the contract folder, which holds %s", src, load.OpenAPIFile)
 	case isRemote(src):
-		return openRemote(ctx, src)
+		from, err := parseRemote(src)
+		if err != nil {
+			return nil, err
+		}
+		return from.open(ctx)
 	case errors.Is(err, fs.ErrPermission):
 		return nil, err
 	default:
 		return nil, fmt.Errorf("no folder %q: want a folder, %s, or GIT_URL@REV with an https://, ssh://, file:// or git@host:path URL", redact(src), Embedded)
 	}
+}
+
+// Copy returns the source for a copy of a contract that came from origin.
+func Copy(name string, fsys fs.FS, origin Origin) *Source {
+	s := &Source{Origin: origin, Name: name, FS: fsys}
+	if origin.Kind == Git {
+		s.Name, s.Upstream = origin.URL, origin
+	}
+	return s
+}
+
+// Follow opens a revision of the repository that the contract came from. An
+// empty rev is the head of the branch that it came from, or of the default
+// branch if it came from a tag or a commit. The head of the embedded contract
+// is the one in this program.
+func (s *Source) Follow(ctx context.Context, rev string) (*Source, error) {
+	switch {
+	case s.Kind == Embedded && rev == "":
+		return Open(ctx, string(Embedded))
+	case s.Upstream.Kind != Git:
+		return nil, fmt.Errorf("%s does not come from git, so it has no upstream to follow: name the new contract", s.Name)
+	}
+	from, err := s.Upstream.remote(cmp.Or(rev, s.Upstream.Rev))
+	if err != nil {
+		return nil, err
+	}
+	from.moving, from.secrets = rev == "", s.access.secrets
+	from.address = cmp.Or(s.access.address, from.address)
+	return from.open(ctx)
+}
+
+// Records returns the folder that holds what upstream published with the
+// contract: scenarios/, rules/ with their vectors, and the examples. For a copy
+// or a pin of a git commit, that is the commit, from the cache or else fetched.
+// It returns "" if no such folder is known, and the folder may lack any part.
+func (s *Source) Records(ctx context.Context) (string, error) {
+	if _, err := fs.Stat(s.FS, "scenarios"); err == nil || s.Upstream.Kind != Git || s.Kind == Git && s.Dir != "" {
+		return s.Dir, nil
+	}
+	from, err := s.Upstream.remote(s.Upstream.Commit)
+	if err != nil {
+		return "", err
+	}
+	whole, err := from.open(ctx)
+	if err != nil {
+		return "", err
+	}
+	return whole.Dir, nil
 }
 
 func openFolder(src string) (*Source, error) {
@@ -80,7 +140,7 @@ func openFolder(src string) (*Source, error) {
 		for _, within := range contractPaths {
 			dir := filepath.Join(root, within)
 			if _, err := os.Lstat(filepath.Join(dir, mark)); err == nil {
-				return &Source{Origin: Origin{Kind: Folder}, FS: confined(dir), Dir: dir}, nil
+				return &Source{Origin: Origin{Kind: Folder}, Name: src, FS: confined(dir), Dir: dir}, nil
 			} else if errors.Is(err, fs.ErrPermission) {
 				return nil, err
 			}

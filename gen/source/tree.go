@@ -26,7 +26,7 @@ type blob struct {
 
 var (
 	treeLine     = regexp.MustCompile(`(?s)^(\d+) blob (\w+) +(\d+)\t(.*)$`)
-	contractFile = regexp.MustCompile(`^([^/]+\.json$|(served|rules|scenarios)/)`)
+	contractFile = regexp.MustCompile(`^([^/]+\.json$|(served|rules|scenarios|refs|saved-files|provenance)/)`)
 )
 
 // export writes the contract of a commit into dir. It reads blobs and checks

@@ -2,4 +2,4 @@
 package version
 
 // Version goes into lock files and into the client header.
-const Version = "0.1.0"
+const Version = "0.2.0"

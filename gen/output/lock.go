@@ -1,5 +1,4 @@
-// Package lock reads and writes the file that says how an output was made.
-package lock
+package output
 
 import (
 	"encoding/json"
@@ -15,31 +14,31 @@ import (
 )
 
 const (
-	// Name is the lock file of an output.
-	Name = "dfogen.lock"
+	// LockFile is the file of an output that records how it was made.
+	LockFile = "dfogen.lock"
 	// KeptDir is the folder of an output that holds a copy of its contract.
 	// The go command skips a folder whose name starts with an underscore.
 	KeptDir = "_contract"
 
-	// Remedy says what to do about an output whose lock file is lost or damaged.
+	// lockRemedy says what to do about an output whose lock file is lost or damaged.
 	// Without the lock, nothing shows that the files in KeptDir are dfogen's.
-	Remedy = "restore the lock file, or delete any " + Name + " and " + KeptDir + " and generate with --contract and your options"
+	lockRemedy = "restore the lock file, or delete any " + LockFile + " and " + KeptDir + " and generate with --contract and your options"
 
-	formatVersion = 1
+	lockFormat = 1
 )
 
 // Lock is the content of a lock file.
 type Lock struct {
 	FormatVersion int      `json:"format_version"`
 	Generator     string   `json:"generator"` // dfogen's version
-	Source        Source   `json:"source"`
+	Source        Origin   `json:"source"`
 	Digest        string   `json:"digest"` // of the contract's facts
 	Options       Options  `json:"options"`
 	Files         []string `json:"files"` // sorted slash paths
 }
 
-// Source says where the contract came from.
-type Source struct {
+// Origin says where the contract of an output came from.
+type Origin struct {
 	source.Origin
 	// Path leads from the output to a contract in the same module. Without
 	// one, the contract is in KeptDir.
@@ -53,9 +52,9 @@ type Options struct {
 	NoRuntime bool   `json:"no_runtime"`
 }
 
-// Read returns the lock of an output, or nil for a folder that has none.
-func Read(dir string) (*Lock, error) {
-	file := filepath.Join(dir, Name)
+// readLock returns the lock of an output, or nil for a folder that has none.
+func readLock(dir string) (*Lock, error) {
+	file := filepath.Join(dir, LockFile)
 	data, err := os.ReadFile(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
@@ -64,20 +63,20 @@ func Read(dir string) (*Lock, error) {
 	}
 	var l Lock
 	err = json.Unmarshal(load.TrimBOM(data), &l)
-	if l.FormatVersion > formatVersion {
-		return nil, fmt.Errorf("%s has format_version %d, and this dfogen reads %d: upgrade dfogen", file, l.FormatVersion, formatVersion)
+	if l.FormatVersion > lockFormat {
+		return nil, fmt.Errorf("%s has format_version %d, and this dfogen reads %d: upgrade dfogen", file, l.FormatVersion, lockFormat)
 	}
 	if err == nil {
 		err = l.validate()
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is damaged (%w): %s", file, err, Remedy)
+		return nil, fmt.Errorf("%s is damaged (%w): %s", file, err, lockRemedy)
 	}
 	return &l, nil
 }
 
 func (l *Lock) validate() error {
-	if l.FormatVersion != formatVersion || l.Generator == "" {
+	if l.FormatVersion != lockFormat || l.Generator == "" {
 		return errors.New("it lacks format_version or generator")
 	}
 	if path.IsAbs(l.Source.Path) {
@@ -91,9 +90,9 @@ func (l *Lock) validate() error {
 	return nil
 }
 
-// Encode returns the text of the lock file.
-func (l Lock) Encode() []byte {
-	l.FormatVersion = formatVersion
+// encode returns the text of the lock file.
+func (l Lock) encode() []byte {
+	l.FormatVersion = lockFormat
 	data, _ := json.MarshalIndent(l, "", "  ") // strings and booleans always encode
 	return append(data, '\n')
 }

@@ -1,4 +1,4 @@
-package lock_test
+package output
 
 import (
 	"os"
@@ -8,52 +8,51 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/dfogen/dfogen/gen/lock"
 	"github.com/dfogen/dfogen/gen/source"
 )
 
 func fixture(t *testing.T) string {
 	t.Helper()
-	data, err := os.ReadFile(filepath.Join("testdata", lock.Name))
+	data, err := os.ReadFile(filepath.Join("testdata", LockFile))
 	if err != nil {
 		t.Fatal(err)
 	}
 	return string(data)
 }
 
-func read(t *testing.T, text string) (*lock.Lock, error) {
+func readLockText(t *testing.T, text string) (*Lock, error) {
 	t.Helper()
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, lock.Name), []byte(text), 0o666); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, LockFile), []byte(text), 0o666); err != nil {
 		t.Fatal(err)
 	}
-	return lock.Read(dir)
+	return readLock(dir)
 }
 
-func TestFormat1(t *testing.T) {
-	want := &lock.Lock{
+func TestLockFormat1(t *testing.T) {
+	want := &Lock{
 		FormatVersion: 1,
 		Generator:     "0.1.0",
-		Source: lock.Source{Origin: source.Origin{
+		Source: Origin{Origin: source.Origin{
 			Kind: source.Git, URL: "https://example.com/kit.git", Rev: "main", Commit: "0123456789abcdef0123456789abcdef01234567",
 		}},
 		Digest:  "sha256:00",
-		Options: lock.Options{Import: "example.com/sdk", NoTable: true},
+		Options: Options{Import: "example.com/sdk", NoTable: true},
 		Files:   []string{"_contract/actions.json", "wire/models.go"},
 	}
 	text := fixture(t)
-	if diff := cmp.Diff(text, string(want.Encode())); diff != "" {
+	if diff := cmp.Diff(text, string(want.encode())); diff != "" {
 		t.Error(diff)
 	}
 	for _, saved := range []string{text, "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n")} {
-		got, err := read(t, saved)
+		got, err := readLockText(t, saved)
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%v\n%s", err, diff)
 		}
 	}
 }
 
-func TestRefused(t *testing.T) {
+func TestLockRefused(t *testing.T) {
 	for _, c := range []struct{ old, edit, want string }{
 		{`"format_version": 1`, `"format_version": 2, "files": {}`, "upgrade dfogen"},
 		{`"format_version": 1,`, ``, "lacks format_version"},
@@ -63,7 +62,7 @@ func TestRefused(t *testing.T) {
 		{`wire/models.go`, `wire/../../main.go`, "not a file inside"},
 		{`"rev"`, `"path": "/contract", "rev"`, "not relative"},
 	} {
-		_, err := read(t, strings.Replace(fixture(t), c.old, c.edit, 1))
+		_, err := readLockText(t, strings.Replace(fixture(t), c.old, c.edit, 1))
 		if err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("with %s: got %v, want %q", c.edit, err, c.want)
 		}

@@ -1,6 +1,7 @@
-package write_test
+package output
 
 import (
+	"context"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -9,11 +10,9 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-
-	"github.com/dfogen/dfogen/gen/write"
 )
 
-const mark = "// " + write.Mark + "\n"
+const mark = "// " + Mark + "\n"
 
 type tree = map[string]string
 
@@ -54,20 +53,30 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func output(dir string, files tree, earlier ...string) write.Output {
-	o := write.Output{Dir: dir, Files: map[string][]byte{}, Earlier: earlier, DataDir: "data"}
+func planned(dir string, files tree, earlier ...string) ([]Change, error) {
+	wanted := map[string][]byte{}
 	for name, text := range files {
-		o.Files[name] = []byte(text)
+		wanted[name] = []byte(text)
 	}
-	return o
+	return compare(dir, wanted, earlier)
 }
 
-func update(o write.Output) error {
-	changes, err := o.Compare()
+// claimed makes the changes that plan gives, under a claim on dir.
+func claimed(dir string, plan func() ([]Change, error)) error {
+	claim, err := ClaimFolder(context.Background(), dir)
 	if err != nil {
 		return err
 	}
-	return write.Apply(o.Dir, changes)
+	defer claim.Release()
+	changes, err := plan()
+	if err != nil {
+		return err
+	}
+	return claim.Apply(changes)
+}
+
+func update(dir string, files tree, earlier ...string) error {
+	return claimed(dir, func() ([]Change, error) { return planned(dir, files, earlier...) })
 }
 
 func TestUpdate(t *testing.T) {
@@ -89,9 +98,9 @@ func TestUpdate(t *testing.T) {
 		},
 		{
 			name:    "left-over files go, with the folders that they empty",
-			before:  tree{"x/y/a.go": mark, "z/a.go": mark, "z/mine.go": "mine", "data/a.json": "{}", "data/mine.json": "{}"},
-			earlier: []string{"x/y/a.go", "z/a.go", "data/a.json", "gone/a.go"},
-			files:   tree{"a.go": mark}, after: tree{"a.go": mark, "z/mine.go": "mine", "data/mine.json": "{}"},
+			before:  tree{"x/y/a.go": mark, "z/a.go": mark, "z/mine.go": "mine", "_contract/a.json": "{}", "_contract/mine.json": "{}"},
+			earlier: []string{"x/y/a.go", "z/a.go", "_contract/a.json", "gone/a.go"},
+			files:   tree{"a.go": mark}, after: tree{"a.go": mark, "z/mine.go": "mine", "_contract/mine.json": "{}"},
 		},
 		{
 			name:   "a list that names a user's file does not remove it",
@@ -126,7 +135,7 @@ func TestUpdate(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			dir := plant(t, c.before)
-			err := update(output(dir, c.files, c.earlier...))
+			err := update(dir, c.files, c.earlier...)
 			if (err != nil) != (c.after == nil) {
 				t.Fatalf("error = %v", err)
 			}
@@ -142,7 +151,7 @@ func TestUnchangedFilesKeepTheirTime(t *testing.T) {
 	dir := plant(t, tree{"same.go": mark, "other.go": mark + "old"})
 	long := time.Unix(1e9, 0)
 	must(t, os.Chtimes(filepath.Join(dir, "same.go"), long, long))
-	must(t, update(output(dir, tree{"same.go": mark, "other.go": mark})))
+	must(t, update(dir, tree{"same.go": mark, "other.go": mark}))
 	info, err := os.Stat(filepath.Join(dir, "same.go"))
 	must(t, err)
 	if !info.ModTime().Equal(long) {
@@ -153,11 +162,11 @@ func TestUnchangedFilesKeepTheirTime(t *testing.T) {
 func TestFailureHalfwayIsUndone(t *testing.T) {
 	before := tree{"a.go": mark + "old", "old/a.go": mark}
 	dir := plant(t, before)
-	changes, err := output(dir, tree{"a.go": mark, "new/a.go": mark, "z/a.go": mark}, "old/a.go").Compare()
+	changes, err := planned(dir, tree{"a.go": mark, "new/a.go": mark, "z/a.go": mark}, "old/a.go")
 	must(t, err)
 	// After the comparison, a file appears where the last change needs a folder.
 	must(t, os.WriteFile(filepath.Join(dir, "z"), []byte("mine"), 0o666))
-	if err := write.Apply(dir, changes); err == nil {
+	if err := claimed(dir, func() ([]Change, error) { return changes, nil }); err == nil {
 		t.Fatal("no error")
 	}
 	before["z"] = "mine"
@@ -177,7 +186,7 @@ func TestNothingOutsideIsReached(t *testing.T) {
 			if c.link != "" {
 				must(t, os.Symlink(filepath.Join("..", "outside", c.to), filepath.Join(dir, c.link)))
 			}
-			if err := update(output(dir, tree{"a.go": mark, "wire/a.go": mark}, strings.Fields(c.earlier)...)); err == nil {
+			if err := update(dir, tree{"a.go": mark, "wire/a.go": mark}, strings.Fields(c.earlier)...); err == nil {
 				t.Error("no error")
 			}
 			holds(t, outside, tree{"a.go": mark + "theirs"})
@@ -187,7 +196,7 @@ func TestNothingOutsideIsReached(t *testing.T) {
 
 func TestCompareWritesNothing(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "new")
-	changes, err := output(dir, tree{"a.go": "one\n"}).Compare()
+	changes, err := planned(dir, tree{"a.go": "one\n"})
 	must(t, err)
 	want := "--- /dev/null\n+++ b/new/a.go\n@@ -0,0 +1 @@\n+one\n"
 	if len(changes) != 1 || changes[0].Diff("new/a.go") != want {

@@ -1,4 +1,4 @@
-package pin_test
+package output
 
 import (
 	"io/fs"
@@ -12,8 +12,21 @@ import (
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/pin"
 	"github.com/dfogen/dfogen/gen/source"
-	"github.com/dfogen/dfogen/gen/write"
 )
+
+const full = "../pin/testdata/full"
+
+func writePin(src *source.Source, dir string) (changes []Change, _ error) {
+	facts, err := pin.Facts(src.FS)
+	if err != nil {
+		return nil, err
+	}
+	err = claimed(dir, func() (_ []Change, err error) {
+		changes, err = PlanPin(dir, facts, pin.NewRecord(src, facts))
+		return changes, err
+	})
+	return changes, err
+}
 
 func folderSource(dir string) *source.Source {
 	return &source.Source{FS: os.DirFS(dir), Origin: source.Origin{Kind: source.Folder}, Dir: dir}
@@ -26,9 +39,9 @@ func gitSource() *source.Source {
 	}
 }
 
-func mustWrite(t *testing.T, src *source.Source, dir string) []write.Change {
+func mustWrite(t *testing.T, src *source.Source, dir string) []Change {
 	t.Helper()
-	_, changes, err := pin.Write(src, dir)
+	changes, err := writePin(src, dir)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,13 +75,6 @@ func put(t *testing.T, dir string, files map[string]string) {
 		if err := os.WriteFile(file, []byte(text), 0o666); err != nil {
 			t.Fatal(err)
 		}
-	}
-}
-
-func holds(t *testing.T, dir string, want map[string]string) {
-	t.Helper()
-	if diff := cmp.Diff(want, contents(t, dir)); diff != "" {
-		t.Errorf("(-want +got)\n%s", diff)
 	}
 }
 
@@ -106,7 +112,7 @@ func TestOnlyPinnedFilesAreRemoved(t *testing.T) {
 	put(t, smaller, files)
 
 	others := map[string]string{
-		"scenarios/mine.json": "{}", "rules/mine.json": `{"format_version":1}`, "README.md": "Mine.", "generated.go": "// " + write.Mark,
+		"scenarios/mine.json": "{}", "rules/mine.json": `{"format_version":1}`, "README.md": "Mine.", "generated.go": "// " + Mark,
 	}
 	put(t, dir, others)
 	mustWrite(t, folderSource(full), dir)
@@ -155,7 +161,7 @@ func TestRefusalLeavesTheTargetWhole(t *testing.T) {
 			}
 			put(t, dir, test.files)
 			before := contents(t, dir)
-			if _, _, err := pin.Write(folderSource(test.src), dir); err == nil || !strings.Contains(err.Error(), test.want) {
+			if _, err := writePin(folderSource(test.src), dir); err == nil || !strings.Contains(err.Error(), test.want) {
 				t.Errorf("Write = %v, want %q", err, test.want)
 			}
 			holds(t, dir, before)

@@ -1,12 +1,14 @@
-package standalone
+package output
 
 import (
 	"bytes"
 	"go/format"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -68,7 +70,7 @@ var X = 1
 
 func TestCopyIsCleanForAnyImportPath(t *testing.T) {
 	for _, root := range []string{"dfo", "a.example/x/internal/dfo", "github.com/b/sdk", "zoo.example/v2"} {
-		files, err := Copy(root, Client, Rest, Table, Fakes, Replay)
+		files, err := Copy(root, nil, Client, Rest, Table, Fakes, Replay)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -88,7 +90,7 @@ func TestCopyIsCleanForAnyImportPath(t *testing.T) {
 
 func TestOnlyTableBringsArrow(t *testing.T) {
 	linksArrow := func(packages ...string) bool {
-		files, err := Copy("dfo", packages...)
+		files, err := Copy("dfo", nil, packages...)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -97,7 +99,7 @@ func TestOnlyTableBringsArrow(t *testing.T) {
 				t.Errorf("%s is copied", name)
 			}
 		}
-		imports, err := Imports("dfo", files)
+		imports, err := importsOf("dfo", files)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -108,5 +110,28 @@ func TestOnlyTableBringsArrow(t *testing.T) {
 	}
 	if !linksArrow(Table) {
 		t.Error("table imports no Arrow")
+	}
+}
+
+func TestCopyTakesAnyNameAndDepth(t *testing.T) {
+	imports := func(dir string) *fstest.MapFile {
+		return &fstest.MapFile{Data: []byte("package p\n\nimport _ \"" + dfogen.Module + "/" + dir + "\"\n")}
+	}
+	plain := &fstest.MapFile{Data: []byte("package p\n")}
+	runtime := fstest.MapFS{
+		"runtime/dfo/manifest.go":              imports("runtime/dfo/internal/a/b/c"),
+		"runtime/dfo/manifest_test.go":         plain,
+		"runtime/dfo/testdata/x.json":          plain,
+		"runtime/dfo/optional.go":              imports("runtime/dfo/internal/unused"),
+		"runtime/dfo/internal/unused/x.go":     plain,
+		"runtime/dfo/internal/a/b/c/latest.go": plain,
+		"runtime/dfo/internal/a/b/c/x.json":    plain,
+		"runtime/dfo/recipe/optional.go":       plain,
+	}
+	keep := func(name string, _ []byte) bool { return path.Base(name) != "optional.go" }
+	files, err := copyFrom(runtime, "dfo", keep, []string{Client, Recipe})
+	want := []string{"internal/a/b/c/latest.go", "internal/a/b/c/x.json", "manifest.go"}
+	if diff := cmp.Diff(want, slices.Sorted(maps.Keys(files))); err != nil || diff != "" {
+		t.Errorf("%v\n%s", err, diff)
 	}
 }

@@ -1,0 +1,142 @@
+package output
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/dfogen/dfogen/gen/load"
+	"github.com/dfogen/dfogen/gen/pin"
+	"github.com/dfogen/dfogen/gen/source"
+	"github.com/dfogen/dfogen/runtime/dfo/version"
+	"github.com/dfogen/dfogen/templates"
+)
+
+const attributesFile = ".gitattributes"
+
+// Plan is what generate would do to a folder.
+type Plan struct {
+	Lock    Lock
+	Needs   Needs
+	Changes []Change
+}
+
+// OriginOf describes a source for the lock file. A folder inside the module is
+// in every checkout, so the lock names it and the output needs no copy.
+func (f *Folder) OriginOf(src *source.Source) (Origin, error) {
+	from := Origin{Origin: src.Origin}
+	if src.Kind != source.Folder || src.Dir == "" || f.Module == nil {
+		return from, nil
+	}
+	dir, err := physical(src.Dir)
+	if err == nil && inside(f.Module.Dir, dir) {
+		from.Path = filepath.ToSlash(relative(f.Dir, dir))
+	}
+	return from, err
+}
+
+// Plan compares the folder with the output of a contract. Code returns that
+// output's Go packages, and Plan adds the files that go with them.
+func (f *Folder) Plan(c *load.Contract, from Origin, code func() (map[string][]byte, error)) (*Plan, error) {
+	p := &Plan{Lock: Lock{Generator: version.Version, Source: from, Options: f.Options}}
+	var (
+		wg   sync.WaitGroup
+		kept map[string][]byte
+	)
+	wg.Go(func() {
+		p.Lock.Digest = pin.Digest(pin.Of(c))
+		if from.Path == "" {
+			kept = pin.WithProse(c)
+		}
+	})
+	files, err := code()
+	if wg.Wait(); err != nil {
+		return nil, err
+	}
+	imports, err := importsOf(f.ImportPath(), files)
+	if err != nil {
+		return nil, err
+	}
+	p.Needs = Tested().For(imports...)
+	if err := f.addFixedText(files, p.Needs, kept != nil); err != nil {
+		return nil, err
+	}
+	for name, data := range kept {
+		files[KeptDir+"/"+name] = data
+	}
+
+	// Once written, go.mod belongs to the user and the go command.
+	p.Lock.Files = slices.DeleteFunc(slices.Sorted(maps.Keys(files)), func(name string) bool { return name == "go.mod" })
+	files[LockFile] = p.Lock.encode()
+
+	var earlier []string
+	if f.Lock != nil {
+		earlier = slices.Concat(f.Lock.Files, []string{LockFile})
+	}
+	if p.Changes, err = compare(f.Dir, files, earlier); err != nil {
+		return nil, fmt.Errorf("reading %s: %w", f.Name, err)
+	}
+	// Users may have attributes of their own here, which then stay.
+	p.Changes = slices.DeleteFunc(p.Changes, func(c Change) bool {
+		return c.Name == attributesFile && c.State != Missing && !marked(c.Old)
+	})
+	return p, nil
+}
+
+// addFixedText adds the README, .gitattributes and, outside a module, go.mod.
+func (f *Folder) addFixedText(files map[string][]byte, needs Needs, keepsContract bool) error {
+	data := struct {
+		Needs
+		Mark, Version, Import string
+		KeepsContract         bool
+		Has                   map[string]bool // the top folders of the output
+		Files                 map[string][]byte
+	}{needs, Mark, version.Version, f.ImportPath(), keepsContract, map[string]bool{}, files}
+	for name := range files {
+		top, _, _ := strings.Cut(name, "/")
+		data.Has[top] = true
+	}
+	for _, text := range []struct {
+		name   string
+		wanted bool
+	}{{"README.md", !f.Options.NoRuntime}, {attributesFile, true}, {"go.mod", f.Module == nil}} {
+		if !text.wanted {
+			continue
+		}
+		rendered, err := templates.Render(strings.TrimPrefix(text.name, ".")+".tmpl", data)
+		if err != nil {
+			return err
+		}
+		files[text.name] = rendered
+	}
+	return nil
+}
+
+// SameContract refuses a plan that would give the output another contract when
+// the user has named none.
+func (f *Folder) SameContract(p *Plan) error {
+	replaces := func(c Change) bool { return c.State == Stale || c.State == LeftOver }
+	switch {
+	case f.Lock == nil && slices.ContainsFunc(p.Changes, replaces):
+		return fmt.Errorf("%s holds generated files, and no %s to name their contract: %s", f.Name, LockFile, lockRemedy)
+	// Each version of dfogen has its own rules for a digest.
+	case f.KeepsContract() && f.OtherVersion() == "" && p.Lock.Digest != f.Lock.Digest:
+		// The lock would go on naming a commit that the output no longer comes from.
+		return fmt.Errorf("%s was edited: restore it, or generate with --contract", filepath.Join(f.Name, KeptDir))
+	}
+	return nil
+}
+
+// Tally counts changes in words, such as "3 written, 1 removed".
+func Tally(changes []Change) string {
+	removed := 0
+	for _, c := range changes {
+		if c.State == LeftOver {
+			removed++
+		}
+	}
+	return fmt.Sprintf("%d written, %d removed", len(changes)-removed, removed)
+}
