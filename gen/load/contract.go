@@ -33,12 +33,13 @@ type Contract struct {
 	// generated from it, because only the specification's prose says what they mean.
 	Unknown Faults
 
-	// Written holds the JSON value of each file, by slash path, and Facts holds
-	// the same without the prose. Numbers are json.Numbers.
-	Written, Facts map[string]map[string]any
+	// Written holds each file by its slash path, as compact JSON with sorted
+	// keys. Facts holds the same without the prose.
+	Written, Facts map[string]json.RawMessage
 }
 
 // Schema is one JSON Schema. The schema true is the zero Schema.
+// OpenAPI 3.0's nullable and boolean exclusive bounds are given as 3.1 says them.
 // Every json.RawMessage in it is compact, with sorted keys, and nil when absent.
 type Schema struct {
 	Pointer string // where it stands in the OpenAPI document
@@ -100,25 +101,33 @@ type Operation struct {
 	Parameters           []Parameter // by location, then name
 	Body                 *Body
 	Responses            []Response // by status
+	Server               string     // the pointer of a server that replaces the document's for this operation, or empty
 }
 
 // Parameter is a path, query, header or cookie parameter.
 type Parameter struct {
-	Pointer     string
-	Name, In    string
-	Required    bool
-	Deprecated  bool
-	Description string
-	Schema      *Schema // never nil
-	Style       string  // with the location's default applied
-	Explode     bool    // with the style's default applied
-	MediaType   string  // set when the parameter has content in place of a schema
+	Pointer       string
+	Name, In      string
+	Required      bool
+	Deprecated    bool
+	Description   string
+	Schema        *Schema // never nil
+	Style         string  // with the location's default applied
+	Explode       bool    // with the style's default applied
+	AllowReserved bool
+	MediaType     string // set when the parameter has content in place of a schema
 }
 
 // Body is a request body.
 type Body struct {
-	Required bool
-	Content  map[string]*Schema // by media type; no nil value
+	Required  bool
+	Content   map[string]*Schema // by media type; no nil value
+	Encodings []Encoding
+}
+
+// Encoding locates a rule of its own for writing one property of a form.
+type Encoding struct {
+	MediaType, Pointer string
 }
 
 // Response is one status of an operation.

@@ -4,59 +4,78 @@ import (
 	"cmp"
 	"encoding/json"
 	"math/big"
-	"net/url"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/pb33f/libopenapi/index"
 )
 
-// document is an OpenAPI document, checked against the grammar.
+// document is an OpenAPI document being read. It is checked against the
+// grammar first, because libopenapi stops at its first fault, gives that no
+// pointer, and passes over a keyword of the wrong type. The check leaves a tree
+// of the document's facts, which libopenapi then resolves and reads.
 type document struct {
-	places     map[string]*place // every object of the grammar, by pointer
-	references []reference
-	identified map[string]string // the pointer of each $id and anchor, by URL
-	faults     Faults
+	parts  []*part         // every object of the grammar
+	partOf map[*node]*part // by its facts
+	faults Faults
 
-	outlineBytes int // about the size of the outline so far
+	index      *index.SpecIndex
+	anchors    map[string]*part // by absolute URI
+	references []reference
+	found      map[string]*part // what each absolute URI led to
+	scans      int              // distinct references that lead to no component
+
+	operationBytes int // about the size of the operations read so far
 }
 
-// place is one object of the grammar.
-type place struct {
+// part is one object of the grammar, such as a schema or a parameter.
+type part struct {
 	kind    kind
 	pointer string
-	written object // as in the file
-	facts   object // its keywords in the grammar, without prose
-	never   bool   // the schema false
+	facts   *node // its keywords in the grammar, without prose
+	size    int   // about the bytes of its own text
 
-	target  *place            // where its $ref leads
-	mapping map[string]string // a discriminator's values, each with a component's name
-	schema  *Schema           // once built
+	summary, description *node // nil when absent
+	target               *part // where its $ref leads
+
+	schema *Schema // of a schema
+	bare   bool    // the schema has one keyword, which may be its $ref
 }
 
-// scope is what a schema inherits from the schemas around it.
+// scope is what an object inherits from the objects around it.
 type scope struct {
-	base  *url.URL // of the nearest $id
-	root  string   // pointer of the outermost
-	depth int
+	owner *part  // the nearest
+	base  string // the URI of the nearest $id
+	root  string // the pointer of the outermost schema
+	depth int    // how many schemas
 }
 
 var openAPI31 = regexp.MustCompile(`^3\.1(\.|$)`)
 
 // readDocument fills in the schemas, operations and tags, and returns the document's facts.
-func (c *Contract) readDocument(root object) (object, Faults) {
-	d := &document{places: map[string]*place{}, identified: map[string]string{documentURL.String(): ""}}
-	if !openAPI31.MatchString(member[string](root, "openapi")) {
-		d.faultf("/openapi", "got %s, want an OpenAPI 3.1 version such as \"3.1.0\"", compact(root["openapi"]))
+func (c *Contract) readDocument(written *node) (json.RawMessage, Faults) {
+	d := &document{partOf: map[*node]*part{}, index: newIndex(), anchors: map[string]*part{}, found: map[string]*part{}}
+	if version := get(written, "openapi"); !openAPI31.MatchString(textOf(version)) {
+		d.faultf("/openapi", "got %s, want an OpenAPI 3.1 version such as \"3.1.0\"", encode(nil, cmp.Or(version, scalarNode(nullTag, "null"))))
 		return nil, d.faults
 	}
-	facts := d.object(documentKind, root, "", scope{base: documentURL})
-	d.resolveReferences()
-	if len(d.faults) > 0 {
+	root := d.object(documentKind, written, "", scope{base: documentURI})
+	facts := encode(nil, root) // the steps below change the tree
+	d.prepareSchemas()
+	if d.resolveReferences(root); len(d.faults) > 0 {
 		return nil, d.faults
 	}
-	c.Schemas = d.schemas(member[object](member[object](facts, "components"), "schemas"), componentSchemas)
-	c.Operations, c.Tags = d.operations()
+	d.readSchemas()
+	c.Schemas = map[string]*Schema{}
+	for name, schema := range members(get(get(root, "components"), "schemas")) {
+		c.Schemas[name] = d.partOf[schema].schema
+	}
+	c.Operations, c.Tags = d.operations(root), map[string]string{}
+	for tag := range d.list(root, "tags") {
+		c.Tags[textOf(get(tag.facts, "name"))] = textOf(tag.description)
+	}
 	return facts, d.faults
 }
 
@@ -65,107 +84,117 @@ func (d *document) faultf(pointer, format string, args ...any) {
 }
 
 // is reports whether a value has a JSON type, and records a fault if not.
-func (d *document) is(want string, value any, at string) bool {
-	got := typeOf(value)
-	if got != want {
-		d.faultf(at, "got %s, want %s", got, want)
+func (d *document) is(tag string, value *node, at string) bool {
+	if value.Tag != tag {
+		d.faultf(at, "got %s, want %s", jsonTypeNames[value.Tag], jsonTypeNames[tag])
 	}
-	return got == want
+	return value.Tag == tag
 }
 
-// object checks one object of the grammar, records its place, and returns its facts.
-func (d *document) object(k kind, written object, at string, in scope) object {
-	p := &place{kind: k, pointer: at, written: written, facts: make(object, len(written))}
-	d.places[at] = p
+func (d *document) add(k kind, at string, facts *node) *part {
+	p := &part{kind: k, pointer: at, facts: facts, size: len(at)}
+	d.parts, d.partOf[facts] = append(d.parts, p), p
+	return p
+}
+
+// object checks one object of the grammar, and returns its facts.
+func (d *document) object(k kind, written *node, at string, in scope) *node {
+	p := d.add(k, at, objectNode(make([]*node, 0, len(written.Content))))
+	in.owner = p
 	if k == schemaKind {
-		in.base, in.root = d.identify(p, in.base), cmp.Or(in.root, at)
+		in.base, in.root = d.identify(p, written, in.base), cmp.Or(in.root, at)
 	}
-	for name, value := range written {
-		word, ok := keywordOf(k, name)
-		if !ok {
+	words := grammar[k]
+	for i := 0; i < len(written.Content); i += 2 {
+		key, value := written.Content[i], written.Content[i+1]
+		word, known := words[key.Value]
+		if !known && !strings.HasPrefix(key.Value, "x-") {
+			word, known = words[anyKey]
+			// FastAPI serves any method, and an operation must not vanish without a word.
+			if k == pathItemKind && value.Tag == objectTag {
+				d.faultf(at+"/"+escape(key.Value), "%q is not a method of OpenAPI 3.1", key.Value)
+			}
+		}
+		if !known {
 			continue
 		}
-		if facts := d.keyword(word, value, at+"/"+escape(name), in); word.kind != prose {
-			p.facts[name] = facts
+		switch facts := d.keyword(word, value, at+"/"+escape(key.Value), in); {
+		case word.kind != prose:
+			p.facts.Content = append(p.facts.Content, key, facts)
+		case key.Value == "summary":
+			p.summary = value
+		default:
+			p.description = value
 		}
 	}
-	if to, ok := p.facts["$ref"].(string); ok {
-		d.references = append(d.references, reference{from: p, to: to, scope: in})
-	}
-	if _, refers := p.facts["$ref"]; !refers || k == pathItemKind {
+	d.noteReferences(p, in)
+	if get(p.facts, "$ref") == nil {
 		d.checkMembers(p)
-	}
-	if k == discriminatorKind {
-		d.noteMapping(p, in)
 	}
 	return p.facts
 }
 
-func keywordOf(k kind, name string) (keyword, bool) {
-	word, ok := grammar[k][name]
-	if !ok && !strings.HasPrefix(name, "x-") {
-		word, ok = grammar[k][anyKey]
-	}
-	return word, ok
-}
-
 // keyword checks what a keyword holds, and returns its facts.
-func (d *document) keyword(word keyword, value any, at string, in scope) any {
+func (d *document) keyword(word keyword, value *node, at string, in scope) *node {
 	switch {
 	case word.form == one:
 		return d.value(word.kind, value, at, in)
-	case word.form == named && d.is("object", value, at):
-		facts := make(object, len(value.(object)))
-		for name, item := range value.(object) {
-			facts[name] = d.value(word.kind, item, at+"/"+escape(name), in)
+	case word.form == named && d.is(objectTag, value, at):
+		content := slices.Clone(value.Content)
+		for i := 0; i < len(content); i += 2 {
+			content[i+1] = d.value(word.kind, content[i+1], at+"/"+escape(content[i].Value), in)
 		}
-		return facts
-	case word.form != named && d.is("array", value, at):
-		facts := make([]any, len(value.([]any)))
-		for i, item := range value.([]any) {
-			facts[i] = d.value(word.kind, item, at+"/"+strconv.Itoa(i), in)
+		return objectNode(content)
+	case word.form != named && d.is(arrayTag, value, at):
+		items := make([]*node, len(value.Content))
+		for i, item := range value.Content {
+			items[i] = d.value(word.kind, item, at+"/"+strconv.Itoa(i), in)
 		}
 		if word.form == set {
-			return sortedSet(stringsOf(facts))
+			return sortedSet(items)
 		}
-		return facts
+		return arrayNode(items)
 	}
-	return nil
+	return objectNode(nil)
 }
 
-func (d *document) value(k kind, value any, at string, in scope) any {
+func (d *document) value(k kind, value *node, at string, in scope) *node {
+	in.owner.size += len(value.Value) + 1
 	switch k {
+	case anyObject:
+		d.is(objectTag, value, at)
+		fallthrough
 	case anyValue:
-	case text, boolean:
-		d.is(string(k), value, at)
-	case prose:
-		d.is("string", value, at)
-	case number:
-		if d.is("number", value, at) {
-			return plainNumber(value.(json.Number))
+		return scalarNode(dataTag, string(encode(nil, value)))
+	case text, prose:
+		d.is(stringTag, value, at)
+	case boolean:
+		d.is(booleanTag, value, at)
+	case number, bound:
+		if (k == number || value.Tag != booleanTag) && d.is(numberTag, value, at) {
+			return scalarNode(numberTag, plainNumber(value.Value))
 		}
 	case typeNames:
 		return d.types(value, at)
 	case mappingTarget:
 		// For a nested union, pydantic writes a schema in place of a reference.
-		if _, isReference := value.(string); !isReference {
+		if value.Tag != stringTag {
 			return d.value(schemaKind, value, at, in)
 		}
 	case schemaKind:
 		if in.depth++; in.depth > MaxSchemaDepth {
 			d.faultf(at, "schemas nest deeper than the limit of %d levels", MaxSchemaDepth)
-			return nil
+			return objectNode(nil)
 		}
-		if allows, ok := value.(bool); ok {
-			d.places[at] = &place{kind: k, pointer: at, never: !allows}
-			return allows
+		if value.Tag == booleanTag {
+			return d.add(k, at, value).facts
 		}
 		fallthrough
 	default:
-		if d.is("object", value, at) {
-			return d.object(k, value.(object), at, in)
+		if d.is(objectTag, value, at) {
+			return d.object(k, value, at, in)
 		}
-		d.places[at] = &place{kind: k, pointer: at} // so that a reference to it is no second fault
+		return d.add(k, at, objectNode(nil)).facts // so that a reference to it is no second fault
 	}
 	return value
 }
@@ -173,18 +202,15 @@ func (d *document) value(k kind, value any, at string, in scope) any {
 var jsonTypes = []string{"array", "boolean", "integer", "null", "number", "object", "string"}
 
 // types checks the keyword type: a name, or a list of names.
-func (d *document) types(value any, at string) any {
-	names, isList := value.([]any)
-	if !isList {
-		names = []any{value}
+func (d *document) types(value *node, at string) *node {
+	names := []*node{value}
+	if value.Tag == arrayTag {
+		names, value = value.Content, sortedSet(slices.Clone(value.Content))
 	}
 	for _, name := range names {
-		if text, _ := name.(string); !slices.Contains(jsonTypes, text) {
-			d.faultf(at, "unknown type %s: want one of %s", compact(name), strings.Join(jsonTypes, ", "))
+		if !slices.Contains(jsonTypes, textOf(name)) {
+			d.faultf(at, "unknown type %s: want one of %s", encode(nil, name), strings.Join(jsonTypes, ", "))
 		}
-	}
-	if isList {
-		return sortedSet(stringsOf(names))
 	}
 	return value
 }
@@ -192,46 +218,27 @@ func (d *document) types(value any, at string) any {
 var statusKey = regexp.MustCompile(`^(default|[1-5](XX|\d\d))$`)
 
 // checkMembers applies the rules of OpenAPI that the grammar cannot state.
-func (d *document) checkMembers(p *place) {
+func (d *document) checkMembers(p *part) {
 	for _, name := range mandatory[p.kind] {
-		if _, ok := p.facts[name]; !ok {
+		if get(p.facts, name) == nil {
 			d.faultf(p.pointer, "%s has no %q", p.kind, name)
 		}
 	}
-	switch p.kind {
-	case pathsKind:
-		for path := range p.facts {
-			if !strings.HasPrefix(path, "/") {
-				d.faultf(p.pointer+"/"+escape(path), "a path must start with /")
-			}
-		}
-	case pathItemKind:
-		// FastAPI serves any method, and an operation must not vanish without a word.
-		for name, value := range p.written {
-			if _, known := p.facts[name]; !known && typeOf(value) == "object" && !strings.HasPrefix(name, "x-") {
-				d.faultf(p.pointer+"/"+escape(name), "%q is not a method of OpenAPI 3.1", name)
-			}
-		}
-	case responsesKind:
-		for status := range p.facts {
-			if !statusKey.MatchString(status) {
-				d.faultf(p.pointer+"/"+escape(status), "want a status such as 200, 2XX or default")
-			}
-		}
-	case parameterKind:
-		if in, ok := p.facts["in"].(string); ok && defaultStyles[in] == "" {
-			d.faultf(p.pointer+"/in", "unknown location %q: want one of cookie, header, path, query", in)
+	for name, value := range members(p.facts) {
+		switch {
+		case p.kind == pathsKind && !strings.HasPrefix(name, "/"):
+			d.faultf(p.pointer+"/"+escape(name), "a path must start with /")
+		case p.kind == responsesKind && !statusKey.MatchString(name):
+			d.faultf(p.pointer+"/"+escape(name), "want a status such as 200, 2XX or default")
+		case p.kind == parameterKind && name == "in" && value.Tag == stringTag && defaultStyles[value.Value] == "":
+			d.faultf(p.pointer+"/in", "unknown location %q: want one of cookie, header, path, query", value.Value)
 		}
 	}
 }
 
-func sortedSet(texts []string) []any {
-	slices.Sort(texts)
-	items := []any{}
-	for _, text := range slices.Compact(texts) {
-		items = append(items, text)
-	}
-	return items
+func sortedSet(texts []*node) *node {
+	slices.SortFunc(texts, func(a, b *node) int { return strings.Compare(a.Value, b.Value) })
+	return arrayNode(slices.Compact(texts)) // equal strings share a node
 }
 
 // modestNumber matches a number that is short when written without an exponent.
@@ -239,11 +246,11 @@ var modestNumber = regexp.MustCompile(`^[-.\d]{1,100}([eE][-+]?0*\d{1,2})?$`)
 
 // plainNumber gives a bound one exact spelling: Python writes 1.0 and 1e+16
 // where JavaScript writes 1 and 10000000000000000.
-func plainNumber(n json.Number) json.Number {
-	if !modestNumber.MatchString(string(n)) {
-		return n
+func plainNumber(written string) string {
+	if !modestNumber.MatchString(written) {
+		return written
 	}
-	exact, _ := new(big.Rat).SetString(string(n))
+	exact, _ := new(big.Rat).SetString(written)
 	digits, _ := exact.FloatPrec()
-	return json.Number(exact.FloatString(digits))
+	return exact.FloatString(digits)
 }

@@ -16,14 +16,19 @@ var faulty = map[string]struct {
 	files files
 	want  string
 }{
-	"missing file":   {files{load.ActionsFile: ""}, "actions.json: file is missing"},
-	"blank file":     {files{load.ActionsFile: " "}, "actions.json:1:1: invalid JSON: unexpected end"},
-	"trailing comma": {files{load.OpenAPIFile: "\uFEFF{\r\n\"é\": [1,]}"}, "served/openapi.json:2:9: invalid JSON: invalid character ']'"},
-	"trailing text":  {files{load.ActionsFile: "{} x"}, "actions.json:1:4: invalid JSON"},
-	"UTF-16":         {files{load.ActionsFile: "\xff\xfe{\x00}\x00"}, "actions.json:1:1: invalid UTF-8"},
-	"Latin-1":        {files{load.ActionsFile: "{\n\"caf\xe9\":1}"}, "actions.json:2:5: invalid UTF-8"},
-	"not an object":  {files{load.OpenAPIFile: "[]"}, "served/openapi.json: got array, want object"},
-	"duplicate key":  {schemas(`"A":{},"\u0041":{}`), inSchemas + `: duplicate key "A"`},
+	"missing file":           {files{load.ActionsFile: ""}, "actions.json: file is missing"},
+	"blank file":             {files{load.ActionsFile: " "}, "actions.json:1:1: invalid JSON: unexpected end"},
+	"trailing comma":         {files{load.OpenAPIFile: "\uFEFF{\r\n\"é\": [1,]}"}, "served/openapi.json:2:9: invalid JSON: invalid character ']'"},
+	"trailing text":          {files{load.ActionsFile: "{} x"}, "actions.json:1:4: invalid JSON"},
+	"second value":           {files{load.ActionsFile: "{} {}"}, "actions.json:1:4: invalid JSON"},
+	"cut second value":       {files{load.ActionsFile: "{} ["}, "actions.json:1:4: invalid JSON"},
+	"comma in an object":     {files{load.ActionsFile: `{"a":1,}`}, "actions.json:1:8: invalid JSON"},
+	"leading zero":           {files{load.ActionsFile: `{"a":01}`}, "actions.json:1:7: invalid JSON"},
+	"line break in a string": {files{load.ActionsFile: "{\"a\":\"\n\"}"}, "actions.json:1:7: invalid JSON"},
+	"UTF-16":                 {files{load.ActionsFile: "\xff\xfe{\x00}\x00"}, "actions.json:1:1: invalid UTF-8"},
+	"Latin-1":                {files{load.ActionsFile: "{\n\"caf\xe9\":1}"}, "actions.json:2:5: invalid UTF-8"},
+	"not an object":          {files{load.OpenAPIFile: "[]"}, "served/openapi.json: got array, want object"},
+	"duplicate key":          {schemas(`"A":{},"\u0041":{}`), inSchemas + `: duplicate key "A"`},
 
 	"newer format":       {files{load.ActionsFile: `{"format_version":2,"rows":[]}`}, "actions.json#/format_version: format_version 2 is newer than 1"},
 	"newer rule":         {files{"rules/a.json": `{"format_version":3}`}, "rules/a.json#/format_version: format_version 3 is newer"},
@@ -45,6 +50,7 @@ var faulty = map[string]struct {
 	"OpenAPI 3.0":       {files{load.OpenAPIFile: `{"openapi":"3.0.3"}`}, `served/openapi.json#/openapi: got "3.0.3", want an OpenAPI 3.1`},
 	"unknown type":      {schemas(`"A":{"type":"text"}`), inSchemas + `/A/type: unknown type "text"`},
 	"wrong keyword":     {schemas(`"A":{"required":true}`), inSchemas + "/A/required: got boolean, want array"},
+	"bound as text":     {schemas(`"A":{"exclusiveMinimum":"1"}`), inSchemas + "/A/exclusiveMinimum: got string, want number"},
 	"schema as a list":  {schemas(`"A":[],"B":{"$ref":"#/components/schemas/A"}`), inSchemas + "/A: got array, want object"},
 	"no property name":  {schemas(`"A":{"discriminator":{}}`), inSchemas + `/A/discriminator: discriminator has no "propertyName"`},
 	"relative path":     {document(`"paths":{"a":{}}`), "served/openapi.json#/paths/a: a path must start with /"},
@@ -103,9 +109,24 @@ func nested(open, core, end string, levels int) string {
 	return strings.Repeat(open, levels) + core + strings.Repeat(end, levels)
 }
 
+// innerReferences returns a schema that refers to each of its n $defs, which are in groups of 100.
+func innerReferences(n int) string {
+	var groups, uses []string
+	for group := 0; len(uses) < n; group++ {
+		var defs []string
+		for i := range min(100, n-len(uses)) {
+			defs, uses = append(defs, fmt.Sprintf(`"%d":{}`, i)), append(uses, fmt.Sprintf(`{"$ref":"#/components/schemas/A/$defs/%d/$defs/%d"}`, group, i))
+		}
+		groups = append(groups, fmt.Sprintf(`"%d":{"$defs":{%s}}`, group, strings.Join(defs, ",")))
+	}
+	return `"A":{"$defs":{` + strings.Join(groups, ",") + `},"anyOf":[` + strings.Join(uses, ",") + `]}`
+}
+
 func TestLimits(t *testing.T) {
 	deep := func(levels int) files { return schemas(`"A":` + nested(`{"properties":{"a":`, "{}", "}}", levels-1)) }
 	mustLoad(t, deep(load.MaxSchemaDepth).folder())
+
+	mustLoad(t, schemas(innerReferences(load.MaxInnerReferences)).folder())
 
 	var paths strings.Builder
 	for i := range 40 {
@@ -113,13 +134,14 @@ func TestLimits(t *testing.T) {
 	}
 	long := strings.Repeat("a", load.MaxPointerBytes+1)
 	for want, f := range map[string]files{
-		"schemas nest deeper than the limit of 64":    deep(load.MaxSchemaDepth + 1),
-		"JSON nests deeper than the limit of 256":     document(`"x-a":` + nested("[", "", "]", load.MaxJSONDepth+1)),
-		"exceeded max depth":                          document(`"x-a":` + nested("[", "", "]", 1e5)),
-		"JSON pointer longer than the limit of 4096":  schemas(`"` + long + `":{}`),
-		"$id: longer than the limit of 4096":          schemas(`"A":{"$id":"` + long + `"}`),
-		"takes the contract past the limit of 32 MiB": {"rules/a.json": strings.Repeat(" ", load.MaxBytes)},
-		"the operations are past the limit of 32 MiB": document(`"paths":{` + paths.String() + `"/big":{"get":{"summary":"` + strings.Repeat("a", 1<<20) + `"}}}`),
+		"schemas nest deeper than the limit of 64":             deep(load.MaxSchemaDepth + 1),
+		"JSON nests deeper than the limit of 256":              document(`"x-a":` + nested("[", "", "]", load.MaxJSONDepth+1)),
+		"deeper than the limit of 256 levels":                  document(`"x-a":` + nested("[", "", "]", 1e5)),
+		"anything but a component are past the limit of 10000": schemas(innerReferences(load.MaxInnerReferences + 1)),
+		"JSON pointer longer than the limit of 4096":           schemas(`"` + long + `":{}`),
+		"$id: longer than the limit of 4096":                   schemas(`"A":{"$id":"` + long + `"}`),
+		"takes the contract past the limit of 32 MiB":          {"rules/a.json": strings.Repeat(" ", load.MaxBytes)},
+		"the operations are past the limit of 32 MiB":          document(`"paths":{` + paths.String() + `"/big":{"get":{"summary":"` + strings.Repeat("a", 1<<20) + `"}}}`),
 	} {
 		if got := faultsOf(t, f.folder()); len(got) != 1 || !strings.Contains(got[0], want) {
 			t.Errorf("faults = %.200q, want one with %q", got, want)

@@ -1,7 +1,6 @@
 package load_test
 
 import (
-	"encoding/json"
 	"errors"
 	"maps"
 	"reflect"
@@ -36,14 +35,10 @@ func FuzzLoad(f *testing.F) {
 		}
 		facts := files{}
 		for name, value := range c.Facts {
-			data, err := json.Marshal(value)
-			if err != nil {
-				t.Fatal(err)
-			}
-			facts[name] = string(data)
+			facts[name] = string(value)
 		}
 		if again := mustLoad(t, facts.folder()); !reflect.DeepEqual(again.Facts, c.Facts) {
-			t.Errorf("facts %v load as %v", c.Facts, again.Facts)
+			t.Errorf("facts %s load as %s", c.Facts, again.Facts)
 		}
 	})
 }

@@ -1,15 +1,17 @@
 package load
 
-// A kind is what a position in an OpenAPI document holds. It is a JSON type,
-// or one of the objects of the grammar, and reads well in a message.
+// A kind is what a position in an OpenAPI document holds: a JSON type, or one
+// of the objects of the grammar, whose names read well in a message.
 type kind string
 
 const (
-	anyValue kind = "value"
-	text     kind = "string"
-	number   kind = "number"
-	boolean  kind = "boolean"
-	prose    kind = "prose" // a string that is wording and no fact
+	anyValue  kind = "value"
+	anyObject kind = "object"
+	text      kind = "string"
+	number    kind = "number"
+	boolean   kind = "boolean"
+	bound     kind = "bound" // a number, or OpenAPI 3.0's boolean
+	prose     kind = "prose" // a string that is wording and no fact
 
 	typeNames     kind = "type"
 	mappingTarget kind = "mapping target"
@@ -111,7 +113,7 @@ var grammar = map[kind]map[string]keyword{
 		"$defs": {named, schemaKind}, "definitions": {named, schemaKind},
 
 		"type": {one, typeNames}, "format": {one, text}, "enum": {list, anyValue}, "const": {one, anyValue},
-		"default": {one, anyValue}, "description": {one, prose},
+		"default": {one, anyValue}, "description": {one, prose}, "nullable": {one, boolean},
 		"deprecated": {one, boolean}, "readOnly": {one, boolean}, "writeOnly": {one, boolean},
 
 		"allOf": {list, schemaKind}, "anyOf": {list, schemaKind}, "oneOf": {list, schemaKind},
@@ -121,14 +123,14 @@ var grammar = map[kind]map[string]keyword{
 		"properties": {named, schemaKind}, "required": {set, text}, "additionalProperties": {one, schemaKind},
 		"patternProperties": {named, schemaKind}, "propertyNames": {one, schemaKind},
 		"unevaluatedProperties": {one, schemaKind}, "minProperties": {one, number}, "maxProperties": {one, number},
-		"dependentSchemas": {named, schemaKind}, "dependentRequired": {named, anyValue},
+		"dependentSchemas": {named, schemaKind}, "dependentRequired": {one, anyObject},
 
 		"items": {one, schemaKind}, "prefixItems": {list, schemaKind}, "unevaluatedItems": {one, schemaKind},
 		"contains": {one, schemaKind}, "minContains": {one, number}, "maxContains": {one, number},
 		"minItems": {one, number}, "maxItems": {one, number}, "uniqueItems": {one, boolean},
 
 		"minimum": {one, number}, "maximum": {one, number}, "multipleOf": {one, number},
-		"exclusiveMinimum": {one, number}, "exclusiveMaximum": {one, number},
+		"exclusiveMinimum": {one, bound}, "exclusiveMaximum": {one, bound},
 
 		"minLength": {one, number}, "maxLength": {one, number}, "pattern": {one, text},
 		"contentEncoding": {one, text}, "contentMediaType": {one, text}, "contentSchema": {one, schemaKind},

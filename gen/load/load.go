@@ -3,6 +3,7 @@
 package load
 
 import (
+	"encoding/json"
 	"errors"
 	"io/fs"
 	"path"
@@ -12,31 +13,34 @@ import (
 
 // Limits on a contract. Past one, Load refuses it.
 const (
-	MaxBytes        = 32 << 20 // all files together
-	MaxSchemaDepth  = 64       // schemas written one inside another
-	MaxJSONDepth    = 256      // arrays and objects, one inside another
-	MaxPointerBytes = 4096     // the JSON pointer of any value, and any $id
+	MaxBytes           = 32 << 20 // all files together
+	MaxSchemaDepth     = 64       // schemas written one inside another
+	MaxJSONDepth       = 256      // arrays and objects, one inside another
+	MaxPointerBytes    = 4096     // the JSON pointer of any value, and any $id
+	MaxInnerReferences = 10_000   // distinct references to anything but a component
 )
 
 // Load reads the contract at the root of fsys. The error is a Faults that
 // holds every fault found.
 func Load(fsys fs.FS) (*Contract, error) {
 	files, faults := readFiles(fsys)
-	c := &Contract{Written: map[string]object{}, Facts: map[string]object{}}
+	c := &Contract{Written: map[string]json.RawMessage{}, Facts: map[string]json.RawMessage{}}
+	tables := map[string]object{}
 	for _, f := range files {
-		written, found := parseObject(f.name, f.data)
+		written, found := parse(f.name, f.data)
 		if faults = append(faults, found...); written == nil {
 			continue
 		}
-		c.Written[f.name] = written
+		c.Written[f.name] = encode(make([]byte, 0, len(f.data)), written)
 		if f.name == OpenAPIFile {
 			c.Facts[f.name], found = c.readDocument(written)
 		} else {
-			c.Facts[f.name], found = c.readTable(f.name, written)
+			tables[f.name], found = c.readTable(f.name, plain(written).(object))
+			c.Facts[f.name] = compact(tables[f.name])
 		}
 		faults = append(faults, found...)
 	}
-	faults = append(faults, sharedCodes(c.Facts)...)
+	faults = append(faults, sharedCodes(tables)...)
 	if err := faults.Err(); err != nil {
 		return nil, err
 	}

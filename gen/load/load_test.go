@@ -112,3 +112,17 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 	equal(t, mustLoad(t, saved), want)
 }
+
+func TestWrittenIsWhatEncodingJSONWrites(t *testing.T) {
+	const text = `{"openapi":"3.1.0", "x-b":[1.50,-0,1E3,true,null,{},[]], "x-a":{"\u2028\b":"<\/\u007f\ud83d\ude00 \ud83d \" \\ é"}}`
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	var value any
+	var want strings.Builder
+	encoder := json.NewEncoder(&want)
+	encoder.SetEscapeHTML(false)
+	if err := errors.Join(decoder.Decode(&value), encoder.Encode(&value)); err != nil {
+		t.Fatal(err)
+	}
+	equal(t, string(mustLoad(t, files{load.OpenAPIFile: text}.folder()).Written[load.OpenAPIFile])+"\n", want.String())
+}

@@ -2,118 +2,186 @@ package load
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
 
-	v3 "github.com/pb33f/libopenapi/datamodel/high/v3"
-	"github.com/pb33f/libopenapi/orderedmap"
+	"github.com/pb33f/libopenapi/datamodel/low"
+	v3 "github.com/pb33f/libopenapi/datamodel/low/v3"
 )
 
 // defaultStyles gives each parameter location its style.
 var defaultStyles = map[string]string{"path": "simple", "header": "simple", "query": "form", "cookie": "form"}
 
-// operations returns the document's operations, and the description of each tag.
-func (d *document) operations() ([]Operation, map[string]string) {
-	model, err := d.model()
-	if err != nil {
-		d.faultf("/paths", "%v", err)
-		return nil, nil
-	}
-	tags := map[string]string{}
-	for _, tag := range model.Tags {
-		tags[tag.Name] = tag.Description
-	}
-	if model.Paths == nil {
-		return nil, tags
-	}
-	var operations []Operation
-	for path, item := range model.Paths.PathItems.FromOldest() {
-		for method, op := range item.GetOperations().FromOldest() {
-			operations = append(operations, Operation{
-				Pointer:     pointerOf(op.Extensions),
-				ID:          op.OperationId,
+// operations returns the document's operations, by path and then method.
+func (d *document) operations(root *node) (operations []Operation) {
+	for path, item := range d.named(root, "paths") {
+		for method, facts := range members(item.facts) {
+			if grammar[pathItemKind][method].kind != operationKind {
+				continue
+			}
+			p := d.use(facts)
+			from := build[v3.Operation](p)
+			op := Operation{
+				Pointer:     p.pointer,
+				ID:          from.OperationId.Value,
 				Method:      strings.ToUpper(method),
 				Path:        path,
-				Tags:        op.Tags,
-				Summary:     op.Summary,
-				Description: op.Description,
-				Deprecated:  isTrue(op.Deprecated),
-				Parameters:  d.parameters(slices.Concat(item.Parameters, op.Parameters)),
-				Body:        d.body(op.RequestBody),
-				Responses:   d.responses(op.Responses),
-			})
+				Tags:        texts(from.Tags.Value),
+				Summary:     textOf(p.summary),
+				Description: textOf(p.description),
+				Deprecated:  from.Deprecated.Value,
+				Parameters:  d.parameters(item, p),
+				Body:        d.body(get(facts, "requestBody")),
+				Responses:   d.responses(p),
+			}
+			for _, owner := range []*part{item, p} {
+				if servers := get(owner.facts, "servers"); servers != nil && len(servers.Content) > 0 {
+					op.Server = d.partOf[servers.Content[0]].pointer
+				}
+			}
+			operations = append(operations, op)
 		}
 	}
-	slices.SortFunc(operations, func(a, b Operation) int {
-		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Method, b.Method))
-	})
-	return operations, tags
+	if d.operationBytes > MaxBytes {
+		d.faultf("/paths", "with their references written out, the operations are past the limit of %d MiB", MaxBytes>>20)
+	}
+	return operations
+}
+
+// build has libopenapi fill the fields of one object, and none of the objects in it.
+func build[T any](p *part) *T {
+	model := new(T)
+	if err := low.BuildModel(p.facts, model); err != nil {
+		panic(err) // T is not one of libopenapi's models
+	}
+	return model
 }
 
 // parameters keeps the last of each location and name.
-func (d *document) parameters(declared []*v3.Parameter) []Parameter {
+func (d *document) parameters(owners ...*part) []Parameter {
 	merged := map[[2]string]Parameter{}
-	for _, from := range declared {
-		at := pointerOf(from.Extensions)
-		p := Parameter{
-			Pointer:     at,
-			Name:        from.Name,
-			In:          from.In,
-			Required:    isTrue(from.Required) || from.In == "path",
-			Deprecated:  from.Deprecated,
-			Description: from.Description,
-			Schema:      d.schema(at + "/schema"),
-			Style:       cmp.Or(from.Style, defaultStyles[from.In]),
+	for _, owner := range owners {
+		for p := range d.list(owner.facts, "parameters") {
+			from := build[v3.Parameter](p)
+			param := Parameter{
+				Pointer:       p.pointer,
+				Name:          from.Name.Value,
+				In:            from.In.Value,
+				Required:      from.Required.Value || from.In.Value == "path",
+				Deprecated:    from.Deprecated.Value,
+				Description:   textOf(p.description),
+				Schema:        d.schemaOf(p),
+				Style:         cmp.Or(from.Style.Value, defaultStyles[from.In.Value]),
+				AllowReserved: from.AllowReserved.Value,
+			}
+			param.Explode = from.Explode.Value || from.Explode.IsEmpty() && param.Style == "form"
+			for mediaType, media := range d.named(p.facts, "content") {
+				param.MediaType, param.Schema = mediaType, d.schemaOf(media)
+				break // OpenAPI allows one
+			}
+			merged[[2]string{param.In, param.Name}] = param
 		}
-		p.Explode = isTrue(from.Explode) || from.Explode == nil && p.Style == "form"
-		if content := d.content(from.Content); len(content) > 0 {
-			p.MediaType = slices.Min(slices.Collect(maps.Keys(content)))
-			p.Schema = content[p.MediaType]
-		}
-		merged[[2]string{p.In, p.Name}] = p
 	}
 	return slices.SortedFunc(maps.Values(merged), func(a, b Parameter) int {
 		return cmp.Or(cmp.Compare(a.In, b.In), cmp.Compare(a.Name, b.Name))
 	})
 }
 
-func (d *document) body(from *v3.RequestBody) *Body {
-	if from == nil {
+func (d *document) body(facts *node) *Body {
+	if facts == nil {
 		return nil
 	}
-	return &Body{Required: isTrue(from.Required), Content: d.content(from.Content)}
+	p := d.use(facts)
+	body := &Body{Required: build[v3.RequestBody](p).Required.Value, Content: d.content(p)}
+	for mediaType, media := range d.named(p.facts, "content") {
+		for _, encoding := range d.named(media.facts, "encoding") {
+			if len(encoding.facts.Content) > 0 {
+				body.Encodings = append(body.Encodings, Encoding{MediaType: mediaType, Pointer: encoding.pointer})
+			}
+		}
+	}
+	return body
 }
 
-func (d *document) responses(from *v3.Responses) []Response {
-	if from == nil {
-		return nil
-	}
-	byStatus := maps.Collect(from.Codes.FromOldest())
-	if from.Default != nil {
-		byStatus["default"] = from.Default
-	}
-	var responses []Response
-	for _, status := range slices.Sorted(maps.Keys(byStatus)) {
-		r := byStatus[status]
-		response := Response{Status: status, Description: r.Description, Content: d.content(r.Content)}
-		for _, name := range slices.Sorted(r.Headers.KeysFromOldest()) {
-			response.Headers = append(response.Headers, strings.TrimPrefix(name, namePrefix))
+func (d *document) responses(operation *part) (responses []Response) {
+	for status, p := range d.named(operation.facts, "responses") {
+		response := Response{Status: status, Description: textOf(p.description), Content: d.content(p)}
+		for name := range d.named(p.facts, "headers") {
+			response.Headers = append(response.Headers, name)
 		}
 		responses = append(responses, response)
 	}
 	return responses
 }
 
-func (d *document) content(from *orderedmap.Map[string, *v3.MediaType]) map[string]*Schema {
-	if orderedmap.Len(from) == 0 {
-		return nil
-	}
-	content := map[string]*Schema{}
-	for mediaType, media := range from.FromOldest() {
-		content[strings.TrimPrefix(mediaType, namePrefix)] = d.schema(pointerOf(media.Extensions) + "/schema")
+func (d *document) content(owner *part) (content map[string]*Schema) {
+	for mediaType, media := range d.named(owner.facts, "content") {
+		if content == nil {
+			content = map[string]*Schema{}
+		}
+		content[mediaType] = d.schemaOf(media)
 	}
 	return content
 }
 
-func isTrue(flag *bool) bool { return flag != nil && *flag }
+// schemaOf returns the schema of a parameter or a media type. Where there is none it gives the schema true.
+func (d *document) schemaOf(owner *part) *Schema {
+	if p := d.partOf[get(owner.facts, "schema")]; p != nil {
+		return p.schema
+	}
+	return &Schema{Pointer: owner.pointer + "/schema"}
+}
+
+// named yields the objects that a keyword holds by name, until the operations are past their limit.
+func (d *document) named(owner *node, keyword string) iter.Seq2[string, *part] {
+	return func(yield func(string, *part) bool) {
+		for name, facts := range members(get(owner, keyword)) {
+			if d.operationBytes > MaxBytes || !yield(name, d.use(facts)) {
+				return
+			}
+		}
+	}
+}
+
+// list is [document.named] for a keyword that holds an array.
+func (d *document) list(owner *node, keyword string) iter.Seq[*part] {
+	return func(yield func(*part) bool) {
+		for _, facts := range cmp.Or(get(owner, keyword), new(node)).Content {
+			if d.operationBytes > MaxBytes || !yield(d.use(facts)) {
+				return
+			}
+		}
+	}
+}
+
+// use returns an object with its reference followed, and counts it towards the limit on the operations.
+func (d *document) use(facts *node) *part {
+	p := d.partOf[facts]
+	p.follow()
+	d.operationBytes += p.size
+	return p
+}
+
+// follow makes an object what its $ref leads to. Beside a $ref only the
+// description counts, except in a path item, which keeps all of its own keywords.
+func (p *part) follow() {
+	target := p.target
+	if target == nil {
+		return
+	}
+	target.follow()
+	own := p.facts
+	p.target, p.pointer, p.facts, p.description = nil, target.pointer, target.facts, cmp.Or(p.description, target.description)
+	p.size = max(p.size, target.size)
+	if p.kind != pathItemKind {
+		return
+	}
+	for j := 0; j < len(target.facts.Content); j += 2 {
+		if i, found := search(own, target.facts.Content[j].Value); !found {
+			own.Content = slices.Insert(own.Content, i, target.facts.Content[j:j+2]...)
+		}
+	}
+	p.facts = own
+}

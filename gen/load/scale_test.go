@@ -42,15 +42,17 @@ func enlarged(t testing.TB, times int) fs.FS {
 	return files{load.OpenAPIFile: string(data)}.folder()
 }
 
+func allocated(t *testing.T, fsys fs.FS) uint64 {
+	t.Helper()
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	mustLoad(t, fsys)
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
+}
+
 func TestMemoryGrowsLinearly(t *testing.T) {
-	allocated := func(fsys fs.FS) uint64 {
-		var before, after runtime.MemStats
-		runtime.ReadMemStats(&before)
-		mustLoad(t, fsys)
-		runtime.ReadMemStats(&after)
-		return after.TotalAlloc - before.TotalAlloc
-	}
-	if large, small := allocated(enlarged(t, 10)), allocated(enlarged(t, 1)); large > 12*small {
+	if large, small := allocated(t, enlarged(t, 10)), allocated(t, enlarged(t, 1)); large > 12*small {
 		t.Errorf("ten times the contract allocates %d bytes, more than twelve times %d", large, small)
 	}
 }
@@ -64,5 +66,33 @@ func BenchmarkLoad(b *testing.B) {
 				mustLoad(b, fsys)
 			}
 		})
+	}
+}
+
+// Each shape is n components that each lead to the next, or n operations, and n uses of the first.
+func TestLongChainsCostTheirSize(t *testing.T) {
+	chain := func(section, link, end, use string) func(int) files {
+		return func(n int) files {
+			var components, paths strings.Builder
+			for i := range n {
+				next := fmt.Sprintf(`{"$ref":"#/components/%s/%d"}`, section, i+1)
+				fmt.Fprintf(&components, `"%d":%s,`, i, strings.Replace(link, "NEXT", next, 1))
+				fmt.Fprintf(&paths, `"/%d":%s,`, i, strings.Replace(use, "FIRST", `{"$ref":"#/components/`+section+`/0"}`, 1))
+			}
+			return document(fmt.Sprintf(`"paths":{%s"/":{}},"components":{%q:{%s"%d":%s}}`, &paths, section, &components, n, end))
+		}
+	}
+	const reply = `{"get":{"responses":{"200":{"content":{"application/json":{"schema":FIRST}}}}}}`
+	for name, shape := range map[string]func(int) files{
+		"allOf":      chain("schemas", `{"allOf":[NEXT]}`, "{}", reply),
+		"anyOf":      chain("schemas", `{"anyOf":[NEXT,{"type":"null"}]}`, "{}", reply),
+		"arrays":     chain("schemas", `{"items":NEXT}`, "{}", reply),
+		"aliases":    chain("schemas", "NEXT", "{}", reply),
+		"parameters": chain("parameters", "NEXT", `{"name":"a","in":"query"}`, `{"get":{"parameters":[FIRST]}}`),
+		"path items": chain("pathItems", "NEXT", `{"get":{}}`, "FIRST"),
+	} {
+		if large, small := allocated(t, shape(2000).folder()), allocated(t, shape(200).folder()); large > 13*small {
+			t.Errorf("%s: ten times the chain allocates %d bytes, more than thirteen times %d", name, large, small)
+		}
 	}
 }

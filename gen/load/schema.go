@@ -1,108 +1,194 @@
 package load
 
 import (
+	"context"
 	"encoding/json"
+	"maps"
 	"slices"
-	"strconv"
+
+	"github.com/pb33f/libopenapi/datamodel/low"
+	"github.com/pb33f/libopenapi/datamodel/low/base"
+	"github.com/pb33f/libopenapi/orderedmap"
 )
 
-// schema builds the schema at a pointer, once. Where there is none it gives the schema true.
-//
-// Schemas are read from the JSON and not from libopenapi's model, which rounds
-// bounds to float64 and refuses the mappings that pydantic writes for nested unions.
-func (d *document) schema(at string) *Schema {
-	p := d.places[at]
-	if p == nil {
-		return &Schema{Pointer: at}
-	}
-	if p.schema != nil {
-		return p.schema
-	}
-	name, isComponent := p.target.componentName()
-	if p.target != nil && !isComponent && len(p.facts) == 1 {
-		p.schema = d.schema(p.target.pointer)
-		return p.schema
-	}
-	s := &Schema{Pointer: at, Never: p.never, Ref: name, Description: member[string](p.written, "description")}
-	p.schema = s
-	for keyword, value := range p.facts {
-		d.setKeyword(s, keyword, value)
-	}
-	slices.Sort(s.Unsupported)
-	if p.target != nil && !isComponent {
-		s.AllOf = append(s.AllOf, d.schema(p.target.pointer))
-	}
-	return s
-}
-
-func (d *document) setKeyword(s *Schema, keyword string, value any) {
-	at := s.Pointer + "/" + keyword
-	switch keyword {
-	case "type":
-		s.Types = stringsOf(value)
-	case "format":
-		s.Format = value.(string)
-	case "enum":
-		s.Enum = []json.RawMessage{}
-		for _, item := range value.([]any) {
-			s.Enum = append(s.Enum, compact(item))
+// prepareSchemas gives each schema its [Schema], and takes from the tree what libopenapi would misread.
+func (d *document) prepareSchemas() {
+	for _, p := range d.parts {
+		if mapping := get(p.facts, "mapping"); p.kind == discriminatorKind && mapping != nil {
+			mapping.Content = nil // it refuses pydantic's nested unions here; resolveReferences writes the rest back
 		}
-	case "const":
-		s.Const = compact(value)
-	case "default":
-		s.Default = compact(value)
-	case "deprecated":
-		s.Deprecated = value.(bool)
-	case "readOnly":
-		s.ReadOnly = value.(bool)
-	case "writeOnly":
-		s.WriteOnly = value.(bool)
-	case "properties":
-		s.Properties = d.schemas(value.(object), at)
-	case "required":
-		s.Required = stringsOf(value)
-	case "additionalProperties":
-		s.Additional = d.schema(at)
-	case "patternProperties":
-		s.PatternProperties = d.schemas(value.(object), at)
-	case "propertyNames":
-		s.PropertyNames = d.schema(at)
-	case "items":
-		s.Items = d.schema(at)
-	case "prefixItems":
-		s.PrefixItems = d.schemaList(value.([]any), at)
-	case "allOf":
-		s.AllOf = d.schemaList(value.([]any), at)
-	case "anyOf":
-		s.AnyOf = d.schemaList(value.([]any), at)
-	case "oneOf":
-		s.OneOf = d.schemaList(value.([]any), at)
-	case "discriminator":
-		s.Discriminator = &Discriminator{Property: member[string](value.(object), "propertyName"), Mapping: d.places[at].mapping}
-	case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength",
-		"pattern", "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties":
-		if s.Constraints == nil {
-			s.Constraints = map[string]json.RawMessage{}
+		if p.kind != schemaKind {
+			continue
 		}
-		s.Constraints[keyword] = compact(value)
-	case "$dynamicRef", "not", "if", "then", "else", "contains", "minContains", "maxContains",
-		"dependentSchemas", "dependentRequired", "unevaluatedItems", "unevaluatedProperties":
-		s.Unsupported = append(s.Unsupported, keyword)
+		p.schema = &Schema{Pointer: p.pointer, Description: textOf(p.description), Never: p.facts.Value == "false"}
+		if p.facts.Tag == booleanTag {
+			*p.facts = *objectNode(nil) // it refuses true and false under most keywords
+		}
+		if required := get(p.facts, "required"); required != nil {
+			for _, name := range required.Content {
+				p.schema.Required = append(p.schema.Required, name.Value)
+			}
+		}
+		p.bare = len(p.facts.Content) == 2
+		remove(p.facts, "required") // its index scans the properties for each name
+		remove(p.facts, "$ref")     // it drops the keywords beside one
 	}
 }
 
-func (d *document) schemas(byName object, at string) map[string]*Schema {
-	schemas := make(map[string]*Schema, len(byName))
-	for name := range byName {
-		schemas[name] = d.schema(at + "/" + escape(name))
+// readSchemas has libopenapi build every schema, and fills each [Schema] from that.
+func (d *document) readSchemas() {
+	for _, p := range d.parts {
+		p.inline()
 	}
-	return schemas
+	built := new(base.Schema) // it is large, so one serves all
+	for _, p := range d.parts {
+		if p.kind != schemaKind || p.schema.Pointer != p.pointer {
+			continue
+		}
+		s := p.schema
+		if len(p.facts.Content) > 0 {
+			*built = base.Schema{}
+			if err := built.Build(context.Background(), p.facts, d.index); err != nil {
+				d.faultf(p.pointer, "%v", err)
+				continue
+			}
+			d.fill(s, built)
+		}
+		var isComponent bool
+		if s.Ref, isComponent = p.target.componentName(); p.target != nil && !isComponent {
+			s.AllOf = append(s.AllOf, p.target.schema)
+		}
+		if isTrue(get(p.facts, "nullable")) {
+			s.admitNull()
+		}
+	}
 }
 
-func (d *document) schemaList(items []any, at string) []*Schema {
-	var schemas []*Schema
-	for i := range items {
-		schemas = append(schemas, d.schema(at+"/"+strconv.Itoa(i)))
+// inline replaces a schema that only refers to something other than a component by its target.
+func (p *part) inline() {
+	if _, isComponent := p.target.componentName(); p.bare && p.target != nil && !isComponent {
+		p.bare = false
+		p.target.inline()
+		p.schema = p.target.schema
 	}
-	return schemas
+}
+
+type proxy = low.ValueReference[*base.SchemaProxy]
+
+func (d *document) fill(s *Schema, from *base.Schema) {
+	one := func(p *base.SchemaProxy) *Schema {
+		if p == nil {
+			return nil
+		}
+		return d.partOf[p.GetValueNode()].schema
+	}
+	list := func(proxies []proxy) (schemas []*Schema) {
+		for _, p := range proxies {
+			schemas = append(schemas, one(p.Value))
+		}
+		return schemas
+	}
+	byName := func(proxies *orderedmap.Map[low.KeyReference[string], proxy]) map[string]*Schema {
+		if proxies == nil {
+			return nil
+		}
+		schemas := make(map[string]*Schema, proxies.Len())
+		for name, p := range proxies.FromOldest() {
+			schemas[name.Value] = one(p.Value)
+		}
+		return schemas
+	}
+
+	if name := from.Type.Value.A; name != "" {
+		s.Types = []string{name}
+	} else {
+		s.Types = texts(from.Type.Value.B)
+	}
+	s.Format, s.Const, s.Default = from.Format.Value, raw(from.Const.Value), raw(from.Default.Value)
+	s.Deprecated, s.ReadOnly, s.WriteOnly = from.Deprecated.Value, from.ReadOnly.Value, from.WriteOnly.Value
+	if !from.Enum.IsEmpty() {
+		s.Enum = make([]json.RawMessage, len(from.Enum.Value))
+		for i, value := range from.Enum.Value {
+			s.Enum[i] = raw(value.Value)
+		}
+	}
+	s.Properties, s.PatternProperties = byName(from.Properties.Value), byName(from.PatternProperties.Value)
+	s.PropertyNames, s.PrefixItems = one(from.PropertyNames.Value), list(from.PrefixItems.Value)
+	s.AllOf, s.AnyOf, s.OneOf = list(from.AllOf.Value), list(from.AnyOf.Value), list(from.OneOf.Value)
+	if additional := from.AdditionalProperties.Value; additional != nil {
+		s.Additional = one(additional.A)
+	}
+	if items := from.Items.Value; items != nil {
+		s.Items = one(items.A)
+	}
+	if by := from.Discriminator.Value; by != nil {
+		s.Discriminator = &Discriminator{Property: by.PropertyName.Value}
+		if mapping := by.Mapping.Value; orderedmap.Len(mapping) > 0 {
+			s.Discriminator.Mapping = maps.Collect(low.FromReferenceMap(mapping).FromOldest())
+		}
+	}
+	s.readConstraints(from.RootNode)
+}
+
+// readConstraints reads from a schema's node, because libopenapi's fields round numbers.
+func (s *Schema) readConstraints(schema *node) {
+	for keyword, value := range members(schema) {
+		switch keyword {
+		case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength",
+			"pattern", "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties":
+			if s.Constraints == nil {
+				s.Constraints = map[string]json.RawMessage{}
+			}
+			s.Constraints[keyword] = raw(value)
+		case "$dynamicRef", "not", "if", "then", "else", "contains", "minContains", "maxContains",
+			"dependentSchemas", "dependentRequired", "unevaluatedItems", "unevaluatedProperties":
+			s.Unsupported = append(s.Unsupported, keyword)
+		}
+	}
+	// In OpenAPI 3.0 an exclusive bound is a flag beside the number.
+	for _, pair := range [][2]string{{"exclusiveMinimum", "minimum"}, {"exclusiveMaximum", "maximum"}} {
+		if flag := get(schema, pair[0]); flag != nil && flag.Tag == booleanTag {
+			delete(s.Constraints, pair[0])
+			if limit, ok := s.Constraints[pair[1]]; ok && isTrue(flag) {
+				s.Constraints[pair[0]] = limit
+				delete(s.Constraints, pair[1])
+			}
+		}
+	}
+}
+
+// admitNull rewrites a schema that has OpenAPI 3.0's nullable: true as 3.1 would say it.
+func (s *Schema) admitNull() {
+	combines := s.Ref != "" || len(s.AllOf)+len(s.AnyOf)+len(s.OneOf) > 0
+	switch null := json.RawMessage("null"); {
+	case len(s.Types) > 0 && !combines && s.Const == nil:
+		s.Types = slices.Compact(slices.Sorted(slices.Values(append(s.Types, "null"))))
+		if s.Enum != nil && !slices.ContainsFunc(s.Enum, func(v json.RawMessage) bool { return slices.Equal(v, null) }) {
+			s.Enum = append(s.Enum, null)
+		}
+	case combines || s.Const != nil || s.Enum != nil || s.Properties != nil || s.Additional != nil || s.Items != nil ||
+		s.PatternProperties != nil || s.PrefixItems != nil:
+		value := *s
+		*s = Schema{
+			Pointer: s.Pointer, AnyOf: []*Schema{&value, {Pointer: s.Pointer + "/nullable", Types: []string{"null"}}},
+			Default: s.Default, Deprecated: s.Deprecated, ReadOnly: s.ReadOnly, WriteOnly: s.WriteOnly, Description: s.Description,
+		}
+		value.Default, value.Deprecated, value.ReadOnly, value.WriteOnly = nil, false, false, false
+	}
+}
+
+func raw(n *node) json.RawMessage {
+	if n == nil {
+		return nil
+	}
+	return encode(nil, n)
+}
+
+func isTrue(flag *node) bool { return flag != nil && flag.Value == "true" }
+
+func texts(references []low.ValueReference[string]) (all []string) {
+	for _, r := range references {
+		all = append(all, r.Value)
+	}
+	return all
 }

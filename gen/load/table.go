@@ -95,3 +95,48 @@ func pick(from object, names ...string) object {
 	}
 	return picked
 }
+
+// object is a JSON object of a table. Its values are objects, []any, strings, json.Numbers, bools and nil.
+type object = map[string]any
+
+// plain returns a node as such a value, which is what the JSON Schema validator reads.
+func plain(n *node) any {
+	switch n.Tag {
+	case objectTag:
+		all := object{}
+		for name, value := range members(n) {
+			all[name] = plain(value)
+		}
+		return all
+	case arrayTag:
+		items := make([]any, len(n.Content))
+		for i, item := range n.Content {
+			items[i] = plain(item)
+		}
+		return items
+	case stringTag:
+		return n.Value
+	case numberTag:
+		return json.Number(n.Value)
+	case booleanTag:
+		return isTrue(n)
+	}
+	return nil
+}
+
+// member returns a JSON member, or the zero value when it is absent or of another type.
+func member[T any](o object, name string) T {
+	value, _ := o[name].(T)
+	return value
+}
+
+// stringsOf returns the strings of a list.
+func stringsOf(list any) (texts []string) {
+	items, _ := list.([]any)
+	for _, item := range items {
+		if text, ok := item.(string); ok {
+			texts = append(texts, text)
+		}
+	}
+	return texts
+}

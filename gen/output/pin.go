@@ -19,7 +19,7 @@ import (
 // and never one that holds prose.
 func PlanPin(dir string, facts map[string][]byte, record *pin.Record) ([]Change, error) {
 	files := maps.Clone(facts)
-	files[pin.RecordFile] = pin.Canonical(record)
+	files[pin.RecordFile] = record.Encode()
 	target := os.DirFS(dir)
 	earlier, err := pin.ReadRecord(target)
 	if err != nil {

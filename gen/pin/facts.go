@@ -28,7 +28,7 @@ func Facts(fsys fs.FS) (map[string][]byte, error) {
 func Of(c *load.Contract) map[string][]byte {
 	files := make(map[string][]byte, len(c.Facts))
 	for name, value := range c.Facts {
-		files[name] = Canonical(value)
+		files[name] = indent(value)
 	}
 	return files
 }
@@ -42,7 +42,7 @@ func WithProse(c *load.Contract) map[string][]byte {
 		if path.Dir(name) == load.RulesDir {
 			value = c.Facts[name]
 		}
-		files[name] = Canonical(value)
+		files[name] = indent(value)
 	}
 	return files
 }
@@ -59,14 +59,11 @@ func Digest(facts map[string][]byte) string {
 	return fmt.Sprintf("sha256:%x", hash.Sum(nil))
 }
 
-// Canonical writes a JSON value with sorted keys, one value a line, for reviewable diffs.
-func Canonical(value any) []byte {
+// indent writes compact JSON with one value a line, for reviewable diffs.
+func indent(compact json.RawMessage) []byte {
 	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
-		panic(err) // facts are JSON values
+	if err := json.Indent(&out, compact, "", "  "); err != nil {
+		panic(err) // the loader wrote it
 	}
-	return out.Bytes()
+	return append(out.Bytes(), '\n')
 }

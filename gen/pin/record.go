@@ -60,3 +60,9 @@ func originOf(src *source.Source, digest string) source.Origin {
 	}
 	return src.Origin
 }
+
+// Encode returns the record as the content of its file.
+func (r *Record) Encode() []byte {
+	data, _ := json.Marshal(r) // a record is strings and a number
+	return indent(data)
+}
