@@ -77,7 +77,7 @@ func TestTables(t *testing.T) {
 		load.ProxyCodesFile:   codes(`{"code":"p","status":429.0}`),
 		load.WarningCodesFile: codes(`{"code":"w","class":"BrandNewWarning"}`),
 		load.StrictFieldsFile: `{"format_version":1,"required":[{"pointer":"/z"},{"pointer":"/a"}],"enums":[{"pointer":"/e","values":["y","x"]}]}`,
-		"rules/a-b.json":      `{"format_version":1,"rule":"a-b","description":"Words.","vectors":[1]}`,
+		"rules/a-b.json":      `{"format_version":1,"rule":"a-b","description":"Words.","vectors":[]}`,
 		"rules/a.json":        `{"format_version":1,"rule":"a","keys":{"z": 1, "description": "kept"}}`,
 		"rules/._a.json":      "\x00",
 		"rules/README.md":     "# Rules",
