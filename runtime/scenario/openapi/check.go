@@ -1,0 +1,227 @@
+package openapi
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+)
+
+// Check returns the reasons for which the document refuses a request, a clause each.
+func (op *Operation) Check(r Request) []string {
+	return append(op.checkParameters(r), op.checkBody(r)...)
+}
+
+// parameters returns the operation's parameters by "location name", with those of its path item.
+func (op *Operation) parameters() map[string]place {
+	all := map[string]place{}
+	for _, holder := range []place{op.item, op.own} {
+		list, _ := holder.value["parameters"].([]any)
+		for i := range list {
+			p := op.document.child(holder, "parameters", strconv.Itoa(i))
+			all[fmt.Sprint(p.value["in"], " ", p.value["name"])] = p
+		}
+	}
+	return all
+}
+
+func (op *Operation) checkParameters(r Request) (reasons []string) {
+	sent := map[string][]string{}
+	for i, name := range placeholder.FindAllString(op.Path, len(r.Values)) {
+		value, _ := url.PathUnescape(r.Values[i]) // the client escaped it
+		sent["path "+strings.Trim(name, "{}")] = []string{value}
+	}
+	for name, values := range r.Query {
+		sent["query "+name] = values
+	}
+	described := op.parameters()
+	for _, key := range slices.Sorted(maps.Keys(described)) {
+		p := described[key]
+		in, name, _ := strings.Cut(key, " ")
+		r.OpenQuery = r.OpenQuery && in != "query"
+		switch {
+		case in == "header" && slices.ContainsFunc(r.Headers, func(h string) bool { return strings.EqualFold(h, name) }):
+		case sent[key] == nil && p.value["required"] == true:
+			reasons = append(reasons, fmt.Sprintf("the required %s parameter %q is not sent", in, name))
+		case sent[key] != nil && p.value["schema"] != nil:
+			for _, reason := range op.checkValues(p, sent[key]) {
+				reasons = append(reasons, fmt.Sprintf("the %s parameter %q is refused: %s", in, name, reason))
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Query)) {
+		if _, known := described["query "+name]; !known && !r.OpenQuery {
+			reasons = append(reasons, fmt.Sprintf("there is no query parameter %q", name))
+		}
+	}
+	return reasons
+}
+
+// checkValues checks the text of a parameter. Text does not say what type it
+// stands for, so it passes if it does as a string, as a JSON scalar or as a list of either.
+func (op *Operation) checkValues(parameter place, texts []string) []string {
+	schema, err := op.document.schema(parameter)
+	if err != nil {
+		return []string{err.Error()}
+	}
+	var strs, scalars []any
+	for _, text := range texts {
+		scalar, err := jsonschema.UnmarshalJSON(strings.NewReader(text))
+		if err != nil {
+			scalar = text
+		}
+		strs, scalars = append(strs, text), append(scalars, scalar)
+	}
+	forms := []any{strs, scalars}
+	if len(texts) == 1 {
+		forms = append([]any{scalars[0], strs[0]}, forms...)
+	} else if parameter.value["explode"] == false {
+		return []string{"it is repeated, and must be one list"}
+	}
+	if slices.ContainsFunc(forms, func(form any) bool { return schema.Validate(form) == nil }) {
+		return nil
+	}
+	return explain(schema.Validate(forms[0]), nil)
+}
+
+func (op *Operation) checkBody(r Request) (reasons []string) {
+	body := op.document.child(op.own, "requestBody")
+	media := body.at("content", "application/json")
+	switch {
+	case r.Body == nil && body.value["required"] == true:
+		return []string{"the required body is not sent"}
+	case r.Body == nil:
+		return nil
+	case media.value == nil:
+		return []string{"it takes no JSON body"}
+	case media.value["schema"] == nil:
+		return nil
+	}
+	schema, err := op.document.schema(media)
+	value, syntaxErr := jsonschema.UnmarshalJSON(bytes.NewReader(r.Body))
+	if err = errors.Join(err, syntaxErr); err == nil {
+		err = schema.Validate(value)
+	}
+	for _, reason := range explain(err, r.Echoes) {
+		reasons = append(reasons, "the body is refused: "+reason)
+	}
+	return reasons
+}
+
+// explain turns the error of a validation into a clause for each value at fault.
+func explain(err error, echoes []string) (reasons []string) {
+	invalid, ok := errors.AsType[*jsonschema.ValidationError](err)
+	if err == nil {
+		return nil
+	} else if !ok {
+		return []string{err.Error()}
+	}
+	for _, fault := range faults(invalid, echoes) {
+		// Without its causes, an error prints as its location and its message.
+		reason := (&jsonschema.ValidationError{InstanceLocation: fault.InstanceLocation, ErrorKind: fault.ErrorKind}).Error()
+		reasons = append(reasons, strings.TrimPrefix(reason, "at '': "))
+	}
+	slices.Sort(reasons)
+	return slices.Compact(reasons)
+}
+
+// faults returns the leaves of an error that lie outside the echoes. Of the
+// branches of a union it follows only the one that the value was meant for.
+func faults(e *jsonschema.ValidationError, echoes []string) (leaves []*jsonschema.ValidationError) {
+	at := Pointer(e.InstanceLocation...)
+	within := func(echo string) bool { return strings.HasPrefix(at+"/", echo+"/") }
+	if len(e.Causes) == 0 {
+		// An echo of the wrong type is the fault of its holder, which no longer takes an object there.
+		_, mistyped := e.ErrorKind.(*kind.Type)
+		if i := slices.IndexFunc(echoes, within); i >= 0 && (!mistyped || echoes[i] != at) {
+			return nil
+		}
+		return []*jsonschema.ValidationError{e}
+	}
+	branches := make([][]*jsonschema.ValidationError, len(e.Causes))
+	for i, cause := range e.Causes {
+		branches[i] = faults(cause, echoes)
+	}
+	switch e.ErrorKind.(type) {
+	case *kind.AnyOf, *kind.OneOf:
+		depth := len(e.InstanceLocation)
+		return slices.MinFunc(branches, func(a, b []*jsonschema.ValidationError) int { return distance(a, depth) - distance(b, depth) })
+	}
+	return slices.Concat(branches...)
+}
+
+// distance tells how far a value is from a branch of a union. Another type or
+// another tag says more than any number of faults further inside.
+func distance(leaves []*jsonschema.ValidationError, depth int) (total int) {
+	const far = 1000
+	for _, leaf := range leaves {
+		total++
+		switch leaf.ErrorKind.(type) {
+		case *kind.Type:
+			if len(leaf.InstanceLocation) == depth {
+				total += far * far
+			}
+		case *kind.Const, *kind.AdditionalProperties:
+			if len(leaf.InstanceLocation) <= depth+1 {
+				total += far
+			}
+		}
+	}
+	return total
+}
+
+// Echoes returns the pointers of the outermost objects in a body that are among the given ones.
+func Echoes(body json.RawMessage, given *Objects) (pointers []string) {
+	var value any
+	_ = json.Unmarshal(body, &value) // a body that is not JSON holds no object
+	walk(value, "", func(pointer, text string) bool {
+		if given.texts[text] {
+			pointers = append(pointers, pointer)
+		}
+		return !given.texts[text]
+	})
+	slices.Sort(pointers)
+	return pointers
+}
+
+// Objects is a set of JSON objects. The zero value is empty.
+type Objects struct{ texts map[string]bool }
+
+// Add adds every object in a JSON text, at any depth.
+func (o *Objects) Add(data json.RawMessage) {
+	var value any
+	_ = json.Unmarshal(data, &value) // text that is not JSON holds no object
+	if o.texts == nil {
+		o.texts = map[string]bool{}
+	}
+	walk(value, "", func(_, text string) bool {
+		o.texts[text] = true
+		return true
+	})
+}
+
+// walk calls visit with each object in a value that has members, as JSON with
+// sorted keys, and goes inside the object if visit returns true.
+func walk(value any, pointer string, visit func(pointer, text string) bool) {
+	switch value := value.(type) {
+	case object:
+		text, _ := json.Marshal(value) // it was decoded from JSON
+		if len(value) > 0 && visit(pointer, string(text)) {
+			for name, member := range value {
+				walk(member, pointer+Pointer(name), visit)
+			}
+		}
+	case []any:
+		for i, item := range value {
+			walk(item, pointer+"/"+strconv.Itoa(i), visit)
+		}
+	}
+}
