@@ -21,7 +21,7 @@ lint:
 generate:
 	$(DFOGEN) generate --contract contract --out out --no-runtime
 	go test -trimpath ./gen/emit -run TestGolden -update
-	go test -trimpath ./gen/uses -run TestList -update
+	go test -trimpath ./gen/fit -run TestList -update
 
 check:
 	$(DFOGEN) check --contract contract --out out

@@ -1,79 +1,226 @@
 package gen
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
 
-	"github.com/dfogen/dfogen/gen/harness"
+	"github.com/dfogen/dfogen"
+	"github.com/dfogen/dfogen/contract"
+	"github.com/dfogen/dfogen/gen/fit"
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/output"
 	"github.com/dfogen/dfogen/gen/source"
+	"github.com/dfogen/dfogen/internal/printable"
 	"github.com/dfogen/dfogen/runtime/scenario"
+	"github.com/dfogen/dfogen/templates"
 )
 
-// Replay builds the SDK of a contract in a temporary module and replays the
-// named scenarios against it, or all. They come from dir, else from the
-// contract, else from the embedded one. A scenario that fails is a finding, and
-// so is a contract that the runtime does not compile against.
-func Replay(ctx context.Context, console Console, src, dir string, names []string) error {
-	opened, err := output.OpenSource(ctx, cmp.Or(src, string(source.Embedded)))
-	if err != nil {
-		return err
-	}
-	c, err := load.Load(opened.FS)
-	if err != nil {
-		return err
-	}
-	if dir == "" && opened.Dir != "" {
-		own := filepath.Join(opened.Dir, scenariosDir)
-		if _, err := scenario.Open(os.DirFS(own)); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, scenario.ErrNotFound) {
-			dir = own
-		}
-	}
-	if dir == "" && opened.Kind != source.Embedded {
-		fmt.Fprintln(console.Err, "The contract has no scenarios, so these are the embedded ones.")
-	}
-	if names, err = Scenarios(dir, names...); err != nil {
-		return err
-	}
-
-	err = replay(ctx, console, c, dir, names)
-	if misfit, ok := errors.AsType[misfitError](err); ok {
-		fmt.Fprintf(console.Out, "%v\n0 passed, %d failed\n", misfit, len(names))
-		return ErrFinding
-	} else if errors.Is(err, harness.ErrFailed) {
-		return ErrFinding
-	}
-	return err
+// ReplayRequest holds the flags and arguments of replay.
+type ReplayRequest struct {
+	Contract, Out string   // with neither, the contract is that of the module's output, or else the embedded one
+	Scenarios     string   // a folder of scenarios to use in place of the contract's
+	Names         []string // the scenarios to replay; with none, all of them
 }
 
-func replay(ctx context.Context, console Console, c *load.Contract, dir string, names []string) error {
-	files, err := sdk(c, harness.Root, []string{output.Replay, output.Table, output.Rest}, console.Err)
+// Replay builds the SDK of a contract in a temporary module and takes it through
+// the contract's scenarios. Unless the request names scenarios or their folder,
+// it runs the contract's rule vectors and examples too. Any failure is a
+// finding, and so is a contract that the client does not fit.
+func Replay(ctx context.Context, console Console, req ReplayRequest) error {
+	src, err := req.source(ctx)
 	if err != nil {
 		return err
 	}
-	temp, err := os.MkdirTemp("", "dfogen-replay-")
+	c, err := interruptible(ctx, func() (*load.Contract, error) { return load.Load(src.FS) })
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(temp)
-	if dir == "" {
-		dir = filepath.Join(temp, scenariosDir)
-		if err := os.CopyFS(dir, scenarioFS("")); err != nil {
+	return req.run(ctx, console, src, c)
+}
+
+// replaySource runs all that a source has for a client.
+func replaySource(ctx context.Context, console Console, src *source.Source, c *load.Contract) error {
+	return ReplayRequest{}.run(ctx, console, src, c)
+}
+
+func (req ReplayRequest) source(ctx context.Context) (*source.Source, error) {
+	if req.Contract != "" {
+		return output.OpenSource(ctx, req.Contract)
+	}
+	name, err := output.Find(req.Out)
+	if err != nil {
+		return nil, err
+	}
+	f, err := output.Open(name)
+	if err != nil {
+		return nil, err
+	} else if f.Lock == nil && req.Out != "" {
+		return nil, f.NoLock()
+	}
+	return contractFor(ctx, f, "")
+}
+
+func (req ReplayRequest) run(ctx context.Context, console Console, src *source.Source, c *load.Contract) error {
+	job, caveat, err := req.job(ctx, src, c)
+	if err != nil {
+		return err
+	}
+	files, err := sdk(c, replayRoot, []string{output.Replay, output.Table, output.Rest}, console.Err)
+	misfits, _ := errors.AsType[misfitError](err)
+	if err != nil && misfits == nil {
+		return err
+	}
+	// A client whose requests are refused still builds, and its scenarios show where they part.
+	var results []scenario.Result
+	if files["dialect/dialect.go"] != nil && !slices.ContainsFunc(misfits, func(m fit.Misfit) bool { return m.Symbol != "" }) {
+		if results, err = runJob(ctx, files, job); err != nil {
 			return err
 		}
 	}
-	if dir, err = filepath.Abs(dir); err != nil {
-		return err
+	for flow, reasons := range misfits.byFlow() {
+		results = append(results, scenario.Result{Name: "fit/" + flow, Failure: strings.Join(reasons, "\n")})
 	}
-	err = harness.Run(ctx, temp, files, append([]string{dir}, names...), console.Out)
-	if complaints, ok := errors.AsType[harness.CompileError](err); ok {
-		return misfitError(complaints)
+	return reportReplay(console.Out, results, caveat)
+}
+
+// job decides what to run. The caveat is for the closing report, and says what was not at hand.
+func (req ReplayRequest) job(ctx context.Context, src *source.Source, c *load.Contract) (job scenario.Job, caveat string, err error) {
+	if job.Scenarios = req.Scenarios; job.Scenarios == "" {
+		records, fetchErr := src.Records(ctx)
+		if ctx.Err() != nil {
+			return job, "", ctx.Err()
+		}
+		if len(req.Names) == 0 {
+			job.Contract = records
+		}
+		dir := filepath.Join(records, scenariosDir)
+		if _, err := scenario.Open(os.DirFS(dir)); records != "" && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, scenario.ErrNotFound) {
+			job.Scenarios = dir
+		} else {
+			job.WrittenFor, _ = fs.ReadFile(contract.FS, load.OpenAPIFile) // it is embedded
+			caveat = "Upstream's scenarios are not at hand, so only dfogen's own, the embedded ones, were replayed."
+		}
+		if fetchErr != nil {
+			caveat = "Upstream's records could not be fetched: " + fetchErr.Error() + "\n" + caveat
+		}
 	}
-	return err
+	if job.Names, err = Scenarios(job.Scenarios, req.Names...); err != nil {
+		return job, "", err
+	}
+	job.Document, err = json.Marshal(c.Facts[load.OpenAPIFile])
+	return job, caveat, err
+}
+
+// reportReplay prints a line for each result, and closes with the counts.
+func reportReplay(out io.Writer, results []scenario.Result, caveat string) error {
+	passed, failed := 0, 0
+	for _, r := range results {
+		switch name := printable.Line(r.Name); {
+		case r.Failure != "":
+			failed++
+			fmt.Fprintf(out, "FAIL  %s\n      %s\n", name, strings.ReplaceAll(r.Failure, "\n", "\n      "))
+		case r.Skipped != "":
+			fmt.Fprintf(out, "skip  %s: %s\n", name, printable.Line(r.Skipped))
+		default:
+			passed++
+			fmt.Fprintf(out, "ok    %s\n", name)
+		}
+	}
+	if skipped := len(results) - passed - failed; skipped > 0 {
+		fmt.Fprintf(out, "%d skipped, each for the reason on its line.\n", skipped)
+	}
+	if caveat != "" {
+		fmt.Fprintln(out, caveat)
+	}
+	fmt.Fprintf(out, "%d passed, %d failed\n", passed, failed)
+	if failed > 0 {
+		return ErrFinding
+	}
+	return nil
+}
+
+// The SDK's folder in the temporary module, and its import path.
+const (
+	replayDir  = "sdk"
+	replayRoot = dfogen.Module + "/" + replayDir
+)
+
+// runJob makes a temporary module of an SDK, with the library versions of this
+// module, and has its package replay do the job. An SDK that does not compile is one failed result.
+//
+// go run keeps the linked program in the build cache, and with -trimpath its key
+// does not depend on the folder, so the next run of the same SDK builds nothing.
+func runJob(ctx context.Context, sdk map[string][]byte, job scenario.Job) (results []scenario.Result, err error) {
+	temp, err := os.MkdirTemp("", "dfogen-replay-")
+	if err != nil {
+		return nil, err
+	}
+	defer os.RemoveAll(temp)
+	input, err := writeJob(temp, sdk, job)
+	if err != nil {
+		return nil, err
+	}
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, "go", "run", ".")
+	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = temp, bytes.NewReader(input), &stdout, &stderr
+	cmd.Env = append(cmd.Environ(), "GOWORK=off", "GOFLAGS=-trimpath -mod=readonly -buildvcs=false",
+		"GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
+	cmd.WaitDelay = time.Second // what go has started may outlive it
+	err = cmd.Run()
+
+	// go run exits 1 whatever went wrong. It heads the compiler's errors with "# " and the package's import path.
+	said := "\n" + strings.TrimSpace(stderr.String())
+	switch _, complaints, refused := strings.Cut(said, "\n# "+replayRoot); {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case errors.Is(err, exec.ErrNotFound):
+		return nil, fmt.Errorf("replay builds the SDK, so it needs Go: %w", err)
+	case err != nil && refused:
+		lines := slices.DeleteFunc(strings.Split(complaints, "\n")[1:], func(line string) bool { return strings.HasPrefix(line, "# ") })
+		return []scenario.Result{{Name: "fit/build", Failure: "the client does not compile against this contract\n" + strings.Join(lines, "\n")}}, nil
+	case err != nil:
+		return nil, fmt.Errorf("go run, in the temporary module: %w%s", err, said)
+	}
+	for decoder := json.NewDecoder(&stdout); decoder.More(); {
+		results = append(results, scenario.Result{})
+		if err := decoder.Decode(&results[len(results)-1]); err != nil {
+			return nil, fmt.Errorf("the results of the replay cannot be read: %w", err)
+		}
+	}
+	return results, nil
+}
+
+// writeJob writes the module, and the embedded scenarios if the job names no folder. It returns the program's input.
+func writeJob(dir string, sdk map[string][]byte, job scenario.Job) (input []byte, err error) {
+	files := map[string][]byte{"go.mod": dfogen.GoMod, "go.sum": dfogen.GoSum}
+	if files["main.go"], err = templates.Render("replay.go.tmpl", replayRoot); err != nil {
+		return nil, err
+	}
+	for name, data := range sdk {
+		files[replayDir+"/"+name] = data
+	}
+	embedded := filepath.Join(dir, scenariosDir)
+	if err = output.WriteFiles(dir, files); err == nil && job.Scenarios == "" {
+		err = os.CopyFS(embedded, scenarioFS(""))
+	}
+	if err == nil {
+		job.Scenarios, err = filepath.Abs(cmp.Or(job.Scenarios, embedded))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(job)
 }

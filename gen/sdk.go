@@ -1,12 +1,15 @@
 package gen
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"maps"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/dfogen/dfogen"
 	"github.com/dfogen/dfogen/gen/emit"
@@ -14,7 +17,6 @@ import (
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
 	"github.com/dfogen/dfogen/gen/output"
-	"github.com/dfogen/dfogen/gen/uses"
 )
 
 // runtimePackages lists the packages to copy for these options. What they import comes with them.
@@ -32,6 +34,8 @@ func runtimePackages(o output.Options) []string {
 // sdk returns the Go files of an output whose import path is root: the
 // generated packages, and these packages of the runtime. Without any, the
 // generated ones link against this module's codec.
+//
+// If the client does not fit the contract, the error is a [misfitError], and the files come with it.
 func sdk(c *load.Contract, root string, runtime []string, notes io.Writer) (map[string][]byte, error) {
 	m := model.Build(c)
 	for _, warning := range m.Warnings {
@@ -40,39 +44,72 @@ func sdk(c *load.Contract, root string, runtime []string, notes io.Writer) (map[
 	if err := m.Faults.Err(); err != nil {
 		return nil, err
 	}
-	codec := path.Join(dfogen.Module, output.Codec)
-	if len(runtime) > 0 {
-		codec = path.Join(root, output.Place(output.Codec))
-		if err := fitsRuntime(m, runtime); err != nil {
-			return nil, err
-		}
+	report := fit.Plan(m)
+	options := emit.Options{Import: root, Codec: path.Join(dfogen.Module, output.Codec), Dialect: report.Dialect}
+	if len(runtime) == 0 {
+		return emit.Files(m, options)
 	}
-	dialect, _ := fit.Settle(m)
-	files, err := emit.Files(m, emit.Options{Import: root, Codec: codec, Dialect: dialect})
-	if err != nil {
+
+	var (
+		wg      sync.WaitGroup
+		copied  map[string][]byte
+		copyErr error
+	)
+	wg.Go(func() {
+		report.Verify(m)
+		copied, copyErr = output.Copy(root, report.Keeps, runtime...)
+	})
+	options.Codec = path.Join(root, output.Place(output.Codec))
+	files, err := emit.Files(m, options)
+	wg.Wait()
+	if err := errors.Join(err, copyErr); err != nil {
 		return nil, err
 	}
-	copied, err := output.Copy(root, nil, runtime...)
 	maps.Copy(files, copied)
-	return files, err
+
+	misfits := slices.DeleteFunc(report.Misfits, func(misfit fit.Misfit) bool {
+		return misfit.Flow == fit.Tables && !slices.Contains(runtime, output.Table)
+	})
+	if len(misfits) > 0 {
+		return files, misfitError(misfits)
+	}
+	if report.LeftOut != nil {
+		fmt.Fprintf(notes, "Left out of the client, because this contract lacks their operations: %s.\n", strings.Join(report.LeftOut, ", "))
+	}
+	return files, nil
 }
 
-// fitsRuntime returns a misfitError if the contract lacks something that these packages use.
-func fitsRuntime(m *model.Model, runtime []string) error {
-	missing := uses.Missing(m, slices.Contains(runtime, output.Table))
-	_, misfits := fit.Settle(m)
-	for _, misfit := range misfits {
-		missing = append(missing, misfit.String())
-	}
-	if len(missing) > 0 {
-		return misfitError(missing)
-	}
-	return nil
-}
-
-// misfitError lists what keeps the runtime from compiling against a contract.
-type misfitError []string
+// misfitError lists what keeps the client from working with a contract.
+type misfitError []fit.Misfit
 
 func (e misfitError) Error() string {
-	return "the runtime does not compile against this contract:\n  " + strings.Join(e, "\n  ")
+	text := "the client does not fit this contract:"
+	for flow, reasons := range e.byFlow() {
+		for _, reason := range reasons {
+			text += "\n  " + flow + ": " + reason
+		}
+	}
+	return text
+}
+
+// maxReasons bounds the reasons that are shown for one flow.
+const maxReasons = 10
+
+// byFlow yields each flow with the first few of its reasons.
+func (e misfitError) byFlow() iter.Seq2[string, []string] {
+	reasons := map[string][]string{}
+	for _, misfit := range e {
+		reasons[misfit.Flow] = append(reasons[misfit.Flow], misfit.Reason)
+	}
+	return func(yield func(string, []string) bool) {
+		for _, flow := range slices.Sorted(maps.Keys(reasons)) {
+			shown := reasons[flow]
+			if more := len(shown) - maxReasons; more > 1 {
+				shown = append(shown[:maxReasons], fmt.Sprintf("and %d more", more))
+			}
+			if !yield(flow, shown) {
+				return
+			}
+		}
+	}
 }

@@ -7,23 +7,30 @@ import (
 )
 
 func replayCommand() *cobra.Command {
-	var src, dir string
+	var req gen.ReplayRequest
 	cmd := &cobra.Command{
 		Use:   "replay [NAME...]",
-		Short: "Build the SDK of a contract and replay scenarios against it",
+		Short: "Build the SDK of a contract and hold it to the contract's records",
 		Long: `Build the SDK of a contract in a temporary module, and replay the named scenarios
-against it, or all of them. It needs Go, and contacts no server. The last line is
-"N passed, N failed"; any failure gives exit status 1.`,
+against it, or all of them. Each request is checked against the OpenAPI document.
+With no NAME and no --scenarios, also run the vectors of the client rules and the
+examples of refs, saved files and provenance.
+
+It needs Go, and contacts no DFO server. The last line is "N passed, N failed";
+any failure gives exit status 1.`,
 		Example: `  dfogen replay
   dfogen replay --contract GIT_URL@main
   dfogen replay --scenarios testdata/scenarios search-and-fetch`,
-		ValidArgsFunction: scenarioNames(&dir),
+		ValidArgsFunction: scenarioNames(&req.Scenarios),
 		RunE: func(cmd *cobra.Command, names []string) error {
-			return gen.Replay(cmd.Context(), console(cmd), src, dir, names)
+			req.Names = names
+			return gen.Replay(cmd.Context(), console(cmd), req)
 		},
 	}
-	placeFlag(cmd, &src, "contract", "SRC", "the contract (default: embedded)")
-	placeFlag(cmd, &dir, "scenarios", "DIR", "the scenarios (default: the contract's own, else the embedded ones)")
+	placeFlag(cmd, &req.Contract, "contract", "SRC", "the contract (default: that of the module's output, else embedded)")
+	outFlag(cmd, &req.Out)
+	cmd.MarkFlagsMutuallyExclusive("contract", "out")
+	placeFlag(cmd, &req.Scenarios, "scenarios", "DIR", "the scenarios (default: upstream's of that commit, else the embedded ones)")
 	return cmd
 }
 

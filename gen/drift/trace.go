@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/dfogen/dfogen/gen/surface"
-	"github.com/dfogen/dfogen/gen/uses"
 )
 
 // tracer gives each Go symbol of OLD that NEW lacks, or has otherwise, to the site that caused it.
@@ -34,30 +33,6 @@ func (c *comparison) traceBreaks() {
 	}
 	for _, id := range ids {
 		t.cause(t.broken[id])
-	}
-	t.markRuntime()
-}
-
-// markRuntime marks the breaks that keep the runtime from compiling. A type that
-// is listed in place of its fields is marked for them.
-func (t *tracer) markRuntime() {
-	listed := map[string][]*Break{}
-	for _, s := range t.sites {
-		for i, b := range s.breaks {
-			listed[b.Symbol] = append(listed[b.Symbol], &s.breaks[i])
-		}
-	}
-	for _, use := range uses.Unmet(t.now.surface, true) {
-		s := t.broken[use.ID]
-		if s == nil || s.Type != use.Type {
-			continue // against a contract that it never fitted, the runtime has nothing to lose
-		}
-		for listed[s.ID] == nil && s.Parent != nil {
-			s = s.Parent
-		}
-		for _, b := range listed[s.ID] {
-			b.Runtime = true
-		}
 	}
 }
 

@@ -14,9 +14,13 @@ func (e *emitter) dialect() {
 		packageDoc(f, `Package dialect holds what differs between revisions of the contract, as this revision has it.
 			The client reads it so that none of its flows asks which revision it runs on. A service has no need to import it.`)
 		declare(f, "CutMember is the build option, and the query parameter, that leaves party totals out of a file.").
-			Const().Id("CutMember").Op("=").Add(text(e.Dialect.CutMember))
+			Const().Id("CutMember").Op("=").Add(text(e.Dialect.Cut.Member))
 		declare(f, "CutValue is the value of [CutMember] that leaves them out.").
-			Const().Id("CutValue").Op("=").Lit(e.Dialect.CutValue)
+			Const().Id("CutValue").Op("=").Lit(e.Dialect.Cut.Value)
+		declare(f, "RootCutMember is the member of a recipe root's rendering that leaves party totals out.").
+			Const().Id("RootCutMember").Op("=").Add(text(e.Dialect.RootCut.Member))
+		declare(f, "RootCutValue is the value of [RootCutMember] that leaves them out.").
+			Const().Id("RootCutValue").Op("=").Lit(e.Dialect.RootCut.Value)
 		declare(f, "Route is a route whose request the client builds without package api.").Type().Id("Route").Struct(
 			jen.Id("Operation").String().Comment("the contract's operationId"),
 			jen.Id("Pattern").String().Comment("the method and the path, with {} for each value"),

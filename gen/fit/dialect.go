@@ -11,9 +11,15 @@ import (
 
 // Dialect holds the choices that differ between revisions of the contract, settled for one of them.
 type Dialect struct {
-	CutMember string // the build option that leaves party totals out
-	CutValue  bool   // the value of CutMember that does so
-	Routes    []Route
+	Cut     Cut // in the options of a build
+	RootCut Cut // in the rendering of a recipe's root
+	Routes  []Route
+}
+
+// Cut is one way to ask for rows without party totals: a JSON member and its value.
+type Cut struct {
+	Member string
+	Value  bool
 }
 
 // Route is a route whose request the client builds without package api.
@@ -25,14 +31,14 @@ type Route struct {
 	Path      string // the path as the contract spells it
 }
 
-// cuts lists the ways to ask for a build without party totals, the preferred one first.
-var cuts = []struct {
-	member string
-	value  bool
-}{{"party_totals", false}, {"without_party_totals", true}}
+// The spellings of the cut in a build's options and in a root's rendering, the preferred one first.
+var (
+	buildCuts = []Cut{{"party_totals", false}, {"without_party_totals", true}}
+	rootCuts  = []Cut{buildCuts[1], buildCuts[0]}
+)
 
-// cutSchema is the component that holds the options of a build.
-const cutSchema = "MintOptions"
+// headOperation takes a query that the contract does not describe.
+const headOperation = "datasets_get_definition"
 
 // analysisFamily lists the operations that came into the contract together with analysis.
 var analysisFamily = []string{"datasets_post_analysis", "datasets_get_derived", "datasets_get_derived_file", "datasets_get_derived_link"}
@@ -47,7 +53,7 @@ var handRoutes = []struct {
 	family []string
 }{
 	{"Search", "search", "search_resolve", "POST /api/search/resolve", "answers a question, as JSON or as a stream of events", nil},
-	{"Head", "refs", "datasets_get_definition", "GET /api/datasets/{id}", "gives the stored version of a spec", nil},
+	{"Head", "refs", headOperation, "GET /api/datasets/{id}", "gives the stored version of a spec", nil},
 	{"Files", "fetch", "datasets_get_file", "GET /api/datasets/{id}/{content_version}/files/{digest}", "serves a version's file by its digest", nil},
 	{"FileSelector", "refs", "datasets_get_version_file", "GET /api/datasets/{id}/{content_version}/file", "serves a version's file by its rendering", nil},
 	{"DerivedManifest", "refs", "datasets_get_derived", "GET /api/datasets/derived/{id}/{content_version}", "gives the manifest of an analysis result", analysisFamily},
@@ -55,23 +61,26 @@ var handRoutes = []struct {
 	{"DerivedFiles", "refs", "datasets_get_derived_link", "GET /api/datasets/derived/{id}/{content_version}/files/{digest}", "serves an analysis result by its digest", analysisFamily},
 }
 
-// Settle returns the dialect of a contract, or nil and the reasons why it has none.
-func Settle(m *model.Model) (*Dialect, []Misfit) {
+// settle returns the dialect of a contract, or nil and the reasons why it has none.
+func settle(m *model.Model) (_ *Dialect, misfits []Misfit) {
 	d := new(Dialect)
-	misfits := d.settleCut(m)
+	var found bool
+	if d.Cut, found = findCut(m, "MintOptions", buildCuts); !found {
+		misfits = append(misfits, Misfit{Flow: "fetch", Reason: "MintOptions has no member that leaves party totals out, such as " + d.Cut.Member})
+	}
+	d.RootCut, _ = findCut(m, "RootRendering", rootCuts) // the samples of analysis show whether this one is taken
 	for _, want := range handRoutes {
 		method, path, _ := strings.Cut(want.route, " ")
 		route := Route{want.name, want.purpose, want.operation, patternOf(want.route), path}
-		op := findOperation(m, want.operation, want.route)
-		switch {
-		case op != nil && !takesSameValues(op.Source.Path, path):
-			misfits = append(misfits, Misfit{Flow: want.flow, Reason: fmt.Sprintf("%s is now %s, whose path takes other values", want.route, op.Source.Path)})
+		op, reasons := follow(m, want.operation, want.route)
+		if op != nil {
+			route.Operation, route.Pattern, route.Path = op.Source.ID, op.Source.Method+" "+op.Route, op.Source.Path
+		}
+		switch described := func(id string) bool { return findOperation(m, id, "") != nil }; {
 		case op != nil && op.Source.Method != method:
 			misfits = append(misfits, Misfit{Flow: want.flow, Reason: fmt.Sprintf("%s is now a %s", want.route, op.Source.Method)})
-		case op != nil:
-			route.Operation, route.Pattern, route.Path = op.Source.ID, method+" "+op.Route, op.Source.Path
-		case want.family == nil || slices.ContainsFunc(want.family, func(id string) bool { return findOperation(m, id, "") != nil }):
-			misfits = append(misfits, Misfit{Flow: want.flow, Reason: fmt.Sprintf("the route %s (%s) is gone", want.route, want.operation)})
+		case op == nil && (want.family == nil || slices.ContainsFunc(want.family, described)):
+			misfits = append(misfits, Misfit{Flow: want.flow, Reason: reasons[0]})
 		}
 		d.Routes = append(d.Routes, route)
 	}
@@ -81,14 +90,27 @@ func Settle(m *model.Model) (*Dialect, []Misfit) {
 	return d, nil
 }
 
-func (d *Dialect) settleCut(m *model.Model) []Misfit {
-	for _, cut := range cuts {
-		if options := m.Components[cutSchema]; options != nil && options.Field(cut.member) != nil {
-			d.CutMember, d.CutValue = cut.member, cut.value
-			return nil
+// findCut returns the first spelling that a component has. If it has none, that is the preferred one and false.
+func findCut(m *model.Model, component string, spellings []Cut) (Cut, bool) {
+	for _, cut := range spellings {
+		if d := m.Components[component]; d != nil && d.Field(cut.Member) != nil {
+			return cut, true
 		}
 	}
-	return []Misfit{{Flow: "fetch", Reason: cutSchema + " has no member that leaves party totals out, such as " + cuts[0].member}}
+	return spellings[0], false
+}
+
+// follow returns the operation that the client knows by an id and a route, or
+// else nil and the reason why the client cannot call it.
+func follow(m *model.Model, id, route string) (_ *model.Operation, reasons []string) {
+	switch op := findOperation(m, id, route); {
+	case op == nil:
+		return nil, []string{fmt.Sprintf("the route %s (%s) is gone", route, id)}
+	case !takesSameValues(op.Source.Path, route):
+		return nil, []string{fmt.Sprintf("%s is now %s, whose path takes other values", route, op.Source.Path)}
+	default:
+		return op, nil
+	}
 }
 
 // findOperation returns the operation with this id, or else the one at this

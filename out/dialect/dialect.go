@@ -13,6 +13,12 @@ const CutMember = "party_totals"
 // CutValue is the value of [CutMember] that leaves them out.
 const CutValue = false
 
+// RootCutMember is the member of a recipe root's rendering that leaves party totals out.
+const RootCutMember = "without_party_totals"
+
+// RootCutValue is the value of [RootCutMember] that leaves them out.
+const RootCutValue = true
+
 // Route is a route whose request the client builds without package api.
 type Route struct {
 	Operation string // the contract's operationId

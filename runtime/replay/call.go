@@ -35,7 +35,7 @@ func newCall(options ...dfo.Option) (*call, error) {
 // check performs a step and compares its outcome with the expected one.
 func (c *call) check(ctx context.Context, step scenario.Step, expect json.RawMessage) error {
 	c.observer.events = events{}
-	got, failure := c.perform(ctx, step)
+	got, failure := steps[step.Op](c, ctx, step)
 	if failure != nil {
 		e, ok := errors.AsType[*dfo.Error](failure)
 		if !ok {
@@ -53,27 +53,60 @@ func (c *call) check(ctx context.Context, step scenario.Step, expect json.RawMes
 	return err
 }
 
-func (c *call) perform(ctx context.Context, step scenario.Step) (outcome, error) {
-	var spec dfo.Spec
-	if step.Spec != nil {
-		if err := json.Unmarshal(step.Spec, &spec); err != nil {
-			return outcome{}, err
-		}
+// steps holds what performs each kind of step. The file of an optional flow adds its own.
+var steps = map[string]func(*call, context.Context, scenario.Step) (outcome, error){
+	"search":         (*call).search,
+	"choose":         (*call).choose,
+	"fetch":          (*call).fetch,
+	"result":         (*call).fetch,
+	"mint":           (*call).mint,
+	"operation":      (*call).resume,
+	"newest_version": (*call).newestVersion,
+}
+
+var (
+	errNoAnswer    = errors.New("no earlier step gave an answer")
+	errNoOperation = errors.New("no earlier step gave an operation")
+)
+
+func (c *call) search(ctx context.Context, step scenario.Step) (outcome, error) {
+	return c.holdAnswer(c.client.Search(ctx, step.Question))
+}
+
+func (c *call) choose(ctx context.Context, step scenario.Step) (outcome, error) {
+	switch {
+	case c.answer == nil:
+		return outcome{}, errNoAnswer
+	case step.Part == nil:
+		return c.holdAnswer(c.answer.Choose(ctx, selector(step.Option)))
 	}
-	switch step.Op {
-	case "search":
-		return c.holdAnswer(c.client.Search(ctx, step.Question))
-	case "choose":
-		return c.holdAnswer(c.choose(ctx, step))
-	case "mint":
-		return c.holdOperation(c.client.Mint(ctx, spec, fetchOptions(step)...))
-	case "operation":
-		return c.holdOperation(c.client.Operation(ctx, step.OperationID, fetchOptions(step)...))
-	case "newest_version":
-		newest, err := c.client.NewestVersion(ctx, spec.SpecID)
-		return outcome{"newest_version", object{"content_version": orNull(newest)}}, err
+	return c.holdAnswer(c.answer.Choose(ctx, selector(step.Option), dfo.InPart(selector(step.Part))))
+}
+
+func (c *call) mint(ctx context.Context, step scenario.Step) (outcome, error) {
+	spec, err := specOf(step.Spec)
+	if err != nil {
+		return outcome{}, err
 	}
-	data, err := c.fetch(ctx, step, spec)
+	return c.holdOperation(c.client.Mint(ctx, spec, fetchOptions(step)...))
+}
+
+func (c *call) resume(ctx context.Context, step scenario.Step) (outcome, error) {
+	return c.holdOperation(c.client.Operation(ctx, step.OperationID, fetchOptions(step)...))
+}
+
+func (c *call) newestVersion(ctx context.Context, step scenario.Step) (outcome, error) {
+	spec, err := specOf(step.Spec)
+	if err != nil {
+		return outcome{}, err
+	}
+	newest, err := c.client.NewestVersion(ctx, spec.SpecID)
+	return outcome{"newest_version", object{"content_version": orNull(newest)}}, err
+}
+
+// fetch performs the steps that give a dataset.
+func (c *call) fetch(ctx context.Context, step scenario.Step) (outcome, error) {
+	data, err := c.dataset(ctx, step)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -84,23 +117,7 @@ func (c *call) perform(ctx context.Context, step scenario.Step) (outcome, error)
 	return got, err
 }
 
-var (
-	errNoAnswer    = errors.New("no earlier step gave an answer")
-	errNoOperation = errors.New("no earlier step gave an operation")
-)
-
-func (c *call) choose(ctx context.Context, step scenario.Step) (*dfo.Answer, error) {
-	switch {
-	case c.answer == nil:
-		return nil, errNoAnswer
-	case step.Part == nil:
-		return c.answer.Choose(ctx, selector(step.Option))
-	}
-	return c.answer.Choose(ctx, selector(step.Option), dfo.InPart(selector(step.Part)))
-}
-
-// fetch performs the steps that give a dataset.
-func (c *call) fetch(ctx context.Context, step scenario.Step, spec dfo.Spec) (*dfo.Dataset, error) {
+func (c *call) dataset(ctx context.Context, step scenario.Step) (*dfo.Dataset, error) {
 	switch {
 	case fetchesAnswer(step):
 		if c.answer == nil {
@@ -108,6 +125,10 @@ func (c *call) fetch(ctx context.Context, step scenario.Step, spec dfo.Spec) (*d
 		}
 		return c.answer.Fetch(ctx, fetchOptions(step)...)
 	case step.Spec != nil:
+		spec, err := specOf(step.Spec)
+		if err != nil {
+			return nil, err
+		}
 		return c.client.FetchSpec(ctx, spec, fetchOptions(step)...)
 	case step.Ref != nil:
 		ref, err := dfo.ParseRef(step.Ref)

@@ -1,71 +1,62 @@
 package replay
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
-	"strings"
-	"unicode"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/dfogen/dfogen/runtime/scenario"
+	"github.com/dfogen/dfogen/runtime/scenario/openapi"
 )
 
-// Exit codes of [Main].
-const (
-	exitPassed   = 0
-	exitFailed   = 1
-	exitBadInput = 2
-)
-
-// Main replays scenarios and returns an exit code. args holds a folder of
-// records, then the names to replay, or none for all of them. The report's last
-// line is "N passed, N failed". The code is 1 when any failed, and 2 for a
-// folder without records or a name that it lacks.
-func Main(args []string, stdout, stderr io.Writer) int {
-	if len(args) == 0 {
-		fmt.Fprintln(stderr, "usage: replay FOLDER [NAME...]")
-		return exitBadInput
+// Main does a [scenario.Job], which it reads as JSON, and writes a [scenario.Result]
+// as a line of JSON for each scenario, vector and example.
+func Main(input io.Reader, results io.Writer) error {
+	var job scenario.Job
+	if err := json.NewDecoder(input).Decode(&job); err != nil {
+		return err
 	}
-	var names []string
-	folder, err := scenario.Open(os.DirFS(args[0]))
-	if err == nil {
-		names, err = folder.Select(args[1:]...)
+	var r Replayer
+	var err error
+	if r.Document, err = document(job.Document); err != nil {
+		return err
 	}
+	if r.WrittenFor, err = document(job.WrittenFor); err != nil {
+		return err
+	}
+	folder, err := scenario.Open(os.DirFS(job.Scenarios))
 	if err != nil {
-		fmt.Fprintf(stderr, "%s: %v\n", args[0], err)
-		return exitBadInput
+		return err
 	}
-	failed := 0
-	for _, name := range names {
-		if err := Run(context.Background(), folder, name); err != nil {
-			failed++
-			fmt.Fprintf(stdout, "FAIL  %s\n%s", printable(name), indent(err.Error()))
-		} else {
-			fmt.Fprintf(stdout, "ok    %s\n", printable(name))
+	ctx, out := context.Background(), json.NewEncoder(results)
+	for _, name := range job.Names {
+		result := scenario.Result{Name: name}
+		if err := r.Run(ctx, folder, name); errors.As(err, new(LeftOutError)) {
+			result.Skipped = err.Error()
+		} else if err != nil {
+			result.Failure = err.Error()
+		}
+		if err := out.Encode(result); err != nil {
+			return err
 		}
 	}
-	fmt.Fprintf(stdout, "%d passed, %d failed\n", len(names)-failed, failed)
-	if failed > 0 {
-		return exitFailed
-	}
-	return exitPassed
+	return nil
 }
 
-func indent(text string) string {
-	var out strings.Builder
-	for line := range strings.SplitSeq(text, "\n") {
-		out.WriteString("      " + printable(line) + "\n")
+func document(text json.RawMessage) (*openapi.Document, error) {
+	if text == nil {
+		return nil, nil
 	}
-	return out.String()
-}
-
-// printable keeps a record's text from steering the terminal.
-func printable(line string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return unicode.ReplacementChar
-		}
-		return r
-	}, line)
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
+	root, isObject := value.(object)
+	if err != nil || !isObject {
+		return nil, fmt.Errorf("the OpenAPI document is not a JSON object: %w", err)
+	}
+	return openapi.New(root)
 }

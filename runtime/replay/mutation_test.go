@@ -58,7 +58,7 @@ func (d draft) fs(t *testing.T) fs.FS {
 func (d draft) run(t *testing.T) error {
 	t.Helper()
 	folder, _ := open(t, d.fs(t))
-	return Run(t.Context(), folder, d.name)
+	return own(t).Run(t.Context(), folder, d.name)
 }
 
 // mutate makes every small edit of v through set, calls try while each is in

@@ -65,6 +65,9 @@ func datasetOutcome(ctx context.Context, data *dfo.Dataset) (outcome, error) {
 			}
 		}),
 	}
+	if len(data.PartyTotalsLeftOut) > 0 {
+		members["party_totals_left_out"] = data.PartyTotalsLeftOut
+	}
 	if len(data.Members) > 1 {
 		members["part_rows"], err = partRows(data.Members, rows.Column(0))
 	}

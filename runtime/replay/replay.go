@@ -8,17 +8,14 @@ package replay
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"runtime/debug"
 	"strings"
 
-	"github.com/dfogen/dfogen/out/rules"
 	"github.com/dfogen/dfogen/runtime/dfo"
-	"github.com/dfogen/dfogen/runtime/dfo/version"
 	"github.com/dfogen/dfogen/runtime/scenario"
+	"github.com/dfogen/dfogen/runtime/scenario/openapi"
 )
 
 // otherOrigin is the second host that every record must hold under.
@@ -28,11 +25,27 @@ const otherOrigin = "https://replay.example.org"
 // has one so that sending it to storage would show.
 const key = "dfo_p_replayreplayreplayreplayreplay000wgzbg"
 
-var clientIdentity = regexp.MustCompile(`^dfo-go/` + regexp.QuoteMeta(version.Version) + ` \(Go \d+\.\d+\)$`)
+// Replayer replays records against one contract.
+type Replayer struct {
+	// Document is the contract's OpenAPI document. Each request must be valid under it.
+	Document *openapi.Document
+	// WrittenFor is the document that the records were written for, if that is
+	// another one. A record then follows an operation whose path has moved.
+	WrittenFor *openapi.Document
+	// Observe, unless it is nil, is told of each request that the client composes for an operation of Document.
+	Observe func(scenario.Step, *openapi.Operation, openapi.Request)
+}
+
+// LeftOutError is the error of a record that needs a flow which this SDK was generated without.
+type LeftOutError struct{ Step string }
+
+func (e LeftOutError) Error() string {
+	return fmt.Sprintf("the contract lacks the operations of its %s step", e.Step)
+}
 
 // Run replays one record of a folder. The error says where the client first
 // parted from the record, or why the record cannot be run.
-func Run(ctx context.Context, folder *scenario.Folder, name string) error {
+func (r Replayer) Run(ctx context.Context, folder *scenario.Folder, name string) error {
 	s, err := folder.Load(name)
 	if err != nil {
 		return err
@@ -40,49 +53,44 @@ func Run(ctx context.Context, folder *scenario.Folder, name string) error {
 	if err := validate(s); err != nil {
 		return err
 	}
-	if err := runAt(ctx, s, s.BaseURL.Scheme+"://"+s.BaseURL.Host); err != nil {
+	for _, step := range s.Call {
+		if steps[step.Op] == nil {
+			return LeftOutError{step.Op}
+		}
+	}
+	r.followRoutes(s)
+	if err := r.runAt(ctx, s, s.BaseURL.Scheme+"://"+s.BaseURL.Host); err != nil {
 		return err
 	}
-	if err := runAt(ctx, s, otherOrigin); err != nil {
+	if err := r.runAt(ctx, s, otherOrigin); err != nil {
 		return fmt.Errorf("it holds under %s, but not under %s\n%w", s.BaseURL, s.BaseURLAt(otherOrigin), err)
 	}
 	return nil
 }
 
-func runAt(ctx context.Context, s *scenario.Scenario, origin string) (err error) {
+func (r Replayer) runAt(ctx context.Context, s *scenario.Scenario, origin string) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 		}
 	}()
 	player := s.Play(origin, checkHeaders)
+	server := &inspector{Replayer: r, player: player, exchanges: s.Exchanges}
 	credentials := dfo.WithAPIKey(key)
 	if !strings.HasPrefix(origin, "https:") {
 		credentials = dfo.WithoutAPIKey() // the client would refuse to send one
 	}
-	c, err := newCall(dfo.WithBaseURL(s.BaseURLAt(origin)), dfo.WithHTTPClient(&http.Client{Transport: player}), credentials)
+	c, err := newCall(dfo.WithBaseURL(s.BaseURLAt(origin)), dfo.WithHTTPClient(&http.Client{Transport: server}), credentials)
 	if err != nil {
 		return err
 	}
 	for i, step := range s.Call {
+		server.begin(step)
+		err := c.check(ctx, step, s.Expect[i])
 		// A request that did not fit is the cause of whatever the step then came to.
-		if err := c.check(ctx, step, s.Expect[i]); err != nil || player.Err() != nil {
-			return fmt.Errorf("step %d (%s): %w", i+1, step.Op, cmp.Or(player.Err(), err))
+		if err := cmp.Or(server.err, player.Err(), err); err != nil {
+			return fmt.Errorf("step %d (%s): %w", i+1, step.Op, err)
 		}
 	}
 	return player.Finish()
-}
-
-// checkHeaders wants the client to name itself to the API, and to be a stranger elsewhere.
-func checkHeaders(request scenario.Request, header http.Header) error {
-	identity := header.Values(rules.ClientIdentityHeader)
-	switch {
-	case request.URL == "" && (len(identity) != 1 || !clientIdentity.MatchString(identity[0])):
-		return fmt.Errorf("%s is %q, and must match %s", rules.ClientIdentityHeader, identity, clientIdentity)
-	case request.URL != "" && len(identity) > 0:
-		return fmt.Errorf("%s was sent outside the API", rules.ClientIdentityHeader)
-	case request.URL != "" && len(header.Values("Authorization")) > 0:
-		return errors.New("the key was sent outside the API")
-	}
-	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"sync"
 	"testing"
 	"testing/fstest"
 
@@ -13,14 +14,45 @@ import (
 
 	"github.com/dfogen/dfogen/internal/upstream"
 	"github.com/dfogen/dfogen/runtime/scenario"
+	"github.com/dfogen/dfogen/runtime/scenario/openapi"
 )
 
-const ownDir = "../../contract/scenarios"
+const (
+	ownContract = "../../contract"
+	ownDir      = ownContract + "/scenarios"
+)
+
+func documentText(t *testing.T, contract string) []byte {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(contract, "served/openapi.json"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return text
+}
+
+var ownDocument = sync.OnceValues(func() (*openapi.Document, error) {
+	text, err := os.ReadFile(filepath.Join(ownContract, "served/openapi.json"))
+	if err != nil {
+		return nil, err
+	}
+	return document(text)
+})
+
+// own returns a replayer of the contract that out/ was generated from.
+func own(t *testing.T) Replayer {
+	t.Helper()
+	d, err := ownDocument()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Replayer{Document: d}
+}
 
 func TestOwn(t *testing.T) { replayAll(t, os.DirFS(ownDir)) }
 
 func TestUpstream(t *testing.T) {
-	replayAll(t, os.DirFS(filepath.Join(upstream.Dir(t), "scenarios")))
+	replayAll(t, os.DirFS(filepath.Join(upstream.NextDir(t), "scenarios")))
 }
 
 func replayAll(t *testing.T, fsys fs.FS) {
@@ -28,7 +60,7 @@ func replayAll(t *testing.T, fsys fs.FS) {
 	for _, name := range names {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if err := Run(t.Context(), folder, name); err != nil {
+			if err := own(t).Run(t.Context(), folder, name); err != nil {
 				t.Error(err)
 			}
 		})
@@ -49,7 +81,7 @@ func open(t *testing.T, fsys fs.FS) (*scenario.Folder, []string) {
 }
 
 func TestOwnRecordsAreInUpstreamsFormat(t *testing.T) {
-	dir := upstream.Dir(t)
+	dir := upstream.NextDir(t)
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(besideLoader(dir))
 	schema, err := compiler.Compile(filepath.Join(dir, "scenario.schema.json"))

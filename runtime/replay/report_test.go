@@ -1,9 +1,10 @@
 package replay
 
 import (
+	"bytes"
+	"encoding/json"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -41,7 +42,7 @@ func TestAFailureNamesItsCause(t *testing.T) {
 		{"manifest-url-on-api", `https://dfo.example`, `https://\u0064fo.example`, "but not under https://replay.example.org/api"},
 	} {
 		folder, _ := open(t, edited(t, test.name, test.old, test.edited))
-		if err := Run(t.Context(), folder, test.name); err == nil || !strings.Contains(err.Error(), test.want) {
+		if err := own(t).Run(t.Context(), folder, test.name); err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("with %s: got %v, want %q", test.edited, err, test.want)
 		}
 	}
@@ -56,7 +57,7 @@ func TestWhatARecordMayVary(t *testing.T) {
 		{"spec-window", `[2021,2022]`, `[2021.0,2022.0]`},
 	} {
 		folder, _ := open(t, edited(t, test.name, test.old, test.edited))
-		if err := Run(t.Context(), folder, test.name); err != nil {
+		if err := own(t).Run(t.Context(), folder, test.name); err != nil {
 			t.Errorf("%s with %q: %v", test.name, test.edited, err)
 		}
 	}
@@ -109,7 +110,7 @@ func TestWhatAnOutcomeCannotShowStillFails(t *testing.T) {
 	}
 }
 
-func TestMainReportsAndExits(t *testing.T) {
+func TestMainGivesAResultForEachName(t *testing.T) {
 	files := edited(t, "read-declined", `"complete":false`, `"complete":true`)
 	files["read-catalogue.json"] = newDraft(t, "read-catalogue").fs(t).(fstest.MapFS)["read-catalogue.json"]
 	files["cut.json"] = &fstest.MapFile{Data: []byte("{")}
@@ -117,35 +118,75 @@ func TestMainReportsAndExits(t *testing.T) {
 	if err := os.CopyFS(dir, files); err != nil {
 		t.Fatal(err)
 	}
-	for _, test := range []struct {
-		args           []string
-		code           int
-		stdout, stderr string
-	}{
-		{[]string{dir, "read-catalogue"}, 0, "ok    read-catalogue\n1 passed, 0 failed\n", ""},
-		{[]string{dir}, 1, `FAIL  cut
-      cut.json: line 1: unexpected end of JSON input
-ok    read-catalogue
-FAIL  read-declined
-      step 1 (search): the outcome differs
-      /answer/complete: want true, got false
-1 passed, 2 failed
-`, ""},
-		{[]string{dir, "read-catalogue", "declined"}, 2, "", `no scenario is named "declined"; try read-declined`},
-		{[]string{t.TempDir()}, 2, "", "no scenario"},
-		{[]string{filepath.Join(dir, "gone")}, 2, "", "gone"},
-		{nil, 2, "", "usage"},
+	job, _ := json.Marshal(scenario.Job{Document: documentText(t, ownContract), Scenarios: dir, Names: []string{"cut", "read-catalogue", "read-declined"}})
+	var results strings.Builder
+	if err := Main(bytes.NewReader(job), &results); err != nil {
+		t.Fatal(err)
+	}
+	want := `{"name":"cut","failure":"cut.json: line 1: unexpected end of JSON input"}
+{"name":"read-catalogue"}
+{"name":"read-declined","failure":"step 1 (search): the outcome differs\n/answer/complete: want true, got false"}
+`
+	if results.String() != want {
+		t.Errorf("got\n%swant\n%s", &results, want)
+	}
+}
+
+// editedContract returns a replayer of the embedded contract after a textual edit of its compact document.
+func editedContract(t *testing.T, old, replacement string) Replayer {
+	t.Helper()
+	var text bytes.Buffer
+	if err := json.Compact(&text, documentText(t, ownContract)); err != nil || !strings.Contains(text.String(), old) {
+		t.Fatalf("the document has no %s: %v", old, err)
+	}
+	edited, err := document([]byte(strings.ReplaceAll(text.String(), old, replacement)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Replayer{Document: edited}
+}
+
+func TestEachRequestIsCheckedAgainstTheDocument(t *testing.T) {
+	folder, _ := open(t, os.DirFS(ownDir))
+	for _, test := range []struct{ old, edited, want string }{
+		{`"required":["input"]`, `"required":["input","purpose"]`, "refuses POST /search/resolve\nthe body is refused: missing property 'purpose'"},
+		{`"parquet"`, `"arrow"`, "at '/options/format': value must be one of"},
+		{`"/api/datasets":`, `"/api/builds":`, "refuses POST /datasets\nit has no such route"},
 	} {
-		var stdout, stderr strings.Builder
-		code := Main(test.args, &stdout, &stderr)
-		if code != test.code || stdout.String() != test.stdout || !strings.Contains(stderr.String(), test.stderr) {
-			t.Errorf("%q exits %d with\n%s%s", test.args, code, &stdout, &stderr)
+		err := editedContract(t, test.old, test.edited).Run(t.Context(), folder, "search-and-fetch")
+		if err == nil || !strings.Contains(err.Error(), test.want) {
+			t.Errorf("with %s: got %v, want %q", test.edited, err, test.want)
 		}
 	}
 }
 
-func TestARecordCannotSteerTheTerminal(t *testing.T) {
-	if got := indent("a\x1b[2J\rb"); strings.ContainsAny(got, "\x1b\r") {
-		t.Errorf("got %q", got)
+func TestARecordFollowsARouteThatMoved(t *testing.T) {
+	// The record and its document have the old route, and the client's contract has the new one.
+	r := own(t)
+	r.WrittenFor = editedContract(t, `"/api/search/resolve":`, `"/api/search/ask":`).Document
+	folder, _ := open(t, edited(t, "read-declined", "/search/resolve", "/search/ask"))
+	if err := r.Run(t.Context(), folder, "read-declined"); err != nil {
+		t.Error(err)
+	}
+	if err := own(t).Run(t.Context(), folder, "read-declined"); err == nil {
+		t.Error("a record of the contract itself passes with another route")
+	}
+}
+
+func TestBothSpellingsOfTheCutAreOneBuild(t *testing.T) {
+	d := newDraft(t, "search-and-fetch")
+	options := d.record["exchanges"].([]any)[1].(object)["request"].(object)["json"].(object)["options"].(object)
+	for cut, same := range map[string]bool{
+		`{"party_totals":false}`: true, `{"without_party_totals":true}`: true, `{"party_totals":false,"without_party_totals":true}`: true,
+		`{}`: false, `{"party_totals":true,"without_party_totals":true}`: false, `{"without_party_totals":false}`: false,
+	} {
+		delete(options, "party_totals")
+		delete(options, "without_party_totals")
+		if err := json.Unmarshal([]byte(cut), &options); err != nil {
+			t.Fatal(err)
+		}
+		if err := d.run(t); (err == nil) != same {
+			t.Errorf("%s: got %v", cut, err)
+		}
 	}
 }

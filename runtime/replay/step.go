@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -12,6 +13,11 @@ import (
 
 func fetchesAnswer(step scenario.Step) bool {
 	return step.Op == "fetch" && step.Spec == nil && step.Ref == nil
+}
+
+func specOf(text json.RawMessage) (spec dfo.Spec, err error) {
+	err = json.Unmarshal(text, &spec)
+	return spec, err
 }
 
 func selector(indexOrText any) dfo.Selector {

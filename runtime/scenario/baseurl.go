@@ -38,7 +38,7 @@ func (f *Folder) origin(name string) Origin {
 	var record struct {
 		Origin Origin `json:"origin"`
 	}
-	if data, err := f.readRecord(name); err != nil || json.Unmarshal(data, &record) != nil {
+	if data, err := f.Read(name); err != nil || json.Unmarshal(data, &record) != nil {
 		return Origin{}
 	}
 	return record.Origin

@@ -55,10 +55,23 @@ func (r Request) match(url string, got sent) error {
 		_, listed := r.JSON[name]
 		return !listed
 	})
-	if diff := Diff(r.JSON, body); diff != "" {
+	if diff := Diff(oneCut(r.JSON), oneCut(body)); diff != "" {
 		return fmt.Errorf("the body of %s differs\n%s", r, diff)
 	}
 	return nil
+}
+
+// oneCut returns a body whose build options spell the party-totals cut as
+// "party_totals": false. The older "without_party_totals": true is the same build.
+func oneCut(body map[string]any) map[string]any {
+	options, _ := body["options"].(map[string]any)
+	if options["without_party_totals"] != true || options["party_totals"] == true {
+		return body
+	}
+	body, options = maps.Clone(body), maps.Clone(options)
+	delete(options, "without_party_totals")
+	body["options"], options["party_totals"] = options, false
+	return body
 }
 
 // render gives a response's headers and body, with origin wherever they name

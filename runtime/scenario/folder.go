@@ -110,7 +110,7 @@ func (f *Folder) Load(name string) (*Scenario, error) {
 }
 
 func (f *Folder) load(name string) (*Scenario, error) {
-	source, err := f.readRecord(name)
+	source, err := f.Read(name)
 	if err != nil {
 		return nil, err
 	}
@@ -181,7 +181,8 @@ func (f *Folder) complete(e *Exchange) error {
 	return nil
 }
 
-func (f *Folder) readRecord(name string) ([]byte, error) {
+// Read returns the JSON text of the named record, without a byte-order mark.
+func (f *Folder) Read(name string) ([]byte, error) {
 	data, err := f.read(name+".json", fs.Stat)
 	return bom.Trim(data), err
 }

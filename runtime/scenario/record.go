@@ -71,6 +71,24 @@ type Step struct {
 	Entities map[string][]string `json:"entities"`
 	// Facets holds "" for a null ref.
 	Facets map[string]string `json:"facets"`
+
+	// Tree is the recipe of an analysis.
+	Tree json.RawMessage `json:"tree"`
+	// Latest holds true, false or "stored".
+	Latest any `json:"latest"`
+	// Include is nil when the step names no list, which differs from an empty one.
+	Include []string `json:"include"`
+
+	// Targets and Built belong to a check of stored versions. Built is the saved form of an earlier check.
+	Targets []Target        `json:"targets"`
+	Built   json.RawMessage `json:"built"`
+}
+
+// Target is something whose stored versions are checked. One of its fields is set.
+type Target struct {
+	Spec json.RawMessage `json:"spec"`
+	Ref  json.RawMessage `json:"ref"`
+	Tree json.RawMessage `json:"tree"`
 }
 
 // Exchange is a request that the call makes, and the response that it gets.

@@ -1,0 +1,92 @@
+package fit
+
+import (
+	"cmp"
+	_ "embed" // for the list
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dfogen/dfogen/gen/model"
+	"github.com/dfogen/dfogen/gen/surface"
+)
+
+// symbolList has a row for each generated symbol that the runtime uses: its ID,
+// the type that the runtime needs it to have, the flows that use it with commas
+// between, and perhaps [anyName].
+//
+//go:embed symbols.txt
+var symbolList string
+
+// The marks in [symbolList].
+const (
+	anyType = "any type" // in place of a type: the runtime only passes the symbol to a generic function
+	anyText = "any text" // in place of a getter's type: the runtime takes a string, or an enum of strings
+	anyName = "any name" // of a type whose values the runtime handles without naming it
+)
+
+// checkSymbols finds what would keep the kept flows from compiling. A type that is gone stands for its members too.
+func (r Report) checkSymbols(m *model.Model) (misfits []Misfit) {
+	symbols := surface.Of(m)
+	var uses []Misfit
+	needs, names := map[string]string{}, renames{}
+	for row := range rows(symbolList) {
+		flows := strings.Split(row[2], ",")
+		if i := slices.IndexFunc(flows, r.keeps); i >= 0 {
+			uses, needs[row[0]] = append(uses, Misfit{Flow: flows[i], Symbol: row[0]}), row[1]
+			if row[len(row)-1] == anyName {
+				names[row[0]] = ""
+			}
+		}
+	}
+	for learnt := true; learnt; {
+		learnt = false
+		for _, use := range uses {
+			learnt = names.learn(needs[use.Symbol], symbols[names.apply(use.Symbol)]) || learnt
+		}
+	}
+	gone := map[string]bool{}
+	for _, use := range uses {
+		owner, need, found := surface.Mentions(use.Symbol), names.apply(needs[use.Symbol]), symbols[names.apply(use.Symbol)]
+		switch {
+		case owner != nil && gone[owner[0]]:
+			continue
+		case found == nil:
+			gone[use.Symbol], use.Reason = true, use.Symbol+" is gone"
+		case found.Type == need, need == anyType, need == anyText && givesText(found, symbols):
+			continue
+		default:
+			use.Reason = fmt.Sprintf("%s is %s, and the client needs %s", use.Symbol, found.Type, need)
+		}
+		misfits = append(misfits, use)
+	}
+	return misfits
+}
+
+func givesText(getter *surface.Symbol, symbols surface.Surface) bool {
+	result := strings.TrimPrefix(getter.Type, "func() ")
+	return result == "string" || symbols[result] != nil && symbols[result].Type == "type string"
+}
+
+// renames gives each type that may have any name the one that it has, or "" until that is known.
+type renames map[string]string
+
+func (r renames) apply(text string) string {
+	return surface.Respell(text, func(id string) string { return cmp.Or(r[id], id) })
+}
+
+// learn takes the names of such types from a symbol whose type holds them, and reports whether it found any.
+func (r renames) learn(need string, found *surface.Symbol) (learnt bool) {
+	expected := surface.Mentions(need)
+	if found == nil || expected == nil {
+		return false
+	}
+	if given := surface.Mentions(found.Type); len(given) == len(expected) {
+		for i, id := range given {
+			if name, free := r[expected[i]]; free && name == "" {
+				r[expected[i]], learnt = id, true
+			}
+		}
+	}
+	return learnt
+}
