@@ -120,8 +120,8 @@ func (req ReplayRequest) job(ctx context.Context, src *source.Source, c *load.Co
 	if job.Names, err = Scenarios(job.Scenarios, req.Names...); err != nil {
 		return job, "", err
 	}
-	job.Document, err = json.Marshal(c.Facts[load.OpenAPIFile])
-	return job, caveat, err
+	job.Document = c.Facts[load.OpenAPIFile]
+	return job, caveat, nil
 }
 
 // reportReplay prints a line for each result, and closes with the counts.

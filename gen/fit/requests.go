@@ -20,7 +20,7 @@ var requestList string
 
 // checkRequests finds the routes that the kept flows have lost, and the requests that the contract refuses.
 func (r Report) checkRequests(m *model.Model) (misfits []Misfit) {
-	document, err := openapi.New(m.Contract.Facts[load.OpenAPIFile])
+	document, err := openapi.Parse(m.Contract.Facts[load.OpenAPIFile])
 	if err != nil {
 		return []Misfit{{Flow: "client", Reason: "its requests cannot be checked: " + err.Error()}}
 	}

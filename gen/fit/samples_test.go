@@ -18,8 +18,9 @@ import (
 
 // TestListOfRequests takes the client through our scenarios, and keeps each request that shows something new.
 func TestListOfRequests(t *testing.T) {
-	root := edit.Read(t, contract.FS)[load.OpenAPIFile].(map[string]any)
-	document, err := openapi.New(root)
+	root := edit.Read(t, contract.FS)[load.OpenAPIFile]
+	text, _ := json.Marshal(root)
+	document, err := openapi.Parse(text)
 	if err != nil {
 		t.Fatal(err)
 	}

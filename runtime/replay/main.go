@@ -1,15 +1,11 @@
 package replay
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/dfogen/dfogen/runtime/scenario"
 	"github.com/dfogen/dfogen/runtime/scenario/openapi"
@@ -24,11 +20,13 @@ func Main(input io.Reader, results io.Writer) error {
 	}
 	var r Replayer
 	var err error
-	if r.Document, err = document(job.Document); err != nil {
+	if r.Document, err = openapi.Parse(job.Document); err != nil {
 		return err
 	}
-	if r.WrittenFor, err = document(job.WrittenFor); err != nil {
-		return err
+	if job.WrittenFor != nil {
+		if r.WrittenFor, err = openapi.Parse(job.WrittenFor); err != nil {
+			return err
+		}
 	}
 	folder, err := scenario.Open(os.DirFS(job.Scenarios))
 	if err != nil {
@@ -47,16 +45,4 @@ func Main(input io.Reader, results io.Writer) error {
 		}
 	}
 	return nil
-}
-
-func document(text json.RawMessage) (*openapi.Document, error) {
-	if text == nil {
-		return nil, nil
-	}
-	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
-	root, isObject := value.(object)
-	if err != nil || !isObject {
-		return nil, fmt.Errorf("the OpenAPI document is not a JSON object: %w", err)
-	}
-	return openapi.New(root)
 }

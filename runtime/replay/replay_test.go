@@ -36,7 +36,7 @@ var ownDocument = sync.OnceValues(func() (*openapi.Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	return document(text)
+	return openapi.Parse(text)
 })
 
 // own returns a replayer of the contract that out/ was generated from.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dfogen/dfogen/runtime/dfo/version"
 	"github.com/dfogen/dfogen/runtime/scenario"
+	"github.com/dfogen/dfogen/runtime/scenario/openapi"
 )
 
 // edited gives the folder of one of our records after a textual edit of its compact JSON.
@@ -139,7 +140,7 @@ func editedContract(t *testing.T, old, replacement string) Replayer {
 	if err := json.Compact(&text, documentText(t, ownContract)); err != nil || !strings.Contains(text.String(), old) {
 		t.Fatalf("the document has no %s: %v", old, err)
 	}
-	edited, err := document([]byte(strings.ReplaceAll(text.String(), old, replacement)))
+	edited, err := openapi.Parse([]byte(strings.ReplaceAll(text.String(), old, replacement)))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,10 +4,10 @@
 package openapi
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -48,9 +48,19 @@ type place struct {
 	value    object
 }
 
-// New reads a decoded document that the loader has accepted. It does not change the document.
-func New(document map[string]any) (*Document, error) {
-	d := &Document{root: withoutIDs(document), compiler: jsonschema.NewCompiler()}
+// Parse reads a document that the loader has accepted.
+func Parse(text []byte) (*Document, error) {
+	d := &Document{compiler: jsonschema.NewCompiler()}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	if err := decoder.Decode(&d.root); err != nil {
+		return nil, fmt.Errorf("the OpenAPI document: %w", err)
+	}
+	// The generators that give a component an $id still mean each $ref to start at the document's root.
+	for _, value := range (place{value: d.root}).at("components", "schemas").value {
+		schema, _ := value.(object)
+		delete(schema, "$id")
+	}
 	d.compiler.DefaultDraft(jsonschema.Draft2020)
 	d.compiler.UseLoader(jsonschema.SchemeURLLoader{}) // no reference leads out of the document
 	d.compiler.UseRegexpEngine(compilePattern)
@@ -67,26 +77,6 @@ func New(document map[string]any) (*Document, error) {
 	// A brace sorts after letters and digits, so a fixed segment is tried before a value.
 	slices.SortFunc(d.operations, func(a, b *Operation) int { return cmp.Compare(a.Path, b.Path) })
 	return d, d.compiler.AddResource(documentURL, d.root)
-}
-
-// withoutIDs returns the document without the $id of its component schemas.
-// The generators that write one still mean each $ref to start at the document's root.
-func withoutIDs(document object) object {
-	components, _ := document["components"].(object)
-	schemas, _ := components["schemas"].(object)
-	if schemas == nil {
-		return document
-	}
-	document, components, schemas = maps.Clone(document), maps.Clone(components), maps.Clone(schemas)
-	document["components"], components["schemas"] = components, schemas
-	for name, value := range schemas {
-		if schema, _ := value.(object); schema["$id"] != nil {
-			schema = maps.Clone(schema)
-			delete(schema, "$id")
-			schemas[name] = schema
-		}
-	}
-	return document
 }
 
 // compilePattern lets every string pass a pattern that Go's regexp cannot read, such as one with a lookahead.
