@@ -54,18 +54,24 @@ type scope struct {
 
 var openAPI31 = regexp.MustCompile(`^3\.1(\.|$)`)
 
-// readDocument fills in the schemas, operations and tags, and returns the document's facts.
-func (c *Contract) readDocument(written *node) (json.RawMessage, Faults) {
-	d := &document{partOf: map[*node]*part{}, index: newIndex(), anchors: map[string]*part{}, found: map[string]*part{}}
+// readDocument returns a contract that has the schemas, operations and tags of an OpenAPI document, and that one file.
+func readDocument(data []byte) (c Contract, _ Faults) {
+	written, faults := parse(OpenAPIFile, data)
+	if written == nil {
+		return c, faults
+	}
+	d := &document{faults: faults, partOf: map[*node]*part{}, index: newIndex(), anchors: map[string]*part{}, found: map[string]*part{}}
 	if version := get(written, "openapi"); !openAPI31.MatchString(textOf(version)) {
 		d.faultf("/openapi", "got %s, want an OpenAPI 3.1 version such as \"3.1.0\"", encode(nil, cmp.Or(version, scalarNode(nullTag, "null"))))
-		return nil, d.faults
+		return c, d.faults
 	}
 	root := d.object(documentKind, written, "", scope{base: documentURI})
-	facts := encode(nil, root) // the steps below change the tree
+	// The steps after these two change the tree.
+	c.Written = map[string]json.RawMessage{OpenAPIFile: encode(make([]byte, 0, len(data)), written)}
+	c.Facts = map[string]json.RawMessage{OpenAPIFile: encode(make([]byte, 0, len(data)/2), root)}
 	d.prepareSchemas()
 	if d.resolveReferences(root); len(d.faults) > 0 {
-		return nil, d.faults
+		return c, d.faults
 	}
 	d.readSchemas()
 	c.Schemas = map[string]*Schema{}
@@ -76,7 +82,7 @@ func (c *Contract) readDocument(written *node) (json.RawMessage, Faults) {
 	for tag := range d.list(root, "tags") {
 		c.Tags[textOf(get(tag.facts, "name"))] = textOf(tag.description)
 	}
-	return facts, d.faults
+	return c, d.faults
 }
 
 func (d *document) faultf(pointer, format string, args ...any) {

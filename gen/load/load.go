@@ -3,12 +3,14 @@
 package load
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Limits on a contract. Past one, Load refuses it.
@@ -20,25 +22,56 @@ const (
 	MaxInnerReferences = 10_000   // distinct references to anything but a component
 )
 
-// Load reads the contract at the root of fsys. The error is a Faults that
-// holds every fault found.
-func Load(fsys fs.FS) (*Contract, error) {
+// Load reads the contract at the root of fsys. The error is a [Faults] that holds every fault found.
+func Load(fsys fs.FS) (*Contract, error) { return new(Loader).Load(fsys) }
+
+// Loader loads many revisions of a contract, and reads an OpenAPI document that
+// the last few have in common only once. Their contracts then share its schemas
+// and operations. The zero Loader is ready, and safe for concurrent use.
+type Loader struct {
+	mu     sync.Mutex
+	recent []recentDocument // the most recently used is last
+}
+
+const recentDocuments = 4
+
+type recentDocument struct {
+	data []byte
+	read func() (Contract, Faults)
+}
+
+// document returns a contract that has only what its OpenAPI document gives.
+func (l *Loader) document(data []byte) (Contract, Faults) {
+	l.mu.Lock()
+	doc := recentDocument{data, sync.OnceValues(func() (Contract, Faults) { return readDocument(data) })}
+	if i := slices.IndexFunc(l.recent, func(r recentDocument) bool { return bytes.Equal(r.data, data) }); i >= 0 {
+		doc = l.recent[i]
+		l.recent = slices.Delete(l.recent, i, i+1)
+	} else if len(l.recent) == recentDocuments {
+		l.recent = slices.Delete(l.recent, 0, 1)
+	}
+	l.recent = append(l.recent, doc)
+	l.mu.Unlock()
+	return doc.read()
+}
+
+// Load is [Load] with the loader's memory.
+func (l *Loader) Load(fsys fs.FS) (*Contract, error) {
 	files, faults := readFiles(fsys)
 	c := &Contract{Written: map[string]json.RawMessage{}, Facts: map[string]json.RawMessage{}}
 	tables := map[string]object{}
 	for _, f := range files {
-		written, found := parse(f.name, f.data)
-		if faults = append(faults, found...); written == nil {
+		if f.name == OpenAPIFile {
+			doc, found := l.document(f.data)
+			c.Schemas, c.Operations, c.Tags, faults = doc.Schemas, doc.Operations, doc.Tags, append(faults, found...)
+			c.Written[f.name], c.Facts[f.name] = doc.Written[f.name], doc.Facts[f.name]
 			continue
 		}
-		c.Written[f.name] = encode(make([]byte, 0, len(f.data)), written)
-		if f.name == OpenAPIFile {
-			c.Facts[f.name], found = c.readDocument(written)
-		} else {
+		written, found := parse(f.name, f.data)
+		if faults = append(faults, found...); written != nil {
 			tables[f.name], found = c.readTable(f.name, plain(written).(object))
-			c.Facts[f.name] = compact(tables[f.name])
+			c.Written[f.name], c.Facts[f.name], faults = raw(written), compact(tables[f.name]), append(faults, found...)
 		}
-		faults = append(faults, found...)
 	}
 	faults = append(faults, sharedCodes(tables)...)
 	if err := faults.Err(); err != nil {

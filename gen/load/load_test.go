@@ -126,3 +126,28 @@ func TestWrittenIsWhatEncodingJSONWrites(t *testing.T) {
 	}
 	equal(t, string(mustLoad(t, files{load.OpenAPIFile: text}.folder()).Written[load.OpenAPIFile])+"\n", want.String())
 }
+
+func TestLoaderReadsARecentDocumentOnce(t *testing.T) {
+	var loader load.Loader
+	schemaOf := func(format, action string) *load.Schema {
+		t.Helper()
+		f := schemas(`"A":{"format":"` + format + `"}`)
+		f[load.ActionsFile] = codes(`{"code":"a","action":"` + action + `"}`)
+		c, err := loader.Load(f.folder())
+		if err != nil {
+			t.Fatal(err)
+		}
+		equal(t, c, mustLoad(t, f.folder()))
+		return c.Schemas["A"]
+	}
+	first := schemaOf("a", "wait")
+	if schemaOf("b", "wait") == first || schemaOf("a", "stop") != first {
+		t.Error("contracts must share their schemas exactly when their documents are the same")
+	}
+	for _, format := range []string{"c", "d", "e", "f"} {
+		schemaOf(format, "wait")
+	}
+	if schemaOf("a", "wait") == first {
+		t.Error("the loader keeps every document")
+	}
+}
