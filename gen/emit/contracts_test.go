@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/dfogen/dfogen/gen/load"
+	"github.com/dfogen/dfogen/gen/model"
 	"github.com/dfogen/dfogen/internal/jsonvalue"
 	"github.com/dfogen/dfogen/internal/upstream"
 )
@@ -92,5 +93,51 @@ func TestVariantOrderChangesNoName(t *testing.T) {
 	contract[load.OpenAPIFile] = must(json.Marshal(reverse(must(jsonvalue.Parse(contract[load.OpenAPIFile])))))
 	if diff := cmp.Diff(want, names()); diff != "" {
 		t.Error(diff)
+	}
+}
+
+// loosen makes every property in a document optional, nullable or both.
+func loosen(v any, optional, nullable bool) {
+	items, _ := v.([]any)
+	for _, item := range items {
+		loosen(item, optional, nullable)
+	}
+	members, _ := v.(object)
+	for _, member := range members {
+		loosen(member, optional, nullable)
+	}
+	properties, _ := members["properties"].(object)
+	if _, isList := members["required"].([]any); isList && optional {
+		delete(members, "required")
+	}
+	for name, schema := range properties {
+		if s, ok := schema.(object); ok && nullable {
+			properties[name] = object{"anyOf": []any{s, object{"type": "null"}}}
+		}
+	}
+}
+
+func TestGettersOutliveChangesOfPresence(t *testing.T) {
+	for _, dir := range []string{"../../contract", goldenDir + "/getters/contract", goldenDir + "/members/contract", goldenDir + "/collections/contract"} {
+		contract := readTree(os.DirFS(dir))
+		original := contract[load.OpenAPIFile]
+		getters := func(optional, nullable bool) (all []string) {
+			document := must(jsonvalue.Parse(original))
+			loosen(document, optional, nullable)
+			contract[load.OpenAPIFile] = must(json.Marshal(document))
+			for _, d := range model.Build(must(load.Load(overEmpty(contract)))).Decls {
+				for _, g := range d.Getters {
+					all = append(all, fmt.Sprint(d.Name, ".", g.Name, " ", g.Type))
+				}
+			}
+			slices.Sort(all)
+			return all
+		}
+		want := getters(false, false)
+		for _, change := range [][2]bool{{true, false}, {false, true}, {true, true}} {
+			if diff := cmp.Diff(want, getters(change[0], change[1])); diff != "" {
+				t.Errorf("%s, optional and nullable %v:\n%s", dir, change, diff)
+			}
+		}
 	}
 }

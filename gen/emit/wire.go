@@ -72,6 +72,7 @@ func (e *emitter) genStruct(f *jen.File, d *model.Decl) {
 		}
 		g.Line().Id("Extra").Add(e.codec("Extra")).Id("`json:\"-\"`")
 	})
+	e.genGetters(f, d)
 	e.genJSONMethods(f, d)
 }
 
@@ -160,7 +161,12 @@ func (e *emitter) genUnion(f *jen.File, d *model.Decl) {
 		holds += " The member " + strconv.Quote(d.Discriminator) + " tells them apart."
 	}
 	marker := "is" + d.Name
-	declare(f, sentences(declDoc(d)[0], holds)).Type().Id(d.Name).Interface(jen.Id(marker).Params())
+	declare(f, sentences(declDoc(d)[0], holds)).Type().Id(d.Name).InterfaceFunc(func(g *jen.Group) {
+		for _, getter := range d.Getters {
+			g.Id(getter.Name).Params().Add(e.typ(getter.Type))
+		}
+		g.Id(marker).Params()
+	})
 	f.Line()
 	for _, v := range variants {
 		f.Func().Params(e.typ(v.Type)).Id(marker).Params().Block()

@@ -64,6 +64,7 @@ func Build(c *load.Contract) *Model {
 	slices.SortFunc(b.Decls, func(x, y *Decl) int { return cmp.Compare(x.Name, y.Name) })
 	b.nameEnumValues()
 	b.breakCycles()
+	b.getters()
 	b.pagers()
 	b.markCarriers()
 	b.strict()

@@ -2,6 +2,7 @@ package model
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/dfogen/dfogen/gen/load"
 )
@@ -99,7 +100,8 @@ type Decl struct {
 	Site      string       // where an inline schema stands, in Go's terms, such as "Resolution.Parts"
 
 	Fields     []*Field
-	Additional *Field // the map of typed members that have no field
+	Additional *Field    // the map of typed members that have no field
+	Getters    []*Getter // of a struct, or of a union: those that all its variants share
 
 	Underlying Type
 	Values     []EnumValue
@@ -120,6 +122,7 @@ type Field struct {
 	Required, Nullable bool
 	Const              *Literal // filled in on a value built in Go
 	Strict             bool
+	Getter             *Getter // nil for a parameter
 	Schema             *load.Schema
 }
 
@@ -151,14 +154,19 @@ func (d *Decl) Field(member string) *Field {
 	return nil
 }
 
+// AllFields returns the fields, with Additional if there is one.
+func (d *Decl) AllFields() []*Field {
+	if d.Additional == nil {
+		return d.Fields
+	}
+	return append(slices.Clip(d.Fields), d.Additional)
+}
+
 // Holds returns the types directly inside the declaration.
 func (d *Decl) Holds() []Type {
 	types := []Type{d.Underlying}
-	for _, f := range d.Fields {
+	for _, f := range d.AllFields() {
 		types = append(types, f.Type)
-	}
-	if d.Additional != nil {
-		types = append(types, d.Additional.Type)
 	}
 	for _, v := range d.Variants {
 		types = append(types, v.Type)

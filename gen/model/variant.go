@@ -93,6 +93,8 @@ func describe(t Type) string {
 	switch t.Kind {
 	case Named:
 		return t.Decl.Name
+	case Pointer:
+		return describe(*t.Elem)
 	case Opt:
 		return "Nullable" + describe(*t.Elem)
 	case List:

@@ -14,10 +14,15 @@ type Scope struct {
 // NewScope returns a scope in which the given names are taken.
 func NewScope(reserved ...string) *Scope {
 	s := &Scope{taken: map[string]int{}}
-	for _, name := range reserved {
-		s.taken[name] = 1
-	}
+	s.Reserve(reserved...)
 	return s
+}
+
+// Reserve marks names as taken.
+func (s *Scope) Reserve(names ...string) {
+	for _, name := range names {
+		s.take(name)
+	}
 }
 
 // Claim takes the first free wish, or else the first wish with a number after it.

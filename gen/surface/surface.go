@@ -49,6 +49,7 @@ const (
 	Params
 	Result
 	Pages
+	Getter
 )
 
 // Part is a place in the contract, and what it puts into a symbol's type.

@@ -21,6 +21,11 @@ func (s Surface) wire(m *model.Model) {
 		default:
 			s.structure(t, d)
 		}
+		for _, g := range d.Getters {
+			if getter := s.attach(t, g.Name, "func() "+spell(g.Type)); g.Field.Schema != nil && (d.Form != model.Box || g.Shared) {
+				getter.Origin, getter.Role = g.Field.Schema.Pointer, Getter
+			}
+		}
 	}
 }
 

@@ -46,6 +46,9 @@ func attached(t *types.Named, others []*types.Named, yield func(name string, s S
 			yield("(==)", Symbol{Type: "comparable"})
 		}
 	case *types.Interface:
+		for method := range u.Methods() {
+			members = append(members, method)
+		}
 		for _, other := range others {
 			forms := []types.Type{other, types.NewPointer(other)}
 			if i := slices.IndexFunc(forms, func(v types.Type) bool { return types.Implements(v, u) }); i >= 0 && other != t {

@@ -18,6 +18,38 @@ type CodeMappingEntry struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetChannel returns Channel, or "" if there is none.
+func (v *CodeMappingEntry) GetChannel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Channel
+}
+
+// GetDoors returns Doors, or nil if there is none.
+func (v *CodeMappingEntry) GetDoors() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Doors
+}
+
+// GetEndpoint returns Endpoint, or "" if there is none.
+func (v *CodeMappingEntry) GetEndpoint() string {
+	if v == nil {
+		return ""
+	}
+	return v.Endpoint
+}
+
+// GetHTTPStatus returns HTTPStatus, or 0 if there is none.
+func (v *CodeMappingEntry) GetHTTPStatus() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.HTTPStatus.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v CodeMappingEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -35,6 +67,62 @@ type CodeRegistryEntry struct {
 	Title          codec.Opt[string]                          `json:"title" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetClassification returns Classification, or "" if there is none.
+func (v *CodeRegistryEntry) GetClassification() CodeRegistryEntryClassification {
+	if v == nil {
+		return ""
+	}
+	return v.Classification.Value()
+}
+
+// GetCode returns Code, or "" if there is none.
+func (v *CodeRegistryEntry) GetCode() string {
+	if v == nil {
+		return ""
+	}
+	return v.Code
+}
+
+// GetDefinition returns Definition, or "" if there is none.
+func (v *CodeRegistryEntry) GetDefinition() string {
+	if v == nil {
+		return ""
+	}
+	return v.Definition.Value()
+}
+
+// GetDetail returns Detail, or "" if there is none.
+func (v *CodeRegistryEntry) GetDetail() string {
+	if v == nil {
+		return ""
+	}
+	return v.Detail.Value()
+}
+
+// GetLifecycle returns Lifecycle, or "" if there is none.
+func (v *CodeRegistryEntry) GetLifecycle() CodeRegistryEntryLifecycle {
+	if v == nil {
+		return ""
+	}
+	return v.Lifecycle.Value()
+}
+
+// GetMappings returns Mappings, or nil if there is none.
+func (v *CodeRegistryEntry) GetMappings() []CodeMappingEntry {
+	if v == nil {
+		return nil
+	}
+	return v.Mappings
+}
+
+// GetTitle returns Title, or "" if there is none.
+func (v *CodeRegistryEntry) GetTitle() string {
+	if v == nil {
+		return ""
+	}
+	return v.Title.Value()
 }
 
 // MarshalJSON implements json.Marshaler.

@@ -19,6 +19,30 @@ type AnalysisPendingBody struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetStatus returns Status, or "" if there is none.
+func (v *AnalysisPendingBody) GetStatus() string {
+	if v == nil {
+		return ""
+	}
+	return v.Status
+}
+
+// GetOperations returns Operations, or nil if there is none.
+func (v *AnalysisPendingBody) GetOperations() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Operations
+}
+
+// GetRetryAfterS returns RetryAfterS, or 0 if there is none.
+func (v *AnalysisPendingBody) GetRetryAfterS() float64 {
+	if v == nil {
+		return 0
+	}
+	return v.RetryAfterS
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v AnalysisPendingBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -52,6 +76,134 @@ type AnalysisReady struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetStatus returns Status, or "" if there is none.
+func (v *AnalysisReady) GetStatus() string {
+	if v == nil {
+		return ""
+	}
+	return v.Status
+}
+
+// GetDerivedRoots returns DerivedRoots, or nil if there is none.
+func (v *AnalysisReady) GetDerivedRoots() []RootVersion {
+	if v == nil {
+		return nil
+	}
+	return v.DerivedRoots
+}
+
+// GetExclusions returns Exclusions, or nil if there is none.
+func (v *AnalysisReady) GetExclusions() []map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Exclusions
+}
+
+// GetExecutionIdentity returns ExecutionIdentity, or nil if there is none.
+func (v *AnalysisReady) GetExecutionIdentity() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.ExecutionIdentity
+}
+
+// GetFrameContentVersion returns FrameContentVersion, or "" if there is none.
+func (v *AnalysisReady) GetFrameContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.FrameContentVersion
+}
+
+// GetManifest returns Manifest, or nil if there is none.
+func (v *AnalysisReady) GetManifest() *DerivedManifest {
+	if v == nil {
+		return nil
+	}
+	return v.Manifest
+}
+
+// GetOutputDigest returns OutputDigest, or "" if there is none.
+func (v *AnalysisReady) GetOutputDigest() string {
+	if v == nil {
+		return ""
+	}
+	return v.OutputDigest
+}
+
+// GetRef returns Ref, or nil if there is none.
+func (v *AnalysisReady) GetRef() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Ref
+}
+
+// GetResolvedPeriods returns ResolvedPeriods, or nil if there is none.
+func (v *AnalysisReady) GetResolvedPeriods() []map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.ResolvedPeriods
+}
+
+// GetResolvedRoots returns ResolvedRoots, or nil if there is none.
+func (v *AnalysisReady) GetResolvedRoots() []ResolvedRootBody {
+	if v == nil {
+		return nil
+	}
+	return v.ResolvedRoots
+}
+
+// GetRoleKeys returns RoleKeys, or nil if there is none.
+func (v *AnalysisReady) GetRoleKeys() []string {
+	if v == nil {
+		return nil
+	}
+	return v.RoleKeys
+}
+
+// GetRows returns Rows, or 0 if there is none.
+func (v *AnalysisReady) GetRows() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Rows
+}
+
+// GetStatVarCount returns StatVarCount, or 0 if there is none.
+func (v *AnalysisReady) GetStatVarCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.StatVarCount
+}
+
+// GetStatVarsSummed returns StatVarsSummed, or nil if there is none.
+func (v *AnalysisReady) GetStatVarsSummed() []StatVarsSummed {
+	if v == nil {
+		return nil
+	}
+	return v.StatVarsSummed
+}
+
+// GetSummary returns Summary, or nil if there is none.
+func (v *AnalysisReady) GetSummary() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Summary
+}
+
+// GetTime returns Time, or nil if there is none.
+func (v *AnalysisReady) GetTime() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Time
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v AnalysisReady) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -74,6 +226,54 @@ type AnalysisRequest struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAnchorRoots returns AnchorRoots, or nil if there is none.
+func (v *AnalysisRequest) GetAnchorRoots() []AnalysisRequestAnchorRoot {
+	if v == nil {
+		return nil
+	}
+	return v.AnchorRoots
+}
+
+// GetInclude returns Include, or nil if there is none.
+func (v *AnalysisRequest) GetInclude() []Included {
+	if v == nil {
+		return nil
+	}
+	return v.Include
+}
+
+// GetLatest returns Latest, or nil if there is none.
+func (v *AnalysisRequest) GetLatest() LatestValue {
+	if v == nil {
+		return nil
+	}
+	return v.Latest
+}
+
+// GetRolling returns Rolling, or "" if there is none.
+func (v *AnalysisRequest) GetRolling() string {
+	if v == nil {
+		return ""
+	}
+	return string(v.Rolling.Value())
+}
+
+// GetTree returns Tree, or nil if there is none.
+func (v *AnalysisRequest) GetTree() AnalysisRequestTree {
+	if v == nil {
+		return nil
+	}
+	return v.Tree
+}
+
+// GetVerify returns Verify, or false if there is none.
+func (v *AnalysisRequest) GetVerify() bool {
+	if v == nil {
+		return false
+	}
+	return v.Verify.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v AnalysisRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -83,6 +283,8 @@ func (v *AnalysisRequest) UnmarshalJSON(data []byte) error { return codec.Unmars
 // AnalysisRequestAnchorRoot is a value of AnalysisRequest.AnchorRoots. It holds [*SpecRoot],
 // [*DatasetRoot] or [*Unknown].
 type AnalysisRequestAnchorRoot interface {
+	GetRendering() *RootRendering
+	GetSpecID() string
 	isAnalysisRequestAnchorRoot()
 }
 
@@ -142,6 +344,110 @@ type AnalysisVerified struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetStatus returns Status, or "" if there is none.
+func (v *AnalysisVerified) GetStatus() string {
+	if v == nil {
+		return ""
+	}
+	return v.Status
+}
+
+// GetExecutionIdentity returns ExecutionIdentity, or nil if there is none.
+func (v *AnalysisVerified) GetExecutionIdentity() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.ExecutionIdentity
+}
+
+// GetFrame returns Frame, or nil if there is none.
+func (v *AnalysisVerified) GetFrame() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Frame
+}
+
+// GetFrameContentVersion returns FrameContentVersion, or "" if there is none.
+func (v *AnalysisVerified) GetFrameContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.FrameContentVersion.Value()
+}
+
+// GetOutcome returns Outcome, or "" if there is none.
+func (v *AnalysisVerified) GetOutcome() AnalysisVerifiedOutcome {
+	if v == nil {
+		return ""
+	}
+	return v.Outcome
+}
+
+// GetOutputDigest returns OutputDigest, or "" if there is none.
+func (v *AnalysisVerified) GetOutputDigest() string {
+	if v == nil {
+		return ""
+	}
+	return v.OutputDigest.Value()
+}
+
+// GetRefusalCode returns RefusalCode, or "" if there is none.
+func (v *AnalysisVerified) GetRefusalCode() string {
+	if v == nil {
+		return ""
+	}
+	return v.RefusalCode.Value()
+}
+
+// GetRefusalReason returns RefusalReason, or "" if there is none.
+func (v *AnalysisVerified) GetRefusalReason() string {
+	if v == nil {
+		return ""
+	}
+	return v.RefusalReason.Value()
+}
+
+// GetStored returns Stored, or nil if there is none.
+func (v *AnalysisVerified) GetStored() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Stored
+}
+
+// GetStoredExecutionIdentity returns StoredExecutionIdentity, or "" if there is none.
+func (v *AnalysisVerified) GetStoredExecutionIdentity() string {
+	if v == nil {
+		return ""
+	}
+	return v.StoredExecutionIdentity.Value()
+}
+
+// GetStoredFrameContentVersion returns StoredFrameContentVersion, or "" if there is none.
+func (v *AnalysisVerified) GetStoredFrameContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.StoredFrameContentVersion.Value()
+}
+
+// GetStoredOutputDigest returns StoredOutputDigest, or "" if there is none.
+func (v *AnalysisVerified) GetStoredOutputDigest() string {
+	if v == nil {
+		return ""
+	}
+	return v.StoredOutputDigest.Value()
+}
+
+// GetUnavailableRoots returns UnavailableRoots, or nil if there is none.
+func (v *AnalysisVerified) GetUnavailableRoots() []UnavailableRootBody {
+	if v == nil {
+		return nil
+	}
+	return v.UnavailableRoots
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v AnalysisVerified) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -184,6 +490,38 @@ type AnchorAnswer struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetLeftOut returns LeftOut, or nil if there is none.
+func (v *AnchorAnswer) GetLeftOut() []LeftOutSeriesBody {
+	if v == nil {
+		return nil
+	}
+	return v.LeftOut
+}
+
+// GetPeriod returns Period, or "" if there is none.
+func (v *AnchorAnswer) GetPeriod() string {
+	if v == nil {
+		return ""
+	}
+	return v.Period
+}
+
+// GetRoots returns Roots, or nil if there is none.
+func (v *AnchorAnswer) GetRoots() []RootVersion {
+	if v == nil {
+		return nil
+	}
+	return v.Roots
+}
+
+// GetRule returns Rule, or "" if there is none.
+func (v *AnchorAnswer) GetRule() string {
+	if v == nil {
+		return ""
+	}
+	return v.Rule
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v AnchorAnswer) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -202,6 +540,30 @@ type AnchorRequest struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetLatest returns Latest, or nil if there is none.
+func (v *AnchorRequest) GetLatest() LatestValue {
+	if v == nil {
+		return nil
+	}
+	return v.Latest
+}
+
+// GetPopulations returns Populations, or nil if there is none.
+func (v *AnchorRequest) GetPopulations() []map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Populations
+}
+
+// GetRoots returns Roots, or nil if there is none.
+func (v *AnchorRequest) GetRoots() []AnchorRequestRoot {
+	if v == nil {
+		return nil
+	}
+	return v.Roots
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v AnchorRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -211,6 +573,8 @@ func (v *AnchorRequest) UnmarshalJSON(data []byte) error { return codec.Unmarsha
 // AnchorRequestRoot is a value of AnchorRequest.Roots. It holds [*SpecRoot], [*DatasetRoot] or
 // [*Unknown].
 type AnchorRequestRoot interface {
+	GetRendering() *RootRendering
+	GetSpecID() string
 	isAnchorRequestRoot()
 }
 
@@ -236,6 +600,70 @@ type ArtifactEntryModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetArtifactDigest returns ArtifactDigest, or "" if there is none.
+func (v *ArtifactEntryModel) GetArtifactDigest() string {
+	if v == nil {
+		return ""
+	}
+	return v.ArtifactDigest
+}
+
+// GetBytes returns Bytes, or 0 if there is none.
+func (v *ArtifactEntryModel) GetBytes() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Bytes
+}
+
+// GetCreatedAt returns CreatedAt, or "" if there is none.
+func (v *ArtifactEntryModel) GetCreatedAt() string {
+	if v == nil {
+		return ""
+	}
+	return v.CreatedAt
+}
+
+// GetEnrichmentStamp returns EnrichmentStamp, or "" if there is none.
+func (v *ArtifactEntryModel) GetEnrichmentStamp() string {
+	if v == nil {
+		return ""
+	}
+	return v.EnrichmentStamp.Value()
+}
+
+// GetMediaType returns MediaType, or "" if there is none.
+func (v *ArtifactEntryModel) GetMediaType() string {
+	if v == nil {
+		return ""
+	}
+	return v.MediaType
+}
+
+// GetRendering returns Rendering, or nil if there is none.
+func (v *ArtifactEntryModel) GetRendering() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Rendering
+}
+
+// GetTier returns Tier, or "" if there is none.
+func (v *ArtifactEntryModel) GetTier() string {
+	if v == nil {
+		return ""
+	}
+	return v.Tier
+}
+
+// GetURL returns URL, or "" if there is none.
+func (v *ArtifactEntryModel) GetURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.URL
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ArtifactEntryModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -248,6 +676,14 @@ type BareExportFrame struct {
 	SpecID string `json:"spec_id"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *BareExportFrame) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -263,6 +699,22 @@ type BundleOptionModel struct {
 	State  string            `json:"state"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetReason returns Reason, or "" if there is none.
+func (v *BundleOptionModel) GetReason() string {
+	if v == nil {
+		return ""
+	}
+	return v.Reason.Value()
+}
+
+// GetState returns State, or "" if there is none.
+func (v *BundleOptionModel) GetState() string {
+	if v == nil {
+		return ""
+	}
+	return v.State
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -283,6 +735,30 @@ type CanonicalDefinition struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *CanonicalDefinition) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetIdentity returns Identity, or nil if there is none.
+func (v *CanonicalDefinition) GetIdentity() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Identity
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *CanonicalDefinition) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v CanonicalDefinition) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -295,6 +771,22 @@ type CapabilityFormat struct {
 	Name string `json:"name"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLive returns Live, or false if there is none.
+func (v *CapabilityFormat) GetLive() bool {
+	if v == nil {
+		return false
+	}
+	return v.Live
+}
+
+// GetName returns Name, or "" if there is none.
+func (v *CapabilityFormat) GetName() string {
+	if v == nil {
+		return ""
+	}
+	return v.Name
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -311,6 +803,22 @@ type CapabilityKind struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetLive returns Live, or false if there is none.
+func (v *CapabilityKind) GetLive() bool {
+	if v == nil {
+		return false
+	}
+	return v.Live
+}
+
+// GetName returns Name, or "" if there is none.
+func (v *CapabilityKind) GetName() string {
+	if v == nil {
+		return ""
+	}
+	return v.Name
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v CapabilityKind) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -324,6 +832,22 @@ type ChangeModel struct {
 	Note string `json:"note"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *ChangeModel) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetNote returns Note, or "" if there is none.
+func (v *ChangeModel) GetNote() string {
+	if v == nil {
+		return ""
+	}
+	return v.Note
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -343,6 +867,30 @@ type Choice struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetChosen returns Chosen, or nil if there is none.
+func (v *Choice) GetChosen() *StepRef {
+	if v == nil {
+		return nil
+	}
+	return &v.Chosen
+}
+
+// GetOthers returns Others, or nil if there is none.
+func (v *Choice) GetOthers() []StepRef {
+	if v == nil {
+		return nil
+	}
+	return v.Others
+}
+
+// GetRanking returns Ranking, or nil if there is none.
+func (v *Choice) GetRanking() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Ranking
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Choice) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -356,6 +904,22 @@ type CitationModel struct {
 	Text    string           `json:"text"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetSources returns Sources, or nil if there is none.
+func (v *CitationModel) GetSources() []CitationSource {
+	if v == nil {
+		return nil
+	}
+	return v.Sources
+}
+
+// GetText returns Text, or "" if there is none.
+func (v *CitationModel) GetText() string {
+	if v == nil {
+		return ""
+	}
+	return v.Text
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -390,6 +954,110 @@ type CitationSource struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDataCommons returns DataCommons, or nil if there is none.
+func (v *CitationSource) GetDataCommons() *CitedDataCommons {
+	if v == nil {
+		return nil
+	}
+	return v.DataCommons
+}
+
+// GetDocumentation returns Documentation, or nil if there is none.
+func (v *CitationSource) GetDocumentation() *CitedDocumentation {
+	if v == nil {
+		return nil
+	}
+	return v.Documentation
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *CitationSource) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetLicence returns Licence, or "" if there is none.
+func (v *CitationSource) GetLicence() string {
+	if v == nil {
+		return ""
+	}
+	return v.Licence.Value()
+}
+
+// GetLicenceType returns LicenceType, or "" if there is none.
+func (v *CitationSource) GetLicenceType() string {
+	if v == nil {
+		return ""
+	}
+	return v.LicenceType.Value()
+}
+
+// GetLicenceURL returns LicenceURL, or "" if there is none.
+func (v *CitationSource) GetLicenceURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.LicenceURL.Value()
+}
+
+// GetLicense returns License, or "" if there is none.
+func (v *CitationSource) GetLicense() string {
+	if v == nil {
+		return ""
+	}
+	return v.License.Value()
+}
+
+// GetLicenseType returns LicenseType, or "" if there is none.
+func (v *CitationSource) GetLicenseType() string {
+	if v == nil {
+		return ""
+	}
+	return v.LicenseType.Value()
+}
+
+// GetLicenseURL returns LicenseURL, or "" if there is none.
+func (v *CitationSource) GetLicenseURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.LicenseURL.Value()
+}
+
+// GetProcessingLevel returns ProcessingLevel, or "" if there is none.
+func (v *CitationSource) GetProcessingLevel() string {
+	if v == nil {
+		return ""
+	}
+	return v.ProcessingLevel.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *CitationSource) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetSource returns Source, or nil if there is none.
+func (v *CitationSource) GetSource() *CitedSourceNode {
+	if v == nil {
+		return nil
+	}
+	return v.Source
+}
+
+// GetURL returns URL, or "" if there is none.
+func (v *CitationSource) GetURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.URL.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v CitationSource) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -403,6 +1071,22 @@ type CitedDataCommons struct {
 	Label string             `json:"label"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetID returns ID, or "" if there is none.
+func (v *CitedDataCommons) GetID() CitedDataCommonsID {
+	if v == nil {
+		return ""
+	}
+	return v.ID
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *CitedDataCommons) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -451,6 +1135,94 @@ type CitedDocumentation struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAttribution returns Attribution, or "" if there is none.
+func (v *CitedDocumentation) GetAttribution() string {
+	if v == nil {
+		return ""
+	}
+	return v.Attribution.Value()
+}
+
+// GetCurrencies returns Currencies, or nil if there is none.
+func (v *CitedDocumentation) GetCurrencies() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Currencies
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *CitedDocumentation) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetGranularity returns Granularity, or "" if there is none.
+func (v *CitedDocumentation) GetGranularity() string {
+	if v == nil {
+		return ""
+	}
+	return v.Granularity.Value()
+}
+
+// GetLastUpdate returns LastUpdate, or "" if there is none.
+func (v *CitedDocumentation) GetLastUpdate() string {
+	if v == nil {
+		return ""
+	}
+	return v.LastUpdate.Value()
+}
+
+// GetPublisher returns Publisher, or "" if there is none.
+func (v *CitedDocumentation) GetPublisher() string {
+	if v == nil {
+		return ""
+	}
+	return v.Publisher.Value()
+}
+
+// GetSourceDataURL returns SourceDataURL, or "" if there is none.
+func (v *CitedDocumentation) GetSourceDataURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.SourceDataURL.Value()
+}
+
+// GetTransformationLog returns TransformationLog, or nil if there is none.
+func (v *CitedDocumentation) GetTransformationLog() []TransformationStepModel {
+	if v == nil {
+		return nil
+	}
+	return v.TransformationLog
+}
+
+// GetUpdateCadence returns UpdateCadence, or "" if there is none.
+func (v *CitedDocumentation) GetUpdateCadence() string {
+	if v == nil {
+		return ""
+	}
+	return v.UpdateCadence.Value()
+}
+
+// GetVersionHistory returns VersionHistory, or nil if there is none.
+func (v *CitedDocumentation) GetVersionHistory() []ReleaseModel {
+	if v == nil {
+		return nil
+	}
+	return v.VersionHistory
+}
+
+// GetYearsCovered returns YearsCovered, or "" if there is none.
+func (v *CitedDocumentation) GetYearsCovered() string {
+	if v == nil {
+		return ""
+	}
+	return v.YearsCovered.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v CitedDocumentation) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -464,6 +1236,22 @@ type CitedSourceNode struct {
 	Ref   string `json:"ref"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *CitedSourceNode) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *CitedSourceNode) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -483,6 +1271,38 @@ type ColumnOptionModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDistinct returns Distinct, or 0 if there is none.
+func (v *ColumnOptionModel) GetDistinct() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Distinct.Value()
+}
+
+// GetDroppable returns Droppable, or false if there is none.
+func (v *ColumnOptionModel) GetDroppable() bool {
+	if v == nil {
+		return false
+	}
+	return v.Droppable
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *ColumnOptionModel) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetName returns Name, or "" if there is none.
+func (v *ColumnOptionModel) GetName() string {
+	if v == nil {
+		return ""
+	}
+	return v.Name
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ColumnOptionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -497,6 +1317,22 @@ type ComposedUnit struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDenominator returns Denominator, or nil if there is none.
+func (v *ComposedUnit) GetDenominator() ComposedUnitDenominator {
+	if v == nil {
+		return nil
+	}
+	return v.Denominator
+}
+
+// GetNumerator returns Numerator, or nil if there is none.
+func (v *ComposedUnit) GetNumerator() ComposedUnitNumerator {
+	if v == nil {
+		return nil
+	}
+	return v.Numerator
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ComposedUnit) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -506,6 +1342,8 @@ func (v *ComposedUnit) UnmarshalJSON(data []byte) error { return codec.Unmarshal
 // ComposedUnitDenominator is a value of ComposedUnit.Denominator. It holds [*SimpleUnit],
 // [*VariableSide] or [*Unknown].
 type ComposedUnitDenominator interface {
+	GetAtMint() bool
+	GetLabel() string
 	isComposedUnitDenominator()
 }
 
@@ -516,6 +1354,8 @@ func (*Unknown) isComposedUnitDenominator()      {}
 // ComposedUnitNumerator is a value of ComposedUnit.Numerator. It holds [*SimpleUnit], [*VariableSide]
 // or [*Unknown].
 type ComposedUnitNumerator interface {
+	GetAtMint() bool
+	GetLabel() string
 	isComposedUnitNumerator()
 }
 
@@ -530,6 +1370,22 @@ type CountedEntityYearsModel struct {
 	Entities []EntityYearsModel `json:"entities"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCount returns Count, or 0 if there is none.
+func (v *CountedEntityYearsModel) GetCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Count
+}
+
+// GetEntities returns Entities, or nil if there is none.
+func (v *CountedEntityYearsModel) GetEntities() []EntityYearsModel {
+	if v == nil {
+		return nil
+	}
+	return v.Entities
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -549,6 +1405,22 @@ type CountedRefsModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCount returns Count, or 0 if there is none.
+func (v *CountedRefsModel) GetCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Count
+}
+
+// GetRefs returns Refs, or nil if there is none.
+func (v *CountedRefsModel) GetRefs() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Refs
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v CountedRefsModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -564,6 +1436,38 @@ type CoverageDimension struct {
 	Noun  *DimensionNoun      `json:"noun,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAxis returns Axis, or "" if there is none.
+func (v *CoverageDimension) GetAxis() RoleAxis {
+	if v == nil {
+		return ""
+	}
+	return v.Axis.Value()
+}
+
+// GetCount returns Count, or 0 if there is none.
+func (v *CoverageDimension) GetCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Count
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *CoverageDimension) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetNoun returns Noun, or nil if there is none.
+func (v *CoverageDimension) GetNoun() *DimensionNoun {
+	if v == nil {
+		return nil
+	}
+	return v.Noun
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -585,6 +1489,54 @@ type CoverageModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDimensions returns Dimensions, or nil if there is none.
+func (v *CoverageModel) GetDimensions() []CoverageDimension {
+	if v == nil {
+		return nil
+	}
+	return v.Dimensions
+}
+
+// GetElectedYear returns ElectedYear, or 0 if there is none.
+func (v *CoverageModel) GetElectedYear() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.ElectedYear.Value()
+}
+
+// GetFullestYear returns FullestYear, or nil if there is none.
+func (v *CoverageModel) GetFullestYear() *YearCoverage {
+	if v == nil {
+		return nil
+	}
+	return v.FullestYear
+}
+
+// GetRecentYears returns RecentYears, or nil if there is none.
+func (v *CoverageModel) GetRecentYears() []YearCoverage {
+	if v == nil {
+		return nil
+	}
+	return v.RecentYears
+}
+
+// GetRows returns Rows, or 0 if there is none.
+func (v *CoverageModel) GetRows() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Rows
+}
+
+// GetWindow returns Window, or nil if there is none.
+func (v *CoverageModel) GetWindow() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Window
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v CoverageModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -600,6 +1552,22 @@ type DatasetHead struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *DatasetHead) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion.Value()
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *DatasetHead) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v DatasetHead) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -612,6 +1580,14 @@ type DatasetHeads struct {
 	Heads []DatasetHead `json:"heads"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetHeads returns Heads, or nil if there is none.
+func (v *DatasetHeads) GetHeads() []DatasetHead {
+	if v == nil {
+		return nil
+	}
+	return v.Heads
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -632,6 +1608,30 @@ type DatasetRoot struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *DatasetRoot) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetRendering returns Rendering, or nil if there is none.
+func (v *DatasetRoot) GetRendering() *RootRendering {
+	if v == nil {
+		return nil
+	}
+	return v.Rendering
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *DatasetRoot) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v DatasetRoot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -649,6 +1649,54 @@ type DatasetVersion struct {
 	WithoutPartyTotals codec.Opt[bool] `json:"without_party_totals,omitzero"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetBaseContentVersion returns BaseContentVersion, or "" if there is none.
+func (v *DatasetVersion) GetBaseContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.BaseContentVersion.Value()
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *DatasetVersion) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetEnrichmentStamp returns EnrichmentStamp, or "" if there is none.
+func (v *DatasetVersion) GetEnrichmentStamp() string {
+	if v == nil {
+		return ""
+	}
+	return v.EnrichmentStamp.Value()
+}
+
+// GetGroupby returns Groupby, or nil if there is none.
+func (v *DatasetVersion) GetGroupby() *GroupbyOptions {
+	if v == nil {
+		return nil
+	}
+	return v.Groupby
+}
+
+// GetRendering returns Rendering, or "" if there is none.
+func (v *DatasetVersion) GetRendering() DatasetVersionRendering {
+	if v == nil {
+		return ""
+	}
+	return v.Rendering
+}
+
+// GetWithoutPartyTotals returns WithoutPartyTotals, or false if there is none.
+func (v *DatasetVersion) GetWithoutPartyTotals() bool {
+	if v == nil {
+		return false
+	}
+	return v.WithoutPartyTotals.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -696,6 +1744,54 @@ type DatasetVersionsPage struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *DatasetVersionsPage) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetComplete returns Complete, or false if there is none.
+func (v *DatasetVersionsPage) GetComplete() bool {
+	if v == nil {
+		return false
+	}
+	return v.Complete
+}
+
+// GetEnrichmentStamp returns EnrichmentStamp, or "" if there is none.
+func (v *DatasetVersionsPage) GetEnrichmentStamp() string {
+	if v == nil {
+		return ""
+	}
+	return v.EnrichmentStamp
+}
+
+// GetNextCursor returns NextCursor, or "" if there is none.
+func (v *DatasetVersionsPage) GetNextCursor() string {
+	if v == nil {
+		return ""
+	}
+	return v.NextCursor.Value()
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *DatasetVersionsPage) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
+}
+
+// GetVersions returns Versions, or nil if there is none.
+func (v *DatasetVersionsPage) GetVersions() []DatasetVersion {
+	if v == nil {
+		return nil
+	}
+	return v.Versions
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v DatasetVersionsPage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -728,6 +1824,158 @@ type DatasetsCapabilities struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAnalysisExecutionIdentity returns AnalysisExecutionIdentity, or nil if there is none.
+func (v *DatasetsCapabilities) GetAnalysisExecutionIdentity() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.AnalysisExecutionIdentity
+}
+
+// GetBuild returns Build, or "" if there is none.
+func (v *DatasetsCapabilities) GetBuild() string {
+	if v == nil {
+		return ""
+	}
+	return v.Build
+}
+
+// GetBundleActive returns BundleActive, or false if there is none.
+func (v *DatasetsCapabilities) GetBundleActive() bool {
+	if v == nil {
+		return false
+	}
+	return v.BundleActive
+}
+
+// GetCapabilityVersion returns CapabilityVersion, or "" if there is none.
+func (v *DatasetsCapabilities) GetCapabilityVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.CapabilityVersion
+}
+
+// GetCaps returns Caps, or nil if there is none.
+func (v *DatasetsCapabilities) GetCaps() *DatasetsCapabilityCaps {
+	if v == nil {
+		return nil
+	}
+	return &v.Caps
+}
+
+// GetCodeIndex returns CodeIndex, or nil if there is none.
+func (v *DatasetsCapabilities) GetCodeIndex() *DatasetsCodeIndexStamp {
+	if v == nil {
+		return nil
+	}
+	return &v.CodeIndex
+}
+
+// GetDecodeCodeSystems returns DecodeCodeSystems, or nil if there is none.
+func (v *DatasetsCapabilities) GetDecodeCodeSystems() []string {
+	if v == nil {
+		return nil
+	}
+	return v.DecodeCodeSystems
+}
+
+// GetDefaultFacetPoliciesLive returns DefaultFacetPoliciesLive, or false if there is none.
+func (v *DatasetsCapabilities) GetDefaultFacetPoliciesLive() bool {
+	if v == nil {
+		return false
+	}
+	return v.DefaultFacetPoliciesLive
+}
+
+// GetDefaultFacetPolicy returns DefaultFacetPolicy, or nil if there is none.
+func (v *DatasetsCapabilities) GetDefaultFacetPolicy() *DeploymentFacetPolicy {
+	if v == nil {
+		return nil
+	}
+	return v.DefaultFacetPolicy
+}
+
+// GetEnrichmentFields returns EnrichmentFields, or nil if there is none.
+func (v *DatasetsCapabilities) GetEnrichmentFields() []string {
+	if v == nil {
+		return nil
+	}
+	return v.EnrichmentFields
+}
+
+// GetFormats returns Formats, or nil if there is none.
+func (v *DatasetsCapabilities) GetFormats() []CapabilityFormat {
+	if v == nil {
+		return nil
+	}
+	return v.Formats
+}
+
+// GetGroupbyLevelAxes returns GroupbyLevelAxes, or nil if there is none.
+func (v *DatasetsCapabilities) GetGroupbyLevelAxes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.GroupbyLevelAxes
+}
+
+// GetInputKinds returns InputKinds, or nil if there is none.
+func (v *DatasetsCapabilities) GetInputKinds() []CapabilityKind {
+	if v == nil {
+		return nil
+	}
+	return v.InputKinds
+}
+
+// GetOperationEnvelopeActive returns OperationEnvelopeActive, or false if there is none.
+func (v *DatasetsCapabilities) GetOperationEnvelopeActive() bool {
+	if v == nil {
+		return false
+	}
+	return v.OperationEnvelopeActive
+}
+
+// GetProgrammaticPinning returns ProgrammaticPinning, or false if there is none.
+func (v *DatasetsCapabilities) GetProgrammaticPinning() bool {
+	if v == nil {
+		return false
+	}
+	return v.ProgrammaticPinning
+}
+
+// GetRecipeClasses returns RecipeClasses, or nil if there is none.
+func (v *DatasetsCapabilities) GetRecipeClasses() []string {
+	if v == nil {
+		return nil
+	}
+	return v.RecipeClasses
+}
+
+// GetSchemaVersions returns SchemaVersions, or nil if there is none.
+func (v *DatasetsCapabilities) GetSchemaVersions() []int64 {
+	if v == nil {
+		return nil
+	}
+	return v.SchemaVersions
+}
+
+// GetSummabilityDeclarationsLive returns SummabilityDeclarationsLive, or false if there is none.
+func (v *DatasetsCapabilities) GetSummabilityDeclarationsLive() bool {
+	if v == nil {
+		return false
+	}
+	return v.SummabilityDeclarationsLive
+}
+
+// GetSummableAxes returns SummableAxes, or nil if there is none.
+func (v *DatasetsCapabilities) GetSummableAxes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.SummableAxes
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v DatasetsCapabilities) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -750,6 +1998,78 @@ type DatasetsCapabilityCaps struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAsyncMaxRequests returns AsyncMaxRequests, or 0 if there is none.
+func (v *DatasetsCapabilityCaps) GetAsyncMaxRequests() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.AsyncMaxRequests
+}
+
+// GetAsyncMaxRows returns AsyncMaxRows, or 0 if there is none.
+func (v *DatasetsCapabilityCaps) GetAsyncMaxRows() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.AsyncMaxRows
+}
+
+// GetDefinitionCandidateCap returns DefinitionCandidateCap, or 0 if there is none.
+func (v *DatasetsCapabilityCaps) GetDefinitionCandidateCap() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.DefinitionCandidateCap
+}
+
+// GetDefinitionSubjectCeiling returns DefinitionSubjectCeiling, or 0 if there is none.
+func (v *DatasetsCapabilityCaps) GetDefinitionSubjectCeiling() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.DefinitionSubjectCeiling
+}
+
+// GetGroupbyFoldMaxRows returns GroupbyFoldMaxRows, or 0 if there is none.
+func (v *DatasetsCapabilityCaps) GetGroupbyFoldMaxRows() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.GroupbyFoldMaxRows
+}
+
+// GetOperationRetentionDays returns OperationRetentionDays, or 0 if there is none.
+func (v *DatasetsCapabilityCaps) GetOperationRetentionDays() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.OperationRetentionDays
+}
+
+// GetPivotMaxOutputCells returns PivotMaxOutputCells, or 0 if there is none.
+func (v *DatasetsCapabilityCaps) GetPivotMaxOutputCells() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.PivotMaxOutputCells
+}
+
+// GetSyncBudgetRequests returns SyncBudgetRequests, or 0 if there is none.
+func (v *DatasetsCapabilityCaps) GetSyncBudgetRequests() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SyncBudgetRequests
+}
+
+// GetSyncBudgetRows returns SyncBudgetRows, or 0 if there is none.
+func (v *DatasetsCapabilityCaps) GetSyncBudgetRows() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SyncBudgetRows
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v DatasetsCapabilityCaps) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -766,6 +2086,30 @@ type DatasetsCodeIndexStamp struct {
 	ExportedAt  string           `json:"exported_at"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCodeCounts returns CodeCounts, or nil if there is none.
+func (v *DatasetsCodeIndexStamp) GetCodeCounts() map[string]int64 {
+	if v == nil {
+		return nil
+	}
+	return v.CodeCounts
+}
+
+// GetContentHash returns ContentHash, or "" if there is none.
+func (v *DatasetsCodeIndexStamp) GetContentHash() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentHash
+}
+
+// GetExportedAt returns ExportedAt, or "" if there is none.
+func (v *DatasetsCodeIndexStamp) GetExportedAt() string {
+	if v == nil {
+		return ""
+	}
+	return v.ExportedAt
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -834,6 +2178,86 @@ type DatasetsGetDescriptionResponse struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAbout returns About, or nil if there is none.
+func (v *DatasetsGetDescriptionResponse) GetAbout() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.About
+}
+
+// GetBuiltFrom returns BuiltFrom, or nil if there is none.
+func (v *DatasetsGetDescriptionResponse) GetBuiltFrom() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.BuiltFrom
+}
+
+// GetCaveats returns Caveats, or nil if there is none.
+func (v *DatasetsGetDescriptionResponse) GetCaveats() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Caveats
+}
+
+// GetCite returns Cite, or nil if there is none.
+func (v *DatasetsGetDescriptionResponse) GetCite() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Cite
+}
+
+// GetDescribes returns Describes, or nil if there is none.
+func (v *DatasetsGetDescriptionResponse) GetDescribes() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Describes
+}
+
+// GetFreshness returns Freshness, or nil if there is none.
+func (v *DatasetsGetDescriptionResponse) GetFreshness() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Freshness
+}
+
+// GetGaps returns Gaps, or nil if there is none.
+func (v *DatasetsGetDescriptionResponse) GetGaps() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetSources returns Sources, or nil if there is none.
+func (v *DatasetsGetDescriptionResponse) GetSources() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Sources
+}
+
+// GetSteps returns Steps, or nil if there is none.
+func (v *DatasetsGetDescriptionResponse) GetSteps() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Steps
+}
+
+// GetTitle returns Title, or nil if there is none.
+func (v *DatasetsGetDescriptionResponse) GetTitle() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Title
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v DatasetsGetDescriptionResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -863,6 +2287,134 @@ type DatasetsGetJSONSchemaResponse struct {
 	RegisterResponse         map[string]json.RawMessage `json:"register_response"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *DatasetsGetJSONSchemaResponse) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetCapabilities returns Capabilities, or "" if there is none.
+func (v *DatasetsGetJSONSchemaResponse) GetCapabilities() string {
+	if v == nil {
+		return ""
+	}
+	return v.Capabilities
+}
+
+// GetDefinitionMembersRequest returns DefinitionMembersRequest, or nil if there is none.
+func (v *DatasetsGetJSONSchemaResponse) GetDefinitionMembersRequest() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.DefinitionMembersRequest
+}
+
+// GetDefinitionOptionsRequest returns DefinitionOptionsRequest, or nil if there is none.
+func (v *DatasetsGetJSONSchemaResponse) GetDefinitionOptionsRequest() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.DefinitionOptionsRequest
+}
+
+// GetDescription returns Description, or nil if there is none.
+func (v *DatasetsGetJSONSchemaResponse) GetDescription() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Description
+}
+
+// GetDescriptionValuesPage returns DescriptionValuesPage, or nil if there is none.
+func (v *DatasetsGetJSONSchemaResponse) GetDescriptionValuesPage() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.DescriptionValuesPage
+}
+
+// GetManifest returns Manifest, or nil if there is none.
+func (v *DatasetsGetJSONSchemaResponse) GetManifest() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Manifest
+}
+
+// GetMembersEnvelope returns MembersEnvelope, or nil if there is none.
+func (v *DatasetsGetJSONSchemaResponse) GetMembersEnvelope() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.MembersEnvelope
+}
+
+// GetMintRequest returns MintRequest, or nil if there is none.
+func (v *DatasetsGetJSONSchemaResponse) GetMintRequest() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.MintRequest
+}
+
+// GetOperationResource returns OperationResource, or nil if there is none.
+func (v *DatasetsGetJSONSchemaResponse) GetOperationResource() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.OperationResource
+}
+
+// GetOptionsEnvelope returns OptionsEnvelope, or nil if there is none.
+func (v *DatasetsGetJSONSchemaResponse) GetOptionsEnvelope() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.OptionsEnvelope
+}
+
+// GetPinRequest returns PinRequest, or nil if there is none.
+func (v *DatasetsGetJSONSchemaResponse) GetPinRequest() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.PinRequest
+}
+
+// GetPinResponse returns PinResponse, or nil if there is none.
+func (v *DatasetsGetJSONSchemaResponse) GetPinResponse() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.PinResponse
+}
+
+// GetProblemDetailsExtensions returns ProblemDetailsExtensions, or nil if there is none.
+func (v *DatasetsGetJSONSchemaResponse) GetProblemDetailsExtensions() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.ProblemDetailsExtensions
+}
+
+// GetRegisterRequest returns RegisterRequest, or nil if there is none.
+func (v *DatasetsGetJSONSchemaResponse) GetRegisterRequest() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.RegisterRequest
+}
+
+// GetRegisterResponse returns RegisterResponse, or nil if there is none.
+func (v *DatasetsGetJSONSchemaResponse) GetRegisterResponse() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.RegisterResponse
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -918,6 +2470,10 @@ func (v DatasetsGetVersionFileLayout) Known() bool {
 // DatasetsPostAnalysisResponse is a value of the reply of Datasets.PostAnalysis. It holds
 // [*AnalysisReady], [*AnalysisVerified] or [*Unknown].
 type DatasetsPostAnalysisResponse interface {
+	GetExecutionIdentity() map[string]string
+	GetFrameContentVersion() string
+	GetOutputDigest() string
+	GetStatus() string
 	isDatasetsPostAnalysisResponse()
 }
 
@@ -929,6 +2485,7 @@ func (*Unknown) isDatasetsPostAnalysisResponse()          {}
 // [*FrameCurrent], [*FrameMoved], [*FramePending] or [*Unknown]. The member "status" tells them
 // apart.
 type DatasetsRefreshFrameResponse interface {
+	GetStatus() string
 	isDatasetsRefreshFrameResponse()
 }
 
@@ -945,6 +2502,22 @@ type DefinitionMembersRequest struct {
 	Definition    *CanonicalDefinition `json:"definition,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *DefinitionMembersRequest) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetDefinition returns Definition, or nil if there is none.
+func (v *DefinitionMembersRequest) GetDefinition() *CanonicalDefinition {
+	if v == nil {
+		return nil
+	}
+	return v.Definition
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -968,6 +2541,30 @@ type DefinitionModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetIdentity returns Identity, or nil if there is none.
+func (v *DefinitionModel) GetIdentity() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Identity
+}
+
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *DefinitionModel) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *DefinitionModel) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v DefinitionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -982,6 +2579,22 @@ type DefinitionOptionsRequest struct {
 	Definition    CanonicalDefinition `json:"definition"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *DefinitionOptionsRequest) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetDefinition returns Definition, or nil if there is none.
+func (v *DefinitionOptionsRequest) GetDefinition() *CanonicalDefinition {
+	if v == nil {
+		return nil
+	}
+	return &v.Definition
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1001,6 +2614,22 @@ type DefinitionResponse struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *DefinitionResponse) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetDefinition returns Definition, or nil if there is none.
+func (v *DefinitionResponse) GetDefinition() *CanonicalDefinition {
+	if v == nil {
+		return nil
+	}
+	return &v.Definition
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v DefinitionResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1013,6 +2642,22 @@ type DeploymentFacetPolicy struct {
 	Version string `json:"version"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetPolicy returns Policy, or "" if there is none.
+func (v *DeploymentFacetPolicy) GetPolicy() string {
+	if v == nil {
+		return ""
+	}
+	return v.Policy
+}
+
+// GetVersion returns Version, or "" if there is none.
+func (v *DeploymentFacetPolicy) GetVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.Version
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1040,6 +2685,86 @@ type DerivedManifest struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAnchor returns Anchor, or nil if there is none.
+func (v *DerivedManifest) GetAnchor() *RecipeAnchor {
+	if v == nil {
+		return nil
+	}
+	return v.Anchor
+}
+
+// GetCitation returns Citation, or nil if there is none.
+func (v *DerivedManifest) GetCitation() *CitationModel {
+	if v == nil {
+		return nil
+	}
+	return &v.Citation
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *DerivedManifest) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetLeftOut returns LeftOut, or nil if there is none.
+func (v *DerivedManifest) GetLeftOut() []RecipeDroppedSeries {
+	if v == nil {
+		return nil
+	}
+	return v.LeftOut
+}
+
+// GetLeftOutComplete returns LeftOutComplete, or false if there is none.
+func (v *DerivedManifest) GetLeftOutComplete() bool {
+	if v == nil {
+		return false
+	}
+	return v.LeftOutComplete.Value()
+}
+
+// GetRecipe returns Recipe, or nil if there is none.
+func (v *DerivedManifest) GetRecipe() *DerivedRecipe {
+	if v == nil {
+		return nil
+	}
+	return v.Recipe
+}
+
+// GetResolvedPeriods returns ResolvedPeriods, or nil if there is none.
+func (v *DerivedManifest) GetResolvedPeriods() []map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.ResolvedPeriods
+}
+
+// GetRetention returns Retention, or nil if there is none.
+func (v *DerivedManifest) GetRetention() *RetentionModel {
+	if v == nil {
+		return nil
+	}
+	return &v.Retention
+}
+
+// GetRoots returns Roots, or nil if there is none.
+func (v *DerivedManifest) GetRoots() []DerivedManifestRoot {
+	if v == nil {
+		return nil
+	}
+	return v.Roots
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *DerivedManifest) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v DerivedManifest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1055,6 +2780,38 @@ type DerivedManifestRoot struct {
 	SpecID             string                     `json:"spec_id"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *DerivedManifestRoot) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetPartyTotalsLeftOut returns PartyTotalsLeftOut, or nil if there is none.
+func (v *DerivedManifestRoot) GetPartyTotalsLeftOut() []PartyTotalsLeftOutModel {
+	if v == nil {
+		return nil
+	}
+	return v.PartyTotalsLeftOut
+}
+
+// GetRendering returns Rendering, or nil if there is none.
+func (v *DerivedManifestRoot) GetRendering() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Rendering
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *DerivedManifestRoot) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1075,6 +2832,46 @@ type DerivedRecipe struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetExecutionIdentity returns ExecutionIdentity, or "" if there is none.
+func (v *DerivedRecipe) GetExecutionIdentity() string {
+	if v == nil {
+		return ""
+	}
+	return v.ExecutionIdentity
+}
+
+// GetNormalFormHash returns NormalFormHash, or "" if there is none.
+func (v *DerivedRecipe) GetNormalFormHash() string {
+	if v == nil {
+		return ""
+	}
+	return v.NormalFormHash
+}
+
+// GetReplayKey returns ReplayKey, or "" if there is none.
+func (v *DerivedRecipe) GetReplayKey() string {
+	if v == nil {
+		return ""
+	}
+	return v.ReplayKey
+}
+
+// GetRoots returns Roots, or nil if there is none.
+func (v *DerivedRecipe) GetRoots() []json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Roots
+}
+
+// GetTree returns Tree, or nil if there is none.
+func (v *DerivedRecipe) GetTree() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Tree
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v DerivedRecipe) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1091,6 +2888,22 @@ type DerivedRoot struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *DerivedRoot) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *DerivedRoot) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v DerivedRoot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1103,6 +2916,22 @@ type DescribedProperty struct {
 	Ref   string            `json:"ref"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *DescribedProperty) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *DescribedProperty) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1119,6 +2948,30 @@ type DescribedValue struct {
 	Variables int64 `json:"variables"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *DescribedValue) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *DescribedValue) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetVariables returns Variables, or 0 if there is none.
+func (v *DescribedValue) GetVariables() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Variables
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1138,6 +2991,38 @@ type DescriptionValuesPage struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetComplete returns Complete, or false if there is none.
+func (v *DescriptionValuesPage) GetComplete() bool {
+	if v == nil {
+		return false
+	}
+	return v.Complete
+}
+
+// GetItems returns Items, or nil if there is none.
+func (v *DescriptionValuesPage) GetItems() []DescribedValue {
+	if v == nil {
+		return nil
+	}
+	return v.Items
+}
+
+// GetNextCursor returns NextCursor, or "" if there is none.
+func (v *DescriptionValuesPage) GetNextCursor() string {
+	if v == nil {
+		return ""
+	}
+	return v.NextCursor.Value()
+}
+
+// GetProperty returns Property, or nil if there is none.
+func (v *DescriptionValuesPage) GetProperty() *DescribedProperty {
+	if v == nil {
+		return nil
+	}
+	return &v.Property
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v DescriptionValuesPage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1152,6 +3037,30 @@ type DiagnosticModel struct {
 	Severity string `json:"severity"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCode returns Code, or "" if there is none.
+func (v *DiagnosticModel) GetCode() string {
+	if v == nil {
+		return ""
+	}
+	return v.Code
+}
+
+// GetMessage returns Message, or "" if there is none.
+func (v *DiagnosticModel) GetMessage() string {
+	if v == nil {
+		return ""
+	}
+	return v.Message
+}
+
+// GetSeverity returns Severity, or "" if there is none.
+func (v *DiagnosticModel) GetSeverity() string {
+	if v == nil {
+		return ""
+	}
+	return v.Severity
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1169,6 +3078,22 @@ type DimensionNoun struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetPlural returns Plural, or "" if there is none.
+func (v *DimensionNoun) GetPlural() string {
+	if v == nil {
+		return ""
+	}
+	return v.Plural
+}
+
+// GetSingular returns Singular, or "" if there is none.
+func (v *DimensionNoun) GetSingular() string {
+	if v == nil {
+		return ""
+	}
+	return v.Singular
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v DimensionNoun) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1182,6 +3107,22 @@ type EnrichmentCoverageCountsModel struct {
 	Entities int64 `json:"entities"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCovered returns Covered, or 0 if there is none.
+func (v *EnrichmentCoverageCountsModel) GetCovered() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Covered
+}
+
+// GetEntities returns Entities, or 0 if there is none.
+func (v *EnrichmentCoverageCountsModel) GetEntities() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Entities
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1210,6 +3151,78 @@ type EnrichmentOptionModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetColumn returns Column, or "" if there is none.
+func (v *EnrichmentOptionModel) GetColumn() string {
+	if v == nil {
+		return ""
+	}
+	return v.Column
+}
+
+// GetCoverage returns Coverage, or nil if there is none.
+func (v *EnrichmentOptionModel) GetCoverage() *EnrichmentCoverageCountsModel {
+	if v == nil {
+		return nil
+	}
+	return &v.Coverage
+}
+
+// GetField returns Field, or "" if there is none.
+func (v *EnrichmentOptionModel) GetField() string {
+	if v == nil {
+		return ""
+	}
+	return v.Field
+}
+
+// GetInLongLayout returns InLongLayout, or false if there is none.
+func (v *EnrichmentOptionModel) GetInLongLayout() bool {
+	if v == nil {
+		return false
+	}
+	return v.InLongLayout.Value()
+}
+
+// GetMissing returns Missing, or nil if there is none.
+func (v *EnrichmentOptionModel) GetMissing() []MissingEntityModel {
+	if v == nil {
+		return nil
+	}
+	return v.Missing
+}
+
+// GetReason returns Reason, or "" if there is none.
+func (v *EnrichmentOptionModel) GetReason() string {
+	if v == nil {
+		return ""
+	}
+	return v.Reason.Value()
+}
+
+// GetState returns State, or "" if there is none.
+func (v *EnrichmentOptionModel) GetState() string {
+	if v == nil {
+		return ""
+	}
+	return v.State
+}
+
+// GetToken returns Token, or "" if there is none.
+func (v *EnrichmentOptionModel) GetToken() string {
+	if v == nil {
+		return ""
+	}
+	return v.Token
+}
+
+// GetTruncated returns Truncated, or false if there is none.
+func (v *EnrichmentOptionModel) GetTruncated() bool {
+	if v == nil {
+		return false
+	}
+	return v.Truncated.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v EnrichmentOptionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1227,6 +3240,30 @@ type EntityCoverage struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetEntity returns Entity, or nil if there is none.
+func (v *EntityCoverage) GetEntity() *StepRef {
+	if v == nil {
+		return nil
+	}
+	return &v.Entity
+}
+
+// GetOf returns Of, or 0 if there is none.
+func (v *EntityCoverage) GetOf() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Of
+}
+
+// GetPeriods returns Periods, or 0 if there is none.
+func (v *EntityCoverage) GetPeriods() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Periods
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v EntityCoverage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1240,6 +3277,22 @@ type EntityYearsModel struct {
 	Years []string `json:"years"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *EntityYearsModel) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetYears returns Years, or nil if there is none.
+func (v *EntityYearsModel) GetYears() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Years
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1288,6 +3341,22 @@ type ExportFrame struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *ExportFrame) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *ExportFrame) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ExportFrame) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1302,6 +3371,38 @@ type ExportLicence struct {
 	URL     codec.Opt[string] `json:"url" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *ExportLicence) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetLicence returns Licence, or "" if there is none.
+func (v *ExportLicence) GetLicence() string {
+	if v == nil {
+		return ""
+	}
+	return v.Licence.Value()
+}
+
+// GetSource returns Source, or "" if there is none.
+func (v *ExportLicence) GetSource() string {
+	if v == nil {
+		return ""
+	}
+	return v.Source
+}
+
+// GetURL returns URL, or "" if there is none.
+func (v *ExportLicence) GetURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.URL.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1321,6 +3422,30 @@ type ExportRequestBody struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetBundle returns Bundle, or false if there is none.
+func (v *ExportRequestBody) GetBundle() bool {
+	if v == nil {
+		return false
+	}
+	return v.Bundle.Value()
+}
+
+// GetFormat returns Format, or "" if there is none.
+func (v *ExportRequestBody) GetFormat() ExportFormat {
+	if v == nil {
+		return ""
+	}
+	return v.Format.Value()
+}
+
+// GetFrame returns Frame, or nil if there is none.
+func (v *ExportRequestBody) GetFrame() ExportRequestBodyFrame {
+	if v == nil {
+		return nil
+	}
+	return v.Frame
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ExportRequestBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1330,6 +3455,7 @@ func (v *ExportRequestBody) UnmarshalJSON(data []byte) error { return codec.Unma
 // ExportRequestBodyFrame is a value of ExportRequestBody.Frame. It holds [*ExportFrame],
 // [*BareExportFrame] or [*Unknown].
 type ExportRequestBodyFrame interface {
+	GetSpecID() string
 	isExportRequestBodyFrame()
 }
 
@@ -1358,6 +3484,118 @@ type ExportResponse struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetBundle returns Bundle, or false if there is none.
+func (v *ExportResponse) GetBundle() bool {
+	if v == nil {
+		return false
+	}
+	return v.Bundle
+}
+
+// GetBytes returns Bytes, or 0 if there is none.
+func (v *ExportResponse) GetBytes() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Bytes
+}
+
+// GetCitation returns Citation, or "" if there is none.
+func (v *ExportResponse) GetCitation() string {
+	if v == nil {
+		return ""
+	}
+	return v.Citation
+}
+
+// GetColumns returns Columns, or 0 if there is none.
+func (v *ExportResponse) GetColumns() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Columns
+}
+
+// GetExportID returns ExportID, or "" if there is none.
+func (v *ExportResponse) GetExportID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ExportID
+}
+
+// GetFileName returns FileName, or "" if there is none.
+func (v *ExportResponse) GetFileName() string {
+	if v == nil {
+		return ""
+	}
+	return v.FileName
+}
+
+// GetFormat returns Format, or "" if there is none.
+func (v *ExportResponse) GetFormat() ExportFormat {
+	if v == nil {
+		return ""
+	}
+	return v.Format
+}
+
+// GetFrame returns Frame, or nil if there is none.
+func (v *ExportResponse) GetFrame() *ExportFrame {
+	if v == nil {
+		return nil
+	}
+	return &v.Frame
+}
+
+// GetLicences returns Licences, or nil if there is none.
+func (v *ExportResponse) GetLicences() []ExportLicence {
+	if v == nil {
+		return nil
+	}
+	return v.Licences
+}
+
+// GetMediaType returns MediaType, or "" if there is none.
+func (v *ExportResponse) GetMediaType() string {
+	if v == nil {
+		return ""
+	}
+	return v.MediaType
+}
+
+// GetPinned returns Pinned, or false if there is none.
+func (v *ExportResponse) GetPinned() bool {
+	if v == nil {
+		return false
+	}
+	return v.Pinned
+}
+
+// GetRows returns Rows, or 0 if there is none.
+func (v *ExportResponse) GetRows() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Rows
+}
+
+// GetSHA256 returns SHA256, or "" if there is none.
+func (v *ExportResponse) GetSHA256() string {
+	if v == nil {
+		return ""
+	}
+	return v.SHA256
+}
+
+// GetURLPath returns URLPath, or "" if there is none.
+func (v *ExportResponse) GetURLPath() string {
+	if v == nil {
+		return ""
+	}
+	return v.URLPath
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ExportResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1369,6 +3607,14 @@ type FacetNationalCurrencyBinding struct {
 	NationalCurrency UnitCurrencyRole `json:"national_currency"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetNationalCurrency returns NationalCurrency, or nil if there is none.
+func (v *FacetNationalCurrencyBinding) GetNationalCurrency() *UnitCurrencyRole {
+	if v == nil {
+		return nil
+	}
+	return &v.NationalCurrency
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1384,6 +3630,14 @@ type FacetRefBinding struct {
 	Ref codec.Opt[string] `json:"ref" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *FacetRefBinding) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1402,6 +3656,30 @@ type FormatOptionModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetName returns Name, or "" if there is none.
+func (v *FormatOptionModel) GetName() string {
+	if v == nil {
+		return ""
+	}
+	return v.Name
+}
+
+// GetReason returns Reason, or "" if there is none.
+func (v *FormatOptionModel) GetReason() string {
+	if v == nil {
+		return ""
+	}
+	return v.Reason.Value()
+}
+
+// GetState returns State, or "" if there is none.
+func (v *FormatOptionModel) GetState() string {
+	if v == nil {
+		return ""
+	}
+	return v.State
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v FormatOptionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1415,6 +3693,22 @@ type FrameCurrent struct {
 	Frame  FramePair `json:"frame"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetStatus returns Status, or "" if there is none.
+func (v *FrameCurrent) GetStatus() string {
+	if v == nil {
+		return ""
+	}
+	return v.Status
+}
+
+// GetFrame returns Frame, or nil if there is none.
+func (v *FrameCurrent) GetFrame() *FramePair {
+	if v == nil {
+		return nil
+	}
+	return &v.Frame
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1432,6 +3726,22 @@ type FrameMoved struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetStatus returns Status, or "" if there is none.
+func (v *FrameMoved) GetStatus() string {
+	if v == nil {
+		return ""
+	}
+	return v.Status
+}
+
+// GetFrame returns Frame, or nil if there is none.
+func (v *FrameMoved) GetFrame() *FramePair {
+	if v == nil {
+		return nil
+	}
+	return &v.Frame
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v FrameMoved) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1444,6 +3754,22 @@ type FramePair struct {
 	SpecID         string `json:"spec_id"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *FramePair) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *FramePair) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1460,6 +3786,30 @@ type FramePending struct {
 	RetryAfterS float64 `json:"retry_after_s"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetStatus returns Status, or "" if there is none.
+func (v *FramePending) GetStatus() string {
+	if v == nil {
+		return ""
+	}
+	return v.Status
+}
+
+// GetOperationID returns OperationID, or "" if there is none.
+func (v *FramePending) GetOperationID() string {
+	if v == nil {
+		return ""
+	}
+	return v.OperationID
+}
+
+// GetRetryAfterS returns RetryAfterS, or 0 if there is none.
+func (v *FramePending) GetRetryAfterS() float64 {
+	if v == nil {
+		return 0
+	}
+	return v.RetryAfterS
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1483,6 +3833,38 @@ type GroupbyOptions struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetOp returns Op, or "" if there is none.
+func (v *GroupbyOptions) GetOp() string {
+	if v == nil {
+		return ""
+	}
+	return v.Op
+}
+
+// GetBy returns By, or nil if there is none.
+func (v *GroupbyOptions) GetBy() []string {
+	if v == nil {
+		return nil
+	}
+	return v.By
+}
+
+// GetCodes returns Codes, or nil if there is none.
+func (v *GroupbyOptions) GetCodes() map[string][]string {
+	if v == nil {
+		return nil
+	}
+	return v.Codes
+}
+
+// GetLevels returns Levels, or nil if there is none.
+func (v *GroupbyOptions) GetLevels() map[string]int64 {
+	if v == nil {
+		return nil
+	}
+	return v.Levels
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v GroupbyOptions) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1497,6 +3879,30 @@ type GroupbyOptionsModel struct {
 	State  string                       `json:"state"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAxes returns Axes, or nil if there is none.
+func (v *GroupbyOptionsModel) GetAxes() []map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Axes
+}
+
+// GetReason returns Reason, or "" if there is none.
+func (v *GroupbyOptionsModel) GetReason() string {
+	if v == nil {
+		return ""
+	}
+	return v.Reason.Value()
+}
+
+// GetState returns State, or "" if there is none.
+func (v *GroupbyOptionsModel) GetState() string {
+	if v == nil {
+		return ""
+	}
+	return v.State
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1566,6 +3972,38 @@ type LeftOut struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCount returns Count, or 0 if there is none.
+func (v *LeftOut) GetCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Count
+}
+
+// GetOf returns Of, or "" if there is none.
+func (v *LeftOut) GetOf() LeftOutOf {
+	if v == nil {
+		return ""
+	}
+	return v.Of
+}
+
+// GetReason returns Reason, or "" if there is none.
+func (v *LeftOut) GetReason() string {
+	if v == nil {
+		return ""
+	}
+	return v.Reason
+}
+
+// GetRole returns Role, or "" if there is none.
+func (v *LeftOut) GetRole() string {
+	if v == nil {
+		return ""
+	}
+	return v.Role.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v LeftOut) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1605,6 +4043,22 @@ type LeftOutSeriesBody struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCoordinates returns Coordinates, or nil if there is none.
+func (v *LeftOutSeriesBody) GetCoordinates() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Coordinates
+}
+
+// GetRoot returns Root, or 0 if there is none.
+func (v *LeftOutSeriesBody) GetRoot() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Root
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v LeftOutSeriesBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1636,6 +4090,118 @@ type Manifest struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetArtifacts returns Artifacts, or nil if there is none.
+func (v *Manifest) GetArtifacts() []ArtifactEntryModel {
+	if v == nil {
+		return nil
+	}
+	return v.Artifacts
+}
+
+// GetCitation returns Citation, or nil if there is none.
+func (v *Manifest) GetCitation() *CitationModel {
+	if v == nil {
+		return nil
+	}
+	return &v.Citation
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *Manifest) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetCoverage returns Coverage, or nil if there is none.
+func (v *Manifest) GetCoverage() *CoverageModel {
+	if v == nil {
+		return nil
+	}
+	return &v.Coverage
+}
+
+// GetDefinition returns Definition, or nil if there is none.
+func (v *Manifest) GetDefinition() *DefinitionModel {
+	if v == nil {
+		return nil
+	}
+	return &v.Definition
+}
+
+// GetDiagnostics returns Diagnostics, or nil if there is none.
+func (v *Manifest) GetDiagnostics() []DiagnosticModel {
+	if v == nil {
+		return nil
+	}
+	return v.Diagnostics
+}
+
+// GetOutputOptions returns OutputOptions, or nil if there is none.
+func (v *Manifest) GetOutputOptions() *OutputOptionsModel {
+	if v == nil {
+		return nil
+	}
+	return v.OutputOptions
+}
+
+// GetPreparedAt returns PreparedAt, or "" if there is none.
+func (v *Manifest) GetPreparedAt() codec.DateTime {
+	if v == nil {
+		return ""
+	}
+	return v.PreparedAt
+}
+
+// GetRetention returns Retention, or nil if there is none.
+func (v *Manifest) GetRetention() *RetentionModel {
+	if v == nil {
+		return nil
+	}
+	return v.Retention
+}
+
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *Manifest) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion.Value()
+}
+
+// GetSeriesCount returns SeriesCount, or 0 if there is none.
+func (v *Manifest) GetSeriesCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SeriesCount.Value()
+}
+
+// GetSeriesCoverageStamp returns SeriesCoverageStamp, or "" if there is none.
+func (v *Manifest) GetSeriesCoverageStamp() string {
+	if v == nil {
+		return ""
+	}
+	return v.SeriesCoverageStamp.Value()
+}
+
+// GetTrace returns Trace, or nil if there is none.
+func (v *Manifest) GetTrace() *TraceModel {
+	if v == nil {
+		return nil
+	}
+	return &v.Trace
+}
+
+// GetWarnings returns Warnings, or nil if there is none.
+func (v *Manifest) GetWarnings() []WarningModel {
+	if v == nil {
+		return nil
+	}
+	return v.Warnings
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Manifest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1654,6 +4220,54 @@ type MembersEnvelope struct {
 	SpecID string `json:"spec_id"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *MembersEnvelope) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetFamilyMemberCount returns FamilyMemberCount, or 0 if there is none.
+func (v *MembersEnvelope) GetFamilyMemberCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.FamilyMemberCount.Value()
+}
+
+// GetFamilyMemberDigest returns FamilyMemberDigest, or "" if there is none.
+func (v *MembersEnvelope) GetFamilyMemberDigest() string {
+	if v == nil {
+		return ""
+	}
+	return v.FamilyMemberDigest.Value()
+}
+
+// GetMembers returns Members, or nil if there is none.
+func (v *MembersEnvelope) GetMembers() []ServedMember {
+	if v == nil {
+		return nil
+	}
+	return v.Members
+}
+
+// GetServedCount returns ServedCount, or 0 if there is none.
+func (v *MembersEnvelope) GetServedCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.ServedCount
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *MembersEnvelope) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1678,6 +4292,78 @@ type MintOptions struct {
 	WithoutPartyTotals codec.Opt[bool]              `json:"without_party_totals,omitzero"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetBundle returns Bundle, or false if there is none.
+func (v *MintOptions) GetBundle() bool {
+	if v == nil {
+		return false
+	}
+	return v.Bundle.Value()
+}
+
+// GetColumns returns Columns, or nil if there is none.
+func (v *MintOptions) GetColumns() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Columns
+}
+
+// GetEnrichment returns Enrichment, or "" if there is none.
+func (v *MintOptions) GetEnrichment() string {
+	if v == nil {
+		return ""
+	}
+	return string(v.Enrichment.Value())
+}
+
+// GetFormat returns Format, or "" if there is none.
+func (v *MintOptions) GetFormat() MintOptionsFormat {
+	if v == nil {
+		return ""
+	}
+	return v.Format.Value()
+}
+
+// GetGroupby returns Groupby, or nil if there is none.
+func (v *MintOptions) GetGroupby() *GroupbyOptions {
+	if v == nil {
+		return nil
+	}
+	return v.Groupby
+}
+
+// GetLayout returns Layout, or "" if there is none.
+func (v *MintOptions) GetLayout() string {
+	if v == nil {
+		return ""
+	}
+	return string(v.Layout.Value())
+}
+
+// GetPartyTotals returns PartyTotals, or false if there is none.
+func (v *MintOptions) GetPartyTotals() bool {
+	if v == nil {
+		return false
+	}
+	return v.PartyTotals.Value()
+}
+
+// GetPivot returns Pivot, or nil if there is none.
+func (v *MintOptions) GetPivot() *PivotOptions {
+	if v == nil {
+		return nil
+	}
+	return v.Pivot
+}
+
+// GetWithoutPartyTotals returns WithoutPartyTotals, or false if there is none.
+func (v *MintOptions) GetWithoutPartyTotals() bool {
+	if v == nil {
+		return false
+	}
+	return v.WithoutPartyTotals.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1750,6 +4436,30 @@ type MintRequest struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *MintRequest) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetInput returns Input, or nil if there is none.
+func (v *MintRequest) GetInput() MintRequestInput {
+	if v == nil {
+		return nil
+	}
+	return v.Input
+}
+
+// GetOptions returns Options, or nil if there is none.
+func (v *MintRequest) GetOptions() *MintOptions {
+	if v == nil {
+		return nil
+	}
+	return v.Options
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v MintRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1759,6 +4469,8 @@ func (v *MintRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJ
 // MintRequestInput is a value of MintRequest.Input. It holds [*SpecIDInput], [*StatVarSetInput] or
 // [*Unknown]. The member "kind" tells them apart.
 type MintRequestInput interface {
+	GetKind() string
+	GetScope() *ScopeInput
 	isMintRequestInput()
 }
 
@@ -1773,6 +4485,22 @@ type MissingEntityModel struct {
 	Ref   string `json:"ref"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *MissingEntityModel) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *MissingEntityModel) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1801,6 +4529,46 @@ type OperationEnvelope struct {
 	Status OperationEnvelopeStatus `json:"status"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetOperationID returns OperationID, or "" if there is none.
+func (v *OperationEnvelope) GetOperationID() string {
+	if v == nil {
+		return ""
+	}
+	return v.OperationID
+}
+
+// GetPoll returns Poll, or "" if there is none.
+func (v *OperationEnvelope) GetPoll() string {
+	if v == nil {
+		return ""
+	}
+	return v.Poll.Value()
+}
+
+// GetProgress returns Progress, or nil if there is none.
+func (v *OperationEnvelope) GetProgress() *OperationProgress {
+	if v == nil {
+		return nil
+	}
+	return v.Progress
+}
+
+// GetRetryAfterMS returns RetryAfterMS, or 0 if there is none.
+func (v *OperationEnvelope) GetRetryAfterMS() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.RetryAfterMS.Value()
+}
+
+// GetStatus returns Status, or "" if there is none.
+func (v *OperationEnvelope) GetStatus() OperationEnvelopeStatus {
+	if v == nil {
+		return ""
+	}
+	return v.Status
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1844,6 +4612,22 @@ type OperationProgress struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetEstimateRows returns EstimateRows, or 0 if there is none.
+func (v *OperationProgress) GetEstimateRows() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.EstimateRows
+}
+
+// GetRowsWritten returns RowsWritten, or 0 if there is none.
+func (v *OperationProgress) GetRowsWritten() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.RowsWritten
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v OperationProgress) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1859,6 +4643,30 @@ type OperationResource struct {
 	Operation OperationEnvelope `json:"operation"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetError returns Error, or nil if there is none.
+func (v *OperationResource) GetError() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Error
+}
+
+// GetManifest returns Manifest, or nil if there is none.
+func (v *OperationResource) GetManifest() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Manifest
+}
+
+// GetOperation returns Operation, or nil if there is none.
+func (v *OperationResource) GetOperation() *OperationEnvelope {
+	if v == nil {
+		return nil
+	}
+	return &v.Operation
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1880,6 +4688,62 @@ type OptionsEnvelope struct {
 	Warnings      []WarningModel   `json:"warnings,omitzero"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *OptionsEnvelope) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetCoverage returns Coverage, or nil if there is none.
+func (v *OptionsEnvelope) GetCoverage() *CoverageModel {
+	if v == nil {
+		return nil
+	}
+	return &v.Coverage
+}
+
+// GetDefinition returns Definition, or nil if there is none.
+func (v *OptionsEnvelope) GetDefinition() *DefinitionModel {
+	if v == nil {
+		return nil
+	}
+	return &v.Definition
+}
+
+// GetOutputOptions returns OutputOptions, or nil if there is none.
+func (v *OptionsEnvelope) GetOutputOptions() *OutputOptionsModel {
+	if v == nil {
+		return nil
+	}
+	return v.OutputOptions
+}
+
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *OptionsEnvelope) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion.Value()
+}
+
+// GetTrace returns Trace, or nil if there is none.
+func (v *OptionsEnvelope) GetTrace() *TraceModel {
+	if v == nil {
+		return nil
+	}
+	return &v.Trace
+}
+
+// GetWarnings returns Warnings, or nil if there is none.
+func (v *OptionsEnvelope) GetWarnings() []WarningModel {
+	if v == nil {
+		return nil
+	}
+	return v.Warnings
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1904,6 +4768,78 @@ type OutputOptionsModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetBundle returns Bundle, or nil if there is none.
+func (v *OutputOptionsModel) GetBundle() *BundleOptionModel {
+	if v == nil {
+		return nil
+	}
+	return &v.Bundle
+}
+
+// GetCapabilityVersion returns CapabilityVersion, or "" if there is none.
+func (v *OutputOptionsModel) GetCapabilityVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.CapabilityVersion
+}
+
+// GetColumns returns Columns, or nil if there is none.
+func (v *OutputOptionsModel) GetColumns() []ColumnOptionModel {
+	if v == nil {
+		return nil
+	}
+	return v.Columns
+}
+
+// GetEnrichments returns Enrichments, or nil if there is none.
+func (v *OutputOptionsModel) GetEnrichments() []EnrichmentOptionModel {
+	if v == nil {
+		return nil
+	}
+	return v.Enrichments
+}
+
+// GetFormats returns Formats, or nil if there is none.
+func (v *OutputOptionsModel) GetFormats() []FormatOptionModel {
+	if v == nil {
+		return nil
+	}
+	return v.Formats
+}
+
+// GetGroupby returns Groupby, or nil if there is none.
+func (v *OutputOptionsModel) GetGroupby() *GroupbyOptionsModel {
+	if v == nil {
+		return nil
+	}
+	return &v.Groupby
+}
+
+// GetLongLayoutDefaults returns LongLayoutDefaults, or nil if there is none.
+func (v *OutputOptionsModel) GetLongLayoutDefaults() []string {
+	if v == nil {
+		return nil
+	}
+	return v.LongLayoutDefaults
+}
+
+// GetLongLayoutTotals returns LongLayoutTotals, or nil if there is none.
+func (v *OutputOptionsModel) GetLongLayoutTotals() []string {
+	if v == nil {
+		return nil
+	}
+	return v.LongLayoutTotals
+}
+
+// GetPivots returns Pivots, or nil if there is none.
+func (v *OutputOptionsModel) GetPivots() []PivotOptionModel {
+	if v == nil {
+		return nil
+	}
+	return v.Pivots
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v OutputOptionsModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1917,6 +4853,22 @@ type PartyTotalsKeptSeriesModel struct {
 	TimePeriods []string                                                   `json:"time_periods"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetSeries returns Series, or nil if there is none.
+func (v *PartyTotalsKeptSeriesModel) GetSeries() map[string]codec.Opt[PartyTotalsKeptSeriesModelSeriesItem] {
+	if v == nil {
+		return nil
+	}
+	return v.Series
+}
+
+// GetTimePeriods returns TimePeriods, or nil if there is none.
+func (v *PartyTotalsKeptSeriesModel) GetTimePeriods() []string {
+	if v == nil {
+		return nil
+	}
+	return v.TimePeriods
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1948,6 +4900,38 @@ type PartyTotalsLeftOutModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetEntities returns Entities, or nil if there is none.
+func (v *PartyTotalsLeftOutModel) GetEntities() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Entities
+}
+
+// GetKeptIn returns KeptIn, or nil if there is none.
+func (v *PartyTotalsLeftOutModel) GetKeptIn() []PartyTotalsKeptSeriesModel {
+	if v == nil {
+		return nil
+	}
+	return v.KeptIn
+}
+
+// GetProvenance returns Provenance, or "" if there is none.
+func (v *PartyTotalsLeftOutModel) GetProvenance() string {
+	if v == nil {
+		return ""
+	}
+	return v.Provenance.Value()
+}
+
+// GetRole returns Role, or "" if there is none.
+func (v *PartyTotalsLeftOutModel) GetRole() string {
+	if v == nil {
+		return ""
+	}
+	return v.Role
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v PartyTotalsLeftOutModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1966,6 +4950,22 @@ type PeriodCoverage struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetEntities returns Entities, or 0 if there is none.
+func (v *PeriodCoverage) GetEntities() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Entities
+}
+
+// GetPeriod returns Period, or "" if there is none.
+func (v *PeriodCoverage) GetPeriod() string {
+	if v == nil {
+		return ""
+	}
+	return v.Period
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v PeriodCoverage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1980,6 +4980,22 @@ type PinRequest struct {
 	ArtifactDigest string `json:"artifact_digest"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *PinRequest) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetArtifactDigest returns ArtifactDigest, or "" if there is none.
+func (v *PinRequest) GetArtifactDigest() string {
+	if v == nil {
+		return ""
+	}
+	return v.ArtifactDigest
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1997,6 +5013,22 @@ type PinResponse struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *PinResponse) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetPinned returns Pinned, or nil if there is none.
+func (v *PinResponse) GetPinned() *PinnedCoordinates {
+	if v == nil {
+		return nil
+	}
+	return &v.Pinned
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v PinResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2011,6 +5043,38 @@ type PinnedCoordinates struct {
 	PinnedAt       string `json:"pinned_at"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetArtifactDigest returns ArtifactDigest, or "" if there is none.
+func (v *PinnedCoordinates) GetArtifactDigest() string {
+	if v == nil {
+		return ""
+	}
+	return v.ArtifactDigest
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *PinnedCoordinates) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetID returns ID, or "" if there is none.
+func (v *PinnedCoordinates) GetID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ID
+}
+
+// GetPinnedAt returns PinnedAt, or "" if there is none.
+func (v *PinnedCoordinates) GetPinnedAt() string {
+	if v == nil {
+		return ""
+	}
+	return v.PinnedAt
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2034,6 +5098,70 @@ type PivotOptionModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCells returns Cells, or 0 if there is none.
+func (v *PivotOptionModel) GetCells() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Cells.Value()
+}
+
+// GetColumns returns Columns, or "" if there is none.
+func (v *PivotOptionModel) GetColumns() string {
+	if v == nil {
+		return ""
+	}
+	return v.Columns
+}
+
+// GetIndex returns Index, or "" if there is none.
+func (v *PivotOptionModel) GetIndex() string {
+	if v == nil {
+		return ""
+	}
+	return v.Index
+}
+
+// GetReason returns Reason, or "" if there is none.
+func (v *PivotOptionModel) GetReason() string {
+	if v == nil {
+		return ""
+	}
+	return v.Reason.Value()
+}
+
+// GetState returns State, or "" if there is none.
+func (v *PivotOptionModel) GetState() string {
+	if v == nil {
+		return ""
+	}
+	return v.State
+}
+
+// GetUnavailableFormats returns UnavailableFormats, or nil if there is none.
+func (v *PivotOptionModel) GetUnavailableFormats() []UnavailableFormatModel {
+	if v == nil {
+		return nil
+	}
+	return v.UnavailableFormats
+}
+
+// GetVarying returns Varying, or nil if there is none.
+func (v *PivotOptionModel) GetVarying() []VaryingColumnModel {
+	if v == nil {
+		return nil
+	}
+	return v.Varying
+}
+
+// GetWidth returns Width, or 0 if there is none.
+func (v *PivotOptionModel) GetWidth() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Width.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v PivotOptionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2048,6 +5176,22 @@ type PivotOptions struct {
 	Index string `json:"index"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetColumns returns Columns, or "" if there is none.
+func (v *PivotOptions) GetColumns() string {
+	if v == nil {
+		return ""
+	}
+	return v.Columns
+}
+
+// GetIndex returns Index, or "" if there is none.
+func (v *PivotOptions) GetIndex() string {
+	if v == nil {
+		return ""
+	}
+	return v.Index
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2074,6 +5218,70 @@ type PublishFrameRequest struct {
 	Steps  []Step `json:"steps,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *PublishFrameRequest) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *PublishFrameRequest) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetInputContentVersions returns InputContentVersions, or nil if there is none.
+func (v *PublishFrameRequest) GetInputContentVersions() []string {
+	if v == nil {
+		return nil
+	}
+	return v.InputContentVersions
+}
+
+// GetRecipe returns Recipe, or nil if there is none.
+func (v *PublishFrameRequest) GetRecipe() *Recipe {
+	if v == nil {
+		return nil
+	}
+	return v.Recipe
+}
+
+// GetRoleKeys returns RoleKeys, or nil if there is none.
+func (v *PublishFrameRequest) GetRoleKeys() []string {
+	if v == nil {
+		return nil
+	}
+	return v.RoleKeys
+}
+
+// GetRows returns Rows, or nil if there is none.
+func (v *PublishFrameRequest) GetRows() []map[string]codec.Opt[PublishFrameRequestRowItem] {
+	if v == nil {
+		return nil
+	}
+	return v.Rows
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *PublishFrameRequest) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
+}
+
+// GetSteps returns Steps, or nil if there is none.
+func (v *PublishFrameRequest) GetSteps() []Step {
+	if v == nil {
+		return nil
+	}
+	return v.Steps
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2146,6 +5354,22 @@ type PublishFrameResponse struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *PublishFrameResponse) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetPublished returns Published, or nil if there is none.
+func (v *PublishFrameResponse) GetPublished() *PublishedFrameCoordinates {
+	if v == nil {
+		return nil
+	}
+	return &v.Published
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v PublishFrameResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2160,6 +5384,38 @@ type PublishedFrameCoordinates struct {
 	SpecID         string `json:"spec_id"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetArtifactDigest returns ArtifactDigest, or "" if there is none.
+func (v *PublishedFrameCoordinates) GetArtifactDigest() string {
+	if v == nil {
+		return ""
+	}
+	return v.ArtifactDigest
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *PublishedFrameCoordinates) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetCreated returns Created, or false if there is none.
+func (v *PublishedFrameCoordinates) GetCreated() bool {
+	if v == nil {
+		return false
+	}
+	return v.Created
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *PublishedFrameCoordinates) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2192,6 +5448,70 @@ type Recipe struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *Recipe) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetAnchor returns Anchor, or nil if there is none.
+func (v *Recipe) GetAnchor() *RecipeAnchor {
+	if v == nil {
+		return nil
+	}
+	return v.Anchor
+}
+
+// GetExecutionIdentity returns ExecutionIdentity, or "" if there is none.
+func (v *Recipe) GetExecutionIdentity() string {
+	if v == nil {
+		return ""
+	}
+	return v.ExecutionIdentity
+}
+
+// GetLeftOut returns LeftOut, or nil if there is none.
+func (v *Recipe) GetLeftOut() *RecipeLeftOut {
+	if v == nil {
+		return nil
+	}
+	return v.LeftOut
+}
+
+// GetNormalFormHash returns NormalFormHash, or "" if there is none.
+func (v *Recipe) GetNormalFormHash() string {
+	if v == nil {
+		return ""
+	}
+	return v.NormalFormHash
+}
+
+// GetReplayKey returns ReplayKey, or "" if there is none.
+func (v *Recipe) GetReplayKey() string {
+	if v == nil {
+		return ""
+	}
+	return v.ReplayKey
+}
+
+// GetRoots returns Roots, or nil if there is none.
+func (v *Recipe) GetRoots() []json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Roots
+}
+
+// GetTree returns Tree, or nil if there is none.
+func (v *Recipe) GetTree() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Tree
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Recipe) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2208,6 +5528,30 @@ type RecipeAnchor struct {
 	Period string `json:"period"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetRule returns Rule, or "" if there is none.
+func (v *RecipeAnchor) GetRule() string {
+	if v == nil {
+		return ""
+	}
+	return v.Rule
+}
+
+// GetLeftOut returns LeftOut, or nil if there is none.
+func (v *RecipeAnchor) GetLeftOut() []RecipeLeftOutSeries {
+	if v == nil {
+		return nil
+	}
+	return v.LeftOut
+}
+
+// GetPeriod returns Period, or "" if there is none.
+func (v *RecipeAnchor) GetPeriod() string {
+	if v == nil {
+		return ""
+	}
+	return v.Period
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2228,6 +5572,46 @@ type RecipeDroppedSeries struct {
 	Step RecipeStepRef           `json:"step"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCoordinates returns Coordinates, or nil if there is none.
+func (v *RecipeDroppedSeries) GetCoordinates() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Coordinates
+}
+
+// GetReason returns Reason, or "" if there is none.
+func (v *RecipeDroppedSeries) GetReason() string {
+	if v == nil {
+		return ""
+	}
+	return v.Reason
+}
+
+// GetRows returns Rows, or 0 if there is none.
+func (v *RecipeDroppedSeries) GetRows() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Rows
+}
+
+// GetSide returns Side, or "" if there is none.
+func (v *RecipeDroppedSeries) GetSide() RecipeDroppedSeriesSide {
+	if v == nil {
+		return ""
+	}
+	return v.Side
+}
+
+// GetStep returns Step, or nil if there is none.
+func (v *RecipeDroppedSeries) GetStep() *RecipeStepRef {
+	if v == nil {
+		return nil
+	}
+	return &v.Step
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2265,6 +5649,22 @@ type RecipeLeftOut struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetComplete returns Complete, or false if there is none.
+func (v *RecipeLeftOut) GetComplete() bool {
+	if v == nil {
+		return false
+	}
+	return v.Complete
+}
+
+// GetSeries returns Series, or nil if there is none.
+func (v *RecipeLeftOut) GetSeries() []RecipeDroppedSeries {
+	if v == nil {
+		return nil
+	}
+	return v.Series
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v RecipeLeftOut) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2281,6 +5681,30 @@ type RecipeLeftOutSeries struct {
 	Root int64 `json:"root"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCoordinates returns Coordinates, or nil if there is none.
+func (v *RecipeLeftOutSeries) GetCoordinates() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Coordinates
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *RecipeLeftOutSeries) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetRoot returns Root, or 0 if there is none.
+func (v *RecipeLeftOutSeries) GetRoot() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Root
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2300,6 +5724,22 @@ type RecipeStepRef struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetNode returns Node, or 0 if there is none.
+func (v *RecipeStepRef) GetNode() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Node
+}
+
+// GetVerb returns Verb, or "" if there is none.
+func (v *RecipeStepRef) GetVerb() string {
+	if v == nil {
+		return ""
+	}
+	return v.Verb
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v RecipeStepRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2313,6 +5753,30 @@ type RecipeWriteResponse struct {
 	SpecID         string `json:"spec_id"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *RecipeWriteResponse) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetCreated returns Created, or false if there is none.
+func (v *RecipeWriteResponse) GetCreated() bool {
+	if v == nil {
+		return false
+	}
+	return v.Created
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *RecipeWriteResponse) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2330,6 +5794,22 @@ type Ref struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetFormatVersion returns FormatVersion, or 0 if there is none.
+func (v *Ref) GetFormatVersion() RefFormatVersion {
+	if v == nil {
+		return 0
+	}
+	return v.FormatVersion
+}
+
+// GetMembers returns Members, or nil if there is none.
+func (v *Ref) GetMembers() []RefMember {
+	if v == nil {
+		return nil
+	}
+	return v.Members
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Ref) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2341,6 +5821,14 @@ type RefArtifact struct {
 	Rendering *RefRendering `json:"rendering,omitzero"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetRendering returns Rendering, or nil if there is none.
+func (v *RefArtifact) GetRendering() *RefRendering {
+	if v == nil {
+		return nil
+	}
+	return v.Rendering
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2376,6 +5864,30 @@ type RefMember struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetArtifact returns Artifact, or nil if there is none.
+func (v *RefMember) GetArtifact() *RefArtifact {
+	if v == nil {
+		return nil
+	}
+	return v.Artifact
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *RefMember) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetSpec returns Spec, or nil if there is none.
+func (v *RefMember) GetSpec() *RefSpec {
+	if v == nil {
+		return nil
+	}
+	return &v.Spec
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v RefMember) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2391,6 +5903,30 @@ type RefRendering struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetGroupby returns Groupby, or nil if there is none.
+func (v *RefRendering) GetGroupby() *GroupbyOptions {
+	if v == nil {
+		return nil
+	}
+	return v.Groupby
+}
+
+// GetPartyTotals returns PartyTotals, or false if there is none.
+func (v *RefRendering) GetPartyTotals() bool {
+	if v == nil {
+		return false
+	}
+	return v.PartyTotals.Value()
+}
+
+// GetWithoutPartyTotals returns WithoutPartyTotals, or false if there is none.
+func (v *RefRendering) GetWithoutPartyTotals() bool {
+	if v == nil {
+		return false
+	}
+	return v.WithoutPartyTotals.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v RefRendering) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2402,6 +5938,14 @@ type RefRoot struct {
 	Ref Ref `json:"ref"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetRef returns Ref, or nil if there is none.
+func (v *RefRoot) GetRef() *Ref {
+	if v == nil {
+		return nil
+	}
+	return &v.Ref
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2416,6 +5960,14 @@ type RefSpec struct {
 	SpecID string `json:"spec_id"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *RefSpec) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2434,6 +5986,22 @@ type RefreshFrameRequest struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *RefreshFrameRequest) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *RefreshFrameRequest) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v RefreshFrameRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2447,6 +6015,22 @@ type RegisterRequest struct {
 	Definition    CanonicalDefinition `json:"definition"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *RegisterRequest) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetDefinition returns Definition, or nil if there is none.
+func (v *RegisterRequest) GetDefinition() *CanonicalDefinition {
+	if v == nil {
+		return nil
+	}
+	return &v.Definition
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2465,6 +6049,30 @@ type ReleaseModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetChanges returns Changes, or nil if there is none.
+func (v *ReleaseModel) GetChanges() []ChangeModel {
+	if v == nil {
+		return nil
+	}
+	return v.Changes
+}
+
+// GetDate returns Date, or "" if there is none.
+func (v *ReleaseModel) GetDate() string {
+	if v == nil {
+		return ""
+	}
+	return v.Date
+}
+
+// GetTitle returns Title, or "" if there is none.
+func (v *ReleaseModel) GetTitle() string {
+	if v == nil {
+		return ""
+	}
+	return v.Title
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ReleaseModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2477,6 +6085,22 @@ type ReplayedFrameResponse struct {
 	SpecID         string `json:"spec_id"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *ReplayedFrameResponse) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *ReplayedFrameResponse) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2492,6 +6116,30 @@ type ResolvedRootBody struct {
 	SpecID         string                    `json:"spec_id"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *ResolvedRootBody) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetFreshness returns Freshness, or "" if there is none.
+func (v *ResolvedRootBody) GetFreshness() ResolvedRootBodyFreshness {
+	if v == nil {
+		return ""
+	}
+	return v.Freshness
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *ResolvedRootBody) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2536,6 +6184,38 @@ type RootRendering struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetColumns returns Columns, or nil if there is none.
+func (v *RootRendering) GetColumns() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Columns
+}
+
+// GetGroupby returns Groupby, or nil if there is none.
+func (v *RootRendering) GetGroupby() *GroupbyOptions {
+	if v == nil {
+		return nil
+	}
+	return v.Groupby
+}
+
+// GetPartyTotals returns PartyTotals, or false if there is none.
+func (v *RootRendering) GetPartyTotals() bool {
+	if v == nil {
+		return false
+	}
+	return v.PartyTotals.Value()
+}
+
+// GetWithoutPartyTotals returns WithoutPartyTotals, or false if there is none.
+func (v *RootRendering) GetWithoutPartyTotals() bool {
+	if v == nil {
+		return false
+	}
+	return v.WithoutPartyTotals.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v RootRendering) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2552,6 +6232,30 @@ type RootVersion struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetBaseContentVersion returns BaseContentVersion, or "" if there is none.
+func (v *RootVersion) GetBaseContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.BaseContentVersion.Value()
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *RootVersion) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *RootVersion) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v RootVersion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2565,6 +6269,30 @@ type ScopeInput struct {
 	Window   ScopeInputWindow           `json:"window,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetEntities returns Entities, or nil if there is none.
+func (v *ScopeInput) GetEntities() map[string][]string {
+	if v == nil {
+		return nil
+	}
+	return v.Entities
+}
+
+// GetFacets returns Facets, or nil if there is none.
+func (v *ScopeInput) GetFacets() map[string]ScopeInputFacet {
+	if v == nil {
+		return nil
+	}
+	return v.Facets
+}
+
+// GetWindow returns Window, or nil if there is none.
+func (v *ScopeInput) GetWindow() ScopeInputWindow {
+	if v == nil {
+		return nil
+	}
+	return v.Window
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2589,6 +6317,7 @@ func (*Unknown) isScopeInputFacet()                          {}
 // ScopeInputWindow is a value of ScopeInput.Window. It holds [*WindowAll], [*WindowLatest],
 // [*WindowRange] or [*Unknown]. The member "kind" tells them apart.
 type ScopeInputWindow interface {
+	GetKind() string
 	isScopeInputWindow()
 }
 
@@ -2606,6 +6335,38 @@ type ServedMember struct {
 	Roles []string `json:"roles"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetConstraints returns Constraints, or nil if there is none.
+func (v *ServedMember) GetConstraints() map[string]codec.Opt[string] {
+	if v == nil {
+		return nil
+	}
+	return v.Constraints
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *ServedMember) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *ServedMember) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetRoles returns Roles, or nil if there is none.
+func (v *ServedMember) GetRoles() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Roles
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2629,6 +6390,62 @@ type SimpleUnit struct {
 	Ref codec.Opt[string] `json:"ref,omitzero"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAtMint returns AtMint, or false if there is none.
+func (v *SimpleUnit) GetAtMint() bool {
+	if v == nil {
+		return false
+	}
+	return v.AtMint.Value()
+}
+
+// GetBaseYear returns BaseYear, or 0 if there is none.
+func (v *SimpleUnit) GetBaseYear() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.BaseYear.Value()
+}
+
+// GetCurrency returns Currency, or "" if there is none.
+func (v *SimpleUnit) GetCurrency() string {
+	if v == nil {
+		return ""
+	}
+	return v.Currency.Value()
+}
+
+// GetDeflationBasis returns DeflationBasis, or "" if there is none.
+func (v *SimpleUnit) GetDeflationBasis() SimpleUnitDeflationBasis {
+	if v == nil {
+		return ""
+	}
+	return v.DeflationBasis.Value()
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *SimpleUnit) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetPrices returns Prices, or "" if there is none.
+func (v *SimpleUnit) GetPrices() SimpleUnitPrices {
+	if v == nil {
+		return ""
+	}
+	return v.Prices.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *SimpleUnit) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2690,6 +6507,38 @@ type SpecIDInput struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *SpecIDInput) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetDefinition returns Definition, or nil if there is none.
+func (v *SpecIDInput) GetDefinition() *CanonicalDefinition {
+	if v == nil {
+		return nil
+	}
+	return v.Definition
+}
+
+// GetScope returns Scope, or nil if there is none.
+func (v *SpecIDInput) GetScope() *ScopeInput {
+	if v == nil {
+		return nil
+	}
+	return v.Scope
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *SpecIDInput) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SpecIDInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2704,6 +6553,22 @@ type SpecRoot struct {
 	SpecID string `json:"spec_id"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetRendering returns Rendering, or nil if there is none.
+func (v *SpecRoot) GetRendering() *RootRendering {
+	if v == nil {
+		return nil
+	}
+	return v.Rendering
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *SpecRoot) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2723,6 +6588,30 @@ type StatVarSetInput struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *StatVarSetInput) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetScope returns Scope, or nil if there is none.
+func (v *StatVarSetInput) GetScope() *ScopeInput {
+	if v == nil {
+		return nil
+	}
+	return v.Scope
+}
+
+// GetStatvars returns Statvars, or nil if there is none.
+func (v *StatVarSetInput) GetStatvars() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Statvars
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v StatVarSetInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2737,6 +6626,30 @@ type StatVarsSummed struct {
 	SpecID string `json:"spec_id"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *StatVarsSummed) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetCount returns Count, or 0 if there is none.
+func (v *StatVarsSummed) GetCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Count
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *StatVarsSummed) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2778,6 +6691,142 @@ type Step struct {
 	Unit    StepUnit          `json:"unit,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetChoice returns Choice, or nil if there is none.
+func (v *Step) GetChoice() *Choice {
+	if v == nil {
+		return nil
+	}
+	return v.Choice
+}
+
+// GetConvertedFrom returns ConvertedFrom, or nil if there is none.
+func (v *Step) GetConvertedFrom() StepConvertedFrom {
+	if v == nil {
+		return nil
+	}
+	return v.ConvertedFrom
+}
+
+// GetEntityCoverage returns EntityCoverage, or nil if there is none.
+func (v *Step) GetEntityCoverage() []EntityCoverage {
+	if v == nil {
+		return nil
+	}
+	return v.EntityCoverage
+}
+
+// GetID returns ID, or "" if there is none.
+func (v *Step) GetID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ID
+}
+
+// GetInput returns Input, or nil if there is none.
+func (v *Step) GetInput() StepInput {
+	if v == nil {
+		return nil
+	}
+	return v.Input
+}
+
+// GetInputs returns Inputs, or nil if there is none.
+func (v *Step) GetInputs() map[string]StepInputUnion {
+	if v == nil {
+		return nil
+	}
+	return v.Inputs
+}
+
+// GetKept returns Kept, or nil if there is none.
+func (v *Step) GetKept() map[string]int64 {
+	if v == nil {
+		return nil
+	}
+	return v.Kept
+}
+
+// GetLeftOut returns LeftOut, or nil if there is none.
+func (v *Step) GetLeftOut() []LeftOut {
+	if v == nil {
+		return nil
+	}
+	return v.LeftOut
+}
+
+// GetOp returns Op, or "" if there is none.
+func (v *Step) GetOp() string {
+	if v == nil {
+		return ""
+	}
+	return v.Op
+}
+
+// GetOptions returns Options, or nil if there is none.
+func (v *Step) GetOptions() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Options
+}
+
+// GetParams returns Params, or nil if there is none.
+func (v *Step) GetParams() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Params
+}
+
+// GetPeriodCoverage returns PeriodCoverage, or nil if there is none.
+func (v *Step) GetPeriodCoverage() []PeriodCoverage {
+	if v == nil {
+		return nil
+	}
+	return v.PeriodCoverage
+}
+
+// GetPolicy returns Policy, or "" if there is none.
+func (v *Step) GetPolicy() string {
+	if v == nil {
+		return ""
+	}
+	return v.Policy.Value()
+}
+
+// GetSides returns Sides, or nil if there is none.
+func (v *Step) GetSides() map[string]map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Sides
+}
+
+// GetStatVar returns StatVar, or "" if there is none.
+func (v *Step) GetStatVar() string {
+	if v == nil {
+		return ""
+	}
+	return v.StatVar.Value()
+}
+
+// GetSummed returns Summed, or nil if there is none.
+func (v *Step) GetSummed() *Summed {
+	if v == nil {
+		return nil
+	}
+	return v.Summed
+}
+
+// GetUnit returns Unit, or nil if there is none.
+func (v *Step) GetUnit() StepUnit {
+	if v == nil {
+		return nil
+	}
+	return v.Unit
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2822,6 +6871,22 @@ type StepInputs struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetData returns Data, or nil if there is none.
+func (v *StepInputs) GetData() StepInputsData {
+	if v == nil {
+		return nil
+	}
+	return v.Data
+}
+
+// GetOther returns Other, or nil if there is none.
+func (v *StepInputs) GetOther() StepInputsOther {
+	if v == nil {
+		return nil
+	}
+	return v.Other
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v StepInputs) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2863,6 +6928,30 @@ type StepNode struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetArguments returns Arguments, or nil if there is none.
+func (v *StepNode) GetArguments() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Arguments
+}
+
+// GetInputs returns Inputs, or nil if there is none.
+func (v *StepNode) GetInputs() *StepInputs {
+	if v == nil {
+		return nil
+	}
+	return &v.Inputs
+}
+
+// GetVerb returns Verb, or "" if there is none.
+func (v *StepNode) GetVerb() Verb {
+	if v == nil {
+		return ""
+	}
+	return v.Verb
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v StepNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2878,6 +6967,30 @@ type StepRef struct {
 	Ref string `json:"ref"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAtMint returns AtMint, or false if there is none.
+func (v *StepRef) GetAtMint() bool {
+	if v == nil {
+		return false
+	}
+	return v.AtMint.Value()
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *StepRef) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *StepRef) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2908,6 +7021,22 @@ type Summed struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCount returns Count, or 0 if there is none.
+func (v *Summed) GetCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Count
+}
+
+// GetVariables returns Variables, or nil if there is none.
+func (v *Summed) GetVariables() []StepRef {
+	if v == nil {
+		return nil
+	}
+	return v.Variables
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Summed) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2920,6 +7049,14 @@ type TraceModel struct {
 	PartyTotalsLeftOut []PartyTotalsLeftOutModel `json:"party_totals_left_out,omitzero"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetPartyTotalsLeftOut returns PartyTotalsLeftOut, or nil if there is none.
+func (v *TraceModel) GetPartyTotalsLeftOut() []PartyTotalsLeftOutModel {
+	if v == nil {
+		return nil
+	}
+	return v.PartyTotalsLeftOut
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2937,6 +7074,22 @@ type TransformationStepModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDescription returns Description, or "" if there is none.
+func (v *TransformationStepModel) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description
+}
+
+// GetTransformation returns Transformation, or "" if there is none.
+func (v *TransformationStepModel) GetTransformation() string {
+	if v == nil {
+		return ""
+	}
+	return v.Transformation
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v TransformationStepModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2952,6 +7105,22 @@ type UnavailableFormatModel struct {
 	Reason string `json:"reason"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetFormat returns Format, or "" if there is none.
+func (v *UnavailableFormatModel) GetFormat() string {
+	if v == nil {
+		return ""
+	}
+	return v.Format
+}
+
+// GetReason returns Reason, or "" if there is none.
+func (v *UnavailableFormatModel) GetReason() string {
+	if v == nil {
+		return ""
+	}
+	return v.Reason
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2972,6 +7141,38 @@ type UnavailableRootBody struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCode returns Code, or "" if there is none.
+func (v *UnavailableRootBody) GetCode() string {
+	if v == nil {
+		return ""
+	}
+	return v.Code
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *UnavailableRootBody) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetReason returns Reason, or "" if there is none.
+func (v *UnavailableRootBody) GetReason() string {
+	if v == nil {
+		return ""
+	}
+	return v.Reason
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *UnavailableRootBody) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v UnavailableRootBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2986,6 +7187,30 @@ type UnitConstantPricesRequestBinding struct {
 	Currency UnitConstantPricesRequestBindingCurrency `json:"currency"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetPrices returns Prices, or "" if there is none.
+func (v *UnitConstantPricesRequestBinding) GetPrices() string {
+	if v == nil {
+		return ""
+	}
+	return v.Prices
+}
+
+// GetBaseYear returns BaseYear, or 0 if there is none.
+func (v *UnitConstantPricesRequestBinding) GetBaseYear() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.BaseYear
+}
+
+// GetCurrency returns Currency, or nil if there is none.
+func (v *UnitConstantPricesRequestBinding) GetCurrency() UnitConstantPricesRequestBindingCurrency {
+	if v == nil {
+		return nil
+	}
+	return v.Currency
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -3011,6 +7236,14 @@ type UnitCurrencyRole struct {
 	Role UnitCurrencyRoleRole `json:"role"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetRole returns Role, or "" if there is none.
+func (v *UnitCurrencyRole) GetRole() UnitCurrencyRoleRole {
+	if v == nil {
+		return ""
+	}
+	return v.Role
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -3050,6 +7283,22 @@ type UnitCurrentPricesRequestBinding struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetPrices returns Prices, or "" if there is none.
+func (v *UnitCurrentPricesRequestBinding) GetPrices() string {
+	if v == nil {
+		return ""
+	}
+	return v.Prices
+}
+
+// GetCurrency returns Currency, or nil if there is none.
+func (v *UnitCurrentPricesRequestBinding) GetCurrency() UnitCurrentPricesRequestBindingCurrency {
+	if v == nil {
+		return nil
+	}
+	return v.Currency
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v UnitCurrentPricesRequestBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3079,6 +7328,30 @@ type VariableSide struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAtMint returns AtMint, or false if there is none.
+func (v *VariableSide) GetAtMint() bool {
+	if v == nil {
+		return false
+	}
+	return v.AtMint.Value()
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *VariableSide) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetStatVar returns StatVar, or "" if there is none.
+func (v *VariableSide) GetStatVar() string {
+	if v == nil {
+		return ""
+	}
+	return v.StatVar
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v VariableSide) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3092,6 +7365,22 @@ type VaryingColumnModel struct {
 	Distinct int64  `json:"distinct"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetColumn returns Column, or "" if there is none.
+func (v *VaryingColumnModel) GetColumn() string {
+	if v == nil {
+		return ""
+	}
+	return v.Column
+}
+
+// GetDistinct returns Distinct, or 0 if there is none.
+func (v *VaryingColumnModel) GetDistinct() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Distinct
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -3153,6 +7442,38 @@ type VersionRef struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAtMint returns AtMint, or false if there is none.
+func (v *VersionRef) GetAtMint() bool {
+	if v == nil {
+		return false
+	}
+	return v.AtMint.Value()
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *VersionRef) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetID returns ID, or "" if there is none.
+func (v *VersionRef) GetID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ID
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *VersionRef) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v VersionRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3183,6 +7504,142 @@ type WarningModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCode returns Code, or "" if there is none.
+func (v *WarningModel) GetCode() string {
+	if v == nil {
+		return ""
+	}
+	return v.Code
+}
+
+// GetContributingMemberCount returns ContributingMemberCount, or 0 if there is none.
+func (v *WarningModel) GetContributingMemberCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.ContributingMemberCount.Value()
+}
+
+// GetMemberCount returns MemberCount, or 0 if there is none.
+func (v *WarningModel) GetMemberCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MemberCount.Value()
+}
+
+// GetMessage returns Message, or "" if there is none.
+func (v *WarningModel) GetMessage() string {
+	if v == nil {
+		return ""
+	}
+	return v.Message
+}
+
+// GetOffCadenceMembers returns OffCadenceMembers, or nil if there is none.
+func (v *WarningModel) GetOffCadenceMembers() *CountedRefsModel {
+	if v == nil {
+		return nil
+	}
+	return v.OffCadenceMembers
+}
+
+// GetOmittedEntities returns OmittedEntities, or nil if there is none.
+func (v *WarningModel) GetOmittedEntities() *CountedRefsModel {
+	if v == nil {
+		return nil
+	}
+	return v.OmittedEntities
+}
+
+// GetOmittedEntityYears returns OmittedEntityYears, or nil if there is none.
+func (v *WarningModel) GetOmittedEntityYears() *CountedEntityYearsModel {
+	if v == nil {
+		return nil
+	}
+	return v.OmittedEntityYears
+}
+
+// GetOutOfWindowMembers returns OutOfWindowMembers, or nil if there is none.
+func (v *WarningModel) GetOutOfWindowMembers() *CountedRefsModel {
+	if v == nil {
+		return nil
+	}
+	return v.OutOfWindowMembers
+}
+
+// GetRequestedYears returns RequestedYears, or nil if there is none.
+func (v *WarningModel) GetRequestedYears() *YearRangeModel {
+	if v == nil {
+		return nil
+	}
+	return v.RequestedYears
+}
+
+// GetServedYears returns ServedYears, or nil if there is none.
+func (v *WarningModel) GetServedYears() *YearRangeModel {
+	if v == nil {
+		return nil
+	}
+	return v.ServedYears
+}
+
+// GetSeverity returns Severity, or "" if there is none.
+func (v *WarningModel) GetSeverity() string {
+	if v == nil {
+		return ""
+	}
+	return v.Severity
+}
+
+// GetStatVarLabel returns StatVarLabel, or "" if there is none.
+func (v *WarningModel) GetStatVarLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.StatVarLabel.Value()
+}
+
+// GetStatVarRef returns StatVarRef, or "" if there is none.
+func (v *WarningModel) GetStatVarRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.StatVarRef.Value()
+}
+
+// GetUnservedEntities returns UnservedEntities, or nil if there is none.
+func (v *WarningModel) GetUnservedEntities() *CountedRefsModel {
+	if v == nil {
+		return nil
+	}
+	return v.UnservedEntities
+}
+
+// GetUnservedMembers returns UnservedMembers, or nil if there is none.
+func (v *WarningModel) GetUnservedMembers() *CountedRefsModel {
+	if v == nil {
+		return nil
+	}
+	return v.UnservedMembers
+}
+
+// GetWithheldMembers returns WithheldMembers, or nil if there is none.
+func (v *WarningModel) GetWithheldMembers() *CountedRefsModel {
+	if v == nil {
+		return nil
+	}
+	return v.WithheldMembers
+}
+
+// GetWithheldProvenances returns WithheldProvenances, or nil if there is none.
+func (v *WarningModel) GetWithheldProvenances() *CountedRefsModel {
+	if v == nil {
+		return nil
+	}
+	return v.WithheldProvenances
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v WarningModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3197,6 +7654,14 @@ type WindowAll struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *WindowAll) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v WindowAll) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3209,6 +7674,14 @@ type WindowLatest struct {
 	Kind string `json:"kind,omitzero" const:"latest"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *WindowLatest) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -3227,6 +7700,30 @@ type WindowRange struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *WindowRange) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetEndYear returns EndYear, or 0 if there is none.
+func (v *WindowRange) GetEndYear() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.EndYear.Value()
+}
+
+// GetStartYear returns StartYear, or 0 if there is none.
+func (v *WindowRange) GetStartYear() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.StartYear.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v WindowRange) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3243,6 +7740,30 @@ type YearCoverage struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetRoleCounts returns RoleCounts, or nil if there is none.
+func (v *YearCoverage) GetRoleCounts() map[string]int64 {
+	if v == nil {
+		return nil
+	}
+	return v.RoleCounts
+}
+
+// GetSeries returns Series, or 0 if there is none.
+func (v *YearCoverage) GetSeries() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Series
+}
+
+// GetYear returns Year, or 0 if there is none.
+func (v *YearCoverage) GetYear() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Year
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v YearCoverage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3256,6 +7777,22 @@ type YearRangeModel struct {
 	Start codec.Opt[int64] `json:"start,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetEnd returns End, or 0 if there is none.
+func (v *YearRangeModel) GetEnd() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.End.Value()
+}
+
+// GetStart returns Start, or 0 if there is none.
+func (v *YearRangeModel) GetStart() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Start.Value()
 }
 
 // MarshalJSON implements json.Marshaler.

@@ -25,6 +25,78 @@ type AggregateNode struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *AggregateNode) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetAggregate returns Aggregate, or nil if there is none.
+func (v *AggregateNode) GetAggregate() *PartyBlock {
+	if v == nil {
+		return nil
+	}
+	return &v.Aggregate
+}
+
+// GetBuiltFrom returns BuiltFrom, or nil if there is none.
+func (v *AggregateNode) GetBuiltFrom() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.BuiltFrom
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *AggregateNode) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetGaps returns Gaps, or nil if there is none.
+func (v *AggregateNode) GetGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *AggregateNode) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetLinks returns Links, or nil if there is none.
+func (v *AggregateNode) GetLinks() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Links
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *AggregateNode) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *AggregateNode) GetTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Types
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v AggregateNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -37,6 +109,22 @@ type Authority struct {
 	Version string `json:"version"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetName returns Name, or "" if there is none.
+func (v *Authority) GetName() string {
+	if v == nil {
+		return ""
+	}
+	return v.Name
+}
+
+// GetVersion returns Version, or "" if there is none.
+func (v *Authority) GetVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.Version
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -55,6 +143,46 @@ type Availability struct {
 	Summary     AvailabilitySummary  `json:"summary"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetScope returns Scope, or "" if there is none.
+func (v *Availability) GetScope() string {
+	if v == nil {
+		return ""
+	}
+	return v.Scope
+}
+
+// GetDefault returns Default, or nil if there is none.
+func (v *Availability) GetDefault() *AvailabilityDefault {
+	if v == nil {
+		return nil
+	}
+	return v.Default
+}
+
+// GetMoreSources returns MoreSources, or 0 if there is none.
+func (v *Availability) GetMoreSources() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MoreSources
+}
+
+// GetSources returns Sources, or nil if there is none.
+func (v *Availability) GetSources() []SourceAvailability {
+	if v == nil {
+		return nil
+	}
+	return v.Sources
+}
+
+// GetSummary returns Summary, or nil if there is none.
+func (v *Availability) GetSummary() *AvailabilitySummary {
+	if v == nil {
+		return nil
+	}
+	return &v.Summary
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -79,6 +207,78 @@ type AvailabilityDefault struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetFacets returns Facets, or nil if there is none.
+func (v *AvailabilityDefault) GetFacets() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Facets
+}
+
+// GetFirstYear returns FirstYear, or "" if there is none.
+func (v *AvailabilityDefault) GetFirstYear() string {
+	if v == nil {
+		return ""
+	}
+	return v.FirstYear.Value()
+}
+
+// GetLastYear returns LastYear, or "" if there is none.
+func (v *AvailabilityDefault) GetLastYear() string {
+	if v == nil {
+		return ""
+	}
+	return v.LastYear.Value()
+}
+
+// GetMeasurementMethod returns MeasurementMethod, or nil if there is none.
+func (v *AvailabilityDefault) GetMeasurementMethod() *NodeRef {
+	if v == nil {
+		return nil
+	}
+	return v.MeasurementMethod
+}
+
+// GetObservationPeriod returns ObservationPeriod, or "" if there is none.
+func (v *AvailabilityDefault) GetObservationPeriod() string {
+	if v == nil {
+		return ""
+	}
+	return v.ObservationPeriod.Value()
+}
+
+// GetPlaces returns Places, or 0 if there is none.
+func (v *AvailabilityDefault) GetPlaces() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Places.Value()
+}
+
+// GetSource returns Source, or nil if there is none.
+func (v *AvailabilityDefault) GetSource() *AvailabilitySource {
+	if v == nil {
+		return nil
+	}
+	return v.Source
+}
+
+// GetUnit returns Unit, or nil if there is none.
+func (v *AvailabilityDefault) GetUnit() *NodeRef {
+	if v == nil {
+		return nil
+	}
+	return v.Unit
+}
+
+// GetWithoutData returns WithoutData, or 0 if there is none.
+func (v *AvailabilityDefault) GetWithoutData() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.WithoutData
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v AvailabilityDefault) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -93,6 +293,30 @@ type AvailabilitySource struct {
 	Ref           string            `json:"ref"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetDocumentation returns Documentation, or "" if there is none.
+func (v *AvailabilitySource) GetDocumentation() string {
+	if v == nil {
+		return ""
+	}
+	return v.Documentation
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *AvailabilitySource) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *AvailabilitySource) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -114,6 +338,54 @@ type AvailabilitySummary struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetEntities returns Entities, or nil if there is none.
+func (v *AvailabilitySummary) GetEntities() map[string]EntityCounts {
+	if v == nil {
+		return nil
+	}
+	return v.Entities
+}
+
+// GetFacets returns Facets, or 0 if there is none.
+func (v *AvailabilitySummary) GetFacets() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Facets
+}
+
+// GetFirstYear returns FirstYear, or "" if there is none.
+func (v *AvailabilitySummary) GetFirstYear() string {
+	if v == nil {
+		return ""
+	}
+	return v.FirstYear.Value()
+}
+
+// GetLastYear returns LastYear, or "" if there is none.
+func (v *AvailabilitySummary) GetLastYear() string {
+	if v == nil {
+		return ""
+	}
+	return v.LastYear.Value()
+}
+
+// GetPlaces returns Places, or nil if there is none.
+func (v *AvailabilitySummary) GetPlaces() map[string]int64 {
+	if v == nil {
+		return nil
+	}
+	return v.Places
+}
+
+// GetSources returns Sources, or 0 if there is none.
+func (v *AvailabilitySummary) GetSources() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Sources
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v AvailabilitySummary) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -127,6 +399,30 @@ type Binding struct {
 	Unit              codec.Opt[string] `json:"unit" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetMeasurementMethod returns MeasurementMethod, or "" if there is none.
+func (v *Binding) GetMeasurementMethod() string {
+	if v == nil {
+		return ""
+	}
+	return v.MeasurementMethod.Value()
+}
+
+// GetProvenance returns Provenance, or "" if there is none.
+func (v *Binding) GetProvenance() string {
+	if v == nil {
+		return ""
+	}
+	return v.Provenance
+}
+
+// GetUnit returns Unit, or "" if there is none.
+func (v *Binding) GetUnit() string {
+	if v == nil {
+		return ""
+	}
+	return v.Unit.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -143,6 +439,22 @@ type CappedListing struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetProperty returns Property, or "" if there is none.
+func (v *CappedListing) GetProperty() string {
+	if v == nil {
+		return ""
+	}
+	return v.Property
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *CappedListing) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v CappedListing) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -155,6 +467,22 @@ type ChangeEntry struct {
 	Note string          `json:"note"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *ChangeEntry) GetKind() ChangeEntryKind {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetNote returns Note, or "" if there is none.
+func (v *ChangeEntry) GetNote() string {
+	if v == nil {
+		return ""
+	}
+	return v.Note
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -202,6 +530,46 @@ type CodeBlock struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCode returns Code, or "" if there is none.
+func (v *CodeBlock) GetCode() string {
+	if v == nil {
+		return ""
+	}
+	return v.Code.Value()
+}
+
+// GetCodeSystem returns CodeSystem, or nil if there is none.
+func (v *CodeBlock) GetCodeSystem() *NodeRef {
+	if v == nil {
+		return nil
+	}
+	return v.CodeSystem
+}
+
+// GetParent returns Parent, or nil if there is none.
+func (v *CodeBlock) GetParent() *NodeRef {
+	if v == nil {
+		return nil
+	}
+	return v.Parent
+}
+
+// GetProperty returns Property, or "" if there is none.
+func (v *CodeBlock) GetProperty() string {
+	if v == nil {
+		return ""
+	}
+	return v.Property
+}
+
+// GetSynonyms returns Synonyms, or nil if there is none.
+func (v *CodeBlock) GetSynonyms() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Synonyms
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v CodeBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -216,6 +584,38 @@ type CodeItem struct {
 	Ref    string            `json:"ref"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCode returns Code, or "" if there is none.
+func (v *CodeItem) GetCode() string {
+	if v == nil {
+		return ""
+	}
+	return v.Code.Value()
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *CodeItem) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetParent returns Parent, or "" if there is none.
+func (v *CodeItem) GetParent() string {
+	if v == nil {
+		return ""
+	}
+	return v.Parent.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *CodeItem) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -240,6 +640,78 @@ type CodeNode struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *CodeNode) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetBuiltFrom returns BuiltFrom, or nil if there is none.
+func (v *CodeNode) GetBuiltFrom() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.BuiltFrom
+}
+
+// GetCode returns Code, or nil if there is none.
+func (v *CodeNode) GetCode() *CodeBlock {
+	if v == nil {
+		return nil
+	}
+	return &v.Code
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *CodeNode) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetGaps returns Gaps, or nil if there is none.
+func (v *CodeNode) GetGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *CodeNode) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetLinks returns Links, or nil if there is none.
+func (v *CodeNode) GetLinks() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Links
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *CodeNode) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *CodeNode) GetTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Types
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v CodeNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -257,6 +729,38 @@ type CodeSystemBlock struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCodeCount returns CodeCount, or 0 if there is none.
+func (v *CodeSystemBlock) GetCodeCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.CodeCount
+}
+
+// GetDeclarations returns Declarations, or nil if there is none.
+func (v *CodeSystemBlock) GetDeclarations() *CodeSystemDeclarations {
+	if v == nil {
+		return nil
+	}
+	return &v.Declarations
+}
+
+// GetPlainName returns PlainName, or "" if there is none.
+func (v *CodeSystemBlock) GetPlainName() string {
+	if v == nil {
+		return ""
+	}
+	return v.PlainName
+}
+
+// GetProperty returns Property, or "" if there is none.
+func (v *CodeSystemBlock) GetProperty() string {
+	if v == nil {
+		return ""
+	}
+	return v.Property
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v CodeSystemBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -272,6 +776,38 @@ type CodeSystemDeclarations struct {
 	Summable             bool                                `json:"summable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAbsentReading returns AbsentReading, or "" if there is none.
+func (v *CodeSystemDeclarations) GetAbsentReading() CodeSystemDeclarationsAbsentReading {
+	if v == nil {
+		return ""
+	}
+	return v.AbsentReading
+}
+
+// GetDisjointFromChildren returns DisjointFromChildren, or false if there is none.
+func (v *CodeSystemDeclarations) GetDisjointFromChildren() bool {
+	if v == nil {
+		return false
+	}
+	return v.DisjointFromChildren
+}
+
+// GetHierarchical returns Hierarchical, or false if there is none.
+func (v *CodeSystemDeclarations) GetHierarchical() bool {
+	if v == nil {
+		return false
+	}
+	return v.Hierarchical
+}
+
+// GetSummable returns Summable, or false if there is none.
+func (v *CodeSystemDeclarations) GetSummable() bool {
+	if v == nil {
+		return false
+	}
+	return v.Summable
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -317,6 +853,78 @@ type CodeSystemNode struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *CodeSystemNode) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetBuiltFrom returns BuiltFrom, or nil if there is none.
+func (v *CodeSystemNode) GetBuiltFrom() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.BuiltFrom
+}
+
+// GetCodeSystem returns CodeSystem, or nil if there is none.
+func (v *CodeSystemNode) GetCodeSystem() *CodeSystemBlock {
+	if v == nil {
+		return nil
+	}
+	return &v.CodeSystem
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *CodeSystemNode) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetGaps returns Gaps, or nil if there is none.
+func (v *CodeSystemNode) GetGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *CodeSystemNode) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetLinks returns Links, or nil if there is none.
+func (v *CodeSystemNode) GetLinks() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Links
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *CodeSystemNode) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *CodeSystemNode) GetTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Types
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v CodeSystemNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -329,6 +937,22 @@ type Constraint struct {
 	Value    NodeRef `json:"value"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetProperty returns Property, or nil if there is none.
+func (v *Constraint) GetProperty() *NodeRef {
+	if v == nil {
+		return nil
+	}
+	return &v.Property
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *Constraint) GetValue() *NodeRef {
+	if v == nil {
+		return nil
+	}
+	return &v.Value
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -365,6 +989,78 @@ type ContinentNode struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *ContinentNode) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetBuiltFrom returns BuiltFrom, or nil if there is none.
+func (v *ContinentNode) GetBuiltFrom() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.BuiltFrom
+}
+
+// GetContinent returns Continent, or nil if there is none.
+func (v *ContinentNode) GetContinent() *PlaceBlock {
+	if v == nil {
+		return nil
+	}
+	return &v.Continent
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *ContinentNode) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetGaps returns Gaps, or nil if there is none.
+func (v *ContinentNode) GetGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *ContinentNode) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetLinks returns Links, or nil if there is none.
+func (v *ContinentNode) GetLinks() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Links
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *ContinentNode) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *ContinentNode) GetTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Types
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ContinentNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -386,6 +1082,78 @@ type ContinentalUnionNode struct {
 	Types            []string          `json:"types"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *ContinentalUnionNode) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetBuiltFrom returns BuiltFrom, or nil if there is none.
+func (v *ContinentalUnionNode) GetBuiltFrom() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.BuiltFrom
+}
+
+// GetContinentalUnion returns ContinentalUnion, or nil if there is none.
+func (v *ContinentalUnionNode) GetContinentalUnion() *PlaceBlock {
+	if v == nil {
+		return nil
+	}
+	return &v.ContinentalUnion
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *ContinentalUnionNode) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetGaps returns Gaps, or nil if there is none.
+func (v *ContinentalUnionNode) GetGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *ContinentalUnionNode) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetLinks returns Links, or nil if there is none.
+func (v *ContinentalUnionNode) GetLinks() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Links
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *ContinentalUnionNode) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *ContinentalUnionNode) GetTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Types
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -410,6 +1178,78 @@ type CountryNode struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *CountryNode) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetBuiltFrom returns BuiltFrom, or nil if there is none.
+func (v *CountryNode) GetBuiltFrom() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.BuiltFrom
+}
+
+// GetCountry returns Country, or nil if there is none.
+func (v *CountryNode) GetCountry() *PlaceBlock {
+	if v == nil {
+		return nil
+	}
+	return &v.Country
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *CountryNode) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetGaps returns Gaps, or nil if there is none.
+func (v *CountryNode) GetGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *CountryNode) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetLinks returns Links, or nil if there is none.
+func (v *CountryNode) GetLinks() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Links
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *CountryNode) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *CountryNode) GetTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Types
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v CountryNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -424,6 +1264,38 @@ type DataBuilds struct {
 	OriginCatalogue codec.Opt[string] `json:"origin_catalogue,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCodeIndex returns CodeIndex, or "" if there is none.
+func (v *DataBuilds) GetCodeIndex() string {
+	if v == nil {
+		return ""
+	}
+	return v.CodeIndex.Value()
+}
+
+// GetCoverageIndex returns CoverageIndex, or "" if there is none.
+func (v *DataBuilds) GetCoverageIndex() string {
+	if v == nil {
+		return ""
+	}
+	return v.CoverageIndex.Value()
+}
+
+// GetGraphGeneration returns GraphGeneration, or "" if there is none.
+func (v *DataBuilds) GetGraphGeneration() string {
+	if v == nil {
+		return ""
+	}
+	return v.GraphGeneration.Value()
+}
+
+// GetOriginCatalogue returns OriginCatalogue, or "" if there is none.
+func (v *DataBuilds) GetOriginCatalogue() string {
+	if v == nil {
+		return ""
+	}
+	return v.OriginCatalogue.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -449,6 +1321,78 @@ type DatasetEntry struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDescription returns Description, or "" if there is none.
+func (v *DatasetEntry) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *DatasetEntry) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetLicenceType returns LicenceType, or "" if there is none.
+func (v *DatasetEntry) GetLicenceType() string {
+	if v == nil {
+		return ""
+	}
+	return v.LicenceType.Value()
+}
+
+// GetLicenseType returns LicenseType, or "" if there is none.
+func (v *DatasetEntry) GetLicenseType() string {
+	if v == nil {
+		return ""
+	}
+	return v.LicenseType.Value()
+}
+
+// GetProvenances returns Provenances, or nil if there is none.
+func (v *DatasetEntry) GetProvenances() []ProvenanceEntry {
+	if v == nil {
+		return nil
+	}
+	return v.Provenances
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *DatasetEntry) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetSourceURL returns SourceURL, or "" if there is none.
+func (v *DatasetEntry) GetSourceURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.SourceURL.Value()
+}
+
+// GetUpdateCadence returns UpdateCadence, or "" if there is none.
+func (v *DatasetEntry) GetUpdateCadence() string {
+	if v == nil {
+		return ""
+	}
+	return v.UpdateCadence.Value()
+}
+
+// GetYearsCovered returns YearsCovered, or "" if there is none.
+func (v *DatasetEntry) GetYearsCovered() string {
+	if v == nil {
+		return ""
+	}
+	return v.YearsCovered.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v DatasetEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -471,6 +1415,78 @@ type DatasetNode struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *DatasetNode) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetBuiltFrom returns BuiltFrom, or nil if there is none.
+func (v *DatasetNode) GetBuiltFrom() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.BuiltFrom
+}
+
+// GetDataset returns Dataset, or nil if there is none.
+func (v *DatasetNode) GetDataset() *SourceBlock {
+	if v == nil {
+		return nil
+	}
+	return &v.Dataset
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *DatasetNode) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetGaps returns Gaps, or nil if there is none.
+func (v *DatasetNode) GetGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *DatasetNode) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetLinks returns Links, or nil if there is none.
+func (v *DatasetNode) GetLinks() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Links
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *DatasetNode) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *DatasetNode) GetTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Types
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v DatasetNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -484,6 +1500,22 @@ type DatasetUsage struct {
 	Terms       []UsageTerm       `json:"terms,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetProvenances returns Provenances, or nil if there is none.
+func (v *DatasetUsage) GetProvenances() []ProvenanceUsage {
+	if v == nil {
+		return nil
+	}
+	return v.Provenances
+}
+
+// GetTerms returns Terms, or nil if there is none.
+func (v *DatasetUsage) GetTerms() []UsageTerm {
+	if v == nil {
+		return nil
+	}
+	return v.Terms
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -529,6 +1561,22 @@ type DefinitionText struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetOf returns Of, or nil if there is none.
+func (v *DefinitionText) GetOf() *NodeRef {
+	if v == nil {
+		return nil
+	}
+	return &v.Of
+}
+
+// GetText returns Text, or "" if there is none.
+func (v *DefinitionText) GetText() string {
+	if v == nil {
+		return ""
+	}
+	return v.Text
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v DefinitionText) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -542,6 +1590,30 @@ type DocumentErrorEntry struct {
 	Reason DocumentErrorEntryReason `json:"reason"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLine returns Line, or 0 if there is none.
+func (v *DocumentErrorEntry) GetLine() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Line.Value()
+}
+
+// GetMember returns Member, or "" if there is none.
+func (v *DocumentErrorEntry) GetMember() DocumentErrorEntryMember {
+	if v == nil {
+		return ""
+	}
+	return v.Member
+}
+
+// GetReason returns Reason, or "" if there is none.
+func (v *DocumentErrorEntry) GetReason() DocumentErrorEntryReason {
+	if v == nil {
+		return ""
+	}
+	return v.Reason
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -647,6 +1719,46 @@ type EntityCounts struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetParties returns Parties, or 0 if there is none.
+func (v *EntityCounts) GetParties() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Parties
+}
+
+// GetPrivate returns Private, or 0 if there is none.
+func (v *EntityCounts) GetPrivate() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Private
+}
+
+// GetResidual returns Residual, or 0 if there is none.
+func (v *EntityCounts) GetResidual() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Residual
+}
+
+// GetTotals returns Totals, or 0 if there is none.
+func (v *EntityCounts) GetTotals() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Totals
+}
+
+// GetUnclassified returns Unclassified, or 0 if there is none.
+func (v *EntityCounts) GetUnclassified() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Unclassified
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v EntityCounts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -660,6 +1772,30 @@ type EntityRef struct {
 	Ref   string                   `json:"ref"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *EntityRef) GetKind() EntityRefKind {
+	if v == nil {
+		return ""
+	}
+	return v.Kind.Value()
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *EntityRef) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *EntityRef) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -724,6 +1860,22 @@ type Exclusion struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetReason returns Reason, or "" if there is none.
+func (v *Exclusion) GetReason() ExclusionReason {
+	if v == nil {
+		return ""
+	}
+	return v.Reason
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *Exclusion) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Exclusion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -764,6 +1916,94 @@ type FacetItem struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetFirstYear returns FirstYear, or "" if there is none.
+func (v *FacetItem) GetFirstYear() string {
+	if v == nil {
+		return ""
+	}
+	return v.FirstYear.Value()
+}
+
+// GetLabel returns Label, or the zero value if there is none.
+func (v *FacetItem) GetLabel() codec.Nothing {
+	if v == nil {
+		return codec.Nothing{}
+	}
+	return v.Label.Value()
+}
+
+// GetLastYear returns LastYear, or "" if there is none.
+func (v *FacetItem) GetLastYear() string {
+	if v == nil {
+		return ""
+	}
+	return v.LastYear.Value()
+}
+
+// GetMeasurementMethod returns MeasurementMethod, or nil if there is none.
+func (v *FacetItem) GetMeasurementMethod() *NodeRef {
+	if v == nil {
+		return nil
+	}
+	return v.MeasurementMethod
+}
+
+// GetObservationPeriod returns ObservationPeriod, or "" if there is none.
+func (v *FacetItem) GetObservationPeriod() string {
+	if v == nil {
+		return ""
+	}
+	return v.ObservationPeriod.Value()
+}
+
+// GetObservations returns Observations, or 0 if there is none.
+func (v *FacetItem) GetObservations() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Observations
+}
+
+// GetPlaces returns Places, or 0 if there is none.
+func (v *FacetItem) GetPlaces() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Places.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *FacetItem) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetScaling returns Scaling, or "" if there is none.
+func (v *FacetItem) GetScaling() string {
+	if v == nil {
+		return ""
+	}
+	return v.Scaling.Value()
+}
+
+// GetSource returns Source, or nil if there is none.
+func (v *FacetItem) GetSource() *AvailabilitySource {
+	if v == nil {
+		return nil
+	}
+	return &v.Source
+}
+
+// GetUnit returns Unit, or nil if there is none.
+func (v *FacetItem) GetUnit() *NodeRef {
+	if v == nil {
+		return nil
+	}
+	return v.Unit
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v FacetItem) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -777,6 +2017,30 @@ type Freshness struct {
 	ReleaseFrequencyLabel codec.Opt[string] `json:"release_frequency_label" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetRefreshType returns RefreshType, or "" if there is none.
+func (v *Freshness) GetRefreshType() string {
+	if v == nil {
+		return ""
+	}
+	return v.RefreshType.Value()
+}
+
+// GetReleaseFrequency returns ReleaseFrequency, or "" if there is none.
+func (v *Freshness) GetReleaseFrequency() string {
+	if v == nil {
+		return ""
+	}
+	return v.ReleaseFrequency.Value()
+}
+
+// GetReleaseFrequencyLabel returns ReleaseFrequencyLabel, or "" if there is none.
+func (v *Freshness) GetReleaseFrequencyLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.ReleaseFrequencyLabel.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -801,6 +2065,94 @@ type GraphCapabilities struct {
 	SourceDocumentGaps     []string                       `json:"source_document_gaps"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetBuild returns Build, or "" if there is none.
+func (v *GraphCapabilities) GetBuild() string {
+	if v == nil {
+		return ""
+	}
+	return v.Build
+}
+
+// GetCapabilityVersion returns CapabilityVersion, or "" if there is none.
+func (v *GraphCapabilities) GetCapabilityVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.CapabilityVersion
+}
+
+// GetCaps returns Caps, or nil if there is none.
+func (v *GraphCapabilities) GetCaps() *GraphCapabilityCaps {
+	if v == nil {
+		return nil
+	}
+	return &v.Caps
+}
+
+// GetDataBuilds returns DataBuilds, or nil if there is none.
+func (v *GraphCapabilities) GetDataBuilds() *DataBuilds {
+	if v == nil {
+		return nil
+	}
+	return &v.DataBuilds
+}
+
+// GetDoors returns Doors, or nil if there is none.
+func (v *GraphCapabilities) GetDoors() []GraphCapabilityDoor {
+	if v == nil {
+		return nil
+	}
+	return v.Doors
+}
+
+// GetKinds returns Kinds, or nil if there is none.
+func (v *GraphCapabilities) GetKinds() []GraphCapabilitiesKind {
+	if v == nil {
+		return nil
+	}
+	return v.Kinds
+}
+
+// GetNodeShapeGaps returns NodeShapeGaps, or nil if there is none.
+func (v *GraphCapabilities) GetNodeShapeGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.NodeShapeGaps
+}
+
+// GetRecipeClasses returns RecipeClasses, or nil if there is none.
+func (v *GraphCapabilities) GetRecipeClasses() []string {
+	if v == nil {
+		return nil
+	}
+	return v.RecipeClasses
+}
+
+// GetResolveKinds returns ResolveKinds, or nil if there is none.
+func (v *GraphCapabilities) GetResolveKinds() []GraphCapabilitiesResolveKind {
+	if v == nil {
+		return nil
+	}
+	return v.ResolveKinds
+}
+
+// GetSourceCatalogueCurated returns SourceCatalogueCurated, or false if there is none.
+func (v *GraphCapabilities) GetSourceCatalogueCurated() bool {
+	if v == nil {
+		return false
+	}
+	return v.SourceCatalogueCurated
+}
+
+// GetSourceDocumentGaps returns SourceDocumentGaps, or nil if there is none.
+func (v *GraphCapabilities) GetSourceDocumentGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.SourceDocumentGaps
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -923,6 +2275,78 @@ type GraphCapabilityCaps struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetMaxCheckConstraintProperties returns MaxCheckConstraintProperties, or 0 if there is none.
+func (v *GraphCapabilityCaps) GetMaxCheckConstraintProperties() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxCheckConstraintProperties
+}
+
+// GetMaxCheckObservationProperties returns MaxCheckObservationProperties, or 0 if there is none.
+func (v *GraphCapabilityCaps) GetMaxCheckObservationProperties() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxCheckObservationProperties
+}
+
+// GetMaxCheckRows returns MaxCheckRows, or 0 if there is none.
+func (v *GraphCapabilityCaps) GetMaxCheckRows() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxCheckRows
+}
+
+// GetMaxDCIDChars returns MaxDCIDChars, or 0 if there is none.
+func (v *GraphCapabilityCaps) GetMaxDCIDChars() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxDCIDChars
+}
+
+// GetMaxNodeBatchDCIDs returns MaxNodeBatchDCIDs, or 0 if there is none.
+func (v *GraphCapabilityCaps) GetMaxNodeBatchDCIDs() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxNodeBatchDCIDs
+}
+
+// GetMaxSearchQueryChars returns MaxSearchQueryChars, or 0 if there is none.
+func (v *GraphCapabilityCaps) GetMaxSearchQueryChars() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxSearchQueryChars
+}
+
+// GetNodePoolSize returns NodePoolSize, or 0 if there is none.
+func (v *GraphCapabilityCaps) GetNodePoolSize() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.NodePoolSize
+}
+
+// GetNodeTimeoutSeconds returns NodeTimeoutSeconds, or 0 if there is none.
+func (v *GraphCapabilityCaps) GetNodeTimeoutSeconds() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.NodeTimeoutSeconds
+}
+
+// GetResolveTimeoutSeconds returns ResolveTimeoutSeconds, or 0 if there is none.
+func (v *GraphCapabilityCaps) GetResolveTimeoutSeconds() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.ResolveTimeoutSeconds
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v GraphCapabilityCaps) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -938,6 +2362,22 @@ type GraphCapabilityDoor struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetLive returns Live, or false if there is none.
+func (v *GraphCapabilityDoor) GetLive() bool {
+	if v == nil {
+		return false
+	}
+	return v.Live
+}
+
+// GetName returns Name, or "" if there is none.
+func (v *GraphCapabilityDoor) GetName() string {
+	if v == nil {
+		return ""
+	}
+	return v.Name
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v GraphCapabilityDoor) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -951,6 +2391,22 @@ type GraphDataCommonsRef struct {
 	Label string                `json:"label"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetID returns ID, or "" if there is none.
+func (v *GraphDataCommonsRef) GetID() GraphDataCommonsRefID {
+	if v == nil {
+		return ""
+	}
+	return v.ID
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *GraphDataCommonsRef) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -987,6 +2443,14 @@ func (v GraphDataCommonsRefID) Known() bool { return slices.Contains(GraphDataCo
 // [*SourceNode], [*DatasetNode], [*ProvenanceNode], [*OtherNode] or [*Unknown]. The member "kind"
 // tells them apart.
 type GraphGetNodeResponse interface {
+	GetBuiltFrom() map[string]string
+	GetDescription() string
+	GetGaps() []string
+	GetKind() string
+	GetLabel() string
+	GetLinks() map[string]string
+	GetRef() string
+	GetTypes() []string
 	isGraphGetNodeResponse()
 }
 
@@ -1014,6 +2478,22 @@ type GraphJSONSchema struct {
 	Schemas      map[string]map[string]json.RawMessage `json:"schemas"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCapabilities returns Capabilities, or "" if there is none.
+func (v *GraphJSONSchema) GetCapabilities() string {
+	if v == nil {
+		return ""
+	}
+	return v.Capabilities
+}
+
+// GetSchemas returns Schemas, or nil if there is none.
+func (v *GraphJSONSchema) GetSchemas() map[string]map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Schemas
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1069,6 +2549,38 @@ type GraphResolveRequest struct {
 	Texts []string `json:"texts"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCodeSystem returns CodeSystem, or "" if there is none.
+func (v *GraphResolveRequest) GetCodeSystem() string {
+	if v == nil {
+		return ""
+	}
+	return v.CodeSystem.Value()
+}
+
+// GetExpand returns Expand, or nil if there is none.
+func (v *GraphResolveRequest) GetExpand() []GraphResolveRequestExpandItem {
+	if v == nil {
+		return nil
+	}
+	return v.Expand
+}
+
+// GetKinds returns Kinds, or nil if there is none.
+func (v *GraphResolveRequest) GetKinds() []GraphResolveRequestKind {
+	if v == nil {
+		return nil
+	}
+	return v.Kinds
+}
+
+// GetTexts returns Texts, or nil if there is none.
+func (v *GraphResolveRequest) GetTexts() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Texts
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1149,6 +2661,78 @@ type GroupNode struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *GroupNode) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetBuiltFrom returns BuiltFrom, or nil if there is none.
+func (v *GroupNode) GetBuiltFrom() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.BuiltFrom
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *GroupNode) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetGaps returns Gaps, or nil if there is none.
+func (v *GroupNode) GetGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetGroup returns Group, or nil if there is none.
+func (v *GroupNode) GetGroup() *MembershipBlock {
+	if v == nil {
+		return nil
+	}
+	return &v.Group
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *GroupNode) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetLinks returns Links, or nil if there is none.
+func (v *GroupNode) GetLinks() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Links
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *GroupNode) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *GroupNode) GetTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Types
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v GroupNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1161,6 +2745,22 @@ type Matched struct {
 	Text string    `json:"text"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAs returns As, or "" if there is none.
+func (v *Matched) GetAs() MatchedAs {
+	if v == nil {
+		return ""
+	}
+	return v.As
+}
+
+// GetText returns Text, or "" if there is none.
+func (v *Matched) GetText() string {
+	if v == nil {
+		return ""
+	}
+	return v.Text
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1198,6 +2798,14 @@ type Measure struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetLabel returns Label, or "" if there is none.
+func (v *Measure) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Measure) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1210,6 +2818,22 @@ type MemberItem struct {
 	Ref   string            `json:"ref"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *MemberItem) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *MemberItem) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1234,6 +2858,86 @@ type MembersPage struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAsOf returns AsOf, or "" if there is none.
+func (v *MembersPage) GetAsOf() codec.Date {
+	if v == nil {
+		return ""
+	}
+	return v.AsOf.Value()
+}
+
+// GetBuiltFrom returns BuiltFrom, or nil if there is none.
+func (v *MembersPage) GetBuiltFrom() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.BuiltFrom
+}
+
+// GetComplete returns Complete, or false if there is none.
+func (v *MembersPage) GetComplete() bool {
+	if v == nil {
+		return false
+	}
+	return v.Complete
+}
+
+// GetGaps returns Gaps, or nil if there is none.
+func (v *MembersPage) GetGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetItems returns Items, or nil if there is none.
+func (v *MembersPage) GetItems() []MembersPageItem {
+	if v == nil {
+		return nil
+	}
+	return v.Items
+}
+
+// GetNextCursor returns NextCursor, or "" if there is none.
+func (v *MembersPage) GetNextCursor() string {
+	if v == nil {
+		return ""
+	}
+	return v.NextCursor.Value()
+}
+
+// GetProjection returns Projection, or "" if there is none.
+func (v *MembersPage) GetProjection() Projection {
+	if v == nil {
+		return ""
+	}
+	return v.Projection.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *MembersPage) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetRelation returns Relation, or "" if there is none.
+func (v *MembersPage) GetRelation() MembersPageRelation {
+	if v == nil {
+		return ""
+	}
+	return v.Relation
+}
+
+// GetTotal returns Total, or 0 if there is none.
+func (v *MembersPage) GetTotal() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Total.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v MembersPage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1243,6 +2947,7 @@ func (v *MembersPage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJ
 // MembersPageItem is a value of MembersPage.Items. It holds [*CodeItem], [*FacetItem], [*MemberItem]
 // or [*Unknown].
 type MembersPageItem interface {
+	GetRef() string
 	isMembersPageItem()
 }
 
@@ -1292,6 +2997,38 @@ type MembershipBlock struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAsOf returns AsOf, or "" if there is none.
+func (v *MembershipBlock) GetAsOf() codec.Date {
+	if v == nil {
+		return ""
+	}
+	return v.AsOf.Value()
+}
+
+// GetAuthority returns Authority, or nil if there is none.
+func (v *MembershipBlock) GetAuthority() *Authority {
+	if v == nil {
+		return nil
+	}
+	return &v.Authority
+}
+
+// GetEffectiveDate returns EffectiveDate, or "" if there is none.
+func (v *MembershipBlock) GetEffectiveDate() codec.Date {
+	if v == nil {
+		return ""
+	}
+	return v.EffectiveDate.Value()
+}
+
+// GetProjections returns Projections, or nil if there is none.
+func (v *MembershipBlock) GetProjections() []ProjectionCount {
+	if v == nil {
+		return nil
+	}
+	return v.Projections
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v MembershipBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1303,6 +3040,14 @@ type Methodology struct {
 	Description codec.Opt[string] `json:"description" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *Methodology) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1320,6 +3065,22 @@ type NationalCurrency struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCurrencies returns Currencies, or 0 if there is none.
+func (v *NationalCurrency) GetCurrencies() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Currencies
+}
+
+// GetPlaces returns Places, or 0 if there is none.
+func (v *NationalCurrency) GetPlaces() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Places
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v NationalCurrency) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1333,6 +3094,22 @@ type NodeRef struct {
 	Ref   string            `json:"ref"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *NodeRef) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *NodeRef) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1352,6 +3129,14 @@ type NodesRequest struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDCIDs returns DCIDs, or nil if there is none.
+func (v *NodesRequest) GetDCIDs() []string {
+	if v == nil {
+		return nil
+	}
+	return v.DCIDs
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v NodesRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1365,6 +3150,14 @@ type NodesResponse struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetNodes returns Nodes, or nil if there is none.
+func (v *NodesResponse) GetNodes() []NodesResponseNode {
+	if v == nil {
+		return nil
+	}
+	return v.Nodes
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v NodesResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1376,6 +3169,7 @@ func (v *NodesResponse) UnmarshalJSON(data []byte) error { return codec.Unmarsha
 // [*ContinentalUnionNode], [*PlaceOtherNode], [*OrganisationNode], [*AggregateNode], [*UnitNode],
 // [*SourceNode], [*DatasetNode], [*ProvenanceNode], [*OtherNode], [*NotHeldEntry] or [*Unknown].
 type NodesResponseNode interface {
+	GetRef() string
 	isNodesResponseNode()
 }
 
@@ -1407,6 +3201,22 @@ type NotHeldEntry struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetStatus returns Status, or "" if there is none.
+func (v *NotHeldEntry) GetStatus() string {
+	if v == nil {
+		return ""
+	}
+	return v.Status
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *NotHeldEntry) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v NotHeldEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1430,6 +3240,78 @@ type OrganisationNode struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *OrganisationNode) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetBuiltFrom returns BuiltFrom, or nil if there is none.
+func (v *OrganisationNode) GetBuiltFrom() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.BuiltFrom
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *OrganisationNode) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetGaps returns Gaps, or nil if there is none.
+func (v *OrganisationNode) GetGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *OrganisationNode) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetLinks returns Links, or nil if there is none.
+func (v *OrganisationNode) GetLinks() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Links
+}
+
+// GetOrganisation returns Organisation, or nil if there is none.
+func (v *OrganisationNode) GetOrganisation() *PartyBlock {
+	if v == nil {
+		return nil
+	}
+	return &v.Organisation
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *OrganisationNode) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *OrganisationNode) GetTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Types
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v OrganisationNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1451,6 +3333,70 @@ type OtherNode struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *OtherNode) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetBuiltFrom returns BuiltFrom, or nil if there is none.
+func (v *OtherNode) GetBuiltFrom() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.BuiltFrom
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *OtherNode) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetGaps returns Gaps, or nil if there is none.
+func (v *OtherNode) GetGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *OtherNode) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetLinks returns Links, or nil if there is none.
+func (v *OtherNode) GetLinks() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Links
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *OtherNode) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *OtherNode) GetTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Types
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v OtherNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1462,6 +3408,14 @@ type PartyBlock struct {
 	Roles []string `json:"roles" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetRoles returns Roles, or nil if there is none.
+func (v *PartyBlock) GetRoles() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Roles
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1476,6 +3430,22 @@ type PlaceBlock struct {
 	Membership  *MembershipBlock `json:"membership" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetContainedIn returns ContainedIn, or nil if there is none.
+func (v *PlaceBlock) GetContainedIn() []NodeRef {
+	if v == nil {
+		return nil
+	}
+	return v.ContainedIn
+}
+
+// GetMembership returns Membership, or nil if there is none.
+func (v *PlaceBlock) GetMembership() *MembershipBlock {
+	if v == nil {
+		return nil
+	}
+	return v.Membership
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1500,6 +3470,78 @@ type PlaceOtherNode struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *PlaceOtherNode) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetBuiltFrom returns BuiltFrom, or nil if there is none.
+func (v *PlaceOtherNode) GetBuiltFrom() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.BuiltFrom
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *PlaceOtherNode) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetGaps returns Gaps, or nil if there is none.
+func (v *PlaceOtherNode) GetGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *PlaceOtherNode) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetLinks returns Links, or nil if there is none.
+func (v *PlaceOtherNode) GetLinks() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Links
+}
+
+// GetPlaceOther returns PlaceOther, or nil if there is none.
+func (v *PlaceOtherNode) GetPlaceOther() *PlaceBlock {
+	if v == nil {
+		return nil
+	}
+	return &v.PlaceOther
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *PlaceOtherNode) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *PlaceOtherNode) GetTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Types
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v PlaceOtherNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1513,6 +3555,22 @@ type PriceBasisWords struct {
 	Prices   PriceBasisWordsPrices `json:"prices"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetBaseYear returns BaseYear, or 0 if there is none.
+func (v *PriceBasisWords) GetBaseYear() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.BaseYear.Value()
+}
+
+// GetPrices returns Prices, or "" if there is none.
+func (v *PriceBasisWords) GetPrices() PriceBasisWordsPrices {
+	if v == nil {
+		return ""
+	}
+	return v.Prices
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1581,6 +3639,30 @@ type ProjectionCount struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetComplete returns Complete, or false if there is none.
+func (v *ProjectionCount) GetComplete() bool {
+	if v == nil {
+		return false
+	}
+	return v.Complete
+}
+
+// GetCount returns Count, or 0 if there is none.
+func (v *ProjectionCount) GetCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Count.Value()
+}
+
+// GetProjection returns Projection, or "" if there is none.
+func (v *ProjectionCount) GetProjection() Projection {
+	if v == nil {
+		return ""
+	}
+	return v.Projection
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ProjectionCount) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1593,6 +3675,22 @@ type ProvenanceEntry struct {
 	Ref   string `json:"ref"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *ProvenanceEntry) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *ProvenanceEntry) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1617,6 +3715,78 @@ type ProvenanceNode struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *ProvenanceNode) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetBuiltFrom returns BuiltFrom, or nil if there is none.
+func (v *ProvenanceNode) GetBuiltFrom() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.BuiltFrom
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *ProvenanceNode) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetGaps returns Gaps, or nil if there is none.
+func (v *ProvenanceNode) GetGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *ProvenanceNode) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetLinks returns Links, or nil if there is none.
+func (v *ProvenanceNode) GetLinks() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Links
+}
+
+// GetProvenance returns Provenance, or nil if there is none.
+func (v *ProvenanceNode) GetProvenance() *SourceBlock {
+	if v == nil {
+		return nil
+	}
+	return &v.Provenance
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *ProvenanceNode) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *ProvenanceNode) GetTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Types
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ProvenanceNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1637,6 +3807,62 @@ type ProvenanceUsage struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetConstraintValues returns ConstraintValues, or nil if there is none.
+func (v *ProvenanceUsage) GetConstraintValues() []SchemaConstraintValues {
+	if v == nil {
+		return nil
+	}
+	return v.ConstraintValues
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *ProvenanceUsage) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetFacets returns Facets, or nil if there is none.
+func (v *ProvenanceUsage) GetFacets() *SchemaFacets {
+	if v == nil {
+		return nil
+	}
+	return &v.Facets
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *ProvenanceUsage) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetPatterns returns Patterns, or nil if there is none.
+func (v *ProvenanceUsage) GetPatterns() []SchemaPattern {
+	if v == nil {
+		return nil
+	}
+	return v.Patterns
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *ProvenanceUsage) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetStatVarCount returns StatVarCount, or 0 if there is none.
+func (v *ProvenanceUsage) GetStatVarCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.StatVarCount
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ProvenanceUsage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1648,6 +3874,14 @@ type ResolveResponse struct {
 	Results []ResolveResult `json:"results"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetResults returns Results, or nil if there is none.
+func (v *ResolveResponse) GetResults() []ResolveResult {
+	if v == nil {
+		return nil
+	}
+	return v.Results
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1670,6 +3904,86 @@ type ResolveResult struct {
 	Status      ResolveResultStatus             `json:"status"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCandidates returns Candidates, or nil if there is none.
+func (v *ResolveResult) GetCandidates() []EntityRef {
+	if v == nil {
+		return nil
+	}
+	return v.Candidates
+}
+
+// GetEntity returns Entity, or nil if there is none.
+func (v *ResolveResult) GetEntity() *EntityRef {
+	if v == nil {
+		return nil
+	}
+	return v.Entity
+}
+
+// GetInput returns Input, or "" if there is none.
+func (v *ResolveResult) GetInput() string {
+	if v == nil {
+		return ""
+	}
+	return v.Input
+}
+
+// GetMatched returns Matched, or nil if there is none.
+func (v *ResolveResult) GetMatched() *Matched {
+	if v == nil {
+		return nil
+	}
+	return v.Matched
+}
+
+// GetMemberCount returns MemberCount, or 0 if there is none.
+func (v *ResolveResult) GetMemberCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MemberCount.Value()
+}
+
+// GetMembers returns Members, or nil if there is none.
+func (v *ResolveResult) GetMembers() ResolveResultMembers {
+	if v == nil {
+		return nil
+	}
+	return v.Members
+}
+
+// GetNearMatches returns NearMatches, or nil if there is none.
+func (v *ResolveResult) GetNearMatches() []EntityRef {
+	if v == nil {
+		return nil
+	}
+	return v.NearMatches
+}
+
+// GetProjection returns Projection, or "" if there is none.
+func (v *ResolveResult) GetProjection() Projection {
+	if v == nil {
+		return ""
+	}
+	return v.Projection.Value()
+}
+
+// GetReading returns Reading, or "" if there is none.
+func (v *ResolveResult) GetReading() ResolveResultReading {
+	if v == nil {
+		return ""
+	}
+	return v.Reading.Value()
+}
+
+// GetStatus returns Status, or "" if there is none.
+func (v *ResolveResult) GetStatus() ResolveResultStatus {
+	if v == nil {
+		return ""
+	}
+	return v.Status
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1738,6 +4052,30 @@ type RootEntry struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCount returns Count, or 0 if there is none.
+func (v *RootEntry) GetCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Count
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *RootEntry) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *RootEntry) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v RootEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1755,6 +4093,46 @@ type Roots struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetBuiltFrom returns BuiltFrom, or nil if there is none.
+func (v *Roots) GetBuiltFrom() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.BuiltFrom
+}
+
+// GetCodeSystems returns CodeSystems, or nil if there is none.
+func (v *Roots) GetCodeSystems() []RootEntry {
+	if v == nil {
+		return nil
+	}
+	return v.CodeSystems
+}
+
+// GetGroups returns Groups, or nil if there is none.
+func (v *Roots) GetGroups() []RootEntry {
+	if v == nil {
+		return nil
+	}
+	return v.Groups
+}
+
+// GetRegions returns Regions, or nil if there is none.
+func (v *Roots) GetRegions() []RootEntry {
+	if v == nil {
+		return nil
+	}
+	return v.Regions
+}
+
+// GetSources returns Sources, or nil if there is none.
+func (v *Roots) GetSources() []RootEntry {
+	if v == nil {
+		return nil
+	}
+	return v.Sources
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Roots) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1767,6 +4145,14 @@ type SchemaCheckRequest struct {
 	Rows []SchemaCheckRow `json:"rows"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetRows returns Rows, or nil if there is none.
+func (v *SchemaCheckRequest) GetRows() []SchemaCheckRow {
+	if v == nil {
+		return nil
+	}
+	return v.Rows
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1782,6 +4168,30 @@ type SchemaCheckResponse struct {
 	RowsChecked int64             `json:"rows_checked"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetFindings returns Findings, or nil if there is none.
+func (v *SchemaCheckResponse) GetFindings() []SchemaFinding {
+	if v == nil {
+		return nil
+	}
+	return v.Findings
+}
+
+// GetGeneration returns Generation, or "" if there is none.
+func (v *SchemaCheckResponse) GetGeneration() string {
+	if v == nil {
+		return ""
+	}
+	return v.Generation.Value()
+}
+
+// GetRowsChecked returns RowsChecked, or 0 if there is none.
+func (v *SchemaCheckResponse) GetRowsChecked() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.RowsChecked
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1806,6 +4216,70 @@ type SchemaCheckRow struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetConstraintProperties returns ConstraintProperties, or nil if there is none.
+func (v *SchemaCheckRow) GetConstraintProperties() map[string]codec.Opt[ConstraintValueValue] {
+	if v == nil {
+		return nil
+	}
+	return v.ConstraintProperties
+}
+
+// GetDCID returns DCID, or "" if there is none.
+func (v *SchemaCheckRow) GetDCID() string {
+	if v == nil {
+		return ""
+	}
+	return v.DCID.Value()
+}
+
+// GetMeasuredProperty returns MeasuredProperty, or "" if there is none.
+func (v *SchemaCheckRow) GetMeasuredProperty() string {
+	if v == nil {
+		return ""
+	}
+	return v.MeasuredProperty.Value()
+}
+
+// GetMeasurementDenominator returns MeasurementDenominator, or "" if there is none.
+func (v *SchemaCheckRow) GetMeasurementDenominator() string {
+	if v == nil {
+		return ""
+	}
+	return v.MeasurementDenominator.Value()
+}
+
+// GetMeasurementQualifier returns MeasurementQualifier, or "" if there is none.
+func (v *SchemaCheckRow) GetMeasurementQualifier() string {
+	if v == nil {
+		return ""
+	}
+	return v.MeasurementQualifier.Value()
+}
+
+// GetObservationProperties returns ObservationProperties, or nil if there is none.
+func (v *SchemaCheckRow) GetObservationProperties() []string {
+	if v == nil {
+		return nil
+	}
+	return v.ObservationProperties
+}
+
+// GetPopulationType returns PopulationType, or "" if there is none.
+func (v *SchemaCheckRow) GetPopulationType() string {
+	if v == nil {
+		return ""
+	}
+	return v.PopulationType.Value()
+}
+
+// GetStatType returns StatType, or "" if there is none.
+func (v *SchemaCheckRow) GetStatType() string {
+	if v == nil {
+		return ""
+	}
+	return v.StatType.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SchemaCheckRow) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1819,6 +4293,22 @@ type SchemaConstraintValues struct {
 	Values   []SchemaValueCount `json:"values"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetProperty returns Property, or "" if there is none.
+func (v *SchemaConstraintValues) GetProperty() string {
+	if v == nil {
+		return ""
+	}
+	return v.Property
+}
+
+// GetValues returns Values, or nil if there is none.
+func (v *SchemaConstraintValues) GetValues() []SchemaValueCount {
+	if v == nil {
+		return nil
+	}
+	return v.Values
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1835,6 +4325,22 @@ type SchemaDocument struct {
 	Nodes      []SchemaNode      `json:"nodes"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetGeneration returns Generation, or "" if there is none.
+func (v *SchemaDocument) GetGeneration() string {
+	if v == nil {
+		return ""
+	}
+	return v.Generation.Value()
+}
+
+// GetNodes returns Nodes, or nil if there is none.
+func (v *SchemaDocument) GetNodes() []SchemaNode {
+	if v == nil {
+		return nil
+	}
+	return v.Nodes
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1855,6 +4361,46 @@ type SchemaFacets struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCurrencies returns Currencies, or nil if there is none.
+func (v *SchemaFacets) GetCurrencies() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Currencies
+}
+
+// GetMeasurementMethods returns MeasurementMethods, or nil if there is none.
+func (v *SchemaFacets) GetMeasurementMethods() []string {
+	if v == nil {
+		return nil
+	}
+	return v.MeasurementMethods
+}
+
+// GetObservationPeriods returns ObservationPeriods, or nil if there is none.
+func (v *SchemaFacets) GetObservationPeriods() []string {
+	if v == nil {
+		return nil
+	}
+	return v.ObservationPeriods
+}
+
+// GetScalingFactors returns ScalingFactors, or nil if there is none.
+func (v *SchemaFacets) GetScalingFactors() []string {
+	if v == nil {
+		return nil
+	}
+	return v.ScalingFactors
+}
+
+// GetUnits returns Units, or nil if there is none.
+func (v *SchemaFacets) GetUnits() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Units
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SchemaFacets) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1873,6 +4419,70 @@ type SchemaFinding struct {
 	Value    SchemaFindingValue    `json:"value" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCode returns Code, or "" if there is none.
+func (v *SchemaFinding) GetCode() SchemaFindingCode {
+	if v == nil {
+		return ""
+	}
+	return v.Code
+}
+
+// GetField returns Field, or "" if there is none.
+func (v *SchemaFinding) GetField() SchemaFindingField {
+	if v == nil {
+		return ""
+	}
+	return v.Field
+}
+
+// GetProperty returns Property, or "" if there is none.
+func (v *SchemaFinding) GetProperty() string {
+	if v == nil {
+		return ""
+	}
+	return v.Property.Value()
+}
+
+// GetRow returns Row, or 0 if there is none.
+func (v *SchemaFinding) GetRow() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Row
+}
+
+// GetServed returns Served, or nil if there is none.
+func (v *SchemaFinding) GetServed() SchemaFindingServed {
+	if v == nil {
+		return nil
+	}
+	return v.Served
+}
+
+// GetSeverity returns Severity, or "" if there is none.
+func (v *SchemaFinding) GetSeverity() SchemaFindingSeverity {
+	if v == nil {
+		return ""
+	}
+	return v.Severity
+}
+
+// GetSubject returns Subject, or "" if there is none.
+func (v *SchemaFinding) GetSubject() SchemaFindingSubject {
+	if v == nil {
+		return ""
+	}
+	return v.Subject
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *SchemaFinding) GetValue() SchemaFindingValue {
+	if v == nil {
+		return nil
+	}
+	return v.Value
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2022,6 +4632,22 @@ type SchemaInstances struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetComplete returns Complete, or false if there is none.
+func (v *SchemaInstances) GetComplete() bool {
+	if v == nil {
+		return false
+	}
+	return v.Complete
+}
+
+// GetRefs returns Refs, or nil if there is none.
+func (v *SchemaInstances) GetRefs() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Refs
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SchemaInstances) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2034,6 +4660,14 @@ type SchemaLiteral struct {
 	Value string `json:"value"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetValue returns Value, or "" if there is none.
+func (v *SchemaLiteral) GetValue() string {
+	if v == nil {
+		return ""
+	}
+	return v.Value
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2064,6 +4698,126 @@ type SchemaNode struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAlternateName returns AlternateName, or nil if there is none.
+func (v *SchemaNode) GetAlternateName() []string {
+	if v == nil {
+		return nil
+	}
+	return v.AlternateName
+}
+
+// GetClassificationCode returns ClassificationCode, or nil if there is none.
+func (v *SchemaNode) GetClassificationCode() []string {
+	if v == nil {
+		return nil
+	}
+	return v.ClassificationCode
+}
+
+// GetDeclaredBy returns DeclaredBy, or "" if there is none.
+func (v *SchemaNode) GetDeclaredBy() DeclaredBy {
+	if v == nil {
+		return ""
+	}
+	return v.DeclaredBy.Value()
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *SchemaNode) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetDomainIncludes returns DomainIncludes, or nil if there is none.
+func (v *SchemaNode) GetDomainIncludes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.DomainIncludes
+}
+
+// GetInstances returns Instances, or nil if there is none.
+func (v *SchemaNode) GetInstances() *SchemaInstances {
+	if v == nil {
+		return nil
+	}
+	return v.Instances
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *SchemaNode) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetOtherProperties returns OtherProperties, or nil if there is none.
+func (v *SchemaNode) GetOtherProperties() map[string][]SchemaNodeOtherPropertyItem {
+	if v == nil {
+		return nil
+	}
+	return v.OtherProperties
+}
+
+// GetProvenances returns Provenances, or nil if there is none.
+func (v *SchemaNode) GetProvenances() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Provenances
+}
+
+// GetRangeIncludes returns RangeIncludes, or nil if there is none.
+func (v *SchemaNode) GetRangeIncludes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.RangeIncludes
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *SchemaNode) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetSpecializationOf returns SpecializationOf, or nil if there is none.
+func (v *SchemaNode) GetSpecializationOf() []string {
+	if v == nil {
+		return nil
+	}
+	return v.SpecializationOf
+}
+
+// GetSubClassOf returns SubClassOf, or nil if there is none.
+func (v *SchemaNode) GetSubClassOf() []string {
+	if v == nil {
+		return nil
+	}
+	return v.SubClassOf
+}
+
+// GetSubPropertyOf returns SubPropertyOf, or nil if there is none.
+func (v *SchemaNode) GetSubPropertyOf() []string {
+	if v == nil {
+		return nil
+	}
+	return v.SubPropertyOf
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *SchemaNode) GetTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Types
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SchemaNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2088,6 +4842,14 @@ type SchemaNodeReference struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetRef returns Ref, or "" if there is none.
+func (v *SchemaNodeReference) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SchemaNodeReference) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2102,6 +4864,38 @@ type SchemaNodeView struct {
 	Nodes      []SchemaNode      `json:"nodes"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCapped returns Capped, or nil if there is none.
+func (v *SchemaNodeView) GetCapped() []CappedListing {
+	if v == nil {
+		return nil
+	}
+	return v.Capped
+}
+
+// GetCentre returns Centre, or nil if there is none.
+func (v *SchemaNodeView) GetCentre() *SchemaNode {
+	if v == nil {
+		return nil
+	}
+	return &v.Centre
+}
+
+// GetGeneration returns Generation, or "" if there is none.
+func (v *SchemaNodeView) GetGeneration() string {
+	if v == nil {
+		return ""
+	}
+	return v.Generation.Value()
+}
+
+// GetNodes returns Nodes, or nil if there is none.
+func (v *SchemaNodeView) GetNodes() []SchemaNode {
+	if v == nil {
+		return nil
+	}
+	return v.Nodes
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2127,6 +4921,87 @@ type SchemaPattern struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetConstraintProperties returns ConstraintProperties, or nil if there is none.
+func (v *SchemaPattern) GetConstraintProperties() []string {
+	if v == nil {
+		return nil
+	}
+	return v.ConstraintProperties
+}
+
+// GetExamples returns Examples, or nil if there is none.
+func (v *SchemaPattern) GetExamples() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Examples
+}
+
+// GetMeasuredProperty returns MeasuredProperty, or "" if there is none.
+func (v *SchemaPattern) GetMeasuredProperty() string {
+	if v == nil {
+		return ""
+	}
+	return v.MeasuredProperty
+}
+
+// GetMeasurementDenominator returns MeasurementDenominator, or "" if there is none.
+func (v *SchemaPattern) GetMeasurementDenominator() string {
+	if v == nil {
+		return ""
+	}
+	return v.MeasurementDenominator.Value()
+}
+
+// GetMeasurementDenominatorUnresolved returns MeasurementDenominatorUnresolved, or false if there is
+// none.
+func (v *SchemaPattern) GetMeasurementDenominatorUnresolved() bool {
+	if v == nil {
+		return false
+	}
+	return v.MeasurementDenominatorUnresolved.Value()
+}
+
+// GetMeasurementQualifier returns MeasurementQualifier, or "" if there is none.
+func (v *SchemaPattern) GetMeasurementQualifier() string {
+	if v == nil {
+		return ""
+	}
+	return v.MeasurementQualifier.Value()
+}
+
+// GetObservationProperties returns ObservationProperties, or nil if there is none.
+func (v *SchemaPattern) GetObservationProperties() []string {
+	if v == nil {
+		return nil
+	}
+	return v.ObservationProperties
+}
+
+// GetPopulationType returns PopulationType, or "" if there is none.
+func (v *SchemaPattern) GetPopulationType() string {
+	if v == nil {
+		return ""
+	}
+	return v.PopulationType.Value()
+}
+
+// GetStatType returns StatType, or "" if there is none.
+func (v *SchemaPattern) GetStatType() string {
+	if v == nil {
+		return ""
+	}
+	return v.StatType.Value()
+}
+
+// GetStatVarCount returns StatVarCount, or 0 if there is none.
+func (v *SchemaPattern) GetStatVarCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.StatVarCount
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SchemaPattern) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2140,6 +5015,30 @@ type SchemaSearch struct {
 	Unavailable []SearchSource    `json:"unavailable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetHits returns Hits, or nil if there is none.
+func (v *SchemaSearch) GetHits() []SchemaSearchHit {
+	if v == nil {
+		return nil
+	}
+	return v.Hits
+}
+
+// GetQuery returns Query, or "" if there is none.
+func (v *SchemaSearch) GetQuery() string {
+	if v == nil {
+		return ""
+	}
+	return v.Query
+}
+
+// GetUnavailable returns Unavailable, or nil if there is none.
+func (v *SchemaSearch) GetUnavailable() []SearchSource {
+	if v == nil {
+		return nil
+	}
+	return v.Unavailable
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2160,6 +5059,54 @@ type SchemaSearchHit struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDeclaredBy returns DeclaredBy, or "" if there is none.
+func (v *SchemaSearchHit) GetDeclaredBy() DeclaredBy {
+	if v == nil {
+		return ""
+	}
+	return v.DeclaredBy.Value()
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *SchemaSearchHit) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *SchemaSearchHit) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetScore returns Score, or 0 if there is none.
+func (v *SchemaSearchHit) GetScore() float64 {
+	if v == nil {
+		return 0
+	}
+	return v.Score.Value()
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *SchemaSearchHit) GetTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Types
+}
+
+// GetVia returns Via, or "" if there is none.
+func (v *SchemaSearchHit) GetVia() SearchVia {
+	if v == nil {
+		return ""
+	}
+	return v.Via
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SchemaSearchHit) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2176,6 +5123,46 @@ type SchemaTerm struct {
 	Types       []SchemaTermType      `json:"types"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetDeclaredBy returns DeclaredBy, or "" if there is none.
+func (v *SchemaTerm) GetDeclaredBy() DeclaredBy {
+	if v == nil {
+		return ""
+	}
+	return v.DeclaredBy.Value()
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *SchemaTerm) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetProvenances returns Provenances, or nil if there is none.
+func (v *SchemaTerm) GetProvenances() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Provenances
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *SchemaTerm) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *SchemaTerm) GetTypes() []SchemaTermType {
+	if v == nil {
+		return nil
+	}
+	return v.Types
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2210,6 +5197,22 @@ type SchemaTerms struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetGeneration returns Generation, or "" if there is none.
+func (v *SchemaTerms) GetGeneration() string {
+	if v == nil {
+		return ""
+	}
+	return v.Generation.Value()
+}
+
+// GetTerms returns Terms, or nil if there is none.
+func (v *SchemaTerms) GetTerms() []SchemaTerm {
+	if v == nil {
+		return nil
+	}
+	return v.Terms
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SchemaTerms) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2223,6 +5226,22 @@ type SchemaValueCount struct {
 	Value        string `json:"value"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetStatVarCount returns StatVarCount, or 0 if there is none.
+func (v *SchemaValueCount) GetStatVarCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.StatVarCount
+}
+
+// GetValue returns Value, or "" if there is none.
+func (v *SchemaValueCount) GetValue() string {
+	if v == nil {
+		return ""
+	}
+	return v.Value
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2239,6 +5258,38 @@ type ScopeAndUnits struct {
 	YearsCovered codec.Opt[string] `json:"years_covered" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCountries returns Countries, or nil if there is none.
+func (v *ScopeAndUnits) GetCountries() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Countries
+}
+
+// GetCurrencies returns Currencies, or nil if there is none.
+func (v *ScopeAndUnits) GetCurrencies() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Currencies
+}
+
+// GetGranularity returns Granularity, or "" if there is none.
+func (v *ScopeAndUnits) GetGranularity() string {
+	if v == nil {
+		return ""
+	}
+	return v.Granularity.Value()
+}
+
+// GetYearsCovered returns YearsCovered, or "" if there is none.
+func (v *ScopeAndUnits) GetYearsCovered() string {
+	if v == nil {
+		return ""
+	}
+	return v.YearsCovered.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2324,6 +5375,78 @@ type Series struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetBinding returns Binding, or nil if there is none.
+func (v *Series) GetBinding() *Binding {
+	if v == nil {
+		return nil
+	}
+	return &v.Binding
+}
+
+// GetFirstYear returns FirstYear, or "" if there is none.
+func (v *Series) GetFirstYear() string {
+	if v == nil {
+		return ""
+	}
+	return v.FirstYear.Value()
+}
+
+// GetLastYear returns LastYear, or "" if there is none.
+func (v *Series) GetLastYear() string {
+	if v == nil {
+		return ""
+	}
+	return v.LastYear.Value()
+}
+
+// GetMeasurementMethod returns MeasurementMethod, or nil if there is none.
+func (v *Series) GetMeasurementMethod() *NodeRef {
+	if v == nil {
+		return nil
+	}
+	return v.MeasurementMethod
+}
+
+// GetObservationPeriod returns ObservationPeriod, or "" if there is none.
+func (v *Series) GetObservationPeriod() string {
+	if v == nil {
+		return ""
+	}
+	return v.ObservationPeriod.Value()
+}
+
+// GetObservations returns Observations, or 0 if there is none.
+func (v *Series) GetObservations() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Observations
+}
+
+// GetPlaces returns Places, or 0 if there is none.
+func (v *Series) GetPlaces() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Places.Value()
+}
+
+// GetScaling returns Scaling, or "" if there is none.
+func (v *Series) GetScaling() string {
+	if v == nil {
+		return ""
+	}
+	return v.Scaling.Value()
+}
+
+// GetUnits returns Units, or nil if there is none.
+func (v *Series) GetUnits() *UnitsFold {
+	if v == nil {
+		return nil
+	}
+	return &v.Units
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Series) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2342,6 +5465,62 @@ type SourceAvailability struct {
 	Source    AvailabilitySource      `json:"source"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetEntities returns Entities, or nil if there is none.
+func (v *SourceAvailability) GetEntities() map[string]EntityCounts {
+	if v == nil {
+		return nil
+	}
+	return v.Entities
+}
+
+// GetFacets returns Facets, or 0 if there is none.
+func (v *SourceAvailability) GetFacets() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Facets
+}
+
+// GetFirstYear returns FirstYear, or "" if there is none.
+func (v *SourceAvailability) GetFirstYear() string {
+	if v == nil {
+		return ""
+	}
+	return v.FirstYear.Value()
+}
+
+// GetLastYear returns LastYear, or "" if there is none.
+func (v *SourceAvailability) GetLastYear() string {
+	if v == nil {
+		return ""
+	}
+	return v.LastYear.Value()
+}
+
+// GetPlaces returns Places, or nil if there is none.
+func (v *SourceAvailability) GetPlaces() map[string]int64 {
+	if v == nil {
+		return nil
+	}
+	return v.Places
+}
+
+// GetSeries returns Series, or nil if there is none.
+func (v *SourceAvailability) GetSeries() []Series {
+	if v == nil {
+		return nil
+	}
+	return v.Series
+}
+
+// GetSource returns Source, or nil if there is none.
+func (v *SourceAvailability) GetSource() *AvailabilitySource {
+	if v == nil {
+		return nil
+	}
+	return &v.Source
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2378,6 +5557,150 @@ type SourceBlock struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDataCommons returns DataCommons, or nil if there is none.
+func (v *SourceBlock) GetDataCommons() *GraphDataCommonsRef {
+	if v == nil {
+		return nil
+	}
+	return v.DataCommons
+}
+
+// GetDescriptionURL returns DescriptionURL, or "" if there is none.
+func (v *SourceBlock) GetDescriptionURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.DescriptionURL.Value()
+}
+
+// GetDocumentation returns Documentation, or "" if there is none.
+func (v *SourceBlock) GetDocumentation() string {
+	if v == nil {
+		return ""
+	}
+	return v.Documentation
+}
+
+// GetEarliestObservationDate returns EarliestObservationDate, or "" if there is none.
+func (v *SourceBlock) GetEarliestObservationDate() string {
+	if v == nil {
+		return ""
+	}
+	return v.EarliestObservationDate.Value()
+}
+
+// GetFreshness returns Freshness, or nil if there is none.
+func (v *SourceBlock) GetFreshness() *Freshness {
+	if v == nil {
+		return nil
+	}
+	return &v.Freshness
+}
+
+// GetLastDataRefreshDate returns LastDataRefreshDate, or "" if there is none.
+func (v *SourceBlock) GetLastDataRefreshDate() string {
+	if v == nil {
+		return ""
+	}
+	return v.LastDataRefreshDate.Value()
+}
+
+// GetLatestObservationDate returns LatestObservationDate, or "" if there is none.
+func (v *SourceBlock) GetLatestObservationDate() string {
+	if v == nil {
+		return ""
+	}
+	return v.LatestObservationDate.Value()
+}
+
+// GetLicence returns Licence, or "" if there is none.
+func (v *SourceBlock) GetLicence() string {
+	if v == nil {
+		return ""
+	}
+	return v.Licence.Value()
+}
+
+// GetLicenceType returns LicenceType, or "" if there is none.
+func (v *SourceBlock) GetLicenceType() string {
+	if v == nil {
+		return ""
+	}
+	return v.LicenceType.Value()
+}
+
+// GetLicense returns License, or "" if there is none.
+func (v *SourceBlock) GetLicense() string {
+	if v == nil {
+		return ""
+	}
+	return v.License.Value()
+}
+
+// GetLicenseType returns LicenseType, or "" if there is none.
+func (v *SourceBlock) GetLicenseType() string {
+	if v == nil {
+		return ""
+	}
+	return v.LicenseType.Value()
+}
+
+// GetNextDataRefreshDate returns NextDataRefreshDate, or "" if there is none.
+func (v *SourceBlock) GetNextDataRefreshDate() string {
+	if v == nil {
+		return ""
+	}
+	return v.NextDataRefreshDate.Value()
+}
+
+// GetParent returns Parent, or nil if there is none.
+func (v *SourceBlock) GetParent() *NodeRef {
+	if v == nil {
+		return nil
+	}
+	return v.Parent
+}
+
+// GetPartialObservationDate returns PartialObservationDate, or "" if there is none.
+func (v *SourceBlock) GetPartialObservationDate() string {
+	if v == nil {
+		return ""
+	}
+	return v.PartialObservationDate.Value()
+}
+
+// GetPublisher returns Publisher, or nil if there is none.
+func (v *SourceBlock) GetPublisher() *NodeRef {
+	if v == nil {
+		return nil
+	}
+	return v.Publisher
+}
+
+// GetSourceDataURL returns SourceDataURL, or "" if there is none.
+func (v *SourceBlock) GetSourceDataURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.SourceDataURL.Value()
+}
+
+// GetTransformationLogicURL returns TransformationLogicURL, or "" if there is none.
+func (v *SourceBlock) GetTransformationLogicURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.TransformationLogicURL.Value()
+}
+
+// GetURL returns URL, or "" if there is none.
+func (v *SourceBlock) GetURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.URL.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SourceBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2389,6 +5712,14 @@ type SourceCatalogue struct {
 	Sources []SourceCatalogueEntry `json:"sources"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetSources returns Sources, or nil if there is none.
+func (v *SourceCatalogue) GetSources() []SourceCatalogueEntry {
+	if v == nil {
+		return nil
+	}
+	return v.Sources
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2405,6 +5736,38 @@ type SourceCatalogueEntry struct {
 	Source      SourceNodeRef       `json:"source"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetDataCommons returns DataCommons, or nil if there is none.
+func (v *SourceCatalogueEntry) GetDataCommons() *GraphDataCommonsRef {
+	if v == nil {
+		return nil
+	}
+	return &v.DataCommons
+}
+
+// GetDatasets returns Datasets, or nil if there is none.
+func (v *SourceCatalogueEntry) GetDatasets() []DatasetEntry {
+	if v == nil {
+		return nil
+	}
+	return v.Datasets
+}
+
+// GetExclusions returns Exclusions, or nil if there is none.
+func (v *SourceCatalogueEntry) GetExclusions() []Exclusion {
+	if v == nil {
+		return nil
+	}
+	return v.Exclusions
+}
+
+// GetSource returns Source, or nil if there is none.
+func (v *SourceCatalogueEntry) GetSource() *SourceNodeRef {
+	if v == nil {
+		return nil
+	}
+	return &v.Source
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2425,6 +5788,70 @@ type SourceDetails struct {
 	SourceURL     codec.Opt[string]    `json:"source_url" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCitation returns Citation, or "" if there is none.
+func (v *SourceDetails) GetCitation() string {
+	if v == nil {
+		return ""
+	}
+	return v.Citation.Value()
+}
+
+// GetDataCommons returns DataCommons, or nil if there is none.
+func (v *SourceDetails) GetDataCommons() *GraphDataCommonsRef {
+	if v == nil {
+		return nil
+	}
+	return v.DataCommons
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *SourceDetails) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetNameOfSource returns NameOfSource, or "" if there is none.
+func (v *SourceDetails) GetNameOfSource() string {
+	if v == nil {
+		return ""
+	}
+	return v.NameOfSource.Value()
+}
+
+// GetPublisher returns Publisher, or "" if there is none.
+func (v *SourceDetails) GetPublisher() string {
+	if v == nil {
+		return ""
+	}
+	return v.Publisher.Value()
+}
+
+// GetSource returns Source, or nil if there is none.
+func (v *SourceDetails) GetSource() *SourceNodeRef {
+	if v == nil {
+		return nil
+	}
+	return v.Source
+}
+
+// GetSourceDataURL returns SourceDataURL, or "" if there is none.
+func (v *SourceDetails) GetSourceDataURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.SourceDataURL.Value()
+}
+
+// GetSourceURL returns SourceURL, or "" if there is none.
+func (v *SourceDetails) GetSourceURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.SourceURL.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2452,6 +5879,94 @@ type SourceDocumentation struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDataNotes returns DataNotes, or nil if there is none.
+func (v *SourceDocumentation) GetDataNotes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.DataNotes
+}
+
+// GetDetails returns Details, or nil if there is none.
+func (v *SourceDocumentation) GetDetails() *SourceDetails {
+	if v == nil {
+		return nil
+	}
+	return &v.Details
+}
+
+// GetDocumentErrors returns DocumentErrors, or nil if there is none.
+func (v *SourceDocumentation) GetDocumentErrors() []DocumentErrorEntry {
+	if v == nil {
+		return nil
+	}
+	return v.DocumentErrors
+}
+
+// GetGaps returns Gaps, or nil if there is none.
+func (v *SourceDocumentation) GetGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetLicence returns Licence, or nil if there is none.
+func (v *SourceDocumentation) GetLicence() *SourceLicense {
+	if v == nil {
+		return nil
+	}
+	return v.Licence
+}
+
+// GetLicense returns License, or nil if there is none.
+func (v *SourceDocumentation) GetLicense() *SourceLicense {
+	if v == nil {
+		return nil
+	}
+	return &v.License
+}
+
+// GetMethodology returns Methodology, or nil if there is none.
+func (v *SourceDocumentation) GetMethodology() *Methodology {
+	if v == nil {
+		return nil
+	}
+	return &v.Methodology
+}
+
+// GetScopeAndUnits returns ScopeAndUnits, or nil if there is none.
+func (v *SourceDocumentation) GetScopeAndUnits() *ScopeAndUnits {
+	if v == nil {
+		return nil
+	}
+	return &v.ScopeAndUnits
+}
+
+// GetTransformationLog returns TransformationLog, or nil if there is none.
+func (v *SourceDocumentation) GetTransformationLog() []TransformationLogEntry {
+	if v == nil {
+		return nil
+	}
+	return v.TransformationLog
+}
+
+// GetUsage returns Usage, or nil if there is none.
+func (v *SourceDocumentation) GetUsage() *Usage {
+	if v == nil {
+		return nil
+	}
+	return &v.Usage
+}
+
+// GetVersionHistory returns VersionHistory, or nil if there is none.
+func (v *SourceDocumentation) GetVersionHistory() []VersionHistoryEntry {
+	if v == nil {
+		return nil
+	}
+	return v.VersionHistory
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SourceDocumentation) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2467,6 +5982,46 @@ type SourceLicense struct {
 	URL                codec.Opt[string] `json:"url" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLastUpdate returns LastUpdate, or "" if there is none.
+func (v *SourceLicense) GetLastUpdate() string {
+	if v == nil {
+		return ""
+	}
+	return v.LastUpdate.Value()
+}
+
+// GetNextExpectedUpdate returns NextExpectedUpdate, or "" if there is none.
+func (v *SourceLicense) GetNextExpectedUpdate() string {
+	if v == nil {
+		return ""
+	}
+	return v.NextExpectedUpdate.Value()
+}
+
+// GetType returns Type, or "" if there is none.
+func (v *SourceLicense) GetType() string {
+	if v == nil {
+		return ""
+	}
+	return v.Type.Value()
+}
+
+// GetUpdateCadence returns UpdateCadence, or "" if there is none.
+func (v *SourceLicense) GetUpdateCadence() string {
+	if v == nil {
+		return ""
+	}
+	return v.UpdateCadence.Value()
+}
+
+// GetURL returns URL, or "" if there is none.
+func (v *SourceLicense) GetURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.URL.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2491,6 +6046,78 @@ type SourceNode struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *SourceNode) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetBuiltFrom returns BuiltFrom, or nil if there is none.
+func (v *SourceNode) GetBuiltFrom() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.BuiltFrom
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *SourceNode) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetGaps returns Gaps, or nil if there is none.
+func (v *SourceNode) GetGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *SourceNode) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetLinks returns Links, or nil if there is none.
+func (v *SourceNode) GetLinks() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Links
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *SourceNode) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetSource returns Source, or nil if there is none.
+func (v *SourceNode) GetSource() *SourceBlock {
+	if v == nil {
+		return nil
+	}
+	return &v.Source
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *SourceNode) GetTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Types
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SourceNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2506,6 +6133,22 @@ type SourceNodeRef struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetLabel returns Label, or "" if there is none.
+func (v *SourceNodeRef) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *SourceNodeRef) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SourceNodeRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2518,6 +6161,22 @@ type StatVarBlock struct {
 	Definition   VariableDefinition `json:"definition"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAvailability returns Availability, or nil if there is none.
+func (v *StatVarBlock) GetAvailability() *Availability {
+	if v == nil {
+		return nil
+	}
+	return v.Availability
+}
+
+// GetDefinition returns Definition, or nil if there is none.
+func (v *StatVarBlock) GetDefinition() *VariableDefinition {
+	if v == nil {
+		return nil
+	}
+	return &v.Definition
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2542,6 +6201,78 @@ type StatVarNode struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *StatVarNode) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetBuiltFrom returns BuiltFrom, or nil if there is none.
+func (v *StatVarNode) GetBuiltFrom() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.BuiltFrom
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *StatVarNode) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetGaps returns Gaps, or nil if there is none.
+func (v *StatVarNode) GetGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *StatVarNode) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetLinks returns Links, or nil if there is none.
+func (v *StatVarNode) GetLinks() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Links
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *StatVarNode) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetStatVar returns StatVar, or nil if there is none.
+func (v *StatVarNode) GetStatVar() *StatVarBlock {
+	if v == nil {
+		return nil
+	}
+	return &v.StatVar
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *StatVarNode) GetTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Types
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v StatVarNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2564,6 +6295,78 @@ type SubregionNode struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *SubregionNode) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetBuiltFrom returns BuiltFrom, or nil if there is none.
+func (v *SubregionNode) GetBuiltFrom() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.BuiltFrom
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *SubregionNode) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetGaps returns Gaps, or nil if there is none.
+func (v *SubregionNode) GetGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *SubregionNode) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetLinks returns Links, or nil if there is none.
+func (v *SubregionNode) GetLinks() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Links
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *SubregionNode) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetSubregion returns Subregion, or nil if there is none.
+func (v *SubregionNode) GetSubregion() *PlaceBlock {
+	if v == nil {
+		return nil
+	}
+	return &v.Subregion
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *SubregionNode) GetTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Types
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SubregionNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2576,6 +6379,22 @@ type TransformationLogEntry struct {
 	Transformation string `json:"transformation"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *TransformationLogEntry) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description
+}
+
+// GetTransformation returns Transformation, or "" if there is none.
+func (v *TransformationLogEntry) GetTransformation() string {
+	if v == nil {
+		return ""
+	}
+	return v.Transformation
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2597,6 +6416,46 @@ type UnitBlock struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetChangesMagnitude returns ChangesMagnitude, or false if there is none.
+func (v *UnitBlock) GetChangesMagnitude() bool {
+	if v == nil {
+		return false
+	}
+	return v.ChangesMagnitude
+}
+
+// GetCurrency returns Currency, or "" if there is none.
+func (v *UnitBlock) GetCurrency() string {
+	if v == nil {
+		return ""
+	}
+	return v.Currency.Value()
+}
+
+// GetCurrencyNoun returns CurrencyNoun, or "" if there is none.
+func (v *UnitBlock) GetCurrencyNoun() string {
+	if v == nil {
+		return ""
+	}
+	return v.CurrencyNoun.Value()
+}
+
+// GetPriceBasis returns PriceBasis, or nil if there is none.
+func (v *UnitBlock) GetPriceBasis() *PriceBasisWords {
+	if v == nil {
+		return nil
+	}
+	return v.PriceBasis
+}
+
+// GetUnitClass returns UnitClass, or "" if there is none.
+func (v *UnitBlock) GetUnitClass() UnitKind {
+	if v == nil {
+		return ""
+	}
+	return v.UnitClass
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v UnitBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2610,6 +6469,30 @@ type UnitCount struct {
 	Ref    codec.Opt[string] `json:"ref" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *UnitCount) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetPlaces returns Places, or 0 if there is none.
+func (v *UnitCount) GetPlaces() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Places.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *UnitCount) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2666,6 +6549,78 @@ type UnitNode struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *UnitNode) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetBuiltFrom returns BuiltFrom, or nil if there is none.
+func (v *UnitNode) GetBuiltFrom() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.BuiltFrom
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *UnitNode) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description.Value()
+}
+
+// GetGaps returns Gaps, or nil if there is none.
+func (v *UnitNode) GetGaps() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *UnitNode) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetLinks returns Links, or nil if there is none.
+func (v *UnitNode) GetLinks() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Links
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *UnitNode) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *UnitNode) GetTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Types
+}
+
+// GetUnit returns Unit, or nil if there is none.
+func (v *UnitNode) GetUnit() *UnitBlock {
+	if v == nil {
+		return nil
+	}
+	return &v.Unit
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v UnitNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2682,6 +6637,38 @@ type UnitsFold struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCount returns Count, or 0 if there is none.
+func (v *UnitsFold) GetCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Count
+}
+
+// GetLeading returns Leading, or nil if there is none.
+func (v *UnitsFold) GetLeading() []UnitCount {
+	if v == nil {
+		return nil
+	}
+	return v.Leading
+}
+
+// GetMore returns More, or 0 if there is none.
+func (v *UnitsFold) GetMore() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.More
+}
+
+// GetNationalCurrency returns NationalCurrency, or nil if there is none.
+func (v *UnitsFold) GetNationalCurrency() *NationalCurrency {
+	if v == nil {
+		return nil
+	}
+	return v.NationalCurrency
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v UnitsFold) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2694,6 +6681,22 @@ type Usage struct {
 	Python    *UsageEntry `json:"python" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAPIAccess returns APIAccess, or nil if there is none.
+func (v *Usage) GetAPIAccess() *UsageEntry {
+	if v == nil {
+		return nil
+	}
+	return v.APIAccess
+}
+
+// GetPython returns Python, or nil if there is none.
+func (v *Usage) GetPython() *UsageEntry {
+	if v == nil {
+		return nil
+	}
+	return v.Python
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2710,6 +6713,22 @@ type UsageEntry struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCode returns Code, or "" if there is none.
+func (v *UsageEntry) GetCode() string {
+	if v == nil {
+		return ""
+	}
+	return v.Code.Value()
+}
+
+// GetDocumentationURL returns DocumentationURL, or "" if there is none.
+func (v *UsageEntry) GetDocumentationURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.DocumentationURL.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v UsageEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2724,6 +6743,30 @@ type UsageTerm struct {
 	Types []string          `json:"types"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *UsageTerm) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *UsageTerm) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetTypes returns Types, or nil if there is none.
+func (v *UsageTerm) GetTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Types
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2747,6 +6790,70 @@ type VariableDefinition struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetConstraints returns Constraints, or nil if there is none.
+func (v *VariableDefinition) GetConstraints() []Constraint {
+	if v == nil {
+		return nil
+	}
+	return v.Constraints
+}
+
+// GetDefinitions returns Definitions, or nil if there is none.
+func (v *VariableDefinition) GetDefinitions() []DefinitionText {
+	if v == nil {
+		return nil
+	}
+	return v.Definitions
+}
+
+// GetMeasure returns Measure, or nil if there is none.
+func (v *VariableDefinition) GetMeasure() *Measure {
+	if v == nil {
+		return nil
+	}
+	return v.Measure
+}
+
+// GetMeasuredProperty returns MeasuredProperty, or nil if there is none.
+func (v *VariableDefinition) GetMeasuredProperty() *NodeRef {
+	if v == nil {
+		return nil
+	}
+	return v.MeasuredProperty
+}
+
+// GetPopulationType returns PopulationType, or nil if there is none.
+func (v *VariableDefinition) GetPopulationType() *NodeRef {
+	if v == nil {
+		return nil
+	}
+	return v.PopulationType
+}
+
+// GetRoles returns Roles, or nil if there is none.
+func (v *VariableDefinition) GetRoles() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Roles
+}
+
+// GetSourceIndicatorCodes returns SourceIndicatorCodes, or nil if there is none.
+func (v *VariableDefinition) GetSourceIndicatorCodes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.SourceIndicatorCodes
+}
+
+// GetStatType returns StatType, or nil if there is none.
+func (v *VariableDefinition) GetStatType() *NodeRef {
+	if v == nil {
+		return nil
+	}
+	return v.StatType
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v VariableDefinition) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2760,6 +6867,30 @@ type VersionHistoryEntry struct {
 	Title   string        `json:"title"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetChanges returns Changes, or nil if there is none.
+func (v *VersionHistoryEntry) GetChanges() []ChangeEntry {
+	if v == nil {
+		return nil
+	}
+	return v.Changes
+}
+
+// GetDate returns Date, or "" if there is none.
+func (v *VersionHistoryEntry) GetDate() string {
+	if v == nil {
+		return ""
+	}
+	return v.Date
+}
+
+// GetTitle returns Title, or "" if there is none.
+func (v *VersionHistoryEntry) GetTitle() string {
+	if v == nil {
+		return ""
+	}
+	return v.Title
 }
 
 // MarshalJSON implements json.Marshaler.

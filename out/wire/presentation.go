@@ -19,6 +19,22 @@ type AppliedDefaultModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDetail returns Detail, or "" if there is none.
+func (v *AppliedDefaultModel) GetDetail() string {
+	if v == nil {
+		return ""
+	}
+	return v.Detail
+}
+
+// GetPointer returns Pointer, or "" if there is none.
+func (v *AppliedDefaultModel) GetPointer() string {
+	if v == nil {
+		return ""
+	}
+	return v.Pointer
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v AppliedDefaultModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -33,6 +49,30 @@ type CapabilitiesResponse struct {
 	CatalogVersion    string `json:"catalog_version"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetBuild returns Build, or "" if there is none.
+func (v *CapabilitiesResponse) GetBuild() string {
+	if v == nil {
+		return ""
+	}
+	return v.Build
+}
+
+// GetCapabilityVersion returns CapabilityVersion, or "" if there is none.
+func (v *CapabilitiesResponse) GetCapabilityVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.CapabilityVersion
+}
+
+// GetCatalogVersion returns CatalogVersion, or "" if there is none.
+func (v *CapabilitiesResponse) GetCatalogVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.CatalogVersion
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -51,6 +91,30 @@ type ChangedFieldModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetField returns Field, or "" if there is none.
+func (v *ChangedFieldModel) GetField() string {
+	if v == nil {
+		return ""
+	}
+	return v.Field
+}
+
+// GetNew returns New, or nil if there is none.
+func (v *ChangedFieldModel) GetNew() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.New
+}
+
+// GetPrior returns Prior, or nil if there is none.
+func (v *ChangedFieldModel) GetPrior() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Prior
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ChangedFieldModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -63,6 +127,22 @@ type ComponentBody struct {
 	Intent        map[string]json.RawMessage `json:"intent"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCompositionID returns CompositionID, or "" if there is none.
+func (v *ComponentBody) GetCompositionID() string {
+	if v == nil {
+		return ""
+	}
+	return v.CompositionID.Value()
+}
+
+// GetIntent returns Intent, or nil if there is none.
+func (v *ComponentBody) GetIntent() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Intent
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -87,6 +167,78 @@ type ComponentReadResponse struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCatalogVersion returns CatalogVersion, or "" if there is none.
+func (v *ComponentReadResponse) GetCatalogVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.CatalogVersion
+}
+
+// GetComponentID returns ComponentID, or "" if there is none.
+func (v *ComponentReadResponse) GetComponentID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ComponentID
+}
+
+// GetCompositionID returns CompositionID, or "" if there is none.
+func (v *ComponentReadResponse) GetCompositionID() string {
+	if v == nil {
+		return ""
+	}
+	return v.CompositionID.Value()
+}
+
+// GetCompositionRevision returns CompositionRevision, or 0 if there is none.
+func (v *ComponentReadResponse) GetCompositionRevision() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.CompositionRevision.Value()
+}
+
+// GetFactSummary returns FactSummary, or nil if there is none.
+func (v *ComponentReadResponse) GetFactSummary() *FactSummaryModel {
+	if v == nil {
+		return nil
+	}
+	return &v.FactSummary
+}
+
+// GetResolvedPayload returns ResolvedPayload, or nil if there is none.
+func (v *ComponentReadResponse) GetResolvedPayload() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.ResolvedPayload
+}
+
+// GetRetention returns Retention, or nil if there is none.
+func (v *ComponentReadResponse) GetRetention() *RetentionModel {
+	if v == nil {
+		return nil
+	}
+	return v.Retention
+}
+
+// GetRevision returns Revision, or 0 if there is none.
+func (v *ComponentReadResponse) GetRevision() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Revision
+}
+
+// GetStoredIntent returns StoredIntent, or nil if there is none.
+func (v *ComponentReadResponse) GetStoredIntent() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.StoredIntent
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ComponentReadResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -100,6 +252,22 @@ type ComposedUnitModel struct {
 	Numerator   ComposedUnitModelNumerator   `json:"numerator"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetDenominator returns Denominator, or nil if there is none.
+func (v *ComposedUnitModel) GetDenominator() ComposedUnitModelDenominator {
+	if v == nil {
+		return nil
+	}
+	return v.Denominator
+}
+
+// GetNumerator returns Numerator, or nil if there is none.
+func (v *ComposedUnitModel) GetNumerator() ComposedUnitModelNumerator {
+	if v == nil {
+		return nil
+	}
+	return v.Numerator
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -139,6 +307,38 @@ type ConvertedUnitModel struct {
 	Prices         ConvertedUnitModelPrices                    `json:"prices"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetBaseYear returns BaseYear, or 0 if there is none.
+func (v *ConvertedUnitModel) GetBaseYear() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.BaseYear.Value()
+}
+
+// GetCurrency returns Currency, or "" if there is none.
+func (v *ConvertedUnitModel) GetCurrency() string {
+	if v == nil {
+		return ""
+	}
+	return v.Currency
+}
+
+// GetDeflationBasis returns DeflationBasis, or "" if there is none.
+func (v *ConvertedUnitModel) GetDeflationBasis() ConvertedUnitModelDeflationBasis {
+	if v == nil {
+		return ""
+	}
+	return v.DeflationBasis.Value()
+}
+
+// GetPrices returns Prices, or "" if there is none.
+func (v *ConvertedUnitModel) GetPrices() ConvertedUnitModelPrices {
+	if v == nil {
+		return ""
+	}
+	return v.Prices
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -200,6 +400,22 @@ type CountedStatVarModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetLabel returns Label, or "" if there is none.
+func (v *CountedStatVarModel) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetStatVar returns StatVar, or "" if there is none.
+func (v *CountedStatVarModel) GetStatVar() string {
+	if v == nil {
+		return ""
+	}
+	return v.StatVar
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v CountedStatVarModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -213,6 +429,30 @@ type CreateComponentBody struct {
 	WriteToken    codec.Opt[string]          `json:"write_token,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCompositionID returns CompositionID, or "" if there is none.
+func (v *CreateComponentBody) GetCompositionID() string {
+	if v == nil {
+		return ""
+	}
+	return v.CompositionID.Value()
+}
+
+// GetIntent returns Intent, or nil if there is none.
+func (v *CreateComponentBody) GetIntent() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Intent
+}
+
+// GetWriteToken returns WriteToken, or "" if there is none.
+func (v *CreateComponentBody) GetWriteToken() string {
+	if v == nil {
+		return ""
+	}
+	return v.WriteToken.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -240,6 +480,102 @@ type CreateReplyResponse struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAffordance returns Affordance, or "" if there is none.
+func (v *CreateReplyResponse) GetAffordance() string {
+	if v == nil {
+		return ""
+	}
+	return v.Affordance
+}
+
+// GetCatalogVersion returns CatalogVersion, or "" if there is none.
+func (v *CreateReplyResponse) GetCatalogVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.CatalogVersion
+}
+
+// GetChanged returns Changed, or nil if there is none.
+func (v *CreateReplyResponse) GetChanged() []ChangedFieldModel {
+	if v == nil {
+		return nil
+	}
+	return v.Changed
+}
+
+// GetComponentID returns ComponentID, or "" if there is none.
+func (v *CreateReplyResponse) GetComponentID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ComponentID
+}
+
+// GetCompositionID returns CompositionID, or "" if there is none.
+func (v *CreateReplyResponse) GetCompositionID() string {
+	if v == nil {
+		return ""
+	}
+	return v.CompositionID.Value()
+}
+
+// GetCompositionRevision returns CompositionRevision, or 0 if there is none.
+func (v *CreateReplyResponse) GetCompositionRevision() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.CompositionRevision.Value()
+}
+
+// GetCompositionWriteToken returns CompositionWriteToken, or "" if there is none.
+func (v *CreateReplyResponse) GetCompositionWriteToken() string {
+	if v == nil {
+		return ""
+	}
+	return v.CompositionWriteToken.Value()
+}
+
+// GetFactSummary returns FactSummary, or nil if there is none.
+func (v *CreateReplyResponse) GetFactSummary() *FactSummaryModel {
+	if v == nil {
+		return nil
+	}
+	return &v.FactSummary
+}
+
+// GetResolvedPayload returns ResolvedPayload, or nil if there is none.
+func (v *CreateReplyResponse) GetResolvedPayload() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.ResolvedPayload
+}
+
+// GetRetention returns Retention, or nil if there is none.
+func (v *CreateReplyResponse) GetRetention() *RetentionModel {
+	if v == nil {
+		return nil
+	}
+	return v.Retention
+}
+
+// GetRevision returns Revision, or 0 if there is none.
+func (v *CreateReplyResponse) GetRevision() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Revision
+}
+
+// GetWriteToken returns WriteToken, or "" if there is none.
+func (v *CreateReplyResponse) GetWriteToken() string {
+	if v == nil {
+		return ""
+	}
+	return v.WriteToken
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v CreateReplyResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -259,6 +595,54 @@ type CreateShareBody struct {
 	WriteToken codec.Opt[string] `json:"write_token,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCards returns Cards, or nil if there is none.
+func (v *CreateShareBody) GetCards() []ShareCardBody {
+	if v == nil {
+		return nil
+	}
+	return v.Cards
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *CreateShareBody) GetKind() CreateShareBodyKind {
+	if v == nil {
+		return ""
+	}
+	return v.Kind.Value()
+}
+
+// GetLatest returns Latest, or false if there is none.
+func (v *CreateShareBody) GetLatest() bool {
+	if v == nil {
+		return false
+	}
+	return v.Latest
+}
+
+// GetPayload returns Payload, or nil if there is none.
+func (v *CreateShareBody) GetPayload() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Payload
+}
+
+// GetTitle returns Title, or "" if there is none.
+func (v *CreateShareBody) GetTitle() string {
+	if v == nil {
+		return ""
+	}
+	return v.Title.Value()
+}
+
+// GetWriteToken returns WriteToken, or "" if there is none.
+func (v *CreateShareBody) GetWriteToken() string {
+	if v == nil {
+		return ""
+	}
+	return v.WriteToken.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -300,6 +684,22 @@ type ExportFrame2 struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *ExportFrame2) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *ExportFrame2) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ExportFrame2) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -315,6 +715,30 @@ type ExportSlot struct {
 	Revision int64 `json:"revision"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetComponentID returns ComponentID, or "" if there is none.
+func (v *ExportSlot) GetComponentID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ComponentID
+}
+
+// GetFrame returns Frame, or nil if there is none.
+func (v *ExportSlot) GetFrame() *ExportFrame2 {
+	if v == nil {
+		return nil
+	}
+	return v.Frame
+}
+
+// GetRevision returns Revision, or 0 if there is none.
+func (v *ExportSlot) GetRevision() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Revision
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -337,6 +761,78 @@ type FactSummaryModel struct {
 	Window     *WindowModel               `json:"window" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetChange returns Change, or nil if there is none.
+func (v *FactSummaryModel) GetChange() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Change
+}
+
+// GetChanged returns Changed, or nil if there is none.
+func (v *FactSummaryModel) GetChanged() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Changed
+}
+
+// GetDefaults returns Defaults, or nil if there is none.
+func (v *FactSummaryModel) GetDefaults() []AppliedDefaultModel {
+	if v == nil {
+		return nil
+	}
+	return v.Defaults
+}
+
+// GetOrder returns Order, or nil if there is none.
+func (v *FactSummaryModel) GetOrder() *FactSummaryOrderModel {
+	if v == nil {
+		return nil
+	}
+	return v.Order
+}
+
+// GetSeries returns Series, or nil if there is none.
+func (v *FactSummaryModel) GetSeries() []FactSummarySeriesEntry {
+	if v == nil {
+		return nil
+	}
+	return v.Series
+}
+
+// GetSeriesCut returns SeriesCut, or 0 if there is none.
+func (v *FactSummaryModel) GetSeriesCut() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SeriesCut
+}
+
+// GetSourceRefs returns SourceRefs, or nil if there is none.
+func (v *FactSummaryModel) GetSourceRefs() []string {
+	if v == nil {
+		return nil
+	}
+	return v.SourceRefs
+}
+
+// GetUnit returns Unit, or nil if there is none.
+func (v *FactSummaryModel) GetUnit() FactSummaryModelUnit {
+	if v == nil {
+		return nil
+	}
+	return v.Unit
+}
+
+// GetWindow returns Window, or nil if there is none.
+func (v *FactSummaryModel) GetWindow() *WindowModel {
+	if v == nil {
+		return nil
+	}
+	return v.Window
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -365,6 +861,30 @@ type FactSummaryOrderModel struct {
 	Period    codec.Opt[string]              `json:"period" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetDetail returns Detail, or "" if there is none.
+func (v *FactSummaryOrderModel) GetDetail() string {
+	if v == nil {
+		return ""
+	}
+	return v.Detail.Value()
+}
+
+// GetDirection returns Direction, or "" if there is none.
+func (v *FactSummaryOrderModel) GetDirection() FactSummaryOrderModelDirection {
+	if v == nil {
+		return ""
+	}
+	return v.Direction
+}
+
+// GetPeriod returns Period, or "" if there is none.
+func (v *FactSummaryOrderModel) GetPeriod() string {
+	if v == nil {
+		return ""
+	}
+	return v.Period.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -406,6 +926,54 @@ type FactSummarySeriesEntry struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCoordinates returns Coordinates, or nil if there is none.
+func (v *FactSummarySeriesEntry) GetCoordinates() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Coordinates
+}
+
+// GetFirstValue returns FirstValue, or "" if there is none.
+func (v *FactSummarySeriesEntry) GetFirstValue() string {
+	if v == nil {
+		return ""
+	}
+	return v.FirstValue.Value()
+}
+
+// GetID returns ID, or "" if there is none.
+func (v *FactSummarySeriesEntry) GetID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ID.Value()
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *FactSummarySeriesEntry) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetLastValue returns LastValue, or "" if there is none.
+func (v *FactSummarySeriesEntry) GetLastValue() string {
+	if v == nil {
+		return ""
+	}
+	return v.LastValue.Value()
+}
+
+// GetPointCount returns PointCount, or 0 if there is none.
+func (v *FactSummarySeriesEntry) GetPointCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.PointCount
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v FactSummarySeriesEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -422,6 +990,30 @@ type FrameDimensionMatch struct {
 	Values       []string `json:"values"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetMatchedCount returns MatchedCount, or 0 if there is none.
+func (v *FrameDimensionMatch) GetMatchedCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MatchedCount
+}
+
+// GetName returns Name, or "" if there is none.
+func (v *FrameDimensionMatch) GetName() string {
+	if v == nil {
+		return ""
+	}
+	return v.Name
+}
+
+// GetValues returns Values, or nil if there is none.
+func (v *FrameDimensionMatch) GetValues() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Values
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -442,6 +1034,46 @@ type FrameDimensionSummary struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetName returns Name, or "" if there is none.
+func (v *FrameDimensionSummary) GetName() string {
+	if v == nil {
+		return ""
+	}
+	return v.Name
+}
+
+// GetPlural returns Plural, or false if there is none.
+func (v *FrameDimensionSummary) GetPlural() bool {
+	if v == nil {
+		return false
+	}
+	return v.Plural
+}
+
+// GetTotalCount returns TotalCount, or 0 if there is none.
+func (v *FrameDimensionSummary) GetTotalCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.TotalCount
+}
+
+// GetTruncated returns Truncated, or false if there is none.
+func (v *FrameDimensionSummary) GetTruncated() bool {
+	if v == nil {
+		return false
+	}
+	return v.Truncated
+}
+
+// GetValues returns Values, or nil if there is none.
+func (v *FrameDimensionSummary) GetValues() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Values
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v FrameDimensionSummary) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -456,6 +1088,30 @@ type FrameDimensionValuesResponse struct {
 	Values     []string `json:"values"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetDimension returns Dimension, or "" if there is none.
+func (v *FrameDimensionValuesResponse) GetDimension() string {
+	if v == nil {
+		return ""
+	}
+	return v.Dimension
+}
+
+// GetTotalCount returns TotalCount, or 0 if there is none.
+func (v *FrameDimensionValuesResponse) GetTotalCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.TotalCount
+}
+
+// GetValues returns Values, or nil if there is none.
+func (v *FrameDimensionValuesResponse) GetValues() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Values
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -474,6 +1130,30 @@ type FrameFilteredViewResponse struct {
 	PeriodGrain string                `json:"period_grain"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCoverage returns Coverage, or the zero value if there is none.
+func (v *FrameFilteredViewResponse) GetCoverage() [2]string {
+	if v == nil {
+		return [2]string{}
+	}
+	return v.Coverage.Value()
+}
+
+// GetDimensions returns Dimensions, or nil if there is none.
+func (v *FrameFilteredViewResponse) GetDimensions() []FrameDimensionMatch {
+	if v == nil {
+		return nil
+	}
+	return v.Dimensions
+}
+
+// GetPeriodGrain returns PeriodGrain, or "" if there is none.
+func (v *FrameFilteredViewResponse) GetPeriodGrain() string {
+	if v == nil {
+		return ""
+	}
+	return v.PeriodGrain
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -496,6 +1176,38 @@ type FrameStructuralViewResponse struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCoverage returns Coverage, or the zero value if there is none.
+func (v *FrameStructuralViewResponse) GetCoverage() [2]string {
+	if v == nil {
+		return [2]string{}
+	}
+	return v.Coverage.Value()
+}
+
+// GetDimensions returns Dimensions, or nil if there is none.
+func (v *FrameStructuralViewResponse) GetDimensions() []FrameDimensionSummary {
+	if v == nil {
+		return nil
+	}
+	return v.Dimensions
+}
+
+// GetPeriodGrain returns PeriodGrain, or "" if there is none.
+func (v *FrameStructuralViewResponse) GetPeriodGrain() string {
+	if v == nil {
+		return ""
+	}
+	return v.PeriodGrain
+}
+
+// GetSeriesCount returns SeriesCount, or 0 if there is none.
+func (v *FrameStructuralViewResponse) GetSeriesCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SeriesCount
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v FrameStructuralViewResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -514,6 +1226,46 @@ type NewestFrameDimensionValuesResponse struct {
 	Values         []string `json:"values"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *NewestFrameDimensionValuesResponse) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetDimension returns Dimension, or "" if there is none.
+func (v *NewestFrameDimensionValuesResponse) GetDimension() string {
+	if v == nil {
+		return ""
+	}
+	return v.Dimension
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *NewestFrameDimensionValuesResponse) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
+}
+
+// GetTotalCount returns TotalCount, or 0 if there is none.
+func (v *NewestFrameDimensionValuesResponse) GetTotalCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.TotalCount
+}
+
+// GetValues returns Values, or nil if there is none.
+func (v *NewestFrameDimensionValuesResponse) GetValues() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Values
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -537,6 +1289,46 @@ type NewestFrameFilteredViewResponse struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *NewestFrameFilteredViewResponse) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetCoverage returns Coverage, or the zero value if there is none.
+func (v *NewestFrameFilteredViewResponse) GetCoverage() [2]string {
+	if v == nil {
+		return [2]string{}
+	}
+	return v.Coverage.Value()
+}
+
+// GetDimensions returns Dimensions, or nil if there is none.
+func (v *NewestFrameFilteredViewResponse) GetDimensions() []FrameDimensionMatch {
+	if v == nil {
+		return nil
+	}
+	return v.Dimensions
+}
+
+// GetPeriodGrain returns PeriodGrain, or "" if there is none.
+func (v *NewestFrameFilteredViewResponse) GetPeriodGrain() string {
+	if v == nil {
+		return ""
+	}
+	return v.PeriodGrain
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *NewestFrameFilteredViewResponse) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v NewestFrameFilteredViewResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -557,6 +1349,54 @@ type NewestFrameStructuralViewResponse struct {
 	SpecID      string                  `json:"spec_id"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *NewestFrameStructuralViewResponse) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetCoverage returns Coverage, or the zero value if there is none.
+func (v *NewestFrameStructuralViewResponse) GetCoverage() [2]string {
+	if v == nil {
+		return [2]string{}
+	}
+	return v.Coverage.Value()
+}
+
+// GetDimensions returns Dimensions, or nil if there is none.
+func (v *NewestFrameStructuralViewResponse) GetDimensions() []FrameDimensionSummary {
+	if v == nil {
+		return nil
+	}
+	return v.Dimensions
+}
+
+// GetPeriodGrain returns PeriodGrain, or "" if there is none.
+func (v *NewestFrameStructuralViewResponse) GetPeriodGrain() string {
+	if v == nil {
+		return ""
+	}
+	return v.PeriodGrain
+}
+
+// GetSeriesCount returns SeriesCount, or 0 if there is none.
+func (v *NewestFrameStructuralViewResponse) GetSeriesCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SeriesCount
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *NewestFrameStructuralViewResponse) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -583,6 +1423,8 @@ func (*Unknown) isPresentationGetFrameResponse()                      {}
 // [*NewestFrameStructuralViewResponse], [*NewestFrameDimensionValuesResponse],
 // [*NewestFrameFilteredViewResponse] or [*Unknown].
 type PresentationGetNewestFrameResponse interface {
+	GetContentVersion() string
+	GetSpecID() string
 	isPresentationGetNewestFrameResponse()
 }
 
@@ -657,6 +1499,78 @@ type ReleaseDocumentResponse struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCatalogVersion returns CatalogVersion, or "" if there is none.
+func (v *ReleaseDocumentResponse) GetCatalogVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.CatalogVersion
+}
+
+// GetComponentSchemas returns ComponentSchemas, or nil if there is none.
+func (v *ReleaseDocumentResponse) GetComponentSchemas() map[string]map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.ComponentSchemas
+}
+
+// GetConstraintIDs returns ConstraintIDs, or nil if there is none.
+func (v *ReleaseDocumentResponse) GetConstraintIDs() []string {
+	if v == nil {
+		return nil
+	}
+	return v.ConstraintIDs
+}
+
+// GetEnvelopeSchema returns EnvelopeSchema, or nil if there is none.
+func (v *ReleaseDocumentResponse) GetEnvelopeSchema() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.EnvelopeSchema
+}
+
+// GetIntentSchemasTolerant returns IntentSchemasTolerant, or nil if there is none.
+func (v *ReleaseDocumentResponse) GetIntentSchemasTolerant() map[string]map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.IntentSchemasTolerant
+}
+
+// GetMemberTypes returns MemberTypes, or nil if there is none.
+func (v *ReleaseDocumentResponse) GetMemberTypes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.MemberTypes
+}
+
+// GetMinimalIntents returns MinimalIntents, or nil if there is none.
+func (v *ReleaseDocumentResponse) GetMinimalIntents() map[string]map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.MinimalIntents
+}
+
+// GetRetryModes returns RetryModes, or nil if there is none.
+func (v *ReleaseDocumentResponse) GetRetryModes() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.RetryModes
+}
+
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *ReleaseDocumentResponse) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ReleaseDocumentResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -672,6 +1586,14 @@ type RenderBody struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetFrame returns Frame, or nil if there is none.
+func (v *RenderBody) GetFrame() *RenderFrame {
+	if v == nil {
+		return nil
+	}
+	return &v.Frame
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v RenderBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -684,6 +1606,22 @@ type RenderFrame struct {
 	SpecID         string `json:"spec_id"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *RenderFrame) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *RenderFrame) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -702,6 +1640,22 @@ type ShareCardBody struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetComponentID returns ComponentID, or "" if there is none.
+func (v *ShareCardBody) GetComponentID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ComponentID
+}
+
+// GetRevision returns Revision, or 0 if there is none.
+func (v *ShareCardBody) GetRevision() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Revision
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ShareCardBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -717,6 +1671,30 @@ type ShareCardModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetComponentID returns ComponentID, or "" if there is none.
+func (v *ShareCardModel) GetComponentID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ComponentID
+}
+
+// GetFrame returns Frame, or nil if there is none.
+func (v *ShareCardModel) GetFrame() *ShareFrameModel {
+	if v == nil {
+		return nil
+	}
+	return v.Frame
+}
+
+// GetRevision returns Revision, or 0 if there is none.
+func (v *ShareCardModel) GetRevision() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Revision
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ShareCardModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -729,6 +1707,14 @@ type ShareCardsBody struct {
 	Cards []ShareCardBody `json:"cards"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCards returns Cards, or nil if there is none.
+func (v *ShareCardsBody) GetCards() []ShareCardBody {
+	if v == nil {
+		return nil
+	}
+	return v.Cards
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -746,6 +1732,22 @@ type ShareFrameModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *ShareFrameModel) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *ShareFrameModel) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ShareFrameModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -760,6 +1762,30 @@ type ShareHistoryResponse struct {
 	Served []ShareServedModel `json:"served"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetID returns ID, or "" if there is none.
+func (v *ShareHistoryResponse) GetID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ID
+}
+
+// GetNext returns Next, or "" if there is none.
+func (v *ShareHistoryResponse) GetNext() string {
+	if v == nil {
+		return ""
+	}
+	return v.Next.Value()
+}
+
+// GetServed returns Served, or nil if there is none.
+func (v *ShareHistoryResponse) GetServed() []ShareServedModel {
+	if v == nil {
+		return nil
+	}
+	return v.Served
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -781,6 +1807,70 @@ type ShareImport struct {
 	WriteTokenSHA256 codec.Opt[string] `json:"write_token_sha256" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCreatedAt returns CreatedAt, or "" if there is none.
+func (v *ShareImport) GetCreatedAt() codec.DateTime {
+	if v == nil {
+		return ""
+	}
+	return v.CreatedAt
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *ShareImport) GetKind() ShareImportKind {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetMode returns Mode, or "" if there is none.
+func (v *ShareImport) GetMode() ShareImportMode {
+	if v == nil {
+		return ""
+	}
+	return v.Mode
+}
+
+// GetOwner returns Owner, or "" if there is none.
+func (v *ShareImport) GetOwner() string {
+	if v == nil {
+		return ""
+	}
+	return v.Owner.Value()
+}
+
+// GetPayload returns Payload, or nil if there is none.
+func (v *ShareImport) GetPayload() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Payload
+}
+
+// GetSlots returns Slots, or nil if there is none.
+func (v *ShareImport) GetSlots() []ExportSlot {
+	if v == nil {
+		return nil
+	}
+	return v.Slots
+}
+
+// GetTitle returns Title, or "" if there is none.
+func (v *ShareImport) GetTitle() string {
+	if v == nil {
+		return ""
+	}
+	return v.Title.Value()
+}
+
+// GetWriteTokenSHA256 returns WriteTokenSHA256, or "" if there is none.
+func (v *ShareImport) GetWriteTokenSHA256() string {
+	if v == nil {
+		return ""
+	}
+	return v.WriteTokenSHA256.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -838,6 +1928,22 @@ type ShareImportResponse struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetID returns ID, or "" if there is none.
+func (v *ShareImportResponse) GetID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ID
+}
+
+// GetImported returns Imported, or false if there is none.
+func (v *ShareImportResponse) GetImported() bool {
+	if v == nil {
+		return false
+	}
+	return v.Imported
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ShareImportResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -856,6 +1962,70 @@ type ShareReadResponse struct {
 	Title     codec.Opt[string]     `json:"title" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCreatedAt returns CreatedAt, or "" if there is none.
+func (v *ShareReadResponse) GetCreatedAt() string {
+	if v == nil {
+		return ""
+	}
+	return v.CreatedAt
+}
+
+// GetID returns ID, or "" if there is none.
+func (v *ShareReadResponse) GetID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ID
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *ShareReadResponse) GetKind() ShareReadResponseKind {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetMode returns Mode, or "" if there is none.
+func (v *ShareReadResponse) GetMode() ShareReadResponseMode {
+	if v == nil {
+		return ""
+	}
+	return v.Mode
+}
+
+// GetPayload returns Payload, or nil if there is none.
+func (v *ShareReadResponse) GetPayload() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Payload
+}
+
+// GetRevision returns Revision, or 0 if there is none.
+func (v *ShareReadResponse) GetRevision() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Revision
+}
+
+// GetSlots returns Slots, or nil if there is none.
+func (v *ShareReadResponse) GetSlots() []ShareSlotModel {
+	if v == nil {
+		return nil
+	}
+	return v.Slots
+}
+
+// GetTitle returns Title, or "" if there is none.
+func (v *ShareReadResponse) GetTitle() string {
+	if v == nil {
+		return ""
+	}
+	return v.Title.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -914,6 +2084,22 @@ type ShareRetentionModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetHeldUntil returns HeldUntil, or "" if there is none.
+func (v *ShareRetentionModel) GetHeldUntil() string {
+	if v == nil {
+		return ""
+	}
+	return v.HeldUntil.Value()
+}
+
+// GetPinned returns Pinned, or false if there is none.
+func (v *ShareRetentionModel) GetPinned() bool {
+	if v == nil {
+		return false
+	}
+	return v.Pinned
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ShareRetentionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -929,6 +2115,46 @@ type ShareSampleModel struct {
 	Slots     int64                `json:"slots"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCreatedAt returns CreatedAt, or "" if there is none.
+func (v *ShareSampleModel) GetCreatedAt() string {
+	if v == nil {
+		return ""
+	}
+	return v.CreatedAt
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *ShareSampleModel) GetKind() ShareSampleModelKind {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetMode returns Mode, or "" if there is none.
+func (v *ShareSampleModel) GetMode() ShareSampleModelMode {
+	if v == nil {
+		return ""
+	}
+	return v.Mode
+}
+
+// GetShareID returns ShareID, or "" if there is none.
+func (v *ShareSampleModel) GetShareID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ShareID
+}
+
+// GetSlots returns Slots, or 0 if there is none.
+func (v *ShareSampleModel) GetSlots() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Slots
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -986,6 +2212,14 @@ type ShareSampleResponse struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetShares returns Shares, or nil if there is none.
+func (v *ShareSampleResponse) GetShares() []ShareSampleModel {
+	if v == nil {
+		return nil
+	}
+	return v.Shares
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ShareSampleResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1004,6 +2238,70 @@ type ShareServedModel struct {
 	Slot          int64                      `json:"slot"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetComponentID returns ComponentID, or "" if there is none.
+func (v *ShareServedModel) GetComponentID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ComponentID.Value()
+}
+
+// GetFetchable returns Fetchable, or false if there is none.
+func (v *ShareServedModel) GetFetchable() bool {
+	if v == nil {
+		return false
+	}
+	return v.Fetchable
+}
+
+// GetFirstServedAt returns FirstServedAt, or "" if there is none.
+func (v *ShareServedModel) GetFirstServedAt() string {
+	if v == nil {
+		return ""
+	}
+	return v.FirstServedAt
+}
+
+// GetFrame returns Frame, or nil if there is none.
+func (v *ShareServedModel) GetFrame() *ShareFrameModel {
+	if v == nil {
+		return nil
+	}
+	return v.Frame
+}
+
+// GetRendering returns Rendering, or nil if there is none.
+func (v *ShareServedModel) GetRendering() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Rendering
+}
+
+// GetRetention returns Retention, or nil if there is none.
+func (v *ShareServedModel) GetRetention() *ShareRetentionModel {
+	if v == nil {
+		return nil
+	}
+	return v.Retention
+}
+
+// GetRevision returns Revision, or 0 if there is none.
+func (v *ShareServedModel) GetRevision() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Revision.Value()
+}
+
+// GetSlot returns Slot, or 0 if there is none.
+func (v *ShareServedModel) GetSlot() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Slot
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1027,6 +2325,86 @@ type ShareSlotCardResponse struct {
 	StoredIntent        map[string]json.RawMessage     `json:"stored_intent"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCatalogVersion returns CatalogVersion, or "" if there is none.
+func (v *ShareSlotCardResponse) GetCatalogVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.CatalogVersion
+}
+
+// GetComponentID returns ComponentID, or "" if there is none.
+func (v *ShareSlotCardResponse) GetComponentID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ComponentID
+}
+
+// GetCompositionID returns CompositionID, or "" if there is none.
+func (v *ShareSlotCardResponse) GetCompositionID() string {
+	if v == nil {
+		return ""
+	}
+	return v.CompositionID.Value()
+}
+
+// GetCompositionRevision returns CompositionRevision, or 0 if there is none.
+func (v *ShareSlotCardResponse) GetCompositionRevision() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.CompositionRevision.Value()
+}
+
+// GetFactSummary returns FactSummary, or nil if there is none.
+func (v *ShareSlotCardResponse) GetFactSummary() *FactSummaryModel {
+	if v == nil {
+		return nil
+	}
+	return &v.FactSummary
+}
+
+// GetFreshness returns Freshness, or "" if there is none.
+func (v *ShareSlotCardResponse) GetFreshness() ShareSlotCardResponseFreshness {
+	if v == nil {
+		return ""
+	}
+	return v.Freshness
+}
+
+// GetResolvedPayload returns ResolvedPayload, or nil if there is none.
+func (v *ShareSlotCardResponse) GetResolvedPayload() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.ResolvedPayload
+}
+
+// GetRetention returns Retention, or nil if there is none.
+func (v *ShareSlotCardResponse) GetRetention() *RetentionModel {
+	if v == nil {
+		return nil
+	}
+	return v.Retention
+}
+
+// GetRevision returns Revision, or 0 if there is none.
+func (v *ShareSlotCardResponse) GetRevision() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Revision
+}
+
+// GetStoredIntent returns StoredIntent, or nil if there is none.
+func (v *ShareSlotCardResponse) GetStoredIntent() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.StoredIntent
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1072,6 +2450,70 @@ type ShareSlotDataResponse struct {
 	Slot        int64                          `json:"slot"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetComponentID returns ComponentID, or "" if there is none.
+func (v *ShareSlotDataResponse) GetComponentID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ComponentID
+}
+
+// GetFrame returns Frame, or nil if there is none.
+func (v *ShareSlotDataResponse) GetFrame() *ShareFrameModel {
+	if v == nil {
+		return nil
+	}
+	return &v.Frame
+}
+
+// GetFreshness returns Freshness, or "" if there is none.
+func (v *ShareSlotDataResponse) GetFreshness() ShareSlotDataResponseFreshness {
+	if v == nil {
+		return ""
+	}
+	return v.Freshness
+}
+
+// GetMode returns Mode, or "" if there is none.
+func (v *ShareSlotDataResponse) GetMode() ShareSlotDataResponseMode {
+	if v == nil {
+		return ""
+	}
+	return v.Mode
+}
+
+// GetRevision returns Revision, or 0 if there is none.
+func (v *ShareSlotDataResponse) GetRevision() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Revision
+}
+
+// GetRows returns Rows, or nil if there is none.
+func (v *ShareSlotDataResponse) GetRows() []map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Rows
+}
+
+// GetShareID returns ShareID, or "" if there is none.
+func (v *ShareSlotDataResponse) GetShareID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ShareID
+}
+
+// GetSlot returns Slot, or 0 if there is none.
+func (v *ShareSlotDataResponse) GetSlot() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Slot
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1132,6 +2574,30 @@ type ShareSlotModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCard returns Card, or nil if there is none.
+func (v *ShareSlotModel) GetCard() *ShareCardModel {
+	if v == nil {
+		return nil
+	}
+	return v.Card
+}
+
+// GetDataURL returns DataURL, or "" if there is none.
+func (v *ShareSlotModel) GetDataURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.DataURL
+}
+
+// GetSlot returns Slot, or 0 if there is none.
+func (v *ShareSlotModel) GetSlot() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Slot
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ShareSlotModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1151,6 +2617,54 @@ type ShareWriteResponse struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDataURLs returns DataURLs, or nil if there is none.
+func (v *ShareWriteResponse) GetDataURLs() []string {
+	if v == nil {
+		return nil
+	}
+	return v.DataURLs
+}
+
+// GetEmbedURL returns EmbedURL, or "" if there is none.
+func (v *ShareWriteResponse) GetEmbedURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.EmbedURL
+}
+
+// GetID returns ID, or "" if there is none.
+func (v *ShareWriteResponse) GetID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ID
+}
+
+// GetLatest returns Latest, or false if there is none.
+func (v *ShareWriteResponse) GetLatest() bool {
+	if v == nil {
+		return false
+	}
+	return v.Latest
+}
+
+// GetRevision returns Revision, or 0 if there is none.
+func (v *ShareWriteResponse) GetRevision() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Revision
+}
+
+// GetURL returns URL, or "" if there is none.
+func (v *ShareWriteResponse) GetURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.URL
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ShareWriteResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1168,6 +2682,62 @@ type SharedResponse struct {
 	WriteToken string   `json:"write_token"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetDataURLs returns DataURLs, or nil if there is none.
+func (v *SharedResponse) GetDataURLs() []string {
+	if v == nil {
+		return nil
+	}
+	return v.DataURLs
+}
+
+// GetEmbedURL returns EmbedURL, or "" if there is none.
+func (v *SharedResponse) GetEmbedURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.EmbedURL
+}
+
+// GetID returns ID, or "" if there is none.
+func (v *SharedResponse) GetID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ID
+}
+
+// GetLatest returns Latest, or false if there is none.
+func (v *SharedResponse) GetLatest() bool {
+	if v == nil {
+		return false
+	}
+	return v.Latest
+}
+
+// GetRevision returns Revision, or 0 if there is none.
+func (v *SharedResponse) GetRevision() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Revision
+}
+
+// GetURL returns URL, or "" if there is none.
+func (v *SharedResponse) GetURL() string {
+	if v == nil {
+		return ""
+	}
+	return v.URL
+}
+
+// GetWriteToken returns WriteToken, or "" if there is none.
+func (v *SharedResponse) GetWriteToken() string {
+	if v == nil {
+		return ""
+	}
+	return v.WriteToken
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1215,6 +2785,22 @@ type WindowModel struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetEnd returns End, or "" if there is none.
+func (v *WindowModel) GetEnd() string {
+	if v == nil {
+		return ""
+	}
+	return v.End
+}
+
+// GetStart returns Start, or "" if there is none.
+func (v *WindowModel) GetStart() string {
+	if v == nil {
+		return ""
+	}
+	return v.Start
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v WindowModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1233,6 +2819,70 @@ type WriteReplyResponse struct {
 	Revision            int64                      `json:"revision"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCatalogVersion returns CatalogVersion, or "" if there is none.
+func (v *WriteReplyResponse) GetCatalogVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.CatalogVersion
+}
+
+// GetChanged returns Changed, or nil if there is none.
+func (v *WriteReplyResponse) GetChanged() []ChangedFieldModel {
+	if v == nil {
+		return nil
+	}
+	return v.Changed
+}
+
+// GetComponentID returns ComponentID, or "" if there is none.
+func (v *WriteReplyResponse) GetComponentID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ComponentID
+}
+
+// GetCompositionID returns CompositionID, or "" if there is none.
+func (v *WriteReplyResponse) GetCompositionID() string {
+	if v == nil {
+		return ""
+	}
+	return v.CompositionID.Value()
+}
+
+// GetCompositionRevision returns CompositionRevision, or 0 if there is none.
+func (v *WriteReplyResponse) GetCompositionRevision() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.CompositionRevision.Value()
+}
+
+// GetFactSummary returns FactSummary, or nil if there is none.
+func (v *WriteReplyResponse) GetFactSummary() *FactSummaryModel {
+	if v == nil {
+		return nil
+	}
+	return &v.FactSummary
+}
+
+// GetResolvedPayload returns ResolvedPayload, or nil if there is none.
+func (v *WriteReplyResponse) GetResolvedPayload() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.ResolvedPayload
+}
+
+// GetRevision returns Revision, or 0 if there is none.
+func (v *WriteReplyResponse) GetRevision() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Revision
 }
 
 // MarshalJSON implements json.Marshaler.

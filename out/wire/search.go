@@ -18,6 +18,30 @@ type AidCounts struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDonors returns Donors, or 0 if there is none.
+func (v *AidCounts) GetDonors() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Donors
+}
+
+// GetRecipients returns Recipients, or 0 if there is none.
+func (v *AidCounts) GetRecipients() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Recipients
+}
+
+// GetYears returns Years, or nil if there is none.
+func (v *AidCounts) GetYears() *YearRange {
+	if v == nil {
+		return nil
+	}
+	return v.Years
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v AidCounts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -31,6 +55,30 @@ type AmbiguousEntityCandidate struct {
 	Ref   string `json:"ref"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *AmbiguousEntityCandidate) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *AmbiguousEntityCandidate) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *AmbiguousEntityCandidate) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -49,6 +97,22 @@ type AmbiguousEntityGroup struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCandidates returns Candidates, or nil if there is none.
+func (v *AmbiguousEntityGroup) GetCandidates() []AmbiguousEntityCandidate {
+	if v == nil {
+		return nil
+	}
+	return v.Candidates
+}
+
+// GetText returns Text, or "" if there is none.
+func (v *AmbiguousEntityGroup) GetText() string {
+	if v == nil {
+		return ""
+	}
+	return v.Text
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v AmbiguousEntityGroup) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -62,6 +126,30 @@ type AmbiguousSourceCandidate struct {
 	Ref   string                       `json:"ref"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *AmbiguousSourceCandidate) GetKind() AmbiguousSourceCandidateKind {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *AmbiguousSourceCandidate) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *AmbiguousSourceCandidate) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -104,6 +192,22 @@ type AmbiguousSourceGroup struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCandidates returns Candidates, or nil if there is none.
+func (v *AmbiguousSourceGroup) GetCandidates() []AmbiguousSourceCandidate {
+	if v == nil {
+		return nil
+	}
+	return v.Candidates
+}
+
+// GetText returns Text, or "" if there is none.
+func (v *AmbiguousSourceGroup) GetText() string {
+	if v == nil {
+		return ""
+	}
+	return v.Text
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v AmbiguousSourceGroup) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -124,6 +228,46 @@ type Assumption struct {
 	Text string `json:"text"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAsked returns Asked, or "" if there is none.
+func (v *Assumption) GetAsked() string {
+	if v == nil {
+		return ""
+	}
+	return v.Asked.Value()
+}
+
+// GetBindingRef returns BindingRef, or "" if there is none.
+func (v *Assumption) GetBindingRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.BindingRef
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *Assumption) GetKind() AssumptionKind {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetRefs returns Refs, or nil if there is none.
+func (v *Assumption) GetRefs() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Refs
+}
+
+// GetText returns Text, or "" if there is none.
+func (v *Assumption) GetText() string {
+	if v == nil {
+		return ""
+	}
+	return v.Text
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -173,6 +317,62 @@ type BaseIdentity struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetIdentityVersion returns IdentityVersion, or "" if there is none.
+func (v *BaseIdentity) GetIdentityVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.IdentityVersion
+}
+
+// GetEntities returns Entities, or nil if there is none.
+func (v *BaseIdentity) GetEntities() map[string][]string {
+	if v == nil {
+		return nil
+	}
+	return v.Entities
+}
+
+// GetFacets returns Facets, or nil if there is none.
+func (v *BaseIdentity) GetFacets() map[string]BaseIdentityFacet {
+	if v == nil {
+		return nil
+	}
+	return v.Facets
+}
+
+// GetOpenRoles returns OpenRoles, or nil if there is none.
+func (v *BaseIdentity) GetOpenRoles() []RoleAxis {
+	if v == nil {
+		return nil
+	}
+	return v.OpenRoles
+}
+
+// GetRequestedWindow returns RequestedWindow, or nil if there is none.
+func (v *BaseIdentity) GetRequestedWindow() BaseIdentityRequestedWindow {
+	if v == nil {
+		return nil
+	}
+	return v.RequestedWindow
+}
+
+// GetShape returns Shape, or nil if there is none.
+func (v *BaseIdentity) GetShape() BaseIdentityShape {
+	if v == nil {
+		return nil
+	}
+	return v.Shape
+}
+
+// GetSlots returns Slots, or nil if there is none.
+func (v *BaseIdentity) GetSlots() []IdentitySlot {
+	if v == nil {
+		return nil
+	}
+	return v.Slots
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v BaseIdentity) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -182,6 +382,7 @@ func (v *BaseIdentity) UnmarshalJSON(data []byte) error { return codec.Unmarshal
 // BaseIdentityFacet is a value of BaseIdentity.Facets. It holds [*IdentityBindingValue],
 // [*IdentityBindingSet], [*IdentityFacetValueRequest], [*IdentityFacetValueAbsent] or [*Unknown].
 type BaseIdentityFacet interface {
+	GetState() string
 	isBaseIdentityFacet()
 }
 
@@ -195,6 +396,7 @@ func (*Unknown) isBaseIdentityFacet()                   {}
 // [*IdentityWindowAll], [*IdentityWindowLatest], [*IdentityWindowRange] or [*Unknown]. The member
 // "kind" tells them apart.
 type BaseIdentityRequestedWindow interface {
+	GetKind() string
 	isBaseIdentityRequestedWindow()
 }
 
@@ -206,6 +408,7 @@ func (*Unknown) isBaseIdentityRequestedWindow()              {}
 // BaseIdentityShape is a value of BaseIdentity.Shape. It holds [*IdentityShapeSchema],
 // [*IdentityShapePin] or [*Unknown]. The member "kind" tells them apart.
 type BaseIdentityShape interface {
+	GetKind() string
 	isBaseIdentityShape()
 }
 
@@ -224,6 +427,30 @@ type BindingSet struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *BindingSet) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetSetRef returns SetRef, or nil if there is none.
+func (v *BindingSet) GetSetRef() *GraphRef {
+	if v == nil {
+		return nil
+	}
+	return v.SetRef
+}
+
+// GetValues returns Values, or nil if there is none.
+func (v *BindingSet) GetValues() []SlotValue {
+	if v == nil {
+		return nil
+	}
+	return v.Values
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v BindingSet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -236,6 +463,14 @@ type BindingUnbound struct {
 	Kind string `json:"kind,omitzero" const:"unbound"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *BindingUnbound) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -251,6 +486,22 @@ type BindingValue struct {
 	Value SlotValue `json:"value"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *BindingValue) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *BindingValue) GetValue() *SlotValue {
+	if v == nil {
+		return nil
+	}
+	return &v.Value
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -269,6 +520,30 @@ type BreadthDim struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCount returns Count, or 0 if there is none.
+func (v *BreadthDim) GetCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Count
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *BreadthDim) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetResidualCount returns ResidualCount, or 0 if there is none.
+func (v *BreadthDim) GetResidualCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.ResidualCount.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v BreadthDim) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -284,6 +559,38 @@ type CandidateSet struct {
 	Truncated bool   `json:"truncated"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetMaxCandidates returns MaxCandidates, or 0 if there is none.
+func (v *CandidateSet) GetMaxCandidates() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxCandidates
+}
+
+// GetOrdering returns Ordering, or "" if there is none.
+func (v *CandidateSet) GetOrdering() CandidateSetOrdering {
+	if v == nil {
+		return ""
+	}
+	return v.Ordering
+}
+
+// GetSpecs returns Specs, or nil if there is none.
+func (v *CandidateSet) GetSpecs() []Spec {
+	if v == nil {
+		return nil
+	}
+	return v.Specs
+}
+
+// GetTruncated returns Truncated, or false if there is none.
+func (v *CandidateSet) GetTruncated() bool {
+	if v == nil {
+		return false
+	}
+	return v.Truncated
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -332,6 +639,118 @@ type CandidatesPart struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetStatus returns Status, or "" if there is none.
+func (v *CandidatesPart) GetStatus() string {
+	if v == nil {
+		return ""
+	}
+	return v.Status
+}
+
+// GetAssumptions returns Assumptions, or nil if there is none.
+func (v *CandidatesPart) GetAssumptions() []Assumption {
+	if v == nil {
+		return nil
+	}
+	return v.Assumptions
+}
+
+// GetCandidates returns Candidates, or nil if there is none.
+func (v *CandidatesPart) GetCandidates() *CandidateSet {
+	if v == nil {
+		return nil
+	}
+	return &v.Candidates
+}
+
+// GetDepartures returns Departures, or nil if there is none.
+func (v *CandidatesPart) GetDepartures() []Departure {
+	if v == nil {
+		return nil
+	}
+	return v.Departures
+}
+
+// GetEntityRefs returns EntityRefs, or nil if there is none.
+func (v *CandidatesPart) GetEntityRefs() []EntityRefs {
+	if v == nil {
+		return nil
+	}
+	return v.EntityRefs
+}
+
+// GetOperations returns Operations, or nil if there is none.
+func (v *CandidatesPart) GetOperations() []Operation {
+	if v == nil {
+		return nil
+	}
+	return v.Operations
+}
+
+// GetReadingAssumptions returns ReadingAssumptions, or nil if there is none.
+func (v *CandidatesPart) GetReadingAssumptions() map[string][]Assumption {
+	if v == nil {
+		return nil
+	}
+	return v.ReadingAssumptions
+}
+
+// GetRenderedSentence returns RenderedSentence, or "" if there is none.
+func (v *CandidatesPart) GetRenderedSentence() string {
+	if v == nil {
+		return ""
+	}
+	return v.RenderedSentence.Value()
+}
+
+// GetRestatement returns Restatement, or nil if there is none.
+func (v *CandidatesPart) GetRestatement() *ParsedPart {
+	if v == nil {
+		return nil
+	}
+	return v.Restatement
+}
+
+// GetSentencePlan returns SentencePlan, or nil if there is none.
+func (v *CandidatesPart) GetSentencePlan() []SentenceToken {
+	if v == nil {
+		return nil
+	}
+	return v.SentencePlan
+}
+
+// GetSeparate returns Separate, or false if there is none.
+func (v *CandidatesPart) GetSeparate() bool {
+	if v == nil {
+		return false
+	}
+	return v.Separate.Value()
+}
+
+// GetTimingMS returns TimingMS, or nil if there is none.
+func (v *CandidatesPart) GetTimingMS() *Timing {
+	if v == nil {
+		return nil
+	}
+	return v.TimingMS
+}
+
+// GetVariableText returns VariableText, or "" if there is none.
+func (v *CandidatesPart) GetVariableText() string {
+	if v == nil {
+		return ""
+	}
+	return v.VariableText.Value()
+}
+
+// GetWarnings returns Warnings, or nil if there is none.
+func (v *CandidatesPart) GetWarnings() []Warning {
+	if v == nil {
+		return nil
+	}
+	return v.Warnings
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v CandidatesPart) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -345,6 +764,30 @@ type CapabilityDefaultPolicy struct {
 	Name    string          `json:"name"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetDefault returns Default, or false if there is none.
+func (v *CapabilityDefaultPolicy) GetDefault() bool {
+	if v == nil {
+		return false
+	}
+	return v.Default.Value()
+}
+
+// GetLive returns Live, or false if there is none.
+func (v *CapabilityDefaultPolicy) GetLive() bool {
+	if v == nil {
+		return false
+	}
+	return v.Live
+}
+
+// GetName returns Name, or "" if there is none.
+func (v *CapabilityDefaultPolicy) GetName() string {
+	if v == nil {
+		return ""
+	}
+	return v.Name
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -368,6 +811,46 @@ type CatalogueAnswer struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *CatalogueAnswer) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *CatalogueAnswer) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetDiagnostics returns Diagnostics, or nil if there is none.
+func (v *CatalogueAnswer) GetDiagnostics() *Diagnostics {
+	if v == nil {
+		return nil
+	}
+	return &v.Diagnostics
+}
+
+// GetQueryEcho returns QueryEcho, or nil if there is none.
+func (v *CatalogueAnswer) GetQueryEcho() *QueryEcho {
+	if v == nil {
+		return nil
+	}
+	return &v.QueryEcho
+}
+
+// GetScope returns Scope, or nil if there is none.
+func (v *CatalogueAnswer) GetScope() *ScopeOutput {
+	if v == nil {
+		return nil
+	}
+	return &v.Scope
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v CatalogueAnswer) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -382,6 +865,38 @@ type CatalogueExampleSentence struct {
 	Text     string `json:"text"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetPlace returns Place, or "" if there is none.
+func (v *CatalogueExampleSentence) GetPlace() string {
+	if v == nil {
+		return ""
+	}
+	return v.Place
+}
+
+// GetStatVar returns StatVar, or "" if there is none.
+func (v *CatalogueExampleSentence) GetStatVar() string {
+	if v == nil {
+		return ""
+	}
+	return v.StatVar
+}
+
+// GetTemplate returns Template, or "" if there is none.
+func (v *CatalogueExampleSentence) GetTemplate() string {
+	if v == nil {
+		return ""
+	}
+	return v.Template
+}
+
+// GetText returns Text, or "" if there is none.
+func (v *CatalogueExampleSentence) GetText() string {
+	if v == nil {
+		return ""
+	}
+	return v.Text
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -401,6 +916,30 @@ type CatalogueResponse struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCatalogueVersion returns CatalogueVersion, or "" if there is none.
+func (v *CatalogueResponse) GetCatalogueVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.CatalogueVersion
+}
+
+// GetCounts returns Counts, or nil if there is none.
+func (v *CatalogueResponse) GetCounts() CatalogueResponseCounts {
+	if v == nil {
+		return nil
+	}
+	return v.Counts
+}
+
+// GetExamples returns Examples, or nil if there is none.
+func (v *CatalogueResponse) GetExamples() []CatalogueExampleSentence {
+	if v == nil {
+		return nil
+	}
+	return v.Examples
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v CatalogueResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -410,6 +949,8 @@ func (v *CatalogueResponse) UnmarshalJSON(data []byte) error { return codec.Unma
 // CatalogueResponseCounts is a value of CatalogueResponse.Counts. It holds [*Counts], [*PlaceCounts]
 // or [*Unknown].
 type CatalogueResponseCounts interface {
+	GetAid() *AidCounts
+	GetPublishers() int64
 	isCatalogueResponseCounts()
 }
 
@@ -426,6 +967,30 @@ type Cause struct {
 	Truncated codec.Opt[bool] `json:"truncated,omitzero"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCode returns Code, or "" if there is none.
+func (v *Cause) GetCode() string {
+	if v == nil {
+		return ""
+	}
+	return v.Code
+}
+
+// GetEntities returns Entities, or nil if there is none.
+func (v *Cause) GetEntities() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Entities
+}
+
+// GetTruncated returns Truncated, or false if there is none.
+func (v *Cause) GetTruncated() bool {
+	if v == nil {
+		return false
+	}
+	return v.Truncated.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -445,6 +1010,22 @@ type ChoiceOrigin struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *ChoiceOrigin) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetChoiceID returns ChoiceID, or "" if there is none.
+func (v *ChoiceOrigin) GetChoiceID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ChoiceID
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ChoiceOrigin) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -459,6 +1040,30 @@ type CompiledScope struct {
 	SpecID     string       `json:"spec_id"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetComponents returns Components, or nil if there is none.
+func (v *CompiledScope) GetComponents() []Component {
+	if v == nil {
+		return nil
+	}
+	return v.Components
+}
+
+// GetIdentity returns Identity, or nil if there is none.
+func (v *CompiledScope) GetIdentity() *BaseIdentity {
+	if v == nil {
+		return nil
+	}
+	return &v.Identity
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *CompiledScope) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -477,6 +1082,54 @@ type Component struct {
 	StatVars       codec.Opt[int64]  `json:"stat_vars,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *Component) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion.Value()
+}
+
+// GetIdentity returns Identity, or nil if there is none.
+func (v *Component) GetIdentity() *BaseIdentity {
+	if v == nil {
+		return nil
+	}
+	return &v.Identity
+}
+
+// GetPeriods returns Periods, or nil if there is none.
+func (v *Component) GetPeriods() [][2]int64 {
+	if v == nil {
+		return nil
+	}
+	return v.Periods
+}
+
+// GetProvenance returns Provenance, or "" if there is none.
+func (v *Component) GetProvenance() string {
+	if v == nil {
+		return ""
+	}
+	return v.Provenance.Value()
+}
+
+// GetRole returns Role, or "" if there is none.
+func (v *Component) GetRole() ComponentRole {
+	if v == nil {
+		return ""
+	}
+	return v.Role
+}
+
+// GetStatVars returns StatVars, or 0 if there is none.
+func (v *Component) GetStatVars() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.StatVars.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -523,6 +1176,54 @@ type ConversionCurrency struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetBaseYearMax returns BaseYearMax, or 0 if there is none.
+func (v *ConversionCurrency) GetBaseYearMax() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.BaseYearMax.Value()
+}
+
+// GetBaseYearMin returns BaseYearMin, or 0 if there is none.
+func (v *ConversionCurrency) GetBaseYearMin() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.BaseYearMin.Value()
+}
+
+// GetCode returns Code, or "" if there is none.
+func (v *ConversionCurrency) GetCode() string {
+	if v == nil {
+		return ""
+	}
+	return v.Code
+}
+
+// GetConstantYears returns ConstantYears, or nil if there is none.
+func (v *ConversionCurrency) GetConstantYears() *TimeWindow {
+	if v == nil {
+		return nil
+	}
+	return v.ConstantYears
+}
+
+// GetCurrentYears returns CurrentYears, or nil if there is none.
+func (v *ConversionCurrency) GetCurrentYears() *TimeWindow {
+	if v == nil {
+		return nil
+	}
+	return v.CurrentYears
+}
+
+// GetNoun returns Noun, or "" if there is none.
+func (v *ConversionCurrency) GetNoun() string {
+	if v == nil {
+		return ""
+	}
+	return v.Noun
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ConversionCurrency) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -541,6 +1242,54 @@ type Counts struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAid returns Aid, or nil if there is none.
+func (v *Counts) GetAid() *AidCounts {
+	if v == nil {
+		return nil
+	}
+	return &v.Aid
+}
+
+// GetByOrigin returns ByOrigin, or nil if there is none.
+func (v *Counts) GetByOrigin() *OriginCounts {
+	if v == nil {
+		return nil
+	}
+	return &v.ByOrigin
+}
+
+// GetCountries returns Countries, or 0 if there is none.
+func (v *Counts) GetCountries() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Countries
+}
+
+// GetDatasets returns Datasets, or 0 if there is none.
+func (v *Counts) GetDatasets() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Datasets
+}
+
+// GetIndicators returns Indicators, or 0 if there is none.
+func (v *Counts) GetIndicators() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Indicators
+}
+
+// GetPublishers returns Publishers, or 0 if there is none.
+func (v *Counts) GetPublishers() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Publishers
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Counts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -556,6 +1305,30 @@ type CoverageBare struct {
 	Window  *TimeWindow `json:"window,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *CoverageBare) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetHasData returns HasData, or false if there is none.
+func (v *CoverageBare) GetHasData() bool {
+	if v == nil {
+		return false
+	}
+	return v.HasData
+}
+
+// GetWindow returns Window, or nil if there is none.
+func (v *CoverageBare) GetWindow() *TimeWindow {
+	if v == nil {
+		return nil
+	}
+	return v.Window
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -577,6 +1350,38 @@ type CoverageBreadth struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *CoverageBreadth) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetDimensions returns Dimensions, or nil if there is none.
+func (v *CoverageBreadth) GetDimensions() []BreadthDim {
+	if v == nil {
+		return nil
+	}
+	return v.Dimensions
+}
+
+// GetHasData returns HasData, or false if there is none.
+func (v *CoverageBreadth) GetHasData() bool {
+	if v == nil {
+		return false
+	}
+	return v.HasData
+}
+
+// GetWindow returns Window, or nil if there is none.
+func (v *CoverageBreadth) GetWindow() *TimeWindow {
+	if v == nil {
+		return nil
+	}
+	return v.Window
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v CoverageBreadth) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -596,6 +1401,54 @@ type CoverageExact struct {
 	Window           *TimeWindow                      `json:"window,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *CoverageExact) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetDimensions returns Dimensions, or nil if there is none.
+func (v *CoverageExact) GetDimensions() []BreadthDim {
+	if v == nil {
+		return nil
+	}
+	return v.Dimensions
+}
+
+// GetEvidence returns Evidence, or "" if there is none.
+func (v *CoverageExact) GetEvidence() CoverageExactEvidence {
+	if v == nil {
+		return ""
+	}
+	return v.Evidence.Value()
+}
+
+// GetHasData returns HasData, or false if there is none.
+func (v *CoverageExact) GetHasData() bool {
+	if v == nil {
+		return false
+	}
+	return v.HasData
+}
+
+// GetObservationCount returns ObservationCount, or 0 if there is none.
+func (v *CoverageExact) GetObservationCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.ObservationCount
+}
+
+// GetWindow returns Window, or nil if there is none.
+func (v *CoverageExact) GetWindow() *TimeWindow {
+	if v == nil {
+		return nil
+	}
+	return v.Window
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -633,6 +1486,30 @@ type DatasetResubmitInput struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *DatasetResubmitInput) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetEntries returns Entries, or nil if there is none.
+func (v *DatasetResubmitInput) GetEntries() []DatasetResubmitInputEntry {
+	if v == nil {
+		return nil
+	}
+	return v.Entries
+}
+
+// GetRawQuery returns RawQuery, or "" if there is none.
+func (v *DatasetResubmitInput) GetRawQuery() string {
+	if v == nil {
+		return ""
+	}
+	return v.RawQuery.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v DatasetResubmitInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -643,6 +1520,7 @@ func (v *DatasetResubmitInput) UnmarshalJSON(data []byte) error { return codec.U
 // [*ResubmitIdentityEntry], [*ResubmitCandidatesEntry], [*ResubmitPlaceholderEntry],
 // [*ResubmitParsedEntry] or [*Unknown]. The member "entry_kind" tells them apart.
 type DatasetResubmitInputEntry interface {
+	GetEntryKind() string
 	isDatasetResubmitInputEntry()
 }
 
@@ -658,6 +1536,22 @@ type DateRange struct {
 	Start codec.Opt[string] `json:"start,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetEnd returns End, or "" if there is none.
+func (v *DateRange) GetEnd() string {
+	if v == nil {
+		return ""
+	}
+	return v.End.Value()
+}
+
+// GetStart returns Start, or "" if there is none.
+func (v *DateRange) GetStart() string {
+	if v == nil {
+		return ""
+	}
+	return v.Start.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -678,6 +1572,54 @@ type DeclinedAnswer struct {
 	Scope         ScopeOutput          `json:"scope"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *DeclinedAnswer) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *DeclinedAnswer) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetDiagnostics returns Diagnostics, or nil if there is none.
+func (v *DeclinedAnswer) GetDiagnostics() *Diagnostics {
+	if v == nil {
+		return nil
+	}
+	return &v.Diagnostics
+}
+
+// GetQueryEcho returns QueryEcho, or nil if there is none.
+func (v *DeclinedAnswer) GetQueryEcho() *QueryEcho {
+	if v == nil {
+		return nil
+	}
+	return &v.QueryEcho
+}
+
+// GetReason returns Reason, or "" if there is none.
+func (v *DeclinedAnswer) GetReason() DeclinedAnswerReason {
+	if v == nil {
+		return ""
+	}
+	return v.Reason
+}
+
+// GetScope returns Scope, or nil if there is none.
+func (v *DeclinedAnswer) GetScope() *ScopeOutput {
+	if v == nil {
+		return nil
+	}
+	return &v.Scope
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -725,6 +1667,110 @@ type DefinitePart struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetStatus returns Status, or "" if there is none.
+func (v *DefinitePart) GetStatus() string {
+	if v == nil {
+		return ""
+	}
+	return v.Status
+}
+
+// GetAssumptions returns Assumptions, or nil if there is none.
+func (v *DefinitePart) GetAssumptions() []Assumption {
+	if v == nil {
+		return nil
+	}
+	return v.Assumptions
+}
+
+// GetDepartures returns Departures, or nil if there is none.
+func (v *DefinitePart) GetDepartures() []Departure {
+	if v == nil {
+		return nil
+	}
+	return v.Departures
+}
+
+// GetEntityRefs returns EntityRefs, or nil if there is none.
+func (v *DefinitePart) GetEntityRefs() []EntityRefs {
+	if v == nil {
+		return nil
+	}
+	return v.EntityRefs
+}
+
+// GetOperations returns Operations, or nil if there is none.
+func (v *DefinitePart) GetOperations() []Operation {
+	if v == nil {
+		return nil
+	}
+	return v.Operations
+}
+
+// GetRenderedSentence returns RenderedSentence, or "" if there is none.
+func (v *DefinitePart) GetRenderedSentence() string {
+	if v == nil {
+		return ""
+	}
+	return v.RenderedSentence.Value()
+}
+
+// GetRestatement returns Restatement, or nil if there is none.
+func (v *DefinitePart) GetRestatement() *ParsedPart {
+	if v == nil {
+		return nil
+	}
+	return v.Restatement
+}
+
+// GetSentencePlan returns SentencePlan, or nil if there is none.
+func (v *DefinitePart) GetSentencePlan() []SentenceToken {
+	if v == nil {
+		return nil
+	}
+	return v.SentencePlan
+}
+
+// GetSeparate returns Separate, or false if there is none.
+func (v *DefinitePart) GetSeparate() bool {
+	if v == nil {
+		return false
+	}
+	return v.Separate.Value()
+}
+
+// GetSpec returns Spec, or nil if there is none.
+func (v *DefinitePart) GetSpec() *Spec {
+	if v == nil {
+		return nil
+	}
+	return &v.Spec
+}
+
+// GetTimingMS returns TimingMS, or nil if there is none.
+func (v *DefinitePart) GetTimingMS() *Timing {
+	if v == nil {
+		return nil
+	}
+	return v.TimingMS
+}
+
+// GetVariableText returns VariableText, or "" if there is none.
+func (v *DefinitePart) GetVariableText() string {
+	if v == nil {
+		return ""
+	}
+	return v.VariableText.Value()
+}
+
+// GetWarnings returns Warnings, or nil if there is none.
+func (v *DefinitePart) GetWarnings() []Warning {
+	if v == nil {
+		return nil
+	}
+	return v.Warnings
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v DefinitePart) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -741,6 +1787,46 @@ type Departure struct {
 	Text string `json:"text"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAsked returns Asked, or "" if there is none.
+func (v *Departure) GetAsked() string {
+	if v == nil {
+		return ""
+	}
+	return v.Asked.Value()
+}
+
+// GetBindingRef returns BindingRef, or "" if there is none.
+func (v *Departure) GetBindingRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.BindingRef.Value()
+}
+
+// GetCode returns Code, or "" if there is none.
+func (v *Departure) GetCode() DepartureCode {
+	if v == nil {
+		return ""
+	}
+	return v.Code
+}
+
+// GetShown returns Shown, or "" if there is none.
+func (v *Departure) GetShown() string {
+	if v == nil {
+		return ""
+	}
+	return v.Shown.Value()
+}
+
+// GetText returns Text, or "" if there is none.
+func (v *Departure) GetText() string {
+	if v == nil {
+		return ""
+	}
+	return v.Text
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -812,6 +1898,54 @@ type Diagnostics struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetEngineBuild returns EngineBuild, or "" if there is none.
+func (v *Diagnostics) GetEngineBuild() string {
+	if v == nil {
+		return ""
+	}
+	return v.EngineBuild
+}
+
+// GetLlmUsage returns LlmUsage, or nil if there is none.
+func (v *Diagnostics) GetLlmUsage() map[string]int64 {
+	if v == nil {
+		return nil
+	}
+	return v.LlmUsage
+}
+
+// GetTimedOut returns TimedOut, or false if there is none.
+func (v *Diagnostics) GetTimedOut() bool {
+	if v == nil {
+		return false
+	}
+	return v.TimedOut.Value()
+}
+
+// GetTimingMS returns TimingMS, or nil if there is none.
+func (v *Diagnostics) GetTimingMS() *Timing {
+	if v == nil {
+		return nil
+	}
+	return v.TimingMS
+}
+
+// GetTraceID returns TraceID, or "" if there is none.
+func (v *Diagnostics) GetTraceID() string {
+	if v == nil {
+		return ""
+	}
+	return v.TraceID
+}
+
+// GetWarnings returns Warnings, or nil if there is none.
+func (v *Diagnostics) GetWarnings() []Warning {
+	if v == nil {
+		return nil
+	}
+	return v.Warnings
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Diagnostics) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -829,6 +1963,46 @@ type DownloadFacts struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetLicence returns Licence, or nil if there is none.
+func (v *DownloadFacts) GetLicence() *DownloadLicence {
+	if v == nil {
+		return nil
+	}
+	return v.Licence
+}
+
+// GetRows returns Rows, or 0 if there is none.
+func (v *DownloadFacts) GetRows() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Rows.Value()
+}
+
+// GetRowsExact returns RowsExact, or false if there is none.
+func (v *DownloadFacts) GetRowsExact() bool {
+	if v == nil {
+		return false
+	}
+	return v.RowsExact
+}
+
+// GetSeries returns Series, or 0 if there is none.
+func (v *DownloadFacts) GetSeries() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Series.Value()
+}
+
+// GetWindow returns Window, or nil if there is none.
+func (v *DownloadFacts) GetWindow() *TimeWindow {
+	if v == nil {
+		return nil
+	}
+	return v.Window
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v DownloadFacts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -840,6 +2014,14 @@ type DownloadLicence struct {
 	Label string `json:"label"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *DownloadLicence) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -856,6 +2038,30 @@ type DroppedEntry struct {
 	Entry Entry                       `json:"entry"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCause returns Cause, or "" if there is none.
+func (v *DroppedEntry) GetCause() string {
+	if v == nil {
+		return ""
+	}
+	return v.Cause
+}
+
+// GetCode returns Code, or "" if there is none.
+func (v *DroppedEntry) GetCode() DroppedEntryCode {
+	if v == nil {
+		return ""
+	}
+	return v.Code.Value()
+}
+
+// GetEntry returns Entry, or nil if there is none.
+func (v *DroppedEntry) GetEntry() *Entry {
+	if v == nil {
+		return nil
+	}
+	return &v.Entry
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -891,6 +2097,30 @@ type EntitiesBinding struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *EntitiesBinding) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetAdd returns Add, or nil if there is none.
+func (v *EntitiesBinding) GetAdd() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Add
+}
+
+// GetRole returns Role, or "" if there is none.
+func (v *EntitiesBinding) GetRole() RoleAxis {
+	if v == nil {
+		return ""
+	}
+	return v.Role
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v EntitiesBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -920,6 +2150,94 @@ type EntityGroup struct {
 	WholeOf []EntityGroupWholeOfItem `json:"whole_of,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetEntityType returns EntityType, or "" if there is none.
+func (v *EntityGroup) GetEntityType() string {
+	if v == nil {
+		return ""
+	}
+	return v.EntityType.Value()
+}
+
+// GetGroupID returns GroupID, or "" if there is none.
+func (v *EntityGroup) GetGroupID() string {
+	if v == nil {
+		return ""
+	}
+	return v.GroupID.Value()
+}
+
+// GetHoldsMultilaterals returns HoldsMultilaterals, or false if there is none.
+func (v *EntityGroup) GetHoldsMultilaterals() bool {
+	if v == nil {
+		return false
+	}
+	return v.HoldsMultilaterals.Value()
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *EntityGroup) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetLeftOut returns LeftOut, or nil if there is none.
+func (v *EntityGroup) GetLeftOut() []string {
+	if v == nil {
+		return nil
+	}
+	return v.LeftOut
+}
+
+// GetMembers returns Members, or nil if there is none.
+func (v *EntityGroup) GetMembers() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Members
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *EntityGroup) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref.Value()
+}
+
+// GetSideClasses returns SideClasses, or nil if there is none.
+func (v *EntityGroup) GetSideClasses() []EntityGroupSideClass {
+	if v == nil {
+		return nil
+	}
+	return v.SideClasses
+}
+
+// GetSumDiffers returns SumDiffers, or false if there is none.
+func (v *EntityGroup) GetSumDiffers() bool {
+	if v == nil {
+		return false
+	}
+	return v.SumDiffers.Value()
+}
+
+// GetTotal returns Total, or "" if there is none.
+func (v *EntityGroup) GetTotal() string {
+	if v == nil {
+		return ""
+	}
+	return v.Total.Value()
+}
+
+// GetWholeOf returns WholeOf, or nil if there is none.
+func (v *EntityGroup) GetWholeOf() []EntityGroupWholeOfItem {
+	if v == nil {
+		return nil
+	}
+	return v.WholeOf
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -985,6 +2303,46 @@ type EntityOptions struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetEntityRef returns EntityRef, or "" if there is none.
+func (v *EntityOptions) GetEntityRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.EntityRef.Value()
+}
+
+// GetOptions returns Options, or nil if there is none.
+func (v *EntityOptions) GetOptions() []SlotOption {
+	if v == nil {
+		return nil
+	}
+	return v.Options
+}
+
+// GetRole returns Role, or "" if there is none.
+func (v *EntityOptions) GetRole() RoleAxis {
+	if v == nil {
+		return ""
+	}
+	return v.Role
+}
+
+// GetSource returns Source, or "" if there is none.
+func (v *EntityOptions) GetSource() EntityOptionsSource {
+	if v == nil {
+		return ""
+	}
+	return v.Source
+}
+
+// GetTruncated returns Truncated, or false if there is none.
+func (v *EntityOptions) GetTruncated() bool {
+	if v == nil {
+		return false
+	}
+	return v.Truncated
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v EntityOptions) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1016,6 +2374,22 @@ type EntityRefs struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetRefs returns Refs, or nil if there is none.
+func (v *EntityRefs) GetRefs() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Refs
+}
+
+// GetText returns Text, or "" if there is none.
+func (v *EntityRefs) GetText() string {
+	if v == nil {
+		return ""
+	}
+	return v.Text
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v EntityRefs) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1033,6 +2407,46 @@ type Entry struct {
 	Provenance EntryProvenance `json:"provenance"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAxis returns Axis, or "" if there is none.
+func (v *Entry) GetAxis() EntryAxis {
+	if v == nil {
+		return ""
+	}
+	return v.Axis
+}
+
+// GetConcept returns Concept, or "" if there is none.
+func (v *Entry) GetConcept() string {
+	if v == nil {
+		return ""
+	}
+	return v.Concept.Value()
+}
+
+// GetOptionID returns OptionID, or "" if there is none.
+func (v *Entry) GetOptionID() string {
+	if v == nil {
+		return ""
+	}
+	return v.OptionID
+}
+
+// GetOrigin returns Origin, or nil if there is none.
+func (v *Entry) GetOrigin() EntryOrigin {
+	if v == nil {
+		return nil
+	}
+	return v.Origin
+}
+
+// GetProvenance returns Provenance, or "" if there is none.
+func (v *Entry) GetProvenance() EntryProvenance {
+	if v == nil {
+		return ""
+	}
+	return v.Provenance
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1068,6 +2482,7 @@ func (v EntryAxis) Known() bool { return slices.Contains(EntryAxisValues(), v) }
 // EntryOrigin is a value of Entry.Origin. It holds [*TextOrigin], [*ChoiceOrigin] or [*Unknown]. The
 // member "kind" tells them apart.
 type EntryOrigin interface {
+	GetKind() string
 	isEntryOrigin()
 }
 
@@ -1100,6 +2515,14 @@ type Expansion struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAdded returns Added, or nil if there is none.
+func (v *Expansion) GetAdded() []GraphRef {
+	if v == nil {
+		return nil
+	}
+	return v.Added
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Expansion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1114,6 +2537,38 @@ type FacetOptions struct {
 	Truncated bool               `json:"truncated"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAxis returns Axis, or "" if there is none.
+func (v *FacetOptions) GetAxis() string {
+	if v == nil {
+		return ""
+	}
+	return v.Axis
+}
+
+// GetOptions returns Options, or nil if there is none.
+func (v *FacetOptions) GetOptions() []SlotOption {
+	if v == nil {
+		return nil
+	}
+	return v.Options
+}
+
+// GetSource returns Source, or "" if there is none.
+func (v *FacetOptions) GetSource() FacetOptionsSource {
+	if v == nil {
+		return ""
+	}
+	return v.Source
+}
+
+// GetTruncated returns Truncated, or false if there is none.
+func (v *FacetOptions) GetTruncated() bool {
+	if v == nil {
+		return false
+	}
+	return v.Truncated
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1169,6 +2624,22 @@ type GraphRef struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetLabel returns Label, or "" if there is none.
+func (v *GraphRef) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *GraphRef) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v GraphRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1189,6 +2660,62 @@ type Headline struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetNamedWindow returns NamedWindow, or nil if there is none.
+func (v *Headline) GetNamedWindow() *TimeWindow {
+	if v == nil {
+		return nil
+	}
+	return v.NamedWindow
+}
+
+// GetObservations returns Observations, or 0 if there is none.
+func (v *Headline) GetObservations() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Observations
+}
+
+// GetRecentYears returns RecentYears, or nil if there is none.
+func (v *Headline) GetRecentYears() []HeadlineYear {
+	if v == nil {
+		return nil
+	}
+	return v.RecentYears
+}
+
+// GetRoleCounts returns RoleCounts, or nil if there is none.
+func (v *Headline) GetRoleCounts() map[string]int64 {
+	if v == nil {
+		return nil
+	}
+	return v.RoleCounts
+}
+
+// GetSeries returns Series, or 0 if there is none.
+func (v *Headline) GetSeries() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Series
+}
+
+// GetYear returns Year, or 0 if there is none.
+func (v *Headline) GetYear() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Year
+}
+
+// GetYearNamed returns YearNamed, or false if there is none.
+func (v *Headline) GetYearNamed() bool {
+	if v == nil {
+		return false
+	}
+	return v.YearNamed
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Headline) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1203,6 +2730,38 @@ type HeadlineYear struct {
 	Year         int64            `json:"year"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetObservations returns Observations, or 0 if there is none.
+func (v *HeadlineYear) GetObservations() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Observations
+}
+
+// GetRoleCounts returns RoleCounts, or nil if there is none.
+func (v *HeadlineYear) GetRoleCounts() map[string]int64 {
+	if v == nil {
+		return nil
+	}
+	return v.RoleCounts
+}
+
+// GetSeries returns Series, or 0 if there is none.
+func (v *HeadlineYear) GetSeries() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Series
+}
+
+// GetYear returns Year, or 0 if there is none.
+func (v *HeadlineYear) GetYear() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Year
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1222,6 +2781,22 @@ type IdentityBindingExact struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetState returns State, or "" if there is none.
+func (v *IdentityBindingExact) GetState() string {
+	if v == nil {
+		return ""
+	}
+	return v.State
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *IdentityBindingExact) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v IdentityBindingExact) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1239,6 +2814,22 @@ type IdentityBindingSet struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetState returns State, or "" if there is none.
+func (v *IdentityBindingSet) GetState() string {
+	if v == nil {
+		return ""
+	}
+	return v.State
+}
+
+// GetRefs returns Refs, or nil if there is none.
+func (v *IdentityBindingSet) GetRefs() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Refs
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v IdentityBindingSet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1252,6 +2843,14 @@ type IdentityBindingUnbound struct {
 	State string `json:"state,omitzero" const:"unbound"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetState returns State, or "" if there is none.
+func (v *IdentityBindingUnbound) GetState() string {
+	if v == nil {
+		return ""
+	}
+	return v.State
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1273,6 +2872,22 @@ type IdentityBindingValue struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetState returns State, or "" if there is none.
+func (v *IdentityBindingValue) GetState() string {
+	if v == nil {
+		return ""
+	}
+	return v.State
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *IdentityBindingValue) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v IdentityBindingValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1285,6 +2900,14 @@ type IdentityCurrencyRole struct {
 	Role IdentityCurrencyRoleRole `json:"role"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetRole returns Role, or "" if there is none.
+func (v *IdentityCurrencyRole) GetRole() IdentityCurrencyRoleRole {
+	if v == nil {
+		return ""
+	}
+	return v.Role
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1327,6 +2950,22 @@ type IdentityFacetValueAbsent struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetState returns State, or "" if there is none.
+func (v *IdentityFacetValueAbsent) GetState() string {
+	if v == nil {
+		return ""
+	}
+	return v.State
+}
+
+// GetRef returns Ref, or the zero value if there is none.
+func (v *IdentityFacetValueAbsent) GetRef() codec.Nothing {
+	if v == nil {
+		return codec.Nothing{}
+	}
+	return v.Ref.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v IdentityFacetValueAbsent) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1343,6 +2982,22 @@ type IdentityFacetValueRequest struct {
 	Request IdentityUnitRequest `json:"request"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetState returns State, or "" if there is none.
+func (v *IdentityFacetValueRequest) GetState() string {
+	if v == nil {
+		return ""
+	}
+	return v.State
+}
+
+// GetRequest returns Request, or nil if there is none.
+func (v *IdentityFacetValueRequest) GetRequest() *IdentityUnitRequest {
+	if v == nil {
+		return nil
+	}
+	return &v.Request
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1362,6 +3017,14 @@ type IdentityShapeDenominatorRef struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetRef returns Ref, or "" if there is none.
+func (v *IdentityShapeDenominatorRef) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v IdentityShapeDenominatorRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1377,6 +3040,14 @@ type IdentityShapeDenominatorUnresolved struct {
 	Unresolved bool `json:"unresolved,omitzero" const:"true"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetUnresolved returns Unresolved, or false if there is none.
+func (v *IdentityShapeDenominatorUnresolved) GetUnresolved() bool {
+	if v == nil {
+		return false
+	}
+	return v.Unresolved
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1396,6 +3067,22 @@ type IdentityShapePin struct {
 	ID string `json:"id"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *IdentityShapePin) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetID returns ID, or "" if there is none.
+func (v *IdentityShapePin) GetID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ID
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1420,6 +3107,54 @@ type IdentityShapeSchema struct {
 	StatType codec.Opt[string] `json:"stat_type,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *IdentityShapeSchema) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetMeasuredProperty returns MeasuredProperty, or "" if there is none.
+func (v *IdentityShapeSchema) GetMeasuredProperty() string {
+	if v == nil {
+		return ""
+	}
+	return v.MeasuredProperty.Value()
+}
+
+// GetMeasurementDenominator returns MeasurementDenominator, or nil if there is none.
+func (v *IdentityShapeSchema) GetMeasurementDenominator() IdentityShapeSchemaMeasurementDenominator {
+	if v == nil {
+		return nil
+	}
+	return v.MeasurementDenominator
+}
+
+// GetMeasurementQualifier returns MeasurementQualifier, or "" if there is none.
+func (v *IdentityShapeSchema) GetMeasurementQualifier() string {
+	if v == nil {
+		return ""
+	}
+	return v.MeasurementQualifier.Value()
+}
+
+// GetPopulationType returns PopulationType, or "" if there is none.
+func (v *IdentityShapeSchema) GetPopulationType() string {
+	if v == nil {
+		return ""
+	}
+	return v.PopulationType.Value()
+}
+
+// GetStatType returns StatType, or "" if there is none.
+func (v *IdentityShapeSchema) GetStatType() string {
+	if v == nil {
+		return ""
+	}
+	return v.StatType.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1448,6 +3183,22 @@ type IdentitySlot struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetBinding returns Binding, or nil if there is none.
+func (v *IdentitySlot) GetBinding() IdentitySlotBinding {
+	if v == nil {
+		return nil
+	}
+	return v.Binding
+}
+
+// GetProperty returns Property, or "" if there is none.
+func (v *IdentitySlot) GetProperty() string {
+	if v == nil {
+		return ""
+	}
+	return v.Property
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v IdentitySlot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1458,6 +3209,7 @@ func (v *IdentitySlot) UnmarshalJSON(data []byte) error { return codec.Unmarshal
 // [*IdentityBindingSet], [*IdentityBindingUnbound], [*IdentityBindingExact] or [*Unknown]. The member
 // "state" tells them apart.
 type IdentitySlotBinding interface {
+	GetState() string
 	isIdentitySlotBinding()
 }
 
@@ -1476,6 +3228,30 @@ type IdentityUnitRequest struct {
 	Prices   IdentityUnitRequestPrices   `json:"prices"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetBaseYear returns BaseYear, or 0 if there is none.
+func (v *IdentityUnitRequest) GetBaseYear() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.BaseYear.Value()
+}
+
+// GetCurrency returns Currency, or nil if there is none.
+func (v *IdentityUnitRequest) GetCurrency() IdentityUnitRequestCurrency {
+	if v == nil {
+		return nil
+	}
+	return v.Currency
+}
+
+// GetPrices returns Prices, or "" if there is none.
+func (v *IdentityUnitRequest) GetPrices() IdentityUnitRequestPrices {
+	if v == nil {
+		return ""
+	}
+	return v.Prices
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1522,6 +3298,14 @@ type IdentityWindowAll struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *IdentityWindowAll) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v IdentityWindowAll) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1535,6 +3319,14 @@ type IdentityWindowLatest struct {
 	Kind string `json:"kind,omitzero" const:"latest"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *IdentityWindowLatest) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1556,6 +3348,30 @@ type IdentityWindowRange struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *IdentityWindowRange) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetEndYear returns EndYear, or 0 if there is none.
+func (v *IdentityWindowRange) GetEndYear() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.EndYear.Value()
+}
+
+// GetStartYear returns StartYear, or 0 if there is none.
+func (v *IdentityWindowRange) GetStartYear() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.StartYear.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v IdentityWindowRange) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1571,6 +3387,38 @@ type LedgerStep struct {
 	Revision int64 `json:"revision"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetApplied returns Applied, or nil if there is none.
+func (v *LedgerStep) GetApplied() *Entry {
+	if v == nil {
+		return nil
+	}
+	return &v.Applied
+}
+
+// GetAxis returns Axis, or "" if there is none.
+func (v *LedgerStep) GetAxis() LedgerStepAxis {
+	if v == nil {
+		return ""
+	}
+	return v.Axis
+}
+
+// GetPrior returns Prior, or nil if there is none.
+func (v *LedgerStep) GetPrior() *Entry {
+	if v == nil {
+		return nil
+	}
+	return v.Prior
+}
+
+// GetRevision returns Revision, or 0 if there is none.
+func (v *LedgerStep) GetRevision() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Revision
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1611,6 +3459,22 @@ type MeasureAxisValue struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAxis returns Axis, or "" if there is none.
+func (v *MeasureAxisValue) GetAxis() string {
+	if v == nil {
+		return ""
+	}
+	return v.Axis
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *MeasureAxisValue) GetValue() *GraphRef {
+	if v == nil {
+		return nil
+	}
+	return &v.Value
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v MeasureAxisValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1625,6 +3489,38 @@ type NearestRealSpec struct {
 	SpecID     string         `json:"spec_id"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetDefinition returns Definition, or nil if there is none.
+func (v *NearestRealSpec) GetDefinition() *SpecDefinition {
+	if v == nil {
+		return nil
+	}
+	return &v.Definition
+}
+
+// GetRelaxation returns Relaxation, or nil if there is none.
+func (v *NearestRealSpec) GetRelaxation() *Relaxation {
+	if v == nil {
+		return nil
+	}
+	return &v.Relaxation
+}
+
+// GetResolved returns Resolved, or nil if there is none.
+func (v *NearestRealSpec) GetResolved() *ResolvedSpec {
+	if v == nil {
+		return nil
+	}
+	return &v.Resolved
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *NearestRealSpec) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1658,6 +3554,142 @@ type NoData struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAlternateMatch returns AlternateMatch, or nil if there is none.
+func (v *NoData) GetAlternateMatch() *Spec {
+	if v == nil {
+		return nil
+	}
+	return v.AlternateMatch
+}
+
+// GetAmbiguousEntities returns AmbiguousEntities, or nil if there is none.
+func (v *NoData) GetAmbiguousEntities() []AmbiguousEntityGroup {
+	if v == nil {
+		return nil
+	}
+	return v.AmbiguousEntities
+}
+
+// GetAmbiguousSources returns AmbiguousSources, or nil if there is none.
+func (v *NoData) GetAmbiguousSources() []AmbiguousSourceGroup {
+	if v == nil {
+		return nil
+	}
+	return v.AmbiguousSources
+}
+
+// GetCategory returns Category, or "" if there is none.
+func (v *NoData) GetCategory() NoDataCategory {
+	if v == nil {
+		return ""
+	}
+	return v.Category.Value()
+}
+
+// GetCause returns Cause, or nil if there is none.
+func (v *NoData) GetCause() *Cause {
+	if v == nil {
+		return nil
+	}
+	return v.Cause
+}
+
+// GetDenominator returns Denominator, or nil if there is none.
+func (v *NoData) GetDenominator() *NoDataDenominator {
+	if v == nil {
+		return nil
+	}
+	return v.Denominator
+}
+
+// GetElectedCount returns ElectedCount, or 0 if there is none.
+func (v *NoData) GetElectedCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.ElectedCount.Value()
+}
+
+// GetEntityTerms returns EntityTerms, or nil if there is none.
+func (v *NoData) GetEntityTerms() []string {
+	if v == nil {
+		return nil
+	}
+	return v.EntityTerms
+}
+
+// GetFlaggedMatch returns FlaggedMatch, or nil if there is none.
+func (v *NoData) GetFlaggedMatch() *Spec {
+	if v == nil {
+		return nil
+	}
+	return v.FlaggedMatch
+}
+
+// GetGate returns Gate, or "" if there is none.
+func (v *NoData) GetGate() NoDataGate {
+	if v == nil {
+		return ""
+	}
+	return v.Gate.Value()
+}
+
+// GetMessage returns Message, or "" if there is none.
+func (v *NoData) GetMessage() string {
+	if v == nil {
+		return ""
+	}
+	return v.Message.Value()
+}
+
+// GetNearestReal returns NearestReal, or nil if there is none.
+func (v *NoData) GetNearestReal() []NearestRealSpec {
+	if v == nil {
+		return nil
+	}
+	return v.NearestReal
+}
+
+// GetOptions returns Options, or nil if there is none.
+func (v *NoData) GetOptions() []NoDataOption {
+	if v == nil {
+		return nil
+	}
+	return v.Options
+}
+
+// GetReason returns Reason, or "" if there is none.
+func (v *NoData) GetReason() NoDataReason {
+	if v == nil {
+		return ""
+	}
+	return v.Reason
+}
+
+// GetSourceTerms returns SourceTerms, or nil if there is none.
+func (v *NoData) GetSourceTerms() []string {
+	if v == nil {
+		return nil
+	}
+	return v.SourceTerms
+}
+
+// GetUnboundQualifiers returns UnboundQualifiers, or nil if there is none.
+func (v *NoData) GetUnboundQualifiers() []ResolvedQualifier {
+	if v == nil {
+		return nil
+	}
+	return v.UnboundQualifiers
+}
+
+// GetUnitAlternatives returns UnitAlternatives, or nil if there is none.
+func (v *NoData) GetUnitAlternatives() []UnitAlternative {
+	if v == nil {
+		return nil
+	}
+	return v.UnitAlternatives
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v NoData) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1687,6 +3719,22 @@ type NoDataDenominator struct {
 	Found *GraphRef `json:"found,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAsked returns Asked, or nil if there is none.
+func (v *NoDataDenominator) GetAsked() *GraphRef {
+	if v == nil {
+		return nil
+	}
+	return v.Asked
+}
+
+// GetFound returns Found, or nil if there is none.
+func (v *NoDataDenominator) GetFound() *GraphRef {
+	if v == nil {
+		return nil
+	}
+	return v.Found
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1728,6 +3776,38 @@ type NoDataOption struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDataQuery returns DataQuery, or nil if there is none.
+func (v *NoDataOption) GetDataQuery() *ParsedInput {
+	if v == nil {
+		return nil
+	}
+	return &v.DataQuery
+}
+
+// GetEntityChoice returns EntityChoice, or 0 if there is none.
+func (v *NoDataOption) GetEntityChoice() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.EntityChoice.Value()
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *NoDataOption) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetMentions returns Mentions, or nil if there is none.
+func (v *NoDataOption) GetMentions() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Mentions
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v NoDataOption) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1754,6 +3834,110 @@ type NoDataPart struct {
 	Warnings     []Warning         `json:"warnings,omitzero"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetStatus returns Status, or "" if there is none.
+func (v *NoDataPart) GetStatus() string {
+	if v == nil {
+		return ""
+	}
+	return v.Status
+}
+
+// GetAssumptions returns Assumptions, or nil if there is none.
+func (v *NoDataPart) GetAssumptions() []Assumption {
+	if v == nil {
+		return nil
+	}
+	return v.Assumptions
+}
+
+// GetDepartures returns Departures, or nil if there is none.
+func (v *NoDataPart) GetDepartures() []Departure {
+	if v == nil {
+		return nil
+	}
+	return v.Departures
+}
+
+// GetEntityRefs returns EntityRefs, or nil if there is none.
+func (v *NoDataPart) GetEntityRefs() []EntityRefs {
+	if v == nil {
+		return nil
+	}
+	return v.EntityRefs
+}
+
+// GetNoData returns NoData, or nil if there is none.
+func (v *NoDataPart) GetNoData() *NoData {
+	if v == nil {
+		return nil
+	}
+	return &v.NoData
+}
+
+// GetOperations returns Operations, or nil if there is none.
+func (v *NoDataPart) GetOperations() []Operation {
+	if v == nil {
+		return nil
+	}
+	return v.Operations
+}
+
+// GetRenderedSentence returns RenderedSentence, or "" if there is none.
+func (v *NoDataPart) GetRenderedSentence() string {
+	if v == nil {
+		return ""
+	}
+	return v.RenderedSentence.Value()
+}
+
+// GetRestatement returns Restatement, or nil if there is none.
+func (v *NoDataPart) GetRestatement() *ParsedPart {
+	if v == nil {
+		return nil
+	}
+	return v.Restatement
+}
+
+// GetSentencePlan returns SentencePlan, or nil if there is none.
+func (v *NoDataPart) GetSentencePlan() []SentenceToken {
+	if v == nil {
+		return nil
+	}
+	return v.SentencePlan
+}
+
+// GetSeparate returns Separate, or false if there is none.
+func (v *NoDataPart) GetSeparate() bool {
+	if v == nil {
+		return false
+	}
+	return v.Separate.Value()
+}
+
+// GetTimingMS returns TimingMS, or nil if there is none.
+func (v *NoDataPart) GetTimingMS() *Timing {
+	if v == nil {
+		return nil
+	}
+	return v.TimingMS
+}
+
+// GetVariableText returns VariableText, or "" if there is none.
+func (v *NoDataPart) GetVariableText() string {
+	if v == nil {
+		return ""
+	}
+	return v.VariableText.Value()
+}
+
+// GetWarnings returns Warnings, or nil if there is none.
+func (v *NoDataPart) GetWarnings() []Warning {
+	if v == nil {
+		return nil
+	}
+	return v.Warnings
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1830,6 +4014,22 @@ type OpenAxisValueCount struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCount returns Count, or 0 if there is none.
+func (v *OpenAxisValueCount) GetCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Count
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *OpenAxisValueCount) GetValue() *GraphRef {
+	if v == nil {
+		return nil
+	}
+	return &v.Value
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v OpenAxisValueCount) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1846,6 +4046,54 @@ type OpenConstraintAxisFact struct {
 	Varies          bool                 `json:"varies"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetDistinctCount returns DistinctCount, or 0 if there is none.
+func (v *OpenConstraintAxisFact) GetDistinctCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.DistinctCount
+}
+
+// GetProperty returns Property, or "" if there is none.
+func (v *OpenConstraintAxisFact) GetProperty() string {
+	if v == nil {
+		return ""
+	}
+	return v.Property
+}
+
+// GetUndeclaredCount returns UndeclaredCount, or 0 if there is none.
+func (v *OpenConstraintAxisFact) GetUndeclaredCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.UndeclaredCount
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *OpenConstraintAxisFact) GetValue() *GraphRef {
+	if v == nil {
+		return nil
+	}
+	return v.Value
+}
+
+// GetValues returns Values, or nil if there is none.
+func (v *OpenConstraintAxisFact) GetValues() []OpenAxisValueCount {
+	if v == nil {
+		return nil
+	}
+	return v.Values
+}
+
+// GetVaries returns Varies, or false if there is none.
+func (v *OpenConstraintAxisFact) GetVaries() bool {
+	if v == nil {
+		return false
+	}
+	return v.Varies
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1867,6 +4115,38 @@ type Operation struct {
 	Verb       OperationVerb    `json:"verb"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetOver returns Over, or "" if there is none.
+func (v *Operation) GetOver() OperationOver {
+	if v == nil {
+		return ""
+	}
+	return v.Over.Value()
+}
+
+// GetPhrase returns Phrase, or "" if there is none.
+func (v *Operation) GetPhrase() string {
+	if v == nil {
+		return ""
+	}
+	return v.Phrase
+}
+
+// GetTargetYear returns TargetYear, or 0 if there is none.
+func (v *Operation) GetTargetYear() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.TargetYear.Value()
+}
+
+// GetVerb returns Verb, or "" if there is none.
+func (v *Operation) GetVerb() OperationVerb {
+	if v == nil {
+		return ""
+	}
+	return v.Verb
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -1942,6 +4222,38 @@ type Option struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAvailability returns Availability, or nil if there is none.
+func (v *Option) GetAvailability() *OptionAvailability {
+	if v == nil {
+		return nil
+	}
+	return &v.Availability
+}
+
+// GetBinding returns Binding, or nil if there is none.
+func (v *Option) GetBinding() OptionBinding {
+	if v == nil {
+		return nil
+	}
+	return v.Binding
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *Option) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetOptionID returns OptionID, or "" if there is none.
+func (v *Option) GetOptionID() string {
+	if v == nil {
+		return ""
+	}
+	return v.OptionID
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Option) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -1956,6 +4268,38 @@ type OptionAvailability struct {
 	Years  [][2]int64                        `json:"years,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCode returns Code, or "" if there is none.
+func (v *OptionAvailability) GetCode() OptionAvailabilityCode {
+	if v == nil {
+		return ""
+	}
+	return v.Code.Value()
+}
+
+// GetDetail returns Detail, or nil if there is none.
+func (v *OptionAvailability) GetDetail() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.Detail
+}
+
+// GetStatus returns Status, or "" if there is none.
+func (v *OptionAvailability) GetStatus() OptionAvailabilityStatus {
+	if v == nil {
+		return ""
+	}
+	return v.Status
+}
+
+// GetYears returns Years, or nil if there is none.
+func (v *OptionAvailability) GetYears() [][2]int64 {
+	if v == nil {
+		return nil
+	}
+	return v.Years
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2029,6 +4373,7 @@ func (v OptionAvailabilityStatus) Known() bool {
 // OptionBinding is a value of Option.Binding. It holds [*SlotBinding], [*EntitiesBinding],
 // [*ShapeBinding], [*ProviderBinding] or [*Unknown]. The member "kind" tells them apart.
 type OptionBinding interface {
+	GetKind() string
 	isOptionBinding()
 }
 
@@ -2045,6 +4390,22 @@ type OptionsFor struct {
 	Scope codec.Opt[OptionsForScope] `json:"scope,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetRole returns Role, or "" if there is none.
+func (v *OptionsFor) GetRole() string {
+	if v == nil {
+		return ""
+	}
+	return v.Role
+}
+
+// GetScope returns Scope, or "" if there is none.
+func (v *OptionsFor) GetScope() OptionsForScope {
+	if v == nil {
+		return ""
+	}
+	return v.Scope.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2082,6 +4443,38 @@ type OptionsRequest struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *OptionsRequest) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetFor returns For, or nil if there is none.
+func (v *OptionsRequest) GetFor() *OptionsFor {
+	if v == nil {
+		return nil
+	}
+	return &v.For
+}
+
+// GetIdentity returns Identity, or nil if there is none.
+func (v *OptionsRequest) GetIdentity() *BaseIdentity {
+	if v == nil {
+		return nil
+	}
+	return &v.Identity
+}
+
+// GetIncludeCoverage returns IncludeCoverage, or false if there is none.
+func (v *OptionsRequest) GetIncludeCoverage() bool {
+	if v == nil {
+		return false
+	}
+	return v.IncludeCoverage.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v OptionsRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2099,6 +4492,38 @@ type OptionsResponse struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *OptionsResponse) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetDiagnostics returns Diagnostics, or nil if there is none.
+func (v *OptionsResponse) GetDiagnostics() *Diagnostics {
+	if v == nil {
+		return nil
+	}
+	return &v.Diagnostics
+}
+
+// GetFor returns For, or nil if there is none.
+func (v *OptionsResponse) GetFor() *OptionsFor {
+	if v == nil {
+		return nil
+	}
+	return &v.For
+}
+
+// GetOptions returns Options, or nil if there is none.
+func (v *OptionsResponse) GetOptions() *OptionsSet {
+	if v == nil {
+		return nil
+	}
+	return &v.Options
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v OptionsResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2111,6 +4536,22 @@ type OptionsSet struct {
 	Truncated bool         `json:"truncated"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetItems returns Items, or nil if there is none.
+func (v *OptionsSet) GetItems() []SlotOption {
+	if v == nil {
+		return nil
+	}
+	return v.Items
+}
+
+// GetTruncated returns Truncated, or false if there is none.
+func (v *OptionsSet) GetTruncated() bool {
+	if v == nil {
+		return false
+	}
+	return v.Truncated
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2127,6 +4568,22 @@ type OriginCounts struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDataCommons returns DataCommons, or nil if there is none.
+func (v *OriginCounts) GetDataCommons() *OriginSplit {
+	if v == nil {
+		return nil
+	}
+	return &v.DataCommons
+}
+
+// GetDFO returns DFO, or nil if there is none.
+func (v *OriginCounts) GetDFO() *OriginSplit {
+	if v == nil {
+		return nil
+	}
+	return &v.DFO
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v OriginCounts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2140,6 +4597,30 @@ type OriginSplit struct {
 	Publishers int64 `json:"publishers"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetDatasets returns Datasets, or 0 if there is none.
+func (v *OriginSplit) GetDatasets() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Datasets
+}
+
+// GetIndicators returns Indicators, or 0 if there is none.
+func (v *OriginSplit) GetIndicators() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Indicators
+}
+
+// GetPublishers returns Publishers, or 0 if there is none.
+func (v *OriginSplit) GetPublishers() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Publishers
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2164,6 +4645,46 @@ type ParsedEntity struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDCID returns DCID, or "" if there is none.
+func (v *ParsedEntity) GetDCID() string {
+	if v == nil {
+		return ""
+	}
+	return v.DCID.Value()
+}
+
+// GetMembers returns Members, or false if there is none.
+func (v *ParsedEntity) GetMembers() bool {
+	if v == nil {
+		return false
+	}
+	return v.Members.Value()
+}
+
+// GetName returns Name, or "" if there is none.
+func (v *ParsedEntity) GetName() string {
+	if v == nil {
+		return ""
+	}
+	return v.Name.Value()
+}
+
+// GetRoleText returns RoleText, or "" if there is none.
+func (v *ParsedEntity) GetRoleText() string {
+	if v == nil {
+		return ""
+	}
+	return v.RoleText.Value()
+}
+
+// GetText returns Text, or "" if there is none.
+func (v *ParsedEntity) GetText() string {
+	if v == nil {
+		return ""
+	}
+	return v.Text
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ParsedEntity) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2185,6 +4706,46 @@ type ParsedInput struct {
 	UserMessage codec.Opt[string] `json:"user_message,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *ParsedInput) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetCarriedEntries returns CarriedEntries, or nil if there is none.
+func (v *ParsedInput) GetCarriedEntries() []Entry {
+	if v == nil {
+		return nil
+	}
+	return v.CarriedEntries
+}
+
+// GetParts returns Parts, or nil if there is none.
+func (v *ParsedInput) GetParts() []ParsedPart {
+	if v == nil {
+		return nil
+	}
+	return v.Parts
+}
+
+// GetRawQuery returns RawQuery, or "" if there is none.
+func (v *ParsedInput) GetRawQuery() string {
+	if v == nil {
+		return ""
+	}
+	return v.RawQuery.Value()
+}
+
+// GetUserMessage returns UserMessage, or "" if there is none.
+func (v *ParsedInput) GetUserMessage() string {
+	if v == nil {
+		return ""
+	}
+	return v.UserMessage.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2222,6 +4783,94 @@ type ParsedPart struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetEntities returns Entities, or nil if there is none.
+func (v *ParsedPart) GetEntities() []ParsedEntity {
+	if v == nil {
+		return nil
+	}
+	return v.Entities
+}
+
+// GetOpenRoles returns OpenRoles, or nil if there is none.
+func (v *ParsedPart) GetOpenRoles() []string {
+	if v == nil {
+		return nil
+	}
+	return v.OpenRoles
+}
+
+// GetOperations returns Operations, or nil if there is none.
+func (v *ParsedPart) GetOperations() []Operation {
+	if v == nil {
+		return nil
+	}
+	return v.Operations
+}
+
+// GetProvenance returns Provenance, or "" if there is none.
+func (v *ParsedPart) GetProvenance() string {
+	if v == nil {
+		return ""
+	}
+	return v.Provenance.Value()
+}
+
+// GetSeparate returns Separate, or false if there is none.
+func (v *ParsedPart) GetSeparate() bool {
+	if v == nil {
+		return false
+	}
+	return v.Separate.Value()
+}
+
+// GetSourceCode returns SourceCode, or "" if there is none.
+func (v *ParsedPart) GetSourceCode() string {
+	if v == nil {
+		return ""
+	}
+	return v.SourceCode.Value()
+}
+
+// GetSourceText returns SourceText, or "" if there is none.
+func (v *ParsedPart) GetSourceText() string {
+	if v == nil {
+		return ""
+	}
+	return v.SourceText.Value()
+}
+
+// GetSources returns Sources, or nil if there is none.
+func (v *ParsedPart) GetSources() []SourceMention {
+	if v == nil {
+		return nil
+	}
+	return v.Sources
+}
+
+// GetTimeText returns TimeText, or "" if there is none.
+func (v *ParsedPart) GetTimeText() string {
+	if v == nil {
+		return ""
+	}
+	return v.TimeText.Value()
+}
+
+// GetUnitText returns UnitText, or "" if there is none.
+func (v *ParsedPart) GetUnitText() string {
+	if v == nil {
+		return ""
+	}
+	return v.UnitText.Value()
+}
+
+// GetVariableText returns VariableText, or "" if there is none.
+func (v *ParsedPart) GetVariableText() string {
+	if v == nil {
+		return ""
+	}
+	return v.VariableText
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ParsedPart) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2242,6 +4891,70 @@ type PartScope struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetBase returns Base, or nil if there is none.
+func (v *PartScope) GetBase() *SpecDefinition {
+	if v == nil {
+		return nil
+	}
+	return &v.Base
+}
+
+// GetChoices returns Choices, or nil if there is none.
+func (v *PartScope) GetChoices() []ScopeChoice {
+	if v == nil {
+		return nil
+	}
+	return v.Choices
+}
+
+// GetCompiled returns Compiled, or nil if there is none.
+func (v *PartScope) GetCompiled() *CompiledScope {
+	if v == nil {
+		return nil
+	}
+	return &v.Compiled
+}
+
+// GetDroppedEntries returns DroppedEntries, or nil if there is none.
+func (v *PartScope) GetDroppedEntries() []DroppedEntry {
+	if v == nil {
+		return nil
+	}
+	return v.DroppedEntries
+}
+
+// GetEntries returns Entries, or nil if there is none.
+func (v *PartScope) GetEntries() []Entry {
+	if v == nil {
+		return nil
+	}
+	return v.Entries
+}
+
+// GetID returns ID, or "" if there is none.
+func (v *PartScope) GetID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ID
+}
+
+// GetLedger returns Ledger, or nil if there is none.
+func (v *PartScope) GetLedger() []LedgerStep {
+	if v == nil {
+		return nil
+	}
+	return v.Ledger
+}
+
+// GetRuleVersion returns RuleVersion, or "" if there is none.
+func (v *PartScope) GetRuleVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.RuleVersion
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v PartScope) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2257,6 +4970,30 @@ type PlaceCounts struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAid returns Aid, or nil if there is none.
+func (v *PlaceCounts) GetAid() *AidCounts {
+	if v == nil {
+		return nil
+	}
+	return &v.Aid
+}
+
+// GetPublishers returns Publishers, or 0 if there is none.
+func (v *PlaceCounts) GetPublishers() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Publishers
+}
+
+// GetVariables returns Variables, or 0 if there is none.
+func (v *PlaceCounts) GetVariables() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Variables
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v PlaceCounts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2269,6 +5006,22 @@ type PriceBasisRoute struct {
 	Via    PriceBasisRouteVia    `json:"via"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetPrices returns Prices, or "" if there is none.
+func (v *PriceBasisRoute) GetPrices() PriceBasisRoutePrices {
+	if v == nil {
+		return ""
+	}
+	return v.Prices
+}
+
+// GetVia returns Via, or "" if there is none.
+func (v *PriceBasisRoute) GetVia() PriceBasisRouteVia {
+	if v == nil {
+		return ""
+	}
+	return v.Via
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2328,6 +5081,38 @@ type ProviderBinding struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *ProviderBinding) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetProvenance returns Provenance, or "" if there is none.
+func (v *ProviderBinding) GetProvenance() string {
+	if v == nil {
+		return ""
+	}
+	return v.Provenance.Value()
+}
+
+// GetScope returns Scope, or "" if there is none.
+func (v *ProviderBinding) GetScope() ProviderBindingScope {
+	if v == nil {
+		return ""
+	}
+	return v.Scope
+}
+
+// GetWindow returns Window, or the zero value if there is none.
+func (v *ProviderBinding) GetWindow() [2]int64 {
+	if v == nil {
+		return [2]int64{}
+	}
+	return v.Window.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ProviderBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2368,6 +5153,38 @@ type QueryEcho struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetEntryPath returns EntryPath, or "" if there is none.
+func (v *QueryEcho) GetEntryPath() QueryEchoEntryPath {
+	if v == nil {
+		return ""
+	}
+	return v.EntryPath
+}
+
+// GetExtractSkipped returns ExtractSkipped, or false if there is none.
+func (v *QueryEcho) GetExtractSkipped() bool {
+	if v == nil {
+		return false
+	}
+	return v.ExtractSkipped
+}
+
+// GetNormalizedQuery returns NormalizedQuery, or "" if there is none.
+func (v *QueryEcho) GetNormalizedQuery() string {
+	if v == nil {
+		return ""
+	}
+	return v.NormalizedQuery.Value()
+}
+
+// GetRawQuery returns RawQuery, or "" if there is none.
+func (v *QueryEcho) GetRawQuery() string {
+	if v == nil {
+		return ""
+	}
+	return v.RawQuery.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v QueryEcho) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2405,6 +5222,22 @@ type RawTextInput struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *RawTextInput) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetQuery returns Query, or "" if there is none.
+func (v *RawTextInput) GetQuery() string {
+	if v == nil {
+		return ""
+	}
+	return v.Query
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v RawTextInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2417,6 +5250,22 @@ type RelatedMeasure struct {
 	StatVar    GraphRef       `json:"stat_var"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetDefinition returns Definition, or nil if there is none.
+func (v *RelatedMeasure) GetDefinition() *SpecDefinition {
+	if v == nil {
+		return nil
+	}
+	return &v.Definition
+}
+
+// GetStatVar returns StatVar, or nil if there is none.
+func (v *RelatedMeasure) GetStatVar() *GraphRef {
+	if v == nil {
+		return nil
+	}
+	return &v.StatVar
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2432,6 +5281,30 @@ type Relaxation struct {
 	PropertyDCID      codec.Opt[string] `json:"property_dcid,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAxis returns Axis, or "" if there is none.
+func (v *Relaxation) GetAxis() RelaxationAxis {
+	if v == nil {
+		return ""
+	}
+	return v.Axis
+}
+
+// GetDroppedValueDCIDs returns DroppedValueDCIDs, or nil if there is none.
+func (v *Relaxation) GetDroppedValueDCIDs() []string {
+	if v == nil {
+		return nil
+	}
+	return v.DroppedValueDCIDs
+}
+
+// GetPropertyDCID returns PropertyDCID, or "" if there is none.
+func (v *Relaxation) GetPropertyDCID() string {
+	if v == nil {
+		return ""
+	}
+	return v.PropertyDCID.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2485,6 +5358,78 @@ type Resolution struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *Resolution) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *Resolution) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetDiagnostics returns Diagnostics, or nil if there is none.
+func (v *Resolution) GetDiagnostics() *Diagnostics {
+	if v == nil {
+		return nil
+	}
+	return &v.Diagnostics
+}
+
+// GetParts returns Parts, or nil if there is none.
+func (v *Resolution) GetParts() []ResolutionPart {
+	if v == nil {
+		return nil
+	}
+	return v.Parts
+}
+
+// GetQueryEcho returns QueryEcho, or nil if there is none.
+func (v *Resolution) GetQueryEcho() *QueryEcho {
+	if v == nil {
+		return nil
+	}
+	return &v.QueryEcho
+}
+
+// GetRenderedSentence returns RenderedSentence, or "" if there is none.
+func (v *Resolution) GetRenderedSentence() string {
+	if v == nil {
+		return ""
+	}
+	return v.RenderedSentence.Value()
+}
+
+// GetSentencePlan returns SentencePlan, or nil if there is none.
+func (v *Resolution) GetSentencePlan() []SentenceToken {
+	if v == nil {
+		return nil
+	}
+	return v.SentencePlan
+}
+
+// GetSkills returns Skills, or nil if there is none.
+func (v *Resolution) GetSkills() map[string]Skill {
+	if v == nil {
+		return nil
+	}
+	return v.Skills
+}
+
+// GetStatus returns Status, or "" if there is none.
+func (v *Resolution) GetStatus() ResolutionStatus {
+	if v == nil {
+		return ""
+	}
+	return v.Status
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Resolution) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2494,6 +5439,18 @@ func (v *Resolution) UnmarshalJSON(data []byte) error { return codec.UnmarshalJS
 // ResolutionPart is a value of Resolution.Parts. It holds [*DefinitePart], [*CandidatesPart],
 // [*NoDataPart], [*UnsupportedPart] or [*Unknown]. The member "status" tells them apart.
 type ResolutionPart interface {
+	GetAssumptions() []Assumption
+	GetDepartures() []Departure
+	GetEntityRefs() []EntityRefs
+	GetOperations() []Operation
+	GetRenderedSentence() string
+	GetRestatement() *ParsedPart
+	GetSentencePlan() []SentenceToken
+	GetSeparate() bool
+	GetStatus() string
+	GetTimingMS() *Timing
+	GetVariableText() string
+	GetWarnings() []Warning
 	isResolutionPart()
 }
 
@@ -2542,6 +5499,78 @@ type ResolutionTrace struct {
 	StatedForm        codec.Opt[ResolutionTraceStatedForm] `json:"stated_form,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCapabilityVersion returns CapabilityVersion, or "" if there is none.
+func (v *ResolutionTrace) GetCapabilityVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.CapabilityVersion.Value()
+}
+
+// GetConversion returns Conversion, or nil if there is none.
+func (v *ResolutionTrace) GetConversion() *TraceConversion {
+	if v == nil {
+		return nil
+	}
+	return v.Conversion
+}
+
+// GetDefaultReading returns DefaultReading, or nil if there is none.
+func (v *ResolutionTrace) GetDefaultReading() *TraceDefaultReading {
+	if v == nil {
+		return nil
+	}
+	return v.DefaultReading
+}
+
+// GetQueryQualifiers returns QueryQualifiers, or nil if there is none.
+func (v *ResolutionTrace) GetQueryQualifiers() []ResolvedQualifier {
+	if v == nil {
+		return nil
+	}
+	return v.QueryQualifiers
+}
+
+// GetRequestedWindow returns RequestedWindow, or nil if there is none.
+func (v *ResolutionTrace) GetRequestedWindow() ResolutionTraceRequestedWindow {
+	if v == nil {
+		return nil
+	}
+	return v.RequestedWindow
+}
+
+// GetResolvedEntities returns ResolvedEntities, or nil if there is none.
+func (v *ResolutionTrace) GetResolvedEntities() []GraphRef {
+	if v == nil {
+		return nil
+	}
+	return v.ResolvedEntities
+}
+
+// GetResolvedSources returns ResolvedSources, or nil if there is none.
+func (v *ResolutionTrace) GetResolvedSources() []ProvenanceRef {
+	if v == nil {
+		return nil
+	}
+	return v.ResolvedSources
+}
+
+// GetSlotFilters returns SlotFilters, or nil if there is none.
+func (v *ResolutionTrace) GetSlotFilters() []ResolvedFilter {
+	if v == nil {
+		return nil
+	}
+	return v.SlotFilters
+}
+
+// GetStatedForm returns StatedForm, or "" if there is none.
+func (v *ResolutionTrace) GetStatedForm() ResolutionTraceStatedForm {
+	if v == nil {
+		return ""
+	}
+	return v.StatedForm.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2615,6 +5644,30 @@ type ResolveOptions struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetIncludeObservations returns IncludeObservations, or false if there is none.
+func (v *ResolveOptions) GetIncludeObservations() bool {
+	if v == nil {
+		return false
+	}
+	return v.IncludeObservations.Value()
+}
+
+// GetIncludeOptionCoverage returns IncludeOptionCoverage, or false if there is none.
+func (v *ResolveOptions) GetIncludeOptionCoverage() bool {
+	if v == nil {
+		return false
+	}
+	return v.IncludeOptionCoverage.Value()
+}
+
+// GetIncludeSkills returns IncludeSkills, or false if there is none.
+func (v *ResolveOptions) GetIncludeSkills() bool {
+	if v == nil {
+		return false
+	}
+	return v.IncludeSkills.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ResolveOptions) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2633,6 +5686,70 @@ type ResolvedEntity struct {
 	Role         ResolvedEntityRole                  `json:"role"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetConfidence returns Confidence, or "" if there is none.
+func (v *ResolvedEntity) GetConfidence() ResolvedEntityConfidence {
+	if v == nil {
+		return ""
+	}
+	return v.Confidence.Value()
+}
+
+// GetEntityType returns EntityType, or "" if there is none.
+func (v *ResolvedEntity) GetEntityType() string {
+	if v == nil {
+		return ""
+	}
+	return v.EntityType.Value()
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *ResolvedEntity) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetMultilateral returns Multilateral, or false if there is none.
+func (v *ResolvedEntity) GetMultilateral() bool {
+	if v == nil {
+		return false
+	}
+	return v.Multilateral.Value()
+}
+
+// GetPartyClass returns PartyClass, or "" if there is none.
+func (v *ResolvedEntity) GetPartyClass() ResolvedEntityPartyClass {
+	if v == nil {
+		return ""
+	}
+	return v.PartyClass.Value()
+}
+
+// GetPartyKind returns PartyKind, or "" if there is none.
+func (v *ResolvedEntity) GetPartyKind() ResolvedEntityPartyKind {
+	if v == nil {
+		return ""
+	}
+	return v.PartyKind.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *ResolvedEntity) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetRole returns Role, or "" if there is none.
+func (v *ResolvedEntity) GetRole() ResolvedEntityRole {
+	if v == nil {
+		return ""
+	}
+	return v.Role
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -2755,6 +5872,110 @@ type ResolvedFacet struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAccount returns Account, or "" if there is none.
+func (v *ResolvedFacet) GetAccount() FlowAccount {
+	if v == nil {
+		return ""
+	}
+	return v.Account.Value()
+}
+
+// GetBasis returns Basis, or "" if there is none.
+func (v *ResolvedFacet) GetBasis() ResolvedFacetBasis {
+	if v == nil {
+		return ""
+	}
+	return v.Basis
+}
+
+// GetCurrency returns Currency, or "" if there is none.
+func (v *ResolvedFacet) GetCurrency() string {
+	if v == nil {
+		return ""
+	}
+	return v.Currency.Value()
+}
+
+// GetDataCommons returns DataCommons, or nil if there is none.
+func (v *ResolvedFacet) GetDataCommons() *SearchDataCommonsRef {
+	if v == nil {
+		return nil
+	}
+	return v.DataCommons
+}
+
+// GetDocumentation returns Documentation, or "" if there is none.
+func (v *ResolvedFacet) GetDocumentation() string {
+	if v == nil {
+		return ""
+	}
+	return v.Documentation.Value()
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *ResolvedFacet) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetPrices returns Prices, or nil if there is none.
+func (v *ResolvedFacet) GetPrices() []ResolvedFacetPrice {
+	if v == nil {
+		return nil
+	}
+	return v.Prices
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *ResolvedFacet) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref.Value()
+}
+
+// GetRefs returns Refs, or nil if there is none.
+func (v *ResolvedFacet) GetRefs() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Refs
+}
+
+// GetRequestBasis returns RequestBasis, or nil if there is none.
+func (v *ResolvedFacet) GetRequestBasis() map[string]ResolvedFacetRequestBasisItem {
+	if v == nil {
+		return nil
+	}
+	return v.RequestBasis
+}
+
+// GetSelection returns Selection, or "" if there is none.
+func (v *ResolvedFacet) GetSelection() string {
+	if v == nil {
+		return ""
+	}
+	return string(v.Selection.Value())
+}
+
+// GetSource returns Source, or nil if there is none.
+func (v *ResolvedFacet) GetSource() *SourceRef {
+	if v == nil {
+		return nil
+	}
+	return v.Source
+}
+
+// GetStatedPrices returns StatedPrices, or nil if there is none.
+func (v *ResolvedFacet) GetStatedPrices() []ResolvedFacetStatedPrice {
+	if v == nil {
+		return nil
+	}
+	return v.StatedPrices
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ResolvedFacet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2872,6 +6093,38 @@ type ResolvedFilter struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetBindingKind returns BindingKind, or "" if there is none.
+func (v *ResolvedFilter) GetBindingKind() ResolvedFilterBindingKind {
+	if v == nil {
+		return ""
+	}
+	return v.BindingKind
+}
+
+// GetKey returns Key, or nil if there is none.
+func (v *ResolvedFilter) GetKey() *SlotKey {
+	if v == nil {
+		return nil
+	}
+	return &v.Key
+}
+
+// GetProvenance returns Provenance, or "" if there is none.
+func (v *ResolvedFilter) GetProvenance() ResolvedFilterProvenance {
+	if v == nil {
+		return ""
+	}
+	return v.Provenance.Value()
+}
+
+// GetRefs returns Refs, or nil if there is none.
+func (v *ResolvedFilter) GetRefs() []GraphRef {
+	if v == nil {
+		return nil
+	}
+	return v.Refs
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ResolvedFilter) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -2944,6 +6197,86 @@ type ResolvedQualifier struct {
 	Text        string                                `json:"text"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetDisposition returns Disposition, or "" if there is none.
+func (v *ResolvedQualifier) GetDisposition() ResolvedQualifierDisposition {
+	if v == nil {
+		return ""
+	}
+	return v.Disposition
+}
+
+// GetEnd returns End, or 0 if there is none.
+func (v *ResolvedQualifier) GetEnd() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.End.Value()
+}
+
+// GetEvidence returns Evidence, or "" if there is none.
+func (v *ResolvedQualifier) GetEvidence() ResolvedQualifierEvidence {
+	if v == nil {
+		return ""
+	}
+	return v.Evidence.Value()
+}
+
+// GetHeldBy returns HeldBy, or nil if there is none.
+func (v *ResolvedQualifier) GetHeldBy() []GraphRef {
+	if v == nil {
+		return nil
+	}
+	return v.HeldBy
+}
+
+// GetNamed returns Named, or nil if there is none.
+func (v *ResolvedQualifier) GetNamed() []GraphRef {
+	if v == nil {
+		return nil
+	}
+	return v.Named
+}
+
+// GetOperation returns Operation, or "" if there is none.
+func (v *ResolvedQualifier) GetOperation() ResolvedQualifierOperation {
+	if v == nil {
+		return ""
+	}
+	return v.Operation.Value()
+}
+
+// GetSelected returns Selected, or nil if there is none.
+func (v *ResolvedQualifier) GetSelected() []GraphRef {
+	if v == nil {
+		return nil
+	}
+	return v.Selected
+}
+
+// GetSlot returns Slot, or "" if there is none.
+func (v *ResolvedQualifier) GetSlot() string {
+	if v == nil {
+		return ""
+	}
+	return v.Slot.Value()
+}
+
+// GetStart returns Start, or 0 if there is none.
+func (v *ResolvedQualifier) GetStart() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Start.Value()
+}
+
+// GetText returns Text, or "" if there is none.
+func (v *ResolvedQualifier) GetText() string {
+	if v == nil {
+		return ""
+	}
+	return v.Text
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -3033,6 +6366,22 @@ type ResolvedScope struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAxis returns Axis, or "" if there is none.
+func (v *ResolvedScope) GetAxis() ResolvedScopeAxis {
+	if v == nil {
+		return ""
+	}
+	return v.Axis
+}
+
+// GetMembers returns Members, or nil if there is none.
+func (v *ResolvedScope) GetMembers() []ResolvedEntity {
+	if v == nil {
+		return nil
+	}
+	return v.Members
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ResolvedScope) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3105,6 +6454,310 @@ type ResolvedSpec struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAlternativeMeasures returns AlternativeMeasures, or nil if there is none.
+func (v *ResolvedSpec) GetAlternativeMeasures() []SpecAlternativeMeasure {
+	if v == nil {
+		return nil
+	}
+	return v.AlternativeMeasures
+}
+
+// GetAvailableAtPlace returns AvailableAtPlace, or false if there is none.
+func (v *ResolvedSpec) GetAvailableAtPlace() bool {
+	if v == nil {
+		return false
+	}
+	return v.AvailableAtPlace.Value()
+}
+
+// GetBasis returns Basis, or "" if there is none.
+func (v *ResolvedSpec) GetBasis() ResolvedSpecBasis {
+	if v == nil {
+		return ""
+	}
+	return v.Basis.Value()
+}
+
+// GetConceptLabel returns ConceptLabel, or "" if there is none.
+func (v *ResolvedSpec) GetConceptLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.ConceptLabel.Value()
+}
+
+// GetConfidence returns Confidence, or "" if there is none.
+func (v *ResolvedSpec) GetConfidence() ResolvedSpecConfidence {
+	if v == nil {
+		return ""
+	}
+	return v.Confidence.Value()
+}
+
+// GetCoverage returns Coverage, or nil if there is none.
+func (v *ResolvedSpec) GetCoverage() ResolvedSpecCoverage {
+	if v == nil {
+		return nil
+	}
+	return v.Coverage
+}
+
+// GetCoverageStamp returns CoverageStamp, or "" if there is none.
+func (v *ResolvedSpec) GetCoverageStamp() string {
+	if v == nil {
+		return ""
+	}
+	return v.CoverageStamp.Value()
+}
+
+// GetDownload returns Download, or nil if there is none.
+func (v *ResolvedSpec) GetDownload() *DownloadFacts {
+	if v == nil {
+		return nil
+	}
+	return v.Download
+}
+
+// GetEntities returns Entities, or nil if there is none.
+func (v *ResolvedSpec) GetEntities() []ResolvedEntity {
+	if v == nil {
+		return nil
+	}
+	return v.Entities
+}
+
+// GetEntityGroups returns EntityGroups, or nil if there is none.
+func (v *ResolvedSpec) GetEntityGroups() map[string]EntityGroup {
+	if v == nil {
+		return nil
+	}
+	return v.EntityGroups
+}
+
+// GetEntityOptions returns EntityOptions, or nil if there is none.
+func (v *ResolvedSpec) GetEntityOptions() []EntityOptions {
+	if v == nil {
+		return nil
+	}
+	return v.EntityOptions
+}
+
+// GetEquivalentReadings returns EquivalentReadings, or nil if there is none.
+func (v *ResolvedSpec) GetEquivalentReadings() []Spec {
+	if v == nil {
+		return nil
+	}
+	return v.EquivalentReadings
+}
+
+// GetFacetOptions returns FacetOptions, or nil if there is none.
+func (v *ResolvedSpec) GetFacetOptions() []FacetOptions {
+	if v == nil {
+		return nil
+	}
+	return v.FacetOptions
+}
+
+// GetFacets returns Facets, or nil if there is none.
+func (v *ResolvedSpec) GetFacets() map[string]ResolvedFacet {
+	if v == nil {
+		return nil
+	}
+	return v.Facets
+}
+
+// GetHeadline returns Headline, or nil if there is none.
+func (v *ResolvedSpec) GetHeadline() *Headline {
+	if v == nil {
+		return nil
+	}
+	return v.Headline
+}
+
+// GetInapplicableSlots returns InapplicableSlots, or nil if there is none.
+func (v *ResolvedSpec) GetInapplicableSlots() []string {
+	if v == nil {
+		return nil
+	}
+	return v.InapplicableSlots
+}
+
+// GetMeasureAxisValues returns MeasureAxisValues, or nil if there is none.
+func (v *ResolvedSpec) GetMeasureAxisValues() []MeasureAxisValue {
+	if v == nil {
+		return nil
+	}
+	return v.MeasureAxisValues
+}
+
+// GetMeasureLabel returns MeasureLabel, or "" if there is none.
+func (v *ResolvedSpec) GetMeasureLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.MeasureLabel.Value()
+}
+
+// GetMeasureLabelAxes returns MeasureLabelAxes, or nil if there is none.
+func (v *ResolvedSpec) GetMeasureLabelAxes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.MeasureLabelAxes
+}
+
+// GetObservations returns Observations, or nil if there is none.
+func (v *ResolvedSpec) GetObservations() *SpecObservations {
+	if v == nil {
+		return nil
+	}
+	return v.Observations
+}
+
+// GetOpenAxisFacts returns OpenAxisFacts, or nil if there is none.
+func (v *ResolvedSpec) GetOpenAxisFacts() []OpenConstraintAxisFact {
+	if v == nil {
+		return nil
+	}
+	return v.OpenAxisFacts
+}
+
+// GetPriceBases returns PriceBases, or nil if there is none.
+func (v *ResolvedSpec) GetPriceBases() []PriceBasisRoute {
+	if v == nil {
+		return nil
+	}
+	return v.PriceBases
+}
+
+// GetPublishedTables returns PublishedTables, or "" if there is none.
+func (v *ResolvedSpec) GetPublishedTables() string {
+	if v == nil {
+		return ""
+	}
+	return v.PublishedTables.Value()
+}
+
+// GetRelatedGroup returns RelatedGroup, or nil if there is none.
+func (v *ResolvedSpec) GetRelatedGroup() *GraphRef {
+	if v == nil {
+		return nil
+	}
+	return v.RelatedGroup
+}
+
+// GetRelatedMeasures returns RelatedMeasures, or nil if there is none.
+func (v *ResolvedSpec) GetRelatedMeasures() []RelatedMeasure {
+	if v == nil {
+		return nil
+	}
+	return v.RelatedMeasures
+}
+
+// GetRenderedSentence returns RenderedSentence, or "" if there is none.
+func (v *ResolvedSpec) GetRenderedSentence() string {
+	if v == nil {
+		return ""
+	}
+	return v.RenderedSentence.Value()
+}
+
+// GetRoleAxisFacts returns RoleAxisFacts, or nil if there is none.
+func (v *ResolvedSpec) GetRoleAxisFacts() []RoleAxisFact {
+	if v == nil {
+		return nil
+	}
+	return v.RoleAxisFacts
+}
+
+// GetScope returns Scope, or nil if there is none.
+func (v *ResolvedSpec) GetScope() *ResolvedScope {
+	if v == nil {
+		return nil
+	}
+	return v.Scope
+}
+
+// GetScopeChoices returns ScopeChoices, or nil if there is none.
+func (v *ResolvedSpec) GetScopeChoices() *PartScope {
+	if v == nil {
+		return nil
+	}
+	return v.ScopeChoices
+}
+
+// GetSentencePlan returns SentencePlan, or nil if there is none.
+func (v *ResolvedSpec) GetSentencePlan() []SentenceToken {
+	if v == nil {
+		return nil
+	}
+	return v.SentencePlan
+}
+
+// GetShape returns Shape, or nil if there is none.
+func (v *ResolvedSpec) GetShape() *Shape {
+	if v == nil {
+		return nil
+	}
+	return &v.Shape
+}
+
+// GetSkills returns Skills, or nil if there is none.
+func (v *ResolvedSpec) GetSkills() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Skills
+}
+
+// GetSlotOptions returns SlotOptions, or nil if there is none.
+func (v *ResolvedSpec) GetSlotOptions() []SlotOptions {
+	if v == nil {
+		return nil
+	}
+	return v.SlotOptions
+}
+
+// GetSlots returns Slots, or nil if there is none.
+func (v *ResolvedSpec) GetSlots() []Slot {
+	if v == nil {
+		return nil
+	}
+	return v.Slots
+}
+
+// GetStatVars returns StatVars, or nil if there is none.
+func (v *ResolvedSpec) GetStatVars() *ResolvedStatVars {
+	if v == nil {
+		return nil
+	}
+	return &v.StatVars
+}
+
+// GetTrace returns Trace, or nil if there is none.
+func (v *ResolvedSpec) GetTrace() *ResolutionTrace {
+	if v == nil {
+		return nil
+	}
+	return &v.Trace
+}
+
+// GetUnitConversion returns UnitConversion, or nil if there is none.
+func (v *ResolvedSpec) GetUnitConversion() *UnitConversion {
+	if v == nil {
+		return nil
+	}
+	return v.UnitConversion
+}
+
+// GetUnresolvedSlots returns UnresolvedSlots, or nil if there is none.
+func (v *ResolvedSpec) GetUnresolvedSlots() []string {
+	if v == nil {
+		return nil
+	}
+	return v.UnresolvedSlots
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ResolvedSpec) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3164,6 +6817,9 @@ func (v ResolvedSpecConfidence) Known() bool {
 // ResolvedSpecCoverage is a value of ResolvedSpec.Coverage. It holds [*CoverageExact],
 // [*CoverageBreadth], [*CoverageBare] or [*Unknown]. The member "kind" tells them apart.
 type ResolvedSpecCoverage interface {
+	GetHasData() bool
+	GetKind() string
+	GetWindow() *TimeWindow
 	isResolvedSpecCoverage()
 }
 
@@ -3186,6 +6842,54 @@ type ResolvedStatVars struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDataDateRange returns DataDateRange, or nil if there is none.
+func (v *ResolvedStatVars) GetDataDateRange() *DateRange {
+	if v == nil {
+		return nil
+	}
+	return v.DataDateRange
+}
+
+// GetMemberCount returns MemberCount, or 0 if there is none.
+func (v *ResolvedStatVars) GetMemberCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MemberCount
+}
+
+// GetMemberCountExact returns MemberCountExact, or false if there is none.
+func (v *ResolvedStatVars) GetMemberCountExact() bool {
+	if v == nil {
+		return false
+	}
+	return v.MemberCountExact.Value()
+}
+
+// GetServedCount returns ServedCount, or 0 if there is none.
+func (v *ResolvedStatVars) GetServedCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.ServedCount.Value()
+}
+
+// GetSourceCodes returns SourceCodes, or nil if there is none.
+func (v *ResolvedStatVars) GetSourceCodes() []SourceCode {
+	if v == nil {
+		return nil
+	}
+	return v.SourceCodes
+}
+
+// GetSumsComponents returns SumsComponents, or false if there is none.
+func (v *ResolvedStatVars) GetSumsComponents() bool {
+	if v == nil {
+		return false
+	}
+	return v.SumsComponents.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ResolvedStatVars) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3200,6 +6904,30 @@ type ResubmitCandidate struct {
 	Identity     BaseIdentity           `json:"identity"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAssumptions returns Assumptions, or nil if there is none.
+func (v *ResubmitCandidate) GetAssumptions() []Assumption {
+	if v == nil {
+		return nil
+	}
+	return v.Assumptions
+}
+
+// GetEntityGroups returns EntityGroups, or nil if there is none.
+func (v *ResubmitCandidate) GetEntityGroups() map[string]EntityGroup {
+	if v == nil {
+		return nil
+	}
+	return v.EntityGroups
+}
+
+// GetIdentity returns Identity, or nil if there is none.
+func (v *ResubmitCandidate) GetIdentity() *BaseIdentity {
+	if v == nil {
+		return nil
+	}
+	return &v.Identity
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -3224,6 +6952,62 @@ type ResubmitCandidatesEntry struct {
 	VariableText string `json:"variable_text"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetEntryKind returns EntryKind, or "" if there is none.
+func (v *ResubmitCandidatesEntry) GetEntryKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.EntryKind
+}
+
+// GetCandidates returns Candidates, or nil if there is none.
+func (v *ResubmitCandidatesEntry) GetCandidates() []ResubmitCandidate {
+	if v == nil {
+		return nil
+	}
+	return v.Candidates
+}
+
+// GetOperations returns Operations, or nil if there is none.
+func (v *ResubmitCandidatesEntry) GetOperations() []Operation {
+	if v == nil {
+		return nil
+	}
+	return v.Operations
+}
+
+// GetOrdering returns Ordering, or "" if there is none.
+func (v *ResubmitCandidatesEntry) GetOrdering() ResubmitCandidatesEntryOrdering {
+	if v == nil {
+		return ""
+	}
+	return v.Ordering
+}
+
+// GetSeparate returns Separate, or false if there is none.
+func (v *ResubmitCandidatesEntry) GetSeparate() bool {
+	if v == nil {
+		return false
+	}
+	return v.Separate.Value()
+}
+
+// GetTruncated returns Truncated, or false if there is none.
+func (v *ResubmitCandidatesEntry) GetTruncated() bool {
+	if v == nil {
+		return false
+	}
+	return v.Truncated
+}
+
+// GetVariableText returns VariableText, or "" if there is none.
+func (v *ResubmitCandidatesEntry) GetVariableText() string {
+	if v == nil {
+		return ""
+	}
+	return v.VariableText
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -3273,6 +7057,70 @@ type ResubmitIdentityEntry struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetEntryKind returns EntryKind, or "" if there is none.
+func (v *ResubmitIdentityEntry) GetEntryKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.EntryKind
+}
+
+// GetAssumptions returns Assumptions, or nil if there is none.
+func (v *ResubmitIdentityEntry) GetAssumptions() []Assumption {
+	if v == nil {
+		return nil
+	}
+	return v.Assumptions
+}
+
+// GetEntityGroups returns EntityGroups, or nil if there is none.
+func (v *ResubmitIdentityEntry) GetEntityGroups() map[string]EntityGroup {
+	if v == nil {
+		return nil
+	}
+	return v.EntityGroups
+}
+
+// GetIdentity returns Identity, or nil if there is none.
+func (v *ResubmitIdentityEntry) GetIdentity() *BaseIdentity {
+	if v == nil {
+		return nil
+	}
+	return &v.Identity
+}
+
+// GetOperations returns Operations, or nil if there is none.
+func (v *ResubmitIdentityEntry) GetOperations() []Operation {
+	if v == nil {
+		return nil
+	}
+	return v.Operations
+}
+
+// GetScopeEntries returns ScopeEntries, or nil if there is none.
+func (v *ResubmitIdentityEntry) GetScopeEntries() []Entry {
+	if v == nil {
+		return nil
+	}
+	return v.ScopeEntries
+}
+
+// GetSeparate returns Separate, or false if there is none.
+func (v *ResubmitIdentityEntry) GetSeparate() bool {
+	if v == nil {
+		return false
+	}
+	return v.Separate.Value()
+}
+
+// GetVariableText returns VariableText, or "" if there is none.
+func (v *ResubmitIdentityEntry) GetVariableText() string {
+	if v == nil {
+		return ""
+	}
+	return v.VariableText
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ResubmitIdentityEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3286,6 +7134,22 @@ type ResubmitParsedEntry struct {
 	Part      ParsedPart `json:"part"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetEntryKind returns EntryKind, or "" if there is none.
+func (v *ResubmitParsedEntry) GetEntryKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.EntryKind
+}
+
+// GetPart returns Part, or nil if there is none.
+func (v *ResubmitParsedEntry) GetPart() *ParsedPart {
+	if v == nil {
+		return nil
+	}
+	return &v.Part
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -3309,6 +7173,62 @@ type ResubmitPlaceholderEntry struct {
 	VariableText string `json:"variable_text"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetEntryKind returns EntryKind, or "" if there is none.
+func (v *ResubmitPlaceholderEntry) GetEntryKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.EntryKind
+}
+
+// GetCode returns Code, or "" if there is none.
+func (v *ResubmitPlaceholderEntry) GetCode() string {
+	if v == nil {
+		return ""
+	}
+	return v.Code.Value()
+}
+
+// GetOperations returns Operations, or nil if there is none.
+func (v *ResubmitPlaceholderEntry) GetOperations() []Operation {
+	if v == nil {
+		return nil
+	}
+	return v.Operations
+}
+
+// GetReason returns Reason, or "" if there is none.
+func (v *ResubmitPlaceholderEntry) GetReason() ResubmitPlaceholderEntryReason {
+	if v == nil {
+		return ""
+	}
+	return v.Reason.Value()
+}
+
+// GetSeparate returns Separate, or false if there is none.
+func (v *ResubmitPlaceholderEntry) GetSeparate() bool {
+	if v == nil {
+		return false
+	}
+	return v.Separate.Value()
+}
+
+// GetStatus returns Status, or "" if there is none.
+func (v *ResubmitPlaceholderEntry) GetStatus() ResubmitPlaceholderEntryStatus {
+	if v == nil {
+		return ""
+	}
+	return v.Status
+}
+
+// GetVariableText returns VariableText, or "" if there is none.
+func (v *ResubmitPlaceholderEntry) GetVariableText() string {
+	if v == nil {
+		return ""
+	}
+	return v.VariableText
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -3411,6 +7331,46 @@ type RoleAxisFact struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetHoldsMultilaterals returns HoldsMultilaterals, or false if there is none.
+func (v *RoleAxisFact) GetHoldsMultilaterals() bool {
+	if v == nil {
+		return false
+	}
+	return v.HoldsMultilaterals.Value()
+}
+
+// GetMemberCount returns MemberCount, or 0 if there is none.
+func (v *RoleAxisFact) GetMemberCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MemberCount.Value()
+}
+
+// GetMembersAvailable returns MembersAvailable, or false if there is none.
+func (v *RoleAxisFact) GetMembersAvailable() bool {
+	if v == nil {
+		return false
+	}
+	return v.MembersAvailable
+}
+
+// GetResidualCount returns ResidualCount, or 0 if there is none.
+func (v *RoleAxisFact) GetResidualCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.ResidualCount.Value()
+}
+
+// GetRole returns Role, or "" if there is none.
+func (v *RoleAxisFact) GetRole() RoleAxis {
+	if v == nil {
+		return ""
+	}
+	return v.Role
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v RoleAxisFact) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3429,6 +7389,54 @@ type ScopeChoice struct {
 	Rule       string                `json:"rule"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetActive returns Active, or "" if there is none.
+func (v *ScopeChoice) GetActive() string {
+	if v == nil {
+		return ""
+	}
+	return v.Active
+}
+
+// GetAxis returns Axis, or "" if there is none.
+func (v *ScopeChoice) GetAxis() ScopeChoiceAxis {
+	if v == nil {
+		return ""
+	}
+	return v.Axis
+}
+
+// GetID returns ID, or "" if there is none.
+func (v *ScopeChoice) GetID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ID
+}
+
+// GetOptions returns Options, or nil if there is none.
+func (v *ScopeChoice) GetOptions() []Option {
+	if v == nil {
+		return nil
+	}
+	return v.Options
+}
+
+// GetProvenance returns Provenance, or "" if there is none.
+func (v *ScopeChoice) GetProvenance() ScopeChoiceProvenance {
+	if v == nil {
+		return ""
+	}
+	return v.Provenance
+}
+
+// GetRule returns Rule, or "" if there is none.
+func (v *ScopeChoice) GetRule() string {
+	if v == nil {
+		return ""
+	}
+	return v.Rule
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -3490,6 +7498,14 @@ type ScopeOutput struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetPlace returns Place, or nil if there is none.
+func (v *ScopeOutput) GetPlace() *GraphRef {
+	if v == nil {
+		return nil
+	}
+	return v.Place
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ScopeOutput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3510,6 +7526,78 @@ type SearchCapabilities struct {
 	RecipeClasses     []string                  `json:"recipe_classes"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAxes returns Axes, or nil if there is none.
+func (v *SearchCapabilities) GetAxes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Axes
+}
+
+// GetBuild returns Build, or "" if there is none.
+func (v *SearchCapabilities) GetBuild() string {
+	if v == nil {
+		return ""
+	}
+	return v.Build
+}
+
+// GetCapabilityVersion returns CapabilityVersion, or "" if there is none.
+func (v *SearchCapabilities) GetCapabilityVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.CapabilityVersion
+}
+
+// GetCaps returns Caps, or nil if there is none.
+func (v *SearchCapabilities) GetCaps() *SearchCapabilityCaps {
+	if v == nil {
+		return nil
+	}
+	return &v.Caps
+}
+
+// GetCodeIndex returns CodeIndex, or nil if there is none.
+func (v *SearchCapabilities) GetCodeIndex() *SearchCodeIndexStamp {
+	if v == nil {
+		return nil
+	}
+	return &v.CodeIndex
+}
+
+// GetDefaultPolicies returns DefaultPolicies, or nil if there is none.
+func (v *SearchCapabilities) GetDefaultPolicies() []CapabilityDefaultPolicy {
+	if v == nil {
+		return nil
+	}
+	return v.DefaultPolicies
+}
+
+// GetDoors returns Doors, or nil if there is none.
+func (v *SearchCapabilities) GetDoors() []SearchCapabilityDoor {
+	if v == nil {
+		return nil
+	}
+	return v.Doors
+}
+
+// GetFacetAxes returns FacetAxes, or nil if there is none.
+func (v *SearchCapabilities) GetFacetAxes() []string {
+	if v == nil {
+		return nil
+	}
+	return v.FacetAxes
+}
+
+// GetRecipeClasses returns RecipeClasses, or nil if there is none.
+func (v *SearchCapabilities) GetRecipeClasses() []string {
+	if v == nil {
+		return nil
+	}
+	return v.RecipeClasses
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -3545,6 +7633,166 @@ type SearchCapabilityCaps struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetMaxCandidates returns MaxCandidates, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetMaxCandidates() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxCandidates
+}
+
+// GetMaxCodeParts returns MaxCodeParts, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetMaxCodeParts() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxCodeParts
+}
+
+// GetMaxEntities returns MaxEntities, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetMaxEntities() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxEntities
+}
+
+// GetMaxEntityTextChars returns MaxEntityTextChars, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetMaxEntityTextChars() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxEntityTextChars
+}
+
+// GetMaxOptions returns MaxOptions, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetMaxOptions() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxOptions
+}
+
+// GetMaxPartEntities returns MaxPartEntities, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetMaxPartEntities() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxPartEntities
+}
+
+// GetMaxParts returns MaxParts, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetMaxParts() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxParts
+}
+
+// GetMaxQueryChars returns MaxQueryChars, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetMaxQueryChars() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxQueryChars
+}
+
+// GetMaxRoleTextChars returns MaxRoleTextChars, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetMaxRoleTextChars() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxRoleTextChars
+}
+
+// GetMaxSourceTextChars returns MaxSourceTextChars, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetMaxSourceTextChars() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxSourceTextChars
+}
+
+// GetMaxTimeTextChars returns MaxTimeTextChars, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetMaxTimeTextChars() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxTimeTextChars
+}
+
+// GetMaxUnitTextChars returns MaxUnitTextChars, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetMaxUnitTextChars() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxUnitTextChars
+}
+
+// GetMaxVariableTextChars returns MaxVariableTextChars, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetMaxVariableTextChars() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxVariableTextChars
+}
+
+// GetMaxVariables returns MaxVariables, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetMaxVariables() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MaxVariables
+}
+
+// GetObsInlineMax returns ObsInlineMax, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetObsInlineMax() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.ObsInlineMax
+}
+
+// GetObsPreviewPoints returns ObsPreviewPoints, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetObsPreviewPoints() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.ObsPreviewPoints
+}
+
+// GetRegionMaxMembers returns RegionMaxMembers, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetRegionMaxMembers() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.RegionMaxMembers
+}
+
+// GetRoleBulkRankMaxRows returns RoleBulkRankMaxRows, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetRoleBulkRankMaxRows() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.RoleBulkRankMaxRows
+}
+
+// GetScopeMaxWindowYears returns ScopeMaxWindowYears, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetScopeMaxWindowYears() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.ScopeMaxWindowYears
+}
+
+// GetScopeMinYear returns ScopeMinYear, or 0 if there is none.
+func (v *SearchCapabilityCaps) GetScopeMinYear() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.ScopeMinYear
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SearchCapabilityCaps) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3558,6 +7806,22 @@ type SearchCapabilityDoor struct {
 	Name string `json:"name"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLive returns Live, or false if there is none.
+func (v *SearchCapabilityDoor) GetLive() bool {
+	if v == nil {
+		return false
+	}
+	return v.Live
+}
+
+// GetName returns Name, or "" if there is none.
+func (v *SearchCapabilityDoor) GetName() string {
+	if v == nil {
+		return ""
+	}
+	return v.Name
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -3576,6 +7840,30 @@ type SearchCodeIndexStamp struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCodeCounts returns CodeCounts, or nil if there is none.
+func (v *SearchCodeIndexStamp) GetCodeCounts() map[string]int64 {
+	if v == nil {
+		return nil
+	}
+	return v.CodeCounts
+}
+
+// GetContentHash returns ContentHash, or "" if there is none.
+func (v *SearchCodeIndexStamp) GetContentHash() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentHash
+}
+
+// GetExportedAt returns ExportedAt, or "" if there is none.
+func (v *SearchCodeIndexStamp) GetExportedAt() string {
+	if v == nil {
+		return ""
+	}
+	return v.ExportedAt
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SearchCodeIndexStamp) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3591,6 +7879,38 @@ type SearchGetJSONSchemaResponse struct {
 	Response      map[string]json.RawMessage `json:"response"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *SearchGetJSONSchemaResponse) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetCapabilities returns Capabilities, or "" if there is none.
+func (v *SearchGetJSONSchemaResponse) GetCapabilities() string {
+	if v == nil {
+		return ""
+	}
+	return v.Capabilities
+}
+
+// GetRequest returns Request, or nil if there is none.
+func (v *SearchGetJSONSchemaResponse) GetRequest() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Request
+}
+
+// GetResponse returns Response, or nil if there is none.
+func (v *SearchGetJSONSchemaResponse) GetResponse() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Response
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -3612,6 +7932,30 @@ type SearchResolveRequest struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *SearchResolveRequest) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetInput returns Input, or nil if there is none.
+func (v *SearchResolveRequest) GetInput() SearchResolveRequestInput {
+	if v == nil {
+		return nil
+	}
+	return v.Input
+}
+
+// GetResponseOptions returns ResponseOptions, or nil if there is none.
+func (v *SearchResolveRequest) GetResponseOptions() *ResolveOptions {
+	if v == nil {
+		return nil
+	}
+	return v.ResponseOptions
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SearchResolveRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3621,6 +7965,7 @@ func (v *SearchResolveRequest) UnmarshalJSON(data []byte) error { return codec.U
 // SearchResolveRequestInput is a value of SearchResolveRequest.Input. It holds [*RawTextInput],
 // [*ParsedInput], [*DatasetResubmitInput] or [*Unknown]. The member "kind" tells them apart.
 type SearchResolveRequestInput interface {
+	GetKind() string
 	isSearchResolveRequestInput()
 }
 
@@ -3632,6 +7977,10 @@ func (*Unknown) isSearchResolveRequestInput()              {}
 // SearchResolveResponse is a value of the reply of Search.Resolve. It holds [*Resolution],
 // [*CatalogueAnswer], [*DeclinedAnswer] or [*Unknown]. The member "kind" tells them apart.
 type SearchResolveResponse interface {
+	GetDiagnostics() *Diagnostics
+	GetKind() string
+	GetQueryEcho() *QueryEcho
+	GetSchemaVersion() int64
 	isSearchResolveResponse()
 }
 
@@ -3658,6 +8007,102 @@ type SentenceToken struct {
 	Text    string                          `json:"text"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAxis returns Axis, or "" if there is none.
+func (v *SentenceToken) GetAxis() SentenceTokenAxis {
+	if v == nil {
+		return ""
+	}
+	return v.Axis.Value()
+}
+
+// GetBindingRef returns BindingRef, or "" if there is none.
+func (v *SentenceToken) GetBindingRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.BindingRef.Value()
+}
+
+// GetDistinguishes returns Distinguishes, or false if there is none.
+func (v *SentenceToken) GetDistinguishes() bool {
+	if v == nil {
+		return false
+	}
+	return v.Distinguishes.Value()
+}
+
+// GetEntityChoice returns EntityChoice, or 0 if there is none.
+func (v *SentenceToken) GetEntityChoice() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.EntityChoice.Value()
+}
+
+// GetEntityRefs returns EntityRefs, or nil if there is none.
+func (v *SentenceToken) GetEntityRefs() []string {
+	if v == nil {
+		return nil
+	}
+	return v.EntityRefs
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *SentenceToken) GetKind() SentenceTokenKind {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetPartIndex returns PartIndex, or 0 if there is none.
+func (v *SentenceToken) GetPartIndex() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.PartIndex.Value()
+}
+
+// GetPropertyDCID returns PropertyDCID, or "" if there is none.
+func (v *SentenceToken) GetPropertyDCID() string {
+	if v == nil {
+		return ""
+	}
+	return v.PropertyDCID.Value()
+}
+
+// GetRole returns Role, or "" if there is none.
+func (v *SentenceToken) GetRole() RoleAxis {
+	if v == nil {
+		return ""
+	}
+	return v.Role.Value()
+}
+
+// GetSegment returns Segment, or "" if there is none.
+func (v *SentenceToken) GetSegment() SentenceTokenSegment {
+	if v == nil {
+		return ""
+	}
+	return v.Segment.Value()
+}
+
+// GetStates returns States, or nil if there is none.
+func (v *SentenceToken) GetStates() []string {
+	if v == nil {
+		return nil
+	}
+	return v.States
+}
+
+// GetText returns Text, or "" if there is none.
+func (v *SentenceToken) GetText() string {
+	if v == nil {
+		return ""
+	}
+	return v.Text
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -3761,6 +8206,119 @@ type Shape struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDataCommons returns DataCommons, or nil if there is none.
+func (v *Shape) GetDataCommons() []SearchDataCommonsRef {
+	if v == nil {
+		return nil
+	}
+	return v.DataCommons
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *Shape) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetMeasuredProperty returns MeasuredProperty, or nil if there is none.
+func (v *Shape) GetMeasuredProperty() *GraphRef {
+	if v == nil {
+		return nil
+	}
+	return v.MeasuredProperty
+}
+
+// GetMeasurementDenominator returns MeasurementDenominator, or nil if there is none.
+func (v *Shape) GetMeasurementDenominator() *GraphRef {
+	if v == nil {
+		return nil
+	}
+	return v.MeasurementDenominator
+}
+
+// GetMeasurementDenominatorUnresolved returns MeasurementDenominatorUnresolved, or false if there is
+// none.
+func (v *Shape) GetMeasurementDenominatorUnresolved() bool {
+	if v == nil {
+		return false
+	}
+	return v.MeasurementDenominatorUnresolved.Value()
+}
+
+// GetMeasurementQualifier returns MeasurementQualifier, or nil if there is none.
+func (v *Shape) GetMeasurementQualifier() *GraphRef {
+	if v == nil {
+		return nil
+	}
+	return v.MeasurementQualifier
+}
+
+// GetMemberCount returns MemberCount, or 0 if there is none.
+func (v *Shape) GetMemberCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MemberCount
+}
+
+// GetMemberDigest returns MemberDigest, or "" if there is none.
+func (v *Shape) GetMemberDigest() string {
+	if v == nil {
+		return ""
+	}
+	return v.MemberDigest.Value()
+}
+
+// GetPopulationType returns PopulationType, or nil if there is none.
+func (v *Shape) GetPopulationType() *GraphRef {
+	if v == nil {
+		return nil
+	}
+	return v.PopulationType
+}
+
+// GetRefineSupported returns RefineSupported, or false if there is none.
+func (v *Shape) GetRefineSupported() bool {
+	if v == nil {
+		return false
+	}
+	return v.RefineSupported.Value()
+}
+
+// GetShapeID returns ShapeID, or "" if there is none.
+func (v *Shape) GetShapeID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ShapeID
+}
+
+// GetSlotKeys returns SlotKeys, or nil if there is none.
+func (v *Shape) GetSlotKeys() []SlotKey {
+	if v == nil {
+		return nil
+	}
+	return v.SlotKeys
+}
+
+// GetStatType returns StatType, or nil if there is none.
+func (v *Shape) GetStatType() *GraphRef {
+	if v == nil {
+		return nil
+	}
+	return v.StatType
+}
+
+// GetUpstream returns Upstream, or nil if there is none.
+func (v *Shape) GetUpstream() *ShapeUpstream {
+	if v == nil {
+		return nil
+	}
+	return v.Upstream
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Shape) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3778,6 +8336,38 @@ type ShapeBinding struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *ShapeBinding) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetMeasuredProperty returns MeasuredProperty, or "" if there is none.
+func (v *ShapeBinding) GetMeasuredProperty() string {
+	if v == nil {
+		return ""
+	}
+	return v.MeasuredProperty
+}
+
+// GetNettingBasis returns NettingBasis, or "" if there is none.
+func (v *ShapeBinding) GetNettingBasis() string {
+	if v == nil {
+		return ""
+	}
+	return v.NettingBasis.Value()
+}
+
+// GetProvenance returns Provenance, or "" if there is none.
+func (v *ShapeBinding) GetProvenance() string {
+	if v == nil {
+		return ""
+	}
+	return v.Provenance.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ShapeBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3790,6 +8380,22 @@ type ShapeUpstream struct {
 	Source      SourceRef            `json:"source"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetDataCommons returns DataCommons, or nil if there is none.
+func (v *ShapeUpstream) GetDataCommons() *SearchDataCommonsRef {
+	if v == nil {
+		return nil
+	}
+	return &v.DataCommons
+}
+
+// GetSource returns Source, or nil if there is none.
+func (v *ShapeUpstream) GetSource() *SourceRef {
+	if v == nil {
+		return nil
+	}
+	return &v.Source
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -3808,6 +8414,38 @@ type Skill struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetContentVersion returns ContentVersion, or "" if there is none.
+func (v *Skill) GetContentVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ContentVersion
+}
+
+// GetDescription returns Description, or "" if there is none.
+func (v *Skill) GetDescription() string {
+	if v == nil {
+		return ""
+	}
+	return v.Description
+}
+
+// GetID returns ID, or "" if there is none.
+func (v *Skill) GetID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ID
+}
+
+// GetName returns Name, or "" if there is none.
+func (v *Skill) GetName() string {
+	if v == nil {
+		return ""
+	}
+	return v.Name
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Skill) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3823,6 +8461,38 @@ type Slot struct {
 	Summable codec.Opt[bool] `json:"summable,omitzero"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetBinding returns Binding, or nil if there is none.
+func (v *Slot) GetBinding() SlotBindingUnion {
+	if v == nil {
+		return nil
+	}
+	return v.Binding
+}
+
+// GetExpansion returns Expansion, or nil if there is none.
+func (v *Slot) GetExpansion() *Expansion {
+	if v == nil {
+		return nil
+	}
+	return v.Expansion
+}
+
+// GetKey returns Key, or nil if there is none.
+func (v *Slot) GetKey() *SlotKey {
+	if v == nil {
+		return nil
+	}
+	return &v.Key
+}
+
+// GetSummable returns Summable, or false if there is none.
+func (v *Slot) GetSummable() bool {
+	if v == nil {
+		return false
+	}
+	return v.Summable.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -3843,6 +8513,46 @@ type SlotBinding struct {
 	Window codec.Opt[[2]int64] `json:"window,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *SlotBinding) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetRefs returns Refs, or nil if there is none.
+func (v *SlotBinding) GetRefs() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Refs
+}
+
+// GetSlot returns Slot, or "" if there is none.
+func (v *SlotBinding) GetSlot() string {
+	if v == nil {
+		return ""
+	}
+	return v.Slot
+}
+
+// GetState returns State, or "" if there is none.
+func (v *SlotBinding) GetState() SlotBindingState {
+	if v == nil {
+		return ""
+	}
+	return v.State
+}
+
+// GetWindow returns Window, or the zero value if there is none.
+func (v *SlotBinding) GetWindow() [2]int64 {
+	if v == nil {
+		return [2]int64{}
+	}
+	return v.Window.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -3871,6 +8581,7 @@ func (v SlotBindingState) Known() bool { return slices.Contains(SlotBindingState
 // SlotBindingUnion is a value of Slot.Binding. It holds [*BindingValue], [*BindingSet],
 // [*BindingUnbound] or [*Unknown]. The member "kind" tells them apart.
 type SlotBindingUnion interface {
+	GetKind() string
 	isSlotBindingUnion()
 }
 
@@ -3886,6 +8597,30 @@ type SlotKey struct {
 	Property *GraphRef   `json:"property,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAxis returns Axis, or "" if there is none.
+func (v *SlotKey) GetAxis() SlotKeyAxis {
+	if v == nil {
+		return ""
+	}
+	return v.Axis
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *SlotKey) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetProperty returns Property, or nil if there is none.
+func (v *SlotKey) GetProperty() *GraphRef {
+	if v == nil {
+		return nil
+	}
+	return v.Property
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -3936,6 +8671,70 @@ type SlotOption struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCoverage returns Coverage, or nil if there is none.
+func (v *SlotOption) GetCoverage() SlotOptionCoverage {
+	if v == nil {
+		return nil
+	}
+	return v.Coverage
+}
+
+// GetMemberCount returns MemberCount, or 0 if there is none.
+func (v *SlotOption) GetMemberCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.MemberCount.Value()
+}
+
+// GetParent returns Parent, or "" if there is none.
+func (v *SlotOption) GetParent() string {
+	if v == nil {
+		return ""
+	}
+	return v.Parent.Value()
+}
+
+// GetPartyKind returns PartyKind, or "" if there is none.
+func (v *SlotOption) GetPartyKind() SlotOptionPartyKind {
+	if v == nil {
+		return ""
+	}
+	return v.PartyKind.Value()
+}
+
+// GetRelation returns Relation, or "" if there is none.
+func (v *SlotOption) GetRelation() SlotOptionRelation {
+	if v == nil {
+		return ""
+	}
+	return v.Relation.Value()
+}
+
+// GetServedRows returns ServedRows, or 0 if there is none.
+func (v *SlotOption) GetServedRows() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.ServedRows.Value()
+}
+
+// GetServedRowsExact returns ServedRowsExact, or false if there is none.
+func (v *SlotOption) GetServedRowsExact() bool {
+	if v == nil {
+		return false
+	}
+	return v.ServedRowsExact.Value()
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *SlotOption) GetValue() *SlotValue {
+	if v == nil {
+		return nil
+	}
+	return &v.Value
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SlotOption) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -3945,6 +8744,9 @@ func (v *SlotOption) UnmarshalJSON(data []byte) error { return codec.UnmarshalJS
 // SlotOptionCoverage is a value of SlotOption.Coverage. It holds [*CoverageExact],
 // [*CoverageBreadth], [*CoverageBare] or [*Unknown]. The member "kind" tells them apart.
 type SlotOptionCoverage interface {
+	GetHasData() bool
+	GetKind() string
+	GetWindow() *TimeWindow
 	isSlotOptionCoverage()
 }
 
@@ -4007,6 +8809,38 @@ type SlotOptions struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKey returns Key, or nil if there is none.
+func (v *SlotOptions) GetKey() *SlotKey {
+	if v == nil {
+		return nil
+	}
+	return &v.Key
+}
+
+// GetOptions returns Options, or nil if there is none.
+func (v *SlotOptions) GetOptions() []SlotOption {
+	if v == nil {
+		return nil
+	}
+	return v.Options
+}
+
+// GetSource returns Source, or "" if there is none.
+func (v *SlotOptions) GetSource() SlotOptionsSource {
+	if v == nil {
+		return ""
+	}
+	return v.Source
+}
+
+// GetTruncated returns Truncated, or false if there is none.
+func (v *SlotOptions) GetTruncated() bool {
+	if v == nil {
+		return false
+	}
+	return v.Truncated
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SlotOptions) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -4038,6 +8872,38 @@ type SlotValue struct {
 	ValueKind  SlotValueValueKind `json:"value_kind"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLiteral returns Literal, or "" if there is none.
+func (v *SlotValue) GetLiteral() string {
+	if v == nil {
+		return ""
+	}
+	return v.Literal.Value()
+}
+
+// GetRef returns Ref, or nil if there is none.
+func (v *SlotValue) GetRef() *GraphRef {
+	if v == nil {
+		return nil
+	}
+	return v.Ref
+}
+
+// GetTimeWindow returns TimeWindow, or nil if there is none.
+func (v *SlotValue) GetTimeWindow() *TimeWindow {
+	if v == nil {
+		return nil
+	}
+	return v.TimeWindow
+}
+
+// GetValueKind returns ValueKind, or "" if there is none.
+func (v *SlotValue) GetValueKind() SlotValueValueKind {
+	if v == nil {
+		return ""
+	}
+	return v.ValueKind
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -4082,6 +8948,30 @@ type SourceCode struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCode returns Code, or "" if there is none.
+func (v *SourceCode) GetCode() string {
+	if v == nil {
+		return ""
+	}
+	return v.Code
+}
+
+// GetExact returns Exact, or false if there is none.
+func (v *SourceCode) GetExact() bool {
+	if v == nil {
+		return false
+	}
+	return v.Exact.Value()
+}
+
+// GetProvenance returns Provenance, or "" if there is none.
+func (v *SourceCode) GetProvenance() string {
+	if v == nil {
+		return ""
+	}
+	return v.Provenance
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SourceCode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -4099,6 +8989,30 @@ type SourceMention struct {
 	Text codec.Opt[string] `json:"text,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetPolarity returns Polarity, or "" if there is none.
+func (v *SourceMention) GetPolarity() SourceMentionPolarity {
+	if v == nil {
+		return ""
+	}
+	return v.Polarity.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *SourceMention) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref.Value()
+}
+
+// GetText returns Text, or "" if there is none.
+func (v *SourceMention) GetText() string {
+	if v == nil {
+		return ""
+	}
+	return v.Text.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -4136,6 +9050,30 @@ type Spec struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDefinition returns Definition, or nil if there is none.
+func (v *Spec) GetDefinition() *SpecDefinition {
+	if v == nil {
+		return nil
+	}
+	return &v.Definition
+}
+
+// GetResolved returns Resolved, or nil if there is none.
+func (v *Spec) GetResolved() *ResolvedSpec {
+	if v == nil {
+		return nil
+	}
+	return &v.Resolved
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *Spec) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Spec) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -4153,6 +9091,54 @@ type SpecAlternativeMeasure struct {
 	ServedRowsExact codec.Opt[bool]  `json:"served_rows_exact,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAxis returns Axis, or "" if there is none.
+func (v *SpecAlternativeMeasure) GetAxis() SpecAlternativeMeasureAxis {
+	if v == nil {
+		return ""
+	}
+	return v.Axis
+}
+
+// GetDefinition returns Definition, or nil if there is none.
+func (v *SpecAlternativeMeasure) GetDefinition() *SpecDefinition {
+	if v == nil {
+		return nil
+	}
+	return &v.Definition
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *SpecAlternativeMeasure) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetMeasureAxisValues returns MeasureAxisValues, or nil if there is none.
+func (v *SpecAlternativeMeasure) GetMeasureAxisValues() []MeasureAxisValue {
+	if v == nil {
+		return nil
+	}
+	return v.MeasureAxisValues
+}
+
+// GetServedRows returns ServedRows, or 0 if there is none.
+func (v *SpecAlternativeMeasure) GetServedRows() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.ServedRows.Value()
+}
+
+// GetServedRowsExact returns ServedRowsExact, or false if there is none.
+func (v *SpecAlternativeMeasure) GetServedRowsExact() bool {
+	if v == nil {
+		return false
+	}
+	return v.ServedRowsExact.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -4194,6 +9180,30 @@ type SpecDefinition struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetSchemaVersion returns SchemaVersion, or 0 if there is none.
+func (v *SpecDefinition) GetSchemaVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.SchemaVersion
+}
+
+// GetIdentity returns Identity, or nil if there is none.
+func (v *SpecDefinition) GetIdentity() *BaseIdentity {
+	if v == nil {
+		return nil
+	}
+	return &v.Identity
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *SpecDefinition) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SpecDefinition) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -4215,6 +9225,38 @@ type TextOrigin struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *TextOrigin) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetEnd returns End, or 0 if there is none.
+func (v *TextOrigin) GetEnd() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.End
+}
+
+// GetStart returns Start, or 0 if there is none.
+func (v *TextOrigin) GetStart() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Start
+}
+
+// GetText returns Text, or "" if there is none.
+func (v *TextOrigin) GetText() string {
+	if v == nil {
+		return ""
+	}
+	return v.Text
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v TextOrigin) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -4228,6 +9270,22 @@ type TimeWindow struct {
 	StartYear codec.Opt[int64] `json:"start_year,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetEndYear returns EndYear, or 0 if there is none.
+func (v *TimeWindow) GetEndYear() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.EndYear.Value()
+}
+
+// GetStartYear returns StartYear, or 0 if there is none.
+func (v *TimeWindow) GetStartYear() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.StartYear.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -4244,6 +9302,22 @@ type Timing struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetByStep returns ByStep, or nil if there is none.
+func (v *Timing) GetByStep() map[string]int64 {
+	if v == nil {
+		return nil
+	}
+	return v.ByStep
+}
+
+// GetTotal returns Total, or 0 if there is none.
+func (v *Timing) GetTotal() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Total
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Timing) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -4256,6 +9330,22 @@ type TraceConversion struct {
 	Recipe      string            `json:"recipe"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetInputTables returns InputTables, or nil if there is none.
+func (v *TraceConversion) GetInputTables() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.InputTables
+}
+
+// GetRecipe returns Recipe, or "" if there is none.
+func (v *TraceConversion) GetRecipe() string {
+	if v == nil {
+		return ""
+	}
+	return v.Recipe
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -4272,6 +9362,22 @@ type TraceDefaultReading struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetApplied returns Applied, or false if there is none.
+func (v *TraceDefaultReading) GetApplied() bool {
+	if v == nil {
+		return false
+	}
+	return v.Applied
+}
+
+// GetRemovedStatVars returns RemovedStatVars, or nil if there is none.
+func (v *TraceDefaultReading) GetRemovedStatVars() []string {
+	if v == nil {
+		return nil
+	}
+	return v.RemovedStatVars
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v TraceDefaultReading) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -4284,6 +9390,22 @@ type UnitAlternative struct {
 	Label    string                  `json:"label"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCurrency returns Currency, or nil if there is none.
+func (v *UnitAlternative) GetCurrency() UnitAlternativeCurrency {
+	if v == nil {
+		return nil
+	}
+	return v.Currency
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *UnitAlternative) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -4310,6 +9432,38 @@ type UnitConversion struct {
 	RoleCurrencies  map[string]string                       `json:"role_currencies,omitzero"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCurrencies returns Currencies, or nil if there is none.
+func (v *UnitConversion) GetCurrencies() []ConversionCurrency {
+	if v == nil {
+		return nil
+	}
+	return v.Currencies
+}
+
+// GetDefaultBaseYear returns DefaultBaseYear, or 0 if there is none.
+func (v *UnitConversion) GetDefaultBaseYear() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.DefaultBaseYear
+}
+
+// GetDeflationBasis returns DeflationBasis, or "" if there is none.
+func (v *UnitConversion) GetDeflationBasis() UnitConversionDeflationBasis {
+	if v == nil {
+		return ""
+	}
+	return v.DeflationBasis.Value()
+}
+
+// GetRoleCurrencies returns RoleCurrencies, or nil if there is none.
+func (v *UnitConversion) GetRoleCurrencies() map[string]string {
+	if v == nil {
+		return nil
+	}
+	return v.RoleCurrencies
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -4354,6 +9508,46 @@ type Unsupported struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCause returns Cause, or nil if there is none.
+func (v *Unsupported) GetCause() *Cause {
+	if v == nil {
+		return nil
+	}
+	return v.Cause
+}
+
+// GetCode returns Code, or "" if there is none.
+func (v *Unsupported) GetCode() string {
+	if v == nil {
+		return ""
+	}
+	return v.Code
+}
+
+// GetDefinition returns Definition, or nil if there is none.
+func (v *Unsupported) GetDefinition() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Definition
+}
+
+// GetDetail returns Detail, or "" if there is none.
+func (v *Unsupported) GetDetail() string {
+	if v == nil {
+		return ""
+	}
+	return v.Detail
+}
+
+// GetPointer returns Pointer, or "" if there is none.
+func (v *Unsupported) GetPointer() string {
+	if v == nil {
+		return ""
+	}
+	return v.Pointer
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Unsupported) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -4382,6 +9576,110 @@ type UnsupportedPart struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetStatus returns Status, or "" if there is none.
+func (v *UnsupportedPart) GetStatus() string {
+	if v == nil {
+		return ""
+	}
+	return v.Status
+}
+
+// GetAssumptions returns Assumptions, or nil if there is none.
+func (v *UnsupportedPart) GetAssumptions() []Assumption {
+	if v == nil {
+		return nil
+	}
+	return v.Assumptions
+}
+
+// GetDepartures returns Departures, or nil if there is none.
+func (v *UnsupportedPart) GetDepartures() []Departure {
+	if v == nil {
+		return nil
+	}
+	return v.Departures
+}
+
+// GetEntityRefs returns EntityRefs, or nil if there is none.
+func (v *UnsupportedPart) GetEntityRefs() []EntityRefs {
+	if v == nil {
+		return nil
+	}
+	return v.EntityRefs
+}
+
+// GetOperations returns Operations, or nil if there is none.
+func (v *UnsupportedPart) GetOperations() []Operation {
+	if v == nil {
+		return nil
+	}
+	return v.Operations
+}
+
+// GetRenderedSentence returns RenderedSentence, or "" if there is none.
+func (v *UnsupportedPart) GetRenderedSentence() string {
+	if v == nil {
+		return ""
+	}
+	return v.RenderedSentence.Value()
+}
+
+// GetRestatement returns Restatement, or nil if there is none.
+func (v *UnsupportedPart) GetRestatement() *ParsedPart {
+	if v == nil {
+		return nil
+	}
+	return v.Restatement
+}
+
+// GetSentencePlan returns SentencePlan, or nil if there is none.
+func (v *UnsupportedPart) GetSentencePlan() []SentenceToken {
+	if v == nil {
+		return nil
+	}
+	return v.SentencePlan
+}
+
+// GetSeparate returns Separate, or false if there is none.
+func (v *UnsupportedPart) GetSeparate() bool {
+	if v == nil {
+		return false
+	}
+	return v.Separate.Value()
+}
+
+// GetTimingMS returns TimingMS, or nil if there is none.
+func (v *UnsupportedPart) GetTimingMS() *Timing {
+	if v == nil {
+		return nil
+	}
+	return v.TimingMS
+}
+
+// GetUnsupported returns Unsupported, or nil if there is none.
+func (v *UnsupportedPart) GetUnsupported() *Unsupported {
+	if v == nil {
+		return nil
+	}
+	return &v.Unsupported
+}
+
+// GetVariableText returns VariableText, or "" if there is none.
+func (v *UnsupportedPart) GetVariableText() string {
+	if v == nil {
+		return ""
+	}
+	return v.VariableText.Value()
+}
+
+// GetWarnings returns Warnings, or nil if there is none.
+func (v *UnsupportedPart) GetWarnings() []Warning {
+	if v == nil {
+		return nil
+	}
+	return v.Warnings
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v UnsupportedPart) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -4397,6 +9695,46 @@ type Warning struct {
 	SpecID   codec.Opt[string]       `json:"spec_id,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCode returns Code, or "" if there is none.
+func (v *Warning) GetCode() string {
+	if v == nil {
+		return ""
+	}
+	return v.Code
+}
+
+// GetMessage returns Message, or "" if there is none.
+func (v *Warning) GetMessage() string {
+	if v == nil {
+		return ""
+	}
+	return v.Message
+}
+
+// GetParams returns Params, or nil if there is none.
+func (v *Warning) GetParams() map[string]WarningParam {
+	if v == nil {
+		return nil
+	}
+	return v.Params
+}
+
+// GetSeverity returns Severity, or "" if there is none.
+func (v *Warning) GetSeverity() WarningSeverity {
+	if v == nil {
+		return ""
+	}
+	return v.Severity
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *Warning) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -4443,6 +9781,22 @@ type YearRange struct {
 	Last  int64 `json:"last"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetFirst returns First, or 0 if there is none.
+func (v *YearRange) GetFirst() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.First
+}
+
+// GetLast returns Last, or 0 if there is none.
+func (v *YearRange) GetLast() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Last
 }
 
 // MarshalJSON implements json.Marshaler.

@@ -17,6 +17,22 @@ type Alternative struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetLabel returns Label, or "" if there is none.
+func (v *Alternative) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *Alternative) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Alternative) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -33,6 +49,14 @@ type ConstraintValue struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetValue returns Value, or nil if there is none.
+func (v *ConstraintValue) GetValue() ConstraintValueValue {
+	if v == nil {
+		return nil
+	}
+	return v.Value
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ConstraintValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -44,6 +68,14 @@ type ContentVersion struct {
 	Value string `wire:"value"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetValue returns Value, or "" if there is none.
+func (v *ContentVersion) GetValue() string {
+	if v == nil {
+		return ""
+	}
+	return v.Value
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -66,6 +98,30 @@ type HealthResponse struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetStatus returns Status, or "" if there is none.
+func (v *HealthResponse) GetStatus() string {
+	if v == nil {
+		return ""
+	}
+	return v.Status
+}
+
+// GetBuild returns Build, or "" if there is none.
+func (v *HealthResponse) GetBuild() string {
+	if v == nil {
+		return ""
+	}
+	return v.Build
+}
+
+// GetCapabilityVersion returns CapabilityVersion, or "" if there is none.
+func (v *HealthResponse) GetCapabilityVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.CapabilityVersion
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v HealthResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -82,6 +138,14 @@ type JSONValue struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetValue returns Value, or nil if there is none.
+func (v *JSONValue) GetValue() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Value
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v JSONValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -93,6 +157,14 @@ type Latest struct {
 	Value LatestValue `wire:"value"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *Latest) GetValue() LatestValue {
+	if v == nil {
+		return nil
+	}
+	return v.Value
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -108,6 +180,22 @@ type ObservationPoint struct {
 	Value codec.Opt[float64] `json:"value" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetDate returns Date, or "" if there is none.
+func (v *ObservationPoint) GetDate() string {
+	if v == nil {
+		return ""
+	}
+	return v.Date
+}
+
+// GetValue returns Value, or 0 if there is none.
+func (v *ObservationPoint) GetValue() float64 {
+	if v == nil {
+		return 0
+	}
+	return v.Value.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -131,6 +219,70 @@ type ObservationSeries struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAxes returns Axes, or nil if there is none.
+func (v *ObservationSeries) GetAxes() []SeriesAxisRef {
+	if v == nil {
+		return nil
+	}
+	return v.Axes
+}
+
+// GetConversion returns Conversion, or nil if there is none.
+func (v *ObservationSeries) GetConversion() *ObservationSeriesConversion {
+	if v == nil {
+		return nil
+	}
+	return v.Conversion
+}
+
+// GetEntities returns Entities, or nil if there is none.
+func (v *ObservationSeries) GetEntities() []SeriesEntityRef {
+	if v == nil {
+		return nil
+	}
+	return v.Entities
+}
+
+// GetFacet returns Facet, or nil if there is none.
+func (v *ObservationSeries) GetFacet() map[string]SeriesFacetRef {
+	if v == nil {
+		return nil
+	}
+	return v.Facet
+}
+
+// GetPoints returns Points, or nil if there is none.
+func (v *ObservationSeries) GetPoints() []ObservationPoint {
+	if v == nil {
+		return nil
+	}
+	return v.Points
+}
+
+// GetSourceRefs returns SourceRefs, or nil if there is none.
+func (v *ObservationSeries) GetSourceRefs() []ProvenanceRef {
+	if v == nil {
+		return nil
+	}
+	return v.SourceRefs
+}
+
+// GetStatVar returns StatVar, or nil if there is none.
+func (v *ObservationSeries) GetStatVar() *SeriesStatVarRef {
+	if v == nil {
+		return nil
+	}
+	return &v.StatVar
+}
+
+// GetTotalObs returns TotalObs, or 0 if there is none.
+func (v *ObservationSeries) GetTotalObs() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.TotalObs
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ObservationSeries) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -150,6 +302,70 @@ type ObservationSeriesConversion struct {
 	TableProvenance          SeriesFacetRef                    `json:"table_provenance"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetDeflatorTableVersion returns DeflatorTableVersion, or "" if there is none.
+func (v *ObservationSeriesConversion) GetDeflatorTableVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.DeflatorTableVersion.Value()
+}
+
+// GetExchangeRateTableVersion returns ExchangeRateTableVersion, or "" if there is none.
+func (v *ObservationSeriesConversion) GetExchangeRateTableVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.ExchangeRateTableVersion
+}
+
+// GetFallbackCount returns FallbackCount, or 0 if there is none.
+func (v *ObservationSeriesConversion) GetFallbackCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.FallbackCount
+}
+
+// GetFallbackExamples returns FallbackExamples, or nil if there is none.
+func (v *ObservationSeriesConversion) GetFallbackExamples() []SeriesConversionFallbackExample {
+	if v == nil {
+		return nil
+	}
+	return v.FallbackExamples
+}
+
+// GetProjectedCount returns ProjectedCount, or 0 if there is none.
+func (v *ObservationSeriesConversion) GetProjectedCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.ProjectedCount
+}
+
+// GetProjectedExamples returns ProjectedExamples, or nil if there is none.
+func (v *ObservationSeriesConversion) GetProjectedExamples() []string {
+	if v == nil {
+		return nil
+	}
+	return v.ProjectedExamples
+}
+
+// GetRecipeID returns RecipeID, or "" if there is none.
+func (v *ObservationSeriesConversion) GetRecipeID() string {
+	if v == nil {
+		return ""
+	}
+	return v.RecipeID
+}
+
+// GetTableProvenance returns TableProvenance, or nil if there is none.
+func (v *ObservationSeriesConversion) GetTableProvenance() *SeriesFacetRef {
+	if v == nil {
+		return nil
+	}
+	return &v.TableProvenance
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -173,6 +389,70 @@ type ObservationsOmission struct {
 	Reason        ObservationsOmissionReason `json:"reason"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetCap returns Cap, or 0 if there is none.
+func (v *ObservationsOmission) GetCap() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Cap.Value()
+}
+
+// GetDispatched returns Dispatched, or 0 if there is none.
+func (v *ObservationsOmission) GetDispatched() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Dispatched.Value()
+}
+
+// GetEmpty returns Empty, or 0 if there is none.
+func (v *ObservationsOmission) GetEmpty() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Empty.Value()
+}
+
+// GetFacetRejected returns FacetRejected, or 0 if there is none.
+func (v *ObservationsOmission) GetFacetRejected() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.FacetRejected.Value()
+}
+
+// GetHardFailed returns HardFailed, or 0 if there is none.
+func (v *ObservationsOmission) GetHardFailed() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.HardFailed.Value()
+}
+
+// GetMessage returns Message, or "" if there is none.
+func (v *ObservationsOmission) GetMessage() string {
+	if v == nil {
+		return ""
+	}
+	return v.Message
+}
+
+// GetPairs returns Pairs, or 0 if there is none.
+func (v *ObservationsOmission) GetPairs() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Pairs.Value()
+}
+
+// GetReason returns Reason, or "" if there is none.
+func (v *ObservationsOmission) GetReason() ObservationsOmissionReason {
+	if v == nil {
+		return ""
+	}
+	return v.Reason
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -228,6 +508,14 @@ type OptionalText struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetValue returns Value, or "" if there is none.
+func (v *OptionalText) GetValue() string {
+	if v == nil {
+		return ""
+	}
+	return v.Value.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v OptionalText) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -257,6 +545,158 @@ type ProblemDetails struct {
 	Type              string                             `json:"type"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAlternatives returns Alternatives, or nil if there is none.
+func (v *ProblemDetails) GetAlternatives() []Alternative {
+	if v == nil {
+		return nil
+	}
+	return v.Alternatives
+}
+
+// GetCap returns Cap, or 0 if there is none.
+func (v *ProblemDetails) GetCap() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Cap.Value()
+}
+
+// GetCapabilityVersion returns CapabilityVersion, or "" if there is none.
+func (v *ProblemDetails) GetCapabilityVersion() string {
+	if v == nil {
+		return ""
+	}
+	return v.CapabilityVersion
+}
+
+// GetCause returns Cause, or nil if there is none.
+func (v *ProblemDetails) GetCause() *Cause {
+	if v == nil {
+		return nil
+	}
+	return v.Cause
+}
+
+// GetCeilingKind returns CeilingKind, or "" if there is none.
+func (v *ProblemDetails) GetCeilingKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.CeilingKind.Value()
+}
+
+// GetCode returns Code, or "" if there is none.
+func (v *ProblemDetails) GetCode() string {
+	if v == nil {
+		return ""
+	}
+	return v.Code
+}
+
+// GetConstraintID returns ConstraintID, or "" if there is none.
+func (v *ProblemDetails) GetConstraintID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ConstraintID.Value()
+}
+
+// GetCount returns Count, or 0 if there is none.
+func (v *ProblemDetails) GetCount() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Count.Value()
+}
+
+// GetDetail returns Detail, or "" if there is none.
+func (v *ProblemDetails) GetDetail() string {
+	if v == nil {
+		return ""
+	}
+	return v.Detail
+}
+
+// GetIssues returns Issues, or nil if there is none.
+func (v *ProblemDetails) GetIssues() []ProblemIssue {
+	if v == nil {
+		return nil
+	}
+	return v.Issues
+}
+
+// GetLimitName returns LimitName, or "" if there is none.
+func (v *ProblemDetails) GetLimitName() ProblemDetailsLimitName {
+	if v == nil {
+		return ""
+	}
+	return v.LimitName.Value()
+}
+
+// GetPointer returns Pointer, or "" if there is none.
+func (v *ProblemDetails) GetPointer() string {
+	if v == nil {
+		return ""
+	}
+	return v.Pointer.Value()
+}
+
+// GetRetryMode returns RetryMode, or "" if there is none.
+func (v *ProblemDetails) GetRetryMode() ProblemDetailsRetryMode {
+	if v == nil {
+		return ""
+	}
+	return v.RetryMode.Value()
+}
+
+// GetRetryable returns Retryable, or false if there is none.
+func (v *ProblemDetails) GetRetryable() bool {
+	if v == nil {
+		return false
+	}
+	return v.Retryable
+}
+
+// GetStatus returns Status, or 0 if there is none.
+func (v *ProblemDetails) GetStatus() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Status
+}
+
+// GetTitle returns Title, or "" if there is none.
+func (v *ProblemDetails) GetTitle() string {
+	if v == nil {
+		return ""
+	}
+	return v.Title
+}
+
+// GetTraceID returns TraceID, or "" if there is none.
+func (v *ProblemDetails) GetTraceID() string {
+	if v == nil {
+		return ""
+	}
+	return v.TraceID
+}
+
+// GetTruncated returns Truncated, or false if there is none.
+func (v *ProblemDetails) GetTruncated() bool {
+	if v == nil {
+		return false
+	}
+	return v.Truncated.Value()
+}
+
+// GetType returns Type, or "" if there is none.
+func (v *ProblemDetails) GetType() string {
+	if v == nil {
+		return ""
+	}
+	return v.Type
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -336,6 +776,62 @@ type ProblemIssue struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAlternatives returns Alternatives, or nil if there is none.
+func (v *ProblemIssue) GetAlternatives() []Alternative {
+	if v == nil {
+		return nil
+	}
+	return v.Alternatives
+}
+
+// GetAxis returns Axis, or "" if there is none.
+func (v *ProblemIssue) GetAxis() string {
+	if v == nil {
+		return ""
+	}
+	return v.Axis.Value()
+}
+
+// GetCode returns Code, or "" if there is none.
+func (v *ProblemIssue) GetCode() string {
+	if v == nil {
+		return ""
+	}
+	return v.Code.Value()
+}
+
+// GetDetail returns Detail, or "" if there is none.
+func (v *ProblemIssue) GetDetail() string {
+	if v == nil {
+		return ""
+	}
+	return v.Detail.Value()
+}
+
+// GetMember returns Member, or "" if there is none.
+func (v *ProblemIssue) GetMember() string {
+	if v == nil {
+		return ""
+	}
+	return v.Member.Value()
+}
+
+// GetPointer returns Pointer, or "" if there is none.
+func (v *ProblemIssue) GetPointer() string {
+	if v == nil {
+		return ""
+	}
+	return v.Pointer.Value()
+}
+
+// GetTruncated returns Truncated, or false if there is none.
+func (v *ProblemIssue) GetTruncated() bool {
+	if v == nil {
+		return false
+	}
+	return v.Truncated.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ProblemIssue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -354,6 +850,46 @@ type ProvenanceRef struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDataCommons returns DataCommons, or nil if there is none.
+func (v *ProvenanceRef) GetDataCommons() *SearchDataCommonsRef {
+	if v == nil {
+		return nil
+	}
+	return v.DataCommons
+}
+
+// GetDocumentation returns Documentation, or "" if there is none.
+func (v *ProvenanceRef) GetDocumentation() string {
+	if v == nil {
+		return ""
+	}
+	return v.Documentation.Value()
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *ProvenanceRef) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *ProvenanceRef) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetSource returns Source, or nil if there is none.
+func (v *ProvenanceRef) GetSource() *SourceRef {
+	if v == nil {
+		return nil
+	}
+	return v.Source
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ProvenanceRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -367,6 +903,22 @@ type RetentionModel struct {
 	Pinned    bool                      `json:"pinned"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetHeldUntil returns HeldUntil, or "" if there is none.
+func (v *RetentionModel) GetHeldUntil() codec.DateTime {
+	if v == nil {
+		return ""
+	}
+	return v.HeldUntil.Value()
+}
+
+// GetPinned returns Pinned, or false if there is none.
+func (v *RetentionModel) GetPinned() bool {
+	if v == nil {
+		return false
+	}
+	return v.Pinned
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -408,6 +960,22 @@ type SearchDataCommonsRef struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetID returns ID, or "" if there is none.
+func (v *SearchDataCommonsRef) GetID() SearchDataCommonsRefID {
+	if v == nil {
+		return ""
+	}
+	return v.ID
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *SearchDataCommonsRef) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SearchDataCommonsRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -445,6 +1013,14 @@ type SearchQuery struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetValue returns Value, or "" if there is none.
+func (v *SearchQuery) GetValue() string {
+	if v == nil {
+		return ""
+	}
+	return v.Value
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SearchQuery) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -461,6 +1037,30 @@ type SeriesAxisRef struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetLabel returns Label, or "" if there is none.
+func (v *SeriesAxisRef) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetProperty returns Property, or "" if there is none.
+func (v *SeriesAxisRef) GetProperty() string {
+	if v == nil {
+		return ""
+	}
+	return v.Property
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *SeriesAxisRef) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SeriesAxisRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -474,6 +1074,22 @@ type SeriesConversionFallbackExample struct {
 	FallbackEntity string `json:"fallback_entity"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetEntity returns Entity, or "" if there is none.
+func (v *SeriesConversionFallbackExample) GetEntity() string {
+	if v == nil {
+		return ""
+	}
+	return v.Entity
+}
+
+// GetFallbackEntity returns FallbackEntity, or "" if there is none.
+func (v *SeriesConversionFallbackExample) GetFallbackEntity() string {
+	if v == nil {
+		return ""
+	}
+	return v.FallbackEntity
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -493,6 +1109,38 @@ type SeriesEntityRef struct {
 	Role      SeriesEntityRefRole                 `json:"role"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *SeriesEntityRef) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetPartyKind returns PartyKind, or "" if there is none.
+func (v *SeriesEntityRef) GetPartyKind() SeriesEntityRefPartyKind {
+	if v == nil {
+		return ""
+	}
+	return v.PartyKind.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *SeriesEntityRef) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetRole returns Role, or "" if there is none.
+func (v *SeriesEntityRef) GetRole() SeriesEntityRefRole {
+	if v == nil {
+		return ""
+	}
+	return v.Role
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -559,6 +1207,46 @@ type SeriesFacetRef struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetDataCommons returns DataCommons, or nil if there is none.
+func (v *SeriesFacetRef) GetDataCommons() *SearchDataCommonsRef {
+	if v == nil {
+		return nil
+	}
+	return v.DataCommons
+}
+
+// GetDocumentation returns Documentation, or "" if there is none.
+func (v *SeriesFacetRef) GetDocumentation() string {
+	if v == nil {
+		return ""
+	}
+	return v.Documentation.Value()
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *SeriesFacetRef) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *SeriesFacetRef) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
+// GetSource returns Source, or nil if there is none.
+func (v *SeriesFacetRef) GetSource() *SourceRef {
+	if v == nil {
+		return nil
+	}
+	return v.Source
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SeriesFacetRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -574,6 +1262,22 @@ type SeriesStatVarRef struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetLabel returns Label, or "" if there is none.
+func (v *SeriesStatVarRef) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *SeriesStatVarRef) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SeriesStatVarRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -587,6 +1291,22 @@ type SourceRef struct {
 	Ref   string `json:"ref"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *SourceRef) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label
+}
+
+// GetRef returns Ref, or "" if there is none.
+func (v *SourceRef) GetRef() string {
+	if v == nil {
+		return ""
+	}
+	return v.Ref
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -605,6 +1325,46 @@ type SpecObservations struct {
 	Truncated bool                             `json:"truncated"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetOmitted returns Omitted, or nil if there is none.
+func (v *SpecObservations) GetOmitted() *ObservationsOmission {
+	if v == nil {
+		return nil
+	}
+	return v.Omitted
+}
+
+// GetOrder returns Order, or "" if there is none.
+func (v *SpecObservations) GetOrder() SpecObservationsOrder {
+	if v == nil {
+		return ""
+	}
+	return v.Order.Value()
+}
+
+// GetSeries returns Series, or nil if there is none.
+func (v *SpecObservations) GetSeries() []ObservationSeries {
+	if v == nil {
+		return nil
+	}
+	return v.Series
+}
+
+// GetTotalObs returns TotalObs, or 0 if there is none.
+func (v *SpecObservations) GetTotalObs() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.TotalObs
+}
+
+// GetTruncated returns Truncated, or false if there is none.
+func (v *SpecObservations) GetTruncated() bool {
+	if v == nil {
+		return false
+	}
+	return v.Truncated
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -643,6 +1403,14 @@ type Text struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetValue returns Value, or "" if there is none.
+func (v *Text) GetValue() string {
+	if v == nil {
+		return ""
+	}
+	return v.Value
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Text) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -654,6 +1422,209 @@ type Unknown struct {
 	Value json.RawMessage `wire:"value"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetAid decodes the member "aid", or returns nil if it cannot.
+func (v *Unknown) GetAid() *AidCounts {
+	return member[*AidCounts](v, "aid")
+}
+
+// GetAssumptions decodes the member "assumptions", or returns nil if it cannot.
+func (v *Unknown) GetAssumptions() []Assumption {
+	return member[[]Assumption](v, "assumptions")
+}
+
+// GetAtMint decodes the member "at_mint", or returns false if it cannot.
+func (v *Unknown) GetAtMint() bool {
+	return member[bool](v, "at_mint")
+}
+
+// GetBuiltFrom decodes the member "built_from", or returns nil if it cannot.
+func (v *Unknown) GetBuiltFrom() map[string]string {
+	return member[map[string]string](v, "built_from")
+}
+
+// GetContentVersion decodes the member "content_version", or returns "" if it cannot.
+func (v *Unknown) GetContentVersion() string {
+	return member[string](v, "content_version")
+}
+
+// GetDepartures decodes the member "departures", or returns nil if it cannot.
+func (v *Unknown) GetDepartures() []Departure {
+	return member[[]Departure](v, "departures")
+}
+
+// GetDescription decodes the member "description", or returns "" if it cannot.
+func (v *Unknown) GetDescription() string {
+	return member[string](v, "description")
+}
+
+// GetDiagnostics decodes the member "diagnostics", or returns nil if it cannot.
+func (v *Unknown) GetDiagnostics() *Diagnostics {
+	return member[*Diagnostics](v, "diagnostics")
+}
+
+// GetEntityRefs decodes the member "entity_refs", or returns nil if it cannot.
+func (v *Unknown) GetEntityRefs() []EntityRefs {
+	return member[[]EntityRefs](v, "entity_refs")
+}
+
+// GetEntryKind decodes the member "entry_kind", or returns "" if it cannot.
+func (v *Unknown) GetEntryKind() string {
+	return member[string](v, "entry_kind")
+}
+
+// GetExecutionIdentity decodes the member "execution_identity", or returns nil if it cannot.
+func (v *Unknown) GetExecutionIdentity() map[string]string {
+	return member[map[string]string](v, "execution_identity")
+}
+
+// GetFrameContentVersion decodes the member "frame_content_version", or returns "" if it cannot.
+func (v *Unknown) GetFrameContentVersion() string {
+	return member[string](v, "frame_content_version")
+}
+
+// GetGaps decodes the member "gaps", or returns nil if it cannot.
+func (v *Unknown) GetGaps() []string {
+	return member[[]string](v, "gaps")
+}
+
+// GetHasData decodes the member "has_data", or returns false if it cannot.
+func (v *Unknown) GetHasData() bool {
+	return member[bool](v, "has_data")
+}
+
+// GetKind decodes the member "kind", or returns "" if it cannot.
+func (v *Unknown) GetKind() string {
+	return member[string](v, "kind")
+}
+
+// GetLabel decodes the member "label", or returns "" if it cannot.
+func (v *Unknown) GetLabel() string {
+	return member[string](v, "label")
+}
+
+// GetLinks decodes the member "links", or returns nil if it cannot.
+func (v *Unknown) GetLinks() map[string]string {
+	return member[map[string]string](v, "links")
+}
+
+// GetOperations decodes the member "operations", or returns nil if it cannot.
+func (v *Unknown) GetOperations() []Operation {
+	return member[[]Operation](v, "operations")
+}
+
+// GetOutputDigest decodes the member "output_digest", or returns "" if it cannot.
+func (v *Unknown) GetOutputDigest() string {
+	return member[string](v, "output_digest")
+}
+
+// GetPublishers decodes the member "publishers", or returns 0 if it cannot.
+func (v *Unknown) GetPublishers() int64 {
+	return member[int64](v, "publishers")
+}
+
+// GetQueryEcho decodes the member "query_echo", or returns nil if it cannot.
+func (v *Unknown) GetQueryEcho() *QueryEcho {
+	return member[*QueryEcho](v, "query_echo")
+}
+
+// GetRef decodes the member "ref", or returns "" if it cannot.
+func (v *Unknown) GetRef() string {
+	return member[string](v, "ref")
+}
+
+// GetRenderedSentence decodes the member "rendered_sentence", or returns "" if it cannot.
+func (v *Unknown) GetRenderedSentence() string {
+	return member[string](v, "rendered_sentence")
+}
+
+// GetRendering decodes the member "rendering", or returns nil if it cannot.
+func (v *Unknown) GetRendering() *RootRendering {
+	return member[*RootRendering](v, "rendering")
+}
+
+// GetRestatement decodes the member "restatement", or returns nil if it cannot.
+func (v *Unknown) GetRestatement() *ParsedPart {
+	return member[*ParsedPart](v, "restatement")
+}
+
+// GetSchemaVersion decodes the member "schema_version", or returns 0 if it cannot.
+func (v *Unknown) GetSchemaVersion() int64 {
+	return member[int64](v, "schema_version")
+}
+
+// GetScope decodes the member "scope", or returns nil if it cannot.
+func (v *Unknown) GetScope() *ScopeInput {
+	return member[*ScopeInput](v, "scope")
+}
+
+// GetSentencePlan decodes the member "sentence_plan", or returns nil if it cannot.
+func (v *Unknown) GetSentencePlan() []SentenceToken {
+	return member[[]SentenceToken](v, "sentence_plan")
+}
+
+// GetSeparate decodes the member "separate", or returns false if it cannot.
+func (v *Unknown) GetSeparate() bool {
+	return member[bool](v, "separate")
+}
+
+// GetSpecID decodes the member "spec_id", or returns "" if it cannot.
+func (v *Unknown) GetSpecID() string {
+	return member[string](v, "spec_id")
+}
+
+// GetState decodes the member "state", or returns "" if it cannot.
+func (v *Unknown) GetState() string {
+	return member[string](v, "state")
+}
+
+// GetStatus decodes the member "status", or returns "" if it cannot.
+func (v *Unknown) GetStatus() string {
+	return member[string](v, "status")
+}
+
+// GetTimingMS decodes the member "timing_ms", or returns nil if it cannot.
+func (v *Unknown) GetTimingMS() *Timing {
+	return member[*Timing](v, "timing_ms")
+}
+
+// GetTypes decodes the member "types", or returns nil if it cannot.
+func (v *Unknown) GetTypes() []string {
+	return member[[]string](v, "types")
+}
+
+// GetVariableText decodes the member "variable_text", or returns "" if it cannot.
+func (v *Unknown) GetVariableText() string {
+	return member[string](v, "variable_text")
+}
+
+// GetWarnings decodes the member "warnings", or returns nil if it cannot.
+func (v *Unknown) GetWarnings() []Warning {
+	return member[[]Warning](v, "warnings")
+}
+
+// GetWindow decodes the member "window", or returns nil if it cannot.
+func (v *Unknown) GetWindow() *TimeWindow {
+	return member[*TimeWindow](v, "window")
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *Unknown) GetValue() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Value
+}
+
+// member decodes one member of an unknown variant. It returns zero if the member is absent or of
+// another type.
+func member[T any](v *Unknown, name string) (value T) {
+	var members map[string]json.RawMessage
+	if v != nil && codec.Unmarshal(v.Value, &members) == nil {
+		_ = codec.Unmarshal(members[name], &value)
+	}
+	return value
 }
 
 // MarshalJSON implements json.Marshaler.

@@ -13,6 +13,30 @@ type Admin struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetID returns ID, or 0 if there is none.
+func (v *Admin) GetID() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.ID
+}
+
+// GetLevel returns Level, or 0 if there is none.
+func (v *Admin) GetLevel() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Level.Value()
+}
+
+// GetName returns Name, or "" if there is none.
+func (v *Admin) GetName() string {
+	if v == nil {
+		return ""
+	}
+	return v.Name
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Admin) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -27,6 +51,22 @@ type Base struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetID returns ID, or 0 if there is none.
+func (v *Base) GetID() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.ID
+}
+
+// GetName returns Name, or "" if there is none.
+func (v *Base) GetName() string {
+	if v == nil {
+		return ""
+	}
+	return v.Name.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Base) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -39,6 +79,14 @@ type Team struct {
 	Lead *Base `json:"lead,omitzero"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLead returns Lead, or nil if there is none.
+func (v *Team) GetLead() *Base {
+	if v == nil {
+		return nil
+	}
+	return v.Lead
 }
 
 // MarshalJSON implements json.Marshaler.

@@ -17,6 +17,22 @@ type Scores struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetTitle returns Title, or "" if there is none.
+func (v *Scores) GetTitle() string {
+	if v == nil {
+		return ""
+	}
+	return v.Title.Value()
+}
+
+// GetAdditional returns Additional, or nil if there is none.
+func (v *Scores) GetAdditional() map[string]int64 {
+	if v == nil {
+		return nil
+	}
+	return v.Additional
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Scores) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -40,6 +56,78 @@ type Sheet struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetGaps returns Gaps, or nil if there is none.
+func (v *Sheet) GetGaps() []codec.Opt[int64] {
+	if v == nil {
+		return nil
+	}
+	return v.Gaps
+}
+
+// GetGrid returns Grid, or nil if there is none.
+func (v *Sheet) GetGrid() [][]float64 {
+	if v == nil {
+		return nil
+	}
+	return v.Grid
+}
+
+// GetKeyed returns Keyed, or nil if there is none.
+func (v *Sheet) GetKeyed() map[string]int64 {
+	if v == nil {
+		return nil
+	}
+	return v.Keyed
+}
+
+// GetNames returns Names, or nil if there is none.
+func (v *Sheet) GetNames() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Names
+}
+
+// GetOpen returns Open, or nil if there is none.
+func (v *Sheet) GetOpen() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Open
+}
+
+// GetPoint returns Point, or nil if there is none.
+func (v *Sheet) GetPoint() *SheetPoint {
+	if v == nil {
+		return nil
+	}
+	return v.Point
+}
+
+// GetTags returns Tags, or nil if there is none.
+func (v *Sheet) GetTags() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Tags
+}
+
+// GetTotals returns Totals, or nil if there is none.
+func (v *Sheet) GetTotals() map[string]float64 {
+	if v == nil {
+		return nil
+	}
+	return v.Totals
+}
+
+// GetYears returns Years, or the zero value if there is none.
+func (v *Sheet) GetYears() [2]int64 {
+	if v == nil {
+		return [2]int64{}
+	}
+	return v.Years.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Sheet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -54,6 +142,22 @@ type SheetPoint struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetItem0 returns Item0, or "" if there is none.
+func (v *SheetPoint) GetItem0() string {
+	if v == nil {
+		return ""
+	}
+	return v.Item0
+}
+
+// GetItem1 returns Item1, or 0 if there is none.
+func (v *SheetPoint) GetItem1() float64 {
+	if v == nil {
+		return 0
+	}
+	return v.Item1
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v SheetPoint) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -65,6 +169,14 @@ type Tags struct {
 	Value []string `wire:"value"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *Tags) GetValue() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Value
 }
 
 // MarshalJSON implements json.Marshaler.

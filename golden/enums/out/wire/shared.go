@@ -38,6 +38,14 @@ type AnimalDog struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetName returns Name, or "" if there is none.
+func (v *AnimalDog) GetName() string {
+	if v == nil {
+		return ""
+	}
+	return v.Name.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v AnimalDog) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -50,6 +58,22 @@ type Cage struct {
 	Size codec.Opt[CageSize] `json:"size,omitzero" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLock returns Lock, or "" if there is none.
+func (v *Cage) GetLock() CageLock {
+	if v == nil {
+		return ""
+	}
+	return v.Lock.Value()
+}
+
+// GetSize returns Size, or "" if there is none.
+func (v *Cage) GetSize() CageSize {
+	if v == nil {
+		return ""
+	}
+	return v.Size.Value()
 }
 
 // MarshalJSON implements json.Marshaler.

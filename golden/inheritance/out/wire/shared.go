@@ -16,6 +16,22 @@ type Click struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetType returns Type, or "" if there is none.
+func (v *Click) GetType() string {
+	if v == nil {
+		return ""
+	}
+	return v.Type
+}
+
+// GetX returns X, or 0 if there is none.
+func (v *Click) GetX() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.X.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Click) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -28,6 +44,22 @@ type Disc struct {
 	Radius codec.Opt[float64] `json:"radius,omitzero"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *Disc) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetRadius returns Radius, or 0 if there is none.
+func (v *Disc) GetRadius() float64 {
+	if v == nil {
+		return 0
+	}
+	return v.Radius.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -43,6 +75,14 @@ type Event struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetValue returns Value, or nil if there is none.
+func (v *Event) GetValue() EventValue {
+	if v == nil {
+		return nil
+	}
+	return v.Value
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Event) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -52,6 +92,7 @@ func (v *Event) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(da
 // EventValue is a value of Event. It holds [*Click], [*Key] or [*Unknown]. The member "type" tells
 // them apart.
 type EventValue interface {
+	GetType() string
 	isEventValue()
 }
 
@@ -67,6 +108,22 @@ type Key struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetCode returns Code, or "" if there is none.
+func (v *Key) GetCode() string {
+	if v == nil {
+		return ""
+	}
+	return v.Code.Value()
+}
+
+// GetType returns Type, or "" if there is none.
+func (v *Key) GetType() string {
+	if v == nil {
+		return ""
+	}
+	return v.Type
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Key) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -80,6 +137,14 @@ type Shape struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetValue returns Value, or nil if there is none.
+func (v *Shape) GetValue() ShapeValue {
+	if v == nil {
+		return nil
+	}
+	return v.Value
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Shape) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -89,6 +154,7 @@ func (v *Shape) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(da
 // ShapeValue is a value of Shape. It holds [*Disc], [*Tile] or [*Unknown]. The member "kind" tells
 // them apart.
 type ShapeValue interface {
+	GetKind() string
 	isShapeValue()
 }
 
@@ -104,6 +170,22 @@ type Tile struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *Tile) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetSide returns Side, or 0 if there is none.
+func (v *Tile) GetSide() float64 {
+	if v == nil {
+		return 0
+	}
+	return v.Side.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Tile) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -115,6 +197,34 @@ type Unknown struct {
 	Value json.RawMessage `wire:"value"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetKind decodes the member "kind", or returns "" if it cannot.
+func (v *Unknown) GetKind() string {
+	return member[string](v, "kind")
+}
+
+// GetType decodes the member "type", or returns "" if it cannot.
+func (v *Unknown) GetType() string {
+	return member[string](v, "type")
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *Unknown) GetValue() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Value
+}
+
+// member decodes one member of an unknown variant. It returns zero if the member is absent or of
+// another type.
+func member[T any](v *Unknown, name string) (value T) {
+	var members map[string]json.RawMessage
+	if v != nil && codec.Unmarshal(v.Value, &members) == nil {
+		_ = codec.Unmarshal(members[name], &value)
+	}
+	return value
 }
 
 // MarshalJSON implements json.Marshaler.

@@ -33,6 +33,118 @@ type Order struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *Order) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetVersion returns Version, or 0 if there is none.
+func (v *Order) GetVersion() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Version
+}
+
+// GetAnything returns Anything, or nil if there is none.
+func (v *Order) GetAnything() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Anything
+}
+
+// GetBundle returns Bundle, or false if there is none.
+func (v *Order) GetBundle() bool {
+	if v == nil {
+		return false
+	}
+	return v.Bundle.Value()
+}
+
+// GetBuyer returns Buyer, or nil if there is none.
+func (v *Order) GetBuyer() *Party {
+	if v == nil {
+		return nil
+	}
+	return &v.Buyer
+}
+
+// GetID returns ID, or 0 if there is none.
+func (v *Order) GetID() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.ID
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *Order) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetNote returns Note, or "" if there is none.
+func (v *Order) GetNote() string {
+	if v == nil {
+		return ""
+	}
+	return v.Note.Value()
+}
+
+// GetOld returns Old, or "" if there is none.
+func (v *Order) GetOld() string {
+	if v == nil {
+		return ""
+	}
+	return v.Old.Value()
+}
+
+// GetPayer returns Payer, or nil if there is none.
+func (v *Order) GetPayer() *Party {
+	if v == nil {
+		return nil
+	}
+	return v.Payer
+}
+
+// GetPlacedAt returns PlacedAt, or "" if there is none.
+func (v *Order) GetPlacedAt() codec.DateTime {
+	if v == nil {
+		return ""
+	}
+	return v.PlacedAt.Value()
+}
+
+// GetPrice returns Price, or 0 if there is none.
+func (v *Order) GetPrice() float64 {
+	if v == nil {
+		return 0
+	}
+	return v.Price.Value()
+}
+
+// GetUrgent returns Urgent, or false if there is none.
+func (v *Order) GetUrgent() bool {
+	if v == nil {
+		return false
+	}
+	return v.Urgent.Value()
+}
+
+// GetVoid returns Void, or the zero value if there is none.
+func (v *Order) GetVoid() codec.Nothing {
+	if v == nil {
+		return codec.Nothing{}
+	}
+	return v.Void.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Order) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -44,6 +156,14 @@ type Party struct {
 	Name string `json:"name"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetName returns Name, or "" if there is none.
+func (v *Party) GetName() string {
+	if v == nil {
+		return ""
+	}
+	return v.Name
 }
 
 // MarshalJSON implements json.Marshaler.

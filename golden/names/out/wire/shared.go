@@ -18,6 +18,14 @@ type Ref struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetX returns X, or 0 if there is none.
+func (v *Ref) GetX() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.X.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Ref) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -29,6 +37,14 @@ type Ref2 struct {
 	X codec.Opt[int64] `json:"x,omitzero"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetX returns X, or 0 if there is none.
+func (v *Ref2) GetX() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.X.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -44,6 +60,14 @@ type ScopeInput struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetX returns X, or 0 if there is none.
+func (v *ScopeInput) GetX() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.X.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ScopeInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -57,6 +81,14 @@ type ShopCard struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetX returns X, or 0 if there is none.
+func (v *ShopCard) GetX() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.X.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ShopCard) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -68,6 +100,14 @@ type String struct {
 	X codec.Opt[int64] `json:"x,omitzero"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetX returns X, or 0 if there is none.
+func (v *String) GetX() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.X.Value()
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -99,6 +139,118 @@ type Unknown struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetEmpty returns Empty, or "" if there is none.
+func (v *Unknown) GetEmpty() string {
+	if v == nil {
+		return ""
+	}
+	return v.Empty.Value()
+}
+
+// GetMinus returns Minus, or "" if there is none.
+func (v *Unknown) GetMinus() string {
+	if v == nil {
+		return ""
+	}
+	return v.Minus.Value()
+}
+
+// GetX1st returns X1st, or "" if there is none.
+func (v *Unknown) GetX1st() string {
+	if v == nil {
+		return ""
+	}
+	return v.X1st.Value()
+}
+
+// GetMarshalJSONMember returns MarshalJSONMember, or "" if there is none.
+func (v *Unknown) GetMarshalJSONMember() string {
+	if v == nil {
+		return ""
+	}
+	return v.MarshalJSONMember.Value()
+}
+
+// GetAB2 returns AB2, or "" if there is none.
+func (v *Unknown) GetAB2() string {
+	if v == nil {
+		return ""
+	}
+	return v.AB2.Value()
+}
+
+// GetAB3 returns AB3, or "" if there is none.
+func (v *Unknown) GetAB3() string {
+	if v == nil {
+		return ""
+	}
+	return v.AB3.Value()
+}
+
+// GetAB returns AB, or "" if there is none.
+func (v *Unknown) GetAB() string {
+	if v == nil {
+		return ""
+	}
+	return v.AB.Value()
+}
+
+// GetExtraMember returns ExtraMember, or "" if there is none.
+func (v *Unknown) GetExtraMember() string {
+	if v == nil {
+		return ""
+	}
+	return v.ExtraMember.Value()
+}
+
+// GetFunc returns Func, or "" if there is none.
+func (v *Unknown) GetFunc() string {
+	if v == nil {
+		return ""
+	}
+	return v.Func.Value()
+}
+
+// GetQ returns Q, or "" if there is none.
+func (v *Unknown) GetQ() string {
+	if v == nil {
+		return ""
+	}
+	return v.Q.Value()
+}
+
+// GetSpecID returns SpecID, or "" if there is none.
+func (v *Unknown) GetSpecID() string {
+	if v == nil {
+		return ""
+	}
+	return v.SpecID.Value()
+}
+
+// GetType returns Type, or "" if there is none.
+func (v *Unknown) GetType() string {
+	if v == nil {
+		return ""
+	}
+	return v.Type.Value()
+}
+
+// GetURL returns URL, or nil if there is none.
+func (v *Unknown) GetURL() UnknownURL {
+	if v == nil {
+		return nil
+	}
+	return v.URL
+}
+
+// GetX名 returns X名, or "" if there is none.
+func (v *Unknown) GetX名() string {
+	if v == nil {
+		return ""
+	}
+	return v.X名.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -119,6 +271,14 @@ type UnknownVariant struct {
 	Value json.RawMessage `wire:"value"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *UnknownVariant) GetValue() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Value
 }
 
 // MarshalJSON implements json.Marshaler.

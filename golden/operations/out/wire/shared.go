@@ -15,6 +15,14 @@ type Unknown struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetValue returns Value, or nil if there is none.
+func (v *Unknown) GetValue() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Value
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 

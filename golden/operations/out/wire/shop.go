@@ -13,6 +13,14 @@ type Item struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetName returns Name, or "" if there is none.
+func (v *Item) GetName() string {
+	if v == nil {
+		return ""
+	}
+	return v.Name
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Item) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -25,6 +33,14 @@ type Job struct {
 	ID string `json:"id"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetID returns ID, or "" if there is none.
+func (v *Job) GetID() string {
+	if v == nil {
+		return ""
+	}
+	return v.ID
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -41,6 +57,22 @@ type Page struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetItems returns Items, or nil if there is none.
+func (v *Page) GetItems() []Item {
+	if v == nil {
+		return nil
+	}
+	return v.Items
+}
+
+// GetNextCursor returns NextCursor, or "" if there is none.
+func (v *Page) GetNextCursor() string {
+	if v == nil {
+		return ""
+	}
+	return v.NextCursor.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Page) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -54,6 +86,30 @@ type ShopFindBody struct {
 	Words []string         `json:"words,omitzero"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLike returns Like, or nil if there is none.
+func (v *ShopFindBody) GetLike() *Item {
+	if v == nil {
+		return nil
+	}
+	return v.Like
+}
+
+// GetLimit returns Limit, or 0 if there is none.
+func (v *ShopFindBody) GetLimit() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Limit.Value()
+}
+
+// GetWords returns Words, or nil if there is none.
+func (v *ShopFindBody) GetWords() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Words
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -78,6 +134,14 @@ type ShopFindResponseBody struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetValue returns Value, or nil if there is none.
+func (v *ShopFindResponseBody) GetValue() ShopFindResponse {
+	if v == nil {
+		return nil
+	}
+	return v.Value
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v ShopFindResponseBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -89,6 +153,14 @@ type ShopTopResponse struct {
 	Value []Item `wire:"value"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *ShopTopResponse) GetValue() []Item {
+	if v == nil {
+		return nil
+	}
+	return v.Value
 }
 
 // MarshalJSON implements json.Marshaler.

@@ -33,6 +33,22 @@ type Note struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetMood returns Mood, or "" if there is none.
+func (v *Note) GetMood() NoteMood {
+	if v == nil {
+		return ""
+	}
+	return v.Mood.Value()
+}
+
+// GetText returns Text, or "" if there is none.
+func (v *Note) GetText() string {
+	if v == nil {
+		return ""
+	}
+	return v.Text.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Note) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 

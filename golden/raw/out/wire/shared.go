@@ -19,6 +19,46 @@ type Form struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetMixed returns Mixed, or nil if there is none.
+func (v *Form) GetMixed() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Mixed
+}
+
+// GetOpen returns Open, or nil if there is none.
+func (v *Form) GetOpen() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Open
+}
+
+// GetOther returns Other, or nil if there is none.
+func (v *Form) GetOther() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Other
+}
+
+// GetRest returns Rest, or nil if there is none.
+func (v *Form) GetRest() map[string]json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Rest
+}
+
+// GetRow returns Row, or nil if there is none.
+func (v *Form) GetRow() []json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Row
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Form) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -30,6 +70,14 @@ type Loop struct {
 	Value json.RawMessage `wire:"value,nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *Loop) GetValue() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Value
 }
 
 // MarshalJSON implements json.Marshaler.

@@ -11,6 +11,14 @@ type Egg struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetHen returns Hen, or nil if there is none.
+func (v *Egg) GetHen() *Hen {
+	if v == nil {
+		return nil
+	}
+	return v.Hen
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Egg) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -22,6 +30,14 @@ type Hen struct {
 	Egg *Egg `json:"egg"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetEgg returns Egg, or nil if there is none.
+func (v *Hen) GetEgg() *Egg {
+	if v == nil {
+		return nil
+	}
+	return v.Egg
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -38,6 +54,22 @@ type Node struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetChildren returns Children, or nil if there is none.
+func (v *Node) GetChildren() []Node {
+	if v == nil {
+		return nil
+	}
+	return v.Children
+}
+
+// GetParent returns Parent, or nil if there is none.
+func (v *Node) GetParent() *Node {
+	if v == nil {
+		return nil
+	}
+	return v.Parent
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Node) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -49,6 +81,14 @@ type Tree struct {
 	Value []Tree `wire:"value"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *Tree) GetValue() []Tree {
+	if v == nil {
+		return nil
+	}
+	return v.Value
 }
 
 // MarshalJSON implements json.Marshaler.

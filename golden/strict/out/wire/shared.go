@@ -16,6 +16,14 @@ type Doc struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetAB returns AB, or 0 if there is none.
+func (v *Doc) GetAB() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.AB
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Doc) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -32,6 +40,22 @@ type Hit struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetStatus returns Status, or "" if there is none.
+func (v *Hit) GetStatus() string {
+	if v == nil {
+		return ""
+	}
+	return v.Status
+}
+
+// GetDoc returns Doc, or nil if there is none.
+func (v *Hit) GetDoc() *Doc {
+	if v == nil {
+		return nil
+	}
+	return &v.Doc
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Hit) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -44,6 +68,14 @@ type Miss struct {
 	Status string `json:"status" const:"miss"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetStatus returns Status, or "" if there is none.
+func (v *Miss) GetStatus() string {
+	if v == nil {
+		return ""
+	}
+	return v.Status
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -65,6 +97,38 @@ type Reply struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetIndex returns Index, or nil if there is none.
+func (v *Reply) GetIndex() map[string]codec.Opt[Doc] {
+	if v == nil {
+		return nil
+	}
+	return v.Index
+}
+
+// GetItems returns Items, or nil if there is none.
+func (v *Reply) GetItems() []ReplyItem {
+	if v == nil {
+		return nil
+	}
+	return v.Items
+}
+
+// GetLabels returns Labels, or nil if there is none.
+func (v *Reply) GetLabels() []string {
+	if v == nil {
+		return nil
+	}
+	return v.Labels
+}
+
+// GetRelated returns Related, or nil if there is none.
+func (v *Reply) GetRelated() *Doc {
+	if v == nil {
+		return nil
+	}
+	return v.Related
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Reply) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -74,6 +138,7 @@ func (v *Reply) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(da
 // ReplyItem is a value of Reply.Items. It holds [*Hit], [*Miss] or [*Unknown]. The member "status"
 // tells them apart.
 type ReplyItem interface {
+	GetStatus() string
 	isReplyItem()
 }
 
@@ -86,6 +151,29 @@ type Unknown struct {
 	Value json.RawMessage `wire:"value"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetStatus decodes the member "status", or returns "" if it cannot.
+func (v *Unknown) GetStatus() string {
+	return member[string](v, "status")
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *Unknown) GetValue() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Value
+}
+
+// member decodes one member of an unknown variant. It returns zero if the member is absent or of
+// another type.
+func member[T any](v *Unknown, name string) (value T) {
+	var members map[string]json.RawMessage
+	if v != nil && codec.Unmarshal(v.Value, &members) == nil {
+		_ = codec.Unmarshal(members[name], &value)
+	}
+	return value
 }
 
 // MarshalJSON implements json.Marshaler.

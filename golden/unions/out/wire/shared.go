@@ -18,6 +18,22 @@ type Cat struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *Cat) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetFriend returns Friend, or nil if there is none.
+func (v *Cat) GetFriend() PetValue {
+	if v == nil {
+		return nil
+	}
+	return v.Friend
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Cat) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -30,6 +46,22 @@ type Circle struct {
 	Radius float64     `json:"radius"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetInner returns Inner, or nil if there is none.
+func (v *Circle) GetInner() CircleInner {
+	if v == nil {
+		return nil
+	}
+	return v.Inner
+}
+
+// GetRadius returns Radius, or 0 if there is none.
+func (v *Circle) GetRadius() float64 {
+	if v == nil {
+		return 0
+	}
+	return v.Radius
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -53,6 +85,22 @@ type Cool struct {
 	Tone  CoolTone           `json:"tone"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLevel returns Level, or 0 if there is none.
+func (v *Cool) GetLevel() float64 {
+	if v == nil {
+		return 0
+	}
+	return v.Level.Value()
+}
+
+// GetTone returns Tone, or "" if there is none.
+func (v *Cool) GetTone() CoolTone {
+	if v == nil {
+		return ""
+	}
+	return v.Tone
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -87,6 +135,22 @@ type Dog struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind returns Kind, or "" if there is none.
+func (v *Dog) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetBark returns Bark, or false if there is none.
+func (v *Dog) GetBark() bool {
+	if v == nil {
+		return false
+	}
+	return v.Bark.Value()
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Dog) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -104,6 +168,38 @@ type Home struct {
 	Pets  []PetValue `json:"pets,omitzero"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetGuest returns Guest, or nil if there is none.
+func (v *Home) GetGuest() HomeGuest {
+	if v == nil {
+		return nil
+	}
+	return v.Guest
+}
+
+// GetLimit returns Limit, or nil if there is none.
+func (v *Home) GetLimit() HomeLimit {
+	if v == nil {
+		return nil
+	}
+	return v.Limit
+}
+
+// GetPaint returns Paint, or nil if there is none.
+func (v *Home) GetPaint() HomePaint {
+	if v == nil {
+		return nil
+	}
+	return v.Paint
+}
+
+// GetPets returns Pets, or nil if there is none.
+func (v *Home) GetPets() []PetValue {
+	if v == nil {
+		return nil
+	}
+	return v.Pets
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -174,6 +270,14 @@ type Pet struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetValue returns Value, or nil if there is none.
+func (v *Pet) GetValue() PetValue {
+	if v == nil {
+		return nil
+	}
+	return v.Value
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Pet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -183,6 +287,7 @@ func (v *Pet) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data
 // PetValue is a value of Pet. It holds [*Cat], [*Dog] or [*Unknown]. The member "kind" tells them
 // apart.
 type PetValue interface {
+	GetKind() string
 	isPetValue()
 }
 
@@ -195,6 +300,14 @@ type Square struct {
 	Side float64 `json:"side"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetSide returns Side, or 0 if there is none.
+func (v *Square) GetSide() float64 {
+	if v == nil {
+		return 0
+	}
+	return v.Side
 }
 
 // MarshalJSON implements json.Marshaler.
@@ -216,6 +329,29 @@ type Unknown struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetKind decodes the member "kind", or returns "" if it cannot.
+func (v *Unknown) GetKind() string {
+	return member[string](v, "kind")
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *Unknown) GetValue() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Value
+}
+
+// member decodes one member of an unknown variant. It returns zero if the member is absent or of
+// another type.
+func member[T any](v *Unknown, name string) (value T) {
+	var members map[string]json.RawMessage
+	if v != nil && codec.Unmarshal(v.Value, &members) == nil {
+		_ = codec.Unmarshal(members[name], &value)
+	}
+	return value
+}
+
 // MarshalJSON implements json.Marshaler.
 func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
@@ -228,6 +364,22 @@ type Warm struct {
 	Tone  WarmTone         `json:"tone"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// GetLevel returns Level, or 0 if there is none.
+func (v *Warm) GetLevel() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Level.Value()
+}
+
+// GetTone returns Tone, or "" if there is none.
+func (v *Warm) GetTone() WarmTone {
+	if v == nil {
+		return ""
+	}
+	return v.Tone
 }
 
 // MarshalJSON implements json.Marshaler.

@@ -1,0 +1,164 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/dfogen/dfogen/gen/naming"
+)
+
+// Getter is a method that reads a field, and is safe on a nil pointer. Its
+// type stays the same when the field's member becomes optional or nullable.
+type Getter struct {
+	Name string
+	Type Type
+	// Field is the field that it reads. For a getter of a union, and for the
+	// unknown variant's answer to one, it is the field of the first variant.
+	Field *Field
+	// Shared marks a getter that the type has for a union's sake, and not as the getter of its own field.
+	Shared bool
+}
+
+// Getter returns the getter of that name, or nil.
+func (d *Decl) Getter(name string) *Getter {
+	if i := slices.IndexFunc(d.Getters, func(g *Getter) bool { return g.Name == name }); i >= 0 {
+		return d.Getters[i]
+	}
+	return nil
+}
+
+func (b *builder) getters() {
+	for _, d := range b.Decls {
+		if named(d).IsStruct() && d != b.Unknown {
+			b.structGetters(d)
+		}
+	}
+	if b.Unknown != nil {
+		b.unionGetters()
+	}
+}
+
+// structGetters gives each field its getter. The fields have their names
+// already, so beside a member "get_x" it is the getter of "x" that gives way.
+func (b *builder) structGetters(d *Decl) {
+	fields := d.AllFields()
+	names := make([]string, len(fields))
+	for i, f := range fields {
+		names[i] = f.Name
+	}
+	ids := naming.NewScope(names...).ClaimAll(names, func(name string) []string {
+		return []string{"Get" + name, "Get" + name + "Field"}
+	})
+	for _, f := range fields {
+		f.Getter = &Getter{Name: ids[f.Name], Type: b.getterType(f), Field: f}
+		d.Getters = append(d.Getters, f.Getter)
+	}
+}
+
+// getterType returns a field's type without what only says that it may be absent or null.
+func (b *builder) getterType(f *Field) Type {
+	t := f.Type
+	if t.Kind == Opt {
+		t = *t.Elem
+	}
+	switch {
+	case t.IsStruct():
+		return t.in(Pointer)
+	case f.Const != nil && b.deref(f.Schema) != f.Schema:
+		return b.shapes[b.deref(f.Schema)].Type
+	case t.Is(Enum) && len(t.Decl.Values) == 1 && t.Decl.Component == "":
+		return t.Decl.Underlying // as the same const has when it is required
+	}
+	return t
+}
+
+// unionGetters gives each union the getters that all its variants share.
+//
+// One type, the unknown variant, implements every union, so a method's name
+// can have only one meaning among them. It goes to a scalar before any other
+// type, and then to the meaning that most unions have. The others
+// carry their type in their name, as GetStatusAsPartStatus does.
+func (b *builder) unionGetters() {
+	type meaning struct {
+		*Getter
+		key    string
+		unions []*Decl
+	}
+	var all []*meaning
+	byKey := map[string]*meaning{}
+	for _, d := range b.Decls {
+		for _, g := range commonGetters(d) {
+			key := g.key()
+			if byKey[key] == nil {
+				byKey[key] = &meaning{Getter: &Getter{Name: g.Name, Type: g.Type, Field: g.Field, Shared: true}, key: key}
+				all = append(all, byKey[key])
+			}
+			byKey[key].unions = append(byKey[key].unions, d)
+		}
+	}
+	rank := func(m *meaning) int {
+		if m.Type.Kind >= Opt {
+			return 1
+		}
+		return 0
+	}
+	slices.SortFunc(all, func(x, y *meaning) int {
+		return cmp.Or(cmp.Compare(x.Name, y.Name), rank(x)-rank(y), len(y.unions)-len(x.unions), cmp.Compare(x.key, y.key))
+	})
+
+	scope := naming.NewScope()
+	for _, d := range b.Decls {
+		for _, g := range d.Getters {
+			scope.Reserve(g.Name, g.Field.Name)
+		}
+	}
+	last := ""
+	for _, m := range all {
+		if m.Name == last {
+			m.Name = scope.Claim(m.Name + "As" + describe(m.Type))
+		} else {
+			last = m.Name
+		}
+		b.Unknown.Getters = append(b.Unknown.Getters, m.Getter)
+		aliased := map[*Decl]bool{}
+		for _, union := range m.unions {
+			union.Getters = append(union.Getters, m.share(union.Variants[0].Type.Base()))
+			for _, v := range union.Variants {
+				if held := v.Type.Base(); m.Name != last && !aliased[held] {
+					aliased[held] = true
+					held.Getters = append(held.Getters, m.share(held))
+				}
+			}
+		}
+	}
+	if value := b.Unknown.Fields[0]; b.Unknown.Getter("GetValue") == nil {
+		value.Getter = &Getter{Name: "GetValue", Field: value}
+		b.Unknown.Getters = append(b.Unknown.Getters, value.Getter)
+	}
+}
+
+// key is the same for two getters that one method of an interface can stand for.
+func (g *Getter) key() string { return g.Name + " " + g.Type.String() + " " + g.Field.JSON }
+
+// share returns a union's getter as it reads one of the variants.
+func (g *Getter) share(variant *Decl) *Getter {
+	return &Getter{Name: g.Name, Type: g.Type, Field: variant.Field(g.Field.JSON), Shared: true}
+}
+
+// commonGetters returns the getters of members that every variant of a union has with one type.
+func commonGetters(union *Decl) (common []*Getter) {
+	seen := map[string]int{}
+	for i, v := range union.Variants {
+		held := v.Type.Base()
+		if held.Form != Struct {
+			return nil
+		}
+		for _, f := range held.Fields {
+			key := f.Getter.key()
+			if seen[key]++; i == len(union.Variants)-1 && seen[key] == len(union.Variants) {
+				common = append(common, f.Getter)
+			}
+		}
+	}
+	return common
+}
