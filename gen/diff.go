@@ -12,13 +12,6 @@ import (
 	"github.com/dfogen/dfogen/gen/output"
 )
 
-// When diff has a finding.
-const (
-	FailOnBreaking = "breaking"
-	FailOnAny      = "any"
-	FailOnNever    = "never"
-)
-
 // DiffRequest holds the arguments and flags of diff.
 type DiffRequest struct {
 	Old, New string
@@ -48,7 +41,7 @@ func Diff(ctx context.Context, console Console, req DiffRequest) error {
 	if _, err := console.For(req.Format).Write(text); err != nil {
 		return err
 	}
-	if req.FailOn == FailOnBreaking && report.Breaking() || req.FailOn == FailOnAny && len(report.Changes) > 0 {
+	if report.Fails(req.FailOn) {
 		return ErrFinding
 	}
 	return nil

@@ -33,7 +33,7 @@ Wording, key order and formatting are no change.`,
 		},
 	}
 	wordFlag(cmd, &req.Format, "format", drift.Formats, "the form of the report")
-	wordFlag(cmd, &req.FailOn, "fail-on", []string{gen.FailOnBreaking, gen.FailOnAny, gen.FailOnNever}, "the changes that give exit status 1")
+	wordFlag(cmd, &req.FailOn, "fail-on", []string{drift.FailOnBreaking, drift.FailOnClients, drift.FailOnAny, drift.FailOnNever}, "the changes that give exit status 1")
 	cmd.Flags().BoolVar(&req.All, "all", false, "list the compatible changes too, and cut no list short")
 	return cmd
 }

@@ -41,6 +41,10 @@ func agreeWithApidiff(t *testing.T, was, now *model.Model, wasModule *apidiff.Mo
 			}
 		}
 	}
+	for _, k := range was.Rules {
+		// A fact from a rule's vectors is meant to follow the contract, so its value may change.
+		reported["rules."+k.Name] = reported["rules."+k.Name] || k.Meaning != ""
+	}
 	for _, c := range apidiff.ModuleChanges(wasModule, moduleOf(t, now)).Changes {
 		if c.Compatible {
 			continue
@@ -52,7 +56,7 @@ func agreeWithApidiff(t *testing.T, was, now *model.Model, wasModule *apidiff.Mo
 		}
 	}
 	if t.Failed() {
-		text, _ := report.Render("text", true)
+		text, _ := report.Render("text", false)
 		t.Logf("%s", text)
 	}
 	return incompatible

@@ -10,120 +10,106 @@ import (
 	"github.com/dfogen/dfogen/gen/load"
 )
 
-// choice is a schema as the alternatives that it offers, however they are
-// spelled: one type, a list of types, anyOf, oneOf or several nested.
+// choice is a schema as the alternatives that it offers. A list of types, an
+// anyOf, a oneOf and a nest of them all give the same choice.
 type choice struct {
 	branches      []branch
 	discriminator load.Discriminator // the outermost
-	nullable      bool
 }
 
-// branch is a reference to a component, or a merged schema of one type.
+// branch is one alternative: a reference to a component, or a merged schema of one type.
 type branch struct {
 	*load.Schema
 	side   *side
-	via    string                     // the component that it is the content of, once a reference is followed
-	typ    string                     // empty for a reference, and for any value
+	via    string                     // the component that a followed reference led to
+	typ    string                     // the JSON type; empty for a reference, and for any value
 	values []string                   // of its enum or const, as canonical JSON
 	limits map[string]json.RawMessage // its constraints, with those of the schemas around it
-}
-
-func (s *side) choiceOf(root *load.Schema) choice { return s.spread(branch{Schema: root}, nil) }
-
-// spread returns the choice that a schema offers. It follows references if followed is not nil.
-func (s *side) spread(root branch, followed map[*load.Schema]bool) (c choice) {
-	seen := followed
-	if seen == nil {
-		seen = map[*load.Schema]bool{}
-	}
-	var add func(b branch)
-	add = func(b branch) {
-		if seen[b.Schema] {
-			return
-		}
-		seen[b.Schema], b.side = true, s
-		merged := s.read.Merge(b.Schema)
-		if merged == nil {
-			c.branches = append(c.branches, b)
-			return
-		}
-		if b.Schema = merged; len(b.limits) == 0 {
-			b.limits = merged.Constraints
-		} else {
-			b.limits = maps.Clone(b.limits)
-			maps.Copy(b.limits, merged.Constraints)
-		}
-		switch inner := s.read.Branches(merged); {
-		case merged.Never:
-		case merged.Ref != "" && followed != nil:
-			add(branch{Schema: s.Contract.Schemas[merged.Ref], via: merged.Ref, limits: b.limits})
-		case merged.Ref != "":
-			c.branches = append(c.branches, b)
-		case inner != nil:
-			if merged.Discriminator != nil && c.discriminator.Property == "" {
-				c.discriminator = *merged.Discriminator
-			}
-			for _, schema := range inner {
-				add(branch{Schema: schema, limits: b.limits})
-			}
-		default:
-			b.typ = s.read.Type(merged)
-			b.values = valuesOfType(s.read.Listed(merged), b.typ)
-			c.add(b)
-		}
-	}
-	add(branch{Schema: cmp.Or(root.Schema, anyValue), limits: root.limits})
-	return c
 }
 
 // anyValue stands for a schema that is left out.
 var anyValue = &load.Schema{}
 
-// add joins neighbouring lists of values, so that an enum and a choice of consts are alike.
-// A null that is offered twice counts once.
-func (c *choice) add(b branch) {
-	if b.typ == "null" {
-		if c.nullable {
-			return
-		}
-		c.nullable = true
-	}
-	if n := len(c.branches); n > 0 && b.values != nil && c.branches[n-1].values != nil && c.branches[n-1].typ == b.typ {
-		c.branches[n-1].values = append(c.branches[n-1].values, b.values...)
-		return
-	}
-	c.branches = append(c.branches, b)
+// jsonTypes gives each type's name for people, and the characters that its values may start with.
+var jsonTypes = map[string]struct{ name, starts string }{
+	"": {"any value", ""}, "null": {"null", ""}, "boolean": {"a boolean", "tf"},
+	"integer": {"an integer", "-0123456789"}, "number": {"a number", "-0123456789"},
+	"string": {"a string", `"`}, "array": {"a list", "["}, "object": {"an object", "{"},
+}
+
+func (s *side) choiceOf(root *load.Schema) (c choice) {
+	c.spread(branch{Schema: root, side: s}, false, map[*load.Schema]bool{})
+	return c
 }
 
 // followed returns branches with each reference replaced by what it leads to.
 func followed(branches []branch) (all []branch) {
 	seen := map[*load.Schema]bool{}
 	for _, b := range branches {
-		if b.Ref == "" {
-			all = append(all, b)
-		} else {
-			all = append(all, b.side.spread(b, seen).branches...)
+		c := choice{branches: []branch{b}}
+		if b.Ref != "" {
+			c.branches = nil
+			c.spread(b, true, seen)
 		}
+		all = append(all, c.branches...)
 	}
 	return all
 }
 
-// The keys by which branches match, from the surest to the loosest.
+// spread adds the alternatives of a schema to the choice.
+func (c *choice) spread(b branch, follow bool, seen map[*load.Schema]bool) {
+	if seen[b.Schema] {
+		return
+	}
+	seen[b.Schema] = true
+	read := b.side.read
+	merged := read.Merge(b.Schema)
+	if merged == nil {
+		c.branches = append(c.branches, b)
+		return
+	}
+	if b.Schema = merged; len(b.limits) == 0 {
+		b.limits = merged.Constraints
+	} else {
+		b.limits = maps.Clone(b.limits)
+		maps.Copy(b.limits, merged.Constraints)
+	}
+	switch inner := read.Branches(merged); {
+	case merged.Never:
+	case merged.Ref != "" && follow:
+		c.spread(branch{Schema: b.side.Contract.Schemas[merged.Ref], side: b.side, via: merged.Ref, limits: b.limits}, follow, seen)
+	case merged.Ref != "":
+		c.branches = append(c.branches, b)
+	case inner != nil:
+		if merged.Discriminator != nil && c.discriminator.Property == "" {
+			c.discriminator = *merged.Discriminator
+		}
+		for _, schema := range inner {
+			c.spread(branch{Schema: schema, side: b.side, limits: b.limits}, follow, seen)
+		}
+	default:
+		b.typ = read.Type(merged)
+		for _, value := range read.Listed(merged) {
+			if strings.IndexByte(jsonTypes[b.typ].starts, value[0]) >= 0 {
+				b.values = append(b.values, canonical(value))
+			}
+		}
+		switch last := len(c.branches) - 1; {
+		case b.typ == "null" && typesOf(c.branches)["null"] > 0:
+		case b.values != nil && last >= 0 && c.branches[last].values != nil && c.branches[last].typ == b.typ:
+			c.branches[last].values = append(c.branches[last].values, b.values...) // A choice of consts is an enum.
+		default:
+			c.branches = append(c.branches, b)
+		}
+	}
+}
+
+// These are the keys by which branches match, from the surest to the loosest.
 
 func (b branch) byComponent() string { return b.side.nameNow(cmp.Or(b.Ref, b.via)) }
-
-func (b branch) byShape() string { return b.inline(b.typ + b.side.shape(b.Schema)) }
-
-func (b branch) byTag() string { return b.inline(b.typ + " " + b.tag()) }
-
-func (b branch) byType() string { return b.inline("type " + b.typ) }
-
-func (b branch) inline(key string) string {
-	if b.Ref != "" {
-		return ""
-	}
-	return key
-}
+func (b branch) byShape() string     { return phrase(b.Ref == "", b.typ+b.side.shape(b.Schema)) }
+func (b branch) byTag() string       { return phrase(b.Ref == "", b.typ+" "+b.tag()) }
+func (b branch) byType() string      { return phrase(b.Ref == "", "type "+b.typ) }
 
 // tag returns the first member of an object that has one value, with that value.
 func (b branch) tag() string {
@@ -135,23 +121,42 @@ func (b branch) tag() string {
 	return ""
 }
 
+// conditions digests the keywords that a comparison cannot look into. It is empty when there are none.
+func (b branch) conditions() string {
+	all := slices.Clone(b.Unsupported)
+	for _, s := range slices.Concat(b.AllOf, b.AnyOf, b.OneOf, []*load.Schema{b.PropertyNames}) {
+		all = append(all, b.side.shape(s))
+	}
+	slices.Sort(all)
+	return strings.Join(all, "")
+}
+
 // describe names branches for people.
 func describe(branches []branch) string {
 	var names []string
 	for _, b := range branches {
 		switch {
 		case b.Ref != "":
-			names = append(names, quote(b.Ref))
+			names = append(names, Quote(b.Ref))
 		case b.typ == "object" && b.tag() != "":
-			names = append(names, "an object with "+quote(b.tag()))
+			names = append(names, "an object with "+Quote(b.tag()))
 		default:
-			names = append(names, cmp.Or(typeNames[b.typ], "any value"))
+			names = append(names, jsonTypes[b.typ].name)
 		}
 	}
 	return strings.Join(slices.Compact(names), " or ")
 }
 
-var typeNames = map[string]string{
-	"null": "null", "boolean": "a boolean", "integer": "an integer", "number": "a number",
-	"string": "a string", "array": "a list", "object": "an object",
+// types counts branches by their JSON type.
+type types map[string]int
+
+func typesOf(branches []branch) types {
+	all := types{}
+	for _, b := range branches {
+		all[b.typ]++
+	}
+	return all
 }
+
+// widerThan reports whether one of the types admits every value of another, and more.
+func (t types) widerThan(typ string) bool { return t[""] > 0 || typ == "integer" && t["number"] > 0 }

@@ -126,7 +126,6 @@ func TestStrictMembers(t *testing.T) {
 }
 
 func TestRequestsAndResponses(t *testing.T) {
-	const order = schemas + "Order/properties/"
 	check(t,
 		given("request: newly required", set(schemas+"Order/required/-", `"crew"`)).gives("clients changed member Order.crew"),
 		given("request: new and required", set(order+"fee", `{"type": "integer"}`), set(schemas+"Order/required/-", `"fee"`)).
@@ -154,7 +153,7 @@ func TestRequestsAndResponses(t *testing.T) {
 			gives("compatible added member Layer.tags"),
 		given("response: removed", remove(schemas+"Well/properties/yield")).gives("build removed member Well.yield | wire.Well.Yield"),
 		given("response: narrower", set(schemas+"Well/properties/yield/maximum", `5`)).gives("compatible changed member Well.yield"),
-		given("response: another type", set(schemas+"Well/properties/yield", `{"type": "string"}`)).gives("build changed member Well.yield | wire.Well.Yield"),
+		given("response: another type", set(schemas+"Well/properties/yield", `{"type": "string"}`)).gives("clients+build changed member Well.yield | wire.Well.Yield"),
 		given("response: new value", set(schemas+"Well/properties/state/enum/-", `"foul"`)).gives(`compatible added value Well.state = "foul"`),
 		given("response: inherited", remove(schemas+"Pump/properties/maker"), set(schemas+"Pump/properties/make", `{}`)).
 			gives("build removed member Pump.maker | wire.Pump.Maker | wire.HandPump.Maker | wire.SolarPump.Maker", "compatible added member Pump.make"),

@@ -1,11 +1,12 @@
 // Package drift compares two models, and says what each change means to an SDK
 // that is deployed and to code that is built on one.
 //
-// It walks the two contracts side by side and notes each difference at its
-// site: a schema, a member, an operation, a table's row. Whether a difference
-// breaks clients follows from the note and from how the site is used. Whether it
-// breaks the build is never guessed: the two Go surfaces are compared, and each
-// broken symbol is traced to the site that caused it.
+// A comparison has two steps. The first walks the two contracts side by side,
+// and notes each difference at its site: a schema, a member, an operation or a
+// row of a table. Whether a difference breaks deployed clients follows from
+// what it is, and from whether clients send or receive the site. The second
+// step compares the Go symbols of the two models, and gives each broken symbol
+// to the site that caused it. So a build break is never guessed.
 package drift
 
 import (
@@ -14,54 +15,55 @@ import (
 
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
+	"github.com/dfogen/dfogen/gen/surface"
 )
 
 // comparison holds the state of one [Compare].
 type comparison struct {
 	was, now *side
-	renames  map[string]string // of components, from OLD's name to NEW's
 
 	sites    []*site
 	byKey    map[siteKey]*site
-	byOrigin map[string]*site  // by origins in OLD
-	moved    map[string]string // an origin in OLD to its counterpart in NEW
+	byOrigin map[string]*site  // by the origin in OLD
+	moved    map[string]string // from an origin in OLD to its counterpart in NEW
+
+	heirs  map[*surface.Symbol]*surface.Symbol // what each symbol of OLD becomes; nil when it is gone
+	blamed map[*surface.Symbol][]*site
+	users  map[string][]*surface.Symbol // the broken symbols that mention each type
 }
 
-// Compare reports what changes when the contract was gives way to now.
-func Compare(was, now *model.Model) Report {
-	c := &comparison{
-		was: newSide(was), now: newSide(now),
-		byKey: map[siteKey]*site{}, byOrigin: map[string]*site{}, moved: map[string]string{},
+func newComparison(was, now *side) *comparison {
+	return &comparison{
+		was: was, now: now, byKey: map[siteKey]*site{}, byOrigin: map[string]*site{}, moved: map[string]string{},
+		heirs: map[*surface.Symbol]*surface.Symbol{}, blamed: map[*surface.Symbol][]*site{}, users: map[string][]*surface.Symbol{},
 	}
+}
+
+// Compare reports what changes when the contract was gives way to now. It
+// alters neither model, so several comparisons may share one.
+func Compare(was, now *model.Model) Report {
+	c := newComparison(newSide(was), newSide(now))
 	kept, removed, added := pairOperations(was.Operations(), now.Operations())
 	c.findRenames(kept)
 	c.was.markDuties(nil)
-	c.now.markDuties(c.renames)
+	c.now.markDuties(c.was.renamed)
 
 	c.components()
 	c.operations(kept, removed, added)
 	c.tables()
 	c.rules()
 	c.strictFaults()
-	c.traceBreaks()
-	return c.report()
-}
+	c.blameBreaks()
 
-func (c *comparison) report() Report {
-	changes := []Change{}
+	var changes []Change
 	for _, s := range c.sites {
 		if len(s.notes) > 0 {
 			changes = append(changes, c.change(s))
 		}
 	}
-	classes := []Class{BreaksClients, BreaksBuild, Compatible}
-	slices.SortStableFunc(changes, func(a, b Change) int {
-		return cmp.Or(
-			slices.Index(classes, a.Classes[0])-slices.Index(classes, b.Classes[0]),
-			slices.Index(subjects, a.Subject)-slices.Index(subjects, b.Subject),
-			cmp.Compare(a.Name, b.Name))
-	})
-	return Report{changes}
+	r := Report{compared: c}
+	r.Add(changes...)
+	return r
 }
 
 func (c *comparison) change(s *site) Change {
@@ -69,36 +71,40 @@ func (c *comparison) change(s *site) Change {
 		Kind: cmp.Or(s.kind, Changed), Subject: s.subject, Name: s.name, Details: s.notes,
 		File: cmp.Or(s.file, load.OpenAPIFile), Pointer: s.pointer,
 		Go:     cmp.Or(c.was.identifier(s.was), c.now.identifier(s.now)),
-		Breaks: append([]Break{}, s.breaks...), Directions: []string{}, Operations: []Operation{},
+		Breaks: s.breaks, Reach: Reach{Broken: s.broken, Blocks: s.effects&blocks != 0, Deprecates: s.effects&deprecates != 0},
 	}
-	if slices.Equal(s.notes, []string{deprecatedNote}) {
+	if change.Reach.Deprecates && len(s.notes) == 1 {
 		change.Kind = Deprecated
 	}
-	rank := func(b Break) string { return phrase(b.Symbol != change.Go, b.Symbol) } // its own comes first
-	slices.SortFunc(change.Breaks, func(a, b Break) int { return cmp.Compare(rank(a), rank(b)) })
-	if s.effects&breaksClients != 0 {
-		change.Classes = append(change.Classes, BreaksClients)
+	for _, symbol := range c.was.at[s.was] {
+		change.Reach.Own = append(change.Reach.Own, symbol.ID)
+	}
+	if s.replacement != nil {
+		change.Replacements = []Operation{operationOf(s.replacement)}
+	}
+	// The subject's own symbol comes first.
+	slices.SortFunc(change.Breaks, func(a, b Break) int {
+		return cmp.Compare(phrase(a.Symbol != change.Go, a.Symbol), phrase(b.Symbol != change.Go, b.Symbol))
+	})
+	if s.effects&(breaksClients|breaksField) != 0 {
+		change.Classes = []Class{BreaksClients}
+		change.Reach.EveryCall = s.effects&breaksClients != 0 || s.subject != OfMember && s.subject != OfParameter
 	}
 	if len(s.breaks) > 0 {
 		change.Classes = append(change.Classes, BreaksBuild)
-	}
-	if change.Classes == nil {
+	} else if change.Classes == nil {
 		change.Classes = []Class{Compatible}
 	}
-	var all traffic
 	for _, t := range s.traffic {
-		all.sent, all.returned = all.sent || t.sent, all.returned || t.returned
+		change.Directions = append(change.Directions, phrase(t.sent, "request"), phrase(t.returned, "response"))
 		for _, op := range t.operations {
-			change.Operations = append(change.Operations, Operation{op.ID, op.Method, op.Path})
+			change.Operations = append(change.Operations, operationOf(op))
 		}
 	}
+	change.Directions = slices.DeleteFunc(keysOf(setOf(change.Directions)), func(d string) bool { return d == "" })
 	slices.SortFunc(change.Operations, func(a, b Operation) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Method, b.Method)) })
 	change.Operations = slices.Compact(change.Operations)
-	if all.sent {
-		change.Directions = append(change.Directions, "request")
-	}
-	if all.returned {
-		change.Directions = append(change.Directions, "response")
-	}
 	return change
 }
+
+func operationOf(op *load.Operation) Operation { return Operation{op.ID, op.Method, op.Path} }

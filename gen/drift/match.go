@@ -1,48 +1,49 @@
 package drift
 
 import (
+	"encoding/json"
 	"maps"
+	"math"
+	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // pair is one thing as it was and as it is now.
 type pair[T any] struct{ was, now T }
 
-// match pairs the items of equal key, in order, and returns the rest of each
-// list. An item whose key is empty matches none.
-func match[T any](was, now []T, key func(T) string) (kept []pair[T], removed, added []T) {
-	waiting, taken := map[string][]int{}, make([]bool, len(now))
-	for i, item := range now {
-		if k := key(item); k != "" {
+// match pairs the items that have an equal key, and returns the rest of each
+// list. Each further key matches what the ones before it left over. An item
+// whose key is empty matches none.
+func match[T any](was, now []T, keys ...func(T) string) (kept []pair[T], removed, added []T) {
+	for _, key := range keys {
+		removed, added = nil, nil
+		waiting, taken := map[string][]int{}, make([]bool, len(now))
+		for i, item := range now {
+			k := key(item)
 			waiting[k] = append(waiting[k], i)
 		}
-	}
-	for _, item := range was {
-		k := key(item)
-		if len(waiting[k]) == 0 {
-			removed = append(removed, item)
-			continue
+		for _, item := range was {
+			if k := key(item); k == "" || len(waiting[k]) == 0 {
+				removed = append(removed, item)
+			} else {
+				i := waiting[k][0]
+				kept, taken[i], waiting[k] = append(kept, pair[T]{item, now[i]}), true, waiting[k][1:]
+			}
 		}
-		i := waiting[k][0]
-		kept, taken[i], waiting[k] = append(kept, pair[T]{item, now[i]}), true, waiting[k][1:]
-	}
-	for i, item := range now {
-		if !taken[i] {
-			added = append(added, item)
+		for i, item := range now {
+			if !taken[i] {
+				added = append(added, item)
+			}
 		}
+		was, now = removed, added
 	}
 	return kept, removed, added
 }
 
-// matchInTurn matches by each key what the keys before it left over.
-func matchInTurn[T any](was, now []T, keys ...func(T) string) (kept []pair[T], removed, added []T) {
-	for _, key := range keys {
-		var more []pair[T]
-		more, was, now = match(was, now, key)
-		kept = append(kept, more...)
-	}
-	return kept, was, now
-}
+// itself is the key by which equal strings match, even empty ones.
+func itself(s string) string { return "#" + s }
 
 // keysOf returns the keys that any of the maps has, sorted.
 func keysOf[V any](all ...map[string]V) []string {
@@ -54,10 +55,45 @@ func keysOf[V any](all ...map[string]V) []string {
 	return slices.Compact(keys)
 }
 
+// valuesOf returns a map's values in the order of their keys.
+func valuesOf[V any](m map[string]V) (values []V) {
+	for _, key := range keysOf(m) {
+		values = append(values, m[key])
+	}
+	return values
+}
+
 func setOf(items []string) map[string]bool {
 	set := make(map[string]bool, len(items))
 	for _, item := range items {
 		set[item] = true
 	}
 	return set
+}
+
+// stringOrNumber matches the strings of a JSON text too, so that no digits inside one are taken for a number.
+var stringOrNumber = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|-?\d[-+.\deE]*`)
+
+// canonical gives each number in the loader's JSON one spelling, so that 1e3 and 1000.0 are equal text.
+func canonical(raw json.RawMessage) string {
+	if len(raw) == 0 || raw[0] == '"' {
+		return string(raw)
+	}
+	return stringOrNumber.ReplaceAllStringFunc(string(raw), func(token string) string {
+		switch f, err := strconv.ParseFloat(token, 64); {
+		case err != nil || !strings.ContainsAny(token, ".eE"):
+			return token
+		case f == math.Trunc(f) && math.Abs(f) < 1<<63:
+			return strconv.FormatInt(int64(f), 10)
+		default:
+			return strconv.FormatFloat(f, 'g', -1, 64)
+		}
+	})
+}
+
+// content returns the text of a JSON string, and any other JSON as it is.
+func content(value string) string {
+	text := value
+	_ = json.Unmarshal([]byte(value), &text) // It fails, and leaves text alone, unless value is a string.
+	return text
 }

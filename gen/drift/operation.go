@@ -11,116 +11,126 @@ import (
 	"github.com/dfogen/dfogen/gen/surface"
 )
 
-// pairOperations matches by what is sent, so the names of placeholders do not
-// count, and then by operationId, which tells an operation that moved.
+// pairOperations matches by the route, then by the route without the names of
+// its placeholders, and then by operationId, which finds an operation that moved.
 func pairOperations(was, now []*model.Operation) (kept []pair[*model.Operation], removed, added []*model.Operation) {
-	return matchInTurn(was, now, func(op *model.Operation) string { return route(op.Source) }, sentAs,
-		func(op *model.Operation) string { return op.Source.ID })
+	return match(was, now, route, sentAs, func(op *model.Operation) string { return op.Source.ID })
 }
 
-func route(op *load.Operation) string { return op.Method + " " + op.Path }
+func route(op *model.Operation) string { return op.Source.Method + " " + op.Source.Path }
 
 func sentAs(op *model.Operation) string {
 	return op.Source.Method + " " + strings.ReplaceAll(op.Route, "{...}", "{}")
 }
 
-func carriedBy(op *model.Operation, sent, returned bool) *traffic {
-	return &traffic{[]*load.Operation{op.Source}, sent, returned}
+// part starts a walk at an operation, or at one of its parts, which the key's label names.
+func (c *comparison) part(op *model.Operation, key siteKey) walker {
+	t := &traffic{[]*load.Operation{op.Source}, key.subject == OfParameter || key.subject == OfRequest, key.subject == OfResponse}
+	return c.visit(c.open(key, strings.TrimSpace(route(op)+" "+key.label)), t)
 }
 
 func (c *comparison) operations(kept []pair[*model.Operation], removed, added []*model.Operation) {
-	open := func(op *model.Operation, was, now string) place {
-		return c.open(siteKey{OfOperation, was, now, route(op.Source)}, route(op.Source)).visit(carriedBy(op, false, false))
-	}
 	for _, op := range removed {
-		open(op, op.Source.Pointer, "").note(reshapes|breaksClients, "removed")
+		w := c.part(op, siteKey{subject: OfOperation, was: op.Source.Pointer})
+		w.note(reshapes|breaksClients, "removed")
+		w.site.replacement = c.replacement(op, added)
 	}
 	for _, op := range added {
-		open(op, "", op.Source.Pointer).note(harmless, "added")
+		c.part(op, siteKey{subject: OfOperation, now: op.Source.Pointer}).note(harmless, "added")
+	}
+	routeOfID := map[string]string{}
+	for _, op := range c.was.Operations() {
+		routeOfID[op.Source.ID] = phrase(op.Source.ID != "", route(op))
 	}
 	for _, op := range kept {
 		was, now := op.was.Source, op.now.Source
-		p := open(op.was, was.Pointer, now.Pointer)
-		if sentAs(op.was) != sentAs(op.now) {
-			p.note(renames|breaksClients, "moved to %s", quote(route(now)))
-		} else {
-			p.differs(renames, "the path", was.Path, now.Path)
+		w := c.part(op.was, siteKey{subject: OfOperation, was: was.Pointer, now: now.Pointer})
+		switch {
+		case sentAs(op.was) != sentAs(op.now):
+			w.note(renames|breaksClients, "moved to %s", Quote(route(op.now)))
+		case reordersPath(op.was, op.now):
+			w.note(renames|breaksClients, "its path values change their order: %s", Quote(now.Path))
+		default:
+			w.differs(renames, "the path", was.Path, now.Path)
 		}
-		p.differs(renames|reshapes, "the operationId", was.ID, now.ID)
-		p.differs(renames|reshapes, "the tag", op.was.Group.Tag, op.now.Group.Tag)
-		p.deprecation(was.Deprecated, now.Deprecated)
+		w.differs(renames|reshapes, "the operationId", was.ID, now.ID)
+		if other := routeOfID[now.ID]; was.ID != now.ID && other != "" {
+			w.note(breaksClients, "it now serves the operation that was at %s", Quote(other))
+		}
+		w.differs(renames|reshapes, "the tag", op.was.Group.Tag, op.now.Group.Tag)
+		w.toggles("deprecated", was.Deprecated, now.Deprecated, deprecates, harmless)
 		c.parameters(op.was, op.now)
 		c.body(op.was, op.now)
-		c.responses(op.was, op.now)
+		c.responses(op.was, op.now, added)
 	}
+	c.findRenamedGroups(kept)
 }
 
-// whole returns a site that only gathers others, for the symbols that all of them shape.
-func (c *comparison) whole(was, now, name string) *site {
-	return c.open(siteKey{OfOperation, was, now, name}, name)
-}
-
-// parameter is one that a client sends, with what identifies it in a request.
-type parameter struct {
-	*model.Param
-	key string
-}
-
-func parametersOf(op *model.Operation) (all []parameter) {
-	for i, p := range op.PathParams {
-		all = append(all, parameter{p, fmt.Sprint(i)})
-	}
-	for _, p := range op.Params {
-		name := p.JSON
-		if p.Source.In == "header" {
-			name = strings.ToLower(name)
+// reordersPath reports whether a placeholder of the old path stands at another position in the new one.
+func reordersPath(was, now *model.Operation) bool {
+	for i, p := range was.PathParams {
+		if j := slices.IndexFunc(now.PathParams, func(q *model.Param) bool { return q.JSON == p.JSON }); j >= 0 && j != i {
+			return true
 		}
-		all = append(all, parameter{p, p.Source.In + " " + name})
 	}
-	return all
+	return false
 }
 
 func (c *comparison) parameters(was, now *model.Operation) {
-	whole, t := c.whole(surface.OfParameters(was.Source), surface.OfParameters(now.Source), route(was.Source)), carriedBy(was, true, false)
-	open := func(before, after *model.Param) place {
-		key, param := siteKey{subject: OfParameter}, cmp.Or(before, after)
+	// The struct of parameters and the method's signature are made of all of them.
+	whole := c.open(siteKey{subject: OfOperation, was: surface.OfParameters(was.Source), now: surface.OfParameters(now.Source)}, route(was))
+	open := func(before, after *model.Param) walker {
+		param := cmp.Or(before, after)
+		key := siteKey{subject: OfParameter, label: cmp.Or(param.Source.In, "path") + " " + param.JSON}
 		if before != nil {
 			key.was = surface.OfParameter(was.Source, &before.Source)
 		}
 		if after != nil {
 			key.now = surface.OfParameter(now.Source, &after.Source)
 		}
-		s := c.open(key, fmt.Sprint(route(was.Source), " ", cmp.Or(param.Source.In, "path"), " ", param.JSON))
-		s.pointer, whole.parts = cmp.Or(after, before).Source.Pointer, append(whole.parts, s)
-		return s.visit(t)
+		w := c.part(was, key)
+		w.optional = !param.Source.Required && !cmp.Or(after, before).Source.Required
+		w.site.pointer, whole.parts = cmp.Or(after, before).Source.Pointer, append(whole.parts, w.site)
+		return w
 	}
-	kept, removed, added := match(parametersOf(was), parametersOf(now), func(p parameter) string { return p.key })
+	// A request tells path values apart by their position, and headers without regard to case.
+	kept, removed, added := match(slices.Concat(was.PathParams, was.Params), slices.Concat(now.PathParams, now.Params), func(p *model.Param) string {
+		if i := max(slices.Index(was.PathParams, p), slices.Index(now.PathParams, p)); i >= 0 {
+			return fmt.Sprint(i)
+		} else if p.Source.In == "header" {
+			return "header " + strings.ToLower(p.JSON)
+		}
+		return p.Source.In + " " + p.JSON
+	})
 	for _, param := range kept {
-		p, before, after := open(param.was.Param, param.now.Param), param.was.Source, param.now.Source
-		c.schema(p, before.Schema, after.Schema)
-		p.toggles("required", before.Required, after.Required, reshapes|narrows, reshapes)
-		p.differs(narrows, "the style", styleOf(param.was.Param), styleOf(param.now.Param))
-		p.deprecation(before.Deprecated, after.Deprecated)
+		w, before, after := open(param.was, param.now), param.was.Source, param.now.Source
+		w.schema(before.Schema, after.Schema)
+		w.defaults(cmp.Or(before.Schema, anyValue), cmp.Or(after.Schema, anyValue), !before.Required)
+		w.toggles("required", before.Required, after.Required, reshapes|refused, reshapes)
+		w.differs(refused, "the style", styleOf(param.was), styleOf(param.now))
+		w.toggles("deprecated", before.Deprecated, after.Deprecated, deprecates, harmless)
 	}
+	gone := map[string]walker{}
 	for _, param := range removed {
-		p := open(param.Param, nil)
-		c.locate(p.site, pointerOf(param.Schema), "")
-		p.note(reshapes|narrows, "removed")
+		w := open(param, nil)
+		c.locate(w.site, pointerOf(param.Schema), "")
+		w.note(reshapes|refused, "removed")
+		gone[param.JSON] = w
 	}
+	c.findRenamedParameters(gone, pair[*model.Operation]{was, now}, removed, added)
 	for _, param := range added {
 		// A further field leaves a struct of parameters as it was, unless it takes == away.
 		e := reshapes.when(was.ParamsType == "" || param.Source.In == "path" || !surface.Comparable(param.Type))
-		open(nil, param.Param).note(e|narrows.when(param.Required), "added%s", phrase(param.Required, ", and required"))
+		open(nil, param).note(e|refused.when(param.Required), "added%s", phrase(param.Required, ", and required"))
 	}
 }
 
-// styleOf names the way that a parameter is written. Any style writes one scalar alike.
+// styleOf names the way that a parameter is written. Every style writes one scalar alike.
 func styleOf(p *model.Param) string {
-	t := p.Type
+	t, src := p.Type, p.Source
 	if t.Kind == model.Opt {
 		t = *t.Elem
 	}
-	src := p.Source
 	if src.MediaType == "" && src.In != "path" && t.Elem == nil && t.Kind != model.Raw && (t.Kind != model.Named || t.Is(model.Enum)) {
 		src.Explode = src.Style == "form"
 	}
@@ -128,68 +138,67 @@ func styleOf(p *model.Param) string {
 }
 
 func (c *comparison) body(was, now *model.Operation) {
-	p := c.open(siteKey{subject: OfRequest, was: surface.OfBody(was.Source), now: surface.OfBody(now.Source)}, route(was.Source)+" body").
-		visit(carriedBy(was, true, false))
+	w := c.part(was, siteKey{OfRequest, surface.OfBody(was.Source), surface.OfBody(now.Source), "body"})
 	switch before, after := was.Body, now.Body; {
 	case before == nil && after == nil:
 	case before == nil:
-		p.kind = Added
-		p.note(reshapes|narrows.when(after.Required), "added%s", phrase(after.Required, ", and required"))
+		w.site.kind = Added
+		w.note(reshapes|refused.when(after.Required), "added%s", phrase(after.Required, ", and required"))
 	case after == nil:
-		p.kind, p.pointer = Removed, p.was
-		p.note(reshapes|narrows, "removed")
+		w.site.kind, w.site.pointer = Removed, w.site.was
+		w.note(reshapes|refused, "removed")
 	default:
-		p.toggles("required", before.Required, after.Required, reshapes|narrows, reshapes)
-		c.content(p, was.Source.Body.Content, now.Source.Body.Content, before.Schema)
+		w.toggles("required", before.Required, after.Required, reshapes|refused, reshapes)
+		w.content(was.Source.Body.Content, now.Source.Body.Content, before.Schema)
 	}
 }
 
 // content compares the media types of a body. Used is the schema of the one that OLD's SDK sends or decodes.
-func (c *comparison) content(p place, was, now map[string]*load.Schema, used *load.Schema) {
+func (w walker) content(was, now map[string]*load.Schema, used *load.Schema) {
 	for _, media := range keysOf(was, now) {
-		switch before, after := was[media], now[media]; {
+		switch before, after, w := was[media], now[media], w; {
 		case before == nil:
-			p.note(reshapes, "may now be %s", quote(media))
+			w.note(reshapes, "may now be %s", Quote(media))
 		case after == nil:
-			p.note(reshapes|breaksClients.when(before == used), "can no longer be %s", quote(media))
+			w.note(reshapes|breaksClients.when(before == used), "can no longer be %s", Quote(media))
 		case before == used || len(was) == 1:
-			p.duty = c.was.duties[before]
-			c.schema(p, before, after)
+			w.duty = w.was.duties[before]
+			w.schema(before, after)
 		default:
-			other := p.inside(quote(media))
-			other.duty = duty{}
-			c.schema(other, before, after)
+			w.inside(Quote(media)).schema(before, after)
 		}
 	}
 }
 
-func (c *comparison) responses(was, now *model.Operation) {
-	wasAt, nowAt := surface.OfResponses(was.Source), surface.OfResponses(now.Source)
-	whole, t := c.whole(wasAt, nowAt, route(was.Source)), carriedBy(was, false, true)
-	open := func(status string, before, after bool) place {
-		key := siteKey{subject: OfResponse, was: phrase(before, wasAt+"/"+status), now: phrase(after, nowAt+"/"+status)}
-		s := c.open(key, route(was.Source)+" "+status)
+func (c *comparison) responses(was, now *model.Operation, newOperations []*model.Operation) {
+	// The method's result is made of all the successes.
+	whole := c.open(siteKey{subject: OfOperation, was: surface.OfResponses(was.Source), now: surface.OfResponses(now.Source)}, route(was))
+	open := func(status string, before, after bool) walker {
+		w := c.part(was, siteKey{OfResponse, phrase(before, whole.was+"/"+status), phrase(after, whole.now+"/"+status), status})
 		if succeeds(status) || status == "default" {
-			whole.parts = append(whole.parts, s)
+			whole.parts = append(whole.parts, w.site)
 		}
-		return s.visit(t)
+		return w
 	}
 	kept, removed, added := match(was.Source.Responses, now.Source.Responses, func(r load.Response) string { return r.Status })
 	for _, r := range kept {
-		p := open(r.was.Status, true, true)
 		var used *load.Schema
 		for _, o := range was.Outcomes {
 			if slices.Contains(valuesOf(r.was.Content), o.Schema) {
 				used = o.Schema
 			}
 		}
-		c.content(p, r.was.Content, r.now.Content, used)
+		w := open(r.was.Status, true, true)
+		w.returned = used != nil // A refusal is read as a problem document, whatever its schema.
+		if w.content(r.was.Content, r.now.Content, used); w.site.effects&breaksClients != 0 {
+			w.site.replacement = c.replacement(was, newOperations)
+		}
 		_, gone, more := match(r.was.Headers, r.now.Headers, strings.ToLower)
 		if gone != nil {
-			p.note(harmless, "loses the headers %s", quote(strings.Join(gone, ", ")))
+			w.note(harmless, "loses the headers %s", Quote(strings.Join(gone, ", ")))
 		}
 		if more != nil {
-			p.note(harmless, "gains the headers %s", quote(strings.Join(more, ", ")))
+			w.note(harmless, "gains the headers %s", Quote(strings.Join(more, ", ")))
 		}
 	}
 	for _, r := range removed {
@@ -197,14 +206,10 @@ func (c *comparison) responses(was, now *model.Operation) {
 	}
 	for _, r := range added {
 		// Only a caller who asks for it gets a 304.
-		refused := succeeds(r.Status) && r.Status != "304" && !accepts(was, r.Status)
-		open(r.Status, false, true).note(reshapes|breaksClients.when(refused), "added%s", phrase(refused, ", a success that a deployed SDK refuses"))
+		unknown := succeeds(r.Status) && r.Status != "304" &&
+			!slices.ContainsFunc(was.Outcomes, func(o *model.Outcome) bool { return strings.HasPrefix(r.Status, fmt.Sprint(o.Status)) })
+		open(r.Status, false, true).note(reshapes|breaksClients.when(unknown), "added%s", phrase(unknown, ", a success that a deployed SDK refuses"))
 	}
 }
 
 func succeeds(status string) bool { return status[0] == '2' || status[0] == '3' }
-
-// accepts reports whether an operation's method takes a status for a success.
-func accepts(op *model.Operation, status string) bool {
-	return slices.ContainsFunc(op.Outcomes, func(o *model.Outcome) bool { return strings.HasPrefix(status, fmt.Sprint(o.Status)) })
-}

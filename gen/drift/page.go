@@ -2,82 +2,130 @@ package drift
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
+
+	"github.com/dfogen/dfogen/gen/load"
 )
 
-// page is a report in words, which the formats for people only lay out.
+// page is a report in words. The formats for people only lay it out.
 type page struct {
-	Verdict  string
+	Summary  string
+	Sides    []string
 	Sections []section
 }
 
-// section holds the changes whose gravest class is one.
 type section struct {
-	Class   Class
-	Heading string
-	Entries []entry
-	Counts  []string // in place of entries
+	Label, Heading string
+	Entries        []entry
+	Counts         []string // of the changes that have no entry
+	level          string   // of its annotations
 }
 
 type entry struct {
 	Title, Details string
-	Lines          []string
+	Lines, Uses    []string
+	label          string
+	uses           []Use
 }
 
-// wording words changes for one format.
+// wording words a report for one format.
 type wording struct {
 	all  bool
-	name func(string) string // makes a name from the contract, or a Go one, safe to show
+	show func(string) string // makes untrusted text safe to show
 }
 
-func newPage(r Report, all bool, name func(string) string) page {
-	p, w := page{Verdict: verdict(r)}, wording{all, name}
-	for _, s := range []section{
-		{Class: BreaksClients, Heading: "an SDK deployed from OLD misbehaves against the NEW server"},
-		{Class: BreaksBuild, Heading: "regenerating breaks code that uses these"},
-		{Class: Compatible, Heading: "nothing breaks" + phrase(!all, "; --all lists them")},
-	} {
-		changes := slices.DeleteFunc(slices.Clone(r.Changes), func(c Change) bool { return c.Classes[0] != s.Class })
-		if len(changes) == 0 {
-			continue
-		}
-		if s.Class == Compatible && !all {
-			s.Counts, changes = counts(changes), nil
-		}
-		for _, c := range changes {
-			s.Entries = append(s.Entries, w.entry(c))
-		}
-		p.Sections = append(p.Sections, s)
+// Summary returns the verdict in one sentence, which holds no untrusted text.
+func (r Report) Summary() string {
+	breaking, compatible := len(r.where(Change.Breaking)), r.Count(Compatible)
+	var flows []string
+	for _, m := range r.Misfits {
+		flows = append(flows, m.Flow)
 	}
-	return p
-}
-
-func verdict(r Report) string {
-	clients, build, compatible := r.Count(BreaksClients), r.Count(BreaksBuild), r.Count(Compatible)
-	switch {
-	case len(r.Changes) == 0:
+	misfit := phrase(flows != nil, "the client no longer fits, in "+strings.Join(keysOf(setOf(flows)), ", ")+"; ")
+	switch used := len(r.where(Change.breaksService)); {
+	case r.Verdict() == "unchanged":
 		return "No change."
 	case !r.Breaking():
 		return fmt.Sprintf("Compatible: %s, none breaking.", count(compatible, "change"))
+	case r.Assessed && !r.Fails(FailOnUsed):
+		return fmt.Sprintf("Nothing that this service uses breaks: %s%s elsewhere; %d compatible.", misfit, count(breaking, "breaking change"), compatible)
+	case r.Assessed:
+		return fmt.Sprintf("Breaking: %s%d for this service, %d elsewhere; %d compatible.", misfit, used, breaking-used, compatible)
 	}
-	both := clients + build + compatible - len(r.Changes)
-	return fmt.Sprintf("Breaking: %d for deployed clients, %d for the build%s; %d compatible.",
-		clients, build, phrase(both > 0, fmt.Sprintf(" (%d for both)", both)), compatible)
+	clients, build := r.Count(BreaksClients), r.Count(BreaksBuild)
+	return fmt.Sprintf("Breaking: %s%d for deployed clients, %d for the build%s; %d compatible.",
+		misfit, clients, build, phrase(clients+build > breaking, fmt.Sprintf(" (%d for both)", clients+build-breaking)), compatible)
+}
+
+// Line returns the change in one line. Show is [Quote] for Markdown, or [Printable].
+func (c Change) Line(show func(string) string) string {
+	return fmt.Sprintf("%s %s: %s", c.Subject, show(c.Name), strings.Join(c.Details, "; "))
+}
+
+func (w wording) page(r Report) page {
+	p := page{Summary: r.Summary()}
+	if r.Old.Commit+r.Old.Server+r.New.Commit+r.New.Server != "" {
+		p.Sides = []string{"OLD: " + w.revision(r.Old), "NEW: " + w.revision(r.New)}
+	}
+	unfit := section{Label: "misfit", Heading: "these flows of the client do not work with NEW", level: "error"}
+	for _, m := range r.Misfits {
+		outcome := "generate refuses NEW"
+		if m.LeftOut {
+			outcome = "generate leaves the flow out"
+		}
+		e := entry{Title: "flow " + m.Flow, Details: w.show(m.Reason), Lines: []string{outcome}, label: unfit.Label}
+		unfit.Entries = append(unfit.Entries, w.withUses(e, m.Uses))
+	}
+	p.Sections = []section{unfit}
+
+	// Each section takes its changes from those that the sections before it have left.
+	add := func(label Class, heading, level string, folded bool, takes func(Change) bool) {
+		s, counted := section{Label: string(label), Heading: heading, level: level}, []Change{}
+		for _, c := range r.where(takes) {
+			if folded && !w.all {
+				counted = append(counted, c)
+			} else {
+				s.Entries = append(s.Entries, w.entry(c, label))
+			}
+		}
+		s.Counts, s.Heading = w.counts(counted), heading+phrase(len(counted) > 0, "; --all lists them")
+		p.Sections, r.Changes = append(p.Sections, s), slices.DeleteFunc(slices.Clone(r.Changes), takes)
+	}
+	add("used", "these break this service", "error", false, Change.breaksService)
+	add("deprecated", "this service uses these", "warning", false, func(c Change) bool { return c.Used })
+	if r.Assessed {
+		add("unused", "these break nothing that this service uses", "notice", true, Change.Breaking)
+	}
+	add(BreaksClients, "an SDK deployed from OLD misbehaves against the NEW server", "error", false, func(c Change) bool { return c.Is(BreaksClients) })
+	add(BreaksBuild, "regenerating breaks code that uses these", "warning", false, Change.Breaking)
+	add(Compatible, "nothing breaks", "notice", true, func(Change) bool { return true })
+	p.Sections = slices.DeleteFunc(p.Sections, func(s section) bool { return s.Entries == nil && s.Counts == nil })
+	return p
+}
+
+func (w wording) revision(r Revision) string {
+	return w.show(r.Source) + phrase(r.Commit != "", " at commit "+w.show(r.Commit)) +
+		phrase(r.Commit == "" && r.Server != "", ", from the server's commit "+w.show(r.Server))
 }
 
 func count(n int, noun string) string { return fmt.Sprintf("%d %s%s", n, noun, phrase(n != 1, "s")) }
 
 // counts returns a line for each kind of change, such as "added: 2 operations, 1 schema".
-func counts(changes []Change) (lines []string) {
-	tally := map[Kind]map[Subject]int{Added: {}, Changed: {}, Deprecated: {}, Renamed: {}, Removed: {}}
+// It names the rules that changed, since only replay can tell whether the client still follows them.
+func (w wording) counts(changes []Change) (lines []string) {
+	tally, rules := map[string]int{}, map[string]bool{}
 	for _, c := range changes {
-		tally[c.Kind][c.Subject]++
+		if c.Kind == Changed && path.Dir(c.File) == load.RulesDir {
+			rules[w.show(strings.TrimSuffix(path.Base(c.File), ".json"))] = true
+		}
+		tally[string(c.Kind)+string(c.Subject)]++
 	}
 	for _, kind := range []Kind{Added, Changed, Deprecated, Renamed, Removed} {
 		var amounts []string
 		for _, subject := range subjects {
-			if n := tally[kind][subject]; n > 0 {
+			if n := tally[string(kind)+string(subject)]; n > 0 {
 				amounts = append(amounts, count(n, string(subject)))
 			}
 		}
@@ -85,69 +133,73 @@ func counts(changes []Change) (lines []string) {
 			lines = append(lines, fmt.Sprintf("%s: %s", kind, strings.Join(amounts, ", ")))
 		}
 	}
+	if len(rules) > 0 {
+		lines = append(lines, "rules that changed, which replay checks: "+strings.Join(keysOf(rules), ", "))
+	}
 	return lines
 }
 
-func (w wording) entry(c Change) entry {
-	e := entry{Title: string(c.Subject) + " " + w.name(c.Name), Details: strings.Join(c.Details, "; ")}
+func (w wording) entry(c Change, section Class) entry {
+	e := entry{Title: string(c.Subject) + " " + w.show(c.Name), Details: strings.Join(c.Details, "; "), label: string(c.Classes[0])}
+	if c.Breaking() && section != c.Classes[0] {
+		e.Details += " (" + e.label + ")"
+	}
 	label := "Go: "
 	if len(c.Classes) > 1 {
 		label = "also breaks-build: "
 	}
-	var needed []string
 	for i, b := range c.Breaks {
-		if b.Runtime {
-			needed = append(needed, w.name(b.Symbol))
-		}
-		if w.all {
-			e.Lines = append(e.Lines, label+w.broken(b))
-		} else if i == 0 {
-			e.Lines = append(e.Lines, label+w.broken(b)+phrase(len(c.Breaks) > 1, " (and "+count(len(c.Breaks)-1, "more symbol")+")"))
+		if w.all || i == 0 {
+			e.Lines = append(e.Lines, label+w.broken(b)+phrase(!w.all && len(c.Breaks) > 1, " (and "+count(len(c.Breaks)-1, "more symbol")+")"))
 		}
 	}
 	if len(c.Breaks) == 0 && c.Go != "" {
-		e.Lines = append(e.Lines, "Go: "+w.name(c.Go))
+		e.Lines = append(e.Lines, "Go: "+w.show(c.Go))
 	}
-	if needed != nil {
-		e.Lines = append(e.Lines, "generate refuses NEW: the runtime uses "+w.list(needed))
+	for _, op := range c.Replacements {
+		e.Lines = append(e.Lines, "likely replacement: "+w.show(op.Method+" "+op.Path))
 	}
 	var routes []string
 	for _, op := range c.Operations {
 		if route := op.Method + " " + op.Path; !strings.HasPrefix(c.Name+" ", route+" ") {
-			routes = append(routes, w.name(route))
+			routes = append(routes, w.show(route))
 		}
 	}
-	if routes != nil {
-		e.Lines = append(e.Lines, "in the "+strings.Join(c.Directions, " and ")+" of "+w.list(routes))
+	if !w.all && len(routes) > 2 {
+		routes = []string{routes[0], fmt.Sprintf("%s and %d more", routes[1], len(routes)-2)}
 	}
-	return e
+	if routes != nil {
+		e.Lines = append(e.Lines, "in the "+strings.Join(c.Directions, " and ")+" of "+strings.Join(routes, ", "))
+	}
+	return w.withUses(e, c.Uses)
 }
 
-func (w wording) list(items []string) string {
-	const shown = 2
-	if w.all || len(items) <= shown {
-		return strings.Join(items, ", ")
+func (w wording) withUses(e entry, uses []Use) entry {
+	for _, use := range uses {
+		e.Uses = append(e.Uses, w.show(use.String())+": "+w.show(use.What))
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:shown], ", "), len(items)-shown)
+	e.Uses, e.uses = slices.Compact(e.Uses), uses
+	return e
 }
 
 func (w wording) broken(b Break) string {
 	if typ, isEquality := strings.CutSuffix(b.Symbol, ".(==)"); isEquality {
-		return w.name(typ) + " can no longer be compared with =="
+		return w.show(typ) + " can no longer be compared with =="
 	}
-	symbol := w.name(b.Symbol)
-	wasParams, wasResults, isFunc := strings.Cut(b.Old, ") ")
+	symbol := w.show(b.Symbol)
+	wasParams, wasResults, _ := strings.Cut(b.Old, ") ")
 	nowParams, nowResults, _ := strings.Cut(b.New, ") ")
 	switch {
 	case b.New == "":
 		return symbol + " is gone"
 	case b.RenamedTo != "":
-		return symbol + " is now " + w.name(b.RenamedTo)
-	case isFunc && wasParams == nowParams:
+		return symbol + " is now " + w.show(b.RenamedTo)
+	case strings.HasPrefix(b.Old, "func(") && wasParams == nowParams:
 		result := func(results string) string {
-			return w.name(strings.TrimSuffix(strings.TrimPrefix(results, "("), ", error)"))
+			return w.show(strings.TrimSuffix(strings.TrimPrefix(results, "("), ", error)"))
 		}
 		return symbol + " returns " + result(nowResults) + ", was " + result(wasResults)
 	}
-	return symbol + " is " + w.name(b.New) + ", was " + w.name(b.Old)
+	was, now := contrast(b.Old, b.New)
+	return symbol + " is " + w.show(now) + ", was " + w.show(was)
 }

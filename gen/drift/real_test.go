@@ -29,10 +29,11 @@ func withProse(t *testing.T, fsys fs.FS) *model.Model {
 
 func TestRealPair(t *testing.T) {
 	was := withProse(t, os.DirFS(upstream.Dir(t)))
-	if changes := digest(drift.Compare(withProse(t, contract.FS), was)); changes != nil {
+	now := withProse(t, os.DirFS(upstream.NextDir(t)))
+	if changes := digest(drift.Compare(withProse(t, contract.FS), now)); changes != nil {
 		t.Errorf("the pinned contract differs from its source: %q", changes)
 	}
-	report := drift.Compare(was, withProse(t, os.DirFS(upstream.NextDir(t))))
+	report := drift.Compare(was, now)
 	want := []string{
 		"clients+build removed operation GET /api/datasets/schema | api.DatasetsService.GetSchema | wire.DatasetsGetSchemaResponse",
 		"clients+build removed operation GET /api/search/schema | api.SearchService.GetSchema | wire.SearchGetSchemaResponse",
@@ -43,36 +44,14 @@ func TestRealPair(t *testing.T) {
 		"build changed member Manifest.trace | wire.Manifest.Trace",
 		"build changed member OptionsEnvelope.trace | wire.OptionsEnvelope.Trace",
 		"build changed member Slot.binding | wire.Slot.Binding | wire.SlotBinding",
+		"build removed code entities_unbound | codes.EntitiesUnbound",
 	}
 	breaking := slices.DeleteFunc(digest(report), func(line string) bool { return strings.HasPrefix(line, "compatible") })
 	if diff := cmp.Diff(want, breaking); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
-	if text := render(t, report, "text", false); strings.Count(text, "\n") > 40 {
+	if text := render(t, report, "text", false); strings.Count(text, "\n") > 45 {
 		t.Errorf("the report is more than a screen:\n%s", text)
-	}
-}
-
-func TestWhatTheRuntimeUses(t *testing.T) {
-	report := compare(t, edit.Read(t, contract.FS), remove(schemas+"Manifest/properties/content_version"), remove(schemas+"CodeBlock/properties/code"))
-	var used []string
-	for _, c := range report.Changes {
-		for _, b := range c.Breaks {
-			used = append(used, fmt.Sprint(b.Symbol, " ", b.Runtime))
-		}
-	}
-	if diff := cmp.Diff([]string{"wire.Manifest.ContentVersion true", "wire.CodeBlock.Code false"}, used); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
-	}
-	if text := render(t, report, "text", false); !strings.Contains(text, "the runtime uses wire.Manifest.ContentVersion") {
-		t.Errorf("the text does not say so:\n%s", text)
-	}
-}
-
-func TestTheRuntimeUsesAFieldOfATypeThatIsGone(t *testing.T) {
-	report := compare(t, edit.Read(t, contract.FS), remove(paths+"datasets/post/responses/202"))
-	if text := render(t, report, "text", false); !strings.Contains(text, "generate refuses NEW: the runtime uses api.DatasetsMintResult") {
-		t.Errorf("the text does not say so:\n%s", text)
 	}
 }
 

@@ -10,127 +10,108 @@ import (
 	"github.com/dfogen/dfogen/gen/model"
 )
 
-// renamer pairs the components that only OLD has with those that only NEW has.
-type renamer struct {
-	*comparison
-	taken map[string]bool
-	leads []pair[string] // a reference to was became one to now
-}
-
-// findRenames weighs its evidence in order: the same shape in the same place,
-// a shape that no other has, and a like shape in the same place. Place alone
-// is not enough, since a route may turn to another schema as its own is renamed.
+// findRenames pairs the components that only OLD has with those that only NEW
+// has. A lead is a reference to one that became a reference to the other. The
+// evidence counts in this order: a lead with the same shape, a shape that no
+// other has, and a lead with a like shape. A lead alone is not enough, since a
+// route may turn to another schema just as its own is renamed.
 func (c *comparison) findRenames(operations []pair[*model.Operation]) {
-	c.renames = map[string]string{}
-	c.was.aliases = c.renames
-	r := renamer{comparison: c, taken: map[string]bool{}}
-	kept, removed, added := match(keysOf(c.was.Contract.Schemas), keysOf(c.now.Contract.Schemas), func(name string) string { return "#" + name })
+	was, now := c.was.Contract.Schemas, c.now.Contract.Schemas
+	kept, removed, added := match(keysOf(was), keysOf(now), itself)
 	c.was.exclusive, c.now.exclusive = setOf(removed), setOf(added)
-	if len(removed) == 0 || len(added) == 0 {
+	if removed == nil || added == nil {
 		return
 	}
+	var leads []pair[string]
+	follow := func(before, after []*load.Schema, wasRoot, nowRoot string) {
+		targets := map[string]string{}
+		for _, s := range references(nil, after...) {
+			targets[strings.TrimPrefix(s.Pointer, nowRoot)] = s.Ref
+		}
+		for _, s := range references(nil, before...) {
+			if target := targets[strings.TrimPrefix(s.Pointer, wasRoot)]; c.was.exclusive[s.Ref] && c.now.exclusive[target] {
+				leads = append(leads, pair[string]{s.Ref, target})
+			}
+		}
+	}
+	taken := map[string]bool{}
+	accept := func(names pair[string]) {
+		if taken[names.now] = true; names.was != names.now {
+			c.was.renamed[names.was] = names.now
+		}
+		follow([]*load.Schema{was[names.was]}, []*load.Schema{now[names.now]}, was[names.was].Pointer, now[names.now].Pointer)
+	}
+	acceptLeads := func(convinces func(was, now *load.Schema) bool) {
+		for i := 0; i < len(leads); i++ { //nolint:intrange // Accepting one may add more.
+			if names := leads[i]; c.was.renamed[names.was] == "" && !taken[names.now] && convinces(was[names.was], now[names.now]) {
+				accept(names)
+			}
+		}
+	}
 	for _, name := range kept {
-		r.followComponent(name)
+		accept(name)
 	}
 	for _, op := range operations {
-		within := func(op *load.Operation) []*load.Schema { return references(slices.Concat(schemasOf(op))...) }
-		r.follow(within(op.was.Source), within(op.now.Source), op.was.Source.Pointer, op.now.Source.Pointer)
+		before, after := op.was.Source, op.now.Source
+		follow(append(requestSchemas(before), responseSchemas(before)...), append(requestSchemas(after), responseSchemas(after)...), before.Pointer, after.Pointer)
 	}
-	r.acceptLeads(r.sameShape)
-	was := c.was.byShape(removed, func(name string) bool { return c.renames[name] == "" })
-	now := c.now.byShape(added, func(name string) bool { return !r.taken[name] })
-	for _, shape := range keysOf(was) {
-		if len(was[shape]) == 1 && len(now[shape]) == 1 {
-			r.accept(pair[string]{was[shape][0], now[shape][0]})
+	acceptLeads(c.sameShape)
+	removed = slices.DeleteFunc(removed, func(name string) bool { return c.was.renamed[name] != "" })
+	for _, names := range c.onlyOfTheirShape(was, now, removed, slices.DeleteFunc(added, func(name string) bool { return taken[name] })) {
+		accept(names)
+	}
+	acceptLeads(c.sameShape)
+	acceptLeads(c.alike)
+}
+
+func (c *comparison) sameShape(was, now *load.Schema) bool {
+	return c.was.shape(was) == c.now.shape(now)
+}
+
+// onlyOfTheirShape pairs each removed schema with the added one of the same shape, where no other has that shape.
+func (c *comparison) onlyOfTheirShape(was, now map[string]*load.Schema, removed, added []string) (pairs []pair[string]) {
+	byShape := func(s *side, schemas map[string]*load.Schema, names []string) map[string][]string {
+		groups := map[string][]string{}
+		for _, name := range names {
+			groups[s.shape(schemas[name])] = append(groups[s.shape(schemas[name])], name)
+		}
+		return groups
+	}
+	before, after := byShape(c.was, was, removed), byShape(c.now, now, added)
+	for _, shape := range keysOf(before) {
+		if len(before[shape]) == 1 && len(after[shape]) == 1 {
+			pairs = append(pairs, pair[string]{before[shape][0], after[shape][0]})
 		}
 	}
-	r.acceptLeads(r.sameShape)
-	r.acceptLeads(r.alike)
+	return pairs
 }
 
-func (r *renamer) accept(names pair[string]) {
-	r.renames[names.was], r.taken[names.now] = names.now, true
-	r.followComponent(names)
-}
-
-func (r *renamer) acceptLeads(convinces func(pair[string]) bool) {
-	for i := 0; i < len(r.leads); i++ { //nolint:intrange // accepting one may add more
-		if names := r.leads[i]; r.renames[names.was] == "" && !r.taken[names.now] && convinces(names) {
-			r.accept(names)
+// alike reports whether two schemas share at least half of their members, values or branches.
+func (c *comparison) alike(was, now *load.Schema) bool {
+	traits := func(s *side, schema *load.Schema) (all []string) {
+		for _, b := range s.choiceOf(schema).branches {
+			own := slices.Concat(keysOf(b.Properties), b.values)
+			if own == nil {
+				own = []string{b.typ + "#" + b.byComponent()}
+			}
+			all = append(all, own...)
 		}
+		return all
 	}
+	shared, removed, added := match(traits(c.was, was), traits(c.now, now), itself)
+	return len(shared) >= max(len(removed), len(added))
 }
 
-func (r *renamer) followComponent(names pair[string]) {
-	r.follow(r.was.references[names.was], r.now.references[names.now],
-		r.was.Contract.Schemas[names.was].Pointer, r.now.Contract.Schemas[names.now].Pointer)
-}
-
-// follow looks for leads among the references below two pointers.
-func (r *renamer) follow(was, now []*load.Schema, wasRoot, nowRoot string) {
-	targets := map[string]string{}
-	for _, s := range now {
-		targets[strings.TrimPrefix(s.Pointer, nowRoot)] = s.Ref
-	}
-	for _, s := range was {
-		if target := targets[strings.TrimPrefix(s.Pointer, wasRoot)]; r.was.exclusive[s.Ref] && r.now.exclusive[target] {
-			r.leads = append(r.leads, pair[string]{s.Ref, target})
-		}
-	}
-}
-
-func (r *renamer) sameShape(names pair[string]) bool {
-	return r.was.shape(r.was.Contract.Schemas[names.was]) == r.now.shape(r.now.Contract.Schemas[names.now])
-}
-
-// alike reports whether two components share at least half of their members, values or branches.
-func (r *renamer) alike(names pair[string]) bool {
-	was, now := r.was.traits(names.was), r.now.traits(names.now)
-	shared, _, _ := match(was, now, func(trait string) string { return trait })
-	return 2*len(shared) >= max(len(was), len(now))
-}
-
-func (s *side) traits(component string) (traits []string) {
-	for _, b := range s.choiceOf(s.Contract.Schemas[component]).branches {
-		own := slices.Concat(keysOf(b.Properties), b.values)
-		if own == nil {
-			own = []string{b.typ + "#" + b.byComponent()}
-		}
-		traits = append(traits, own...)
-	}
-	return traits
-}
-
-func (s *side) byShape(components []string, keep func(string) bool) map[string][]string {
-	groups := map[string][]string{}
-	for _, name := range components {
-		if shape := s.shape(s.Contract.Schemas[name]); keep(name) {
-			groups[shape] = append(groups[shape], name)
-		}
-	}
-	return groups
-}
-
-// shape is a digest of what a schema admits. The names of components that the
-// other side lacks are left out of it, so that renames do not hide each other.
+// shape is a digest of what a schema admits. It leaves out the names of the
+// components that the other side lacks, so that one rename does not hide another.
 func (s *side) shape(schema *load.Schema) string {
 	if digest, known := s.shapes[schema]; known || schema == nil {
 		return digest
 	}
 	s.shapes[schema] = "itself"
-	var facts []string
-	add := func(keyword string, value any) { facts = append(facts, fmt.Sprintf("%q %q", keyword, value)) }
-	if s.exclusive[schema.Ref] {
-		add("exclusive", "")
-	} else {
-		add("$ref", schema.Ref)
-	}
-	add("never", fmt.Sprint(schema.Never))
-	add("type", schema.Types)
-	add("format", schema.Format)
-	add("required", schema.Required)
-	add("unsupported", schema.Unsupported)
-	add("propertyNames", s.shape(schema.PropertyNames))
+	facts := []string{fmt.Sprintf("%q %t %t %q %q %q %q %s", phrase(!s.exclusive[schema.Ref], schema.Ref), schema.Ref == "",
+		schema.Never, schema.Types, schema.Format, schema.Required, schema.Unsupported, s.shape(schema.PropertyNames))}
+	add := func(keyword, value string) { facts = append(facts, keyword+"\x00"+value) }
 	for _, value := range s.read.Listed(schema) {
 		add("value", canonical(value))
 	}
@@ -143,11 +124,8 @@ func (s *side) shape(schema *load.Schema) string {
 	for i, content := range contents(schema) {
 		add(fmt.Sprint("content ", i), s.shape(content))
 	}
-	for _, part := range schema.AllOf {
-		add("allOf", s.shape(part))
-	}
-	for _, alternative := range slices.Concat(schema.AnyOf, schema.OneOf) {
-		add("anyOf", s.shape(alternative))
+	for i, part := range slices.Concat(schema.AllOf, schema.AnyOf, schema.OneOf) {
+		add("part"+phrase(i < len(schema.AllOf), " of all"), s.shape(part))
 	}
 	slices.Sort(facts)
 	s.shapes[schema] = fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(facts, "\n"))))

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf16"
 
 	"github.com/dfogen/dfogen/templates"
 )
@@ -16,28 +18,26 @@ var Formats = []string{"text", "json", "markdown", "github"}
 // formatVersion changes when a member of the JSON report goes or changes its meaning.
 const formatVersion = 1
 
-// Render writes the report in one of [Formats]. Unless all is set, a format
-// for people folds the compatible changes into counts and cuts long lists short.
+// Render writes the report in one of [Formats]. Unless all is set, a format for
+// people only counts the changes that need no attention, and cuts long lists short.
 func (r Report) Render(format string, all bool) ([]byte, error) {
 	switch format {
 	case "json":
 		return r.json()
 	case "markdown":
-		return templates.Render("drift.md.tmpl", newPage(r, all, quote))
+		return templates.Render("drift.md.tmpl", wording{all, Quote}.page(r))
 	case "github":
-		return newPage(r, all, printable).annotations(), nil
+		return wording{all, Printable}.page(r).annotations(), nil
 	case "text":
-		return templates.Render("drift.txt.tmpl", newPage(r, all, printable))
+		return templates.Render("drift.txt.tmpl", wording{all, Printable}.page(r))
 	}
 	return nil, fmt.Errorf("unknown format %q", format)
 }
 
 func (r Report) json() ([]byte, error) {
-	verdict := "unchanged"
-	if r.Breaking() {
-		verdict = "breaking"
-	} else if len(r.Changes) > 0 {
-		verdict = "compatible"
+	counts := map[Class]int{}
+	for _, class := range classes {
+		counts[class] = r.Count(class)
 	}
 	var encoded, out bytes.Buffer
 	encoder := json.NewEncoder(&encoded)
@@ -46,35 +46,96 @@ func (r Report) json() ([]byte, error) {
 	err := encoder.Encode(struct {
 		FormatVersion int           `json:"format_version"`
 		Verdict       string        `json:"verdict"`
+		Old           Revision      `json:"old"`
+		New           Revision      `json:"new"`
+		Assessed      bool          `json:"assessed"`
 		Counts        map[Class]int `json:"counts"`
+		Misfits       []Misfit      `json:"misfits"`
 		Changes       []Change      `json:"changes"`
-	}{
-		formatVersion, verdict,
-		map[Class]int{BreaksClients: r.Count(BreaksClients), BreaksBuild: r.Count(BreaksBuild), Compatible: r.Count(Compatible)},
-		r.Changes,
-	})
-	for line := range strings.Lines(encoded.String()) {
-		fmt.Fprintln(&out, printable(strings.TrimSuffix(line, "\n")))
+	}{formatVersion, r.Verdict(), r.Old, r.New, r.Assessed, counts, r.Misfits, r.Changes})
+	for line := range strings.SplitSeq(strings.TrimSpace(encoded.String()), "\n") {
+		// Only a nil list encodes as null. A line that ends in a string ends in its quote.
+		if strings.HasSuffix(strings.TrimSuffix(line, ","), ": null") {
+			line = strings.Replace(line, ": null", ": []", 1)
+		}
+		fmt.Fprintln(&out, Printable(line))
 	}
 	return out.Bytes(), err
 }
 
-// annotations has no file to point at: the contract need not be in the repository.
+// The escapes of a GitHub workflow command.
+var (
+	commandData     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
+	commandProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
+)
+
+// annotations puts each entry on the service's lines that it concerns. An entry
+// without any has no file, since the contract need not be in the repository.
 func (p page) annotations() []byte {
 	var out bytes.Buffer
-	annotate := func(level, title string, lines ...string) {
-		fmt.Fprintf(&out, "::%s title=%s::%s\n", level, commandProperty.Replace(title), commandData.Replace(strings.Join(lines, "\n")))
+	annotate := func(level, where, title string, lines ...string) {
+		fmt.Fprintf(&out, "::%s %stitle=%s::%s\n", level, where, commandProperty.Replace(title), commandData.Replace(strings.Join(lines, "\n")))
 	}
-	summary := []string{p.Verdict}
+	summary := slices.Concat([]string{p.Summary}, p.Sides)
 	for _, s := range p.Sections {
 		summary = append(summary, s.Counts...)
 	}
-	annotate("notice", "dfogen diff", summary...)
-	levels := map[Class]string{BreaksClients: "error", BreaksBuild: "warning", Compatible: "notice"}
+	annotate("notice", "", "dfogen diff", summary...)
 	for _, s := range p.Sections {
 		for _, e := range s.Entries {
-			annotate(levels[s.Class], fmt.Sprintf("%s: %s", s.Class, e.Title), slices.Concat([]string{e.Title + ": " + e.Details}, e.Lines)...)
+			title, lines := e.label+": "+e.Title, slices.Concat([]string{e.Title + ": " + e.Details}, e.Lines)
+			if len(e.uses) == 0 {
+				annotate(s.level, "", title, lines...)
+			}
+			for _, use := range e.uses {
+				annotate(s.level, fmt.Sprintf("file=%s,line=%d,col=%d,", commandProperty.Replace(Printable(use.File)), use.Line, use.Column), title, lines...)
+			}
 		}
 	}
 	return out.Bytes()
+}
+
+// maxQuoted is the most characters of untrusted text that one phrase shows.
+const maxQuoted = 200
+
+// Quote sets untrusted text apart within a phrase, and cuts it short if it is
+// long. The result is printable, and is a code span in Markdown, so nothing in
+// it becomes markup, a link or a mention.
+func Quote(text string) string {
+	if runes := []rune(text); len(runes) > maxQuoted {
+		text = string(runes[:maxQuoted]) + "..."
+	}
+	if strings.TrimSpace(text) == "" {
+		text = `"` + text + `"` // A code span cannot be empty.
+	}
+	return "`" + strings.ReplaceAll(Printable(text), "`", `\u0060`) + "`"
+}
+
+// contrast drops most of what two long texts start with, so that [Quote] shows where they differ.
+func contrast(was, now string) (string, string) {
+	const context = 30
+	a, b, same := []rune(was), []rune(now), 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	if max(len(a), len(b)) <= maxQuoted || same <= 2*context {
+		return was, now
+	}
+	return "..." + string(a[same-context:]), "..." + string(b[same-context:])
+}
+
+// Printable writes as a JSON escape each character that a terminal would act on
+// or not show. It breaks up ##[ too, which a GitHub runner obeys anywhere in a line.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsPrint(r) {
+			out.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.Encode([]rune{r}) {
+			fmt.Fprintf(&out, `\u%04x`, unit)
+		}
+	}
+	return strings.ReplaceAll(out.String(), "##[", `##\u005b`)
 }

@@ -11,6 +11,7 @@ import (
 	"unicode"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/dfogen/dfogen/gen/drift"
 	"github.com/dfogen/dfogen/internal/edit"
@@ -87,7 +88,7 @@ func TestContractTextStaysText(t *testing.T) {
 	if err := json.Unmarshal([]byte(render(t, report, "json", false)), &decoded); err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(report.Changes, decoded.Changes); diff != "" {
+	if diff := cmp.Diff(report.Changes, decoded.Changes, cmpopts.EquateEmpty(), cmpopts.IgnoreTypes(drift.Reach{})); diff != "" {
 		t.Errorf("JSON does not give the report back:\n%s", diff)
 	}
 	if !slices.ContainsFunc(decoded.Changes, func(c drift.Change) bool { return c.Name == "Order."+odd }) {

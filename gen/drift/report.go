@@ -1,14 +1,21 @@
 package drift
 
-import "slices"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/dfogen/dfogen/gen/model"
+	"github.com/dfogen/dfogen/gen/surface"
+)
 
 // Class says what a change means to those who use the SDK.
 type Class string
 
 // The classes. A change may be in both breaking ones.
 const (
-	BreaksClients Class = "breaks-clients" // an SDK deployed from OLD misbehaves against the NEW server
-	BreaksBuild   Class = "breaks-build"   // regenerating breaks code that compiles today
+	BreaksClients Class = "breaks-clients" // An SDK deployed from OLD misbehaves against the NEW server.
+	BreaksBuild   Class = "breaks-build"   // Regenerating breaks code that compiles today.
 	Compatible    Class = "compatible"
 )
 
@@ -20,7 +27,7 @@ const (
 	Added      Kind = "added"
 	Removed    Kind = "removed"
 	Renamed    Kind = "renamed"
-	Deprecated Kind = "deprecated" // and nothing else
+	Deprecated Kind = "deprecated" // Nothing else happened to it.
 	Changed    Kind = "changed"
 )
 
@@ -37,17 +44,47 @@ const (
 	OfMember      Subject = "member"
 	OfValue       Subject = "value"
 	OfCode        Subject = "code"
+	OfRule        Subject = "rule"
 	OfConstant    Subject = "constant"
 	OfStrictEntry Subject = "strict-entry"
-	OfSymbol      Subject = "symbol" // a Go symbol that no one place in the contract gives
+	OfSymbol      Subject = "symbol" // A Go symbol changes, and no one part of the contract is the cause.
 )
 
-// subjects is the order of a report.
-var subjects = []Subject{OfOperation, OfParameter, OfRequest, OfResponse, OfSchema, OfMember, OfValue, OfCode, OfConstant, OfStrictEntry, OfSymbol}
+// These give the order of a report.
+var (
+	classes  = []Class{BreaksClients, BreaksBuild, Compatible}
+	subjects = []Subject{OfOperation, OfParameter, OfRequest, OfResponse, OfSchema, OfMember, OfValue, OfCode, OfRule, OfConstant, OfStrictEntry, OfSymbol}
+)
 
-// Report holds every change between two contracts: first those that break
-// clients, then those that break only the build, then the compatible ones.
-type Report struct{ Changes []Change }
+// Report holds every change between two contracts.
+type Report struct {
+	Old, New Revision // The caller of [Compare] sets these.
+
+	// Misfits says what keeps the client's flows from working with NEW, and did not with OLD.
+	Misfits []Misfit
+	// Changes has those that break clients first, then those that break only the build, then the rest.
+	Changes []Change
+	// Assessed says that a service's code was searched, so that Used and Uses are filled in.
+	Assessed bool
+
+	compared *comparison
+}
+
+// Revision names one side of a comparison.
+type Revision struct {
+	Source string `json:"source"` // a URL without credentials, a folder, or "embedded"
+	Commit string `json:"commit"` // of the contract's repository; empty when it is not known
+	Server string `json:"server"` // the commit of the server that gave the OpenAPI document; may be empty
+}
+
+// Misfit is one reason why a flow of the client does not work with NEW.
+type Misfit struct {
+	Flow    string `json:"flow"`
+	Reason  string `json:"reason"`
+	LeftOut bool   `json:"left_out"` // If true, generate leaves the flow out. Otherwise it refuses NEW.
+	Used    bool   `json:"used"`
+	Uses    []Use  `json:"uses"`
+}
 
 // Change is all that happened to one subject.
 type Change struct {
@@ -55,17 +92,33 @@ type Change struct {
 	Kind    Kind    `json:"kind"`
 	Subject Subject `json:"subject"`
 	Name    string  `json:"name"`
-	// Details are phrases for people. The contract's text in them is made
-	// printable, and stands between backticks.
+	// Details are phrases for people. The contract's text in them has been through [Quote].
 	Details []string `json:"details"`
 
 	File    string `json:"file"`
-	Pointer string `json:"pointer"` // into NEW's file, or into OLD's for a removal; empty for a table's row
+	Pointer string `json:"pointer"` // into NEW's file, or into OLD's for a removal; empty outside the OpenAPI document
 
-	Go         string      `json:"go"` // the subject's identifier in OLD, or in NEW for an addition
-	Breaks     []Break     `json:"breaks"`
-	Directions []string    `json:"directions"` // "request", "response"
-	Operations []Operation `json:"operations"`
+	Go           string      `json:"go"` // the subject's identifier in OLD, or in NEW for an addition
+	Breaks       []Break     `json:"breaks"`
+	Directions   []string    `json:"directions"` // "request", "response"
+	Operations   []Operation `json:"operations"`
+	Replacements []Operation `json:"replacements"` // what likely does the work of an operation now; at most one
+
+	Used  bool  `json:"used"` // The change breaks the service, or deprecates something that it uses.
+	Uses  []Use `json:"uses"`
+	Reach Reach `json:"-"`
+}
+
+// Reach says which code a change concerns, for those who search a service for it.
+type Reach struct {
+	Own    []string // the IDs of the subject's own symbols in OLD
+	Broken []string // the IDs of all the symbols that it breaks, with those that Breaks leaves out
+
+	// EveryCall says that a deployed client breaks on any call of the change's
+	// operations. Without it, a client breaks only if it sets or reads the subject.
+	EveryCall  bool
+	Blocks     bool // generate refuses NEW because of it.
+	Deprecates bool
 }
 
 // Break is a Go symbol of OLD that NEW no longer has as it was.
@@ -74,7 +127,7 @@ type Break struct {
 	Old       string `json:"old"` // its type
 	New       string `json:"new"` // empty when it is gone
 	RenamedTo string `json:"renamed_to"`
-	Runtime   bool   `json:"runtime"` // the runtime uses it, so generate refuses NEW
+	Runtime   bool   `json:"runtime"` // The client needs it, so generate refuses NEW.
 }
 
 // Operation is one that a change touches.
@@ -84,18 +137,87 @@ type Operation struct {
 	Path   string `json:"path"`
 }
 
+// Use is a line of a service that a change concerns.
+type Use struct {
+	File   string `json:"file"` // a relative slash path; untrusted text, like What
+	Line   int    `json:"line"`
+	Column int    `json:"column"`
+	What   string `json:"what"` // the ID of the symbol that the line names
+}
+
+// String returns the use as file:line.
+func (u Use) String() string { return fmt.Sprintf("%s:%d", u.File, u.Line) }
+
 // Is reports whether the change is in a class.
 func (c Change) Is(class Class) bool { return slices.Contains(c.Classes, class) }
 
+// Breaking reports whether the change is in a breaking class.
+func (c Change) Breaking() bool { return !c.Is(Compatible) }
+
+func (c Change) breaksService() bool { return c.Used && c.Breaking() }
+
 // Count returns the number of changes in a class.
-func (r Report) Count(class Class) (n int) {
-	for _, c := range r.Changes {
-		if c.Is(class) {
-			n++
-		}
-	}
-	return n
+func (r Report) Count(class Class) int {
+	return len(r.where(func(c Change) bool { return c.Is(class) }))
 }
 
-// Breaking reports whether any change is in a breaking class.
-func (r Report) Breaking() bool { return r.Count(Compatible) < len(r.Changes) }
+func (r Report) where(keep func(Change) bool) []Change {
+	return slices.DeleteFunc(slices.Clone(r.Changes), func(c Change) bool { return !keep(c) })
+}
+
+// Breaking reports whether a change is in a breaking class, or the client no longer fits.
+func (r Report) Breaking() bool {
+	return len(r.Misfits) > 0 || slices.ContainsFunc(r.Changes, Change.Breaking)
+}
+
+// Verdict returns "breaking", "compatible" or "unchanged".
+func (r Report) Verdict() string {
+	if r.Breaking() {
+		return "breaking"
+	} else if len(r.Changes) > 0 {
+		return "compatible"
+	}
+	return "unchanged"
+}
+
+// The thresholds of [Report.Fails].
+const (
+	FailOnBreaking = "breaking"
+	FailOnClients  = "clients"
+	FailOnUsed     = "used"
+	FailOnAny      = "any"
+	FailOnNever    = "never"
+)
+
+// Fails reports whether the report is a finding at a threshold.
+func (r Report) Fails(threshold string) bool {
+	switch threshold {
+	case FailOnBreaking:
+		return r.Breaking()
+	case FailOnClients:
+		return r.Count(BreaksClients) > 0
+	case FailOnUsed:
+		return slices.ContainsFunc(r.Changes, Change.breaksService) || slices.ContainsFunc(r.Misfits, func(m Misfit) bool { return m.Used })
+	}
+	return threshold == FailOnAny && r.Verdict() != "unchanged"
+}
+
+// Was returns the model of OLD.
+func (r Report) Was() *model.Model { return r.compared.was.Model }
+
+// Fate returns the symbol of OLD that has an ID, and what it becomes in NEW. Either may be nil.
+func (r Report) Fate(id string) (was, now *surface.Symbol) {
+	was = r.compared.was.symbols[id]
+	return was, r.compared.heirs[was]
+}
+
+// Add puts changes into the report, in its order.
+func (r *Report) Add(changes ...Change) {
+	r.Changes = append(r.Changes, changes...)
+	slices.SortStableFunc(r.Changes, func(a, b Change) int {
+		return cmp.Or(
+			slices.Index(classes, a.Classes[0])-slices.Index(classes, b.Classes[0]),
+			slices.Index(subjects, a.Subject)-slices.Index(subjects, b.Subject),
+			cmp.Compare(a.Name, b.Name))
+	})
+}

@@ -2,163 +2,283 @@ package drift
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/dfogen/dfogen/gen/load"
+	"github.com/dfogen/dfogen/gen/surface"
 )
 
 func (c *comparison) components() {
 	was, now := c.was.Contract.Schemas, c.now.Contract.Schemas
 	heirs := map[string]bool{}
-	// Bases come first, to name the sites that they share with what extends them.
+	// Bases come first, so that an inherited member is named after its base.
 	names := keysOf(was)
 	slices.SortStableFunc(names, func(a, b string) int { return min(len(was[a].AllOf), 1) - min(len(was[b].AllOf), 1) })
 	for _, name := range names {
-		heir := c.was.nameNow(name)
+		heir, t := c.was.nameNow(name), *c.was.traffic[name]
+		s := c.open(siteKey{subject: OfSchema, was: was[name].Pointer, now: pointerOf(now[heir])}, name)
 		if now[heir] == nil {
-			c.removedComponent(name)
+			strict := strings.Join(c.was.strictMembers(was[name]), ", ")
+			c.visit(s, &t).note(reshapes|breaksClients.when(strict != ""), "removed%s", phrase(strict != "", ", with the strict "+Quote(strict)))
 			continue
 		}
-		heirs[heir] = true
-		t := *c.was.traffic[name]
-		t.sent = t.sent && c.now.traffic[heir].sent
-		p := c.open(siteKey{subject: OfSchema, was: was[name].Pointer, now: now[heir].Pointer}, name).visit(&t)
-		if p.duty = c.was.duties[was[name]]; heir != name {
-			p.kind = Renamed
-			p.note(renames|reshapes, "renamed to %s", quote(heir))
+		heirs[heir], t.sent = true, t.sent && c.now.traffic[heir].sent
+		w := c.visit(s, &t)
+		w.duty, w.returned = c.was.duties[was[name]], t.returned && c.now.traffic[heir].returned
+		if heir != name {
+			s.kind = Renamed
+			w.note(renames|reshapes, "renamed to %s", Quote(heir))
 		}
-		c.schema(p, was[name], now[heir])
+		w.schema(was[name], now[heir])
 	}
 	for _, name := range keysOf(now) {
 		if !heirs[name] {
-			c.open(siteKey{subject: OfSchema, now: now[name].Pointer}, name).visit(c.now.traffic[name]).note(harmless, "added")
+			c.visit(c.open(siteKey{subject: OfSchema, now: now[name].Pointer}, name), c.now.traffic[name]).note(harmless, "added")
 		}
 	}
 }
 
-func (c *comparison) removedComponent(name string) {
-	s := c.was.Contract.Schemas[name]
-	p := c.open(siteKey{subject: OfSchema, was: s.Pointer}, name).visit(c.was.traffic[name])
-	if strict := c.was.strictMembers(s); strict != nil {
-		p.note(reshapes|breaksClients, "removed, with the strict %s", quote(strings.Join(strict, ", ")))
-	} else {
-		p.note(reshapes, "removed")
-	}
-}
-
-// schema compares what stands at one place. A component that both refer to has a site of its own.
-func (c *comparison) schema(p place, was, now *load.Schema) {
+// schema compares two schemas. It stops at a component that both refer to, which has a site of its own.
+func (w walker) schema(was, now *load.Schema) {
 	was, now = cmp.Or(was, anyValue), cmp.Or(now, anyValue)
 	both := pair[*load.Schema]{was, now}
-	if p.walk.seen[both] || was == now {
+	if w.seen[both] || was == now {
 		return
 	}
-	p.walk.seen[both] = true
-	if !p.walk.trial {
-		c.locate(p.site, was.Pointer, now.Pointer)
-	}
-	before, after := c.was.choiceOf(was), c.now.choiceOf(now)
+	w.seen[both] = true
+	w.locate(w.site, was.Pointer, now.Pointer)
+	before, after := w.was.choiceOf(was), w.now.choiceOf(now)
 	keys := []func(branch) string{branch.byComponent, branch.byType}
 	if len(before.branches) > 1 || len(after.branches) > 1 {
 		keys = []func(branch) string{branch.byComponent, branch.byShape, branch.byTag, branch.byType}
 	}
-	kept, removed, added := matchInTurn(before.branches, after.branches, keys...)
+	kept, removed, added := match(before.branches, after.branches, keys...)
 	if removed != nil || added != nil {
-		c.retyped(p, before, after, removed, added)
+		w.retyped(before, after, removed, added)
 	}
 	for _, b := range kept {
-		c.branch(p, b.was, b.now)
+		w.branch(b.was, b.now)
 	}
-	c.discriminator(p, before.discriminator, after.discriminator)
-	p.differs(reshapes, "the default", canonical(was.Default), canonical(now.Default))
-	p.toggles("read-only", was.ReadOnly, now.ReadOnly, harmless, harmless)
-	p.deprecation(was.Deprecated, now.Deprecated)
+	w.discriminator(before.discriminator, after.discriminator)
+	w.toggles("deprecated", was.Deprecated, now.Deprecated, deprecates, harmless)
+	if w.site.subject != OfMember && w.site.subject != OfParameter || w.within != "" {
+		w.defaults(was, now, w.site.subject == OfSchema)
+	}
 }
 
-// retyped notes the branches that have no counterpart. What that does is found
-// by a trial of what they lead to, since another name may stand for the same JSON.
-func (c *comparison) retyped(p place, before, after choice, removed, added []branch) {
-	trial := p
-	if !p.walk.trial {
-		trial = new(site).visit(p.walk.traffic)
-		trial.walk.trial, trial.duty = true, p.duty
-	}
-	kept, lost, gained := matchInTurn(followed(removed), followed(added), branch.byComponent, branch.byTag, branch.byType)
-	for _, b := range kept {
-		if b.was.via == "" || b.was.byComponent() != b.now.byComponent() {
-			c.replaced(trial, b.was, b.now)
-		}
-	}
-	was, now := typesOf(followed(before.branches)), typesOf(followed(after.branches))
-	e := reshapes
+// defaults compares two defaults. A request that leaves the value out means
+// something else once the default is another, whether or not any code names the field.
+func (w walker) defaults(was, now *load.Schema, mayBeLeftOut bool) {
+	changesMeaning := w.sent && mayBeLeftOut && was.Default != nil && now.Default != nil
+	w.differs(reshapes|breaksClients.when(changesMeaning), "the default", canonical(was.Default), canonical(now.Default))
+}
+
+// retyped notes the branches that have no counterpart.
+func (w walker) retyped(before, after choice, removed, added []branch) {
+	// Another component may stand for the same JSON, so what counts is what the references lead to.
+	kept, lost, gained := match(followed(removed), followed(added), branch.byComponent, branch.byTag, branch.byType)
+	e, why := w.try(kept)
+	offered := followed(before.branches)
+	was, now := typesOf(offered), typesOf(followed(after.branches))
+	isUnion := len(offered)-was["null"] > 1 || before.discriminator.Property != ""
 	for _, b := range lost {
-		e |= narrows.when(!now.widerThan(b.typ)) | strays.when(c.branchedOn(p, b))
+		e |= refused.when(!now.widerThan(b.typ)) | unmet.when(w.branchesOn(b))
 	}
 	for _, b := range gained {
-		// A client reads a further variant of a union as an unknown one.
+		// A client reads a further variant of a union as an unknown one, and null as no value.
 		expected := was[b.typ] > 0 && (b.typ != "object" || was[b.typ] > 1 || before.discriminator.Property != "")
-		e |= strays.when(!expected && !was.widerThan(b.typ))
-	}
-	why := ""
-	if !p.walk.trial {
-		if e |= trial.effects & (strays | breaksClients); trial.notes != nil && (p.duty.strict || e&breaksClients != 0) {
-			why = " (" + trial.notes[0] + ")"
+		if !expected && !was.widerThan(b.typ) {
+			e |= unmet | misread.when(b.typ != "null" && len(was) > was["null"] && (!isUnion || lost != nil))
 		}
+	}
+	switch e |= reshapes; {
+	case removed != nil && added != nil:
+		w.note(e, "now %s, was %s%s", describe(added), describe(removed), why)
+	case describe(removed) == "null", describe(added) == "null":
+		w.toggles("nullable", removed != nil, added != nil, e, e)
+	case added != nil:
+		w.note(e, "may now be %s", describe(added))
+	default:
+		w.note(e, "can no longer be %s", describe(removed))
+	}
+}
+
+// try finds out what it does to clients that some branches replace others. It
+// compares them on sites that are no part of the report, and returns the harm
+// that it finds there, with the first reason in brackets.
+func (w walker) try(replaced []pair[branch]) (e effect, why string) {
+	trial := w
+	if !w.trial {
+		trial.comparison, trial.seen = newComparison(w.was, w.now), map[pair[*load.Schema]]bool{}
+		trial.site, trial.within, trial.trial = trial.open(siteKey{}, ""), "", true
+	}
+	for _, b := range replaced {
+		both := pair[*load.Schema]{b.was.Schema, b.now.Schema}
+		if b.was.via == "" || b.now.via == "" || b.was.byComponent() != b.now.byComponent() && !trial.seen[both] {
+			trial.seen[both] = true
+			trial.branch(b.was, b.now)
+		}
+	}
+	if w.trial {
+		return harmless, "" // The outermost trial gathers what this one has noted.
+	}
+	for _, s := range trial.sites {
+		harm := s.effects & (breaksClients | breaksField | unmet.when(w.duty.strict))
+		if e |= harm; harm != 0 && why == "" {
+			why = " (" + phrase(s.name != "", Quote(strings.TrimLeft(s.name, ". "))+": ") + s.harm + ")"
+		}
+	}
+	return e, why
+}
+
+// branchesOn reports whether a client branches on one of a branch's values.
+func (w walker) branchesOn(b branch) bool {
+	return slices.ContainsFunc(b.values, func(v string) bool { return slices.Contains(w.duty.values, content(v)) }) ||
+		slices.ContainsFunc(valuesOf(b.Properties), func(member *load.Schema) bool { return w.was.listed[member].values != nil })
+}
+
+func (w walker) discriminator(was, now load.Discriminator) {
+	confused := refused | misread | breaksClients.when(w.returned)
+	w.differs(reshapes|confused.when(was.Property != "" && now.Property != ""), "the discriminator", was.Property, now.Property)
+	targets := setOf(valuesOf(now.Mapping))
+	for _, tag := range keysOf(was.Mapping) {
+		// A variant that is gone, or that states its own tag, has the change noted there.
+		target, member := w.was.nameNow(was.Mapping[tag]), w.was.Contract.Schemas[was.Mapping[tag]].Properties[was.Property]
+		if targets[target] && now.Mapping[tag] != target && (member == nil || w.was.read.Listed(member) == nil) {
+			w.note(confused, "the tag %s no longer means %s", Quote(tag), Quote(target))
+		}
+	}
+}
+
+// branch compares two references to one component, or two schemas of one type.
+func (w walker) branch(was, now branch) {
+	w.limits(was, now)
+	if was.Ref != "" {
+		w.site.refers = append(w.site.refers, w.was.Contract.Schemas[was.Ref].Pointer)
+		return
+	}
+	w.locate(w.site, was.Pointer, now.Pointer)
+	w.values(was, now)
+	switch was.typ {
+	case "object":
+		w.object(was.Schema, now.Schema)
+	case "array":
+		for i := range max(len(was.PrefixItems), len(now.PrefixItems)) {
+			w.inside(fmt.Sprint("item ", i)).schema(item(was.Schema, i), item(now.Schema, i))
+		}
+		w.inside("items").schema(was.Items, now.Items)
+	}
+	if before, after := was.conditions(), now.conditions(); before != after {
+		w.note(reshapes|refused.when(after != ""), "a condition on its value changed")
+	}
+}
+
+func item(array *load.Schema, i int) *load.Schema {
+	if i < len(array.PrefixItems) {
+		return array.PrefixItems[i]
+	}
+	return array.Items
+}
+
+// values compares the values of two enums or consts.
+func (w walker) values(was, now branch) {
+	if slices.Equal(was.values, now.values) {
+		return
+	}
+	strict := setOf(w.duty.values)
+	_, removed, added := match(keysOf(setOf(was.values)), keysOf(setOf(now.values)), itself)
+	gone := func(value string) effect {
+		return reshapes | refused | unmet.when(strict[content(value)]) | breaksClients.when(w.duty.tag && w.returned)
+	}
+	enter := func(key siteKey, enum branch) walker {
+		at := w.enter(key, " = ")
+		at.site.pointer, w.site.parts = enum.Pointer, append(w.site.parts, at.site)
+		return at
 	}
 	switch {
-	case removed != nil && added != nil:
-		p.note(e, "now %s, was %s%s", describe(added), describe(removed), why)
-	case describe(removed) == "null", describe(added) == "null":
-		p.toggles("nullable", removed != nil, added != nil, e, e)
-	case added != nil:
-		p.note(e, "may now be %s", describe(added))
+	case was.values == nil:
+		w.note(reshapes|refused, "now one of %s", Quote(strings.Join(added, ", ")))
+	case now.values == nil:
+		w.note(reshapes|unmet.when(len(strict) > 0), "no longer limited to listed values")
+	case len(was.values) == 1 && len(now.values) == 1:
+		w.optional = false // The SDK fills in a const by itself.
+		w.differs(gone(was.values[0]), "the value", was.values[0], now.values[0])
 	default:
-		p.note(e, "can no longer be %s", describe(removed))
-	}
-}
-
-// replaced compares two branches within a trial.
-func (c *comparison) replaced(trial place, was, now branch) {
-	if both := (pair[*load.Schema]{was.Schema, now.Schema}); was.via == "" || now.via == "" || !trial.walk.seen[both] {
-		trial.walk.seen[both] = true
-		c.branch(trial, was, now)
-	}
-}
-
-// branchedOn reports whether a branch holds a value that a client branches on.
-func (c *comparison) branchedOn(p place, b branch) bool {
-	strict := setOf(p.duty.values)
-	return slices.ContainsFunc(b.values, func(v string) bool { return strict[content(v)] }) ||
-		slices.ContainsFunc(valuesOf(b.Properties), func(member *load.Schema) bool { return c.was.listed[member].values != nil })
-}
-
-// types counts branches by their JSON type.
-type types map[string]int
-
-func typesOf(branches []branch) types {
-	all := types{}
-	for _, b := range branches {
-		all[b.typ]++
-	}
-	return all
-}
-
-// widerThan reports whether one of the types admits every value of another, and more.
-func (t types) widerThan(typ string) bool { return t[""] > 0 || typ == "integer" && t["number"] > 0 }
-
-func (c *comparison) discriminator(p place, was, now load.Discriminator) {
-	p.differs(reshapes|(narrows|strays).when(was.Property != "" && now.Property != ""), "the discriminator", was.Property, now.Property)
-	tagsNow := map[string]bool{}
-	for _, target := range now.Mapping {
-		tagsNow[target] = true
-	}
-	for _, tag := range keysOf(was.Mapping) {
-		target := c.was.nameNow(was.Mapping[tag])
-		// A variant that is gone, or that states its own tag, has the change noted there.
-		member := c.was.Contract.Schemas[was.Mapping[tag]].Properties[was.Property]
-		if tagsNow[target] && now.Mapping[tag] != target && (member == nil || c.was.read.Listed(member) == nil) {
-			p.note(narrows|strays, "the tag %s no longer means %s", quote(tag), quote(target))
+		for _, v := range removed {
+			enter(siteKey{subject: OfValue, was: surface.OfValue(was.Schema, content(v)), label: v}, was).
+				note(gone(v), "removed%s", phrase(strict[content(v)], ", and it was strict"))
+		}
+		for _, v := range added {
+			enter(siteKey{subject: OfValue, now: surface.OfValue(now.Schema, content(v)), label: v}, now).note(reshapes, "added")
 		}
 	}
 }
+
+func (w walker) object(was, now *load.Schema) {
+	wasRequired, nowRequired := setOf(was.Required), setOf(now.Required)
+	names := keysOf(was.Properties, now.Properties)
+	if len(names) == len(was.Properties)+len(now.Properties) && len(was.Properties) > 1 && (w.duty.strict || w.trial) {
+		w.note(unmet|misread, "none of the old members is left")
+	}
+	removed := map[string]walker{}
+	for _, name := range names {
+		before, after := was.Properties[name], now.Properties[name]
+		at := w.enter(siteKey{OfMember, pointerOf(before), pointerOf(after), name}, ".")
+		at.member(before, after, wasRequired[name], nowRequired[name])
+		if after == nil {
+			removed[name] = at
+		}
+		if len(was.Properties) == 0 || len(now.Properties) == 0 {
+			w.site.parts = append(w.site.parts, at.site) // It turns a map into a struct, or the reverse.
+		}
+	}
+	w.findRenamedMembers(removed, was, now)
+	for _, name := range keysOf(wasRequired, nowRequired) {
+		if was.Properties[name] == nil && now.Properties[name] == nil {
+			w.inside(Quote(name)).toggles("required", wasRequired[name], nowRequired[name], refused, harmless)
+		}
+	}
+	others := w.inside("values")
+	if len(was.Properties) > 0 {
+		others = w.inside("other members")
+		others.duty = duty{}
+	}
+	if closed := func(s *load.Schema) bool { return s.Additional != nil && s.Additional.Never }; closed(was) || closed(now) {
+		w.toggles("closed to other members", closed(was), closed(now), reshapes|refused, reshapes)
+	} else {
+		others.schema(was.Additional, now.Additional)
+	}
+	for _, pattern := range keysOf(was.PatternProperties, now.PatternProperties) {
+		w.inside("members matching "+Quote(pattern)).
+			schema(cmp.Or(was.PatternProperties[pattern], was.Additional), cmp.Or(now.PatternProperties[pattern], now.Additional))
+	}
+}
+
+// member compares a member of an object. A client does not send one that is
+// read-only, and a server does not return one that is write-only.
+func (w walker) member(was, now *load.Schema, wasRequired, nowRequired bool) {
+	if was == nil {
+		w.note(reshapes|refused.when(nowRequired && !now.ReadOnly), "added%s", phrase(nowRequired, ", and required"))
+		return
+	}
+	// What a server returns, a client may send back without naming any field of it.
+	w.optional = !wasRequired && !nowRequired && !w.returned
+	w.duty = w.was.duties[was]
+	w.duty.tag = w.was.tags[was]
+	inRequests := w
+	w.sent, w.returned = w.sent && !was.ReadOnly, w.returned && !was.WriteOnly
+	if now == nil {
+		w.note(reshapes|refused|unmet|breaksClients.when(w.duty.tag && w.returned), "removed%s", phrase(w.duty.strict, ", and it was strict"))
+		return
+	}
+	w.schema(was, now)
+	w.defaults(was, now, !wasRequired)
+	w.toggles("required", wasRequired, nowRequired, reshapes|refused.when(!now.ReadOnly), reshapes|unmet)
+	w.toggles("write-only", was.WriteOnly, now.WriteOnly, reshapes|unmet, reshapes)
+	inRequests.toggles("read-only", was.ReadOnly, now.ReadOnly, reshapes|refused, reshapes|refused.when(nowRequired))
+	w.strictness(was, now)
+}
+
+func pointerOf(s *load.Schema) string { return cmp.Or(s, anyValue).Pointer }

@@ -14,22 +14,17 @@ import (
 type side struct {
 	*model.Model
 	read    model.Reader
-	surface surface.Surface
-	symbols map[symbolKey]*surface.Symbol
+	symbols surface.Surface
+	at      map[string][]*surface.Symbol // by origin, with the one that best names the origin first
 
-	references map[string][]*load.Schema // those within each component
-	traffic    map[string]*traffic       // of each component
-	listed     map[*load.Schema]listing  // of members
-	duties     map[*load.Schema]duty     // of members, replies and components
+	traffic map[string]*traffic      // of each component
+	listed  map[*load.Schema]listing // of members
+	duties  map[*load.Schema]duty    // of members, replies and components
+	tags    map[*load.Schema]bool    // the members that tell a union's variants apart
 
-	aliases   map[string]string // in OLD, the new names of renamed components
 	exclusive map[string]bool   // the components that the other side lacks
+	renamed   map[string]string // in OLD, the new names of those that are renamed
 	shapes    map[*load.Schema]string
-}
-
-type symbolKey struct {
-	origin string
-	role   surface.Role
 }
 
 // traffic says which operations carry something, and which way.
@@ -40,96 +35,95 @@ type traffic struct {
 
 func newSide(m *model.Model) *side {
 	s := &side{
-		Model: m, read: m.Reader(), surface: surface.Of(m), symbols: map[symbolKey]*surface.Symbol{},
-		references: map[string][]*load.Schema{}, traffic: map[string]*traffic{},
-		listed: map[*load.Schema]listing{}, duties: map[*load.Schema]duty{},
-		exclusive: map[string]bool{}, shapes: map[*load.Schema]string{},
+		Model: m, read: m.Reader(), symbols: surface.Of(m), at: map[string][]*surface.Symbol{},
+		traffic: map[string]*traffic{}, listed: map[*load.Schema]listing{}, duties: map[*load.Schema]duty{},
+		tags: map[*load.Schema]bool{}, renamed: map[string]string{}, shapes: map[*load.Schema]string{},
 	}
-	for _, symbol := range s.surface {
-		key := symbolKey{symbol.Origin, symbol.Role}
-		if symbol.Role != surface.Incidental && (s.symbols[key] == nil || precedes(symbol, s.symbols[key])) {
-			s.symbols[key] = symbol
+	for _, symbol := range s.symbols {
+		if symbol.Role != surface.Incidental {
+			s.at[symbol.Origin] = append(s.at[symbol.Origin], symbol)
 		}
 	}
-	for name, schema := range m.Contract.Schemas {
-		s.references[name], s.traffic[name] = references(schema), &traffic{}
+	// A field comes before the copies of it in the structs that inherit it.
+	inherited := func(f *surface.Symbol) string {
+		return phrase(f.Parent == nil || !strings.HasPrefix(f.Origin, f.Parent.Origin+"/"), "inherited")
 	}
-	for _, op := range m.Operations() {
-		sent, returned := schemasOf(op.Source)
-		s.carry(op.Source, sent, func(t *traffic) { t.sent = true })
-		s.carry(op.Source, returned, func(t *traffic) { t.returned = true })
+	for _, symbols := range s.at {
+		slices.SortFunc(symbols, func(a, b *surface.Symbol) int {
+			return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(inherited(a), inherited(b)), cmp.Compare(a.ID, b.ID))
+		})
 	}
+	for name := range m.Contract.Schemas {
+		s.traffic[name] = &traffic{}
+	}
+	s.carry(requestSchemas, func(member *load.Schema) bool { return member.ReadOnly }, func(t *traffic) { t.sent = true })
+	s.carry(responseSchemas, func(member *load.Schema) bool { return member.WriteOnly }, func(t *traffic) { t.returned = true })
 	return s
-}
-
-// precedes orders the symbols of one origin: a field comes before the copies that inherit it.
-func precedes(a, b *surface.Symbol) bool {
-	own := func(s *surface.Symbol) bool {
-		return s.Parent != nil && strings.HasPrefix(s.Origin, s.Parent.Origin+"/")
-	}
-	return own(a) && !own(b) || own(a) == own(b) && a.ID < b.ID
 }
 
 // identifier returns the Go identifier of what stands at an origin or around it, or "".
 func (s *side) identifier(origin string) string {
 	for around := range ancestry(origin) {
-		for _, role := range []surface.Role{surface.Member, surface.Call, surface.Constant, surface.Box, surface.Model} {
-			if symbol := s.symbols[symbolKey{around, role}]; symbol != nil {
-				return symbol.ID
-			}
+		if symbols := s.at[around]; symbols != nil && symbols[0].Role <= surface.Box {
+			return symbols[0].ID
 		}
 	}
 	return ""
 }
 
-// carry adds an operation to the traffic of every component that some of its schemas reach.
-func (s *side) carry(op *load.Operation, roots []*load.Schema, mark func(*traffic)) {
-	seen := map[string]bool{}
-	for queue := references(roots...); len(queue) > 0; queue = queue[1:] {
-		if name := queue[0].Ref; !seen[name] {
-			seen[name] = true
+// carry adds each operation to the traffic of the components that it carries
+// in one direction. A member that never travels in that direction is skipped.
+func (s *side) carry(roots func(*load.Operation) []*load.Schema, skip func(*load.Schema) bool, mark func(*traffic)) {
+	within, carrier := map[string][]*load.Schema{}, map[string]*model.Operation{}
+	for _, op := range s.Operations() {
+		for queue := references(skip, roots(op.Source)...); len(queue) > 0; queue = queue[1:] {
+			name := queue[0].Ref
+			if carrier[name] == op {
+				continue
+			} else if carrier[name] == nil {
+				within[name] = references(skip, s.Contract.Schemas[name])
+			}
 			t := s.traffic[name]
 			mark(t)
-			t.operations, queue = append(t.operations, op), append(queue, s.references[name]...)
+			carrier[name], t.operations, queue = op, append(t.operations, op.Source), append(queue, within[name]...)
 		}
 	}
 }
 
-// schemasOf returns the schemas of an operation's requests and those of its responses.
-func schemasOf(op *load.Operation) (sent, returned []*load.Schema) {
+func requestSchemas(op *load.Operation) (all []*load.Schema) {
 	for _, p := range op.Parameters {
-		sent = append(sent, p.Schema)
+		all = append(all, p.Schema)
 	}
 	if op.Body != nil {
-		sent = append(sent, valuesOf(op.Body.Content)...)
-	}
-	for _, r := range op.Responses {
-		returned = append(returned, valuesOf(r.Content)...)
-	}
-	return sent, returned
-}
-
-func valuesOf(schemas map[string]*load.Schema) []*load.Schema {
-	var all []*load.Schema
-	for _, key := range keysOf(schemas) {
-		all = append(all, schemas[key])
+		all = append(all, valuesOf(op.Body.Content)...)
 	}
 	return all
 }
 
-// references returns the schemas that name a component, at any depth of the given ones.
-func references(roots ...*load.Schema) (found []*load.Schema) {
+func responseSchemas(op *load.Operation) (all []*load.Schema) {
+	for _, r := range op.Responses {
+		all = append(all, valuesOf(r.Content)...)
+	}
+	return all
+}
+
+// references returns the schemas that name a component, at any depth of the
+// given ones. It does not look into the members that skip selects, if there is one.
+func references(skip func(*load.Schema) bool, roots ...*load.Schema) (found []*load.Schema) {
 	seen := map[*load.Schema]bool{nil: true}
 	for queue := slices.Clone(roots); len(queue) > 0; queue = queue[1:] {
 		s := queue[0]
 		if seen[s] {
 			continue
 		}
-		seen[s] = true
-		if s.Ref != "" {
+		if seen[s] = true; s.Ref != "" {
 			found = append(found, s)
 		}
-		queue = append(queue, slices.Concat(valuesOf(s.Properties), contents(s), s.AllOf, s.AnyOf, s.OneOf)...)
+		members := valuesOf(s.Properties)
+		if skip != nil {
+			members = slices.DeleteFunc(members, skip)
+		}
+		queue = append(queue, slices.Concat(members, contents(s), s.AllOf, s.AnyOf, s.OneOf)...)
 	}
 	return found
 }
@@ -140,4 +134,4 @@ func contents(s *load.Schema) []*load.Schema {
 }
 
 // nameNow returns the name that a component of this side has in NEW.
-func (s *side) nameNow(component string) string { return cmp.Or(s.aliases[component], component) }
+func (s *side) nameNow(component string) string { return cmp.Or(s.renamed[component], component) }

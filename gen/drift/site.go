@@ -8,15 +8,22 @@ import (
 	"github.com/dfogen/dfogen/gen/load"
 )
 
-// effect is what a difference may do, wherever it stands.
-type effect uint8
+// effect is what a difference may do. [walker.note] turns the three that
+// depend on how a site is used into one of the two that break clients.
+type effect uint16
 
 const (
-	reshapes      effect = 1 << iota // it may change a Go symbol
-	renames                          // it may change a Go name
-	narrows                          // a value that OLD admits is refused: bad in a request
-	strays                           // a value is not what OLD's reader counts on: bad where a client must read it
-	breaksClients                    // bad here
+	reshapes   effect = 1 << iota // It may change the type of a Go symbol, or remove one.
+	renames                       // It may change the name of a Go symbol.
+	deprecates                    // The subject becomes deprecated.
+	blocks                        // generate refuses NEW because of it.
+
+	refused // A value that OLD admits is refused or understood otherwise. This matters in a request.
+	misread // A value arrives that OLD's SDK takes for another. This matters in a response.
+	unmet   // A value may be missing or unknown. This matters where a client must have it.
+
+	breaksClients // It breaks every deployed client that calls one of the site's operations.
+	breaksField   // It breaks only the deployed clients that set or read the site's own field.
 
 	harmless effect = 0
 )
@@ -29,11 +36,11 @@ func (e effect) when(condition bool) effect {
 	return harmless
 }
 
-// siteKey identifies a site. One that several schemas share, as a member of
-// an allOf's base is, has one key and so gives one change.
+// siteKey identifies a site. A member that several schemas inherit has one
+// key, and so gives one change.
 type siteKey struct {
 	subject  Subject
-	was, now string // origins, as package surface has them; one may be empty
+	was, now string // the origins of its Go symbols; one is empty for an addition or a removal
 	label    string // tells apart the sites of one origin
 }
 
@@ -43,123 +50,129 @@ type site struct {
 	kind                Kind
 	name, file, pointer string
 
-	notes   []string
-	effects effect
-	traffic []*traffic
-	breaks  []Break
+	notes       []string
+	harm        string // the first note that can harm a deployed client
+	effects     effect
+	traffic     []*traffic
+	replacement *load.Operation
+	follows     bool // Its Go constant exists to follow the contract, so another value is no break.
 
-	// What its Go symbols are made of: sites within it, and the origins of components that it refers to.
-	parts  []*site
-	refers []string
+	breaks []Break  // the broken symbols that the report lists
+	broken []string // those, and the symbols that go with them
+
+	// A symbol can also break because of what it is made of.
+	parts  []*site  // the sites within this one
+	refers []string // the origins of the components that it refers to
 }
 
-// open returns the site of a key, which gets its name from the first to ask.
+// open returns the site of a key. The first caller gives it its name.
 func (c *comparison) open(key siteKey, name string) *site {
 	s := c.byKey[key]
 	if s != nil {
 		return s
 	}
 	s = &site{siteKey: key, name: name, pointer: cmp.Or(key.now, key.was)}
-	switch {
-	case key.was == "":
+	if key.was == "" {
 		s.kind = Added
-	case key.now == "":
+	} else if key.now == "" {
 		s.kind = Removed
 	}
 	c.byKey[key], c.sites = s, append(c.sites, s)
 	if first := c.byOrigin[key.was]; first != nil {
-		first.parts = append(first.parts, s) // as a member that only one heir loses
+		first.parts = append(first.parts, s) // an inherited member that changes in only one schema
 	}
 	c.locate(s, key.was, key.now)
 	return s
 }
 
-// locate makes a site the one of an origin, unless that has one already.
+// locate records that an origin of OLD belongs to a site, and where it is in NEW. The first record stays.
 func (c *comparison) locate(s *site, was, now string) {
-	if was == "" || c.byOrigin[was] != nil {
-		return
-	}
-	c.byOrigin[was] = s
-	if now != "" {
-		c.moved[was] = now
+	if was != "" && c.byOrigin[was] == nil {
+		c.byOrigin[was] = s
+		if now != "" {
+			c.moved[was] = now
+		}
 	}
 }
 
-// walk is the visit of one component, or of one part of an operation.
-type walk struct {
-	*traffic
-	seen map[pair[*load.Schema]]bool
-	// A trial compares two schemas of which one replaces the other. All that
-	// it finds goes to one site, which is no part of the report.
-	trial bool
-}
+// walker compares one component, or one part of an operation, and notes the
+// differences at a site. It is passed by value, so a step down changes a copy.
+type walker struct {
+	*comparison
+	site    *site
+	within  string // the way from the site to here, as the start of a note
+	traffic *traffic
+	seen    map[pair[*load.Schema]]bool
 
-// place is where a walk stands.
-type place struct {
-	*site
-	walk   *walk
-	duty   duty
-	within string // the way from the site to here, as the start of a note
+	sent, returned bool
+	optional       bool // A client sends the value only if its code sets the field.
+	duty           duty
+	trial          bool // See [walker.try].
 }
 
 // visit starts a walk at a site.
-func (s *site) visit(t *traffic) place {
+func (c *comparison) visit(s *site, t *traffic) walker {
 	s.traffic = append(s.traffic, t)
-	return place{site: s, walk: &walk{traffic: t, seen: map[pair[*load.Schema]]bool{}}}
+	return walker{comparison: c, site: s, traffic: t, sent: t.sent, returned: t.returned, seen: map[pair[*load.Schema]]bool{}}
 }
 
-// enter moves to a site of its own below p.
-func (c *comparison) enter(p place, key siteKey, separator string) place {
-	if p.walk.trial {
-		return p.inside(quote(key.label))
+// enter steps down to a member or a value, which has a site of its own.
+func (w walker) enter(key siteKey, separator string) walker {
+	w.site, w.within, w.optional = w.open(key, w.site.name+separator+key.label), "", false
+	w.site.traffic = append(w.site.traffic, w.traffic)
+	return w
+}
+
+// inside steps down to a part that has no site of its own, such as a list's items.
+func (w walker) inside(part string) walker {
+	w.within += part + ": "
+	return w
+}
+
+// note records a difference. The caller quotes any text from the contract.
+func (w walker) note(e effect, format string, args ...any) {
+	switch isRefused := e&refused != 0 && w.sent; {
+	case isRefused && !w.optional, e&(unmet|misread) != 0 && w.duty.strict:
+		e |= breaksClients
+	case isRefused, e&misread != 0 && w.returned:
+		e |= breaksField
 	}
-	s := c.open(key, p.name+separator+key.label)
-	s.traffic = append(s.traffic, p.walk.traffic)
-	return place{site: s, walk: p.walk, duty: p.duty}
-}
-
-func (p place) inside(part string) place {
-	p.within += part + ": "
-	return p
-}
-
-// note records a difference. The contract's text in it must be quoted.
-func (p place) note(e effect, format string, args ...any) {
-	e |= breaksClients.when(e&narrows != 0 && p.walk.sent || e&strays != 0 && p.duty.strict)
-	switch text := p.within + fmt.Sprintf(format, args...); {
-	case p.walk.trial:
-		if worst := e&^p.effects&(breaksClients|strays) != 0; worst && p.effects&breaksClients == 0 {
-			p.notes = []string{text}
-		}
-	case !slices.Contains(p.notes, text):
-		p.notes = append(p.notes, text)
+	s, text := w.site, w.within+fmt.Sprintf(format, args...)
+	if !slices.Contains(s.notes, text) {
+		s.notes = append(s.notes, text)
 	}
-	p.effects |= e
+	if s.effects |= e; e&(breaksClients|breaksField|unmet) != 0 {
+		s.harm = cmp.Or(s.harm, text)
+	}
 }
 
-// differs notes that a property has another value, if it has. Empty stands for none.
-func (p place) differs(e effect, property, was, now string) {
+// differs notes that something has another value, if it has. Empty stands for no value.
+func (w walker) differs(e effect, what, was, now string) {
 	switch {
 	case was == now:
 	case was == "":
-		p.note(e, "%s is now %s", property, quote(now))
+		w.note(e, "%s is now %s", what, Quote(now))
 	case now == "":
-		p.note(e, "%s %s is gone", property, quote(was))
+		w.note(e, "%s %s is gone", what, Quote(was))
 	default:
-		p.note(e, "%s is now %s, was %s", property, quote(now), quote(was))
+		was, now = contrast(was, now)
+		w.note(e, "%s is now %s, was %s", what, Quote(now), Quote(was))
 	}
 }
 
-// toggles notes that something became true, with the effect on, or ceased to be, with the effect off.
-func (p place) toggles(what string, was, now bool, on, off effect) {
-	switch {
-	case now && !was:
-		p.note(on, "now %s", what)
-	case was && !now:
-		p.note(off, "no longer %s", what)
+// toggles notes that something became true, with the effect on, or ceased to be true, with the effect off.
+func (w walker) toggles(what string, was, now bool, on, off effect) {
+	if now && !was {
+		w.note(on, "now %s", what)
+	} else if was && !now {
+		w.note(off, "no longer %s", what)
 	}
 }
 
-const deprecatedNote = "now deprecated"
-
-func (p place) deprecation(was, now bool) { p.toggles("deprecated", was, now, harmless, harmless) }
+// phrase returns words if they apply.
+func phrase(applies bool, words string) string {
+	if applies {
+		return words
+	}
+	return ""
+}

@@ -18,34 +18,42 @@ type listing struct {
 
 // duty is what a deployed client counts on in a value.
 type duty struct {
-	strict bool     // it cannot act without the value: a strict member, a reply, or an item of one
-	values []string // those that it branches on
+	strict bool     // The client cannot act without it: it is a strict member, a reply, or an item of either.
+	values []string // The client branches on these values.
+	tag    bool     // The client picks a union's variant by it.
 }
 
 // markDuties finds the schemas that a client must be able to read. An entry
 // that still has a renamed component's old name counts for the new one.
-func (s *side) markDuties(renames map[string]string) {
-	list := func(entries []load.StrictEntry, required bool) {
-		for _, e := range entries {
-			if f := s.strictField(e.Pointer, renames); f != nil {
-				l := s.listed[f.Schema]
-				s.listed[f.Schema] = listing{l.required || required, append(l.values, e.Values...)}
-				s.markDuty(f.Schema, e.Values)
-			}
+func (s *side) markDuties(renamed map[string]string) {
+	for i, e := range slices.Concat(s.Contract.Strict.Required, s.Contract.Strict.Enums) {
+		if f := s.strictField(e.Pointer, renamed); f != nil {
+			l := s.listed[f.Schema]
+			s.listed[f.Schema] = listing{l.required || i < len(s.Contract.Strict.Required), append(l.values, e.Values...)}
+			s.markDuty(f.Schema, e.Values)
 		}
 	}
-	list(s.Contract.Strict.Required, true)
-	list(s.Contract.Strict.Enums, false)
 	for _, op := range s.Operations() {
 		for _, o := range op.Outcomes {
 			s.markDuty(o.Schema, nil)
 		}
 	}
+	for _, union := range s.Decls {
+		variants := slices.DeleteFunc(slices.Clone(union.Variants), func(v model.Variant) bool { return v.Type.Base().Form != model.Struct })
+		if len(variants) < 2 && union.Discriminator == "" {
+			continue
+		}
+		for _, v := range variants {
+			for _, f := range v.Type.Base().Fields {
+				s.tags[f.Schema] = s.tags[f.Schema] || f.JSON == union.Discriminator || len(s.read.Listed(f.Schema)) == 1
+			}
+		}
+	}
 }
 
-func (s *side) strictField(pointer string, renames map[string]string) *model.Field {
+func (s *side) strictField(pointer string, renamed map[string]string) *model.Field {
 	component, member, _ := load.StrictTarget(pointer)
-	if d := s.Components[cmp.Or(renames[component], component)]; d != nil && d.Form == model.Struct {
+	if d := s.Components[cmp.Or(renamed[component], component)]; d != nil && d.Form == model.Struct {
 		return d.Field(member)
 	}
 	return nil
@@ -54,15 +62,12 @@ func (s *side) strictField(pointer string, renames map[string]string) *model.Fie
 // markDuty goes down through references, choices and items, and stops at members.
 func (s *side) markDuty(schema *load.Schema, values []string) {
 	d := s.duties[schema]
-	known := setOf(d.values)
-	if schema == nil || d.strict && !slices.ContainsFunc(values, func(v string) bool { return !known[v] }) {
+	if _, _, further := match(d.values, values, itself); schema == nil || d.strict && further == nil {
 		return
 	}
-	s.duties[schema] = duty{true, slices.Concat(d.values, values)}
+	s.duties[schema] = duty{strict: true, values: slices.Concat(d.values, values)}
 	for _, b := range s.choiceOf(schema).branches {
-		if b.Ref != "" {
-			s.markDuty(s.Contract.Schemas[b.Ref], values)
-		}
+		s.markDuty(s.Contract.Schemas[b.Ref], values)
 		for _, content := range contents(b.Schema) {
 			s.markDuty(content, nil)
 		}
@@ -70,53 +75,39 @@ func (s *side) markDuty(schema *load.Schema, values []string) {
 }
 
 // strictMembers returns the members of an object that strict-fields.json lists.
-func (s *side) strictMembers(object *load.Schema) (names []string) {
-	if object = s.read.Merge(object); object == nil {
-		return nil
-	}
-	for _, name := range keysOf(object.Properties) {
-		if _, isListed := s.listed[object.Properties[name]]; isListed {
-			names = append(names, name)
-		}
-	}
-	return names
+func (s *side) strictMembers(object *load.Schema) []string {
+	members := cmp.Or(s.read.Merge(object), anyValue).Properties
+	return slices.DeleteFunc(keysOf(members), func(name string) bool {
+		_, isListed := s.listed[members[name]]
+		return !isListed
+	})
 }
 
 // strictness compares what strict-fields.json says of a member. A value that
 // comes or goes in both the list and the schema is one change, noted at the value.
-func (c *comparison) strictness(p place, was, now *load.Schema) {
-	before, after := c.was.listed[was], c.now.listed[now]
-	p.toggles("strict", before.required, after.required, harmless, reshapes)
-	if before.values == nil && after.values == nil {
-		return
-	}
-	wasStrict, nowStrict := setOf(before.values), setOf(after.values)
-	wasServed, nowServed := c.was.served(was), c.now.served(now)
-	if slices.ContainsFunc(keysOf(wasStrict, nowStrict), func(v string) bool {
-		return wasStrict[v] != nowStrict[v] && wasServed[v] == nowServed[v]
-	}) {
-		p.differs(reshapes, "the list of strict values", strings.Join(keysOf(wasStrict), ", "), strings.Join(keysOf(nowStrict), ", "))
+func (w walker) strictness(was, now *load.Schema) {
+	before, after := w.was.listed[was], w.now.listed[now]
+	w.toggles("strict", before.required, after.required, harmless, reshapes)
+	wasStrict, nowStrict := keysOf(setOf(before.values)), keysOf(setOf(after.values))
+	_, removed, added := match(wasStrict, nowStrict, itself)
+	if slices.ContainsFunc(append(removed, added...), func(v string) bool { return w.was.admits(was, v) == w.now.admits(now, v) }) {
+		w.differs(reshapes, "the list of strict values", strings.Join(wasStrict, ", "), strings.Join(nowStrict, ", "))
 	}
 }
 
-// served returns the values that a schema lists, spelled as in strict-fields.json.
-func (s *side) served(schema *load.Schema) map[string]bool {
-	values := map[string]bool{}
-	for _, b := range followed(s.choiceOf(schema).branches) {
-		for _, v := range b.values {
-			values[content(v)] = true
-		}
-	}
-	return values
+// admits reports whether a schema lists a value, which is spelled as in strict-fields.json.
+func (s *side) admits(schema *load.Schema, value string) bool {
+	return slices.ContainsFunc(followed(s.choiceOf(schema).branches), func(b branch) bool {
+		return slices.ContainsFunc(b.values, func(v string) bool { return content(v) == value })
+	})
 }
 
-// faultyEntries returns why each entry of strict-fields.json that does not hold fails, by its list and pointer.
+// faultyEntries says why each entry of strict-fields.json that does not hold fails, by its list and pointer.
 func (s *side) faultyEntries() map[string]string {
-	problems := map[string]string{}
+	problems, faulty := map[string]string{}, map[string]string{}
 	for _, f := range s.Faults {
 		problems[f.Pointer] = f.Message
 	}
-	faulty := map[string]string{}
 	for list, entries := range map[string][]load.StrictEntry{"required": s.Contract.Strict.Required, "enums": s.Contract.Strict.Enums} {
 		for i, e := range entries {
 			if message, ok := problems[fmt.Sprintf("/%s/%d", list, i)]; ok {
@@ -127,7 +118,7 @@ func (s *side) faultyEntries() map[string]string {
 	return faulty
 }
 
-// strictFaults reports the entries that no longer hold, each with the change that undid it.
+// strictFaults reports each entry that no longer holds, with the change that undid it if there is one.
 func (c *comparison) strictFaults() {
 	was, now := c.was.faultyEntries(), c.now.faultyEntries()
 	for _, entry := range keysOf(now) {
@@ -135,25 +126,18 @@ func (c *comparison) strictFaults() {
 			continue
 		}
 		_, pointer, _ := strings.Cut(entry, " ")
-		if s := c.undoing(pointer); s != nil {
-			s.visit(&traffic{}).note(breaksClients|reshapes, "strict-fields.json no longer holds here, so generate refuses NEW")
-			continue
+		var cause *site
+		if component, _, _ := load.StrictTarget(pointer); c.was.exclusive[component] {
+			cause = c.byOrigin[c.was.Contract.Schemas[component].Pointer]
+		} else if f := c.was.strictField(pointer, nil); f != nil {
+			cause = c.search(f.Schema.Pointer, breaksClients)
 		}
-		s := c.open(siteKey{subject: OfStrictEntry, label: pointer}, pointer)
-		s.kind, s.file = Changed, load.StrictFieldsFile
-		s.visit(&traffic{}).note(breaksClients, "generate refuses NEW: the entry %s", quote(now[entry]))
+		if cause != nil {
+			c.visit(cause, &traffic{}).note(breaksClients|reshapes|blocks, "strict-fields.json no longer holds here, so generate refuses NEW")
+		} else {
+			w := c.row(siteKey{subject: OfStrictEntry, label: pointer}, load.StrictFieldsFile)
+			w.site.kind = Changed
+			w.note(breaksClients|blocks, "generate refuses NEW: the entry %s", Quote(now[entry]))
+		}
 	}
-}
-
-// undoing returns the change to the schema, member or value that a strict pointer names in OLD, or nil.
-func (c *comparison) undoing(pointer string) *site {
-	component, _, _ := load.StrictTarget(pointer)
-	f := c.was.strictField(pointer, nil)
-	switch {
-	case f == nil:
-		return nil
-	case c.was.exclusive[component]:
-		return c.byOrigin[c.was.Contract.Schemas[component].Pointer]
-	}
-	return c.search(f.Schema.Pointer, breaksClients)
 }

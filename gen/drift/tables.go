@@ -2,7 +2,8 @@ package drift
 
 import (
 	"cmp"
-	"reflect"
+	"encoding/json"
+	"slices"
 	"strconv"
 
 	"github.com/dfogen/dfogen/gen/load"
@@ -10,24 +11,50 @@ import (
 	"github.com/dfogen/dfogen/gen/surface"
 )
 
-// tables compares the codes. Only actions.json says how to answer the server:
-// the other tables describe what a client does by itself.
+// row starts a walk at a site outside the OpenAPI document, which the key's label names.
+func (c *comparison) row(key siteKey, file string) walker {
+	s := c.open(key, key.label)
+	s.file, s.pointer = file, ""
+	return c.visit(s, &traffic{})
+}
+
+// tables compares the codes. Only actions.json says how to answer the server.
+// The other tables describe what a client does by itself.
 func (c *comparison) tables() {
 	was, now := c.was.Contract, c.now.Contract
-	rows(c, load.ActionsFile, was.Actions, now.Actions, func(r load.ActionRow) string { return r.Code }, func(p place, was, now load.ActionRow) {
-		p.differs(breaksClients, "the action", was.Action, now.Action)
-		p.differs(breaksClients, "the gap kind", cmp.Or(was.GapKind, model.DefaultGapKind), cmp.Or(now.GapKind, model.DefaultGapKind))
+	rows(c, load.ActionsFile, was.Actions, now.Actions, func(r load.ActionRow) string { return r.Code }, func(w walker, was, now load.ActionRow) {
+		w.differs(breaksClients, "the action", was.Action, now.Action)
+		w.differs(breaksClients, "the gap kind", cmp.Or(was.GapKind, model.DefaultGapKind), cmp.Or(now.GapKind, model.DefaultGapKind))
 	})
-	rows(c, load.ClientCodesFile, was.ClientCodes, now.ClientCodes, func(r load.ClientRow) string { return r.Code }, func(p place, was, now load.ClientRow) {
-		p.differs(reshapes, "the class", was.Class, now.Class)
-		p.differs(harmless, "retryable", retryable(was), retryable(now))
+	c.unknownActions()
+	rows(c, load.ClientCodesFile, was.ClientCodes, now.ClientCodes, func(r load.ClientRow) string { return r.Code }, func(w walker, was, now load.ClientRow) {
+		w.differs(reshapes, "the class", was.Class, now.Class)
+		w.differs(harmless, "retryable", retryable(was), retryable(now))
 	})
-	rows(c, load.ProxyCodesFile, was.ProxyCodes, now.ProxyCodes, func(r load.ProxyRow) string { return r.Code }, func(p place, was, now load.ProxyRow) {
-		p.differs(harmless, "the status", strconv.Itoa(was.Status), strconv.Itoa(now.Status))
+	rows(c, load.ProxyCodesFile, was.ProxyCodes, now.ProxyCodes, func(r load.ProxyRow) string { return r.Code }, func(w walker, was, now load.ProxyRow) {
+		w.differs(harmless, "the status", strconv.Itoa(was.Status), strconv.Itoa(now.Status))
 	})
-	rows(c, load.WarningCodesFile, was.WarningCodes, now.WarningCodes, func(r load.WarningRow) string { return r.Code }, func(p place, was, now load.WarningRow) {
-		p.differs(reshapes, "the class", was.Class, now.Class)
+	rows(c, load.WarningCodesFile, was.WarningCodes, now.WarningCodes, func(r load.WarningRow) string { return r.Code }, func(w walker, was, now load.WarningRow) {
+		w.differs(reshapes, "the class", was.Class, now.Class)
 	})
+}
+
+// unknownActions reports each row of NEW with an action or a gap kind that no
+// client built by this dfogen can act on, unless the row had it in OLD too.
+func (c *comparison) unknownActions() {
+	before := map[string]load.ActionRow{}
+	for _, row := range c.was.Contract.Actions {
+		before[row.Code] = row
+	}
+	const note = "the %s %s is new: generate refuses NEW until a newer dfogen knows it"
+	for _, row := range c.now.Contract.Actions {
+		if load.ActionClasses[row.Action] == "" && row.Action != before[row.Code].Action {
+			c.code(row.Code, load.ActionsFile).note(breaksClients|blocks, note, "action", Quote(row.Action))
+		}
+		if row.GapKind != "" && !slices.Contains(load.GapKinds, row.GapKind) && row.GapKind != before[row.Code].GapKind {
+			c.code(row.Code, load.ActionsFile).note(breaksClients|blocks, note, "gap kind", Quote(row.GapKind))
+		}
+	}
 }
 
 func retryable(r load.ClientRow) string {
@@ -37,82 +64,100 @@ func retryable(r load.ClientRow) string {
 	return strconv.FormatBool(*r.Retryable)
 }
 
-func rows[R any](c *comparison, file string, was, now []R, code func(R) string, compare func(p place, was, now R)) {
-	// A code that moves to another table has one site, in the file that it moves to.
-	open := func(r R) place {
-		origin := surface.OfCode(code(r))
-		in := func(s *side) string { return phrase(s.symbols[symbolKey{origin, surface.Constant}] != nil, origin) }
-		return c.row(siteKey{subject: OfCode, was: in(c.was), now: in(c.now)}, code(r))
-	}
+// code starts a walk at a code. One that moves to another table has one site, in the file that it moves to.
+func (c *comparison) code(code, file string) walker {
+	origin := surface.OfCode(code)
+	return c.row(siteKey{OfCode, phrase(c.was.at[origin] != nil, origin), phrase(c.now.at[origin] != nil, origin), code}, file)
+}
+
+func rows[R any](c *comparison, file string, was, now []R, code func(R) string, compare func(w walker, was, now R)) {
 	kept, removed, added := match(was, now, code)
 	for _, r := range kept {
-		p := open(r.was)
-		p.file = file
-		compare(p, r.was, r.now)
+		compare(c.code(code(r.was), file), r.was, r.now)
 	}
 	for _, r := range removed {
-		p := open(r)
-		p.file = cmp.Or(p.file, file)
-		p.note(reshapes, "removed from %s", file)
+		listedIn := file
+		if s := c.byOrigin[surface.OfCode(code(r))]; s != nil {
+			listedIn = s.file
+		}
+		c.code(code(r), listedIn).note(reshapes, "removed from %s", file)
 	}
 	for _, r := range added {
-		p := open(r)
-		p.file = file
-		p.note(harmless, "added to %s", file)
+		c.code(code(r), file).note(harmless, "added to %s", file)
 	}
 }
 
-func (c *comparison) row(key siteKey, name string) place {
-	s := c.open(key, name)
-	s.pointer = ""
-	return s.visit(&traffic{})
-}
+// serverRules are the rules whose vectors show facts about the server. The
+// facts of the other rules concern only the client's own machine.
+var serverRules = []string{"base-url", "key-format"}
 
-// rules compares the rules' constants. A deployed client goes on using one that
-// changed, which is sound only if the new value holds all of the old.
+// rules compares the rules' vectors and constants.
 func (c *comparison) rules() {
+	file := func(rule string) string { return load.RulesDir + "/" + rule + ".json" }
+	rule := func(r load.Rule, kind Kind) walker {
+		w := c.row(siteKey{subject: OfRule, label: r.Name}, file(r.Name))
+		w.site.kind = kind
+		return w
+	}
+	known := map[string]bool{} // A contract that dfogen 0.1.0 pinned says nothing of its vectors.
+	keptRules, removedRules, addedRules := match(c.was.Contract.Rules, c.now.Contract.Rules, func(r load.Rule) string { return r.Name })
+	for _, r := range keptRules {
+		known[r.was.Name] = r.was.VectorsDigest != "" && r.now.VectorsDigest != ""
+		if known[r.was.Name] && r.was.VectorsDigest != r.now.VectorsDigest {
+			rule(r.was, Changed).note(harmless, "its vectors changed; replay shows whether the client follows them")
+		}
+	}
+	for _, r := range removedRules {
+		rule(r, Removed).note(harmless, "removed")
+	}
+	for _, r := range addedRules {
+		rule(r, Added).note(harmless, "added")
+	}
+
 	origin := func(k model.Constant) string { return surface.OfConstant(k.Rule, k.Key) }
-	open := func(k model.Constant, before, after bool) place {
-		key := siteKey{subject: OfConstant, was: phrase(before, origin(k)), now: phrase(after, origin(k))}
-		p := c.row(key, k.Rule+"."+k.Key)
-		p.file = load.RulesDir + "/" + k.Rule + ".json"
-		return p
+	constant := func(k model.Constant, before, after bool) walker {
+		return c.row(siteKey{OfConstant, phrase(before, origin(k)), phrase(after, origin(k)), k.Rule + "." + k.Key}, file(k.Rule))
 	}
 	kept, removed, added := match(c.was.Rules, c.now.Rules, origin)
 	for _, k := range kept {
-		p, before, after := open(k.was, true, true), k.was.JSON, k.now.JSON
-		e := reshapes | breaksClients
-		if extends(decode(before), decode(after)) {
-			e = reshapes
+		w, isFact := constant(k.was, true, true), k.was.Meaning != ""
+		isLocal := isFact && !slices.Contains(serverRules, k.was.Rule)
+		if w.site.follows = isFact; !isLocal || known[k.was.Rule] {
+			// A deployed client goes on using the old value, which is sound if the new one holds all of it.
+			w.differs(reshapes|breaksClients.when(!isLocal && !extends(k.was.JSON, k.now.JSON)), "the value", canonical(k.was.JSON), canonical(k.now.JSON))
 		}
-		p.differs(e, "the value", canonical(before), canonical(after))
 	}
 	for _, k := range removed {
-		open(k, true, false).note(reshapes, "removed")
+		constant(k, true, false).note(reshapes, "removed")
 	}
 	for _, k := range added {
-		open(k, false, true).note(harmless, "added")
+		constant(k, false, true).note(harmless, "added")
 	}
 }
 
-// extends reports whether a JSON value is another with at most further members and items.
-func extends(was, now any) bool {
-	switch was := was.(type) {
-	case map[string]any:
-		members, ok := now.(map[string]any)
-		for key, value := range was {
-			other, has := members[key]
-			ok = ok && has && extends(value, other)
-		}
-		return ok
-	case []any:
-		items, ok := now.([]any)
-		for _, item := range items {
-			if len(was) > 0 && extends(was[0], item) {
-				was = was[1:]
+// extends reports whether a JSON value is another one with at most further members and items.
+func extends(was, now json.RawMessage) bool {
+	var (
+		members pair[map[string]json.RawMessage]
+		items   pair[[]json.RawMessage]
+	)
+	switch {
+	case canonical(was) == canonical(now):
+		return true
+	case json.Unmarshal(was, &members.was) == nil && json.Unmarshal(now, &members.now) == nil:
+		for key, value := range members.was {
+			if !extends(value, members.now[key]) {
+				return false
 			}
 		}
-		return ok && len(was) == 0
+		return members.was != nil && members.now != nil
+	case json.Unmarshal(was, &items.was) == nil && json.Unmarshal(now, &items.now) == nil:
+		for _, item := range items.now {
+			if len(items.was) > 0 && extends(items.was[0], item) {
+				items.was = items.was[1:]
+			}
+		}
+		return items.was != nil && items.now != nil && len(items.was) == 0
 	}
-	return reflect.DeepEqual(was, now)
+	return false
 }

@@ -1,0 +1,165 @@
+package drift_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/dfogen/dfogen/gen/drift"
+	"github.com/dfogen/dfogen/internal/edit"
+)
+
+const (
+	well  = schemas + "Well/properties/"
+	order = schemas + "Order/properties/"
+)
+
+func tagged(tag string) string {
+	return `{"type": "object", "required": ["is"], "properties": {"is": {"const": "` + tag + `"}}}`
+}
+
+// These tests give the old contract something first, and then change it.
+func TestWhatADeployedClientsBytesMean(t *testing.T) {
+	const (
+		list   = paths + "wells/get"
+		pair   = `{"parameters": [{"name": "a", "in": "path", "required": true, "schema": {"type": "string"}}, {"name": "b", "in": "path", "required": true, "schema": {"type": "string"}}], "get": {"operationId": "pair", "responses": {"204": {"description": ""}}}}`
+		limit  = `{"name": "n", "in": "query", "schema": {"type": "integer", "default": %d}}`
+		always = "every call"
+		field  = "its field"
+	)
+	readOnly, writeOnly := `{"type": "string", "readOnly": true}`, `{"type": "string", "writeOnly": true}`
+	for name, test := range map[string]struct {
+		before, after []edit.Edit
+		want          string // which deployed clients break
+	}{
+		"a variant's tag": {
+			[]edit.Edit{set(well+"x", `{"oneOf": [`+tagged("oak")+`,`+tagged("elm")+`]}`)}, []edit.Edit{replace(`"elm"`, `"ash"`)}, always},
+		"the tags of two variants swapped": {
+			[]edit.Edit{set(schemas+"Oak", tagged("oak")), set(schemas+"Elm", tagged("elm")), set(well+"x", `{"oneOf": [`+ref("Oak")+`,`+ref("Elm")+`]}`)},
+			[]edit.Edit{set(schemas+"Oak", tagged("elm")), set(schemas+"Elm", tagged("oak"))}, always},
+		"a further tagged variant": {
+			[]edit.Edit{set(well+"x", `{"oneOf": [`+tagged("oak")+`,`+tagged("elm")+`]}`)}, []edit.Edit{set(well+"x/oneOf/-", tagged("ash"))}, ""},
+		"a const that tells nothing apart": {[]edit.Edit{set(well+"x", tagged("oak"))}, []edit.Edit{replace(`"oak"`, `"ash"`)}, ""},
+		"a boolean becomes a number":       {[]edit.Edit{set(well+"x", `{"type": "boolean"}`)}, []edit.Edit{set(well+"x/type", `"number"`)}, field},
+		"an integer becomes a number":      {nil, []edit.Edit{set(well+"yield/type", `"number"`)}, field},
+		"a number becomes an integer":      {[]edit.Edit{set(well+"yield/type", `"number"`)}, []edit.Edit{set(well+"yield/type", `"integer"`)}, ""},
+		"an integer may be a string":       {nil, []edit.Edit{set(well+"yield/type", `["integer", "string"]`)}, field},
+		"an integer may be null":           {nil, []edit.Edit{set(well+"yield/type", `["integer", "null"]`)}, ""},
+		"a union gains a type":             {[]edit.Edit{set(well+"yield/type", `["integer", "string"]`)}, []edit.Edit{set(well+"yield/type/-", `"boolean"`)}, ""},
+		"items of another type":            {[]edit.Edit{set(well+"x", `{"items": {"type": "string"}}`)}, []edit.Edit{set(well+"x/items/type", `"object"`)}, field},
+		"a date becomes a time":            {[]edit.Edit{set(well+"x", `{"type": "string", "format": "date"}`)}, []edit.Edit{set(well+"x/format", `"date-time"`)}, field},
+		"a member turns to another schema": {nil, []edit.Edit{set(well+"place", ref("Layer"))}, field},
+		"an open member gets a type":       {[]edit.Edit{set(well+"x", `{}`)}, []edit.Edit{set(well+"x", ref("Layer"))}, ""},
+
+		"a member's default":         {[]edit.Edit{set(order+"depth/default", `5`)}, []edit.Edit{set(order+"depth/default", `6`)}, always},
+		"a first default":            {nil, []edit.Edit{set(order+"depth/default", `6`)}, ""},
+		"a response's default":       {[]edit.Edit{set(well+"yield/default", `5`)}, []edit.Edit{set(well+"yield/default", `6`)}, ""},
+		"a parameter's default":      {[]edit.Edit{set(list+"/parameters/-", fmt.Sprintf(limit, 5))}, []edit.Edit{replace(`"default":5`, `"default":6`)}, always},
+		"an optional member narrows": {nil, []edit.Edit{set(order+"depth/maximum", `5`)}, field},
+		"path values swapped":        {[]edit.Edit{set(paths+"x~1{a}~1{b}", pair)}, []edit.Edit{replace(`{a}/{b}`, `{b}/{a}`)}, always},
+		"operations swap routes": {
+			[]edit.Edit{set(paths+"x~1{a}~1{b}", pair), set(paths+"y~1{a}~1{b}", strings.Replace(pair, `"pair"`, `"other"`, 1))},
+			[]edit.Edit{replace(`/api/x/`, `/api/z/`), replace(`/api/y/`, `/api/x/`), replace(`/api/z/`, `/api/y/`)}, always},
+
+		"a sent member becomes read-only":        {nil, []edit.Edit{set(order+"depth/readOnly", `true`)}, field},
+		"a returned member becomes read-only":    {nil, []edit.Edit{set(well+"yield/readOnly", `true`)}, ""},
+		"a required member must now be sent":     {[]edit.Edit{set(order+"x", readOnly), set(schemas+"Order/required/-", `"x"`)}, []edit.Edit{remove(order + "x/readOnly")}, always},
+		"an optional member may now be sent":     {[]edit.Edit{set(order+"x", readOnly)}, []edit.Edit{remove(order + "x/readOnly")}, ""},
+		"a read-only member narrows":             {[]edit.Edit{set(order+"x", readOnly)}, []edit.Edit{set(order+"x/maxLength", `1`)}, ""},
+		"a read-only member is new and required": {nil, []edit.Edit{set(order+"x", readOnly), set(schemas+"Order/required/-", `"x"`)}, ""},
+		"what only a read-only member holds narrows": {
+			[]edit.Edit{set(order+"x", `{"readOnly": true, "allOf": [`+ref("Layer")+`]}`)}, []edit.Edit{set(schemas+"Layer/required", `["rock"]`)}, ""},
+		"a strict member becomes write-only": {nil, []edit.Edit{set(well+"id/writeOnly", `true`)}, always},
+		"a write-only member is retyped":     {[]edit.Edit{set(well+"x", writeOnly)}, []edit.Edit{set(well+"x/type", `"integer"`)}, ""},
+
+		"a new action":   {nil, []edit.Edit{set("actions.json#/codes/-", `{"code": "wet", "action": "dry_out"}`)}, always},
+		"a new gap kind": {nil, []edit.Edit{set("actions.json#/codes/-", `{"code": "wet", "action": "choose", "gap_kind": "damp"}`)}, always},
+	} {
+		t.Run(name, func(t *testing.T) {
+			report, got := compare(t, wells(t).With(test.before...), test.after...), ""
+			for _, c := range report.Changes {
+				if c.Reach.EveryCall {
+					got = always
+				} else if c.Is(drift.BreaksClients) && got == "" {
+					got = field
+				}
+			}
+			if got != test.want || len(report.Changes) == 0 {
+				t.Errorf("it breaks %q, want %q:\n%s", got, test.want, render(t, report, "text", true))
+			}
+		})
+	}
+}
+
+func TestRules(t *testing.T) {
+	vectors := func(size int) edit.Edit {
+		return set("rules/paging.json#/vectors", fmt.Sprintf(`[{"name": "one", "size": %d}]`, size))
+	}
+	report := compare(t, wells(t).With(vectors(1)), vectors(2))
+	if diff := cmp.Diff([]string{"compatible changed rule paging"}, digest(report)); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+	if text := render(t, report, "text", false); !strings.Contains(text, "rules that changed, which replay checks: paging") {
+		t.Errorf("the rule is not named:\n%s", text)
+	}
+	if changes := digest(compare(t, wells(t), vectors(2))); changes != nil {
+		t.Errorf("a contract that says nothing of its vectors differs: %q", changes)
+	}
+	prefixes := func(list string) edit.Edit {
+		return set("rules/key-format.json", `{"format_version": 1, "rule": "key-format", "prefixes": `+list+`}`)
+	}
+	if diff := cmp.Diff([]string{"clients changed constant key-format.prefixes"}, digest(compare(t, wells(t).With(prefixes(`["a_"]`)), prefixes(`["b_"]`)))); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestALongValueShowsWhereItDiffers(t *testing.T) {
+	long := func(middle string) edit.Edit {
+		return set("rules/paging.json#/motto", `"`+strings.Repeat("é", 400)+middle+strings.Repeat("z", 400)+`"`)
+	}
+	report := compare(t, wells(t).With(long("OLDER")), long("NEWER"))
+	for _, format := range []string{"text", "markdown", "github"} {
+		if text := render(t, report, format, false); strings.Count(text, "OLDER") != 2 || strings.Count(text, "NEWER") != 2 {
+			t.Errorf("%s does not show the difference for both the constant and its symbol:\n%s", format, text)
+		}
+	}
+}
+
+func TestRenamedMembers(t *testing.T) {
+	for _, test := range []struct{ was, now, wasText, nowText, want string }{
+		{"flow", "flow_rate", "", "", "wire.Well.FlowRate"},
+		{"flow", "output", "Litres an hour.", "Litres an hour.", "wire.Well.Output"},
+		{"flow", "flow_rate", "Litres in all.", "Litres an hour.", ""},
+		{"dug_at", "capped_at", "", "", ""},
+		{"without_totals", "totals", "", "", ""},
+	} {
+		member := func(name, text string) edit.Edit {
+			return set(well+name, `{"type": "boolean", "description": "`+text+`"}`)
+		}
+		report := compare(t, wells(t).With(member(test.was, test.wasText)), remove(well+test.was), member(test.now, test.nowText))
+		if c := report.Changes[0]; c.Breaks[0].RenamedTo != test.want || !strings.Contains(c.Line(drift.Quote), "`"+test.now+"`") {
+			t.Errorf("%+v:\n%s", test, render(t, report, "text", true))
+		}
+	}
+}
+
+func TestReplacements(t *testing.T) {
+	get := func(id, schema string) string {
+		return `{"get": {"operationId": "` + id + `", "responses": {"200": {"description": "", "content": {"application/json": {"schema": ` + schema + `}}}}}}`
+	}
+	base := wells(t).With(set(paths+"wells~1map", get("map", ref("Layer"))))
+	for want, added := range map[string]edit.Edit{
+		"/api/wells/atlas":    set(paths+"wells~1atlas", get("atlas", ref("Layer"))),
+		"/api/wells/road-map": set(paths+"wells~1road-map", get("road", `{}`)),
+		"":                    set(paths+"wells~1count", get("count", `{"type": "integer"}`)),
+	} {
+		report := compare(t, base, remove(paths+"wells~1map"), added)
+		got := report.Changes[0].Replacements
+		if want == "" && got != nil || want != "" && !slices.ContainsFunc(got, func(op drift.Operation) bool { return op.Path == want }) {
+			t.Errorf("got %v, want %q", got, want)
+		}
+	}
+}
