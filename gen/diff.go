@@ -9,31 +9,28 @@ import (
 	"github.com/dfogen/dfogen/gen/drift"
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
-	"github.com/dfogen/dfogen/gen/output"
+	"github.com/dfogen/dfogen/gen/source"
 )
 
 // DiffRequest holds the arguments and flags of diff.
 type DiffRequest struct {
-	Old, New string
+	Out      string // the output; empty for the module's one output
+	Old, New string // empty for the output's contract, and for the head of its upstream
 	Format   string // one of [drift.Formats]
-	FailOn   string
+	FailOn   string // a threshold of [drift.Report.Fails]
 	All      bool
 }
 
 // Diff reports what changes between two contracts.
 func Diff(ctx context.Context, console Console, req DiffRequest) error {
-	var (
-		wg       sync.WaitGroup
-		was, now *model.Model
-		errs     [2]error
-	)
-	wg.Go(func() { was, errs[0] = labelledModel(ctx, "OLD", req.Old) })
-	wg.Go(func() { now, errs[1] = labelledModel(ctx, "NEW", req.New) })
-	wg.Wait()
-	if err := errors.Join(errs[:]...); err != nil {
+	was, now, err := openSides(ctx, req.Out, req.Old, req.New)
+	if err != nil {
 		return err
 	}
-	report := drift.Compare(was, now)
+	report, err := interruptible(ctx, func() (drift.Report, error) { return compareSources(was, now, false) })
+	if err != nil {
+		return err
+	}
 	text, err := report.Render(req.Format, req.All)
 	if err != nil {
 		return err
@@ -47,15 +44,44 @@ func Diff(ctx context.Context, console Console, req DiffRequest) error {
 	return nil
 }
 
-// labelledModel names a source by its label in an error, since a SRC may hold credentials.
-func labelledModel(ctx context.Context, label, src string) (*model.Model, error) {
-	var c *load.Contract
-	opened, err := output.OpenSource(ctx, src)
-	if err == nil {
-		c, err = load.Load(opened.FS)
+// compareSources loads two contracts side by side, and compares them.
+func compareSources(was, now *source.Source, noRuntime bool) (drift.Report, error) {
+	var (
+		wg        sync.WaitGroup
+		models    [2]*model.Model
+		revisions [2]drift.Revision
+		errs      [2]error
+	)
+	for i, src := range []*source.Source{was, now} {
+		wg.Go(func() {
+			c, err := load.Load(src.FS)
+			if err != nil {
+				errs[i] = fmt.Errorf("%s: %w", []string{"OLD", "NEW"}[i], err)
+				return
+			}
+			models[i], revisions[i] = model.Build(c), revisionOf(src, c)
+		})
 	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", label, err)
+	wg.Wait()
+	if err := errors.Join(errs[:]...); err != nil {
+		return drift.Report{}, err
 	}
-	return model.Build(c), nil
+	report := compare(models[0], models[1], noRuntime)
+	report.Old, report.New = revisions[0], revisions[1]
+	return report, nil
+}
+
+// revisionOf names one side of a comparison.
+func revisionOf(src *source.Source, c *load.Contract) drift.Revision {
+	server, _ := c.Facts[load.SourceFile]["commit"].(string)
+	return drift.Revision{Source: src.Name, Commit: src.Upstream.Commit, Server: server}
+}
+
+// compare compares two models. Whether the client still fits is no matter for an output without the runtime.
+func compare(was, now *model.Model, noRuntime bool) drift.Report {
+	report := drift.Compare(was, now)
+	if noRuntime {
+		report.Misfits = nil
+	}
+	return report
 }

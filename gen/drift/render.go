@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf16"
 
+	"github.com/dfogen/dfogen/internal/printable"
 	"github.com/dfogen/dfogen/templates"
 )
 
@@ -124,18 +123,5 @@ func contrast(was, now string) (string, string) {
 	return "..." + string(a[same-context:]), "..." + string(b[same-context:])
 }
 
-// Printable writes as a JSON escape each character that a terminal would act on
-// or not show. It breaks up ##[ too, which a GitHub runner obeys anywhere in a line.
-func Printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsPrint(r) {
-			out.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.Encode([]rune{r}) {
-			fmt.Fprintf(&out, `\u%04x`, unit)
-		}
-	}
-	return strings.ReplaceAll(out.String(), "##[", `##\u005b`)
-}
+// Printable makes untrusted text safe to show on one line of a terminal or a CI log.
+func Printable(text string) string { return printable.Line(text) }
