@@ -2,6 +2,7 @@ package gen
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
@@ -73,8 +74,9 @@ func compareSources(was, now *source.Source, noRuntime bool) (drift.Report, erro
 
 // revisionOf names one side of a comparison.
 func revisionOf(src *source.Source, c *load.Contract) drift.Revision {
-	server, _ := c.Facts[load.SourceFile]["commit"].(string)
-	return drift.Revision{Source: src.Name, Commit: src.Upstream.Commit, Server: server}
+	var server struct{ Commit string }
+	_ = json.Unmarshal(c.Facts[load.SourceFile], &server) // The file is optional.
+	return drift.Revision{Source: src.Name, Commit: src.Upstream.Commit, Server: server.Commit}
 }
 
 // compare compares two models. Whether the client still fits is no matter for an output without the runtime.

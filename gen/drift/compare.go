@@ -12,7 +12,9 @@ package drift
 import (
 	"cmp"
 	"slices"
+	"sync"
 
+	"github.com/dfogen/dfogen/gen/fit"
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
 	"github.com/dfogen/dfogen/gen/surface"
@@ -42,6 +44,11 @@ func newComparison(was, now *side) *comparison {
 // Compare reports what changes when the contract was gives way to now. It
 // alters neither model, so several comparisons may share one.
 func Compare(was, now *model.Model) Report {
+	var (
+		wg      sync.WaitGroup
+		misfits []Misfit
+	)
+	wg.Go(func() { misfits = newMisfits(was, now) })
 	c := newComparison(newSide(was), newSide(now))
 	kept, removed, added := pairOperations(was.Operations(), now.Operations())
 	c.findRenames(kept)
@@ -54,16 +61,52 @@ func Compare(was, now *model.Model) Report {
 	c.rules()
 	c.strictFaults()
 	c.blameBreaks()
+	wg.Wait()
 
+	for _, m := range misfits {
+		// The list may show a type in place of the field that the client needs.
+		for s := c.was.symbols[m.symbol]; s != nil; s = c.leader(s) {
+			for _, cause := range c.blamed[s] {
+				if i := slices.IndexFunc(cause.breaks, func(b Break) bool { return b.Symbol == s.ID }); i >= 0 {
+					cause.breaks[i].Runtime = true
+				}
+			}
+		}
+	}
 	var changes []Change
 	for _, s := range c.sites {
 		if len(s.notes) > 0 {
 			changes = append(changes, c.change(s))
 		}
 	}
-	r := Report{compared: c}
+	r := Report{Misfits: misfits, compared: c}
 	r.Add(changes...)
 	return r
+}
+
+// newMisfits says which of the client's flows work with one model and not with the next.
+func newMisfits(was, now *model.Model) (misfits []Misfit) {
+	after := fit.Check(now)
+	if after.Misfits == nil && after.LeftOut == nil {
+		return nil
+	}
+	before := fit.Plan(was)
+	if before.Dialect == nil {
+		return nil // The client never worked with this contract, so it has nothing to lose.
+	} else if after.Misfits != nil {
+		before.Verify(was)
+	}
+	for _, m := range after.Misfits {
+		if !slices.Contains(before.Misfits, m) {
+			misfits = append(misfits, Misfit{Flow: m.Flow, Reason: m.Reason, symbol: m.Symbol})
+		}
+	}
+	for _, flow := range after.LeftOut {
+		if !slices.Contains(before.LeftOut, flow) {
+			misfits = append(misfits, Misfit{Flow: flow, Reason: "the operation that it calls is gone", LeftOut: true})
+		}
+	}
+	return misfits
 }
 
 func (c *comparison) change(s *site) Change {

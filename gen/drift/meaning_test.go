@@ -52,6 +52,8 @@ func TestWhatADeployedClientsBytesMean(t *testing.T) {
 		"items of another type":            {[]edit.Edit{set(well+"x", `{"items": {"type": "string"}}`)}, []edit.Edit{set(well+"x/items/type", `"object"`)}, field},
 		"a date becomes a time":            {[]edit.Edit{set(well+"x", `{"type": "string", "format": "date"}`)}, []edit.Edit{set(well+"x/format", `"date-time"`)}, field},
 		"a member turns to another schema": {nil, []edit.Edit{set(well+"place", ref("Layer"))}, field},
+		"a member loses nullable: true":    {[]edit.Edit{set(order+"depth/nullable", `true`)}, []edit.Edit{remove(order + "depth/nullable")}, field},
+		"a member gains nullable: true":    {nil, []edit.Edit{set(well+"id", `{"type": "string", "nullable": true}`)}, always},
 		"an open member gets a type":       {[]edit.Edit{set(well+"x", `{}`)}, []edit.Edit{set(well+"x", ref("Layer"))}, ""},
 
 		"a member's default":         {[]edit.Edit{set(order+"depth/default", `5`)}, []edit.Edit{set(order+"depth/default", `6`)}, always},

@@ -3,6 +3,7 @@ package drift
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -57,6 +58,7 @@ func (c *comparison) operations(kept []pair[*model.Operation], removed, added []
 		if other := routeOfID[now.ID]; was.ID != now.ID && other != "" {
 			w.note(breaksClients, "it now serves the operation that was at %s", Quote(other))
 		}
+		w.toggles("on a server of its own", was.Server != "", now.Server != "", breaksClients, breaksClients)
 		w.differs(renames|reshapes, "the tag", op.was.Group.Tag, op.now.Group.Tag)
 		w.toggles("deprecated", was.Deprecated, now.Deprecated, deprecates, harmless)
 		c.parameters(op.was, op.now)
@@ -108,6 +110,7 @@ func (c *comparison) parameters(was, now *model.Operation) {
 		w.defaults(cmp.Or(before.Schema, anyValue), cmp.Or(after.Schema, anyValue), !before.Required)
 		w.toggles("required", before.Required, after.Required, reshapes|refused, reshapes)
 		w.differs(refused, "the style", styleOf(param.was), styleOf(param.now))
+		w.toggles("open to reserved characters", before.AllowReserved, after.AllowReserved, harmless, refused)
 		w.toggles("deprecated", before.Deprecated, after.Deprecated, deprecates, harmless)
 	}
 	gone := map[string]walker{}
@@ -149,8 +152,17 @@ func (c *comparison) body(was, now *model.Operation) {
 		w.note(reshapes|refused, "removed")
 	default:
 		w.toggles("required", before.Required, after.Required, reshapes|refused, reshapes)
+		w.differs(refused, "the list of form members with an encoding", encodedMembers(was.Source), encodedMembers(now.Source))
 		w.content(was.Source.Body.Content, now.Source.Body.Content, before.Schema)
 	}
+}
+
+func encodedMembers(op *load.Operation) string {
+	var names []string
+	for _, e := range op.Body.Encodings {
+		names = append(names, path.Base(e.Pointer))
+	}
+	return strings.Join(keysOf(setOf(names)), ", ")
 }
 
 // content compares the media types of a body. Used is the schema of the one that OLD's SDK sends or decodes.

@@ -55,6 +55,35 @@ func TestRealPair(t *testing.T) {
 	}
 }
 
+func TestTheReportLeadsWithAFlowThatNoLongerFits(t *testing.T) {
+	base := edit.Read(t, contract.FS)
+	for name, test := range map[string]struct {
+		edit   edit.Edit
+		flow   string
+		symbol string // the break that is marked as one that the client needs
+	}{
+		"a member that it reads":   {remove(schemas + "Manifest/properties/content_version"), "fetch", "wire.Manifest.ContentVersion"},
+		"a new required member":    {set(schemas+"MintRequest/required/-", `"purpose"`), "fetch", ""},
+		"an optional flow's route": {remove(paths + "datasets~1heads"), "stored versions", ""},
+		"what it does not use":     {remove(schemas + "CodeBlock/properties/code"), "", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			report, marked := compare(t, base, test.edit), ""
+			for _, c := range report.Changes {
+				for _, b := range c.Breaks {
+					if b.Runtime {
+						marked += b.Symbol
+					}
+				}
+			}
+			first, _, _ := strings.Cut(render(t, report, "text", false), "\n")
+			if strings.Contains(first, "no longer fits") != (test.flow != "") || !strings.Contains(first, test.flow) || marked != test.symbol {
+				t.Errorf("%q is marked in:\n%s", marked, render(t, report, "text", false))
+			}
+		})
+	}
+}
+
 // The work is measured in allocations, which a busy machine does not change.
 func TestCostIsLinear(t *testing.T) {
 	cost := func(n int) float64 {

@@ -84,6 +84,8 @@ type Misfit struct {
 	LeftOut bool   `json:"left_out"` // If true, generate leaves the flow out. Otherwise it refuses NEW.
 	Used    bool   `json:"used"`
 	Uses    []Use  `json:"uses"`
+
+	symbol string // the ID of the generated symbol that is the cause, if one is
 }
 
 // Change is all that happened to one subject.
