@@ -4,6 +4,11 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-faster/jx"
 
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/out/strict"
@@ -14,53 +19,113 @@ import (
 
 // The kinds of an [Answer].
 const (
-	KindResolution = "resolution" // the question was read as a request for data
-	KindCatalogue  = "catalogue"  // it asks what data there is
-	KindDeclined   = "declined"   // it asks for something else
+	KindResolution = "resolution" // The question was read as a request for data.
+	KindCatalogue  = "catalogue"  // It asks what data there is.
+	KindDeclined   = "declined"   // It asks for something else.
 )
 
-// Answer is Search's reading of a question, which has one or more parts. No
+// Answer is what Search made of a question, which has one or more parts. No
 // method changes it. To keep one between requests, store its JSON and give that
 // to [Client.RestoreAnswer].
 type Answer struct {
 	Kind     string
-	Status   string // of a resolution: "definite", "candidates", "no_data", "unsupported" or "mixed"
-	Sentence string // the reading in words; empty when the server gave none
-	Reason   string // why the question was declined
-	Complete bool   // every part has one reading
-	Specs    []Spec // the distinct readings, in part order
-	Gaps     []Gap  // the parts without one
+	Question string // The question that was asked. It stays the same through each choice.
+	Status   string // For a resolution: "definite", "candidates", "no_data", "unsupported" or "mixed".
+	Sentence string // What was understood, in words. It is empty when the server gave none.
+	Reason   string // Why the question was declined.
+	Complete bool   // Every part has one reading.
+	Specs    []Spec // The distinct readings, in part order.
+	Gaps     []Gap  // The parts that have no reading, or several.
 	TraceID  string
 	Warnings []Warning
-	Response wire.SearchResolveResponse // all that the server said
+	Response wire.SearchResolveResponse // All that the server said.
 
 	client *Client
 	parts  []part
 }
 
+// String returns what was understood, and then each gap on a line of its own.
+func (a Answer) String() string {
+	if a.Kind == KindCatalogue || a.Kind == KindDeclined {
+		return a.whyNoData()
+	}
+	lines := []string{line(a.Sentence)}
+	if a.Sentence == "" {
+		for _, spec := range a.Specs {
+			lines = append(lines, spec.String())
+		}
+	}
+	for _, gap := range a.Gaps {
+		lines = append(lines, "  "+gap.String())
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
+func (a *Answer) whyNoData() string {
+	if a.Kind == KindCatalogue {
+		return "the question asks what data there is; the catalogue lists that, at GET /search/catalogue or through API().Search.GetCatalogue"
+	}
+	return "Search declined the question (" + phrase(a.Reason) + "); ask for a measure, a place and a time"
+}
+
 // Gap is a part of a question that has no single reading.
 type Gap struct {
-	Part         int           `json:"part"` // index among the answer's parts
+	Part         int           `json:"part"` // Its index among the answer's parts.
 	Kind         codes.GapKind `json:"kind"`
-	VariableText string        `json:"variable_text,omitempty"` // the part's words
-	Reason       string        `json:"reason,omitempty"`        // the server's code for it, if any
-	Message      string        `json:"message,omitempty"`       // the server's words for it, if any
+	VariableText string        `json:"variable_text,omitempty"` // The part's words.
+	Reason       string        `json:"reason,omitempty"`        // The server's code for the gap, if any.
+	Message      string        `json:"message,omitempty"`       // The server's words for it, if any.
 	Options      []Choice      `json:"options,omitempty"`
 
 	// Served is the part as the server sent it. Only a gap in [Dataset.Missing] has it.
 	Served json.RawMessage `json:"-"`
 }
 
+// String names the part and the kind of gap, and then lists the options or else gives the server's words.
+func (g Gap) String() string {
+	text := fmt.Sprintf("part %d %q (%s)", g.Part, phrase(g.VariableText), phrase(string(g.Kind)))
+	switch {
+	case len(g.Options) > 0:
+		return text + ", with the options " + g.menu()
+	case g.Message != "":
+		return text + ": " + line(g.Message)
+	}
+	return text
+}
+
+func (g Gap) menu() string {
+	items := make([]string, len(g.Options))
+	for i, option := range g.Options {
+		items[i] = fmt.Sprint(i, " ", strconv.Quote(option.Label))
+	}
+	return strings.Join(items, ", ")
+}
+
 // Choice is one way to settle a [Gap].
 type Choice struct {
 	Label    string   `json:"label"`
-	Mentions []string `json:"mentions,omitempty"` // the words of the question that it settles
-	Group    int      `json:"group"`              // which ambiguous place it settles, for grouping a menu; -1 for none
-	Spec     *Spec    `json:"spec,omitempty"`     // set when it is a candidate reading
+	Mentions []string `json:"mentions,omitempty"` // The words of the question that it settles.
+	Group    int      `json:"group"`              // Which ambiguous name it settles, for grouping a menu, or -1.
+	Spec     *Spec    `json:"spec,omitempty"`     // It is set when the option is a candidate reading.
 
 	// DataQuery is the query that the option stands for, as the server sent it.
 	// Only an option in [Dataset.Missing] that is no candidate reading has it.
 	DataQuery json.RawMessage `json:"-"`
+}
+
+// String returns the label.
+func (c Choice) String() string { return line(c.Label) }
+
+// part is one part of an answer. It has a gap, or else a spec.
+type part struct {
+	wire       wire.ResolutionPart
+	text       string
+	separate   bool
+	operations []wire.Operation
+
+	gap         *Gap
+	spec        Spec
+	assumptions []wire.Assumption // Those of the spec.
 }
 
 // readAnswer reads a response that has passed its strict check.
@@ -69,18 +134,21 @@ func (c *Client) readAnswer(response wire.SearchResolveResponse, traceID string)
 	var extra codec.Extra
 	switch r := response.(type) {
 	case *wire.Resolution:
-		a.Kind, a.Status, a.Sentence, extra = KindResolution, string(r.Status), r.RenderedSentence.Value(), r.Extra
-		if fault := a.readParts(r.Parts); fault != nil {
+		a.Kind, a.Status, a.Sentence, extra = KindResolution, string(r.GetStatus()), r.GetRenderedSentence(), r.Extra
+		if fault := a.readParts(r.GetParts()); fault != nil {
 			return nil, fault
 		}
 	case *wire.CatalogueAnswer:
 		a.Kind, extra = KindCatalogue, r.Extra
 	case *wire.DeclinedAnswer:
-		a.Kind, a.Reason, extra = KindDeclined, string(r.Reason), r.Extra
+		a.Kind, a.Reason, extra = KindDeclined, string(r.GetReason()), r.Extra
 	default:
 		return nil, violation("/kind", "is not a kind of answer that this SDK knows")
 	}
-	a.TraceID = cmp.Or(textOf(extra.Get("trace_id")), traceID)
+	a.Question, a.TraceID = response.GetQueryEcho().GetRawQuery(), traceID
+	if own := extra.Get("trace_id"); own != nil {
+		a.TraceID = cmp.Or(as[string](own), traceID)
+	}
 	return a, nil
 }
 
@@ -104,6 +172,179 @@ func (a *Answer) readParts(parts []wire.ResolutionPart) *Error {
 	return nil
 }
 
+func readPart(index int, raw wire.ResolutionPart) (p part, fault *Error) {
+	p = part{wire: raw, text: raw.GetVariableText(), separate: raw.GetSeparate(), operations: readOperations(raw.GetOperations())}
+	if definite, ok := raw.(*wire.DefinitePart); ok {
+		p.assumptions = definite.GetAssumptions()
+		p.spec, fault = readSpec(definite.GetSpec(), "/parts/%d/spec", index)
+		return p, fault
+	}
+	p.gap = &Gap{Part: index, Kind: codes.GapUnknown, VariableText: p.text, Message: raw.GetRenderedSentence()}
+	switch r := raw.(type) {
+	case *wire.CandidatesPart:
+		p.gap.Kind = codes.GapChoice
+		p.gap.Options, fault = candidateChoices(index, r.GetCandidates().GetSpecs())
+	case *wire.NoDataPart:
+		p.gap.Reason, p.gap.Message = string(r.GetNoData().GetReason()), cmp.Or(r.GetNoData().GetMessage(), p.gap.Message)
+		p.gap.Kind = codes.Code(p.gap.Reason).GapKind()
+		for _, option := range r.GetNoData().GetOptions() {
+			choice := Choice{Label: option.GetLabel(), Mentions: option.GetMentions(), Group: -1}
+			if present(&option, &option.EntityChoice) {
+				choice.Group = int(option.GetEntityChoice())
+			}
+			p.gap.Options = append(p.gap.Options, choice)
+		}
+	case *wire.UnsupportedPart:
+		p.gap.Kind, p.gap.Reason, p.gap.Message = codes.GapUnsupported, r.GetUnsupported().GetCode(), r.GetUnsupported().GetDetail()
+	}
+	return p, fault
+}
+
+func candidateChoices(index int, candidates []wire.Spec) ([]Choice, *Error) {
+	var choices []Choice
+	for i := range candidates {
+		spec, fault := readSpec(&candidates[i], "/parts/%d/candidates/specs/%d", index, i)
+		if fault != nil {
+			return nil, fault
+		}
+		label := cmp.Or(heading(candidates[i].GetResolved().GetSentencePlan()), spec.Sentence)
+		choices = append(choices, Choice{Label: label, Group: -1, Spec: &spec})
+	}
+	return choices, nil
+}
+
+// heading returns the words of a sentence that tell one candidate from another.
+func heading(plan []wire.SentenceToken) string {
+	var text strings.Builder
+	for i := range plan {
+		if token := &plan[i]; token.GetSegment() == "heading" || !present(token, &token.Segment) {
+			text.WriteString(token.GetText())
+		}
+	}
+	return strings.TrimSpace(text.String())
+}
+
+// readOperations keeps the items that the contract lets a client read, each
+// without the properties that are unknown or of the wrong type.
+func readOperations(items []wire.Operation) (read []wire.Operation) {
+	for _, item := range items {
+		if present(&item, &item.Verb) && present(&item, &item.Phrase) {
+			item.Extra = codec.Extra{}
+			read = append(read, item)
+		}
+	}
+	return read
+}
+
+// readAssumptions does the same for assumptions. An empty list states that there are none, so it stays apart from nil.
+func readAssumptions(items []wire.Assumption) []wire.Assumption {
+	if items == nil {
+		return nil
+	}
+	read := []wire.Assumption{}
+	for _, item := range items {
+		if present(&item, &item.Kind) && present(&item, &item.BindingRef) && present(&item, &item.Text) {
+			item.Extra = codec.Extra{}
+			read = append(read, item)
+		}
+	}
+	return read
+}
+
+// definiteParts returns the parts that have a reading.
+func (a *Answer) definiteParts() []part {
+	return slices.DeleteFunc(slices.Clone(a.parts), func(p part) bool { return p.gap != nil })
+}
+
+// diagnostics returns the warnings about the whole answer.
+func (a *Answer) diagnostics() []wire.Warning { return a.Response.GetDiagnostics().GetWarnings() }
+
+// searchWarning says how the answer's readings differ from its question, if they do.
+func (a *Answer) searchWarning() (w Warning, differs bool) {
+	var ways []Warning
+	addNotes := func(warnings []wire.Warning) {
+		for _, note := range readNotes(warnings) {
+			if note.Message != "" && (note.Severity == "warn" || note.Severity == "degraded") {
+				ways = append(ways, Warning{Code: codes.Code(note.Code), Message: "Note: " + note.Message})
+			}
+		}
+	}
+	for _, p := range a.definiteParts() {
+		for _, operation := range p.operations {
+			var quoted jx.Writer
+			quoted.Str(operation.GetPhrase())
+			verb := string(operation.GetVerb())
+			ways = append(ways, Warning{Code: codes.Code(verb), Message: "Not done: " + verb + " (" + quoted.String() + ")"})
+		}
+		for _, departure := range p.wire.GetDepartures() {
+			code := string(departure.GetCode())
+			ways = append(ways, Warning{Code: codes.Code(code), Message: cmp.Or(departure.GetText(), code)})
+		}
+		addNotes(p.wire.GetWarnings())
+	}
+	addNotes(a.diagnostics())
+
+	ways = distinctBy(ways, func(way Warning) string { return way.Message })
+	lines := make([]string, len(ways))
+	for i, way := range ways {
+		lines[i] = way.Message
+	}
+	if w = (Warning{Class: ErrSearchWarning, Message: strings.Join(lines, "\n")}); len(ways) == 1 {
+		w.Code = ways[0].Code
+	}
+	return w, len(ways) > 0
+}
+
+func readNotes(warnings []wire.Warning) (notes []Note) {
+	for _, w := range warnings {
+		notes = append(notes, Note{Code: string(w.GetCode()), Severity: string(w.GetSeverity()), Message: w.GetMessage(), SpecID: w.GetSpecID()})
+	}
+	return notes
+}
+
+// explain gives a dataset what the answer that it was fetched from says of it.
+func (a *Answer) explain(d *Dataset) {
+	var notes []Note
+	for _, p := range a.parts {
+		if p.gap != nil {
+			d.Missing = append(d.Missing, p.missing())
+			continue
+		}
+		notes = append(notes, readNotes(p.wire.GetWarnings())...)
+		for _, w := range readAssumptions(p.assumptions) {
+			d.Assumptions = append(d.Assumptions, Assumption{string(w.GetKind()), w.GetBindingRef(), w.GetText(), w.GetRefs()})
+		}
+		for _, w := range p.wire.GetDepartures() {
+			d.Departures = append(d.Departures, Departure{string(w.GetCode()), w.GetText(), w.GetAsked(), w.GetShown(), w.GetBindingRef()})
+		}
+		for _, w := range p.operations {
+			operation := RequestedOperation{Verb: string(w.GetVerb()), Phrase: w.GetPhrase(), Over: string(w.GetOver())}
+			if present(&w, &w.TargetYear) {
+				operation.TargetYear = codec.Some(w.GetTargetYear())
+			}
+			d.RequestedOperations = append(d.RequestedOperations, operation)
+		}
+	}
+	d.Question, d.Complete = a.Question, d.Missing == nil
+	d.Notes = distinct(slices.Concat(notes, readNotes(a.diagnostics()), d.Notes))
+	d.Departures, d.RequestedOperations = distinct(d.Departures), distinct(d.RequestedOperations)
+	d.Assumptions = distinctBy(d.Assumptions, func(assumed Assumption) string { return fmt.Sprintf("%q", assumed) })
+}
+
+// missing returns the part's gap with the server's own JSON, which a provenance record holds.
+func (p part) missing() Gap {
+	gap := *p.gap
+	gap.Served, gap.Options = jsonOf(p.wire), slices.Clone(gap.Options)
+	if w, ok := p.wire.(*wire.NoDataPart); ok {
+		for i, option := range w.GetNoData().GetOptions() {
+			if present(&option, &option.DataQuery) {
+				gap.Options[i].DataQuery = jsonOf(option.GetDataQuery())
+			}
+		}
+	}
+	return gap
+}
+
 // about marks an error as one that describes the answer.
 func (a *Answer) about(e *Error) *Error {
 	e.TraceID = a.TraceID
@@ -124,16 +365,21 @@ const answerFormat = 1
 type savedAnswer struct {
 	FormatVersion int64                      `json:"format_version"`
 	TraceID       string                     `json:"trace_id,omitzero"`
+	Question      string                     `json:"question,omitzero"` // It is left out when the response echoes it.
 	Response      wire.SearchResolveResponse `json:"response"`
 	Extra         codec.Extra
 }
 
 // MarshalJSON saves the answer for [Client.RestoreAnswer]. It holds no key and no setting.
 func (a Answer) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(savedAnswer{FormatVersion: answerFormat, TraceID: a.TraceID, Response: a.Response})
+	saved := savedAnswer{FormatVersion: answerFormat, TraceID: a.TraceID, Response: a.Response}
+	if a.Response != nil && a.Question != a.Response.GetQueryEcho().GetRawQuery() {
+		saved.Question = a.Question
+	}
+	return codec.Marshal(saved)
 }
 
-// UnmarshalJSON always fails, because an Answer needs a client: use [Client.RestoreAnswer].
+// UnmarshalJSON always fails, because an Answer needs a client. Use [Client.RestoreAnswer].
 func (*Answer) UnmarshalJSON([]byte) error {
 	return errorf(codes.InvalidArgument, "an Answer needs a client; keep its JSON as a json.RawMessage and give that to Client.RestoreAnswer")
 }
@@ -157,5 +403,6 @@ func (c *Client) RestoreAnswer(saved []byte) (*Answer, error) {
 	if fault != nil {
 		return refuse(fmt.Errorf("%s cannot be read", fault.Pointer))
 	}
+	answer.Question = cmp.Or(s.Question, answer.Question)
 	return answer, nil
 }

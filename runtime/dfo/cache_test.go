@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -21,12 +22,24 @@ func cachedFile(root, id string) string {
 	return filepath.Join(root, "v1/dfo/cache1/files/sha256", strings.TrimPrefix(digestOf(fileOf(id)), "sha256:"))
 }
 
+// sameRows reports whether two datasets are equal apart from how and when their files arrived.
+func sameRows(a, b *dfo.Dataset) bool {
+	timeless := func(d dfo.Dataset) dfo.Dataset {
+		d.FromCache, d.Stale, d.FetchedAt, d.Members = false, false, time.Time{}, slices.Clone(d.Members)
+		for i := range d.Members {
+			d.Members[i].FromCache, d.Members[i].FetchedAt = false, time.Time{}
+		}
+		return d
+	}
+	return reflect.DeepEqual(timeless(*a), timeless(*b))
+}
+
 func TestACachedRefNeedsNoRequest(t *testing.T) {
 	s, dir := serve(t, nil), t.TempDir()
 	first := must(s.client(t, withEnv(map[string]string{"DFO_CACHE_DIR": dir})).FetchSpec(t.Context(), spec(1)))(t)
 	for _, mode := range []dfo.Option{withEnv(nil), dfo.WithOffline(), withEnv(map[string]string{"DFO_OFFLINE": "1"})} {
 		client := s.client(t, dfo.WithCacheDir(dir), mode)
-		if again := must(client.FetchRef(t.Context(), first.Ref))(t); !reflect.DeepEqual(again, first) {
+		if again := must(client.FetchRef(t.Context(), first.Ref))(t); !sameRows(again, first) || !again.FromCache || !again.FetchedAt.Equal(first.FetchedAt) {
 			t.Errorf("got %v, want %v", again, first)
 		}
 		_, err := client.FetchRef(t.Context(), first.Ref, dfo.Strict())
@@ -64,7 +77,7 @@ func TestEachRenderingIsServedOffline(t *testing.T) {
 			first := must(s.client(t, dfo.WithCacheDir(dir)).FetchSpec(t.Context(), spec(1), c.option))(t)
 			must(os.Stat(filepath.Join(dir, "v1/dfo/cache1/manifests", specID(1), versionOf(specID(1)), name)))(t)
 			again := must(s.client(t, dfo.WithCacheDir(dir), dfo.WithOffline()).FetchRef(t.Context(), first.Ref))(t)
-			wantEqual(t, "same data", reflect.DeepEqual(again, first), true)
+			wantEqual(t, "same data", sameRows(again, first) && again.Stale, true)
 		})
 	}
 }
@@ -77,7 +90,7 @@ func TestARefWhoseDigestChangedIsServedOffline(t *testing.T) {
 	wantEqual(t, "warning", online.Warnings[len(online.Warnings)-1].Code, codes.RefDigestChanged)
 
 	offline := s.client(t, dfo.WithCacheDir(dir), dfo.WithOffline())
-	if got := must(offline.FetchRef(t.Context(), old))(t); !reflect.DeepEqual(got, online) {
+	if got := must(offline.FetchRef(t.Context(), old))(t); !sameRows(got, online) {
 		t.Errorf("got %v, want %v", got, online)
 	}
 	_, err := offline.FetchRef(t.Context(), old, dfo.Strict())
@@ -103,7 +116,7 @@ func TestADamagedEntryIsAMiss(t *testing.T) {
 		}
 		_, err := offline.FetchRef(t.Context(), first.Ref)
 		wantCode(t, err, codes.Offline)
-		wantEqual(t, "same data", reflect.DeepEqual(must(client.FetchRef(t.Context(), first.Ref))(t), first), true)
+		wantEqual(t, "same data", sameRows(must(client.FetchRef(t.Context(), first.Ref))(t), first), true)
 		wantEqual(t, "requests", len(s.seen("")), 3+c.requests)
 		must(offline.FetchRef(t.Context(), first.Ref))(t)
 	}

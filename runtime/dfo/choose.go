@@ -4,10 +4,9 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/dfogen/dfogen/out/codes"
+	"github.com/dfogen/dfogen/out/wire"
 )
 
 // Selector names an option of a gap or, inside [InPart], a part of an answer.
@@ -37,19 +36,21 @@ func (a *Answer) Choose(ctx context.Context, option Selector, where ...ChooseOpt
 	if err := a.usable(); err != nil {
 		return nil, err
 	}
-	gap, mention, err := a.findGap(where)
-	if err != nil {
-		return nil, err
-	}
-	chosen, err := gap.findOption(option, mention)
-	if err != nil {
-		return nil, err
-	}
-	input, err := a.choiceInput(gap.Part, chosen)
-	if err != nil {
-		return nil, err
-	}
-	return a.client.newCall().ask(ctx, input, nil)
+	return run(ctx, a.client, a.client.limits.Search, func(ctx context.Context, c *call) (*Answer, error) {
+		gap, mention, err := a.findGap(where)
+		if err != nil {
+			return nil, err
+		}
+		chosen, err := gap.findOption(option, mention)
+		if err != nil {
+			return nil, err
+		}
+		req, err := a.choiceRequest(gap.Part, chosen)
+		if err != nil {
+			return nil, err
+		}
+		return c.sender(0).ask(ctx, req, a.Question)
+	})
 }
 
 func choiceInvalid(format string, args ...any) error {
@@ -120,12 +121,71 @@ func (g *Gap) findOption(option Selector, mention string) (int, error) {
 	return 0, choiceInvalid("options %v of part %d share the label %q; name one with ByIndex", found, g.Part, option.text)
 }
 
-func (g *Gap) menu() string {
-	lines := make([]string, len(g.Options))
-	for i, option := range g.Options {
-		lines[i] = fmt.Sprint(i, " ", strconv.Quote(option.Label))
+// choiceRequest is what Search is asked once an option of one part is chosen.
+func (a *Answer) choiceRequest(index, option int) (*wire.SearchResolveRequest, error) {
+	var chosen entry
+	switch p := a.parts[index]; w := p.wire.(type) {
+	case *wire.CandidatesPart:
+		spec := p.gap.Options[option].Spec
+		chosen = p.identityEntry(spec.identityJSON(), spec.EntityGroups, w.GetReadingAssumptions()[spec.SpecID])
+	case *wire.NoDataPart:
+		query := w.GetNoData().GetOptions()[option].GetDataQuery()
+		if len(query.GetParts()) != 1 {
+			pointer := fmt.Sprintf("/parts/%d/no_data/options/%d/data_query", index, option)
+			return nil, a.about(violation(pointer, "is not a query of one part"))
+		}
+		if len(a.parts) == 1 {
+			return searchRequest(query), nil
+		}
+		chosen = parsedEntry(&query.GetParts()[0])
 	}
-	return strings.Join(lines, ", ")
+	entries := make([]entry, len(a.parts))
+	for i, p := range a.parts {
+		if entries[i] = chosen; i != index {
+			if j := p.repeatedCandidate(); j >= 0 {
+				return nil, a.about(violation(fmt.Sprintf("/parts/%d/candidates/specs/%d/spec_id", i, j), "repeats an earlier candidate's"))
+			}
+			entries[i] = p.unchangedEntry()
+		}
+		if entries[i] == nil {
+			return nil, choiceInvalid("part %d is of a kind that this SDK cannot post back; ask for the parts one at a time", i)
+		}
+		if _, parsed := entries[i].(*wire.ResubmitParsedEntry); !parsed && p.text == "" {
+			return nil, choiceInvalid("part %d has no variable text to post back; ask the question again", i)
+		}
+	}
+	return resubmitRequest(entries...), nil
+}
+
+// repeatedCandidate returns the index of a candidate whose assumptions an earlier
+// one already posts, or -1. Many of those would make a request far larger than the answer.
+func (p part) repeatedCandidate() int {
+	w, ok := p.wire.(*wire.CandidatesPart)
+	if !ok {
+		return -1
+	}
+	posted := map[string]bool{}
+	for i, option := range p.gap.Options {
+		if posted[option.Spec.SpecID] {
+			return i
+		}
+		posted[option.Spec.SpecID] = len(w.GetReadingAssumptions()[option.Spec.SpecID]) > 0
+	}
+	return -1
+}
+
+// unchangedEntry posts back a part that the choice leaves alone. It returns nil if nothing can.
+func (p part) unchangedEntry() entry {
+	switch w := p.wire.(type) {
+	case *wire.DefinitePart:
+		return p.identityEntry(p.spec.identityJSON(), p.spec.EntityGroups, p.assumptions)
+	case *wire.CandidatesPart:
+		return p.candidatesEntry(w)
+	}
+	if restatement := p.wire.GetRestatement(); restatement != nil {
+		return parsedEntry(restatement)
+	}
+	return p.placeholderEntry()
 }
 
 func indexesOf[T any](items []T, match func(T) bool) (found []int) {

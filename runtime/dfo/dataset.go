@@ -1,6 +1,7 @@
 package dfo
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -200,42 +201,113 @@ type Source struct {
 	URL        string `json:"url,omitempty"`
 }
 
-// newDataset gathers what the members have in common, each distinct value once.
-func newDataset(results []*fetched) *Dataset {
-	data := &Dataset{Complete: true}
-	var sentences, citations, licences []string
-	var sources []Source
-	for _, r := range results {
-		r.ref.Parts = append([]string{}, r.ref.Parts...)
-		m := Member{
-			Parts:          slices.Clone(r.ref.Parts),
-			Sentence:       r.ref.Sentence,
-			SpecID:         r.ref.Spec.SpecID,
-			ContentVersion: r.ref.ContentVersion,
-			Digest:         r.ref.Artifact.Digest,
-			Citation:       r.citation,
-			Parquet:        r.parquet,
+// String sums the dataset up in a few lines: what it holds, what it lacks, and its citation.
+func (d Dataset) String() string {
+	lines := []string{line(d.Sentence)}
+	for _, m := range d.Members {
+		rows := ""
+		if m.Rows >= 0 {
+			rows = fmt.Sprintf("%d rows of ", m.Rows)
 		}
-		data.Members, data.Ref.Members = append(data.Members, m), append(data.Ref.Members, r.ref)
-		sentences, citations = append(sentences, m.Sentence), append(citations, m.Citation.Text)
-		sources = append(sources, m.Citation.Sources...)
+		lines = append(lines, fmt.Sprintf("  %s%s at %s, %d bytes", rows, phrase(m.SpecID), phrase(m.ContentVersion), len(m.Parquet)))
 	}
-	for _, source := range sources {
-		licences = append(licences, source.Licence)
+	for _, gap := range d.Missing {
+		lines = append(lines, "  missing "+gap.String())
 	}
-	data.Sentence = strings.Join(distinct(sentences), " ")
-	data.Citation = Citation{Text: strings.Join(distinct(citations), " "), Sources: distinct(sources)}
-	data.Licences = distinct(licences)
-	return data
+	return strings.TrimSpace(strings.Join(append(lines, line(d.Citation.Text)), "\n"))
+}
+
+// fetched is one finished member, with what its manifest adds to the dataset.
+type fetched struct {
+	ref       RefMember
+	member    Member // Its names are filled in from ref.
+	reshaped  bool
+	layout    string
+	freshness Freshness
+	notes     []Note
+	totals    []LeftOutTotals
+
+	steps   []Step
+	leftOut *LeftOutSeries
+	summed  []SummedStatVars
+}
+
+// newDataset gathers the members, and states what they have in common once.
+func newDataset(results []*fetched) *Dataset {
+	d := &Dataset{Complete: true, FromCache: true, LayoutVersion: results[0].layout, FetchedAt: results[0].member.FetchedAt}
+	var sentences, citations []string
+	var freshness []Freshness
+	for _, r := range results {
+		m := r.member
+		r.ref.Parts = append([]string{}, r.ref.Parts...)
+		m.Parts, m.Sentence, m.SpecID = slices.Clone(r.ref.Parts), r.ref.Sentence, r.ref.Spec.SpecID
+		m.ContentVersion, m.Digest = r.ref.ContentVersion, r.ref.Artifact.Digest
+		d.Members, d.Ref.Members = append(d.Members, m), append(d.Ref.Members, r.ref)
+
+		sentences, citations, freshness = append(sentences, m.Sentence), append(citations, m.Citation.Text), append(freshness, r.freshness)
+		for _, source := range m.Citation.Sources {
+			d.Citation.Sources, d.Licences = append(d.Citation.Sources, source), append(d.Licences, source.Licence)
+		}
+		d.Notes, d.PartyTotalsLeftOut = append(d.Notes, r.notes...), append(d.PartyTotalsLeftOut, r.totals...)
+		d.Steps, d.StatVarsSummed = append(d.Steps, r.steps...), append(d.StatVarsSummed, r.summed...)
+		if r.leftOut != nil {
+			sofar := cmp.Or(d.LeftOut, &LeftOutSeries{Series: []DroppedSeries{}, Complete: true})
+			d.LeftOut = &LeftOutSeries{append(sofar.Series, r.leftOut.Series...), sofar.Complete && r.leftOut.Complete}
+		}
+		if d.FromCache = d.FromCache && m.FromCache; m.FetchedAt.Before(d.FetchedAt) { // An unknown time is the earliest of all.
+			d.FetchedAt = m.FetchedAt
+		}
+	}
+	if slices.ContainsFunc(results, func(r *fetched) bool { return r.reshaped }) {
+		d.Ref, d.NoRef = Ref{}, errorf(codeRefUnavailable,
+			"the shared ref format cannot name a table that was grouped, pivoted or cut to some columns; save the table, or fetch it without those options")
+	}
+	d.Sentence, d.Citation.Text = strings.Join(distinct(sentences), " "), strings.Join(distinct(citations), "; ")
+	d.Citation.Sources = distinctBy(d.Citation.Sources, func(s Source) string { return cmp.Or(s.Ref, s.Label) })
+	d.Licences, d.Notes, d.Freshness = distinct(d.Licences), distinct(d.Notes), worst(freshness)
+	d.Pinned, d.HeldUntil = retention(d.Members)
+	return d
+}
+
+// worst returns the worst of the states. It returns "" if there is none, or if one is unknown.
+func worst(states []Freshness) (result Freshness) {
+	order := []Freshness{FreshnessCurrent, FreshnessPending, FreshnessStale}
+	for _, state := range states {
+		if !slices.Contains(order, state) {
+			return ""
+		}
+		if slices.Index(order, state) > slices.Index(order, result) {
+			result = state
+		}
+	}
+	return result
 }
 
 // distinct keeps the first of each item that is not zero.
-func distinct[T comparable](items []T) []T {
-	var zero T
-	seen := map[T]bool{zero: true}
+func distinct[T comparable](items []T) []T { return distinctBy(items, func(item T) T { return item }) }
+
+// distinctBy keeps the first item of each key that is not zero.
+func distinctBy[T any, K comparable](items []T, keyOf func(T) K) []T {
+	var zero K
+	seen := map[K]bool{zero: true}
 	return slices.DeleteFunc(items, func(item T) bool {
-		again := seen[item]
-		seen[item] = true
+		key := keyOf(item)
+		again := seen[key]
+		seen[key] = true
 		return again
 	})
+}
+
+// retention says whether there are members and all are pinned, and if not, the earliest day until which one is held.
+func retention(members []Member) (pinned bool, heldUntil string) {
+	pinned = len(members) > 0
+	for _, m := range members {
+		if !m.Pinned.Value() {
+			pinned = false
+			if m.HeldUntil != "" && (heldUntil == "" || m.HeldUntil < heldUntil) {
+				heldUntil = m.HeldUntil
+			}
+		}
+	}
+	return pinned, heldUntil
 }

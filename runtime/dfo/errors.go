@@ -1,34 +1,44 @@
 package dfo
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"log/slog"
+	"net/http"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec/rest"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/settings"
+	"github.com/dfogen/dfogen/runtime/dfo/internal/transport"
 )
 
 // The classes of an [Error], for [errors.Is].
 const (
-	ErrInvalidRequest     = codes.ClassInvalidRequest     // change the request
-	ErrNotFound           = codes.ClassNotFound           // check the id
-	ErrIncompleteAnswer   = codes.ClassIncompleteAnswer   // settle the error's Gaps, or fetch with Partial
-	ErrDeclined           = codes.ClassDeclined           // ask a question about data
-	ErrVersionUnavailable = codes.ClassVersionUnavailable // take the error's NewestVersion
-	ErrAuthentication     = codes.ClassAuthentication     // give a valid key
-	ErrPermissionDenied   = codes.ClassPermissionDenied   // the key does not allow the call
-	ErrRateLimit          = codes.ClassRateLimit          // wait, then try again
-	ErrQuotaExceeded      = codes.ClassQuotaExceeded      // wait for the quota's reset, the error's RetryAfter
-	ErrServer             = codes.ClassServer             // report the trace id
-	ErrContract           = codes.ClassContract           // the server answered what this SDK cannot read
-	ErrNetwork            = codes.ClassNetwork            // no whole response arrived
-	ErrTimeout            = codes.ClassTimeout            // also matches context.DeadlineExceeded
+	ErrInvalidRequest     = codes.ClassInvalidRequest     // Change the request.
+	ErrNotFound           = codes.ClassNotFound           // Check the id.
+	ErrIncompleteAnswer   = codes.ClassIncompleteAnswer   // Settle the error's Gaps, or fetch with Partial.
+	ErrDeclined           = codes.ClassDeclined           // Ask a question about data.
+	ErrVersionUnavailable = codes.ClassVersionUnavailable // Take the error's NewestVersion.
+	ErrAuthentication     = codes.ClassAuthentication     // Give a valid key.
+	ErrPermissionDenied   = codes.ClassPermissionDenied   // The key or a licence does not allow the call.
+	ErrRateLimit          = codes.ClassRateLimit          // Wait, then try again.
+	ErrQuotaExceeded      = codes.ClassQuotaExceeded      // Wait for the quota's reset, which is the error's RetryAfter.
+	ErrServer             = codes.ClassServer             // Report the trace id.
+	ErrContract           = codes.ClassContract           // The server answered what this SDK cannot read.
+	ErrNetwork            = codes.ClassNetwork            // No whole response arrived.
+	ErrTimeout            = codes.ClassTimeout            // It also matches context.DeadlineExceeded.
+
+	// ErrFormat is the class of a stored ref, record or file that breaks its format.
+	// Such an error matches ErrInvalidRequest too, and has only that class if the contract lists no format codes.
+	ErrFormat codes.Class = "FormatError"
 )
 
 // The classes of a [Warning]. A [Strict] fetch returns the last three as errors,
@@ -36,39 +46,59 @@ const (
 const (
 	ErrWarning              = codes.ClassWarning
 	ErrDeprecationWarning   = codes.ClassDeprecationWarning
-	ErrSearchWarning        = codes.ClassSearchWarning        // the readings differ from the question
-	ErrDataWarning          = codes.ClassDataWarning          // the data falls short of the reading
-	ErrSeriesLeftOutWarning = codes.ClassSeriesLeftOutWarning // a derived frame dropped series
+	ErrSearchWarning        = codes.ClassSearchWarning        // The readings differ from the question.
+	ErrDataWarning          = codes.ClassDataWarning          // The data falls short of the reading.
+	ErrSeriesLeftOutWarning = codes.ClassSeriesLeftOutWarning // An analysis dropped series.
+)
+
+// Client codes that not every revision of the contract lists. See [NewError].
+const (
+	codeFormatInvalid    codes.Code = "format_invalid"
+	codeMatchUnresolved  codes.Code = "match_unresolved"
+	codeRefUnavailable   codes.Code = "ref_unavailable"
+	codeVersionNotPinned codes.Code = "version_not_pinned"
 )
 
 // Error is a refusal by the server, or a fault that the client found itself.
 type Error struct {
 	Class      codes.Class
-	Code       codes.Code // empty only for a search warning that differs in several ways
+	Code       codes.Code // It is empty only for a search warning that differs in several ways.
 	Message    string
-	Status     int           // of the response that it describes, or 0
-	TraceID    string        // finds that response in the server's logs
-	Retryable  bool          // a later call may succeed; the client's own retries are spent
-	RetryAfter time.Duration // the wait that the server asked for
-	Pointer    string        // the JSON pointer of the member at fault
+	Status     int           // The status of the response that the error is about, or 0.
+	TraceID    string        // It finds that response in the server's logs.
+	Retryable  bool          // A later call may succeed. The client has made the retries that it could.
+	RetryAfter time.Duration // The wait that the server asked for.
+	RateLimit  *RateLimit    // It is nil unless the response had rate-limit headers.
+	Pointer    string        // The JSON pointer of the value at fault.
 
-	Problem       *wire.ProblemDetails // a refusal's document, if it had one
-	Gaps          []Gap                // of an incomplete answer
-	NewestVersion string               // of an unavailable version: the one to take, if any
-	OperationID   string               // of the long build that the call was waiting for
+	Problem       *wire.ProblemDetails // A refusal's document, if it had one.
+	Gaps          []Gap                // The gaps of an incomplete answer.
+	Candidates    []Entity             // What a name that did not resolve may stand for.
+	NewestVersion string               // The version to take in place of an unavailable one, if there is one.
+	OperationID   string               // The long build that the call was waiting for.
+	HeldUntil     string               // The last day on which the server surely has a version that is not pinned.
 
-	paced bool // the server sent Retry-After, which may be zero
-	cause error
+	paced, worthRetrying bool // See [transport.Failure].
+	cause                error
 }
 
 // NewError returns the error of a client code, with that code's class and
-// retryability. cause may be nil.
+// retryability. The cause may be nil. A code that the contract does not list becomes invalid_argument.
 func NewError(code codes.Code, message string, cause error) *Error {
+	code = listedOr(code, codes.InvalidArgument)
 	class, _ := code.Class()
 	if cause != nil {
 		message += ": " + cause.Error()
 	}
 	return &Error{Class: class, Code: code, Message: message, Retryable: code.Retryable(0), cause: cause}
+}
+
+// listedOr returns code if the contract gives it a class, and otherwise the fallback.
+func listedOr(code, fallback codes.Code) codes.Code {
+	if _, listed := code.Class(); listed {
+		return code
+	}
+	return fallback
 }
 
 func errorf(code codes.Code, format string, args ...any) *Error {
@@ -77,15 +107,16 @@ func errorf(code codes.Code, format string, args ...any) *Error {
 
 // Error returns the message, then the code and the trace id in brackets.
 func (e *Error) Error() string {
-	tag := string(e.Code)
-	if tag == "" {
-		tag = string(e.Class)
-	}
+	tag := cmp.Or(string(e.Code), string(e.Class))
 	if e.TraceID != "" {
 		tag += " trace=" + e.TraceID
 	}
-	return "dfo: " + oneLine(e.Message, maxMessage) + " [" + oneLine(tag, maxQuoted) + "]"
+	return "dfo: " + line(e.Message) + " [" + phrase(tag) + "]"
 }
+
+// line and phrase make a long and a short text from a server safe to print.
+func line(text string) string   { return transport.Line(text, transport.MaxMessage) }
+func phrase(text string) string { return transport.Line(text, transport.MaxQuoted) }
 
 // Is matches the error's class.
 func (e *Error) Is(target error) bool {
@@ -95,25 +126,74 @@ func (e *Error) Is(target error) bool {
 	case context.DeadlineExceeded:
 		return e.Class == ErrTimeout
 	}
-	return target == error(e.Class)
+	return target == error(e.Class) || target == error(ErrInvalidRequest) && e.Class == ErrFormat
 }
 
 // Unwrap returns the error of the network or of a callback, if one was the cause.
 func (e *Error) Unwrap() error { return e.cause }
 
-// describing marks the error as one that describes a response.
+// describing marks the error as one that is about a response.
 func (e *Error) describing(resp *rest.Response) *Error {
-	e.Status, e.TraceID = resp.Status, traceID(resp)
+	e.Status, e.TraceID, e.RateLimit = resp.Status, transport.TraceID(resp), rateLimitOf(resp.Header)
 	return e
 }
 
-const regenerate = "; regenerate the SDK, or report the trace id"
-
-// violation reports a member of a response that the client cannot act on.
+// violation reports a value in a response that the client cannot act on.
 func violation(pointer, problem string) *Error {
-	e := errorf(codes.ContractViolation, "the response breaks the contract: %s %s"+regenerate, pointer, problem)
+	e := errorf(codes.ContractViolation, "the response breaks the contract: %s %s"+transport.Regenerate, pointer, problem)
 	e.Pointer = pointer
 	return e
+}
+
+// publicError gives an error of the internal packages the form that callers see.
+func publicError(ctx context.Context, err error) error {
+	switch internal := err.(type) { //nolint:errorlint // An Error that wraps one of these is already public.
+	case *transport.Failure:
+		return errorOf(internal)
+	case *settings.Error:
+		return NewError(internal.Code, internal.Message, nil)
+	}
+	if errors.Is(err, transport.ErrInterrupted) {
+		return interrupted(ctx)
+	}
+	return err
+}
+
+func errorOf(f *transport.Failure) *Error {
+	e := &Error{
+		Code: f.Code, Message: f.Message, Status: f.Status, TraceID: f.TraceID, Retryable: f.Retryable, RetryAfter: f.RetryAfter,
+		RateLimit: rateLimitOf(f.Header), Pointer: f.Problem.GetPointer(), Problem: f.Problem,
+		paced: f.Paced, worthRetrying: f.WorthRetrying(), cause: f.Cause,
+	}
+	if e.Class, _ = f.Code.Class(); f.Refused {
+		e.Class = codes.RefusalClass(f.Code, f.Status)
+		e.Message += "; " + nextStep(e.Class)
+	}
+	return e
+}
+
+func nextStep(class codes.Class) string {
+	switch class {
+	case ErrInvalidRequest:
+		return "change the request"
+	case ErrNotFound:
+		return "check the id"
+	case ErrIncompleteAnswer:
+		return "ask the question another way"
+	case ErrVersionUnavailable:
+		return "fetch the spec for its newest version"
+	case ErrAuthentication:
+		return "give a valid key with WithAPIKey or DFO_API_KEY"
+	case ErrPermissionDenied:
+		return "trying again will not help without the permission"
+	case ErrRateLimit, ErrTimeout:
+		return "wait, then try again"
+	case ErrQuotaExceeded:
+		return "wait for the quota to reset"
+	case ErrContract:
+		return "regenerate the SDK from a newer contract"
+	}
+	return "if it goes on, report the trace id"
 }
 
 // interrupted is the error of a call whose context has ended.
@@ -128,16 +208,95 @@ func interrupted(ctx context.Context) error {
 	return fmt.Errorf("dfo: %w", context.Canceled)
 }
 
-// settingError gives a broken setting the class of its code.
-func settingError(err error) error {
-	if broken, ok := errors.AsType[*settings.Error](err); ok {
-		return NewError(broken.Code, broken.Message, nil)
-	}
-	return err
-}
-
 // hasCode reports whether err is an [Error] with one of the codes.
 func hasCode(err error, wanted ...codes.Code) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && slices.Contains(wanted, e.Code)
+}
+
+// Warning is something to know about a result. It is listed on that result and
+// given to the client's warning handler.
+type Warning struct {
+	Class   codes.Class `json:"class"`
+	Code    codes.Code  `json:"code,omitempty"` // It is empty only for a search warning that differs in several ways.
+	Message string      `json:"message"`
+}
+
+// String returns the message on one line, then the code in brackets.
+func (w Warning) String() string {
+	if w.Code == "" {
+		return line(w.Message)
+	}
+	return line(w.Message) + " [" + phrase(string(w.Code)) + "]"
+}
+
+func warningf(code codes.Code, format string, args ...any) Warning {
+	class, _ := code.Class()
+	return Warning{Class: class, Code: code, Message: fmt.Sprintf(format, args...)}
+}
+
+// raised is the error that a strict fetch returns in place of the warning.
+func (w Warning) raised() *Error {
+	return &Error{Class: w.Class, Code: w.Code, Message: w.Message + "; fetch without Strict to accept this"}
+}
+
+// warn lists a warning on the call's result, and gives it to the handler.
+func (c *call) warn(w Warning) {
+	w.Code, w.Message = codes.Code(c.transport.Redact(string(w.Code))), c.transport.Redact(w.Message)
+	c.warnings = append(c.warnings, w)
+	c.deliver(w)
+}
+
+func (c *Client) deliver(w Warning) {
+	if c.onWarning != nil {
+		c.onWarning(w)
+	} else {
+		c.logWarning(line(w.Message), "class", string(w.Class), "code", phrase(string(w.Code)))
+	}
+}
+
+// logWarning is heard even without [WithLogger].
+func (c *Client) logWarning(message string, attrs ...any) {
+	cmp.Or(c.logger, slog.Default()).Warn("dfo: "+message, attrs...)
+}
+
+// warnOfHeaders issues the warnings of an API response, each distinct one once.
+func (c *call) warnOfHeaders(req *rest.Request, header http.Header) {
+	if header["Deprecation"] != nil || header["Sunset"] != nil {
+		dates := fmt.Sprintf("Deprecation %q, Sunset %q", header.Get("Deprecation"), header.Get("Sunset"))
+		if c.issued.add(codes.RouteDeprecated, dates) {
+			c.warn(warningf(codes.RouteDeprecated, "%s %s is deprecated (%s); regenerate the SDK", req.Method, cmp.Or(req.Route, req.Path), line(dates)))
+		}
+	}
+	for _, message := range header["X-Dfo-Warning"] {
+		if message != "" && c.issued.add(codes.ServerWarning, message) {
+			c.warn(warningf(codes.ServerWarning, "%s", line(c.transport.Redact(message))))
+		}
+	}
+}
+
+// issuedWarnings remembers the warnings that are issued only once.
+type issuedWarnings struct {
+	mu   sync.Mutex
+	seen map[[sha256.Size]byte]bool
+}
+
+var issuedInProcess issuedWarnings
+
+// maxIssued bounds the memory that a server with endless new messages can take.
+const maxIssued = 10_000
+
+// add reports whether the warning is new.
+func (i *issuedWarnings) add(code codes.Code, text string) bool {
+	key := sha256.Sum256([]byte(string(code) + " " + text))
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	if i.seen[key] {
+		return false
+	}
+	if i.seen == nil || len(i.seen) == maxIssued {
+		i.seen = map[[sha256.Size]byte]bool{}
+	}
+	i.seen[key] = true
+	return true
 }

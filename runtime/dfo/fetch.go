@@ -1,23 +1,36 @@
 package dfo
 
 import (
+	"cmp"
 	"context"
-	"fmt"
+	"encoding/json"
+	"errors"
+	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/dfogen/dfogen/out/codes"
+	"github.com/dfogen/dfogen/out/dialect"
+	"github.com/dfogen/dfogen/out/wire"
+	"github.com/dfogen/dfogen/runtime/codec/rest"
+	"github.com/dfogen/dfogen/runtime/dfo/internal/bounded"
+	"github.com/dfogen/dfogen/runtime/dfo/internal/cache"
 )
 
-// fetch is a call that ends in a dataset.
+// fetch is a call that takes fetch options.
 type fetch struct {
 	*call
 	fetchOptions
 }
 
-func (c *Client) newFetch(name string, options []FetchOption) (*fetch, error) {
+// runFetch is [run] for the call of that name, with its options.
+func runFetch[T any](ctx context.Context, c *Client, name string, options []FetchOption, flow func(context.Context, *fetch) (*T, error)) (*T, error) {
 	o, err := readFetchOptions(name, options)
-	return &fetch{c.newCall(), o}, err
+	if err != nil {
+		return nil, err
+	}
+	return run(ctx, c, c.limits.Call, func(ctx context.Context, c *call) (*T, error) { return flow(ctx, &fetch{c, o}) })
 }
 
 // Fetch builds and downloads each distinct reading of the answer. An answer with
@@ -27,97 +40,282 @@ func (a *Answer) Fetch(ctx context.Context, options ...FetchOption) (*Dataset, e
 	if err := a.usable(); err != nil {
 		return nil, err
 	}
-	f, err := a.client.newFetch(answerFetch, options)
-	if err != nil {
-		return nil, err
-	}
-	readings, gaps := a.readings()
-	warning, differs := a.searchWarning()
-	switch {
-	case len(a.parts) == 0:
-		return nil, a.about(errorf(codes.AnswerDeclined, "a %s answer has no data; ask for a measure, a place and a time", a.Kind))
-	case len(readings) == 0 || len(gaps) > 0 && !f.partial:
-		return nil, a.about(incomplete(gaps, len(readings) > 0))
-	case differs && f.strict:
-		return nil, a.about(warning.raised())
-	case len(readings) > 1 && f.rendering.Layout == frameLayout:
-		return nil, errorf(codes.InvalidArgument, "a frame holds one reading and the answer has %d; fetch each of its Specs with FetchSpec", len(readings))
-	case differs:
-		f.warn(warning)
-	}
-	data, err := f.gather(ctx, len(readings), func(ctx context.Context, f *fetch, i int) (*fetched, error) {
-		return f.fetchReading(ctx, readings[i])
+	return runFetch(ctx, a.client, answerFetch, options, func(ctx context.Context, f *fetch) (*Dataset, error) {
+		parts := a.definiteParts()
+		warning, differs := a.searchWarning()
+		switch {
+		case len(a.parts) == 0:
+			return nil, a.about(errorf(codes.AnswerDeclined, "there is no data to fetch: %s", a.whyNoData()))
+		case len(parts) == 0 || len(parts) < len(a.parts) && !f.partial:
+			return nil, a.about(a.incomplete(len(parts) > 0))
+		case differs && f.strict:
+			return nil, a.about(warning.raised())
+		case len(readingsOf(parts)) > 1 && f.rendering.Layout == frameLayout:
+			return nil, errorf(codes.InvalidArgument, "a frame holds one reading and the answer has several; fetch each of its Specs with FetchSpec")
+		case differs:
+			f.warn(warning)
+		}
+		data, err := f.fetchParts(ctx, parts)
+		if err == nil {
+			a.explain(data)
+			f.redactNotes(data)
+		}
+		return data, err
 	})
-	if err != nil {
-		return nil, err
-	}
-	data.Complete, data.Missing = len(gaps) == 0, gaps
-	return data, nil
 }
 
-// wanted is a spec to fetch, with the variable text of the parts that it answers.
-type wanted struct {
+func (a *Answer) incomplete(partlyAnswered bool) *Error {
+	var gaps []Gap
+	var described []string
+	next := "ask the question another way"
+	for _, p := range a.parts {
+		if p.gap == nil {
+			continue
+		}
+		gaps, described = append(gaps, *p.gap), append(described, strings.TrimSuffix(p.gap.String(), "."))
+		if len(p.gap.Options) > 0 {
+			next = "pick an option with Choose"
+		}
+	}
+	if partlyAnswered {
+		next += ", or fetch the rest with Partial"
+	}
+	e := errorf(codes.AnswerIncomplete, "the answer has no single reading for %s; %s", strings.Join(described, "; "), next)
+	e.Gaps = gaps
+	return e
+}
+
+// FetchSpec builds and downloads the newest version of a spec. It waits for a long
+// build as long as ctx allows. An offline client gives the newest version in its
+// cache, if no option changes the spec.
+func (c *Client) FetchSpec(ctx context.Context, spec Spec, options ...FetchOption) (*Dataset, error) {
+	return runFetch(ctx, c, specFetch, options, func(ctx context.Context, f *fetch) (*Dataset, error) {
+		return f.fetchParts(ctx, []part{{spec: spec}})
+	})
+}
+
+// reading is a spec to fetch, with the variable text of the parts that it answers.
+type reading struct {
 	spec  Spec
 	parts []string
 }
 
-// readings folds the parts that share a spec.
-func (a *Answer) readings() (readings []wanted, gaps []Gap) {
+// readingsOf folds the parts that share a spec.
+func readingsOf(parts []part) (readings []reading) {
 	index := map[string]int{}
-	for _, p := range a.parts {
-		if p.gap != nil {
-			gaps = append(gaps, *p.gap)
-			continue
-		}
+	for _, p := range parts {
 		i, seen := index[p.spec.SpecID]
 		if !seen {
 			i, index[p.spec.SpecID] = len(readings), len(readings)
-			readings = append(readings, wanted{spec: p.spec})
+			readings = append(readings, reading{spec: p.spec})
 		}
 		if p.text != "" {
 			readings[i].parts = append(readings[i].parts, p.text)
 		}
 	}
-	return readings, gaps
+	return readings
 }
 
-func incomplete(gaps []Gap, partlyAnswered bool) *Error {
-	described := make([]string, len(gaps))
-	for i, gap := range gaps {
-		described[i] = fmt.Sprintf("part %d %q (%s)", gap.Part, oneLine(gap.VariableText, maxQuoted), gap.Kind)
-	}
-	next := "ask the question another way"
-	if slices.ContainsFunc(gaps, func(g Gap) bool { return len(g.Options) > 0 }) {
-		next = "pick an option with Choose"
-	}
-	if partlyAnswered {
-		next += ", or fetch the rest with Partial"
-	}
-	e := errorf(codes.AnswerIncomplete, "the answer has no reading for %s; %s", strings.Join(described, ", "), next)
-	e.Gaps = gaps
-	return e
-}
-
-// FetchSpec builds and downloads the newest version of a spec, narrowed by
-// [Years], [Entities] or [Facet]. It waits for a long build as long as ctx allows.
-func (c *Client) FetchSpec(ctx context.Context, spec Spec, options ...FetchOption) (*Dataset, error) {
-	f, err := c.newFetch(specFetch, options)
+// fetchParts checks the options against every reading before it builds the first.
+func (f *fetch) fetchParts(ctx context.Context, parts []part) (*Dataset, error) {
+	parts, err := f.convert(ctx, parts)
 	if err != nil {
 		return nil, err
 	}
-	return f.gather(ctx, 1, func(ctx context.Context, f *fetch, _ int) (*fetched, error) {
-		return f.fetchReading(ctx, wanted{spec: spec})
+	readings := readingsOf(parts)
+	requests := make([]*wire.MintRequest, len(readings))
+	for i, r := range readings {
+		if requests[i], err = buildRequest(r.spec, &f.fetchOptions); err != nil {
+			return nil, err
+		}
+	}
+	return f.gather(ctx, len(readings), func(ctx context.Context, f *fetch, i int) (*fetched, error) {
+		return f.fetchReading(ctx, readings[i], requests[i])
 	})
 }
 
-func (f *fetch) fetchReading(ctx context.Context, want wanted) (*fetched, error) {
-	scope, err := f.scope(want.spec)
+// convert has Search restate each part's spec in the currency that the options name, if they name one.
+func (f *fetch) convert(ctx context.Context, parts []part) ([]part, error) {
+	if f.unit == nil {
+		return parts, nil
+	}
+	req, err := conversionRequest(parts, &f.fetchOptions)
 	if err != nil {
 		return nil, err
 	}
-	m, err := f.build(ctx, want.spec, scope, f.rendering)
+	answer, err := f.sender(f.limits.Attempt).ask(ctx, req, "")
 	if err != nil {
 		return nil, err
 	}
-	return f.finish(ctx, want, m, f.rendering)
+	if len(answer.parts) != len(parts) {
+		return nil, answer.about(violation("/parts", "does not have one part for each that was to be converted"))
+	}
+	converted := slices.Clone(parts)
+	for i, p := range answer.parts {
+		if p.gap != nil {
+			code := cmp.Or(codes.Code(p.gap.Reason), codes.AnswerIncomplete)
+			message := "Search cannot give the data in " + f.unit.Currency + " at " + f.unit.Prices + " prices: " + p.gap.String()
+			return nil, answer.about(&Error{Class: codes.RefusalClass(code, http.StatusBadRequest), Code: code, Message: message, Gaps: answer.Gaps})
+		}
+		var unit struct{ Request unitRequest }
+		_ = json.Unmarshal(jsonOf(p.spec.identity().GetFacets()[unitAxis]), &unit) // Any other binding leaves it zero.
+		if unit.Request != *f.unit {
+			return nil, answer.about(violation("/parts", "holds a spec that is not in the currency and the prices that were asked for"))
+		}
+		converted[i].spec = p.spec
+	}
+	return converted, nil
+}
+
+// gather fetches n members, as many at once as the client allows. It keeps their order and that of their warnings.
+func (f *fetch) gather(ctx context.Context, n int, get func(context.Context, *fetch, int) (*fetched, error)) (*Dataset, error) {
+	results, warnings := make([]*fetched, n), make([][]Warning, n)
+	err := bounded.Each(ctx, n, f.concurrency, func(ctx context.Context, i int) (err error) {
+		own := &fetch{&call{Client: f.Client}, f.fetchOptions}
+		results[i], err = get(ctx, own, i)
+		warnings[i] = own.warnings
+		return err
+	})
+	if err != nil {
+		return nil, orInterrupted(ctx, err)
+	}
+	f.warnings = append(f.warnings, slices.Concat(warnings...)...)
+	data := newDataset(foldSameSpec(results))
+	if data.LeftOut.any() {
+		f.warn(seriesLeftOut())
+	}
+	data.Warnings, data.Stale = f.warnings, f.isOffline()
+	f.redactNotes(data)
+	return data, nil
+}
+
+// redactNotes keeps the key out of the server's warnings, which are saved with a table.
+func (c *Client) redactNotes(data *Dataset) {
+	for i, note := range data.Notes {
+		data.Notes[i].Message = c.transport.Redact(note.Message)
+	}
+}
+
+// orInterrupted gives the client's form to the bare error of a context that ended.
+func orInterrupted(ctx context.Context, err error) error {
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) && !errors.As(err, new(*Error)) {
+		return interrupted(ctx)
+	}
+	return err
+}
+
+// foldSameSpec joins readings that the server built as one spec, which a ref may name only once.
+func foldSameSpec(results []*fetched) []*fetched {
+	first := map[string]*fetched{}
+	return slices.DeleteFunc(results, func(r *fetched) bool {
+		earlier, again := first[r.ref.Spec.SpecID]
+		if again {
+			earlier.ref.Parts = slices.Concat(earlier.ref.Parts, r.ref.Parts)
+		} else {
+			first[r.ref.Spec.SpecID] = r
+		}
+		return again
+	})
+}
+
+// fetchReading builds one member and downloads it.
+func (f *fetch) fetchReading(ctx context.Context, r reading, req *wire.MintRequest) (*fetched, error) {
+	if member, err := f.newestCached(ctx, r); member != nil || err != nil {
+		return member, err
+	}
+	m, err := f.build(ctx, r.spec.SpecID, req)
+	if err != nil {
+		return nil, err
+	}
+	return f.finish(ctx, r, m)
+}
+
+// finish makes a member of a built version: it applies Strict, finds the sentence, and downloads the file.
+func (f *fetch) finish(ctx context.Context, r reading, m *manifest) (*fetched, error) {
+	if err := f.refuseWarnings(m); err != nil {
+		return nil, err
+	}
+	index := m.artifactIn(f.rendering, f.reshaping)
+	if index < 0 {
+		return nil, m.violation("/artifacts", "lists no Parquet file in the "+cmp.Or(f.rendering.Layout, "long")+" layout")
+	}
+	file, err := f.fileAt(m, index)
+	if err != nil {
+		return nil, err
+	}
+	ref := m.refMember(r, file.digest, f.rendering)
+	if ref.Sentence == "" || ref.Spec.SpecID != r.spec.SpecID {
+		if ref.Sentence, err = f.lookUpSentence(ctx, r, m); err != nil {
+			return nil, err
+		}
+	}
+	got, err := f.download(ctx, ref.Spec.SpecID, file)
+	if err != nil {
+		return nil, err
+	}
+	member := f.member(ref, m, got)
+	if member.reshaped = len(f.reshaping) > 0; !member.reshaped { // The cache has no key for a reshaped table's manifest.
+		f.cacheManifest(ref, m.Manifest)
+	}
+	if slices.Contains(f.reshaping, pivotOption) {
+		member.member.Rows = -1 // The manifest counts the rows before the pivot.
+	}
+	return member, nil
+}
+
+// lookUpSentence asks Search to put the identity that was built into words.
+func (f *fetch) lookUpSentence(ctx context.Context, r reading, m *manifest) (string, error) {
+	var asking part
+	if len(r.parts) > 0 {
+		asking.text = r.parts[0]
+	}
+	identity := jsonOf(m.GetDefinition().GetIdentity())
+	answer, err := f.sender(f.limits.Attempt).ask(ctx, resubmitRequest(asking.identityEntry(identity, r.spec.groupsKeptBy(identity), nil)), "")
+	if err != nil {
+		return "", err
+	}
+	var sentence string
+	if len(answer.parts) == 1 {
+		p := answer.parts[0]
+		if _, noData := p.wire.(*wire.NoDataPart); noData && m.rows() == 0 {
+			// The server builds an empty version for a narrowing that holds no data, and Search has no spec for that.
+			sentence = cmp.Or(p.wire.GetRenderedSentence(), p.gap.Message, answer.Sentence)
+		} else if p.spec.SpecID == m.GetDefinition().GetSpecID() {
+			sentence = p.spec.Sentence
+		}
+	}
+	if sentence == "" {
+		return "", answer.about(violation("/parts", "is not one definite part, with a sentence, of the spec that was built"))
+	}
+	return sentence, nil
+}
+
+// file is something to download.
+type file struct {
+	route  *rest.Request // It serves the file or redirects to it.
+	digest string
+	size   int64 // It is 0 when unknown.
+}
+
+// download returns the file's verified bytes, from the cache if that holds them.
+func (f *fetch) download(ctx context.Context, specID string, file file) (cache.Artifact, error) {
+	s := f.sender(f.limits.Attempt)
+	s.Size, s.OnBytes = file.size, func(n int64) {
+		f.report(Progress{Stage: Downloading, SpecID: specID, Done: n, Total: file.size})
+	}
+	got, err := f.cache.Fetch(ctx, file.digest, func(ctx context.Context) (cache.Artifact, error) {
+		data, err := f.transport.Download(ctx, file.route, file.digest, s.Policy)
+		return cache.Artifact{Data: data, FetchedAt: f.clock.Now().UTC().Truncate(time.Second)}, publicError(ctx, err)
+	})
+	if got.Cached {
+		f.announceHit(ctx, dialect.Route{Operation: file.route.Operation, Path: file.route.Route})
+	}
+	return got, orInterrupted(ctx, err)
+}
+
+// announceHit tells the hooks that the cache served a file in place of a route.
+func (c *Client) announceHit(ctx context.Context, route dialect.Route) {
+	if c.hooks.Request != nil {
+		c.hooks.Request(ctx, Exchange{Operation: route.Operation, Route: route.Path, Method: http.MethodGet, CacheHit: true})
+	}
 }

@@ -33,7 +33,9 @@ func TestARestoredAnswerChooses(t *testing.T) {
 	_, err := answer.Fetch(t.Context())
 	e := coded(t, err, codes.AnswerIncomplete)
 	wantEqual(t, "trace id", e.TraceID, "t1")
-	wantEqual(t, "gaps", fmt.Sprint(e.Gaps), "[{0 choice aid entity_ambiguous  [{Georgia [Georgia] 0 <nil>}]}]")
+	wantSameJSON(t, must(json.Marshal(e.Gaps))(t), []byte(`[{"part":0,"kind":"choice","variable_text":"aid","reason":"entity_ambiguous",
+		"options":[{"label":"Georgia","mentions":["Georgia"],"group":0}]}]`))
+	wantEqual(t, "lists the options", strings.Contains(e.Message, `0 "Georgia"`), true)
 
 	chosen := must(answer.Choose(t.Context(), dfo.ByLabel("Georgia")))(t)
 	wantSameJSON(t, posted, []byte(`{"schema_version":1,"input":{"kind":"parsed","parts":[{"variable_text":"aid to Georgia, the country"}]}}`))
@@ -77,7 +79,25 @@ func TestArgumentsAreRefusedBeforeAnyRequest(t *testing.T) {
 		errorOf(client.FetchSpec(ctx, spec(1), dfo.Entities("origin"))),
 		errorOf(client.FetchSpec(ctx, spec(1), dfo.Entities("place", "country/FRA"))),
 		errorOf(client.FetchSpec(ctx, spec(1), dfo.Partial())),
-		errorOf(client.Mint(ctx, spec(1), dfo.Years(2020, 2021))),
+		errorOf(client.Mint(ctx, spec(1), dfo.Years(2021, 2020))),
+		errorOf(client.FetchSpec(ctx, spec(1), dfo.Years(20, 21))),
+		errorOf(client.FetchSpec(ctx, spec(1), dfo.Entities("origin", " "))),
+		errorOf(client.FetchSpec(ctx, spec(1), dfo.Currency("eur"))),
+		errorOf(client.FetchSpec(ctx, spec(1), dfo.ConstantPrices(2020))),
+		errorOf(client.FetchSpec(ctx, spec(1), dfo.Currency("EUR"), dfo.Facet("unit", "USD"))),
+		errorOf(client.FetchSpec(ctx, dfo.Spec{SpecID: "a"}, dfo.Currency("EUR"))),
+		errorOf(client.FetchSpec(ctx, spec(1), dfo.GroupBy())),
+		errorOf(client.FetchSpec(ctx, spec(1), dfo.RollUp("crsPurpose", 1))),
+		errorOf(client.FetchSpec(ctx, spec(1), dfo.Pivot("a", ""))),
+		errorOf(client.FetchSpec(ctx, spec(1), dfo.Newest())),
+		errorOf(client.FetchRef(ctx, must(editedRef(t, "ref-1"))(t), dfo.Currency("EUR"))),
+		errorOf(client.FetchRecipe(ctx, nil)),
+		errorOf(client.FetchRecipe(ctx, dfo.Tree(`{"verb":"rank"}`))),
+		errorOf(client.FetchRecipe(ctx, dfo.Tree(`{"spec_id":"spec_1"}`))),
+		errorOf(client.Lookup(ctx)),
+		errorOf(client.Lookup(ctx, "Kenya", " ")),
+		errorOf(client.StoredVersions(ctx, dfo.Spec{SpecID: "a"})),
+		client.Pin(ctx, must(editedRef(t, "ref-2"))(t)),
 		errorOf(client.FetchRef(ctx, must(editedRef(t, "ref-1"))(t), dfo.Frame())),
 		errorOf(client.Operation(ctx, "a/b")),
 		errorOf(client.NewestVersion(ctx, "")),
@@ -91,7 +111,7 @@ func TestArgumentsAreRefusedBeforeAnyRequest(t *testing.T) {
 }
 
 func TestADatasetSaysWhereItCameFrom(t *testing.T) {
-	later := strings.NewReplacer(`"license": "CC BY 4.0"`, `"licence": "ODbL", "licence_url": "https://odbl.test"`, `"identity"`, `"added_later":1,"identity"`)
+	later := strings.NewReplacer(`"crs"`, `"dac"`, `"license": "CC BY 4.0"`, `"licence": "ODbL", "licence_url": "https://odbl.test"`, `"identity"`, `"added_later":1,"identity"`)
 	s := serve(t, routes{
 		searchRoute: reply(200, answerOf(3)),
 		buildRoute:  inTurn(buildAtOnce, buildAtOnce, reply(200, later.Replace(manifestOf(specID(2), fileOf(specID(2)))))),
@@ -99,7 +119,7 @@ func TestADatasetSaysWhereItCameFrom(t *testing.T) {
 	data := must(must(s.client(t).Search(t.Context(), "aid"))(t).Fetch(t.Context()))(t)
 	wantEqual(t, "sentence", data.Sentence, "Aid 0. Aid 1. Aid 2.")
 	wantEqual(t, "citation", data.Citation.String(), "Source: OECD.")
-	wantEqual(t, "sources", fmt.Sprint(data.Citation.Sources), "[{crs OECD CC BY 4.0  } {crs OECD ODbL https://odbl.test }]")
+	wantEqual(t, "sources", fmt.Sprint(data.Citation.Sources), "[{crs OECD CC BY 4.0  } {dac OECD ODbL https://odbl.test }]")
 	wantEqual(t, "licences", fmt.Sprint(data.Licences), "[CC BY 4.0 ODbL]")
 	wantEqual(t, "the ref reads back", reflect.DeepEqual(must(dfo.ParseRef(must(json.Marshal(data.Ref))(t)))(t), data.Ref), true)
 }

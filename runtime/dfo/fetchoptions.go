@@ -1,19 +1,21 @@
 package dfo
 
 import (
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/out/wire"
-	"github.com/dfogen/dfogen/runtime/codec"
 )
 
 // FetchOption configures a fetch. Giving one to a call that does not take it is an invalid_argument error.
 type FetchOption struct {
 	name  string
 	calls []string
-	apply func(*fetchOptions)
+	apply func(*fetchOptions) (problem string)
 }
 
 // The calls that take a FetchOption.
@@ -21,6 +23,8 @@ const (
 	answerFetch     = "Answer.Fetch"
 	specFetch       = "FetchSpec"
 	refFetch        = "FetchRef"
+	recipeFetch     = "FetchRecipe"
+	analyze         = "Analyze"
 	mint            = "Mint"
 	resume          = "Operation"
 	operationResult = "Operation.Result"
@@ -28,20 +32,31 @@ const (
 
 var (
 	buildingCalls  = []string{answerFetch, specFetch, mint}
-	returningCalls = []string{answerFetch, specFetch, refFetch, operationResult}
+	returningCalls = []string{answerFetch, specFetch, refFetch, recipeFetch, operationResult}
+	versionCalls   = []string{refFetch, recipeFetch, analyze}
 )
 
 type fetchOptions struct {
 	partial, strict bool
 	rendering       Rendering
-	window          wire.ScopeInputWindow
-	entities        map[string][]string // nil unbinds a role
-	facets          map[string]wire.ScopeInputFacet
+	version         versionChoice
+	include         []string
 	onProgress      func(Progress)
+
+	window   window
+	entities map[string][]string // A nil list unbinds its role.
+	facets   map[string]string
+	unit     *unitRequest
+	shape    shape
+	// reshaping holds the sorted names of the build options that reshape the table.
+	reshaping []string
+
+	currency string // These two make the unit.
+	baseYear int
 }
 
 const (
-	parquet     = "parquet"
+	parquet     = string(wire.MintOptionsFormatParquet)
 	frameLayout = "frame"
 )
 
@@ -54,93 +69,235 @@ func readFetchOptions(call string, options []FetchOption) (fetchOptions, error) 
 		if !slices.Contains(option.calls, call) {
 			return o, errorf(codes.InvalidArgument, "%s does not take %s; give it to %s", call, option.name, strings.Join(option.calls, " or "))
 		}
-		option.apply(&o)
-	}
-	for role, entities := range o.entities {
-		if entities != nil && (len(entities) == 0 || slices.Contains(entities, "")) {
-			return o, errorf(codes.InvalidArgument, "Entities(%q) needs one or more ids, none empty; Unbind drops a role", role)
+		if problem := option.apply(&o); problem != "" {
+			return o, errorf(codes.InvalidArgument, "%s %s", option.name, problem)
 		}
 	}
+	switch _, unitFacet := o.facets[unitAxis]; {
+	case o.baseYear != 0 && o.currency == "":
+		return o, errorf(codes.InvalidArgument, `ConstantPrices needs a currency; add Currency("USD") or another`)
+	case o.currency != "" && unitFacet:
+		return o, errorf(codes.InvalidArgument, "Currency sets the unit, so it cannot go with a Facet on that axis")
+	case o.shape.levels != nil && o.shape.groupBy == nil:
+		return o, errorf(codes.InvalidArgument, "RollUp needs GroupBy")
+	case o.currency != "":
+		o.unit = newUnitRequest(o.currency, o.baseYear)
+	}
+	o.reshaping = slices.Sorted(maps.Keys(o.shape.request()))
 	return o, nil
+}
+
+// option makes an option that cannot be wrong.
+func option(name string, calls []string, apply func(*fetchOptions)) FetchOption {
+	return checkedOption(name, calls, true, "", apply)
+}
+
+// checkedOption makes an option that is refused, in the words of problem, unless it is valid.
+func checkedOption(name string, calls []string, valid bool, problem string, apply func(*fetchOptions)) FetchOption {
+	return FetchOption{name, calls, func(o *fetchOptions) string {
+		if !valid {
+			return problem
+		}
+		apply(o)
+		return ""
+	}}
 }
 
 // Partial fetches the parts of an answer that have a reading, and lists the rest in [Dataset.Missing].
 func Partial() FetchOption {
-	return FetchOption{"Partial", []string{answerFetch}, func(o *fetchOptions) { o.partial = true }}
+	return option("Partial", []string{answerFetch}, func(o *fetchOptions) { o.partial = true })
 }
 
 // Strict turns the first warning about the reading or the data into an error, before the download.
 func Strict() FetchOption {
-	return FetchOption{"Strict", returningCalls, func(o *fetchOptions) { o.strict = true }}
+	return option("Strict", returningCalls, func(o *fetchOptions) { o.strict = true })
 }
 
 // Frame asks for the frame layout, which has codes and no labels, in place of the long one. It holds one member.
 func Frame() FetchOption {
-	calls := []string{answerFetch, specFetch, mint, resume}
-	return FetchOption{"Frame", calls, func(o *fetchOptions) { o.rendering.Layout = frameLayout }}
+	return option("Frame", []string{answerFetch, specFetch, mint, resume}, func(o *fetchOptions) { o.rendering.Layout = frameLayout })
 }
 
-// PartyTotals keeps the rows of group totals, such as all donors, on a role that
-// the spec leaves open. They are left out by default, so that rows can be summed.
+// PartyTotals keeps the rows of group totals, such as all donors, on a role that the spec
+// leaves open. By default they are left out, so that rows can be summed, and [Dataset.PartyTotalsLeftOut] lists them.
 func PartyTotals() FetchOption {
-	return FetchOption{"PartyTotals", buildingCalls, func(o *fetchOptions) { o.rendering.WithoutPartyTotals = false }}
+	return option("PartyTotals", buildingCalls, func(o *fetchOptions) { o.rendering.WithoutPartyTotals = false })
 }
 
-func narrowing(name string, apply func(*fetchOptions)) FetchOption {
-	return FetchOption{name, []string{specFetch}, apply}
+// window is the span of years that a fetch asks for. The zero window keeps the spec's own.
+type window struct {
+	kind        int
+	first, last int
 }
 
-// Years sets a spec's window to the years from first to last, both included.
+const (
+	yearRange = iota + 1
+	allYears
+	latestYear
+)
+
+func isYear(year int) bool { return year >= 1000 && year <= 2200 }
+
+// Years narrows each reading to the years from first to last, both included.
 func Years(first, last int) FetchOption {
-	return narrowing("Years", func(o *fetchOptions) {
-		o.window = &wire.WindowRange{StartYear: codec.Some(int64(first)), EndYear: codec.Some(int64(last))}
-	})
+	return checkedOption("Years", buildingCalls, isYear(first) && isYear(last) && first <= last,
+		"needs two years from 1000 to 2200, the earlier one first",
+		func(o *fetchOptions) { o.window = window{yearRange, first, last} })
 }
 
-// AllYears sets a spec's window to every period that has data.
+// AllYears asks for every period that has data.
 func AllYears() FetchOption {
-	return narrowing("AllYears", func(o *fetchOptions) { o.window = &wire.WindowAll{} })
+	return option("AllYears", buildingCalls, func(o *fetchOptions) { o.window = window{kind: allYears} })
 }
 
-// LatestYear sets a spec's window to the latest period that has data.
+// LatestYear asks for the latest period that has data.
 func LatestYear() FetchOption {
-	return narrowing("LatestYear", func(o *fetchOptions) { o.window = &wire.WindowLatest{} })
+	return option("LatestYear", buildingCalls, func(o *fetchOptions) { o.window = window{kind: latestYear} })
 }
 
-// Entities binds one of [Spec.Roles] to other entities, such as "country/FRA". The other roles stay as they are.
+// names returns a copy of a list without spaces around its items. It reports whether there are items, none of them blank.
+func names(list ...string) (trimmed []string, ok bool) {
+	for _, name := range list {
+		trimmed = append(trimmed, strings.TrimSpace(name))
+	}
+	return trimmed, trimmed != nil && !slices.Contains(trimmed, "")
+}
+
+// Entities binds one of [Spec.Roles] to other entities, by ids such as "country/FRA".
+// The other roles stay as they are. Every reading of an answer must have the role.
 func Entities(role string, ids ...string) FetchOption {
-	ids = append([]string{}, ids...)
-	return narrowing("Entities", func(o *fetchOptions) { put(&o.entities, role, ids) })
+	ids, ok := names(ids...)
+	return checkedOption("Entities", buildingCalls, ok, "needs one or more ids for "+phrase(role)+", none of them empty; Unbind drops a role",
+		func(o *fetchOptions) { set(&o.entities, role, ids) })
 }
 
-// Unbind drops a spec's entities from one of [Spec.Roles].
+// Unbind drops the entities from one of [Spec.Roles].
 func Unbind(role string) FetchOption {
-	return narrowing("Unbind", func(o *fetchOptions) { put(&o.entities, role, nil) })
+	return option("Unbind", buildingCalls, func(o *fetchOptions) { set(&o.entities, role, nil) })
 }
 
 // Facet binds an axis, such as "unit", to ref. An empty ref asks for the series
 // that have no value on the axis. The facets of one fetch replace all of the spec's.
 func Facet(axis, ref string) FetchOption {
-	binding := &wire.FacetRefBinding{Ref: codec.Null[string]()}
-	setText(&binding.Ref, ref)
-	return narrowing("Facet", func(o *fetchOptions) { put(&o.facets, axis, wire.ScopeInputFacet(binding)) })
+	return checkedOption("Facet", buildingCalls, axis != "", "needs the name of an axis", func(o *fetchOptions) { set(&o.facets, axis, ref) })
 }
 
-func put[V any](m *map[string]V, key string, value V) {
+func set[V any](m *map[string]V, key string, value V) {
 	if *m == nil {
 		*m = map[string]V{}
 	}
 	(*m)[key] = value
 }
 
-// scope is nil when the options narrow nothing.
-func (o *fetchOptions) scope(spec Spec) (scope *wire.ScopeInput, err error) {
-	if o.window == nil && o.entities == nil && o.facets == nil {
-		return nil, nil
+// narrows reports whether a build posts a scope. It does not after a conversion, whose spec is already narrowed.
+func (o *fetchOptions) narrows() bool {
+	return o.unit == nil && (o.window.kind != 0 || o.entities != nil || o.facets != nil)
+}
+
+var currencyCode = regexp.MustCompile(`^[A-Z]{3}$`)
+
+// Currency converts the amounts to a currency, named by its ISO 4217 code. They
+// are in current prices unless [ConstantPrices] is given too. It costs one more search.
+func Currency(code string) FetchOption {
+	return checkedOption("Currency", buildingCalls, currencyCode.MatchString(code), `needs a code of three capital letters, such as "EUR"`,
+		func(o *fetchOptions) { o.currency = code })
+}
+
+// ConstantPrices gives the amounts in the prices of a base year, so that years can be compared. It needs [Currency].
+func ConstantPrices(baseYear int) FetchOption {
+	return checkedOption("ConstantPrices", buildingCalls, isYear(baseYear), "needs a base year from 1000 to 2200",
+		func(o *fetchOptions) { o.baseYear = baseYear })
+}
+
+// shape is how the server reshapes a table before it writes the file.
+type shape struct {
+	groupBy []string
+	levels  map[string]int
+	pivot   []string // The index column, and the column whose values become columns.
+	columns []string
+}
+
+const needsColumns = "needs the names of columns, none of them empty"
+
+// GroupBy has the server sum the values over every column but these. The dataset has no [Ref].
+func GroupBy(columns ...string) FetchOption {
+	columns, ok := names(columns...)
+	return checkedOption("GroupBy", buildingCalls, ok, needsColumns, func(o *fetchOptions) { o.shape.groupBy = columns })
+}
+
+// RollUp makes [GroupBy] replace each code of a system, such as "crsPurpose", by its ancestor at a depth. Depth 0 is the top.
+func RollUp(system string, depth int) FetchOption {
+	return checkedOption("RollUp", buildingCalls, system != "" && depth >= 0, "needs a code system and a depth of 0 or more",
+		func(o *fetchOptions) { set(&o.shape.levels, system, depth) })
+}
+
+// Pivot has the server write a row for each value of the column index, and a
+// column for each value of the column columns. The dataset has no [Ref].
+func Pivot(index, columns string) FetchOption {
+	pair, ok := names(index, columns)
+	return checkedOption("Pivot", buildingCalls, ok, needsColumns, func(o *fetchOptions) { o.shape.pivot = pair })
+}
+
+// Columns has the server choose the table's columns. It can add some that a plain
+// fetch lacks, such as "financingRecipient_iso3". The dataset has no [Ref].
+func Columns(columns ...string) FetchOption {
+	columns, ok := names(columns...)
+	return checkedOption("Columns", buildingCalls, ok, needsColumns, func(o *fetchOptions) { o.shape.columns = columns })
+}
+
+// versionChoice says which version of a ref, or of a recipe's roots, is read.
+type versionChoice int
+
+const (
+	exactVersion versionChoice = iota
+	newestVersion
+	storedVersion
+)
+
+// Newest reads the newest data in place of the versions that a ref or a recipe names. The server may have to build it.
+func Newest() FetchOption {
+	return option("Newest", versionCalls, func(o *fetchOptions) { o.version = newestVersion })
+}
+
+// Stored reads the versions that the server has ready in place of those that a
+// ref or a recipe names. It is quicker than [Newest], and [Dataset.Freshness] says how recent they are.
+func Stored() FetchOption {
+	return option("Stored", versionCalls, func(o *fetchOptions) { o.version = storedVersion })
+}
+
+// Stage is what a fetch is waiting for.
+type Stage string
+
+// The stages of a [Progress].
+const (
+	Building    Stage = "building"    // The server runs a long build. The counts are rows.
+	Downloading Stage = "downloading" // The counts are bytes, and start again if the file is fetched again.
+)
+
+// Progress says how far one member of a fetch has come.
+type Progress struct {
+	Stage       Stage
+	SpecID      string // It is empty while a resumed operation or an analysis is building.
+	OperationID string // The id of a long build.
+	Done, Total int64  // Total is an estimate, and is 0 when unknown.
+}
+
+// OnProgress calls report as a long build is polled and as a file arrives, one call at a time.
+func OnProgress(report func(Progress)) FetchOption {
+	return option("OnProgress", returningCalls, func(o *fetchOptions) {
+		var mu sync.Mutex
+		if report != nil {
+			o.onProgress = func(p Progress) {
+				mu.Lock()
+				defer mu.Unlock()
+				report(p)
+			}
+		}
+	})
+}
+
+func (o *fetchOptions) report(p Progress) {
+	if o.onProgress != nil {
+		o.onProgress(p)
 	}
-	scope = &wire.ScopeInput{Window: o.window, Facets: o.facets}
-	if o.entities != nil {
-		scope.Entities, err = spec.rebound(o.entities)
-	}
-	return scope, err
 }

@@ -6,10 +6,14 @@ import (
 	"log/slog"
 	"net/http"
 	"slices"
+	"strconv"
 	"time"
+
+	"github.com/dfogen/dfogen/runtime/dfo/internal/settings"
+	"github.com/dfogen/dfogen/runtime/dfo/internal/transport"
 )
 
-// Option configures [New].
+// Option configures [New] and [Client.With].
 type Option func(*config)
 
 // config holds secrets inside functions only, so that no fmt verb can print them.
@@ -17,16 +21,16 @@ type config struct {
 	baseURL    *string
 	keyFunc    func() (string, error)
 	anonymous  bool
-	headers    func() []http.Header // later ones win
+	headers    func() []http.Header // Later ones win.
 	headerFunc func(context.Context) (http.Header, error)
 	getenv     func(string) string
 
 	httpClient  *http.Client
-	maxRetries  int
+	maxRetries  *int
 	timeouts    Timeouts
 	concurrency int
 
-	cacheDir   *string // nil leaves it to DFO_CACHE_DIR
+	cacheDir   *string // It is nil to leave the choice to DFO_CACHE_DIR.
 	noCache    bool
 	cacheLimit int64
 	offline    bool
@@ -71,33 +75,54 @@ func WithHeaderFunc(header func(context.Context) (http.Header, error)) Option {
 	return func(c *config) { c.headerFunc = header }
 }
 
-// WithHTTPClient makes requests with a copy of hc that follows no redirect.
+// WithHTTPClient makes requests with a copy of hc that follows no redirect. If hc
+// has a Transport of its own, set HTTP2.SendPingTimeout on it: without that,
+// net/http goes on using an HTTP/2 connection that has gone silent.
 func WithHTTPClient(hc *http.Client) Option { return func(c *config) { c.httpClient = hc } }
 
-// WithMaxRetries sets how often a failed request is sent again. The default is 2.
-func WithMaxRetries(n int) Option { return func(c *config) { c.maxRetries = n } }
+// WithMaxRetries sets how often a failed request is sent again, from 0 to 10.
+// The default is DFO_MAX_RETRIES, else 2.
+func WithMaxRetries(n int) Option { return func(c *config) { c.maxRetries = &n } }
 
 // Timeouts are the limits that apply besides a context's deadline. A zero field
-// keeps its default, and a negative one means no limit.
+// keeps its default, and a negative one removes the limit.
 type Timeouts struct {
-	Attempt time.Duration // one request: 30 s
-	Build   time.Duration // one request that starts a build: 150 s
-	Stall   time.Duration // a download that delivers no byte: 30 s
-	Search  time.Duration // a whole search whose context has no deadline: 60 s
-	Result  time.Duration // the wait of Operation.Result, if its context has no deadline: 30 min
+	// Attempt bounds one request. The default is 30 s.
+	Attempt time.Duration
+	// Build bounds one request on which the server may build data or run an analysis. The default is 150 s.
+	Build time.Duration
+	// Stall bounds the wait for a download's next byte. The default is 30 s.
+	Stall time.Duration
+	// Search bounds a whole search or choice whose context has no deadline. The default is Call, else 60 s.
+	Search time.Duration
+	// Result bounds the wait of [Operation.Result] if nothing else does. The default is 30 min.
+	Result time.Duration
+	// Call bounds any whole call whose context has no deadline. The default is DFO_TIMEOUT, else no limit.
+	Call time.Duration
 }
 
 // WithTimeouts changes the limits on time.
-func WithTimeouts(t Timeouts) Option { return func(c *config) { c.timeouts = t } }
+func WithTimeouts(t Timeouts) Option { return func(c *config) { c.timeouts = t.or(c.timeouts) } }
+
+func (t Timeouts) or(u Timeouts) Timeouts {
+	return Timeouts{
+		Attempt: cmp.Or(t.Attempt, u.Attempt),
+		Build:   cmp.Or(t.Build, u.Build),
+		Stall:   cmp.Or(t.Stall, u.Stall),
+		Search:  cmp.Or(t.Search, u.Search),
+		Result:  cmp.Or(t.Result, u.Result),
+		Call:    cmp.Or(t.Call, u.Call),
+	}
+}
 
 func (t Timeouts) orDefaults() Timeouts {
-	return Timeouts{
-		Attempt: cmp.Or(t.Attempt, 30*time.Second),
-		Build:   cmp.Or(t.Build, 150*time.Second),
-		Stall:   cmp.Or(t.Stall, 30*time.Second),
-		Search:  cmp.Or(t.Search, 60*time.Second),
-		Result:  cmp.Or(t.Result, 30*time.Minute),
-	}
+	return t.or(Timeouts{
+		Attempt: 30 * time.Second,
+		Build:   150 * time.Second,
+		Stall:   30 * time.Second,
+		Search:  cmp.Or(max(t.Call, 0), settings.SearchTimeout),
+		Result:  30 * time.Minute,
+	})
 }
 
 // WithConcurrency fetches up to n members of a dataset at once. The result is
@@ -119,8 +144,8 @@ func WithCacheLimit(bytes int64) Option { return func(c *config) { c.cacheLimit 
 // WithoutCache turns the cache off, whatever the environment holds.
 func WithoutCache() Option { return func(c *config) { c.noCache = true } }
 
-// WithOffline sends no request, as DFO_OFFLINE=1 does. [Client.FetchRef] serves
-// what the cache holds, and every other call fails with the code offline.
+// WithOffline sends no request, as DFO_OFFLINE=1 does. [Client.FetchRef] and
+// [Client.FetchSpec] serve what the cache holds, and every other call fails with the code offline.
 func WithOffline() Option { return func(c *config) { c.offline = true } }
 
 // WithLogger writes a debug record of each request and wait to logger, and
@@ -141,7 +166,8 @@ func WithFreshWarnings() Option { return func(c *config) { c.issued = new(issued
 // user's settings and credentials.
 func WithEnv(getenv func(name string) string) Option { return func(c *config) { c.getenv = getenv } }
 
-// Clock times the waits before retries and polls.
+// Clock times the waits before retries and polls, and dates a download. A wait
+// is not begun if, by Now, it would outlast the context's deadline.
 type Clock interface {
 	Now() time.Time
 	// Sleep waits for d, or returns an error when ctx ends.
@@ -164,14 +190,128 @@ func (systemClock) Sleep(ctx context.Context, d time.Duration) error {
 	}
 }
 
-// Hooks report what the client waits for, to metrics or a test. Any may be nil,
-// and concurrent calls may use them at once.
+// Hooks report what the client does, to metrics or a test. Any may be nil, and
+// concurrent calls may use them at once.
 type Hooks struct {
-	Retry    func(wait time.Duration)                     // before the wait for a retry
-	Build    func(operationID string)                     // a call starts to wait for a long build
-	Poll     func(operationID string, wait time.Duration) // before the wait for a poll
-	Resubmit func(operationID string)                     // this operation failed, and its build is posted again
+	// Request is called after each HTTP request, and for each file that the cache serves in place of one.
+	Request func(context.Context, Exchange)
+	// Wait is called before each wait between two requests.
+	Wait func(context.Context, Wait)
+
+	Retry    func(wait time.Duration)                     // It is called before the wait for a retry.
+	Build    func(operationID string)                     // It is called when a call starts to wait for a long build.
+	Poll     func(operationID string, wait time.Duration) // It is called before the wait for a poll.
+	Resubmit func(operationID string)                     // It is called when a failed operation's build is posted again.
 }
 
 // WithHooks sets the hooks.
 func WithHooks(hooks Hooks) Option { return func(c *config) { c.hooks = hooks } }
+
+// Exchange describes one HTTP request and its outcome. It holds no key and no signed URL.
+type Exchange struct {
+	// Operation is the contract's operationId, and Route its path with placeholders, as in
+	// "/api/datasets/{id}". Both suit a metric's label, and both are empty for [Client.Request].
+	Operation, Route string
+	Method           string
+	Attempt          int  // It counts from 1, and is 0 for a cache hit.
+	Storage          bool // The request fetched the signed URL that the route redirected to.
+	CacheHit         bool // The cache served the file, and no request was made.
+
+	Status    int // It is 0 if no response arrived.
+	Duration  time.Duration
+	TraceID   string
+	RateLimit *RateLimit // It is nil if the response states none.
+	Err       error      // The refusal or failure of this attempt, which may yet be retried.
+}
+
+// ExchangeFrom describes the request that has this context, before its outcome
+// is known. An [http.RoundTripper] can use it to name a span for the operation.
+func ExchangeFrom(ctx context.Context) (Exchange, bool) {
+	attempt, ok := transport.AttemptFrom(ctx)
+	if !ok {
+		return Exchange{}, false
+	}
+	return exchangeOf(ctx, attempt), true
+}
+
+func exchangeOf(ctx context.Context, a transport.Attempt) Exchange {
+	return Exchange{
+		Operation: a.Request.Operation, Route: a.Request.Route, Method: a.Request.Method, Attempt: a.Number, Storage: a.Storage,
+		Status: a.Status, Duration: a.Duration, TraceID: a.TraceID, RateLimit: rateLimitOf(a.Header), Err: publicError(ctx, a.Err),
+	}
+}
+
+// RateLimit is what a response's X-RateLimit headers say of the caller's current window.
+type RateLimit struct {
+	Limit, Remaining int           // Counts of calls. One that the response leaves out is -1.
+	Reset            time.Duration // The time until the window ends, or 0 if the response leaves it out.
+}
+
+func rateLimitOf(header http.Header) *RateLimit {
+	count := func(name string) int {
+		if n, err := strconv.ParseUint(header.Get("X-Ratelimit-"+name), 10, 31); err == nil {
+			return int(n)
+		}
+		return -1
+	}
+	limit, remaining, reset := count("Limit"), count("Remaining"), count("Reset")
+	if max(limit, remaining, reset) < 0 {
+		return nil
+	}
+	return &RateLimit{limit, remaining, transport.Seconds(float64(reset))}
+}
+
+// Wait describes a wait between two requests.
+type Wait struct {
+	Reason      WaitReason
+	Duration    time.Duration
+	OperationID string // The long build that is polled, if any.
+}
+
+// WaitReason says what a [Wait] is for.
+type WaitReason string
+
+// The reasons for a [Wait].
+const (
+	WaitRetry    WaitReason = "retry"    // A request failed, and will be sent again.
+	WaitPoll     WaitReason = "poll"     // A long build is not done.
+	WaitAnalysis WaitReason = "analysis" // An analysis is waiting for its datasets.
+)
+
+// observe is told of each HTTP request.
+func (c *call) observe(ctx context.Context, a transport.Attempt) {
+	if !a.Storage {
+		c.warnOfHeaders(a.Request, a.Header)
+	}
+	if c.hooks.Request != nil {
+		c.hooks.Request(ctx, exchangeOf(ctx, a))
+	}
+}
+
+func (c *Client) announceRetry(ctx context.Context, wait time.Duration) {
+	c.announce(ctx, Wait{Reason: WaitRetry, Duration: wait})
+}
+
+func (c *Client) announce(ctx context.Context, w Wait) {
+	if c.hooks.Wait != nil {
+		c.hooks.Wait(ctx, w)
+	}
+	switch {
+	case w.Reason == WaitRetry && c.hooks.Retry != nil:
+		c.hooks.Retry(w.Duration)
+	case w.Reason == WaitPoll && c.hooks.Poll != nil:
+		c.hooks.Poll(w.OperationID, w.Duration)
+	}
+}
+
+// pause waits for the server's work. The wait is held between 1 and 60 seconds, whatever the server asked for.
+func (c *Client) pause(ctx context.Context, w Wait) error {
+	w.Duration = pollWait(w.Duration)
+	c.transport.Logger.DebugContext(ctx, "dfo: "+string(w.Reason), "operation_id", c.transport.Redact(w.OperationID), "wait", w.Duration)
+	c.announce(ctx, w)
+	return publicError(ctx, c.transport.Sleep(ctx, w.Duration))
+}
+
+func pollWait(asked time.Duration) time.Duration {
+	return min(max(asked, time.Second), transport.MaxWait)
+}

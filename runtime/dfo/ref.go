@@ -42,8 +42,8 @@ type RefSpec struct {
 
 // Recipe holds the hashes that name an analysis.
 type Recipe struct {
-	NormalFormHash string `json:"normal_form_hash"` // the computation, on any data
-	ReplayKey      string `json:"replay_key"`       // the computation on its roots, by one engine
+	NormalFormHash string `json:"normal_form_hash"` // It names the computation, on any data.
+	ReplayKey      string `json:"replay_key"`       // It names the computation on its roots, by one engine.
 }
 
 // RefArtifact names a member's file.
@@ -56,7 +56,7 @@ type RefArtifact struct {
 type Rendering struct {
 	Format             string `json:"format"`
 	Bundle             bool   `json:"bundle"`
-	Layout             string `json:"layout,omitzero"` // "frame", or empty for the long layout
+	Layout             string `json:"layout,omitzero"` // It is "frame", or empty for the long layout.
 	WithoutPartyTotals bool   `json:"without_party_totals,omitzero"`
 }
 
@@ -66,7 +66,7 @@ type Root struct {
 	ContentVersion string `json:"content_version"`
 	Rendering      struct {
 		Rendering
-		Groupby json.RawMessage `json:"groupby,omitzero"` // the sum that it was read with
+		Groupby json.RawMessage `json:"groupby,omitzero"` // The sum that it was read with, if any.
 	} `json:"rendering"`
 }
 
@@ -78,23 +78,44 @@ type ResolvedPeriod struct {
 	Period string      `json:"period"`
 }
 
-// ParseRef reads a ref of format 1 or 2, with or without a byte-order mark.
-// The error's Pointer says where a ref breaks the format.
+// ParseRef reads a ref of format 1 or 2, with or without a byte-order mark. A ref
+// that breaks the format fails with [ErrFormat], and the error's Pointer says where.
 func ParseRef(data []byte) (Ref, error) {
 	data = bom.Trim(data)
 	if fault := refformat.Check(data); fault != nil {
-		code := codes.InvalidArgument
+		code := cmp.Or(codes.Code(fault.Rule), codeFormatInvalid)
 		if fault.Rule == refformat.SpecIDMismatch {
-			code = codes.ContractViolation // as the same fault is in a Search response
+			code = listedOr(code, codes.ContractViolation) // It is that in a Search response.
 		}
 		e := NewError(code, notARef, fault)
 		e.Pointer = fault.Pointer
 		return Ref{}, e
 	}
-	var compact bytes.Buffer
+	// A rendering may spell the cut in a second way, which the check admits only as false.
+	type spelling struct {
+		Rendering struct {
+			PartyTotals *bool `json:"party_totals"`
+		}
+	}
 	var ref struct{ Members []RefMember }
-	if err := cmp.Or(json.Compact(&compact, data), json.Unmarshal(compact.Bytes(), &ref)); err != nil {
-		return Ref{}, NewError(codes.InvalidArgument, notARef, err)
+	var spelt struct {
+		Members []struct {
+			Artifact spelling
+			Roots    []spelling
+		}
+	}
+	var compact bytes.Buffer
+	if err := cmp.Or(json.Compact(&compact, data), json.Unmarshal(compact.Bytes(), &ref), json.Unmarshal(data, &spelt)); err != nil {
+		return Ref{}, NewError(codeFormatInvalid, notARef, err)
+	}
+	normalise := func(r *Rendering, s spelling) {
+		r.WithoutPartyTotals = r.WithoutPartyTotals || s.Rendering.PartyTotals != nil
+	}
+	for i, member := range spelt.Members {
+		normalise(&ref.Members[i].Artifact.Rendering, member.Artifact)
+		for j, root := range member.Roots {
+			normalise(&ref.Members[i].Roots[j].Rendering.Rendering, root)
+		}
 	}
 	return Ref(ref), nil
 }
@@ -103,9 +124,12 @@ const notARef = "use a Dataset's Ref unchanged, as this is not a valid one"
 
 // checked returns a copy of a ref that may have been built or changed in Go.
 func (r Ref) checked() (Ref, error) {
+	if r.Members == nil {
+		return Ref{}, errorf(codeRefUnavailable, "the ref is empty; if it is a Dataset's, that dataset's NoRef says why")
+	}
 	data, err := r.MarshalJSON()
 	if err != nil {
-		return Ref{}, NewError(codes.InvalidArgument, notARef, err)
+		return Ref{}, NewError(codeFormatInvalid, notARef, err)
 	}
 	return ParseRef(data)
 }
@@ -167,6 +191,19 @@ func (r Ref) SameData(other Ref) bool {
 		return a.ContentVersion == b.ContentVersion &&
 			a.Artifact.Rendering.WithoutPartyTotals == b.Artifact.Rendering.WithoutPartyTotals
 	})
+}
+
+// SpecIDs returns the ids of the specs that the ref reads: those of its members, or of a derived member's roots.
+func (r Ref) SpecIDs() (ids []string, err error) {
+	for _, m := range r.Members {
+		if !m.derived() {
+			ids = append(ids, m.Spec.SpecID)
+		}
+		for _, root := range m.Roots {
+			ids = append(ids, root.SpecID)
+		}
+	}
+	return ids, nil
 }
 
 func (m RefMember) derived() bool { return m.Spec.Recipe != Recipe{} }

@@ -76,7 +76,7 @@ func TestRefFormat(t *testing.T) {
 		{"ref-2", `|3.0`, ``, first + "/execution_identity"},
 	} {
 		if _, err := editedRef(t, c.name, c.old, c.edit); c.pointer != "" {
-			wantEqual(t, c.edit, coded(t, err, codes.InvalidArgument).Pointer, c.pointer)
+			wantEqual(t, c.edit, coded(t, err, codes.FormatInvalid).Pointer, c.pointer)
 		} else if err != nil {
 			t.Errorf("%s: %v", c.edit, err)
 		}
@@ -85,21 +85,22 @@ func TestRefFormat(t *testing.T) {
 		strings.Replace(fixture(t, "ref-1"), "ô", "\xf4", 1), strings.Replace(fixture(t, "ref-1"), `"parts"`, `"parts":[],"parts"`, 1),
 	} {
 		_, err := dfo.ParseRef([]byte(text))
-		wantCode(t, err, codes.InvalidArgument)
+		wantCode(t, err, codes.FormatInvalid)
+		wantEqual(t, "classes", errors.Is(err, dfo.ErrFormat) && errors.Is(err, dfo.ErrInvalidRequest), true)
 	}
 }
 
 func TestFetchRefChecksARefMadeInGo(t *testing.T) {
 	s := serve(t, nil)
 	for code, edits := range map[codes.Code][]func(*dfo.Ref){
-		codes.InvalidArgument: {
-			func(r *dfo.Ref) { r.Members = nil },
+		codes.FormatInvalid: {
 			func(r *dfo.Ref) { r.Members[0].ContentVersion = "../capabilities" },
 			func(r *dfo.Ref) { r.Members[0].Spec.Definition = []byte("{") },
-			func(r *dfo.Ref) { r.Members[0].Artifact.Rendering.Format = "csv" },
-			func(r *dfo.Ref) { r.Members = append(r.Members, r.Members[0]) },
 		},
-		codes.ContractViolation: {func(r *dfo.Ref) { r.Members[0].Spec.SpecID = specID(1) }},
+		codes.RefUnavailable:           {func(r *dfo.Ref) { r.Members = nil }},
+		codes.InvalidArgument:          {func(r *dfo.Ref) { r.Members[0].Artifact.Rendering.Format = "csv" }},
+		codes.RepeatedSpecID:           {func(r *dfo.Ref) { r.Members = append(r.Members, r.Members[0]) }},
+		codes.DefinitionSpecIDMismatch: {func(r *dfo.Ref) { r.Members[0].Spec.SpecID = specID(1) }},
 	} {
 		for _, edit := range edits {
 			ref := must(editedRef(t, "ref-1"))(t)
@@ -150,7 +151,7 @@ func TestADerivedRefFromTheCache(t *testing.T) {
 	s, ref, dir := serveDerived(t, `"left_out":[{}]`), must(editedRef(t, "ref-2"))(t), dfo.WithCacheDir(t.TempDir())
 	online := must(s.client(t, dir).FetchRef(t.Context(), ref))(t)
 	offline := s.client(t, dir, dfo.WithOffline())
-	wantEqual(t, "same data", reflect.DeepEqual(must(offline.FetchRef(t.Context(), ref))(t), online), true)
+	wantEqual(t, "same data", sameRows(must(offline.FetchRef(t.Context(), ref))(t), online), true)
 	wantEqual(t, "warning", online.Warnings[0].Class, dfo.ErrSeriesLeftOutWarning)
 	_, err := offline.FetchRef(t.Context(), ref, dfo.Strict())
 	wantEqual(t, "raised", errors.Is(err, dfo.ErrSeriesLeftOutWarning) && errors.Is(err, dfo.ErrWarning), true)
@@ -173,7 +174,9 @@ func FuzzParseRef(f *testing.F) {
 			return
 		}
 		written := must(json.Marshal(ref))(t)
-		wantSameJSON(t, written, bytes.TrimPrefix(data, []byte("\ufeff")))
+		if !bytes.Contains(data, []byte(`"party_totals"`)) { // That spelling is written as the other.
+			wantSameJSON(t, written, bytes.TrimPrefix(data, []byte("\ufeff")))
+		}
 		if again := must(dfo.ParseRef(written))(t); !again.Equal(ref) || !again.SameData(ref) {
 			t.Errorf("%s does not equal itself", written)
 		}
@@ -182,16 +185,17 @@ func FuzzParseRef(f *testing.F) {
 
 func TestARefInAnotherEncodingSaysSo(t *testing.T) {
 	_, err := dfo.ParseRef([]byte("\xff\xfe{\x00}\x00"))
-	wantEqual(t, "names the cause", strings.Contains(coded(t, err, codes.InvalidArgument).Message, "not UTF-8"), true)
+	wantEqual(t, "names the cause", strings.Contains(coded(t, err, codes.FormatInvalid).Message, "not UTF-8"), true)
 }
 
-func TestADerivedFrameThatHasExpired(t *testing.T) {
-	ref, expired := must(editedRef(t, "ref-2"))(t), reply(410, `{"code":"artifact_expired"}`)
-	manifest := fmt.Sprintf(`{"spec_id":%q,"content_version":%q}`, ref.Members[0].Spec.SpecID, ref.Members[0].ContentVersion)
-	for _, own := range []routes{{derivedRoute: expired}, {derivedRoute: reply(200, manifest), derivedRoute + "/files/{digest}": expired}} {
-		s := serve(t, own)
-		_, err := s.client(t).FetchRef(t.Context(), ref)
-		wantEqual(t, "class", coded(t, err, codes.ArtifactExpired).Class, dfo.ErrVersionUnavailable)
-		wantEqual(t, "requests", len(s.seen("")), len(own))
+func TestBothSpellingsOfTheCutAreOne(t *testing.T) {
+	for name, spelt := range map[string][2]string{
+		"ref-1": {`"without_party_totals": true`, `"party_totals": false`},
+		"ref-2": {`"groupby"`, `"party_totals": false, "groupby"`},
+	} {
+		written := string(must(json.Marshal(must(editedRef(t, name, spelt[:]...))(t)))(t))
+		wantEqual(t, name, strings.Contains(written, `"without_party_totals":true`) && !strings.Contains(written, `"party_totals"`), true)
 	}
+	_, err := editedRef(t, "ref-1", `"without_party_totals": true`, `"party_totals": true`)
+	wantCode(t, err, codes.FormatInvalid)
 }

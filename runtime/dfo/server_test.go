@@ -30,6 +30,7 @@ const (
 	searchRoute   = "POST /api/search/resolve"
 	buildRoute    = "POST /api/datasets"
 	pollRoute     = "GET /api/datasets/operations/{id}"
+	headRoute     = "GET /api/datasets/{spec}"
 	snapshotRoute = "GET /api/datasets/{spec}/{version}"
 	filesRoute    = "GET /api/datasets/{spec}/{version}/files/{digest}"
 	storageRoute  = "GET " + storageHost + "/bucket/{spec}"
@@ -71,6 +72,9 @@ func answerOf(n int) string {
 	}
 	return `{"kind":"resolution","status":"definite","rendered_sentence":"Aid.","parts":[` + strings.Join(parts, ",") + `]}`
 }
+
+// sentenceOf answers the request for the sentence of one spec.
+func sentenceOf(n int) string { return strings.ReplaceAll(answerOf(1), specID(0), specID(n)) }
 
 var running = fmt.Sprintf(`{"operation":{"operation_id":%q,"status":"running","progress":{"rows_written":5,"estimate_rows":9}}}`, operationID)
 

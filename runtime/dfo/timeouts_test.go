@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"reflect"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -49,6 +48,21 @@ func requesting(ctx context.Context, c *dfo.Client) error {
 	return err
 }
 
+func readingHead(ctx context.Context, c *dfo.Client) error {
+	_, err := c.API().Datasets.GetDefinition(ctx, specID(1))
+	return err
+}
+
+func refreshing(ctx context.Context, c *dfo.Client) error {
+	_, err := c.Request(ctx, "POST", "/datasets/frames/refresh", []byte("{}"))
+	return err
+}
+
+func fetchingUnworded(ctx context.Context, c *dfo.Client) error {
+	_, err := c.FetchSpec(ctx, dfo.Spec{SpecID: specID(1)})
+	return err
+}
+
 func TestTimeouts(t *testing.T) {
 	const (
 		s       = time.Second
@@ -77,10 +91,22 @@ func TestTimeouts(t *testing.T) {
 		{name: "a whole search", routes: routes{searchRoute: inTurn(after(40*s, reply(503, "")), hang)}, call: searching, code: codes.DeadlineExceeded, took: 60 * s},
 		{name: "a search with a later deadline", routes: routes{searchRoute: after(90*s, reply(200, answerOf(1)))}, call: searching, deadline: 100 * s, took: 90 * s},
 		{name: "a search with no limit", routes: routes{searchRoute: after(900*s, reply(200, answerOf(1)))}, call: searching, timeouts: dfo.Timeouts{Search: -1}, took: 900 * s},
-		{name: "a deadline in a retry's wait", routes: routes{searchRoute: reply(503, "", "Retry-After", "30")}, call: searching, deadline: 5 * s, code: codes.DeadlineExceeded, took: 5 * s},
+		{name: "a wait past the deadline", routes: routes{searchRoute: reply(503, "", "Retry-After", "30")}, call: searching, deadline: 5 * s, code: codes.RefusalWithoutCode},
+		{name: "a poll's wait past the deadline", routes: polled(reply(429, "", "Retry-After", "45")), call: fetching, deadline: 5 * s, code: codes.RefusalWithoutCode, took: s},
+		{name: "a limit on every call", routes: polled(reply(200, running)), call: fetching, timeouts: dfo.Timeouts{Call: 20 * s}, code: codes.DeadlineExceeded, took: 20 * s},
+		{name: "a limit that lengthens a search", routes: routes{searchRoute: hang}, call: searching, timeouts: dfo.Timeouts{Call: 90 * s}, code: codes.DeadlineExceeded, took: 90 * s},
+		{name: "a limit on a typed call", routes: routes{headRoute: hang}, call: readingHead, timeouts: dfo.Timeouts{Call: 9 * s}, code: codes.DeadlineExceeded, took: 9 * s},
+		{name: "a deadline beats that limit", routes: routes{buildRoute: after(50*s, buildAtOnce)}, call: fetching, deadline: 60 * s, timeouts: dfo.Timeouts{Call: s}, took: 50 * s},
+		{name: "a slow head", routes: routes{headRoute: after(120*s, reply(200, manifestOf(specID(1), nil)))}, call: readingHead, took: 120 * s},
+		{name: "a slow route by its path", routes: routes{"POST /api/datasets/frames/refresh": after(120*s, reply(200, "{}"))}, call: refreshing, took: 120 * s},
+		{name: "a sentence that hangs once", routes: routes{searchRoute: inTurn(hang, reply(200, sentenceOf(1)))}, call: fetchingUnworded, deadline: time.Hour, took: 30*s + s/2},
+		{name: "polls asked for at once", routes: routes{
+			buildRoute: reply(202, strings.Replace(running, `"status"`, `"retry_after_ms":0,"status"`, 1)),
+			pollRoute:  inTurn(reply(429, "", "Retry-After", "0"), reply(200, running, "Retry-After", "0"), reply(200, done)),
+		}, call: fetching, took: 3 * s},
 		{name: "a slow build", routes: routes{buildRoute: after(149*s, buildAtOnce)}, call: fetching, took: 149 * s},
-		{name: "a build", routes: routes{buildRoute: hang}, call: fetching, code: codes.DeadlineExceeded, took: 450*s + retries},
-		{name: "a mint", routes: routes{buildRoute: hang}, call: waitingForResult, code: codes.DeadlineExceeded, took: 450*s + retries},
+		{name: "a build", routes: routes{buildRoute: hang}, call: fetching, code: codes.DeadlineExceeded, took: 300*s + s/2},
+		{name: "a mint", routes: routes{buildRoute: hang}, call: waitingForResult, code: codes.DeadlineExceeded, took: 300*s + s/2},
 		{name: "a build within a deadline", routes: routes{buildRoute: hang}, call: fetching, deadline: 60 * s, code: codes.DeadlineExceeded, took: 60 * s},
 		{name: "polls that hang", routes: polled(hang), call: fetching, code: codes.DeadlineExceeded, took: (1 + 2 + 4 + 90) * s},
 		{name: "one poll that hangs", routes: polled(inTurn(hang, reply(200, done))), call: fetching, took: (1 + 30 + 2) * s},
@@ -88,7 +114,7 @@ func TestTimeouts(t *testing.T) {
 		{name: "a fetch has no limit of its own", routes: polled(reply(200, running)), call: fetching, deadline: 2 * time.Hour, code: codes.DeadlineExceeded, took: 2 * time.Hour},
 		{name: "a poll asked for in a year", routes: routes{
 			buildRoute: reply(202, strings.Replace(running, `"status"`, `"retry_after_ms":31536000000,"status"`, 1)), pollRoute: reply(200, done),
-		}, call: fetching, took: 600 * s},
+		}, call: fetching, took: 60 * s},
 		{name: "a slow download", routes: routes{storageRoute: trickle(file, 29*s, false)}, call: fetching, took: slowFile},
 		{name: "a slow download through the gateway", routes: routes{filesRoute: trickle(file, 29*s, false)}, call: fetching, took: slowFile},
 		{name: "a download within a deadline", routes: routes{storageRoute: trickle(file, 29*s, false)}, call: fetching, deadline: 60 * s, code: codes.DeadlineExceeded, took: 60 * s},
@@ -139,7 +165,7 @@ func TestConcurrencyChangesOnlyTheTime(t *testing.T) {
 			wantEqual(t, "time", time.Since(start), 12*s.latency/time.Duration(min(n, 4)))
 			if n == 1 {
 				serial = data
-			} else if !reflect.DeepEqual(data, serial) {
+			} else if !sameRows(data, serial) {
 				t.Errorf("%d at once gave %v, not %v", n, data, serial)
 			}
 		}

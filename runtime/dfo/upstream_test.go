@@ -62,7 +62,7 @@ func TestUpstreamFileSelector(t *testing.T) {
 		Rendering dfo.Rendering
 		Query     string
 	}) {
-		wantEqual(t, "query", dfo.SelectorQuery(v.Rendering), v.Query)
+		wantEqual(t, "query", v.Rendering.SelectorQuery(), v.Query)
 	})
 }
 
@@ -72,6 +72,9 @@ func TestUpstreamRoleKeys(t *testing.T) {
 		Roles, Entities  map[string][]string
 		Error            struct{ Names []string }
 	}) {
+		if v.Identity == nil {
+			t.Skip("the vector is about a column")
+		}
 		spec := spec(1)
 		spec.Definition = fmt.Appendf(nil, `{"identity":%s}`, v.Identity)
 		if !reflect.DeepEqual(spec.Roles(), v.Roles) {

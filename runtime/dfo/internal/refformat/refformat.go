@@ -49,6 +49,7 @@ var (
 		"bundle":                boolean,
 		"layout?":               oneOf("frame"),
 		"without_party_totals?": is("true, or left out", func(b bool) bool { return b }),
+		"party_totals?":         is("false, or left out", func(b bool) bool { return !b }),
 	}
 	artifact = object(members{"digest": matching("sha256:[0-9a-f]{64}"), "rendering": object(rendering)})
 
@@ -110,6 +111,15 @@ func format(member shape) shape {
 
 // Check returns nil if data is a ref.
 func Check(data []byte) *Fault {
+	return check(data, func(ref any) *Fault {
+		if top, _ := ref.(map[string]any); top["format_version"] == 2.0 {
+			return format2(ref)
+		}
+		return format1(ref)
+	})
+}
+
+func check(data []byte, format shape) *Fault {
 	if len(data) > MaxBytes {
 		return &Fault{Problem: fmt.Sprintf("is larger than %d MiB", MaxBytes>>20)}
 	}
@@ -123,10 +133,7 @@ func Check(data []byte) *Fault {
 	if repeatsAName(jx.DecodeBytes(data)) {
 		return &Fault{Problem: "has an object that names a member twice"}
 	}
-	if top, _ := ref.(map[string]any); top["format_version"] == 2.0 {
-		return format2(ref)
-	}
-	return format1(ref)
+	return format(ref)
 }
 
 // repeatsAName looks in well-formed JSON for what readers disagree on: two members of one name.

@@ -21,7 +21,7 @@ func (h Host) Timeout(argument *time.Duration) (time.Duration, error) {
 	text := h.Getenv(rules.TimeoutAndRetriesSecondsVariable)
 	switch {
 	case argument != nil && *argument <= 0:
-		return 0, errorf(codes.InvalidArgument, "WithTimeout needs a timeout above 0")
+		return 0, errorf(codes.InvalidArgument, "Timeouts.Call needs a timeout above 0")
 	case argument != nil:
 		return *argument, nil
 	case text == "":

@@ -1,4 +1,0 @@
-package dfo
-
-// SelectorQuery is for the renderings that no fetch asks for.
-var SelectorQuery = Rendering.selectorQuery

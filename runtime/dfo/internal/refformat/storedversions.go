@@ -1,0 +1,39 @@
+package refformat
+
+import "fmt"
+
+// MaxHeads is the most specs that one check of stored versions covers.
+const MaxHeads = 64
+
+var storedVersions = object(members{
+	"format_version": integer("1; a later format needs a later client", 1, 1),
+	"heads": all(
+		is(fmt.Sprintf("a list of 1 to %d heads", MaxHeads), func(heads []any) bool { return len(heads) >= 1 && len(heads) <= MaxHeads }),
+		listOf(object(members{"spec_id": id("spec"), "content_version": orNull(id("cv"))})),
+		sortedBySpecID,
+	),
+})
+
+// CheckStoredVersions returns nil if data is the saved form of a check of stored versions.
+func CheckStoredVersions(data []byte) *Fault { return check(data, storedVersions) }
+
+func orNull(otherwise shape) shape {
+	return func(value any) *Fault {
+		if value == nil {
+			return nil
+		}
+		return otherwise(value)
+	}
+}
+
+func sortedBySpecID(value any) *Fault {
+	last := ""
+	for i, head := range value.([]any) {
+		specID := head.(map[string]any)["spec_id"].(string)
+		if specID <= last {
+			return &Fault{Pointer: fmt.Sprintf("/%d/spec_id", i), Problem: "must sort after the one before it"}
+		}
+		last = specID
+	}
+	return nil
+}
