@@ -15,7 +15,6 @@ import (
 	"github.com/dfogen/dfogen/gen/drift"
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
-	"github.com/dfogen/dfogen/gen/surface"
 	"github.com/dfogen/dfogen/internal/edit"
 	"github.com/dfogen/dfogen/internal/gotypes"
 	"github.com/dfogen/dfogen/internal/upstream"
@@ -31,7 +30,7 @@ func moduleOf(t *testing.T, m *model.Model) *apidiff.Module {
 // incompatible, or the type that it goes with. It returns how many there are.
 func agreeWithApidiff(t *testing.T, was, now *model.Model, wasModule *apidiff.Module) (incompatible int) {
 	t.Helper()
-	report, symbols := drift.Compare(was, now), surface.Of(was)
+	report, symbols := drift.Compare(was, now), was.Symbols()
 	reported := map[string]bool{}
 	for _, c := range report.Changes {
 		for _, b := range c.Breaks {

@@ -17,7 +17,6 @@ import (
 	"github.com/dfogen/dfogen/gen/fit"
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
-	"github.com/dfogen/dfogen/gen/surface"
 )
 
 // comparison holds the state of one [Compare].
@@ -29,15 +28,15 @@ type comparison struct {
 	byOrigin map[string]*site  // by the origin in OLD
 	moved    map[string]string // from an origin in OLD to its counterpart in NEW
 
-	heirs  map[*surface.Symbol]*surface.Symbol // what each symbol of OLD becomes; nil when it is gone
-	blamed map[*surface.Symbol][]*site
-	users  map[string][]*surface.Symbol // the broken symbols that mention each type
+	heirs  map[*model.Symbol]*model.Symbol // what each symbol of OLD becomes; nil when it is gone
+	blamed map[*model.Symbol][]*site
+	users  map[string][]*model.Symbol // the broken symbols that mention each type
 }
 
 func newComparison(was, now *side) *comparison {
 	return &comparison{
 		was: was, now: now, byKey: map[siteKey]*site{}, byOrigin: map[string]*site{}, moved: map[string]string{},
-		heirs: map[*surface.Symbol]*surface.Symbol{}, blamed: map[*surface.Symbol][]*site{}, users: map[string][]*surface.Symbol{},
+		heirs: map[*model.Symbol]*model.Symbol{}, blamed: map[*model.Symbol][]*site{}, users: map[string][]*model.Symbol{},
 	}
 }
 

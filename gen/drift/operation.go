@@ -9,7 +9,6 @@ import (
 
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
-	"github.com/dfogen/dfogen/gen/surface"
 )
 
 // pairOperations matches by the route, then by the route without the names of
@@ -80,15 +79,15 @@ func reordersPath(was, now *model.Operation) bool {
 
 func (c *comparison) parameters(was, now *model.Operation) {
 	// The struct of parameters and the method's signature are made of all of them.
-	whole := c.open(siteKey{subject: OfOperation, was: surface.OfParameters(was.Source), now: surface.OfParameters(now.Source)}, route(was))
+	whole := c.open(siteKey{subject: OfOperation, was: model.OfParameters(was.Source), now: model.OfParameters(now.Source)}, route(was))
 	open := func(before, after *model.Param) walker {
 		param := cmp.Or(before, after)
 		key := siteKey{subject: OfParameter, label: cmp.Or(param.Source.In, "path") + " " + param.JSON}
 		if before != nil {
-			key.was = surface.OfParameter(was.Source, &before.Source)
+			key.was = model.OfParameter(was.Source, &before.Source)
 		}
 		if after != nil {
-			key.now = surface.OfParameter(now.Source, &after.Source)
+			key.now = model.OfParameter(now.Source, &after.Source)
 		}
 		w := c.part(was, key)
 		w.optional = !param.Source.Required && !cmp.Or(after, before).Source.Required
@@ -123,7 +122,7 @@ func (c *comparison) parameters(was, now *model.Operation) {
 	c.findRenamedParameters(gone, pair[*model.Operation]{was, now}, removed, added)
 	for _, param := range added {
 		// A further field leaves a struct of parameters as it was, unless it takes == away.
-		e := reshapes.when(was.ParamsType == "" || param.Source.In == "path" || !surface.Comparable(param.Type))
+		e := reshapes.when(was.ParamsType == "" || param.Source.In == "path" || !param.Type.Comparable())
 		open(nil, param).note(e|refused.when(param.Required), "added%s", phrase(param.Required, ", and required"))
 	}
 }
@@ -141,7 +140,7 @@ func styleOf(p *model.Param) string {
 }
 
 func (c *comparison) body(was, now *model.Operation) {
-	w := c.part(was, siteKey{OfRequest, surface.OfBody(was.Source), surface.OfBody(now.Source), "body"})
+	w := c.part(was, siteKey{OfRequest, model.OfBody(was.Source), model.OfBody(now.Source), "body"})
 	switch before, after := was.Body, now.Body; {
 	case before == nil && after == nil:
 	case before == nil:
@@ -184,7 +183,7 @@ func (w walker) content(was, now map[string]*load.Schema, used *load.Schema) {
 
 func (c *comparison) responses(was, now *model.Operation, newOperations []*model.Operation) {
 	// The method's result is made of all the successes.
-	whole := c.open(siteKey{subject: OfOperation, was: surface.OfResponses(was.Source), now: surface.OfResponses(now.Source)}, route(was))
+	whole := c.open(siteKey{subject: OfOperation, was: model.OfResponses(was.Source), now: model.OfResponses(now.Source)}, route(was))
 	open := func(status string, before, after bool) walker {
 		w := c.part(was, siteKey{OfResponse, phrase(before, whole.was+"/"+status), phrase(after, whole.now+"/"+status), status})
 		if succeeds(status) || status == "default" {

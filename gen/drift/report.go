@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/dfogen/dfogen/gen/model"
-	"github.com/dfogen/dfogen/gen/surface"
 )
 
 // Class says what a change means to those who use the SDK.
@@ -208,7 +207,7 @@ func (r Report) Fails(threshold string) bool {
 func (r Report) Was() *model.Model { return r.compared.was.Model }
 
 // Fate returns the symbol of OLD that has an ID, and what it becomes in NEW. Either may be nil.
-func (r Report) Fate(id string) (was, now *surface.Symbol) {
+func (r Report) Fate(id string) (was, now *model.Symbol) {
 	was = r.compared.was.symbols[id]
 	return was, r.compared.heirs[was]
 }

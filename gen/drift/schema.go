@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/dfogen/dfogen/gen/load"
-	"github.com/dfogen/dfogen/gen/surface"
+	"github.com/dfogen/dfogen/gen/model"
 )
 
 func (c *comparison) components() {
@@ -207,11 +207,11 @@ func (w walker) values(was, now branch) {
 		w.differs(gone(was.values[0]), "the value", was.values[0], now.values[0])
 	default:
 		for _, v := range removed {
-			enter(siteKey{subject: OfValue, was: surface.OfValue(was.Schema, content(v)), label: v}, was).
+			enter(siteKey{subject: OfValue, was: model.OfValue(was.Schema, content(v)), label: v}, was).
 				note(gone(v), "removed%s", phrase(strict[content(v)], ", and it was strict"))
 		}
 		for _, v := range added {
-			enter(siteKey{subject: OfValue, now: surface.OfValue(now.Schema, content(v)), label: v}, now).note(reshapes, "added")
+			enter(siteKey{subject: OfValue, now: model.OfValue(now.Schema, content(v)), label: v}, now).note(reshapes, "added")
 		}
 	}
 }

@@ -7,15 +7,14 @@ import (
 
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
-	"github.com/dfogen/dfogen/gen/surface"
 )
 
 // side is one of the two contracts, with how each of its schemas is used.
 type side struct {
 	*model.Model
 	read    model.Reader
-	symbols surface.Surface
-	at      map[string][]*surface.Symbol // by origin, with the one that best names the origin first
+	symbols model.Symbols
+	at      map[string][]*model.Symbol // by origin, with the one that best names the origin first
 
 	traffic map[string]*traffic      // of each component
 	listed  map[*load.Schema]listing // of members
@@ -35,21 +34,21 @@ type traffic struct {
 
 func newSide(m *model.Model) *side {
 	s := &side{
-		Model: m, read: m.Reader(), symbols: surface.Of(m), at: map[string][]*surface.Symbol{},
+		Model: m, read: m.Reader(), symbols: m.Symbols(), at: map[string][]*model.Symbol{},
 		traffic: map[string]*traffic{}, listed: map[*load.Schema]listing{}, duties: map[*load.Schema]duty{},
 		tags: map[*load.Schema]bool{}, renamed: map[string]string{}, shapes: map[*load.Schema]string{},
 	}
 	for _, symbol := range s.symbols {
-		if symbol.Role != surface.Incidental {
+		if symbol.Role != model.RoleIncidental {
 			s.at[symbol.Origin] = append(s.at[symbol.Origin], symbol)
 		}
 	}
 	// A field comes before the copies of it in the structs that inherit it.
-	inherited := func(f *surface.Symbol) string {
+	inherited := func(f *model.Symbol) string {
 		return phrase(f.Parent == nil || !strings.HasPrefix(f.Origin, f.Parent.Origin+"/"), "inherited")
 	}
 	for _, symbols := range s.at {
-		slices.SortFunc(symbols, func(a, b *surface.Symbol) int {
+		slices.SortFunc(symbols, func(a, b *model.Symbol) int {
 			return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(inherited(a), inherited(b)), cmp.Compare(a.ID, b.ID))
 		})
 	}
@@ -64,7 +63,7 @@ func newSide(m *model.Model) *side {
 // identifier returns the Go identifier of what stands at an origin or around it, or "".
 func (s *side) identifier(origin string) string {
 	for around := range ancestry(origin) {
-		if symbols := s.at[around]; symbols != nil && symbols[0].Role <= surface.Box {
+		if symbols := s.at[around]; symbols != nil && symbols[0].Role <= model.RoleBox {
 			return symbols[0].ID
 		}
 	}

@@ -6,8 +6,6 @@ import (
 
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
-	"github.com/dfogen/dfogen/gen/naming"
-	"github.com/dfogen/dfogen/gen/surface"
 )
 
 // findRenamedMembers looks among an object's added members for each of the removed ones.
@@ -30,7 +28,7 @@ func (w walker) findRenamedMembers(removed map[string]walker, was, now *load.Sch
 func (c *comparison) findRenamedParameters(gone map[string]walker, op pair[*model.Operation], removed, added []*model.Param) {
 	named := func(op *model.Operation, params []*model.Param) (all []candidate) {
 		for _, p := range params {
-			all = append(all, candidate{p.JSON, p.Source.Description, surface.OfParameter(op.Source, &p.Source), p.Schema, p.Required})
+			all = append(all, candidate{p.JSON, p.Source.Description, model.OfParameter(op.Source, &p.Source), p.Schema, p.Required})
 		}
 		return all
 	}
@@ -97,7 +95,7 @@ func sameMeaning(was, now candidate) bool {
 }
 
 func wordsOf(text string) []string {
-	return strings.Fields(strings.ToLower(strings.Join(naming.Words(text), " ")))
+	return strings.Fields(strings.ToLower(strings.Join(model.Words(text), " ")))
 }
 
 // findRenamedGroups gives a service of package api an heir when its tag is gone, and all its operations have one new tag.

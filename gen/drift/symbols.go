@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dfogen/dfogen/gen/surface"
+	"github.com/dfogen/dfogen/gen/model"
 )
 
 // heir returns what a symbol of OLD becomes in NEW, or nil. That is the symbol
 // with the same role at the same origin, whatever its name, or else its namesake.
-func (c *comparison) heir(s *surface.Symbol) *surface.Symbol {
+func (c *comparison) heir(s *model.Symbol) *model.Symbol {
 	heir, known := c.heirs[s]
 	if known {
 		return heir
@@ -42,7 +42,7 @@ func (c *comparison) heir(s *surface.Symbol) *surface.Symbol {
 
 // respell gives the renamed types in a symbol's ID or type their new names.
 func (c *comparison) respell(text string) string {
-	return surface.Respell(text, func(id string) string {
+	return model.Respell(text, func(id string) string {
 		if s := c.was.symbols[id]; s != nil {
 			return cmp.Or(c.heir(s), s).ID
 		}
@@ -51,14 +51,14 @@ func (c *comparison) respell(text string) string {
 }
 
 // declaration is a symbol's type, with a constant's value, since code that compiles may rest on either.
-func declaration(s *surface.Symbol) string {
+func declaration(s *model.Symbol) string {
 	if strings.HasPrefix(s.Type, "const ") {
 		return s.Type + " = " + s.Value
 	}
 	return s.Type
 }
 
-func (c *comparison) isBroken(s *surface.Symbol) bool {
+func (c *comparison) isBroken(s *model.Symbol) bool {
 	heir := c.heir(s)
 	if heir == nil || heir.ID != s.ID || heir.Type != s.Type {
 		return heir == nil || s.Type != "variant" // The rename of a variant is that of its type.
@@ -68,15 +68,15 @@ func (c *comparison) isBroken(s *surface.Symbol) bool {
 
 // blameBreaks gives each symbol of OLD that NEW lacks, or has in another form, to the sites that caused that.
 func (c *comparison) blameBreaks() {
-	var broken []*surface.Symbol
+	var broken []*model.Symbol
 	for _, s := range c.was.symbols {
 		if c.isBroken(s) {
 			broken = append(broken, s)
 		}
 	}
-	slices.SortFunc(broken, func(a, b *surface.Symbol) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(broken, func(a, b *model.Symbol) int { return cmp.Compare(a.ID, b.ID) })
 	for _, s := range broken {
-		for _, id := range surface.Mentions(s.ID + " " + s.Type) {
+		for _, id := range model.Mentions(s.ID + " " + s.Type) {
 			c.users[id] = append(c.users[id], s)
 		}
 	}
@@ -97,7 +97,7 @@ func (c *comparison) blameBreaks() {
 // leader returns the broken symbol that a symbol merely goes with, or nil. The
 // report lists only the leader. A field, constant or method goes with its type,
 // unless it has changed by itself too.
-func (c *comparison) leader(s *surface.Symbol) *surface.Symbol {
+func (c *comparison) leader(s *model.Symbol) *model.Symbol {
 	if s.Parent == nil || !c.isBroken(s.Parent) {
 		return nil
 	}
@@ -109,7 +109,7 @@ func (c *comparison) leader(s *surface.Symbol) *surface.Symbol {
 }
 
 // blame returns the sites that broke a symbol. It returns nil for a symbol whose causes are still being sought.
-func (c *comparison) blame(s *surface.Symbol) (causes []*site) {
+func (c *comparison) blame(s *model.Symbol) (causes []*site) {
 	if known, sought := c.blamed[s]; sought {
 		return known
 	}
@@ -133,7 +133,7 @@ func (c *comparison) blame(s *surface.Symbol) (causes []*site) {
 			if c.respell(part.Text) != now[i].Text && part.Text != now[i].Text {
 				add(c.search(part.Origin, reshapes))
 			} else if part.Text != now[i].Text && heir.ID == s.ID {
-				mentions := surface.Mentions(part.Text)
+				mentions := model.Mentions(part.Text)
 				add(last(c.blame(c.was.symbols[mentions[slices.IndexFunc(mentions, func(id string) bool { return c.respell(id) != id })]])))
 			}
 		}
@@ -147,11 +147,11 @@ func (c *comparison) blame(s *surface.Symbol) (causes []*site) {
 
 // partsOf splits a method's signature into its parameters, body and results,
 // which have different causes. Any other symbol is one part.
-func partsOf(s, other *surface.Symbol) []surface.Part {
-	if s.Role == other.Role && (s.Role == surface.Call || s.Role == surface.Pages) {
+func partsOf(s, other *model.Symbol) []model.Part {
+	if s.Role == other.Role && (s.Role == model.RoleCall || s.Role == model.RolePages) {
 		return s.Parts
 	}
-	return []surface.Part{{Origin: s.Origin, Text: declaration(s)}}
+	return []model.Part{{Origin: s.Origin, Text: declaration(s)}}
 }
 
 func last(sites []*site) *site {
@@ -163,8 +163,8 @@ func last(sites []*site) *site {
 
 // whyGone returns the change that removed a symbol, or nil. A type that no one
 // schema gives, such as wire.String, goes with the last symbol that mentioned it.
-func (c *comparison) whyGone(s *surface.Symbol) *site {
-	for _, part := range append(slices.Clone(s.Parts), surface.Part{Origin: s.Origin}) {
+func (c *comparison) whyGone(s *model.Symbol) *site {
+	for _, part := range append(slices.Clone(s.Parts), model.Part{Origin: s.Origin}) {
 		if cause := c.search(part.Origin, reshapes); cause != nil {
 			return cause
 		}
@@ -179,7 +179,7 @@ func (c *comparison) whyGone(s *surface.Symbol) *site {
 
 // bystander returns a site for a symbol that changed only for another's sake, as
 // when a new schema takes its name. That is a change of its own.
-func (c *comparison) bystander(s *surface.Symbol) (cause *site) {
+func (c *comparison) bystander(s *model.Symbol) (cause *site) {
 	for around := range ancestry(s.Origin) {
 		cause = cmp.Or(cause, c.byOrigin[around])
 	}

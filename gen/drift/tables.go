@@ -8,7 +8,6 @@ import (
 
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
-	"github.com/dfogen/dfogen/gen/surface"
 )
 
 // row starts a walk at a site outside the OpenAPI document, which the key's label names.
@@ -66,7 +65,7 @@ func retryable(r load.ClientRow) string {
 
 // code starts a walk at a code. One that moves to another table has one site, in the file that it moves to.
 func (c *comparison) code(code, file string) walker {
-	origin := surface.OfCode(code)
+	origin := model.OfCode(code)
 	return c.row(siteKey{OfCode, phrase(c.was.at[origin] != nil, origin), phrase(c.now.at[origin] != nil, origin), code}, file)
 }
 
@@ -77,7 +76,7 @@ func rows[R any](c *comparison, file string, was, now []R, code func(R) string, 
 	}
 	for _, r := range removed {
 		listedIn := file
-		if s := c.byOrigin[surface.OfCode(code(r))]; s != nil {
+		if s := c.byOrigin[model.OfCode(code(r))]; s != nil {
 			listedIn = s.file
 		}
 		c.code(code(r), listedIn).note(reshapes, "removed from %s", file)
@@ -114,7 +113,7 @@ func (c *comparison) rules() {
 		rule(r, Added).note(harmless, "added")
 	}
 
-	origin := func(k model.Constant) string { return surface.OfConstant(k.Rule, k.Key) }
+	origin := func(k model.Constant) string { return model.OfConstant(k.Rule, k.Key) }
 	constant := func(k model.Constant, before, after bool) walker {
 		return c.row(siteKey{OfConstant, phrase(before, origin(k)), phrase(after, origin(k)), k.Rule + "." + k.Key}, file(k.Rule))
 	}

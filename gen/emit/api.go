@@ -14,16 +14,20 @@ import (
 
 func (e *emitter) api() {
 	e.add("api", "client", e.genClient)
-	files := e.groupFiles()
 	for _, g := range e.Groups {
-		e.add("api", files[g], func(f *jen.File) {
+		e.add("api", g.File, func(f *jen.File) {
 			declare(f, fmt.Sprintf("%s has the operations tagged %q.", g.TypeName, g.Tag), g.Description).
 				Type().Id(g.TypeName).Struct(jen.Id("client").Add(e.rest("Client")))
 			for _, op := range g.Operations {
 				e.genParams(f, op)
 				e.genResult(f, op)
-				e.genMethod(f, op)
-				e.genPager(f, op)
+				for _, fn := range op.Funcs() {
+					if fn.Role == model.RoleCall {
+						e.genMethod(f, op, fn)
+					} else {
+						e.genPager(f, op, fn)
+					}
+				}
 			}
 		})
 	}
@@ -39,7 +43,7 @@ func (e *emitter) genClient(f *jen.File) {
 
 	var fields, values, routes, once []jen.Code
 	for _, g := range e.Groups {
-		fields = append(fields, jen.Id(g.Name).Op("*").Id(g.TypeName))
+		fields = append(fields, e.variable(g.Field()))
 		values = append(values, jen.Id(g.Name).Op(":").Op("&").Id(g.TypeName).Values(jen.Id("client")))
 		for _, op := range g.Operations {
 			routes = append(routes, text(route(op)))
@@ -49,16 +53,14 @@ func (e *emitter) genClient(f *jen.File) {
 		}
 	}
 	declare(f, "Client is the whole API. It is safe for concurrent use if its sender is.").Type().Id("Client").Struct(fields...)
-	declare(f, "New returns a client that sends through sender.").
-		Func().Id("New").Params(jen.Id("sender").Id("Sender")).Op("*").Id("Client").BlockFunc(func(g *jen.Group) {
+	e.function(f, model.APIFuncs["New"], "returns a client that sends through sender.").BlockFunc(func(g *jen.Group) {
 		if routes != nil {
 			g.Id("client").Op(":=").Add(e.rest("Client")).Values(jen.Id("Sender").Op(":").Id("sender"), jen.Id("Routes").Op(":").Id("routes"))
 		}
 		g.Return(jen.Op("&").Id("Client").Add(lines("{", "}", values...)))
 	})
-	declare(f, `Once reports whether a request must not be sent again once it may have been carried out,
+	e.function(f, model.APIFuncs["Once"], `reports whether a request must not be sent again once it may have been carried out,
 		as holds too for a POST to a route that the contract lacks. The path is unescaped, and under the base URL.`).
-		Func().Id("Once").Params(jen.List(jen.Id("method"), jen.Id("path")).String()).Bool().
 		Block(jen.Return(jen.Id("routes").Dot("Once").Call(append([]jen.Code{jen.Id("method"), jen.Id("path")}, onOwnLines(once)...)...)))
 	declare(f).Var().Id("routes").Op("=").Add(e.rest("NewRoutes")).Add(lines("(", ")", routes...))
 }
@@ -82,16 +84,6 @@ func (e *emitter) genParams(f *jen.File, op *model.Operation) {
 	})
 }
 
-func (e *emitter) payloadType(o *model.Outcome) *jen.Statement {
-	switch o.Payload {
-	case model.FilePayload:
-		return jen.Op("*").Add(e.rest("File"))
-	case model.RedirectPayload:
-		return jen.Op("*").Add(e.rest("Redirect"))
-	}
-	return e.typ(o.Type)
-}
-
 func (e *emitter) genResult(f *jen.File, op *model.Operation) {
 	if op.ResultType == "" {
 		return
@@ -105,63 +97,36 @@ func (e *emitter) genResult(f *jen.File, op *model.Operation) {
 		doc += " Status " + series(bare, "or") + " has no body."
 	}
 	declare(f, doc).Type().Id(op.ResultType).StructFunc(func(g *jen.Group) {
-		g.Add(e.rest("Reply"))
+		g.Add(e.typ(model.ReplyField.Type))
 		for _, o := range op.Outcomes {
 			if of := statuses[o.Field]; o.Field != "" && of != nil {
 				comment(g, "Set when Status is "+series(of, "or")+".")
-				g.Id(o.Field).Add(e.payloadType(o))
+				g.Id(o.Field).Add(e.typ(o.GoType()))
 				delete(statuses, o.Field)
 			}
 		}
 	})
 }
 
-// arguments returns a method's parameters, and their names.
-func (e *emitter) arguments(op *model.Operation) (params, names []jen.Code) {
-	add := func(name string, t jen.Code) {
-		params, names = append(params, jen.Id(name).Add(t)), append(names, jen.Id(name))
-	}
-	add("ctx", jen.Qual("context", "Context"))
-	for _, p := range op.PathParams {
-		add(p.Name, e.typ(p.Type))
-	}
-	if op.ParamsType != "" {
-		add("params", jen.Id(op.ParamsType))
-	}
-	switch {
-	case op.Body == nil:
-	case op.Body.Typed:
-		add("body", e.typ(op.Body.Type))
-	default:
-		add("body", jen.Op("*").Add(e.rest("Content")))
-	}
-	return params, names
-}
-
-func method(f *jen.File, op *model.Operation, name string, doc ...string) *jen.Statement {
-	return declare(f, doc...).Func().Params(jen.Id("s").Op("*").Id(op.Group.TypeName)).Id(name)
-}
-
-func (e *emitter) genMethod(f *jen.File, op *model.Operation) {
+func (e *emitter) genMethod(f *jen.File, op *model.Operation, fn model.Func) {
 	src := op.Source
-	lead := fmt.Sprintf("%s calls %s %s.", op.Name, src.Method, src.Path)
+	lead := fmt.Sprintf("calls %s %s.", src.Method, src.Path)
 	if op.Once {
 		lead += " It is never sent again once it may have been carried out."
 	}
-	params, _ := e.arguments(op)
-	m := method(f, op, op.Name, lead, cmp.Or(src.Description, src.Summary), deprecation(src.Deprecated)).Params(params...)
+	m := e.function(f, fn, lead, cmp.Or(src.Description, src.Summary), deprecation(src.Deprecated))
 	run := append([]jen.Code{jen.Id("ctx"), jen.Id("call"), jen.Op("&").Id("out")}, e.outcomes(op)...)
-	switch first := op.Outcomes[0]; {
+	switch {
 	case op.ResultType != "":
-		m.Params(jen.Op("*").Id(op.ResultType), jen.Error()).Block(append(e.request(op),
+		m.Block(append(e.request(op),
 			jen.Id("out").Op(":=").New(jen.Id(op.ResultType)),
 			jen.Id("call").Dot("Keep").Call(jen.Op("&").Id("out").Dot("Reply")),
 			jen.Return(e.rest("Result").Call(append(run[:3:3], onOwnLines(run[3:])...)...)))...)
-	case first.Payload == model.NoPayload:
-		m.Error().Block(append(e.request(op), jen.Return(jen.Id("call").Dot("Do").Call(jen.Id("ctx"), run[3])))...)
+	case len(fn.Results) == 1:
+		m.Block(append(e.request(op), jen.Return(jen.Id("call").Dot("Do").Call(jen.Id("ctx"), run[3])))...)
 	default:
-		m.Params(e.payloadType(first), jen.Error()).Block(append(e.request(op),
-			jen.Var().Id("out").Add(e.payloadType(first)),
+		m.Block(append(e.request(op),
+			jen.Var().Id("out").Add(e.typ(fn.Results[0])),
 			jen.Return(e.rest("Result").Call(run...)))...)
 	}
 }
@@ -249,25 +214,23 @@ func (e *emitter) outcomes(op *model.Operation) []jen.Code {
 	return all
 }
 
-func (e *emitter) genPager(f *jen.File, op *model.Operation) {
-	p := op.Pager
-	if p == nil {
-		return
+func (e *emitter) genPager(f *jen.File, op *model.Operation, fn model.Func) {
+	p, page := op.Pager, e.typ(op.Outcomes[0].Type)
+	var names []jen.Code
+	for _, param := range fn.Params {
+		names = append(names, jen.Id(param.Name))
 	}
-	page := e.payloadType(op.Outcomes[0])
-	params, names := e.arguments(op)
 	next := jen.Id("page").Dot(p.Next.Name)
 	cursor := next
 	if p.Next.Type.Kind != p.Cursor.Type.Kind {
 		cursor = e.codec("Some").Call(next)
 	}
-	method(f, op, p.Name, fmt.Sprintf(`%s yields each page of [%s.%s], from params.%s on. It ends after an error,
-		and a cursor that comes twice is one.`, p.Name, op.Group.TypeName, op.Name, p.Cursor.Name)).
-		Params(params...).Qual("iter", "Seq2").Types(page, jen.Error()).Block(
+	e.function(f, fn, fmt.Sprintf(`yields each page of [%s.%s], starting at params.%s. Iteration stops at the
+		first error. If the server repeats a cursor, it yields contract_violation.`, op.Group.TypeName, op.Name, p.Cursor.Name)).Block(
 		jen.Return(e.rest("Pages").Call(append([]jen.Code{jen.Id("ctx"), jen.Id("s").Dot("client"), jen.Id("params").Dot(p.Cursor.Name)},
 			onOwnLines([]jen.Code{
 				jen.Func().Params(jen.Id("page").Add(page)).Op("*").Add(e.typ(p.Next.Type)).Values(jen.Return(jen.Op("&").Add(next))),
-				jen.Func().Params(params[0], jen.Id("page").Add(page)).Params(page, jen.Error()).Block(
+				jen.Func().Params(e.variable(fn.Params[0]), jen.Id("page").Add(page)).Params(page, jen.Error()).Block(
 					jen.Id("params").Op(":=").Id("params"),
 					jen.If(jen.Id("page").Op("!=").Nil()).Block(jen.Id("params").Dot(p.Cursor.Name).Op("=").Add(cursor)),
 					jen.Return(jen.Id("s").Dot(op.Name).Call(names...)),

@@ -16,8 +16,7 @@ func (e *emitter) codes() {
 		packageDoc(f, "Package codes names every code of the contract, and maps it to what a caller does next.")
 		e.genCodeConstants(f)
 		genNames(f, "Class", e.Codes.Classes, "Class is a kind of error or warning. It is an error itself, to match with errors.Is.")
-		declare(f, "Error returns the class's name in the contract.").
-			Func().Params(jen.Id("c").Id("Class")).Id("Error").Params().String().Values(jen.Return(jen.String().Call(jen.Id("c"))))
+		e.codeFunc(f, "Class.Error", "returns the class's name in the contract.").Values(jen.Return(jen.String().Call(jen.Id("c"))))
 		genNames(f, "Action", e.Codes.Actions, "Action is the caller's next step after a refusal.")
 		genNames(f, "GapKind", e.Codes.GapKinds, "GapKind says why a part of an answer has no reading.")
 	})
@@ -81,8 +80,8 @@ func (t table) lookup(subject jen.Code, more ...jen.Code) jen.Code {
 	})
 }
 
-func codeMethod(f *jen.File, name, doc string) *jen.Statement {
-	return declare(f, doc).Func().Params(jen.Id("c").Id("Code")).Id(name)
+func (e *emitter) codeFunc(f *jen.File, id, doc string) *jen.Statement {
+	return e.function(f, model.CodeFuncs[id], doc)
 }
 
 func (e *emitter) genRefusalLookups(f *jen.File) {
@@ -97,12 +96,12 @@ func (e *emitter) genRefusalLookups(f *jen.File) {
 		proxies.add(strconv.Itoa(row.Status), e.Codes.Codes[row.Code])
 	}
 	c := jen.Id("c")
-	codeMethod(f, "Action", "Action returns the next step after a refusal, if the contract gives one for its code.").
-		Params().Params(jen.Id("Action"), jen.Bool()).Block(actions.lookup(c, jen.True()), jen.Return(jen.Lit(""), jen.False()))
-	codeMethod(f, "GapKind", "GapKind returns the gap that a no_data part with this reason is.").
-		Params().Id("GapKind").Block(gaps.lookup(c), jen.Return(jen.Id(e.Codes.GapKinds[model.DefaultGapKind])))
-	codeMethod(f, "ProxyStatus", "ProxyStatus returns the HTTP status of one of the proxy's refusals.").
-		Params().Params(jen.Int(), jen.Bool()).Block(proxies.lookup(c, jen.True()), jen.Return(jen.Lit(0), jen.False()))
+	e.codeFunc(f, "Code.Action", "returns the next step after a refusal, if the contract gives one for its code.").
+		Block(actions.lookup(c, jen.True()), jen.Return(jen.Lit(""), jen.False()))
+	e.codeFunc(f, "Code.GapKind", "returns the gap that a no_data part with this reason is.").
+		Block(gaps.lookup(c), jen.Return(jen.Id(e.Codes.GapKinds[model.DefaultGapKind])))
+	e.codeFunc(f, "Code.ProxyStatus", "returns the HTTP status of one of the proxy's refusals.").
+		Block(proxies.lookup(c, jen.True()), jen.Return(jen.Lit(0), jen.False()))
 }
 
 func (e *emitter) genClassLookups(f *jen.File) {
@@ -127,19 +126,16 @@ func (e *emitter) genClassLookups(f *jen.File) {
 	action, status := jen.Id("action"), jen.Id("status")
 	lookAction := jen.List(action, jen.Id("ok")).Op(":=").Id("c").Dot("Action").Call()
 
-	declare(f, "Class returns the class of the errors that call for this action.").
-		Func().Params(jen.Id("a").Id("Action")).Id("Class").Params().Id("Class").Block(byAction.lookup(jen.Id("a")), jen.Return(jen.Lit("")))
-	codeMethod(f, "Class", "Class returns the class of a code, unless it is unknown or the HTTP status decides.").
-		Params().Params(jen.Id("Class"), jen.Bool()).Block(
+	e.codeFunc(f, "Action.Class", "returns the class of the errors that call for this action.").
+		Block(byAction.lookup(jen.Id("a")), jen.Return(jen.Lit("")))
+	e.codeFunc(f, "Code.Class", "returns the class of a code, unless it is unknown or the HTTP status decides.").Block(
 		byCode.lookup(jen.Id("c"), jen.True()),
 		lookAction,
 		jen.Return(jen.Add(action).Dot("Class").Call(), jen.Id("ok")))
-	declare(f, "RefusalClass returns the class of a refusal: that of its code's action, or else that of its status.").
-		Func().Id("RefusalClass").Params(jen.Id("c").Id("Code"), jen.Add(status).Int()).Id("Class").Block(
+	e.codeFunc(f, "RefusalClass", "returns the class of a refusal: that of its code's action, or else that of its status.").Block(
 		jen.If(lookAction, jen.Id("ok")).Block(jen.Return(jen.Add(action).Dot("Class").Call())),
 		jen.Return(jen.Id("StatusClass").Call(status)))
-	declare(f, "StatusClass returns the class of a refusal that has only its status to go by.").
-		Func().Id("StatusClass").Params(jen.Add(status).Int()).Id("Class").Block(
+	e.codeFunc(f, "StatusClass", "returns the class of a refusal that has only its status to go by.").Block(
 		byStatus.lookup(status),
 		jen.If(jen.Add(status).Op("/").Lit(100).Op("==").Lit(4)).Block(jen.Return(jen.Id(class(model.StatusClasses[4])))),
 		jen.Return(jen.Id(class(model.StatusClasses[5]))))
@@ -161,9 +157,9 @@ func (e *emitter) genRetryLookups(f *jen.File) {
 		byStatus.add("true", strconv.Itoa(status))
 	}
 	status := jen.Id("status")
-	codeMethod(f, "Retryable", `Retryable reports whether trying again can help, when no problem document says. It is the flag
+	e.codeFunc(f, "Code.Retryable", `reports whether trying again can help, when no problem document says. It is the flag
 		of a client's own code, false for a spent quota, and else that of the status.`).
-		Params(jen.Add(status).Int()).Bool().Block(byCode.lookup(jen.Id("c")), jen.Return(jen.Id("StatusRetryable").Call(status)))
-	declare(f, "StatusRetryable reports whether a refusal is retried when it has only its status to go by.").
-		Func().Id("StatusRetryable").Params(jen.Add(status).Int()).Bool().Block(byStatus.lookup(status), jen.Return(jen.False()))
+		Block(byCode.lookup(jen.Id("c")), jen.Return(jen.Id("StatusRetryable").Call(status)))
+	e.codeFunc(f, "StatusRetryable", "reports whether a refusal is retried when it has only its status to go by.").
+		Block(byStatus.lookup(status), jen.Return(jen.False()))
 }

@@ -8,29 +8,19 @@ import (
 	"github.com/dfogen/dfogen/gen/model"
 )
 
-func (e *emitter) genGetters(f *jen.File, d *model.Decl) {
-	method := func(g *model.Getter, doc string) *jen.Statement {
-		return declare(f, g.Name+" "+doc).Func().Params(jen.Id("v").Op("*").Id(d.Name)).Id(g.Name).Params().Add(e.typ(g.Type))
-	}
-	answers := false
-	for _, g := range d.Getters {
-		zero, spelled := e.zero(g.Type)
-		switch {
-		case !g.Shared:
-			method(g, "returns "+g.Field.Name+", or "+spelled+" if there is none.").Block(
-				jen.If(jen.Id("v").Op("==").Nil()).Block(jen.Return(zero)),
-				jen.Return(e.read(g)))
-		case d == e.Unknown:
-			answers = true
-			method(g, "decodes the member "+strconv.Quote(g.Field.JSON)+", or returns "+spelled+" if it cannot.").Block(
-				jen.Return(jen.Id("member").Types(e.typ(g.Type)).Call(jen.Id("v"), text(g.Field.JSON))))
-		default:
-			method(g, "is "+g.Field.Getter.Name+" under the name that it has in a union.").Block(
-				jen.Return(jen.Id("v").Dot(g.Field.Getter.Name).Call()))
-		}
-	}
-	if answers {
-		e.genMemberFunc(f)
+func (e *emitter) genGetter(f *jen.File, d *model.Decl, fn model.Func) {
+	g := fn.Getter
+	switch zero, spelled := e.zero(g.Type); {
+	case !g.Shared:
+		e.function(f, fn, "returns "+g.Field.Name+", or "+spelled+" if there is none.").Block(
+			jen.If(jen.Id("v").Op("==").Nil()).Block(jen.Return(zero)),
+			jen.Return(e.read(g)))
+	case d == e.Unknown:
+		e.function(f, fn, "decodes the member "+strconv.Quote(g.Field.JSON)+", or returns "+spelled+" if it cannot.").Block(
+			jen.Return(jen.Id("member").Types(e.typ(g.Type)).Call(jen.Id("v"), text(g.Field.JSON))))
+	default:
+		e.function(f, fn, "is "+g.Field.Getter.Name+" under the name that it has in a union.").Block(
+			jen.Return(jen.Id("v").Dot(g.Field.Getter.Name).Call()))
 	}
 }
 

@@ -17,13 +17,13 @@ func (e *emitter) rules() {
 			if c.Meaning != "" {
 				of = fmt.Sprintf("%s. It belongs to the rule %q.", c.Meaning, c.Rule)
 			}
-			switch t, value := c.Value.Type, e.value(c.Value); {
-			case t.Elem != nil:
-				value = e.typ(t).Add(value)
-				fallthrough
-			case t.Kind == model.Raw:
-				declare(f, c.Name+" returns "+of).Func().Id(c.Name).Params().Add(e.typ(t)).Block(jen.Return(value))
-			default:
+			value := e.value(c.Value)
+			if c.Value.Type.Elem != nil {
+				value = e.typ(c.Value.Type).Add(value)
+			}
+			if fn, isFunc := c.Func(); isFunc {
+				e.function(f, fn, "returns "+of).Block(jen.Return(value))
+			} else {
 				declare(f, c.Name+" is "+of).Const().Id(c.Name).Op("=").Add(value)
 			}
 		}

@@ -40,8 +40,7 @@ func (e *emitter) genStructChecker(f *jen.File, c *model.Checker) {
 	if len(checks) > 1 {
 		result = jen.Qual("cmp", "Or").Add(lines("(", ")", checks...))
 	}
-	declare(f, c.Decl.Name+" checks "+series(members, "and")+".").
-		Func().Id(c.Decl.Name).Params(jen.Id("v").Op("*").Add(e.decl(c.Decl))).Error().Block(jen.Return(result))
+	e.function(f, c.Func(), "checks "+series(members, "and")+".").Block(jen.Return(result))
 }
 
 // checksOf returns the codec.Check of a type, if it has one. The items of a
@@ -74,8 +73,7 @@ func (e *emitter) checksOf(t model.Type, strict bool) []jen.Code {
 
 func (e *emitter) genBoxChecker(f *jen.File, d *model.Decl) {
 	value := d.Fields[0]
-	declare(f, d.Name+" checks the value in it.").
-		Func().Id(d.Name).Params(jen.Id("v").Op("*").Add(e.decl(d))).Error().BlockFunc(func(g *jen.Group) {
+	e.function(f, d.Checker.Func(), "checks the value in it.").BlockFunc(func(g *jen.Group) {
 		if value.Nullable {
 			g.If(jen.Id("v").Dot(value.Name).Op("==").Nil()).Block(jen.Return(jen.Nil()))
 		}
@@ -85,11 +83,11 @@ func (e *emitter) genBoxChecker(f *jen.File, d *model.Decl) {
 
 func (e *emitter) genUnionChecker(f *jen.File, c *model.Checker) {
 	d := c.Decl
-	doc := d.Name + " checks the variant that v holds."
+	doc := "checks the variant that v holds."
 	if c.Tagged {
 		doc += " One that the contract did not have passes if its " + d.Discriminator + " is a string."
 	}
-	declare(f, doc).Func().Id(d.Name).Params(jen.Id("v").Add(e.decl(d))).Error().Block(
+	e.function(f, c.Func(), doc).Block(
 		jen.Switch(jen.Id("v").Op(":=").Id("v").Assert(jen.Type())).BlockFunc(func(g *jen.Group) {
 			g.Case(jen.Nil()).Block(jen.Return(e.codec("Lacking").Call(e.codec("Absent"))))
 			for _, v := range d.Variants {

@@ -21,13 +21,12 @@ func (e *emitter) wire() {
 			tolerant and loses nothing: what no field holds stays in Extra, and encoding writes it back.`,
 			"Package codec states the rules, and has the functions that tell absent from null.")
 	})
-	groupFiles := e.groupFiles()
 	byFile := map[string][]*model.Decl{}
 	for _, d := range e.Decls {
-		name := "shared"
+		name := model.SharedFile
 		ops := slices.Concat(d.SentBy, d.ReturnedBy)
 		if len(ops) > 0 && !slices.ContainsFunc(ops, func(op *model.Operation) bool { return op.Group != ops[0].Group }) {
-			name = groupFiles[ops[0].Group]
+			name = ops[0].Group.File
 		}
 		byFile[name] = append(byFile[name], d)
 	}
@@ -47,10 +46,17 @@ func (e *emitter) genDecl(f *jen.File, d *model.Decl) {
 		e.genEnum(f, d)
 	case model.Union:
 		e.genUnion(f, d)
+		return
 	case model.Defined:
 		declare(f, d.Name+" lets a union hold a value of type "+d.Underlying.String()+".").Type().Id(d.Name).Add(e.typ(d.Underlying))
 	default:
 		e.genStruct(f, d)
+	}
+	for _, fn := range d.Funcs() {
+		e.genFunc(f, d, fn)
+	}
+	if d == e.Unknown && d.Getters[0].Shared {
+		e.genMemberFunc(f)
 	}
 }
 
@@ -70,10 +76,8 @@ func (e *emitter) genStruct(f *jen.File, d *model.Decl) {
 			comment(g, "The members that have no field of their own.")
 			g.Id(d.Additional.Name).Add(e.typ(d.Additional.Type)).Id("`json:\"-\" wire:\"additional\"`")
 		}
-		g.Line().Id("Extra").Add(e.codec("Extra")).Id("`json:\"-\"`")
+		g.Line().Add(e.variable(model.ExtraField)).Id("`json:\"-\"`")
 	})
-	e.genGetters(f, d)
-	e.genJSONMethods(f, d)
 }
 
 // tagName matches the names that a json tag can spell.
@@ -117,44 +121,44 @@ func fieldTags(form model.Form, f *model.Field) string {
 	return "`" + joined + "`"
 }
 
-func (e *emitter) genJSONMethods(f *jen.File, d *model.Decl) {
-	declare(f, "MarshalJSON implements json.Marshaler.").
-		Func().Params(jen.Id("v").Id(d.Name)).Id("MarshalJSON").Params().Params(jen.Index().Byte(), jen.Error()).
-		Values(jen.Return(e.codec("Marshal").Call(jen.Op("&").Id("v"))))
-	declare(f, "UnmarshalJSON implements json.Unmarshaler.").
-		Func().Params(jen.Id("v").Op("*").Id(d.Name)).Id("UnmarshalJSON").Params(jen.Id("data").Index().Byte()).Error().
-		Values(jen.Return(e.codec("UnmarshalJSON").Call(jen.Id("data"), jen.Id("v"))))
+func (e *emitter) genFunc(f *jen.File, d *model.Decl, fn model.Func) {
+	switch {
+	case fn.Role == model.RoleGetter:
+		e.genGetter(f, d, fn)
+	case fn.Role == model.RoleValues:
+		names := make([]jen.Code, len(d.Values))
+		for i, v := range d.Values {
+			names[i] = jen.Id(v.Name)
+		}
+		values := jen.Values(names...)
+		if len(names) > 2 {
+			values = lines("{", "}", names...)
+		}
+		e.function(f, fn, "returns the values that the contract lists.").Block(jen.Return(e.typ(fn.Results[0]).Add(values)))
+	case fn.Name == "Known":
+		e.function(f, fn, "reports whether the contract lists v.").
+			Values(jen.Return(jen.Qual("slices", "Contains").Call(jen.Id(d.ValuesFunc).Call(), jen.Id("v"))))
+	case fn.Name == "MarshalJSON":
+		e.function(f, fn, "implements json.Marshaler.").Values(jen.Return(e.codec("Marshal").Call(jen.Op("&").Id("v"))))
+	case fn.Name == "UnmarshalJSON":
+		e.function(f, fn, "implements json.Unmarshaler.").Values(jen.Return(e.codec("UnmarshalJSON").Call(jen.Id("data"), jen.Id("v"))))
+	}
 }
 
 func (e *emitter) genEnum(f *jen.File, d *model.Decl) {
 	declare(f, declDoc(d)...).Type().Id(d.Name).Add(e.typ(d.Underlying))
-	var names []jen.Code
 	declare(f, "The values of "+d.Name+" in the contract. A server may send others.").Const().DefsFunc(func(g *jen.Group) {
 		for _, v := range d.Values {
 			g.Id(v.Name).Id(d.Name).Op("=").Add(literal(v.Literal))
-			names = append(names, jen.Id(v.Name))
 		}
 	})
-	values := jen.Values(names...)
-	if len(names) > 2 {
-		values = lines("{", "}", names...)
-	}
-	declare(f, d.ValuesFunc+" returns the values in the contract.").
-		Func().Id(d.ValuesFunc).Params().Index().Id(d.Name).Block(jen.Return(jen.Index().Id(d.Name).Add(values)))
-	declare(f, "Known reports whether the contract lists v.").
-		Func().Params(jen.Id("v").Id(d.Name)).Id("Known").Params().Bool().
-		Values(jen.Return(jen.Qual("slices", "Contains").Call(jen.Id(d.ValuesFunc).Call(), jen.Id("v"))))
-	if d.Component != "" {
-		e.genJSONMethods(f, d)
-	}
 }
 
 func (e *emitter) genUnion(f *jen.File, d *model.Decl) {
-	unknown := model.Type{Kind: model.Pointer, Elem: &model.Type{Kind: model.Named, Decl: e.Unknown}}
-	variants := append(slices.Clone(d.Variants), model.Variant{Type: unknown})
+	variants := e.Implementers(d)
 	var links []string
-	for _, v := range variants {
-		links = append(links, "["+v.Type.String()+"]")
+	for _, t := range variants {
+		links = append(links, "["+t.String()+"]")
 	}
 	holds := "It holds " + series(links, "or") + "."
 	if d.Discriminator != "" {
@@ -162,14 +166,14 @@ func (e *emitter) genUnion(f *jen.File, d *model.Decl) {
 	}
 	marker := "is" + d.Name
 	declare(f, sentences(declDoc(d)[0], holds)).Type().Id(d.Name).InterfaceFunc(func(g *jen.Group) {
-		for _, getter := range d.Getters {
-			g.Id(getter.Name).Params().Add(e.typ(getter.Type))
+		for _, fn := range d.Funcs() {
+			g.Add(e.signature(fn))
 		}
 		g.Id(marker).Params()
 	})
 	f.Line()
-	for _, v := range variants {
-		f.Func().Params(e.typ(v.Type)).Id(marker).Params().Block()
+	for _, t := range variants {
+		f.Func().Params(e.typ(t)).Id(marker).Params().Block()
 	}
 }
 

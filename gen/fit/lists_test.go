@@ -20,7 +20,7 @@ import (
 	"github.com/dfogen/dfogen"
 	"github.com/dfogen/dfogen/contract"
 	"github.com/dfogen/dfogen/gen/fit"
-	"github.com/dfogen/dfogen/gen/surface"
+	"github.com/dfogen/dfogen/gen/model"
 	"github.com/dfogen/dfogen/internal/edit"
 	"github.com/dfogen/dfogen/internal/gotypes"
 )
@@ -297,7 +297,7 @@ func (r *runtimeSource) symbolRows() (rows [][]string) {
 		if needed == "" {
 			text += " " + r.symbols[id].Type
 		}
-		for _, mentioned := range surface.Mentions(text) {
+		for _, mentioned := range model.Mentions(text) {
 			if !flows[mentioned][flow] {
 				use(mentioned, "", flow)
 			}
@@ -318,7 +318,7 @@ func (r *runtimeSource) symbolRows() (rows [][]string) {
 		return slices.IndexFunc(flowOrder, func(flow string) bool { return flows[id][flow] })
 	}
 	for id, s := range r.symbols {
-		if ends := surface.Mentions(id); s.Type == "variant" && flows[ends[0]] != nil && byName[ends[1]] {
+		if ends := model.Mentions(id); s.Type == "variant" && flows[ends[0]] != nil && byName[ends[1]] {
 			needs[id], flows[id] = "", map[string]bool{flowOrder[max(rank(ends[0]), rank(ends[1]))]: true}
 		}
 	}

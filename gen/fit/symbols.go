@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/dfogen/dfogen/gen/model"
-	"github.com/dfogen/dfogen/gen/surface"
 )
 
 // symbolList has a row for each generated symbol that the runtime uses: its ID,
@@ -27,7 +26,7 @@ const (
 
 // checkSymbols finds what would keep the kept flows from compiling. A type that is gone stands for its members too.
 func (r Report) checkSymbols(m *model.Model) (misfits []Misfit) {
-	symbols := surface.Of(m)
+	symbols := m.Symbols()
 	var uses []Misfit
 	needs, names := map[string]string{}, renames{}
 	for row := range rows(symbolList) {
@@ -47,7 +46,7 @@ func (r Report) checkSymbols(m *model.Model) (misfits []Misfit) {
 	}
 	gone := map[string]bool{}
 	for _, use := range uses {
-		owner, need, found := surface.Mentions(use.Symbol), names.apply(needs[use.Symbol]), symbols[names.apply(use.Symbol)]
+		owner, need, found := model.Mentions(use.Symbol), names.apply(needs[use.Symbol]), symbols[names.apply(use.Symbol)]
 		switch {
 		case owner != nil && gone[owner[0]]:
 			continue
@@ -63,7 +62,7 @@ func (r Report) checkSymbols(m *model.Model) (misfits []Misfit) {
 	return misfits
 }
 
-func givesText(getter *surface.Symbol, symbols surface.Surface) bool {
+func givesText(getter *model.Symbol, symbols model.Symbols) bool {
 	result := strings.TrimPrefix(getter.Type, "func() ")
 	return result == "string" || symbols[result] != nil && symbols[result].Type == "type string"
 }
@@ -72,16 +71,16 @@ func givesText(getter *surface.Symbol, symbols surface.Surface) bool {
 type renames map[string]string
 
 func (r renames) apply(text string) string {
-	return surface.Respell(text, func(id string) string { return cmp.Or(r[id], id) })
+	return model.Respell(text, func(id string) string { return cmp.Or(r[id], id) })
 }
 
 // learn takes the names of such types from a symbol whose type holds them, and reports whether it found any.
-func (r renames) learn(need string, found *surface.Symbol) (learnt bool) {
-	expected := surface.Mentions(need)
+func (r renames) learn(need string, found *model.Symbol) (learnt bool) {
+	expected := model.Mentions(need)
 	if found == nil || expected == nil {
 		return false
 	}
-	if given := surface.Mentions(found.Type); len(given) == len(expected) {
+	if given := model.Mentions(found.Type); len(given) == len(expected) {
 		for i, id := range given {
 			if name, free := r[expected[i]]; free && name == "" {
 				r[expected[i]], learnt = id, true

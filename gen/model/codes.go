@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/dfogen/dfogen/gen/load"
-	"github.com/dfogen/dfogen/gen/naming"
 )
 
 // Codes is package codes. Its maps take the contract's spelling to a constant's name.
@@ -68,19 +67,19 @@ func buildCodes(c *load.Contract) Codes {
 	}
 	classes = slices.DeleteFunc(classes, func(class string) bool { return class == load.ByStatus })
 
-	scope := naming.NewScope("Action", "Class", "Code", "GapKind", "RefusalClass", "StatusClass", "StatusRetryable")
+	scope := newScope("Action", "Class", "Code", "GapKind", "RefusalClass", "StatusClass", "StatusRetryable")
 	prefixed := func(prefix string) func(string) []string {
-		return func(name string) []string { return []string{prefix + naming.Suffix(name)} }
+		return func(name string) []string { return []string{prefix + nameSuffix(name)} }
 	}
 	return Codes{
 		Actions:  scope.ClaimAll(sortedKeys(load.ActionClasses), prefixed("Action")),
 		GapKinds: scope.ClaimAll(statedGapKinds, prefixed("Gap")),
 		Classes: scope.ClaimAll(classes, func(class string) []string {
 			short := strings.TrimSuffix(strings.TrimPrefix(class, "Dfo"), "Error")
-			return []string{"Class" + naming.Suffix(short), "Class" + naming.Suffix(class)}
+			return []string{"Class" + nameSuffix(short), "Class" + nameSuffix(class)}
 		}),
 		Codes: scope.ClaimAll(codes, func(code string) []string {
-			return []string{naming.Exported(code), "Code" + naming.Suffix(code)}
+			return []string{exportedName(code), "Code" + nameSuffix(code)}
 		}),
 	}
 }

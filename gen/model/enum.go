@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/dfogen/dfogen/gen/load"
-	"github.com/dfogen/dfogen/gen/naming"
 )
 
 var scalarKinds = map[string]Kind{"string": String, "integer": Int, "number": Float, "boolean": Bool}
@@ -109,7 +108,7 @@ func (b *builder) nameEnumValues() {
 			if d.Underlying.Kind == Float {
 				text = strings.Replace(text, ".", " point ", 1)
 			}
-			return []string{d.Name + naming.Suffix(text), d.Name + naming.Suffix(text) + "Value"}
+			return []string{d.Name + nameSuffix(text), d.Name + nameSuffix(text) + "Value"}
 		})
 		for i, v := range d.Values {
 			d.Values[i].Name = ids[v.Text]

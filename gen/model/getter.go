@@ -3,8 +3,6 @@ package model
 import (
 	"cmp"
 	"slices"
-
-	"github.com/dfogen/dfogen/gen/naming"
 )
 
 // Getter is a method that reads a field, and is safe on a nil pointer. Its
@@ -46,7 +44,7 @@ func (b *builder) structGetters(d *Decl) {
 	for i, f := range fields {
 		names[i] = f.Name
 	}
-	ids := naming.NewScope(names...).ClaimAll(names, func(name string) []string {
+	ids := newScope(names...).ClaimAll(names, func(name string) []string {
 		return []string{"Get" + name, "Get" + name + "Field"}
 	})
 	for _, f := range fields {
@@ -106,7 +104,7 @@ func (b *builder) unionGetters() {
 		return cmp.Or(cmp.Compare(x.Name, y.Name), rank(x)-rank(y), len(y.unions)-len(x.unions), cmp.Compare(x.key, y.key))
 	})
 
-	scope := naming.NewScope()
+	scope := newScope()
 	for _, d := range b.Decls {
 		for _, g := range d.Getters {
 			scope.Reserve(g.Name, g.Field.Name)

@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/dfogen/dfogen/gen/load"
-	"github.com/dfogen/dfogen/gen/naming"
 )
 
 // Model is all that the emitters write, and all that drift compares.
@@ -31,7 +30,7 @@ type Model struct {
 // builder holds the state of one [Build].
 type builder struct {
 	*Model
-	scope *naming.Scope // of package wire
+	scope *nameScope // of package wire
 
 	componentNames map[*load.Schema]string // the Go name of each component
 	shapes         map[*load.Schema]shape
@@ -48,7 +47,7 @@ type builder struct {
 func Build(c *load.Contract) *Model {
 	b := &builder{
 		Model:          &Model{Contract: c, Components: map[string]*Decl{}},
-		scope:          naming.NewScope(),
+		scope:          newScope(),
 		componentNames: map[*load.Schema]string{},
 		shapes:         map[*load.Schema]shape{},
 		open:           map[*load.Schema]int{},
@@ -66,6 +65,7 @@ func Build(c *load.Contract) *Model {
 	b.breakCycles()
 	b.getters()
 	b.pagers()
+	b.nameFiles()
 	b.markCarriers()
 	b.strict()
 	b.Codes = buildCodes(c)
@@ -78,7 +78,7 @@ func Build(c *load.Contract) *Model {
 func (b *builder) components() {
 	names := sortedKeys(b.Contract.Schemas)
 	ids := b.scope.ClaimAll(names, func(name string) []string {
-		return []string{naming.Schema(name), naming.Exported(name)}
+		return []string{schemaName(name), exportedName(name)}
 	})
 	for name, s := range b.Contract.Schemas {
 		b.componentNames[s] = ids[name]

@@ -5,7 +5,6 @@ import (
 	"strconv"
 
 	"github.com/dfogen/dfogen/gen/load"
-	"github.com/dfogen/dfogen/gen/naming"
 )
 
 // reservedFields are the names that every struct has for itself.
@@ -40,7 +39,7 @@ func otherMembers(s *load.Schema) *load.Schema {
 }
 
 func fieldWishes(name string) []string {
-	id := naming.Exported(name)
+	id := exportedName(name)
 	if slices.Contains(reservedFields, id) {
 		return []string{id + "Member"}
 	}
@@ -49,7 +48,7 @@ func fieldWishes(name string) []string {
 
 func (b *builder) fillStruct(d *Decl, s, others *load.Schema) {
 	members := sortedKeys(s.Properties)
-	scope := naming.NewScope(reservedFields...)
+	scope := newScope(reservedFields...)
 	ids := scope.ClaimAll(members, fieldWishes)
 	required := map[string]bool{}
 	for _, name := range s.Required {

@@ -10,13 +10,13 @@ import (
 	"strings"
 
 	"github.com/dfogen/dfogen/gen/load"
-	"github.com/dfogen/dfogen/gen/naming"
 )
 
 // Group is the operations of one tag.
 type Group struct {
 	Name        string // its field of api.Client
 	TypeName    string
+	File        string // in packages api and wire, without ".go"
 	Tag         string
 	Description string
 	Operations  []*Operation // by name
@@ -75,14 +75,14 @@ func (b *builder) operations() {
 		}
 		byTag[tag][op.Method+" "+op.Path] = op
 	}
-	scope := naming.NewScope("Client", "New", "Once", "Sender")
+	scope := newScope("Client", "New", "Once", "Sender")
 	tags := sortedKeys(byTag)
-	names := naming.NewScope().ClaimAll(tags, func(tag string) []string { return []string{naming.Exported(tag)} })
+	names := newScope().ClaimAll(tags, func(tag string) []string { return []string{exportedName(tag)} })
 	for _, tag := range tags {
 		g := &Group{Name: names[tag], TypeName: scope.Claim(names[tag] + "Service"), Tag: tag, Description: b.Contract.Tags[tag]}
 		ops := byTag[tag]
 		routes := sortedKeys(ops)
-		methods := naming.NewScope().ClaimAll(routes, func(route string) []string { return methodWishes(ops[route], tag) })
+		methods := newScope().ClaimAll(routes, func(route string) []string { return methodWishes(ops[route], tag) })
 		for _, route := range routes {
 			g.Operations = append(g.Operations, b.operation(ops[route], g, methods[route], scope))
 		}
@@ -105,18 +105,18 @@ func methodWishes(op *load.Operation, tag string) []string {
 	if id == "" {
 		id = method + " " + op.Path
 	}
-	words, prefix := naming.Words(id), naming.Words(tag)
+	words, prefix := Words(id), Words(tag)
 	if len(words) > len(prefix) && slices.EqualFunc(words[:len(prefix)], prefix, strings.EqualFold) {
 		id = strings.Join(words[len(prefix):], "_")
 	}
-	name := naming.Exported(id)
+	name := exportedName(id)
 	if slices.Contains(vetted, name) {
-		name = naming.Exported(method) + name
+		name = exportedName(method) + name
 	}
-	return []string{name, name + naming.Exported(method)}
+	return []string{name, name + exportedName(method)}
 }
 
-func (b *builder) operation(src *load.Operation, g *Group, name string, scope *naming.Scope) *Operation {
+func (b *builder) operation(src *load.Operation, g *Group, name string, scope *nameScope) *Operation {
 	op := &Operation{Source: src, Group: g, Name: name}
 	prefix := g.Name + name
 	declared := len(b.Decls)
@@ -141,18 +141,18 @@ func (b *builder) operation(src *load.Operation, g *Group, name string, scope *n
 var placeholder = regexp.MustCompile(`\{[^{}]*\}`)
 
 func (b *builder) pathParams(op *Operation, prefix string) {
-	locals := naming.NewScope(localNames...)
+	locals := newScope(localNames...)
 	op.Route = placeholder.ReplaceAllStringFunc(op.Source.Path, func(match string) string {
 		name := match[1 : len(match)-1]
 		p := &Param{Field: Field{JSON: name, Type: Type{Kind: String}, Required: true}}
 		if i := slices.IndexFunc(op.Source.Parameters, func(p load.Parameter) bool { return p.In == "path" && p.Name == name }); i >= 0 {
 			p.Source = op.Source.Parameters[i]
 			p.Schema = p.Source.Schema
-			if t := b.resolve(p.Schema, prefix+naming.Exported(name)).Type; t.Kind != Raw {
+			if t := b.resolve(p.Schema, prefix+exportedName(name)).Type; t.Kind != Raw {
 				p.Type = t
 			}
 		}
-		local := naming.Local(name)
+		local := localName(name)
 		if token.IsKeyword(local) {
 			local += "Value"
 		}
@@ -169,15 +169,15 @@ func (b *builder) pathParams(op *Operation, prefix string) {
 var ignoredHeaders = []string{"accept", "authorization", "content-type"}
 
 func (b *builder) params(op *Operation, prefix string) {
-	fields := naming.NewScope()
+	fields := newScope()
 	// In reverse, so that of a query parameter and a header of one name the former gets it.
 	for _, src := range slices.Backward(op.Source.Parameters) {
 		if src.In == "path" || src.In == "header" && slices.Contains(ignoredHeaders, strings.ToLower(src.Name)) {
 			continue
 		}
-		id := naming.Exported(src.Name)
+		id := exportedName(src.Name)
 		p := &Param{Source: src, Field: Field{
-			Name: fields.Claim(id, id+naming.Exported(src.In)), JSON: src.Name, Required: src.Required, Schema: src.Schema,
+			Name: fields.Claim(id, id+exportedName(src.In)), JSON: src.Name, Required: src.Required, Schema: src.Schema,
 		}}
 		b.typeField(&p.Field, prefix)
 		op.Params = append(op.Params, p)

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/dfogen/dfogen/gen/load"
-	"github.com/dfogen/dfogen/gen/naming"
 )
 
 // Payload is what a successful reply carries.
@@ -51,7 +50,7 @@ func (b *builder) outcomes(op *Operation, hint string) {
 		}
 		op.Outcomes = b.outcomesOf(fallback, 2, hint)
 	}
-	scope, fields := naming.NewScope("Reply", "Status", "Header"), map[string]string{}
+	scope, fields := newScope("Reply", "Status", "Header"), map[string]string{}
 	for _, o := range op.Outcomes {
 		key, wish := o.Type.String(), "Body"
 		switch {
@@ -118,7 +117,7 @@ func isCursor(p *Param) bool { return p.Source.In == "query" && p.JSON == "curso
 
 func (b *builder) pagers() {
 	for _, g := range b.Groups {
-		methods := naming.NewScope()
+		methods := newScope()
 		for _, op := range g.Operations {
 			methods.Claim(op.Name)
 		}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/dfogen/dfogen/gen/load"
-	"github.com/dfogen/dfogen/gen/naming"
 )
 
 // shape is the Go type of a schema's values, null aside.
@@ -167,7 +166,7 @@ func (b *builder) box(s *load.Schema, name string) *Decl {
 func (b *builder) itemOf(s *load.Schema, at site) Type {
 	b.nesting++
 	defer func() { b.nesting-- }()
-	return b.resolve(s, naming.Item(at.hint)).item()
+	return b.resolve(s, itemName(at.hint)).item()
 }
 
 // deref follows references, to no further than where they loop.

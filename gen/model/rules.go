@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/dfogen/dfogen/gen/load"
-	"github.com/dfogen/dfogen/gen/naming"
 )
 
 // Constant is one constant of a rule.
@@ -46,14 +45,14 @@ func buildRules(c *load.Contract) []Constant {
 			byID[id] = Constant{JSON: value, Meaning: byID[id].Meaning}
 		}
 	}
-	scope := naming.NewScope()
+	scope := newScope()
 	var all []Constant
 	for _, id := range slices.SortedFunc(maps.Keys(byID), func(a, b [2]string) int { return slices.Compare(a[:], b[:]) }) {
 		k := byID[id]
 		k.Rule, k.Key, k.Value = id[0], id[1], valueOf(k.JSON)
 		// The name does not repeat the rule's words: reading-order and reading_columns give ReadingOrderColumns.
-		ownWords := slices.DeleteFunc(naming.Words(k.Key), func(w string) bool { return slices.Contains(naming.Words(k.Rule), w) })
-		k.Name = scope.Claim(naming.Exported(k.Rule+" "+strings.Join(ownWords, " ")), naming.Exported(k.Rule+" "+k.Key))
+		ownWords := slices.DeleteFunc(Words(k.Key), func(w string) bool { return slices.Contains(Words(k.Rule), w) })
+		k.Name = scope.Claim(exportedName(k.Rule+" "+strings.Join(ownWords, " ")), exportedName(k.Rule+" "+k.Key))
 		all = append(all, k)
 	}
 	return all

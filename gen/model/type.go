@@ -25,18 +25,23 @@ const (
 	List
 	Array
 	Map
-	Named
+	Named // a type of package wire
+	Seq   // iter.Seq2[Elem, error]
+	Other // any other type, which only signatures have
 )
 
 // Type is a Go type where it is used.
 type Type struct {
 	Kind Kind
-	Elem *Type // of Opt, Pointer, List, Array and Map
-	Len  int   // of Array
-	Decl *Decl // of Named
+	Elem *Type  // of Opt, Pointer, List, Array, Map and Seq
+	Len  int    // of Array
+	Decl *Decl  // of Named
+	Name string // of Other, with its package, as in "rest.File"
 }
 
 func named(d *Decl) Type { return Type{Kind: Named, Decl: d} }
+
+func other(name string) Type { return Type{Kind: Other, Name: name} }
 
 func (t Type) in(kind Kind) Type { return Type{Kind: kind, Elem: &t} }
 
@@ -56,26 +61,48 @@ func (t Type) Base() *Decl {
 	return t.Decl
 }
 
+// Comparable reports whether == is defined on t. It is on no struct of package wire.
+func (t Type) Comparable() bool {
+	switch t.Kind {
+	case Raw, List, Map:
+		return false
+	case Opt, Array:
+		return t.Elem.Comparable()
+	}
+	return !t.IsStruct()
+}
+
 // String spells the type as package wire does.
-func (t Type) String() string {
+func (t Type) String() string { return t.spell("") }
+
+// Qualified spells the type as code outside the generated packages does.
+func (t Type) Qualified() string { return t.spell("wire.") }
+
+var scalarNames = [...]string{
+	Raw: "json.RawMessage", String: "string", Int: "int64", Float: "float64", Bool: "bool",
+	Date: "codec.Date", DateTime: "codec.DateTime", Nothing: "codec.Nothing",
+}
+
+func (t Type) spell(wire string) string {
 	switch t.Kind {
 	case Opt:
-		return fmt.Sprintf("codec.Opt[%s]", t.Elem)
+		return "codec.Opt[" + t.Elem.spell(wire) + "]"
 	case Pointer:
-		return "*" + t.Elem.String()
+		return "*" + t.Elem.spell(wire)
 	case List:
-		return "[]" + t.Elem.String()
+		return "[]" + t.Elem.spell(wire)
 	case Array:
-		return fmt.Sprintf("[%d]%s", t.Len, t.Elem)
+		return fmt.Sprintf("[%d]%s", t.Len, t.Elem.spell(wire))
 	case Map:
-		return "map[string]" + t.Elem.String()
+		return "map[string]" + t.Elem.spell(wire)
+	case Seq:
+		return "iter.Seq2[" + t.Elem.spell(wire) + ", error]"
 	case Named:
-		return t.Decl.Name
+		return wire + t.Decl.Name
+	case Other:
+		return t.Name
 	}
-	return [...]string{
-		Raw: "json.RawMessage", String: "string", Int: "int64", Float: "float64", Bool: "bool",
-		Date: "codec.Date", DateTime: "codec.DateTime", Nothing: "codec.Nothing",
-	}[t.Kind]
+	return scalarNames[t.Kind]
 }
 
 // Form is the sort of declaration that a schema gets.
@@ -142,6 +169,15 @@ type EnumValue struct {
 type Variant struct {
 	Type Type     // Named, or a Pointer to it
 	Tags []string // the values of the discriminator that select it
+}
+
+// Implementers returns every type that a union can hold: its variants, and last the unknown one.
+func (m *Model) Implementers(union *Decl) []Type {
+	types := make([]Type, 0, len(union.Variants)+1)
+	for _, v := range union.Variants {
+		types = append(types, v.Type)
+	}
+	return append(types, named(m.Unknown).in(Pointer))
 }
 
 // Field returns the field for a member, or nil.

@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/dfogen/dfogen/gen/load"
-	"github.com/dfogen/dfogen/gen/naming"
 )
 
 // variants returns the type of each leaf of a union. They take their names in
@@ -53,14 +52,14 @@ func variantHint(s *load.Schema) string {
 	members := sortedKeys(s.Properties)
 	for _, name := range members {
 		if values := literals(s.Properties[name], String); len(values) == 1 {
-			return naming.Suffix(values[0].Text)
+			return nameSuffix(values[0].Text)
 		}
 	}
 	switch {
 	case len(listed(s)) > 0:
 		return "Enum"
 	case len(members) > 0:
-		return "With" + naming.Suffix(slices.Concat(s.Required, members)[0])
+		return "With" + nameSuffix(slices.Concat(s.Required, members)[0])
 	case len(s.PrefixItems) > 0:
 		return "Tuple"
 	case typeOf(s) == "array":

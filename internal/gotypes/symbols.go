@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// Symbol is an exported symbol, with its type spelled as package surface spells it.
+// Symbol is an exported symbol, with its type spelled as a model.Symbol spells it.
 type Symbol struct {
 	Type   string
 	Object types.Object // nil for a variant and for comparability

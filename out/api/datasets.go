@@ -112,8 +112,9 @@ func (s *DatasetsService) GetDescriptionValues(ctx context.Context, id string, c
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
 
-// GetDescriptionValuesPages yields each page of [DatasetsService.GetDescriptionValues], from
-// params.Cursor on. It ends after an error, and a cursor that comes twice is one.
+// GetDescriptionValuesPages yields each page of [DatasetsService.GetDescriptionValues], starting at
+// params.Cursor. Iteration stops at the first error. If the server repeats a cursor, it yields
+// contract_violation.
 func (s *DatasetsService) GetDescriptionValuesPages(ctx context.Context, id string, contentVersion string, params DatasetsGetDescriptionValuesParams) iter.Seq2[*wire.DescriptionValuesPage, error] {
 	return rest.Pages(ctx, s.client, params.Cursor,
 		func(page *wire.DescriptionValuesPage) *codec.Opt[string] { return &page.NextCursor },
@@ -226,8 +227,8 @@ func (s *DatasetsService) ListVersions(ctx context.Context, id string, params Da
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
 
-// ListVersionsPages yields each page of [DatasetsService.ListVersions], from params.Cursor on. It
-// ends after an error, and a cursor that comes twice is one.
+// ListVersionsPages yields each page of [DatasetsService.ListVersions], starting at params.Cursor.
+// Iteration stops at the first error. If the server repeats a cursor, it yields contract_violation.
 func (s *DatasetsService) ListVersionsPages(ctx context.Context, id string, params DatasetsListVersionsParams) iter.Seq2[*wire.DatasetVersionsPage, error] {
 	return rest.Pages(ctx, s.client, params.Cursor,
 		func(page *wire.DatasetVersionsPage) *codec.Opt[string] { return &page.NextCursor },

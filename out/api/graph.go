@@ -170,8 +170,8 @@ func (s *GraphService) ListMembers(ctx context.Context, dcid string, params Grap
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
 
-// ListMembersPages yields each page of [GraphService.ListMembers], from params.Cursor on. It ends
-// after an error, and a cursor that comes twice is one.
+// ListMembersPages yields each page of [GraphService.ListMembers], starting at params.Cursor.
+// Iteration stops at the first error. If the server repeats a cursor, it yields contract_violation.
 func (s *GraphService) ListMembersPages(ctx context.Context, dcid string, params GraphListMembersParams) iter.Seq2[*wire.MembersPage, error] {
 	return rest.Pages(ctx, s.client, params.Cursor,
 		func(page *wire.MembersPage) *codec.Opt[string] { return &page.NextCursor },

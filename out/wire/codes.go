@@ -140,7 +140,7 @@ const (
 	CodeRegistryEntryClassificationWarning CodeRegistryEntryClassification = "warning"
 )
 
-// CodeRegistryEntryClassificationValues returns the values in the contract.
+// CodeRegistryEntryClassificationValues returns the values that the contract lists.
 func CodeRegistryEntryClassificationValues() []CodeRegistryEntryClassification {
 	return []CodeRegistryEntryClassification{CodeRegistryEntryClassificationRefusal, CodeRegistryEntryClassificationWarning}
 }
@@ -159,7 +159,7 @@ const (
 	CodeRegistryEntryLifecycleRetired CodeRegistryEntryLifecycle = "retired"
 )
 
-// CodeRegistryEntryLifecycleValues returns the values in the contract.
+// CodeRegistryEntryLifecycleValues returns the values that the contract lists.
 func CodeRegistryEntryLifecycleValues() []CodeRegistryEntryLifecycle {
 	return []CodeRegistryEntryLifecycle{CodeRegistryEntryLifecycleActive, CodeRegistryEntryLifecycleRetired}
 }

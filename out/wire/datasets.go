@@ -300,7 +300,7 @@ const (
 	AnalysisRequestRollingTree AnalysisRequestRolling = "tree"
 )
 
-// AnalysisRequestRollingValues returns the values in the contract.
+// AnalysisRequestRollingValues returns the values that the contract lists.
 func AnalysisRequestRollingValues() []AnalysisRequestRolling {
 	return []AnalysisRequestRolling{AnalysisRequestRollingTree}
 }
@@ -465,7 +465,7 @@ const (
 	AnalysisVerifiedOutcomeRootsUnavailable AnalysisVerifiedOutcome = "roots_unavailable"
 )
 
-// AnalysisVerifiedOutcomeValues returns the values in the contract.
+// AnalysisVerifiedOutcomeValues returns the values that the contract lists.
 func AnalysisVerifiedOutcomeValues() []AnalysisVerifiedOutcome {
 	return []AnalysisVerifiedOutcome{
 		AnalysisVerifiedOutcomeSame,
@@ -1105,7 +1105,7 @@ const (
 	CitedDataCommonsIDUNSystem CitedDataCommonsID = "un_system"
 )
 
-// CitedDataCommonsIDValues returns the values in the contract.
+// CitedDataCommonsIDValues returns the values that the contract lists.
 func CitedDataCommonsIDValues() []CitedDataCommonsID {
 	return []CitedDataCommonsID{
 		CitedDataCommonsIDDFO,
@@ -1716,7 +1716,7 @@ const (
 	DatasetVersionRenderingNotRecorded        DatasetVersionRendering = "not_recorded"
 )
 
-// DatasetVersionRenderingValues returns the values in the contract.
+// DatasetVersionRenderingValues returns the values that the contract lists.
 func DatasetVersionRenderingValues() []DatasetVersionRendering {
 	return []DatasetVersionRendering{
 		DatasetVersionRenderingPlain,
@@ -2130,7 +2130,7 @@ const (
 	DatasetsGetDerivedFileFormatParquet DatasetsGetDerivedFileFormat = "parquet"
 )
 
-// DatasetsGetDerivedFileFormatValues returns the values in the contract.
+// DatasetsGetDerivedFileFormatValues returns the values that the contract lists.
 func DatasetsGetDerivedFileFormatValues() []DatasetsGetDerivedFileFormat {
 	return []DatasetsGetDerivedFileFormat{
 		DatasetsGetDerivedFileFormatCSV,
@@ -2152,7 +2152,7 @@ const (
 	DatasetsGetDerivedFileLayoutFrame DatasetsGetDerivedFileLayout = "frame"
 )
 
-// DatasetsGetDerivedFileLayoutValues returns the values in the contract.
+// DatasetsGetDerivedFileLayoutValues returns the values that the contract lists.
 func DatasetsGetDerivedFileLayoutValues() []DatasetsGetDerivedFileLayout {
 	return []DatasetsGetDerivedFileLayout{DatasetsGetDerivedFileLayoutFrame}
 }
@@ -2435,7 +2435,7 @@ const (
 	DatasetsGetVersionFileFormatParquet DatasetsGetVersionFileFormat = "parquet"
 )
 
-// DatasetsGetVersionFileFormatValues returns the values in the contract.
+// DatasetsGetVersionFileFormatValues returns the values that the contract lists.
 func DatasetsGetVersionFileFormatValues() []DatasetsGetVersionFileFormat {
 	return []DatasetsGetVersionFileFormat{
 		DatasetsGetVersionFileFormatCSV,
@@ -2457,7 +2457,7 @@ const (
 	DatasetsGetVersionFileLayoutFrame DatasetsGetVersionFileLayout = "frame"
 )
 
-// DatasetsGetVersionFileLayoutValues returns the values in the contract.
+// DatasetsGetVersionFileLayoutValues returns the values that the contract lists.
 func DatasetsGetVersionFileLayoutValues() []DatasetsGetVersionFileLayout {
 	return []DatasetsGetVersionFileLayout{DatasetsGetVersionFileLayoutFrame}
 }
@@ -3312,7 +3312,7 @@ const (
 	ExportFormatParquet ExportFormat = "parquet"
 )
 
-// ExportFormatValues returns the values in the contract.
+// ExportFormatValues returns the values that the contract lists.
 func ExportFormatValues() []ExportFormat {
 	return []ExportFormat{
 		ExportFormatCSV,
@@ -3920,7 +3920,7 @@ const (
 	IncludedSummary  Included = "summary"
 )
 
-// IncludedValues returns the values in the contract.
+// IncludedValues returns the values that the contract lists.
 func IncludedValues() []Included {
 	return []Included{IncludedManifest, IncludedSummary}
 }
@@ -3951,7 +3951,7 @@ const (
 	LatestValueEnumStored LatestValueEnum = "stored"
 )
 
-// LatestValueEnumValues returns the values in the contract.
+// LatestValueEnumValues returns the values that the contract lists.
 func LatestValueEnumValues() []LatestValueEnum {
 	return []LatestValueEnum{LatestValueEnumStored}
 }
@@ -4021,7 +4021,7 @@ const (
 	LeftOutOfPooledEntities LeftOutOf = "pooled_entities"
 )
 
-// LeftOutOfValues returns the values in the contract.
+// LeftOutOfValues returns the values that the contract lists.
 func LeftOutOfValues() []LeftOutOf {
 	return []LeftOutOf{
 		LeftOutOfEntities,
@@ -4380,7 +4380,7 @@ const (
 	MintOptionsEnrichmentDefault MintOptionsEnrichment = "default"
 )
 
-// MintOptionsEnrichmentValues returns the values in the contract.
+// MintOptionsEnrichmentValues returns the values that the contract lists.
 func MintOptionsEnrichmentValues() []MintOptionsEnrichment {
 	return []MintOptionsEnrichment{MintOptionsEnrichmentDefault}
 }
@@ -4398,7 +4398,7 @@ const (
 	MintOptionsFormatParquet MintOptionsFormat = "parquet"
 )
 
-// MintOptionsFormatValues returns the values in the contract.
+// MintOptionsFormatValues returns the values that the contract lists.
 func MintOptionsFormatValues() []MintOptionsFormat {
 	return []MintOptionsFormat{
 		MintOptionsFormatCSV,
@@ -4418,7 +4418,7 @@ const (
 	MintOptionsLayoutFrame MintOptionsLayout = "frame"
 )
 
-// MintOptionsLayoutValues returns the values in the contract.
+// MintOptionsLayoutValues returns the values that the contract lists.
 func MintOptionsLayoutValues() []MintOptionsLayout {
 	return []MintOptionsLayout{MintOptionsLayoutFrame}
 }
@@ -4588,7 +4588,7 @@ const (
 	OperationEnvelopeStatusFailed  OperationEnvelopeStatus = "failed"
 )
 
-// OperationEnvelopeStatusValues returns the values in the contract.
+// OperationEnvelopeStatusValues returns the values that the contract lists.
 func OperationEnvelopeStatusValues() []OperationEnvelopeStatus {
 	return []OperationEnvelopeStatus{
 		OperationEnvelopeStatusPending,
@@ -5629,7 +5629,7 @@ const (
 	RecipeDroppedSeriesSideOther RecipeDroppedSeriesSide = "other"
 )
 
-// RecipeDroppedSeriesSideValues returns the values in the contract.
+// RecipeDroppedSeriesSideValues returns the values that the contract lists.
 func RecipeDroppedSeriesSideValues() []RecipeDroppedSeriesSide {
 	return []RecipeDroppedSeriesSide{RecipeDroppedSeriesSideData, RecipeDroppedSeriesSideOther}
 }
@@ -5846,7 +5846,7 @@ const (
 	RefFormatVersion2 RefFormatVersion = 2
 )
 
-// RefFormatVersionValues returns the values in the contract.
+// RefFormatVersionValues returns the values that the contract lists.
 func RefFormatVersionValues() []RefFormatVersion {
 	return []RefFormatVersion{RefFormatVersion1, RefFormatVersion2}
 }
@@ -6158,7 +6158,7 @@ const (
 	ResolvedRootBodyFreshnessStale   ResolvedRootBodyFreshness = "stale"
 )
 
-// ResolvedRootBodyFreshnessValues returns the values in the contract.
+// ResolvedRootBodyFreshnessValues returns the values that the contract lists.
 func ResolvedRootBodyFreshnessValues() []ResolvedRootBodyFreshness {
 	return []ResolvedRootBodyFreshness{
 		ResolvedRootBodyFreshnessCurrent,
@@ -6464,7 +6464,7 @@ const (
 	SimpleUnitDeflationBasisNational  SimpleUnitDeflationBasis = "national"
 )
 
-// SimpleUnitDeflationBasisValues returns the values in the contract.
+// SimpleUnitDeflationBasisValues returns the values that the contract lists.
 func SimpleUnitDeflationBasisValues() []SimpleUnitDeflationBasis {
 	return []SimpleUnitDeflationBasis{
 		SimpleUnitDeflationBasisDonor,
@@ -6487,7 +6487,7 @@ const (
 	SimpleUnitPricesConstant SimpleUnitPrices = "constant"
 )
 
-// SimpleUnitPricesValues returns the values in the contract.
+// SimpleUnitPricesValues returns the values that the contract lists.
 func SimpleUnitPricesValues() []SimpleUnitPrices {
 	return []SimpleUnitPrices{SimpleUnitPricesCurrent, SimpleUnitPricesConstant}
 }
@@ -7262,7 +7262,7 @@ const (
 	UnitCurrencyRoleRoleObservationAbout UnitCurrencyRoleRole = "observationAbout"
 )
 
-// UnitCurrencyRoleRoleValues returns the values in the contract.
+// UnitCurrencyRoleRoleValues returns the values that the contract lists.
 func UnitCurrencyRoleRoleValues() []UnitCurrencyRoleRole {
 	return []UnitCurrencyRoleRole{
 		UnitCurrencyRoleRoleOrigin,
@@ -7405,7 +7405,7 @@ const (
 	VerbQuotientOf Verb = "quotient_of"
 )
 
-// VerbValues returns the values in the contract.
+// VerbValues returns the values that the contract lists.
 func VerbValues() []Verb {
 	return []Verb{
 		VerbAggregate,

@@ -504,7 +504,7 @@ const (
 	ChangeEntryKindSecurity   ChangeEntryKind = "security"
 )
 
-// ChangeEntryKindValues returns the values in the contract.
+// ChangeEntryKindValues returns the values that the contract lists.
 func ChangeEntryKindValues() []ChangeEntryKind {
 	return []ChangeEntryKind{
 		ChangeEntryKindAdded,
@@ -827,7 +827,7 @@ const (
 	CodeSystemDeclarationsAbsentReadingAggregate   CodeSystemDeclarationsAbsentReading = "aggregate"
 )
 
-// CodeSystemDeclarationsAbsentReadingValues returns the values in the contract.
+// CodeSystemDeclarationsAbsentReadingValues returns the values that the contract lists.
 func CodeSystemDeclarationsAbsentReadingValues() []CodeSystemDeclarationsAbsentReading {
 	return []CodeSystemDeclarationsAbsentReading{CodeSystemDeclarationsAbsentReadingNotDeclared, CodeSystemDeclarationsAbsentReadingAggregate}
 }
@@ -1535,7 +1535,7 @@ const (
 	DeclaredByUNSystem DeclaredBy = "un_system"
 )
 
-// DeclaredByValues returns the values in the contract.
+// DeclaredByValues returns the values that the contract lists.
 func DeclaredByValues() []DeclaredBy {
 	return []DeclaredBy{
 		DeclaredByDFO,
@@ -1633,7 +1633,7 @@ const (
 	DocumentErrorEntryMemberDataNotes              DocumentErrorEntryMember = "data_notes"
 )
 
-// DocumentErrorEntryMemberValues returns the values in the contract.
+// DocumentErrorEntryMemberValues returns the values that the contract lists.
 func DocumentErrorEntryMemberValues() []DocumentErrorEntryMember {
 	return []DocumentErrorEntryMember{
 		DocumentErrorEntryMemberTransformationLog,
@@ -1676,7 +1676,7 @@ const (
 	DocumentErrorEntryReasonConflictingValues          DocumentErrorEntryReason = "conflicting_values"
 )
 
-// DocumentErrorEntryReasonValues returns the values in the contract.
+// DocumentErrorEntryReasonValues returns the values that the contract lists.
 func DocumentErrorEntryReasonValues() []DocumentErrorEntryReason {
 	return []DocumentErrorEntryReason{
 		DocumentErrorEntryReasonUndecodable,
@@ -1827,7 +1827,7 @@ const (
 	EntityRefKindOther            EntityRefKind = "other"
 )
 
-// EntityRefKindValues returns the values in the contract.
+// EntityRefKindValues returns the values that the contract lists.
 func EntityRefKindValues() []EntityRefKind {
 	return []EntityRefKind{
 		EntityRefKindCountry,
@@ -1891,7 +1891,7 @@ const (
 	ExclusionReasonSupersededByUNSystem ExclusionReason = "superseded_by_un_system"
 )
 
-// ExclusionReasonValues returns the values in the contract.
+// ExclusionReasonValues returns the values that the contract lists.
 func ExclusionReasonValues() []ExclusionReason {
 	return []ExclusionReason{ExclusionReasonSupersededByDFO, ExclusionReasonSupersededByUNSystem}
 }
@@ -2184,7 +2184,7 @@ const (
 	GraphCapabilitiesKindOther            GraphCapabilitiesKind = "other"
 )
 
-// GraphCapabilitiesKindValues returns the values in the contract.
+// GraphCapabilitiesKindValues returns the values that the contract lists.
 func GraphCapabilitiesKindValues() []GraphCapabilitiesKind {
 	return []GraphCapabilitiesKind{
 		GraphCapabilitiesKindCountry,
@@ -2232,7 +2232,7 @@ const (
 	GraphCapabilitiesResolveKindOther            GraphCapabilitiesResolveKind = "other"
 )
 
-// GraphCapabilitiesResolveKindValues returns the values in the contract.
+// GraphCapabilitiesResolveKindValues returns the values that the contract lists.
 func GraphCapabilitiesResolveKindValues() []GraphCapabilitiesResolveKind {
 	return []GraphCapabilitiesResolveKind{
 		GraphCapabilitiesResolveKindCountry,
@@ -2425,7 +2425,7 @@ const (
 	GraphDataCommonsRefIDUNSystem GraphDataCommonsRefID = "un_system"
 )
 
-// GraphDataCommonsRefIDValues returns the values in the contract.
+// GraphDataCommonsRefIDValues returns the values that the contract lists.
 func GraphDataCommonsRefIDValues() []GraphDataCommonsRefID {
 	return []GraphDataCommonsRefID{
 		GraphDataCommonsRefIDDFO,
@@ -2516,7 +2516,7 @@ const (
 	GraphListMembersRelationFacets    GraphListMembersRelation = "facets"
 )
 
-// GraphListMembersRelationValues returns the values in the contract.
+// GraphListMembersRelationValues returns the values that the contract lists.
 func GraphListMembersRelationValues() []GraphListMembersRelation {
 	return []GraphListMembersRelation{
 		GraphListMembersRelationCodes,
@@ -2597,7 +2597,7 @@ const (
 	GraphResolveRequestExpandItemMembers GraphResolveRequestExpandItem = "members"
 )
 
-// GraphResolveRequestExpandItemValues returns the values in the contract.
+// GraphResolveRequestExpandItemValues returns the values that the contract lists.
 func GraphResolveRequestExpandItemValues() []GraphResolveRequestExpandItem {
 	return []GraphResolveRequestExpandItem{GraphResolveRequestExpandItemMembers}
 }
@@ -2624,7 +2624,7 @@ const (
 	GraphResolveRequestKindOther            GraphResolveRequestKind = "other"
 )
 
-// GraphResolveRequestKindValues returns the values in the contract.
+// GraphResolveRequestKindValues returns the values that the contract lists.
 func GraphResolveRequestKindValues() []GraphResolveRequestKind {
 	return []GraphResolveRequestKind{
 		GraphResolveRequestKindCountry,
@@ -2779,7 +2779,7 @@ const (
 	MatchedAsCode  MatchedAs = "code"
 )
 
-// MatchedAsValues returns the values in the contract.
+// MatchedAsValues returns the values that the contract lists.
 func MatchedAsValues() []MatchedAs {
 	return []MatchedAs{
 		MatchedAsName,
@@ -2970,7 +2970,7 @@ const (
 	MembersPageRelationFacets    MembersPageRelation = "facets"
 )
 
-// MembersPageRelationValues returns the values in the contract.
+// MembersPageRelationValues returns the values that the contract lists.
 func MembersPageRelationValues() []MembersPageRelation {
 	return []MembersPageRelation{
 		MembersPageRelationCodes,
@@ -3588,7 +3588,7 @@ const (
 	PriceBasisWordsPricesConstant PriceBasisWordsPrices = "constant"
 )
 
-// PriceBasisWordsPricesValues returns the values in the contract.
+// PriceBasisWordsPricesValues returns the values that the contract lists.
 func PriceBasisWordsPricesValues() []PriceBasisWordsPrices {
 	return []PriceBasisWordsPrices{PriceBasisWordsPricesCurrent, PriceBasisWordsPricesConstant}
 }
@@ -3609,7 +3609,7 @@ const (
 	ProjectionInstitutions Projection = "institutions"
 )
 
-// ProjectionValues returns the values in the contract.
+// ProjectionValues returns the values that the contract lists.
 func ProjectionValues() []Projection {
 	return []Projection{
 		ProjectionCountries,
@@ -4011,7 +4011,7 @@ const (
 	ResolveResultReadingEntity  ResolveResultReading = "entity"
 )
 
-// ResolveResultReadingValues returns the values in the contract.
+// ResolveResultReadingValues returns the values that the contract lists.
 func ResolveResultReadingValues() []ResolveResultReading {
 	return []ResolveResultReading{ResolveResultReadingMembers, ResolveResultReadingEntity}
 }
@@ -4030,7 +4030,7 @@ const (
 	ResolveResultStatusNotHeld   ResolveResultStatus = "not_held"
 )
 
-// ResolveResultStatusValues returns the values in the contract.
+// ResolveResultStatusValues returns the values that the contract lists.
 func ResolveResultStatusValues() []ResolveResultStatus {
 	return []ResolveResultStatus{
 		ResolveResultStatusResolved,
@@ -4510,7 +4510,7 @@ const (
 	SchemaFindingCodeDefinitionDiffers     SchemaFindingCode = "definition_differs"
 )
 
-// SchemaFindingCodeValues returns the values in the contract.
+// SchemaFindingCodeValues returns the values that the contract lists.
 func SchemaFindingCodeValues() []SchemaFindingCode {
 	return []SchemaFindingCode{
 		SchemaFindingCodeNodeNotHeld,
@@ -4546,7 +4546,7 @@ const (
 	SchemaFindingFieldObservationProperties  SchemaFindingField = "observation_properties"
 )
 
-// SchemaFindingFieldValues returns the values in the contract.
+// SchemaFindingFieldValues returns the values that the contract lists.
 func SchemaFindingFieldValues() []SchemaFindingField {
 	return []SchemaFindingField{
 		SchemaFindingFieldDCID,
@@ -4585,7 +4585,7 @@ const (
 	SchemaFindingSeverityWarning SchemaFindingSeverity = "warning"
 )
 
-// SchemaFindingSeverityValues returns the values in the contract.
+// SchemaFindingSeverityValues returns the values that the contract lists.
 func SchemaFindingSeverityValues() []SchemaFindingSeverity {
 	return []SchemaFindingSeverity{SchemaFindingSeverityError, SchemaFindingSeverityWarning}
 }
@@ -4602,7 +4602,7 @@ const (
 	SchemaFindingSubjectValue    SchemaFindingSubject = "value"
 )
 
-// SchemaFindingSubjectValues returns the values in the contract.
+// SchemaFindingSubjectValues returns the values that the contract lists.
 func SchemaFindingSubjectValues() []SchemaFindingSubject {
 	return []SchemaFindingSubject{SchemaFindingSubjectProperty, SchemaFindingSubjectValue}
 }
@@ -5180,7 +5180,7 @@ const (
 	SchemaTermTypeProperty SchemaTermType = "Property"
 )
 
-// SchemaTermTypeValues returns the values in the contract.
+// SchemaTermTypeValues returns the values that the contract lists.
 func SchemaTermTypeValues() []SchemaTermType {
 	return []SchemaTermType{SchemaTermTypeClass, SchemaTermTypeProperty}
 }
@@ -5311,7 +5311,7 @@ const (
 	SearchSourceLabels   SearchSource = "labels"
 )
 
-// SearchSourceValues returns the values in the contract.
+// SearchSourceValues returns the values that the contract lists.
 func SearchSourceValues() []SearchSource {
 	return []SearchSource{
 		SearchSourceDCID,
@@ -5342,7 +5342,7 @@ const (
 	SearchViaIndicator SearchVia = "indicator"
 )
 
-// SearchViaValues returns the values in the contract.
+// SearchViaValues returns the values that the contract lists.
 func SearchViaValues() []SearchVia {
 	return []SearchVia{
 		SearchViaDCID,
@@ -6513,7 +6513,7 @@ const (
 	UnitKindNone            UnitKind = "none"
 )
 
-// UnitKindValues returns the values in the contract.
+// UnitKindValues returns the values that the contract lists.
 func UnitKindValues() []UnitKind {
 	return []UnitKind{
 		UnitKindCurrency,

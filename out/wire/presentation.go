@@ -357,7 +357,7 @@ const (
 	ConvertedUnitModelDeflationBasisNational  ConvertedUnitModelDeflationBasis = "national"
 )
 
-// ConvertedUnitModelDeflationBasisValues returns the values in the contract.
+// ConvertedUnitModelDeflationBasisValues returns the values that the contract lists.
 func ConvertedUnitModelDeflationBasisValues() []ConvertedUnitModelDeflationBasis {
 	return []ConvertedUnitModelDeflationBasis{
 		ConvertedUnitModelDeflationBasisDonor,
@@ -380,7 +380,7 @@ const (
 	ConvertedUnitModelPricesConstant ConvertedUnitModelPrices = "constant"
 )
 
-// ConvertedUnitModelPricesValues returns the values in the contract.
+// ConvertedUnitModelPricesValues returns the values that the contract lists.
 func ConvertedUnitModelPricesValues() []ConvertedUnitModelPrices {
 	return []ConvertedUnitModelPrices{ConvertedUnitModelPricesCurrent, ConvertedUnitModelPricesConstant}
 }
@@ -662,7 +662,7 @@ const (
 	CreateShareBodyKindConversation CreateShareBodyKind = "conversation"
 )
 
-// CreateShareBodyKindValues returns the values in the contract.
+// CreateShareBodyKindValues returns the values that the contract lists.
 func CreateShareBodyKindValues() []CreateShareBodyKind {
 	return []CreateShareBodyKind{
 		CreateShareBodyKindCard,
@@ -902,7 +902,7 @@ const (
 	FactSummaryOrderModelDirectionDescending FactSummaryOrderModelDirection = "descending"
 )
 
-// FactSummaryOrderModelDirectionValues returns the values in the contract.
+// FactSummaryOrderModelDirectionValues returns the values that the contract lists.
 func FactSummaryOrderModelDirectionValues() []FactSummaryOrderModelDirection {
 	return []FactSummaryOrderModelDirection{FactSummaryOrderModelDirectionAscending, FactSummaryOrderModelDirectionDescending}
 }
@@ -1444,7 +1444,7 @@ const (
 	PresentationReadComponentDataFormatParquet PresentationReadComponentDataFormat = "parquet"
 )
 
-// PresentationReadComponentDataFormatValues returns the values in the contract.
+// PresentationReadComponentDataFormatValues returns the values that the contract lists.
 func PresentationReadComponentDataFormatValues() []PresentationReadComponentDataFormat {
 	return []PresentationReadComponentDataFormat{
 		PresentationReadComponentDataFormatCSV,
@@ -1470,7 +1470,7 @@ const (
 	PresentationReadRenderedComponentDataFormatParquet PresentationReadRenderedComponentDataFormat = "parquet"
 )
 
-// PresentationReadRenderedComponentDataFormatValues returns the values in the contract.
+// PresentationReadRenderedComponentDataFormatValues returns the values that the contract lists.
 func PresentationReadRenderedComponentDataFormatValues() []PresentationReadRenderedComponentDataFormat {
 	return []PresentationReadRenderedComponentDataFormat{
 		PresentationReadRenderedComponentDataFormatCSV,
@@ -1890,7 +1890,7 @@ const (
 	ShareImportKindConversation ShareImportKind = "conversation"
 )
 
-// ShareImportKindValues returns the values in the contract.
+// ShareImportKindValues returns the values that the contract lists.
 func ShareImportKindValues() []ShareImportKind {
 	return []ShareImportKind{
 		ShareImportKindCard,
@@ -1912,7 +1912,7 @@ const (
 	ShareImportModeSnapshot ShareImportMode = "snapshot"
 )
 
-// ShareImportModeValues returns the values in the contract.
+// ShareImportModeValues returns the values that the contract lists.
 func ShareImportModeValues() []ShareImportMode {
 	return []ShareImportMode{ShareImportModeLive, ShareImportModeSnapshot}
 }
@@ -2045,7 +2045,7 @@ const (
 	ShareReadResponseKindConversation ShareReadResponseKind = "conversation"
 )
 
-// ShareReadResponseKindValues returns the values in the contract.
+// ShareReadResponseKindValues returns the values that the contract lists.
 func ShareReadResponseKindValues() []ShareReadResponseKind {
 	return []ShareReadResponseKind{
 		ShareReadResponseKindCard,
@@ -2067,7 +2067,7 @@ const (
 	ShareReadResponseModeSnapshot ShareReadResponseMode = "snapshot"
 )
 
-// ShareReadResponseModeValues returns the values in the contract.
+// ShareReadResponseModeValues returns the values that the contract lists.
 func ShareReadResponseModeValues() []ShareReadResponseMode {
 	return []ShareReadResponseMode{ShareReadResponseModeLive, ShareReadResponseModeSnapshot}
 }
@@ -2174,7 +2174,7 @@ const (
 	ShareSampleModelKindConversation ShareSampleModelKind = "conversation"
 )
 
-// ShareSampleModelKindValues returns the values in the contract.
+// ShareSampleModelKindValues returns the values that the contract lists.
 func ShareSampleModelKindValues() []ShareSampleModelKind {
 	return []ShareSampleModelKind{
 		ShareSampleModelKindCard,
@@ -2196,7 +2196,7 @@ const (
 	ShareSampleModelModeSnapshot ShareSampleModelMode = "snapshot"
 )
 
-// ShareSampleModelModeValues returns the values in the contract.
+// ShareSampleModelModeValues returns the values that the contract lists.
 func ShareSampleModelModeValues() []ShareSampleModelMode {
 	return []ShareSampleModelMode{ShareSampleModelModeLive, ShareSampleModelModeSnapshot}
 }
@@ -2423,7 +2423,7 @@ const (
 	ShareSlotCardResponseFreshnessPending ShareSlotCardResponseFreshness = "pending"
 )
 
-// ShareSlotCardResponseFreshnessValues returns the values in the contract.
+// ShareSlotCardResponseFreshnessValues returns the values that the contract lists.
 func ShareSlotCardResponseFreshnessValues() []ShareSlotCardResponseFreshness {
 	return []ShareSlotCardResponseFreshness{
 		ShareSlotCardResponseFreshnessCurrent,
@@ -2532,7 +2532,7 @@ const (
 	ShareSlotDataResponseFreshnessPending ShareSlotDataResponseFreshness = "pending"
 )
 
-// ShareSlotDataResponseFreshnessValues returns the values in the contract.
+// ShareSlotDataResponseFreshnessValues returns the values that the contract lists.
 func ShareSlotDataResponseFreshnessValues() []ShareSlotDataResponseFreshness {
 	return []ShareSlotDataResponseFreshness{
 		ShareSlotDataResponseFreshnessCurrent,
@@ -2555,7 +2555,7 @@ const (
 	ShareSlotDataResponseModeSnapshot ShareSlotDataResponseMode = "snapshot"
 )
 
-// ShareSlotDataResponseModeValues returns the values in the contract.
+// ShareSlotDataResponseModeValues returns the values that the contract lists.
 func ShareSlotDataResponseModeValues() []ShareSlotDataResponseMode {
 	return []ShareSlotDataResponseMode{ShareSlotDataResponseModeLive, ShareSlotDataResponseModeSnapshot}
 }
@@ -2757,7 +2757,7 @@ const (
 	SlotFormatParquet SlotFormat = "parquet"
 )
 
-// SlotFormatValues returns the values in the contract.
+// SlotFormatValues returns the values that the contract lists.
 func SlotFormatValues() []SlotFormat {
 	return []SlotFormat{
 		SlotFormatJSON,

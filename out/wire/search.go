@@ -170,7 +170,7 @@ const (
 	AmbiguousSourceCandidateKindSource     AmbiguousSourceCandidateKind = "source"
 )
 
-// AmbiguousSourceCandidateKindValues returns the values in the contract.
+// AmbiguousSourceCandidateKindValues returns the values that the contract lists.
 func AmbiguousSourceCandidateKindValues() []AmbiguousSourceCandidateKind {
 	return []AmbiguousSourceCandidateKind{
 		AmbiguousSourceCandidateKindProvenance,
@@ -287,7 +287,7 @@ const (
 	AssumptionKindPlaceScope      AssumptionKind = "place_scope"
 )
 
-// AssumptionKindValues returns the values in the contract.
+// AssumptionKindValues returns the values that the contract lists.
 func AssumptionKindValues() []AssumptionKind {
 	return []AssumptionKind{
 		AssumptionKindNameCorrected,
@@ -608,7 +608,7 @@ const (
 	CandidateSetOrderingIntentRank    CandidateSetOrdering = "intent_rank"
 )
 
-// CandidateSetOrderingValues returns the values in the contract.
+// CandidateSetOrderingValues returns the values that the contract lists.
 func CandidateSetOrderingValues() []CandidateSetOrdering {
 	return []CandidateSetOrdering{CandidateSetOrderingBroadestFirst, CandidateSetOrderingIntentRank}
 }
@@ -1150,7 +1150,7 @@ const (
 	ComponentRoleHeadlineGe  ComponentRole = "headline_ge"
 )
 
-// ComponentRoleValues returns the values in the contract.
+// ComponentRoleValues returns the values that the contract lists.
 func ComponentRoleValues() []ComponentRole {
 	return []ComponentRole{
 		ComponentRoleWhole,
@@ -1466,7 +1466,7 @@ const (
 	CoverageExactEvidenceObserved      CoverageExactEvidence = "observed"
 )
 
-// CoverageExactEvidenceValues returns the values in the contract.
+// CoverageExactEvidenceValues returns the values that the contract lists.
 func CoverageExactEvidenceValues() []CoverageExactEvidence {
 	return []CoverageExactEvidence{CoverageExactEvidenceFacetMetadata, CoverageExactEvidenceObserved}
 }
@@ -1637,7 +1637,7 @@ const (
 	DeclinedAnswerReasonRequiresAnalysis DeclinedAnswerReason = "requires_analysis"
 )
 
-// DeclinedAnswerReasonValues returns the values in the contract.
+// DeclinedAnswerReasonValues returns the values that the contract lists.
 func DeclinedAnswerReasonValues() []DeclinedAnswerReason {
 	return []DeclinedAnswerReason{DeclinedAnswerReasonOutOfScope, DeclinedAnswerReasonRequiresAnalysis}
 }
@@ -1859,7 +1859,7 @@ const (
 	DepartureCodeScopeLimited             DepartureCode = "scope_limited"
 )
 
-// DepartureCodeValues returns the values in the contract.
+// DepartureCodeValues returns the values that the contract lists.
 func DepartureCodeValues() []DepartureCode {
 	return []DepartureCode{
 		DepartureCodeClosestMatch,
@@ -2079,7 +2079,7 @@ const (
 	DroppedEntryCodeStatedChoiceNotApplied  DroppedEntryCode = "stated_choice_not_applied"
 )
 
-// DroppedEntryCodeValues returns the values in the contract.
+// DroppedEntryCodeValues returns the values that the contract lists.
 func DroppedEntryCodeValues() []DroppedEntryCode {
 	return []DroppedEntryCode{DroppedEntryCodeCarriedChoiceNotApplied, DroppedEntryCodeStatedChoiceNotApplied}
 }
@@ -2256,7 +2256,7 @@ const (
 	EntityGroupSideClassResidual EntityGroupSideClass = "residual"
 )
 
-// EntityGroupSideClassValues returns the values in the contract.
+// EntityGroupSideClassValues returns the values that the contract lists.
 func EntityGroupSideClassValues() []EntityGroupSideClass {
 	return []EntityGroupSideClass{
 		EntityGroupSideClassOfficial,
@@ -2278,7 +2278,7 @@ const (
 	EntityGroupWholeOfItemResidual EntityGroupWholeOfItem = "residual"
 )
 
-// EntityGroupWholeOfItemValues returns the values in the contract.
+// EntityGroupWholeOfItemValues returns the values that the contract lists.
 func EntityGroupWholeOfItemValues() []EntityGroupWholeOfItem {
 	return []EntityGroupWholeOfItem{
 		EntityGroupWholeOfItemOfficial,
@@ -2358,7 +2358,7 @@ const (
 	EntityOptionsSourceSeed     EntityOptionsSource = "seed"
 )
 
-// EntityOptionsSourceValues returns the values in the contract.
+// EntityOptionsSourceValues returns the values that the contract lists.
 func EntityOptionsSourceValues() []EntityOptionsSource {
 	return []EntityOptionsSource{EntityOptionsSourceObserved, EntityOptionsSourceSeed}
 }
@@ -2466,7 +2466,7 @@ const (
 	EntryAxisProvider     EntryAxis = "provider"
 )
 
-// EntryAxisValues returns the values in the contract.
+// EntryAxisValues returns the values that the contract lists.
 func EntryAxisValues() []EntryAxis {
 	return []EntryAxis{
 		EntryAxisSector,
@@ -2499,7 +2499,7 @@ const (
 	EntryProvenanceCarried  EntryProvenance = "carried"
 )
 
-// EntryProvenanceValues returns the values in the contract.
+// EntryProvenanceValues returns the values that the contract lists.
 func EntryProvenanceValues() []EntryProvenance {
 	return []EntryProvenance{EntryProvenanceExplicit, EntryProvenanceCarried}
 }
@@ -2586,7 +2586,7 @@ const (
 	FacetOptionsSourceSeed     FacetOptionsSource = "seed"
 )
 
-// FacetOptionsSourceValues returns the values in the contract.
+// FacetOptionsSourceValues returns the values that the contract lists.
 func FacetOptionsSourceValues() []FacetOptionsSource {
 	return []FacetOptionsSource{FacetOptionsSourceObserved, FacetOptionsSourceSeed}
 }
@@ -2602,7 +2602,7 @@ const (
 	FlowAccountProvider FlowAccount = "provider"
 )
 
-// FlowAccountValues returns the values in the contract.
+// FlowAccountValues returns the values that the contract lists.
 func FlowAccountValues() []FlowAccount {
 	return []FlowAccount{FlowAccountProvider}
 }
@@ -2926,7 +2926,7 @@ const (
 	IdentityCurrencyRoleRoleDestination      IdentityCurrencyRoleRole = "destination"
 )
 
-// IdentityCurrencyRoleRoleValues returns the values in the contract.
+// IdentityCurrencyRoleRoleValues returns the values that the contract lists.
 func IdentityCurrencyRoleRoleValues() []IdentityCurrencyRoleRole {
 	return []IdentityCurrencyRoleRole{
 		IdentityCurrencyRoleRoleObservationAbout,
@@ -3279,7 +3279,7 @@ const (
 	IdentityUnitRequestPricesConstant IdentityUnitRequestPrices = "constant"
 )
 
-// IdentityUnitRequestPricesValues returns the values in the contract.
+// IdentityUnitRequestPricesValues returns the values that the contract lists.
 func IdentityUnitRequestPricesValues() []IdentityUnitRequestPrices {
 	return []IdentityUnitRequestPrices{IdentityUnitRequestPricesCurrent, IdentityUnitRequestPricesConstant}
 }
@@ -3438,7 +3438,7 @@ const (
 	LedgerStepAxisProvider     LedgerStepAxis = "provider"
 )
 
-// LedgerStepAxisValues returns the values in the contract.
+// LedgerStepAxisValues returns the values that the contract lists.
 func LedgerStepAxisValues() []LedgerStepAxis {
 	return []LedgerStepAxis{
 		LedgerStepAxisSector,
@@ -3705,7 +3705,7 @@ const (
 	NoDataCategoryAbsent     NoDataCategory = "absent"
 )
 
-// NoDataCategoryValues returns the values in the contract.
+// NoDataCategoryValues returns the values that the contract lists.
 func NoDataCategoryValues() []NoDataCategory {
 	return []NoDataCategory{NoDataCategoryUnresolved, NoDataCategoryAbsent}
 }
@@ -3753,7 +3753,7 @@ const (
 	NoDataGateOnlyAlternateHasData           NoDataGate = "only_alternate_has_data"
 )
 
-// NoDataGateValues returns the values in the contract.
+// NoDataGateValues returns the values that the contract lists.
 func NoDataGateValues() []NoDataGate {
 	return []NoDataGate{
 		NoDataGateNoMemberHasDataAtPlace,
@@ -3975,7 +3975,7 @@ const (
 	NoDataReasonTimedOut                  NoDataReason = "timed_out"
 )
 
-// NoDataReasonValues returns the values in the contract.
+// NoDataReasonValues returns the values that the contract lists.
 func NoDataReasonValues() []NoDataReason {
 	return []NoDataReason{
 		NoDataReasonSourceNotResolved,
@@ -4167,7 +4167,7 @@ const (
 	OperationOverYear        OperationOver = "year"
 )
 
-// OperationOverValues returns the values in the contract.
+// OperationOverValues returns the values that the contract lists.
 func OperationOverValues() []OperationOver {
 	return []OperationOver{
 		OperationOverPlace,
@@ -4195,7 +4195,7 @@ const (
 	OperationVerbReport    OperationVerb = "report"
 )
 
-// OperationVerbValues returns the values in the contract.
+// OperationVerbValues returns the values that the contract lists.
 func OperationVerbValues() []OperationVerb {
 	return []OperationVerb{
 		OperationVerbRank,
@@ -4325,7 +4325,7 @@ const (
 	OptionAvailabilityCodeMultilateralDestination   OptionAvailabilityCode = "multilateral_destination"
 )
 
-// OptionAvailabilityCodeValues returns the values in the contract.
+// OptionAvailabilityCodeValues returns the values that the contract lists.
 func OptionAvailabilityCodeValues() []OptionAvailabilityCode {
 	return []OptionAvailabilityCode{
 		OptionAvailabilityCodeProviderNotOffered,
@@ -4356,7 +4356,7 @@ const (
 	OptionAvailabilityStatusUnavailable OptionAvailabilityStatus = "unavailable"
 )
 
-// OptionAvailabilityStatusValues returns the values in the contract.
+// OptionAvailabilityStatusValues returns the values that the contract lists.
 func OptionAvailabilityStatusValues() []OptionAvailabilityStatus {
 	return []OptionAvailabilityStatus{
 		OptionAvailabilityStatusAvailable,
@@ -4423,7 +4423,7 @@ const (
 	OptionsForScopeChildren OptionsForScope = "children"
 )
 
-// OptionsForScopeValues returns the values in the contract.
+// OptionsForScopeValues returns the values that the contract lists.
 func OptionsForScopeValues() []OptionsForScope {
 	return []OptionsForScope{OptionsForScopePeers, OptionsForScopeChildren}
 }
@@ -5039,7 +5039,7 @@ const (
 	PriceBasisRoutePricesConstant PriceBasisRoutePrices = "constant"
 )
 
-// PriceBasisRoutePricesValues returns the values in the contract.
+// PriceBasisRoutePricesValues returns the values that the contract lists.
 func PriceBasisRoutePricesValues() []PriceBasisRoutePrices {
 	return []PriceBasisRoutePrices{PriceBasisRoutePricesCurrent, PriceBasisRoutePricesConstant}
 }
@@ -5057,7 +5057,7 @@ const (
 	PriceBasisRouteViaUnitRequest PriceBasisRouteVia = "unit_request"
 )
 
-// PriceBasisRouteViaValues returns the values in the contract.
+// PriceBasisRouteViaValues returns the values that the contract lists.
 func PriceBasisRouteViaValues() []PriceBasisRouteVia {
 	return []PriceBasisRouteVia{
 		PriceBasisRouteViaServed,
@@ -5130,7 +5130,7 @@ const (
 	ProviderBindingScopeMultilateral  ProviderBindingScope = "multilateral"
 )
 
-// ProviderBindingScopeValues returns the values in the contract.
+// ProviderBindingScopeValues returns the values that the contract lists.
 func ProviderBindingScopeValues() []ProviderBindingScope {
 	return []ProviderBindingScope{
 		ProviderBindingScopeBilateral,
@@ -5201,7 +5201,7 @@ const (
 	QueryEchoEntryPathDatasetResubmit QueryEchoEntryPath = "dataset_resubmit"
 )
 
-// QueryEchoEntryPathValues returns the values in the contract.
+// QueryEchoEntryPathValues returns the values that the contract lists.
 func QueryEchoEntryPathValues() []QueryEchoEntryPath {
 	return []QueryEchoEntryPath{
 		QueryEchoEntryPathRawText,
@@ -5325,7 +5325,7 @@ const (
 	RelaxationAxisSource RelaxationAxis = "source"
 )
 
-// RelaxationAxisValues returns the values in the contract.
+// RelaxationAxisValues returns the values that the contract lists.
 func RelaxationAxisValues() []RelaxationAxis {
 	return []RelaxationAxis{
 		RelaxationAxisWhat,
@@ -5472,7 +5472,7 @@ const (
 	ResolutionStatusMixed       ResolutionStatus = "mixed"
 )
 
-// ResolutionStatusValues returns the values in the contract.
+// ResolutionStatusValues returns the values that the contract lists.
 func ResolutionStatusValues() []ResolutionStatus {
 	return []ResolutionStatus{
 		ResolutionStatusDefinite,
@@ -5597,7 +5597,7 @@ const (
 	ResolutionTraceRequestedWindowEnumLatest ResolutionTraceRequestedWindowEnum = "latest"
 )
 
-// ResolutionTraceRequestedWindowEnumValues returns the values in the contract.
+// ResolutionTraceRequestedWindowEnumValues returns the values that the contract lists.
 func ResolutionTraceRequestedWindowEnumValues() []ResolutionTraceRequestedWindowEnum {
 	return []ResolutionTraceRequestedWindowEnum{ResolutionTraceRequestedWindowEnumLatest}
 }
@@ -5619,7 +5619,7 @@ const (
 	ResolutionTraceStatedFormShare       ResolutionTraceStatedForm = "share"
 )
 
-// ResolutionTraceStatedFormValues returns the values in the contract.
+// ResolutionTraceStatedFormValues returns the values that the contract lists.
 func ResolutionTraceStatedFormValues() []ResolutionTraceStatedForm {
 	return []ResolutionTraceStatedForm{
 		ResolutionTraceStatedFormPerPerson,
@@ -5768,7 +5768,7 @@ const (
 	ResolvedEntityConfidenceLow    ResolvedEntityConfidence = "low"
 )
 
-// ResolvedEntityConfidenceValues returns the values in the contract.
+// ResolvedEntityConfidenceValues returns the values that the contract lists.
 func ResolvedEntityConfidenceValues() []ResolvedEntityConfidence {
 	return []ResolvedEntityConfidence{
 		ResolvedEntityConfidenceHigh,
@@ -5792,7 +5792,7 @@ const (
 	ResolvedEntityPartyClassResidual ResolvedEntityPartyClass = "residual"
 )
 
-// ResolvedEntityPartyClassValues returns the values in the contract.
+// ResolvedEntityPartyClassValues returns the values that the contract lists.
 func ResolvedEntityPartyClassValues() []ResolvedEntityPartyClass {
 	return []ResolvedEntityPartyClass{
 		ResolvedEntityPartyClassOfficial,
@@ -5816,7 +5816,7 @@ const (
 	ResolvedEntityPartyKindResidual ResolvedEntityPartyKind = "residual"
 )
 
-// ResolvedEntityPartyKindValues returns the values in the contract.
+// ResolvedEntityPartyKindValues returns the values that the contract lists.
 func ResolvedEntityPartyKindValues() []ResolvedEntityPartyKind {
 	return []ResolvedEntityPartyKind{
 		ResolvedEntityPartyKindParty,
@@ -5840,7 +5840,7 @@ const (
 	ResolvedEntityRoleDestination      ResolvedEntityRole = "destination"
 )
 
-// ResolvedEntityRoleValues returns the values in the contract.
+// ResolvedEntityRoleValues returns the values that the contract lists.
 func ResolvedEntityRoleValues() []ResolvedEntityRole {
 	return []ResolvedEntityRole{
 		ResolvedEntityRoleObservationAbout,
@@ -5992,7 +5992,7 @@ const (
 	ResolvedFacetBasisFallback        ResolvedFacetBasis = "fallback"
 )
 
-// ResolvedFacetBasisValues returns the values in the contract.
+// ResolvedFacetBasisValues returns the values that the contract lists.
 func ResolvedFacetBasisValues() []ResolvedFacetBasis {
 	return []ResolvedFacetBasis{
 		ResolvedFacetBasisBound,
@@ -6013,7 +6013,7 @@ const (
 	ResolvedFacetPriceConstant ResolvedFacetPrice = "constant"
 )
 
-// ResolvedFacetPriceValues returns the values in the contract.
+// ResolvedFacetPriceValues returns the values that the contract lists.
 func ResolvedFacetPriceValues() []ResolvedFacetPrice {
 	return []ResolvedFacetPrice{ResolvedFacetPriceCurrent, ResolvedFacetPriceConstant}
 }
@@ -6031,7 +6031,7 @@ const (
 	ResolvedFacetRequestBasisItemFallback        ResolvedFacetRequestBasisItem = "fallback"
 )
 
-// ResolvedFacetRequestBasisItemValues returns the values in the contract.
+// ResolvedFacetRequestBasisItemValues returns the values that the contract lists.
 func ResolvedFacetRequestBasisItemValues() []ResolvedFacetRequestBasisItem {
 	return []ResolvedFacetRequestBasisItem{
 		ResolvedFacetRequestBasisItemBound,
@@ -6053,7 +6053,7 @@ const (
 	ResolvedFacetSelectionPerSeries ResolvedFacetSelection = "per_series"
 )
 
-// ResolvedFacetSelectionValues returns the values in the contract.
+// ResolvedFacetSelectionValues returns the values that the contract lists.
 func ResolvedFacetSelectionValues() []ResolvedFacetSelection {
 	return []ResolvedFacetSelection{ResolvedFacetSelectionPerSeries}
 }
@@ -6072,7 +6072,7 @@ const (
 	ResolvedFacetStatedPriceConstant ResolvedFacetStatedPrice = "constant"
 )
 
-// ResolvedFacetStatedPriceValues returns the values in the contract.
+// ResolvedFacetStatedPriceValues returns the values that the contract lists.
 func ResolvedFacetStatedPriceValues() []ResolvedFacetStatedPrice {
 	return []ResolvedFacetStatedPrice{ResolvedFacetStatedPriceCurrent, ResolvedFacetStatedPriceConstant}
 }
@@ -6141,7 +6141,7 @@ const (
 	ResolvedFilterBindingKindUnbound ResolvedFilterBindingKind = "unbound"
 )
 
-// ResolvedFilterBindingKindValues returns the values in the contract.
+// ResolvedFilterBindingKindValues returns the values that the contract lists.
 func ResolvedFilterBindingKindValues() []ResolvedFilterBindingKind {
 	return []ResolvedFilterBindingKind{
 		ResolvedFilterBindingKindValue,
@@ -6167,7 +6167,7 @@ const (
 	ResolvedFilterProvenanceDeclaredGrouping ResolvedFilterProvenance = "declared_grouping"
 )
 
-// ResolvedFilterProvenanceValues returns the values in the contract.
+// ResolvedFilterProvenanceValues returns the values that the contract lists.
 func ResolvedFilterProvenanceValues() []ResolvedFilterProvenance {
 	return []ResolvedFilterProvenance{
 		ResolvedFilterProvenanceBinder,
@@ -6295,7 +6295,7 @@ const (
 	ResolvedQualifierDispositionNoVocabulary ResolvedQualifierDisposition = "no_vocabulary"
 )
 
-// ResolvedQualifierDispositionValues returns the values in the contract.
+// ResolvedQualifierDispositionValues returns the values that the contract lists.
 func ResolvedQualifierDispositionValues() []ResolvedQualifierDisposition {
 	return []ResolvedQualifierDisposition{
 		ResolvedQualifierDispositionBound,
@@ -6322,7 +6322,7 @@ const (
 	ResolvedQualifierEvidenceUnsupported ResolvedQualifierEvidence = "unsupported"
 )
 
-// ResolvedQualifierEvidenceValues returns the values in the contract.
+// ResolvedQualifierEvidenceValues returns the values that the contract lists.
 func ResolvedQualifierEvidenceValues() []ResolvedQualifierEvidence {
 	return []ResolvedQualifierEvidence{
 		ResolvedQualifierEvidenceLabel,
@@ -6348,7 +6348,7 @@ const (
 	ResolvedQualifierOperationRefinement ResolvedQualifierOperation = "refinement"
 )
 
-// ResolvedQualifierOperationValues returns the values in the contract.
+// ResolvedQualifierOperationValues returns the values that the contract lists.
 func ResolvedQualifierOperationValues() []ResolvedQualifierOperation {
 	return []ResolvedQualifierOperation{ResolvedQualifierOperationUnion, ResolvedQualifierOperationRefinement}
 }
@@ -6398,7 +6398,7 @@ const (
 	ResolvedScopeAxisDestination      ResolvedScopeAxis = "destination"
 )
 
-// ResolvedScopeAxisValues returns the values in the contract.
+// ResolvedScopeAxisValues returns the values that the contract lists.
 func ResolvedScopeAxisValues() []ResolvedScopeAxis {
 	return []ResolvedScopeAxis{
 		ResolvedScopeAxisObservationAbout,
@@ -6776,7 +6776,7 @@ const (
 	ResolvedSpecBasisBreakdown  ResolvedSpecBasis = "breakdown"
 )
 
-// ResolvedSpecBasisValues returns the values in the contract.
+// ResolvedSpecBasisValues returns the values that the contract lists.
 func ResolvedSpecBasisValues() []ResolvedSpecBasis {
 	return []ResolvedSpecBasis{
 		ResolvedSpecBasisStructural,
@@ -6800,7 +6800,7 @@ const (
 	ResolvedSpecConfidenceLow    ResolvedSpecConfidence = "low"
 )
 
-// ResolvedSpecConfidenceValues returns the values in the contract.
+// ResolvedSpecConfidenceValues returns the values that the contract lists.
 func ResolvedSpecConfidenceValues() []ResolvedSpecConfidence {
 	return []ResolvedSpecConfidence{
 		ResolvedSpecConfidenceHigh,
@@ -7027,7 +7027,7 @@ const (
 	ResubmitCandidatesEntryOrderingIntentRank    ResubmitCandidatesEntryOrdering = "intent_rank"
 )
 
-// ResubmitCandidatesEntryOrderingValues returns the values in the contract.
+// ResubmitCandidatesEntryOrderingValues returns the values that the contract lists.
 func ResubmitCandidatesEntryOrderingValues() []ResubmitCandidatesEntryOrdering {
 	return []ResubmitCandidatesEntryOrdering{ResubmitCandidatesEntryOrderingBroadestFirst, ResubmitCandidatesEntryOrderingIntentRank}
 }
@@ -7268,7 +7268,7 @@ const (
 	ResubmitPlaceholderEntryReasonTimedOut                  ResubmitPlaceholderEntryReason = "timed_out"
 )
 
-// ResubmitPlaceholderEntryReasonValues returns the values in the contract.
+// ResubmitPlaceholderEntryReasonValues returns the values that the contract lists.
 func ResubmitPlaceholderEntryReasonValues() []ResubmitPlaceholderEntryReason {
 	return []ResubmitPlaceholderEntryReason{
 		ResubmitPlaceholderEntryReasonSourceNotResolved,
@@ -7310,7 +7310,7 @@ const (
 	ResubmitPlaceholderEntryStatusUnsupported ResubmitPlaceholderEntryStatus = "unsupported"
 )
 
-// ResubmitPlaceholderEntryStatusValues returns the values in the contract.
+// ResubmitPlaceholderEntryStatusValues returns the values that the contract lists.
 func ResubmitPlaceholderEntryStatusValues() []ResubmitPlaceholderEntryStatus {
 	return []ResubmitPlaceholderEntryStatus{ResubmitPlaceholderEntryStatusNoData, ResubmitPlaceholderEntryStatusUnsupported}
 }
@@ -7456,7 +7456,7 @@ const (
 	ScopeChoiceAxisProvider     ScopeChoiceAxis = "provider"
 )
 
-// ScopeChoiceAxisValues returns the values in the contract.
+// ScopeChoiceAxisValues returns the values that the contract lists.
 func ScopeChoiceAxisValues() []ScopeChoiceAxis {
 	return []ScopeChoiceAxis{
 		ScopeChoiceAxisSector,
@@ -7479,7 +7479,7 @@ const (
 	ScopeChoiceProvenanceDefault  ScopeChoiceProvenance = "default"
 )
 
-// ScopeChoiceProvenanceValues returns the values in the contract.
+// ScopeChoiceProvenanceValues returns the values that the contract lists.
 func ScopeChoiceProvenanceValues() []ScopeChoiceProvenance {
 	return []ScopeChoiceProvenance{
 		ScopeChoiceProvenanceExplicit,
@@ -8125,7 +8125,7 @@ const (
 	SentenceTokenAxisMethod SentenceTokenAxis = "method"
 )
 
-// SentenceTokenAxisValues returns the values in the contract.
+// SentenceTokenAxisValues returns the values that the contract lists.
 func SentenceTokenAxisValues() []SentenceTokenAxis {
 	return []SentenceTokenAxis{
 		SentenceTokenAxisWhat,
@@ -8150,7 +8150,7 @@ const (
 	SentenceTokenKindSlot SentenceTokenKind = "slot"
 )
 
-// SentenceTokenKindValues returns the values in the contract.
+// SentenceTokenKindValues returns the values that the contract lists.
 func SentenceTokenKindValues() []SentenceTokenKind {
 	return []SentenceTokenKind{SentenceTokenKindText, SentenceTokenKindSlot}
 }
@@ -8170,7 +8170,7 @@ const (
 	SentenceTokenSegmentAssumption SentenceTokenSegment = "assumption"
 )
 
-// SentenceTokenSegmentValues returns the values in the contract.
+// SentenceTokenSegmentValues returns the values that the contract lists.
 func SentenceTokenSegmentValues() []SentenceTokenSegment {
 	return []SentenceTokenSegment{
 		SentenceTokenSegmentCoverage,
@@ -8570,7 +8570,7 @@ const (
 	SlotBindingStateSet   SlotBindingState = "set"
 )
 
-// SlotBindingStateValues returns the values in the contract.
+// SlotBindingStateValues returns the values that the contract lists.
 func SlotBindingStateValues() []SlotBindingState {
 	return []SlotBindingState{SlotBindingStateValue, SlotBindingStateSet}
 }
@@ -8641,7 +8641,7 @@ const (
 	SlotKeyAxisSource SlotKeyAxis = "source"
 )
 
-// SlotKeyAxisValues returns the values in the contract.
+// SlotKeyAxisValues returns the values that the contract lists.
 func SlotKeyAxisValues() []SlotKeyAxis {
 	return []SlotKeyAxis{
 		SlotKeyAxisWhat,
@@ -8765,7 +8765,7 @@ const (
 	SlotOptionPartyKindResidual SlotOptionPartyKind = "residual"
 )
 
-// SlotOptionPartyKindValues returns the values in the contract.
+// SlotOptionPartyKindValues returns the values that the contract lists.
 func SlotOptionPartyKindValues() []SlotOptionPartyKind {
 	return []SlotOptionPartyKind{
 		SlotOptionPartyKindParty,
@@ -8787,7 +8787,7 @@ const (
 	SlotOptionRelationRoot   SlotOptionRelation = "root"
 )
 
-// SlotOptionRelationValues returns the values in the contract.
+// SlotOptionRelationValues returns the values that the contract lists.
 func SlotOptionRelationValues() []SlotOptionRelation {
 	return []SlotOptionRelation{
 		SlotOptionRelationChild,
@@ -8856,7 +8856,7 @@ const (
 	SlotOptionsSourceSeed     SlotOptionsSource = "seed"
 )
 
-// SlotOptionsSourceValues returns the values in the contract.
+// SlotOptionsSourceValues returns the values that the contract lists.
 func SlotOptionsSourceValues() []SlotOptionsSource {
 	return []SlotOptionsSource{SlotOptionsSourceObserved, SlotOptionsSourceSeed}
 }
@@ -8924,7 +8924,7 @@ const (
 	SlotValueValueKindLiteral    SlotValueValueKind = "literal"
 )
 
-// SlotValueValueKindValues returns the values in the contract.
+// SlotValueValueKindValues returns the values that the contract lists.
 func SlotValueValueKindValues() []SlotValueValueKind {
 	return []SlotValueValueKind{
 		SlotValueValueKindEntity,
@@ -9030,7 +9030,7 @@ const (
 	SourceMentionPolarityExclude SourceMentionPolarity = "exclude"
 )
 
-// SourceMentionPolarityValues returns the values in the contract.
+// SourceMentionPolarityValues returns the values that the contract lists.
 func SourceMentionPolarityValues() []SourceMentionPolarity {
 	return []SourceMentionPolarity{SourceMentionPolarityInclude, SourceMentionPolarityExclude}
 }
@@ -9158,7 +9158,7 @@ const (
 	SpecAlternativeMeasureAxisUnit SpecAlternativeMeasureAxis = "unit"
 )
 
-// SpecAlternativeMeasureAxisValues returns the values in the contract.
+// SpecAlternativeMeasureAxisValues returns the values that the contract lists.
 func SpecAlternativeMeasureAxisValues() []SpecAlternativeMeasureAxis {
 	return []SpecAlternativeMeasureAxis{SpecAlternativeMeasureAxisWhat, SpecAlternativeMeasureAxisUnit}
 }
@@ -9482,7 +9482,7 @@ const (
 	UnitConversionDeflationBasisNational  UnitConversionDeflationBasis = "national"
 )
 
-// UnitConversionDeflationBasisValues returns the values in the contract.
+// UnitConversionDeflationBasisValues returns the values that the contract lists.
 func UnitConversionDeflationBasisValues() []UnitConversionDeflationBasis {
 	return []UnitConversionDeflationBasis{
 		UnitConversionDeflationBasisDonor,
@@ -9763,7 +9763,7 @@ const (
 	WarningSeverityDegraded WarningSeverity = "degraded"
 )
 
-// WarningSeverityValues returns the values in the contract.
+// WarningSeverityValues returns the values that the contract lists.
 func WarningSeverityValues() []WarningSeverity {
 	return []WarningSeverity{
 		WarningSeverityInfo,

@@ -479,7 +479,7 @@ const (
 	ObservationsOmissionReasonObservationsNoPoints                  ObservationsOmissionReason = "observations_no_points"
 )
 
-// ObservationsOmissionReasonValues returns the values in the contract.
+// ObservationsOmissionReasonValues returns the values that the contract lists.
 func ObservationsOmissionReasonValues() []ObservationsOmissionReason {
 	return []ObservationsOmissionReason{
 		ObservationsOmissionReasonObservationsTimedOut,
@@ -719,7 +719,7 @@ const (
 	ProblemDetailsLimitNameMaxTableRows          ProblemDetailsLimitName = "MAX_TABLE_ROWS"
 )
 
-// ProblemDetailsLimitNameValues returns the values in the contract.
+// ProblemDetailsLimitNameValues returns the values that the contract lists.
 func ProblemDetailsLimitNameValues() []ProblemDetailsLimitName {
 	return []ProblemDetailsLimitName{
 		ProblemDetailsLimitNameMaxEnvelopeBytes,
@@ -748,7 +748,7 @@ const (
 	ProblemDetailsRetryModeDoNotRetry       ProblemDetailsRetryMode = "do_not_retry"
 )
 
-// ProblemDetailsRetryModeValues returns the values in the contract.
+// ProblemDetailsRetryModeValues returns the values that the contract lists.
 func ProblemDetailsRetryModeValues() []ProblemDetailsRetryMode {
 	return []ProblemDetailsRetryMode{
 		ProblemDetailsRetryModeCorrectAndRetry,
@@ -937,7 +937,7 @@ const (
 	RoleAxisDestination RoleAxis = "destination"
 )
 
-// RoleAxisValues returns the values in the contract.
+// RoleAxisValues returns the values that the contract lists.
 func RoleAxisValues() []RoleAxis {
 	return []RoleAxis{RoleAxisOrigin, RoleAxisDestination}
 }
@@ -992,7 +992,7 @@ const (
 	SearchDataCommonsRefIDUNSystem SearchDataCommonsRefID = "un_system"
 )
 
-// SearchDataCommonsRefIDValues returns the values in the contract.
+// SearchDataCommonsRefIDValues returns the values that the contract lists.
 func SearchDataCommonsRefIDValues() []SearchDataCommonsRefID {
 	return []SearchDataCommonsRefID{
 		SearchDataCommonsRefIDDFO,
@@ -1159,7 +1159,7 @@ const (
 	SeriesEntityRefPartyKindResidual SeriesEntityRefPartyKind = "residual"
 )
 
-// SeriesEntityRefPartyKindValues returns the values in the contract.
+// SeriesEntityRefPartyKindValues returns the values that the contract lists.
 func SeriesEntityRefPartyKindValues() []SeriesEntityRefPartyKind {
 	return []SeriesEntityRefPartyKind{
 		SeriesEntityRefPartyKindParty,
@@ -1183,7 +1183,7 @@ const (
 	SeriesEntityRefRoleDestination      SeriesEntityRefRole = "destination"
 )
 
-// SeriesEntityRefRoleValues returns the values in the contract.
+// SeriesEntityRefRoleValues returns the values that the contract lists.
 func SeriesEntityRefRoleValues() []SeriesEntityRefRole {
 	return []SeriesEntityRefRole{
 		SeriesEntityRefRoleObservationAbout,
@@ -1382,7 +1382,7 @@ const (
 	SpecObservationsOrderFixed  SpecObservationsOrder = "fixed"
 )
 
-// SpecObservationsOrderValues returns the values in the contract.
+// SpecObservationsOrderValues returns the values that the contract lists.
 func SpecObservationsOrderValues() []SpecObservationsOrder {
 	return []SpecObservationsOrder{SpecObservationsOrderRanked, SpecObservationsOrderFixed}
 }
@@ -1617,6 +1617,12 @@ func (v *Unknown) GetValue() json.RawMessage {
 	return v.Value
 }
 
+// MarshalJSON implements json.Marshaler.
+func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // member decodes one member of an unknown variant. It returns zero if the member is absent or of
 // another type.
 func member[T any](v *Unknown, name string) (value T) {
@@ -1626,9 +1632,3 @@ func member[T any](v *Unknown, name string) (value T) {
 	}
 	return value
 }
-
-// MarshalJSON implements json.Marshaler.
-func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }

@@ -17,7 +17,7 @@ const (
 	AnimalCat      Animal = "cat"
 )
 
-// AnimalValues returns the values in the contract.
+// AnimalValues returns the values that the contract lists.
 func AnimalValues() []Animal {
 	return []Animal{AnimalDogValue, AnimalCat}
 }
@@ -91,7 +91,7 @@ const (
 	CageLockCode CageLock = "code"
 )
 
-// CageLockValues returns the values in the contract.
+// CageLockValues returns the values that the contract lists.
 func CageLockValues() []CageLock {
 	return []CageLock{CageLockKey, CageLockCode}
 }
@@ -108,7 +108,7 @@ const (
 	CageSizeLarge CageSize = "large"
 )
 
-// CageSizeValues returns the values in the contract.
+// CageSizeValues returns the values that the contract lists.
 func CageSizeValues() []CageSize {
 	return []CageSize{CageSizeSmall, CageSizeLarge}
 }
@@ -125,7 +125,7 @@ const (
 	Level1      Level = 1
 )
 
-// LevelValues returns the values in the contract.
+// LevelValues returns the values that the contract lists.
 func LevelValues() []Level {
 	return []Level{LevelMinus1, Level1}
 }
@@ -158,7 +158,7 @@ const (
 	OddU003F      Odd = "?"
 )
 
-// OddValues returns the values in the contract.
+// OddValues returns the values that the contract lists.
 func OddValues() []Odd {
 	return []Odd{
 		OddEmpty,

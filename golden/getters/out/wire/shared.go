@@ -296,7 +296,7 @@ const (
 	TownSizeLarge TownSize = "large"
 )
 
-// TownSizeValues returns the values in the contract.
+// TownSizeValues returns the values that the contract lists.
 func TownSizeValues() []TownSize {
 	return []TownSize{TownSizeSmall, TownSizeLarge}
 }
@@ -312,7 +312,7 @@ const (
 	TownZoneUrban TownZone = "urban"
 )
 
-// TownZoneValues returns the values in the contract.
+// TownZoneValues returns the values that the contract lists.
 func TownZoneValues() []TownZone {
 	return []TownZone{TownZoneUrban}
 }
@@ -355,6 +355,12 @@ func (v *Unknown) GetValue() json.RawMessage {
 	return v.Value
 }
 
+// MarshalJSON implements json.Marshaler.
+func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // member decodes one member of an unknown variant. It returns zero if the member is absent or of
 // another type.
 func member[T any](v *Unknown, name string) (value T) {
@@ -364,12 +370,6 @@ func member[T any](v *Unknown, name string) (value T) {
 	}
 	return value
 }
-
-// MarshalJSON implements json.Marshaler.
-func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 func init() {
 	codec.Union[AtlasFeature, Unknown](

@@ -89,8 +89,8 @@ func (s *ShopService) ListItems(ctx context.Context, params ShopListItemsParams)
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
 
-// ListItemsPages yields each page of [ShopService.ListItems], from params.Cursor on. It ends after an
-// error, and a cursor that comes twice is one.
+// ListItemsPages yields each page of [ShopService.ListItems], starting at params.Cursor. Iteration
+// stops at the first error. If the server repeats a cursor, it yields contract_violation.
 func (s *ShopService) ListItemsPages(ctx context.Context, params ShopListItemsParams) iter.Seq2[*wire.Page, error] {
 	return rest.Pages(ctx, s.client, params.Cursor,
 		func(page *wire.Page) *codec.Opt[string] { return &page.NextCursor },

@@ -64,7 +64,7 @@ const (
 	NoteMoodUFEFF NoteMood = "\ufeff"
 )
 
-// NoteMoodValues returns the values in the contract.
+// NoteMoodValues returns the values that the contract lists.
 func NoteMoodValues() []NoteMood {
 	return []NoteMood{NoteMoodPanic, NoteMoodUFEFF}
 }

@@ -166,6 +166,12 @@ func (v *Unknown) GetValue() json.RawMessage {
 	return v.Value
 }
 
+// MarshalJSON implements json.Marshaler.
+func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // member decodes one member of an unknown variant. It returns zero if the member is absent or of
 // another type.
 func member[T any](v *Unknown, name string) (value T) {
@@ -175,12 +181,6 @@ func member[T any](v *Unknown, name string) (value T) {
 	}
 	return value
 }
-
-// MarshalJSON implements json.Marshaler.
-func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 func init() {
 	codec.Union[ReplyItem, Unknown](

@@ -118,7 +118,7 @@ const (
 	CoolToneGreen CoolTone = "green"
 )
 
-// CoolToneValues returns the values in the contract.
+// CoolToneValues returns the values that the contract lists.
 func CoolToneValues() []CoolTone {
 	return []CoolTone{CoolToneBlue, CoolToneGreen}
 }
@@ -240,7 +240,7 @@ const (
 	HomeLimitEnumAll HomeLimitEnum = "all"
 )
 
-// HomeLimitEnumValues returns the values in the contract.
+// HomeLimitEnumValues returns the values that the contract lists.
 func HomeLimitEnumValues() []HomeLimitEnum {
 	return []HomeLimitEnum{HomeLimitEnumAll}
 }
@@ -342,6 +342,12 @@ func (v *Unknown) GetValue() json.RawMessage {
 	return v.Value
 }
 
+// MarshalJSON implements json.Marshaler.
+func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
 // member decodes one member of an unknown variant. It returns zero if the member is absent or of
 // another type.
 func member[T any](v *Unknown, name string) (value T) {
@@ -351,12 +357,6 @@ func member[T any](v *Unknown, name string) (value T) {
 	}
 	return value
 }
-
-// MarshalJSON implements json.Marshaler.
-func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // Warm is the contract's schema of that name.
 type Warm struct {
@@ -397,7 +397,7 @@ const (
 	WarmToneOrange WarmTone = "orange"
 )
 
-// WarmToneValues returns the values in the contract.
+// WarmToneValues returns the values that the contract lists.
 func WarmToneValues() []WarmTone {
 	return []WarmTone{WarmToneRed, WarmToneOrange}
 }

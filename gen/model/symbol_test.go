@@ -1,4 +1,4 @@
-package surface_test
+package model_test
 
 import (
 	"go/constant"
@@ -14,7 +14,6 @@ import (
 	"github.com/dfogen/dfogen/contract"
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
-	"github.com/dfogen/dfogen/gen/surface"
 	"github.com/dfogen/dfogen/internal/gotypes"
 	"github.com/dfogen/dfogen/internal/upstream"
 )
@@ -29,7 +28,7 @@ func (l layers) Open(name string) (fs.File, error) {
 	return l.back.Open(name)
 }
 
-func TestSurfaceIsWhatTheCompilerSees(t *testing.T) {
+func TestSymbolsAreWhatTheCompilerSees(t *testing.T) {
 	t.Run("embedded", func(t *testing.T) { agree(t, contract.FS) })
 	t.Run("upstream-next", func(t *testing.T) { agree(t, os.DirFS(upstream.NextDir(t))) })
 	golden, _ := filepath.Glob("../../golden/*/contract")
@@ -53,11 +52,11 @@ func agree(t *testing.T, fsys fs.FS) {
 	for id, s := range gotypes.Symbols(gotypes.Check(t, m)) {
 		want[id] = [2]string{s.Type, valueOf(s.Object)}
 	}
-	for id, s := range surface.Of(m) {
+	for id, s := range m.Symbols() {
 		got[id] = [2]string{s.Type, s.Value}
 	}
 	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("package surface must mirror package emit (-compiler +surface):\n%s", diff)
+		t.Errorf("the symbols differ from the emitted code (-compiler +model):\n%s", diff)
 	}
 }
 

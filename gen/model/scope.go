@@ -1,4 +1,4 @@
-package naming
+package model
 
 import (
 	"cmp"
@@ -6,27 +6,27 @@ import (
 	"strconv"
 )
 
-// Scope hands out identifiers, each once.
-type Scope struct {
+// nameScope hands out identifiers, each once.
+type nameScope struct {
 	taken map[string]int // with the last number tried after it
 }
 
-// NewScope returns a scope in which the given names are taken.
-func NewScope(reserved ...string) *Scope {
-	s := &Scope{taken: map[string]int{}}
+// newScope returns a scope in which the given names are taken.
+func newScope(reserved ...string) *nameScope {
+	s := &nameScope{taken: map[string]int{}}
 	s.Reserve(reserved...)
 	return s
 }
 
 // Reserve marks names as taken.
-func (s *Scope) Reserve(names ...string) {
+func (s *nameScope) Reserve(names ...string) {
 	for _, name := range names {
 		s.take(name)
 	}
 }
 
 // Claim takes the first free wish, or else the first wish with a number after it.
-func (s *Scope) Claim(wishes ...string) string {
+func (s *nameScope) Claim(wishes ...string) string {
 	for _, wish := range wishes {
 		if s.take(wish) {
 			return wish
@@ -40,7 +40,7 @@ func (s *Scope) Claim(wishes ...string) string {
 	}
 }
 
-func (s *Scope) take(name string) bool {
+func (s *nameScope) take(name string) bool {
 	if s.taken[name] > 0 {
 		return false
 	}
@@ -51,7 +51,7 @@ func (s *Scope) take(name string) bool {
 // ClaimAll gives each of a contract's names an identifier, whatever their
 // order. Every first wish that can be met is met before any second one, and
 // plainly spelled names choose first.
-func (s *Scope) ClaimAll(names []string, wishes func(name string) []string) map[string]string {
+func (s *nameScope) ClaimAll(names []string, wishes func(name string) []string) map[string]string {
 	type claim struct {
 		name   string
 		odd    int
@@ -60,7 +60,7 @@ func (s *Scope) ClaimAll(names []string, wishes func(name string) []string) map[
 	claims := make([]claim, len(names))
 	for i, name := range names {
 		claims[i] = claim{name: name, wishes: wishes(name)}
-		if !Plain(name) {
+		if !isPlain(name) {
 			claims[i].odd = 1
 		}
 	}

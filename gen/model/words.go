@@ -1,5 +1,4 @@
-// Package naming turns a contract's names into Go identifiers that do not collide.
-package naming
+package model
 
 import (
 	"fmt"
@@ -18,8 +17,8 @@ var initialisms = func() map[string]string {
 	return spellings
 }()
 
-// symbols are the signs that tell values apart, as in "C++" and "<=".
-var symbols = map[rune]string{
+// signs are the signs that tell values apart, as in "C++" and "<=".
+var signs = map[rune]string{
 	'+': "Plus", '<': "Less", '>': "Greater", '=': "Equal", '!': "Not", '*': "Star",
 	'%': "Percent", '&': "And", '|': "Or", '$': "Dollar", '@': "At", '#': "Hash",
 }
@@ -42,7 +41,7 @@ func Words(name string) []string {
 			words = append(words, "Minus")
 		case !unicode.IsLetter(r) && !unicode.IsDigit(r):
 			cut(i, i+1)
-			if word, ok := symbols[r]; ok {
+			if word, ok := signs[r]; ok {
 				words = append(words, word)
 			}
 		case i > start && unicode.IsUpper(r) &&
@@ -54,8 +53,8 @@ func Words(name string) []string {
 	return words
 }
 
-// Suffix spells a name as the end of an identifier: "spec_id" is SpecID, and "1st" is 1st.
-func Suffix(name string) string {
+// nameSuffix spells a name as the end of an identifier: "spec_id" is SpecID, and "1st" is 1st.
+func nameSuffix(name string) string {
 	words := Words(name)
 	if len(words) == 0 {
 		return wordless(name)
@@ -93,20 +92,20 @@ func wordless(name string) string {
 	return b.String()
 }
 
-// Exported spells a name as an exported identifier.
-func Exported(name string) string {
-	id := Suffix(name)
+// exportedName spells a name as an exported identifier.
+func exportedName(name string) string {
+	id := nameSuffix(name)
 	if first, _ := utf8.DecodeRuneInString(id); !unicode.IsUpper(first) {
 		return "X" + id
 	}
 	return id
 }
 
-// Local spells a name as a parameter: "spec_id" is specID.
-func Local(name string) string {
-	id, first := Exported(name), ""
+// localName spells a name as a parameter: "spec_id" is specID.
+func localName(name string) string {
+	id, first := exportedName(name), ""
 	if words := Words(name); len(words) > 0 {
-		first = Exported(words[0])
+		first = exportedName(words[0])
 	}
 	if first == "" || !strings.HasPrefix(id, first) {
 		first = Words(id)[0]
@@ -114,24 +113,24 @@ func Local(name string) string {
 	return strings.Map(unicode.ToLower, first) + id[len(first):]
 }
 
-// Schema spells a component's name. FastAPI tells apart models of one name by
+// schemaName spells a component's name. FastAPI tells apart models of one name by
 // their Python path, of which the package is the part worth keeping:
 // search__engine__capabilities__Capabilities is SearchCapabilities.
-func Schema(name string) string {
+func schemaName(name string) string {
 	path := slices.DeleteFunc(strings.Split(name, "__"), func(part string) bool { return len(Words(part)) == 0 })
 	if len(path) < 2 || strings.ToLower(path[0]) != path[0] {
-		return Exported(name)
+		return exportedName(name)
 	}
 	// The name of a generic class has double underscores of its own.
 	class := slices.IndexFunc(path, func(part string) bool { return strings.ToLower(part) != part })
 	if class < 0 {
 		class = len(path) - 1
 	}
-	return Exported(Words(path[0])[0]) + Suffix(strings.Join(path[class:], "_"))
+	return exportedName(Words(path[0])[0]) + nameSuffix(strings.Join(path[class:], "_"))
 }
 
-// Item names one item of a list or map: ResolutionParts gives ResolutionPart.
-func Item(list string) string {
+// itemName names one item of a list or map: ResolutionParts gives ResolutionPart.
+func itemName(list string) string {
 	ends := func(endings ...string) bool {
 		return slices.ContainsFunc(endings, func(end string) bool { return strings.HasSuffix(list, end) })
 	}
@@ -146,8 +145,8 @@ func Item(list string) string {
 	return strings.TrimSuffix(list, "s")
 }
 
-// Plain reports whether a name is spelled as most are, so that of "a_b", "a-b"
+// isPlain reports whether a name is spelled as most are, so that of "a_b", "a-b"
 // and "_a_b" the first has the best claim to AB.
-func Plain(name string) bool {
+func isPlain(name string) bool {
 	return strings.Join(Words(name), "_") == name || strings.Join(Words(name), "") == name
 }

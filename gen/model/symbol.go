@@ -1,0 +1,298 @@
+package model
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+
+	"github.com/dfogen/dfogen/gen/load"
+)
+
+// Symbol is one thing that code outside the generated packages can rely on.
+//
+//	ID                           Type
+//	wire.Spec                    struct
+//	wire.Part                    interface
+//	wire.Status                  type string
+//	wire.Spec.Labels             []string
+//	wire.Spec.GetLabels          func() []string
+//	wire.StatusDone              const wire.Status
+//	wire.Part.(*wire.NoData)     variant
+//	api.GraphGetNodeParams.(==)  comparable
+type Symbol struct {
+	ID     string
+	Type   string
+	Value  string  // of a constant: a string's content, or else the literal
+	Parent *Symbol // the type that it belongs to, or nil
+	Reads  *Symbol // of a getter: its field, which for a union's getter is that of the first variant
+
+	// Origin is the part of the contract that gives the symbol, if one does.
+	// With Role it identifies the symbol, whatever its name. An origin is a
+	// path, and is a prefix of the origins of all that lies inside that part.
+	// A schema's or an operation's is its JSON pointer, and the functions
+	// named Of... give the others.
+	Origin string
+	Role   Role
+	// Parts are further parts of the contract that shape the symbol.
+	Parts []Part
+}
+
+// Role tells apart the symbols of one origin.
+type Role uint8
+
+// The roles of a [Symbol].
+const (
+	RoleIncidental Role = iota // one origin may have several of these
+	RoleMember                 // a field
+	RoleGetter                 // it has the origin of its field, and a union's getter shares that with a variant's
+	RoleConstant
+	RoleModel  // a type of package wire
+	RoleBox    // a type of package wire that only wraps another
+	RoleValues // the function that lists an enum's values
+	RoleCheck  // a function of package strict
+	RoleCall   // an operation's method
+	RoleParams
+	RoleResult
+	RolePages
+)
+
+// Part is a part of the contract, and the text that it puts into a symbol's type.
+type Part struct{ Origin, Text string }
+
+// Symbols holds symbols by ID.
+type Symbols map[string]*Symbol
+
+// Symbols lists what the packages wire, strict, codes, rules and api export, without emitting them.
+func (m *Model) Symbols() Symbols {
+	s := make(Symbols, 20*len(m.Decls))
+	s.wire(m)
+	s.codes(m)
+	s.rules(m)
+	s.api(m)
+	return s
+}
+
+var generatedName = regexp.MustCompile(`\b(?:wire|codes|api)\.[\pL\pN_]+`)
+
+// Mentions returns the IDs of the generated types in a symbol's ID or type.
+func Mentions(text string) []string { return generatedName.FindAllString(text, -1) }
+
+// Respell returns a symbol's ID or type with each generated type under the ID that rename gives it.
+func Respell(text string, rename func(id string) string) string {
+	return generatedName.ReplaceAllStringFunc(text, rename)
+}
+
+// OfValue returns the origin of an enum's value, given as in [Symbol.Value].
+func OfValue(enum *load.Schema, value string) string {
+	return enum.Pointer + "/enum/" + url.PathEscape(value)
+}
+
+// OfParameters returns the origin of an operation's parameters as a whole.
+func OfParameters(op *load.Operation) string { return op.Pointer + "/parameters" }
+
+// OfParameter returns the origin of one parameter.
+func OfParameter(op *load.Operation, p *load.Parameter) string {
+	return OfParameters(op) + "/" + p.In + "/" + url.PathEscape(p.Name)
+}
+
+// OfBody returns the origin of an operation's request body.
+func OfBody(op *load.Operation) string { return op.Pointer + "/requestBody" }
+
+// OfResponses returns the origin of an operation's responses as a whole.
+func OfResponses(op *load.Operation) string { return op.Pointer + "/responses" }
+
+// OfCode returns the origin of a code, in whichever tables it has a row.
+func OfCode(code string) string { return "/codes/" + url.PathEscape(code) }
+
+// OfConstant returns the origin of a rule's constant.
+func OfConstant(rule, key string) string {
+	return "/rules/" + url.PathEscape(rule) + "/" + url.PathEscape(key)
+}
+
+func (s Symbols) add(symbol Symbol) *Symbol {
+	s[symbol.ID] = &symbol
+	return &symbol
+}
+
+// attach adds a field, a method or a property to a type, with the type's origin.
+func (s Symbols) attach(parent *Symbol, name, typ string) *Symbol {
+	return s.add(Symbol{ID: parent.ID + "." + name, Type: typ, Parent: parent, Origin: parent.Origin})
+}
+
+// function adds a function or a method of a package. The parent may be nil.
+func (s Symbols) function(pkg string, f Func, parent *Symbol) *Symbol {
+	symbol := s.add(Symbol{ID: pkg + "." + f.id(), Type: f.Type(), Parent: parent, Role: f.Role})
+	if parent != nil {
+		symbol.Origin = parent.Origin
+	}
+	return symbol
+}
+
+func (s Symbols) wire(m *Model) {
+	fields := map[*Field]*Symbol{}
+	for _, d := range m.Decls {
+		t := s.add(Symbol{ID: "wire." + d.Name, Type: "type " + d.Underlying.Qualified(), Role: RoleModel})
+		if t.Origin = "/variants/" + d.Underlying.String(); d.Schema != nil {
+			t.Origin = d.Schema.Pointer
+		}
+		if d.Form == Box {
+			t.Role = RoleBox
+		}
+		if named(d).IsStruct() {
+			t.Type = "struct"
+			s.attach(t, ExtraField.Name, ExtraField.Type.Qualified())
+		}
+		for _, f := range d.AllFields() {
+			if fields[f] = s.attach(t, f.Name, f.Type.Qualified()); d.Form != Box && f != d.Additional {
+				fields[f].Origin, fields[f].Role = f.Schema.Pointer, RoleMember
+			}
+		}
+		for _, v := range d.Values {
+			s.add(Symbol{ID: "wire." + v.Name, Type: "const " + t.ID, Value: v.Text, Parent: t, Origin: OfValue(d.Schema, v.Text), Role: RoleConstant})
+		}
+		if d.Form == Union {
+			t.Type = "interface"
+			for _, variant := range m.Implementers(d) {
+				s.attach(t, "("+variant.Qualified()+")", "variant")
+			}
+		}
+	}
+	for _, d := range m.Decls { // a getter may read a field of another type
+		t := s["wire."+d.Name]
+		for _, f := range d.Funcs() {
+			if symbol := s.function("wire", f, t); f.Getter != nil {
+				symbol.Reads = fields[f.Getter.Field]
+				symbol.Origin = symbol.Reads.Origin
+			}
+		}
+		if d.Checker != nil {
+			s.function("strict", d.Checker.Func(), t).Parts = strictParts(d)
+		}
+	}
+}
+
+// strictParts returns the members for whose sake a type has a check.
+func strictParts(d *Decl) (parts []Part) {
+	if d.Checker == nil {
+		return nil
+	}
+	if d.Form == Box {
+		return strictParts(d.Fields[0].Type.Base())
+	}
+	for _, m := range d.Checker.Members {
+		parts = append(parts, Part{Origin: m.Schema.Pointer})
+	}
+	for _, v := range d.Variants {
+		if held := v.Type.Base(); held.Form == Struct {
+			parts = append(parts, strictParts(held)...)
+			if tag := held.Field(d.Discriminator); tag != nil {
+				parts = append(parts, Part{Origin: tag.Schema.Pointer})
+			}
+		}
+	}
+	return parts
+}
+
+func (s Symbols) codes(m *Model) {
+	for name, ids := range map[string]map[string]string{"Action": m.Codes.Actions, "Class": m.Codes.Classes, "Code": m.Codes.Codes, "GapKind": m.Codes.GapKinds} {
+		t := s.add(Symbol{ID: "codes." + name, Type: "type string"})
+		for value, id := range ids {
+			if constant := s.add(Symbol{ID: "codes." + id, Type: "const " + t.ID, Value: value, Parent: t}); name == "Code" {
+				constant.Origin, constant.Role = OfCode(value), RoleConstant
+			}
+		}
+	}
+	for _, f := range CodeFuncs {
+		s.function("codes", f, s[f.Receiver.Type.Name])
+	}
+	classOf := func(code, class string) {
+		if constant := s["codes."+m.Codes.Classes[class]]; constant != nil {
+			constant.Parts = append(constant.Parts, Part{Origin: OfCode(code)})
+		}
+	}
+	for _, row := range m.Contract.ClientCodes {
+		classOf(row.Code, row.Class)
+	}
+	for _, row := range m.Contract.WarningCodes {
+		classOf(row.Code, row.Class)
+	}
+}
+
+// untyped gives go/types' name for the type of a constant without one.
+var untyped = map[Kind]string{String: "string", Int: "int", Float: "float", Bool: "bool"}
+
+func (s Symbols) rules(m *Model) {
+	for _, c := range m.Rules {
+		f, isFunc := c.Func()
+		constant := s.function("rules", f, nil)
+		if constant.Origin = OfConstant(c.Rule, c.Key); !isFunc {
+			constant.Type, constant.Value = "const untyped "+untyped[c.Value.Type.Kind], c.Value.Text
+		}
+	}
+}
+
+func (s Symbols) api(m *Model) {
+	s.add(Symbol{ID: "api.Sender", Type: "type = rest.Sender"})
+	for _, f := range APIFuncs {
+		s.function("api", f, nil)
+	}
+	client := s.add(Symbol{ID: "api.Client", Type: "struct"})
+	s.attach(client, "(==)", "comparable")
+	for _, g := range m.Groups {
+		service := s.add(Symbol{ID: "api." + g.TypeName, Type: "struct", Origin: g.Operations[0].Source.Pointer})
+		s.attach(service, "(==)", "comparable")
+		s.attach(client, g.Name, g.Field().Type.Qualified()).Origin = service.Origin
+		for _, op := range g.Operations {
+			s.params(op)
+			s.result(op)
+			s.methods(op)
+		}
+	}
+}
+
+func (s Symbols) params(op *Operation) {
+	if op.ParamsType == "" {
+		return
+	}
+	t := s.add(Symbol{ID: "api." + op.ParamsType, Type: "struct", Origin: OfParameters(op.Source), Role: RoleParams})
+	for _, p := range op.Params {
+		field := s.attach(t, p.Name, p.Type.Qualified())
+		field.Origin, field.Role = OfParameter(op.Source, &p.Source), RoleMember
+	}
+	if !slices.ContainsFunc(op.Params, func(p *Param) bool { return !p.Type.Comparable() }) {
+		s.attach(t, "(==)", "comparable")
+	}
+}
+
+func (s Symbols) result(op *Operation) {
+	if op.ResultType == "" {
+		return
+	}
+	t := s.add(Symbol{ID: "api." + op.ResultType, Type: "struct", Origin: OfResponses(op.Source), Role: RoleResult})
+	s.attach(t, ReplyField.Name, ReplyField.Type.Qualified())
+	for _, o := range op.Outcomes {
+		if o.Field != "" {
+			s.attach(t, o.Field, o.GoType().Qualified())
+		}
+	}
+}
+
+func (s Symbols) methods(op *Operation) {
+	spell := func(arguments []Var) (text string) {
+		for _, a := range arguments {
+			text += ", " + a.Type.Qualified()
+		}
+		return text
+	}
+	for _, f := range op.Funcs() {
+		method := s.function("api", f, nil)
+		method.Origin = op.Source.Pointer
+		if f.Role != RoleCall {
+			method.Parts = []Part{{Origin: OfParameter(op.Source, &op.Pager.Cursor.Source)}, {Origin: op.Pager.Next.Schema.Pointer}}
+		}
+		method.Parts = append(method.Parts,
+			Part{OfParameters(op.Source), spell(op.paramArguments())},
+			Part{OfBody(op.Source), spell(op.bodyArguments())},
+			Part{OfResponses(op.Source), f.spellResults()})
+	}
+}
