@@ -90,6 +90,9 @@ func (req ReplayRequest) run(ctx context.Context, console Console, src *source.S
 			return err
 		}
 	}
+	if job.Contract != "" && job.Scenarios != "" && len(results) == len(job.Names) {
+		caveat = "The contract's folder has no rule vectors and no examples, so only its scenarios were replayed."
+	}
 	for flow, reasons := range misfits.byFlow() {
 		results = append(results, scenario.Result{Name: "fit/" + flow, Failure: strings.Join(reasons, "\n")})
 	}
@@ -194,11 +197,8 @@ func runJob(ctx context.Context, sdk map[string][]byte, job scenario.Job) (resul
 	case err != nil:
 		return nil, fmt.Errorf("go run, in the temporary module: %w%s", err, said)
 	}
-	for decoder := json.NewDecoder(&stdout); decoder.More(); {
-		results = append(results, scenario.Result{})
-		if err := decoder.Decode(&results[len(results)-1]); err != nil {
-			return nil, fmt.Errorf("the results of the replay cannot be read: %w", err)
-		}
+	if err := json.Unmarshal(stdout.Bytes(), &results); err != nil {
+		return nil, fmt.Errorf("the results of the replay cannot be read: %w", err)
 	}
 	return results, nil
 }

@@ -1,11 +1,16 @@
 package fit_test
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"io/fs"
 	"maps"
+	"math/bits"
+	"os"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/dfogen/dfogen/contract"
@@ -16,7 +21,7 @@ import (
 	"github.com/dfogen/dfogen/runtime/scenario/openapi"
 )
 
-// TestListOfRequests takes the client through our scenarios, and keeps each request that shows something new.
+// TestListOfRequests takes the client through our scenarios and the tour, and keeps each request that shows something new.
 func TestListOfRequests(t *testing.T) {
 	root := edit.Read(t, contract.FS)[load.OpenAPIFile]
 	text, _ := json.Marshal(root)
@@ -40,8 +45,26 @@ func TestListOfRequests(t *testing.T) {
 			t.Logf("%s ends early, and package replay's tests say why", name)
 		}
 	}
+	tour(t, document, &list)
 	slices.SortFunc(list.rows, slices.Compare)
 	wantList(t, "requests.txt", "Samples of what the client sends.", list.rows)
+
+	// What no sample shows, nothing checks.
+	m, all := edit.Read(t, contract.FS).Model(t), fmt.Sprint(list.rows)
+	symbols, _ := os.ReadFile("symbols.txt")
+	uses := func(id string) bool { return bytes.Contains(symbols, []byte("\n"+id+"\t")) }
+	for _, d := range m.Decls {
+		for _, f := range d.Fields {
+			if d.SentBy != nil && d.ReturnedBy == nil && uses("wire."+d.Name+"."+f.Name) && !strings.Contains(all, strconv.Quote(f.JSON)+":") {
+				t.Errorf("the client sets %s.%s, and no sample has it: add a call to the tour", d.Name, f.Name)
+			}
+		}
+	}
+	for _, op := range m.Operations() {
+		if uses("api."+op.Group.TypeName+"."+op.Name) && !strings.Contains(all, " "+op.Source.ID+" ") {
+			t.Errorf("the client calls %s, and no sample does: add a call to the tour", op.FullName())
+		}
+	}
 }
 
 func flowOfStep(step scenario.Step) string {
@@ -79,8 +102,38 @@ func (s *samples) learnWords(value any, listed bool) {
 	}
 }
 
+// markRelayed marks the objects of a resubmit that come from the server although
+// the client changes them: it drops what it cannot read of an operation or an
+// assumption, and it gives an identity another scope or unit.
+func markRelayed(r openapi.Request) openapi.Request {
+	var body struct {
+		Input struct {
+			Entries []struct {
+				Identity                any
+				Operations, Assumptions []any
+			}
+		}
+	}
+	_ = json.Unmarshal(r.Body, &body) // most bodies are of another form
+	for i, entry := range body.Input.Entries {
+		at := fmt.Sprint("/input/entries/", i)
+		if entry.Identity != nil && !slices.Contains(r.Echoes, at+"/identity") {
+			r.Amended = append(r.Amended, at+"/identity")
+		}
+		for name, items := range map[string][]any{"operations": entry.Operations, "assumptions": entry.Assumptions} {
+			for j := range items {
+				r.Echoes = append(r.Echoes, fmt.Sprint(at, "/", name, "/", j))
+			}
+		}
+	}
+	slices.Sort(r.Echoes)
+	r.Echoes = slices.Compact(r.Echoes)
+	return r
+}
+
 // add keeps a request that has a new set of members, a new type or a new word at some place.
 func (s *samples) add(t *testing.T, flow string, op *openapi.Operation, r openapi.Request) {
+	r = markRelayed(r)
 	if reasons := op.Check(r); reasons != nil {
 		t.Errorf("the embedded contract refuses a request of %s: %q", flow, reasons)
 		return
@@ -99,7 +152,7 @@ func (s *samples) add(t *testing.T, flow string, op *openapi.Operation, r openap
 				note(pointer+openapi.Pointer(name), place+"/"+name, member)
 			}
 		case []any:
-			fact = fmt.Sprint("items: ", min(len(value), 2))
+			fact = fmt.Sprint("items: ", bits.Len(uint(len(value))))
 			for i, item := range value {
 				note(fmt.Sprint(pointer, "/", i), place+"/", item)
 			}

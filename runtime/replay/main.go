@@ -11,8 +11,8 @@ import (
 	"github.com/dfogen/dfogen/runtime/scenario/openapi"
 )
 
-// Main does a [scenario.Job], which it reads as JSON, and writes a [scenario.Result]
-// as a line of JSON for each scenario, vector and example.
+// Main does a [scenario.Job], which it reads as JSON, and writes a JSON list
+// with a [scenario.Result] for each scenario, vector and example.
 func Main(input io.Reader, results io.Writer) error {
 	var job scenario.Job
 	if err := json.NewDecoder(input).Decode(&job); err != nil {
@@ -32,7 +32,8 @@ func Main(input io.Reader, results io.Writer) error {
 	if err != nil {
 		return err
 	}
-	ctx, out := context.Background(), json.NewEncoder(results)
+	ctx := context.Background()
+	var all []scenario.Result
 	for _, name := range job.Names {
 		result := scenario.Result{Name: name}
 		if err := r.Run(ctx, folder, name); errors.As(err, new(LeftOutError)) {
@@ -40,9 +41,7 @@ func Main(input io.Reader, results io.Writer) error {
 		} else if err != nil {
 			result.Failure = err.Error()
 		}
-		if err := out.Encode(result); err != nil {
-			return err
-		}
+		all = append(all, result)
 	}
-	return nil
+	return json.NewEncoder(results).Encode(all)
 }

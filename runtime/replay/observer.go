@@ -19,6 +19,7 @@ type observer struct {
 // events is what a step did on the way to its result.
 type events struct {
 	retryWaits     []float64
+	pendingWaits   []float64
 	longBuilds     []longBuild
 	warnings       []codes.Code
 	searchWarnings int
@@ -51,17 +52,20 @@ func (o *observer) Sleep(ctx context.Context, wait time.Duration) error {
 func (o *observer) hooks() dfo.Hooks {
 	current := func() *longBuild { return &o.longBuilds[len(o.longBuilds)-1] }
 	return dfo.Hooks{
-		Retry: func(wait time.Duration) {
-			o.announced = append(o.announced, wait)
-			o.retryWaits = append(o.retryWaits, seconds(wait))
+		Wait: func(_ context.Context, w dfo.Wait) {
+			o.announced = append(o.announced, w.Duration)
+			switch wait := seconds(w.Duration); w.Reason {
+			case dfo.WaitRetry:
+				o.retryWaits = append(o.retryWaits, wait)
+			case dfo.WaitAnalysis:
+				o.pendingWaits = append(o.pendingWaits, wait)
+			case dfo.WaitPoll:
+				build := current()
+				build.OperationID, build.PollWaits = w.OperationID, append(build.PollWaits, wait)
+			}
 		},
 		Build: func(id string) {
 			o.longBuilds = append(o.longBuilds, longBuild{OperationID: id, PollWaits: []float64{}})
-		},
-		Poll: func(id string, wait time.Duration) {
-			o.announced = append(o.announced, wait)
-			build := current()
-			build.OperationID, build.PollWaits = id, append(build.PollWaits, seconds(wait))
 		},
 		Resubmit: func(string) { current().Resubmissions++ },
 	}

@@ -124,10 +124,8 @@ func TestMainGivesAResultForEachName(t *testing.T) {
 	if err := Main(bytes.NewReader(job), &results); err != nil {
 		t.Fatal(err)
 	}
-	want := `{"name":"cut","failure":"cut.json: line 1: unexpected end of JSON input"}
-{"name":"read-catalogue"}
-{"name":"read-declined","failure":"step 1 (search): the outcome differs\n/answer/complete: want true, got false"}
-`
+	want := `[{"name":"cut","failure":"cut.json: line 1: unexpected end of JSON input"},{"name":"read-catalogue"},` +
+		`{"name":"read-declined","failure":"step 1 (search): the outcome differs\n/answer/complete: want true, got false"}]` + "\n"
 	if results.String() != want {
 		t.Errorf("got\n%swant\n%s", &results, want)
 	}

@@ -89,7 +89,7 @@ func (op *Operation) checkValues(parameter place, texts []string) []string {
 	if slices.ContainsFunc(forms, func(form any) bool { return schema.Validate(form) == nil }) {
 		return nil
 	}
-	return explain(schema.Validate(forms[0]), nil)
+	return Request{}.explain(schema.Validate(forms[0]))
 }
 
 func (op *Operation) checkBody(r Request) (reasons []string) {
@@ -110,21 +110,21 @@ func (op *Operation) checkBody(r Request) (reasons []string) {
 	if err = errors.Join(err, syntaxErr); err == nil {
 		err = schema.Validate(value)
 	}
-	for _, reason := range explain(err, r.Echoes) {
+	for _, reason := range r.explain(err) {
 		reasons = append(reasons, "the body is refused: "+reason)
 	}
 	return reasons
 }
 
 // explain turns the error of a validation into a clause for each value at fault.
-func explain(err error, echoes []string) (reasons []string) {
+func (r Request) explain(err error) (reasons []string) {
 	invalid, ok := errors.AsType[*jsonschema.ValidationError](err)
 	if err == nil {
 		return nil
 	} else if !ok {
 		return []string{err.Error()}
 	}
-	for _, fault := range faults(invalid, echoes) {
+	for _, fault := range r.faults(invalid) {
 		// Without its causes, an error prints as its location and its message.
 		reason := (&jsonschema.ValidationError{InstanceLocation: fault.InstanceLocation, ErrorKind: fault.ErrorKind}).Error()
 		reasons = append(reasons, strings.TrimPrefix(reason, "at '': "))
@@ -133,22 +133,25 @@ func explain(err error, echoes []string) (reasons []string) {
 	return slices.Compact(reasons)
 }
 
-// faults returns the leaves of an error that lie outside the echoes. Of the
-// branches of a union it follows only the one that the value was meant for.
-func faults(e *jsonschema.ValidationError, echoes []string) (leaves []*jsonschema.ValidationError) {
-	at := Pointer(e.InstanceLocation...)
-	within := func(echo string) bool { return strings.HasPrefix(at+"/", echo+"/") }
+// excuses reports whether a fault lies in what the server gave. An echo of the
+// wrong type is not excused, since its holder takes no object there.
+func (r Request) excuses(fault *jsonschema.ValidationError) bool {
+	at := Pointer(fault.InstanceLocation...)
+	_, mistyped := fault.ErrorKind.(*kind.Type)
+	_, incomplete := fault.ErrorKind.(*kind.Required)
+	return incomplete && slices.Contains(r.Amended, at) ||
+		slices.ContainsFunc(r.Echoes, func(echo string) bool { return strings.HasPrefix(at, echo+"/") || at == echo && !mistyped })
+}
+
+// faults returns the leaves of an error that are not excused. Of the branches
+// of a union it follows only the one that the value was meant for.
+func (r Request) faults(e *jsonschema.ValidationError) []*jsonschema.ValidationError {
 	if len(e.Causes) == 0 {
-		// An echo of the wrong type is the fault of its holder, which no longer takes an object there.
-		_, mistyped := e.ErrorKind.(*kind.Type)
-		if i := slices.IndexFunc(echoes, within); i >= 0 && (!mistyped || echoes[i] != at) {
-			return nil
-		}
-		return []*jsonschema.ValidationError{e}
+		return slices.DeleteFunc([]*jsonschema.ValidationError{e}, r.excuses)
 	}
 	branches := make([][]*jsonschema.ValidationError, len(e.Causes))
 	for i, cause := range e.Causes {
-		branches[i] = faults(cause, echoes)
+		branches[i] = r.faults(cause)
 	}
 	switch e.ErrorKind.(type) {
 	case *kind.AnyOf, *kind.OneOf:

@@ -215,6 +215,9 @@ type Request struct {
 	// as the server gave them. What is inside them is not checked, because a
 	// server that asks for more in such an object also gives more.
 	Echoes []string `json:"echoes,omitempty"`
+	// Amended holds the pointers of the objects that the client passes on with
+	// some members changed. For the same reason, none of them lacks a member.
+	Amended []string `json:"amended,omitempty"`
 	// OpenQuery allows query parameters if the operation describes none.
 	OpenQuery bool `json:"-"`
 }

@@ -1,0 +1,46 @@
+//dfogen:flow stored versions
+
+package replay
+
+import (
+	"context"
+
+	"github.com/dfogen/dfogen/runtime/dfo"
+	"github.com/dfogen/dfogen/runtime/scenario"
+)
+
+func init() { steps["stored_versions"] = (*call).storedVersions }
+
+func (c *call) storedVersions(ctx context.Context, step scenario.Step) (_ outcome, err error) {
+	targets := make([]dfo.Target, len(step.Targets))
+	for i, target := range step.Targets {
+		switch {
+		case target.Spec != nil:
+			targets[i], err = specOf(target.Spec)
+		case target.Ref != nil:
+			targets[i], err = dfo.ParseRef(target.Ref)
+		default:
+			targets[i] = dfo.Tree(target.Tree)
+		}
+		if err != nil {
+			return outcome{}, err
+		}
+	}
+	var built *dfo.StoredVersions
+	if step.Built != nil {
+		if built, err = dfo.ParseStoredVersions(step.Built); err != nil {
+			return outcome{}, err
+		}
+	}
+	stored, err := c.client.StoredVersions(ctx, targets...)
+	if err != nil {
+		return outcome{}, err
+	}
+	members := object{"heads": list(stored.Heads, func(h dfo.Head) any {
+		return object{"spec_id": h.SpecID, "content_version": orNull(h.ContentVersion)}
+	})}
+	if built != nil {
+		members["changed"] = append([]string{}, stored.ChangedSince(built)...)
+	}
+	return outcome{"stored_versions", members}, nil
+}
