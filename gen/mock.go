@@ -7,14 +7,41 @@ import (
 	"log"
 	"net"
 	"net/http"
+	"strings"
+	"text/tabwriter"
 	"time"
 
+	"github.com/dfogen/dfogen/internal/printable"
 	"github.com/dfogen/dfogen/runtime/scenario"
 )
 
-// Mock serves one scenario of dir, or an embedded one if dir is empty, on a
-// free loopback port until ctx ends. The base URL is all that it prints to Out.
-func Mock(ctx context.Context, console Console, dir, name string) error {
+// ListScenarios prints the name and the first sentence of each scenario in dir,
+// or of each embedded one if dir is empty.
+func ListScenarios(console Console, dir string) error {
+	names, err := Scenarios(dir)
+	if err != nil {
+		return err
+	}
+	folder, err := scenario.Open(scenarioFS(dir))
+	if err != nil {
+		return err
+	}
+	table := tabwriter.NewWriter(console.Out, 0, 0, 2, ' ', 0)
+	for _, name := range names {
+		var about string
+		if s, err := folder.Load(name); err != nil {
+			about = "cannot be served: " + err.Error()
+		} else {
+			about, _, _ = strings.Cut(s.Description, ". ")
+		}
+		fmt.Fprintf(table, "%s\t%s\n", printable.Line(name), printable.Line(strings.TrimSuffix(about, ".")))
+	}
+	return table.Flush()
+}
+
+// Mock serves one scenario of dir, or an embedded one if dir is empty, at a
+// TCP address until ctx ends. The base URL is all that it prints to Out.
+func Mock(ctx context.Context, console Console, dir, name, address string) error {
 	if _, err := Scenarios(dir, name); err != nil {
 		return err
 	}
@@ -22,11 +49,15 @@ func Mock(ctx context.Context, console Console, dir, name string) error {
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp", address)
 	if err != nil {
 		return err
 	}
-	fmt.Fprintln(console.Out, s.BaseURLAt("http://"+listener.Addr().String()))
+	reached := *listener.Addr().(*net.TCPAddr)
+	if reached.IP.IsUnspecified() { // a client cannot dial "any address"
+		reached.IP = net.IPv4(127, 0, 0, 1)
+	}
+	fmt.Fprintln(console.Out, s.BaseURLAt("http://"+reached.String()))
 
 	notes := log.New(console.Err, "", 0)
 	notes.Printf("Serving %s at that base URL, for any API key. Stop with Ctrl-C.", name)

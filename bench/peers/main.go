@@ -2,7 +2,7 @@
 //
 // DFOGEN_SHARED names the folder with the real contract. The peers are
 // installed, and their code is generated, at each run, outside the checkout.
-// Arguments choose among the parts: commands, compile and codec.
+// Arguments choose among the parts: commands, log, compile and codec.
 package main
 
 import (
@@ -65,7 +65,7 @@ func report(parts []string) error {
 	for _, part := range []struct {
 		name string
 		run  func() error
-	}{{"commands", b.commands}, {"compile", b.compile}, {"codec", b.codec}} {
+	}{{"commands", b.commands}, {"log", b.log}, {"compile", b.compile}, {"codec", b.codec}} {
 		if len(parts) > 0 && !slices.Contains(parts, part.name) {
 			continue
 		}

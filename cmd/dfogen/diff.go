@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 
 	"github.com/dfogen/dfogen/gen"
@@ -40,14 +38,10 @@ Wording, key order and formatting are no change. --fail-on says when to exit 1:
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
 			return nil, cobra.ShellCompDirectiveFilterDirs
 		},
-		RunE: func(cmd *cobra.Command, args []string) error {
-			for i, arg := range args {
-				if arg == "" { // It is an unset shell variable more often than a wish for the default.
-					return errors.New([]string{"OLD", "NEW"}[i] + " is empty")
-				}
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			if req.Old, req.New, err = sides(args); err != nil {
+				return err
 			}
-			args = append(args, "", "")
-			req.Old, req.New = args[0], args[1]
 			return gen.Diff(cmd.Context(), console(cmd), req)
 		},
 	}

@@ -61,6 +61,15 @@ func wordFlag(cmd *cobra.Command, value *string, name string, choices []string, 
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
 }
 
+// sides returns the optional arguments OLD and NEW. Like a flag, neither may be empty.
+func sides(args []string) (was, now string, err error) {
+	if i := slices.Index(args, ""); i >= 0 {
+		return "", "", errors.New([]string{"OLD", "NEW"}[i] + " is empty")
+	}
+	args = append(args, "", "")
+	return args[0], args[1], nil
+}
+
 // given returns a flag's value if the command line has that flag, and else nil.
 func given[T any](cmd *cobra.Command, name string, value *T) *T {
 	if cmd.Flags().Changed(name) {

@@ -7,21 +7,26 @@ import (
 )
 
 func mockCommand() *cobra.Command {
-	var dir string
+	dir, address := "", "127.0.0.1:0"
 	cmd := &cobra.Command{
-		Use:   "mock NAME",
-		Short: "Serve one scenario on loopback",
-		Long: `Serve one scenario on a free loopback port, files included, until interrupted.
-Standard output is one line, the base URL to give a client. The scenario starts
-again whenever its first request comes.`,
-		Example: `  dfogen mock search-and-fetch
+		Use:   "mock [NAME]",
+		Short: "Serve one scenario, or list them",
+		Long: `Serve one scenario, files included, until interrupted. Standard output is one
+line, the base URL to give a client. The scenario starts again whenever its first
+request comes. Without a name, list the scenarios.`,
+		Example: `  dfogen mock
+  dfogen mock search-and-fetch --addr 127.0.0.1:8080
   dfogen mock --scenarios testdata/scenarios choose-and-fetch`,
-		Args:              arguments(cobra.ExactArgs(1)),
+		Args:              arguments(cobra.MaximumNArgs(1)),
 		ValidArgsFunction: scenarioNames(&dir),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return gen.Mock(cmd.Context(), console(cmd), dir, args[0])
+			if len(args) == 0 {
+				return gen.ListScenarios(console(cmd), dir)
+			}
+			return gen.Mock(cmd.Context(), console(cmd), dir, args[0], address)
 		},
 	}
 	placeFlag(cmd, &dir, "scenarios", "DIR", "the scenarios (default: the embedded ones)")
+	cmd.Flags().Var(place{&address, "HOST:PORT"}, "addr", "where to listen; port 0 is any free one")
 	return cmd
 }

@@ -138,8 +138,10 @@ func read(folder fs.FS, name string) ([]byte, error) {
 		return nil, errIrregular
 	}
 	data, err := fs.ReadFile(folder, name)
-	return bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), err
+	return withLF(data), err
 }
+
+func withLF(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) }
 
 func marked(data []byte) bool {
 	first, _, _ := bytes.Cut(data, []byte("\n"))

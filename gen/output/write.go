@@ -1,6 +1,7 @@
 package output
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -145,10 +146,13 @@ func (c *Claim) stage(i int, change Change, target string) error {
 		}
 		mode = info.Mode().Perm()
 		old, err := os.ReadFile(target)
-		if err == nil {
-			err = os.WriteFile(name+".old", old, mode)
-		}
 		if err != nil {
+			return err
+		}
+		if !bytes.Equal(withLF(old), withLF(change.Old)) {
+			return fmt.Errorf("%s changed while dfogen was at work: run it again", target)
+		}
+		if err := os.WriteFile(name+".old", old, mode); err != nil {
 			return err
 		}
 	}

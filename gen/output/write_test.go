@@ -2,9 +2,12 @@ package output
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -205,4 +208,65 @@ func TestCompareWritesNothing(t *testing.T) {
 	if _, err := os.Stat(dir); err == nil {
 		t.Error("the folder was made")
 	}
+}
+
+// A kill is played by a change that cannot be made, after which nothing is undone.
+func TestTheNextClaimUndoesAKilledRun(t *testing.T) {
+	for done := range 5 {
+		before := tree{"a.go": mark + "old", "old/a.go": mark, LockFile: "old"}
+		dir := plant(t, before)
+		changes, err := planned(dir, tree{"a.go": mark, "new/a.go": mark, LockFile: "new"}, "old/a.go", LockFile)
+		must(t, err)
+		stop := []Change{{Name: "wall", State: Missing}, {Name: "wall/a.go", State: Missing}}
+		claim, err := ClaimFolder(t.Context(), dir)
+		must(t, err)
+		if err := claim.apply(slices.Insert(changes, done, stop...)); err == nil {
+			t.Fatal("the run was not stopped")
+		}
+		claim.Release()
+		if _, err := os.Stat(filepath.Join(dir, LockFile)); err != nil {
+			t.Errorf("after %d changes: %v", done, err)
+		}
+		if done == 4 { // What someone has saved since is not undone.
+			before["a.go"] = "mine"
+			must(t, os.WriteFile(filepath.Join(dir, "a.go"), []byte("mine"), 0o666))
+		}
+		must(t, claimed(dir, func() ([]Change, error) { return nil, nil }))
+		holds(t, dir, before)
+	}
+}
+
+func TestAJournalReachesNothingOutside(t *testing.T) {
+	files := tree{"mine.go": "mine", "module/go.mod": "module m", "module/notes.txt": "mine", "module/out/keep": ""}
+	top := plant(t, files)
+	entry := `{"name": %q, "added": true, "sum": "` + sum([]byte("mine")) + `"}`
+	journal := fmt.Sprintf("["+entry+","+entry+"]", "../../mine.go", "../notes.txt")
+	dir := filepath.Join(top, "module", "out")
+	must(t, WriteFiles(dir, map[string][]byte{stageDir + "/" + journalFile: []byte(journal)}))
+	must(t, claimed(dir, func() ([]Change, error) { return nil, nil }))
+	holds(t, top, files)
+}
+
+func TestAFileSavedDuringTheRunIsNotLost(t *testing.T) {
+	dir := plant(t, tree{"a.go": mark + "old"})
+	changes, err := planned(dir, tree{"a.go": mark})
+	must(t, err)
+	must(t, os.WriteFile(filepath.Join(dir, "a.go"), []byte("saved"), 0o666))
+	if err := claimed(dir, func() ([]Change, error) { return changes, nil }); err == nil {
+		t.Error("no error")
+	}
+	holds(t, dir, tree{"a.go": "saved"})
+}
+
+func TestTheWaitForAClaimEndsWithTheContext(t *testing.T) {
+	dir := t.TempDir()
+	first, err := ClaimFolder(t.Context(), filepath.Join(dir, "out"))
+	must(t, err)
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+	defer cancel()
+	if _, err := ClaimFolder(ctx, filepath.Join(dir, "out")); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("the second claim gives %v", err)
+	}
+	first.Release()
+	must(t, update(filepath.Join(dir, "out"), tree{"a.go": mark}))
 }

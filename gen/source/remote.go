@@ -39,12 +39,14 @@ var (
 
 func isRemote(src string) bool { return urlStart.MatchString(src) || scpStart.MatchString(src) }
 
-// remote parses a recorded origin, which is no more to be trusted than an argument.
-func (o Origin) remote(rev string) (remote, error) {
-	if !isRemote(o.URL) || strings.Contains(rev, "@") {
-		return remote{}, fmt.Errorf("%q at %q is not a git URL and a revision", redact(o.URL), rev)
+// revision names a revision of the source's upstream. The URL may come from a
+// file, so it is checked as an argument would be.
+func (s *Source) revision(rev string) (remote, error) {
+	address := cmp.Or(s.access.address, s.Upstream.URL)
+	if !isRemote(address) || strings.Contains(rev, "@") {
+		return remote{}, fmt.Errorf("%q at %q is not a git URL and a revision", redact(address), rev)
 	}
-	return parseRemote(o.URL + "@" + cmp.Or(rev, defaultBranch))
+	return parseRemote(address + "@" + rev)
 }
 
 // parseRemote splits a SRC that isRemote. Without @REV it names the default branch.

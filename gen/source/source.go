@@ -57,6 +57,11 @@ type Origin struct {
 	Commit string `json:"commit,omitempty"` // what Rev resolved to
 }
 
+// AtCommit reports whether a git origin was named by its commit's hash, and not by a branch or tag.
+func (o Origin) AtCommit() bool {
+	return o.Kind == Git && len(o.Rev) >= 4 && strings.HasPrefix(o.Commit, strings.ToLower(o.Rev))
+}
+
 // Open finds the contract that src names: "embedded", a contract folder, a
 // spec-kit checkout, or GIT_URL@REV. No error holds the credentials of a URL.
 func Open(ctx context.Context, src string) (*Source, error) {
@@ -102,12 +107,11 @@ func (s *Source) Follow(ctx context.Context, rev string) (*Source, error) {
 	case s.Upstream.Kind != Git:
 		return nil, fmt.Errorf("%s does not come from git, so it has no upstream to follow: name the new contract", s.Name)
 	}
-	from, err := s.Upstream.remote(cmp.Or(rev, s.Upstream.Rev))
+	from, err := s.revision(cmp.Or(rev, s.Upstream.Rev, defaultBranch))
 	if err != nil {
 		return nil, err
 	}
-	from.moving, from.secrets = rev == "", s.access.secrets
-	from.address = cmp.Or(s.access.address, from.address)
+	from.moving = rev == ""
 	return from.open(ctx)
 }
 
@@ -119,7 +123,7 @@ func (s *Source) Records(ctx context.Context) (string, error) {
 	if _, err := fs.Stat(s.FS, "scenarios"); err == nil || s.Upstream.Kind != Git || s.Kind == Git && s.Dir != "" {
 		return s.Dir, nil
 	}
-	from, err := s.Upstream.remote(s.Upstream.Commit)
+	from, err := s.revision(s.Upstream.Commit)
 	if err != nil {
 		return "", err
 	}

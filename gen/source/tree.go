@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"testing/fstest"
 
 	"github.com/dfogen/dfogen/gen/load"
 )
@@ -29,47 +30,50 @@ var (
 	contractFile = regexp.MustCompile(`^([^/]+\.json$|(served|rules|scenarios|refs|saved-files|provenance)/)`)
 )
 
-// export writes the contract of a commit into dir. It reads blobs and checks
-// nothing out, so that no attribute, filter or line-end setting changes a byte.
+// export writes the contract of a commit, with its records, into dir.
 func (r repository) export(ctx context.Context, commit, dir string) error {
 	blobs, err := r.contractBlobs(ctx, commit)
 	if err != nil {
 		return err
 	}
+	files, err := r.read(ctx, blobs)
+	if err != nil {
+		return fmt.Errorf("%s@%s: %w", r.url, r.rev, err)
+	}
+	return os.CopyFS(dir, files)
+}
+
+// read returns the content of blobs. It checks nothing out, so that no
+// attribute, filter or line-end setting changes a byte.
+func (r repository) read(ctx context.Context, blobs []blob) (fstest.MapFS, error) {
 	var hashes strings.Builder
 	total := 0
 	for _, b := range blobs {
 		total += b.size
 		switch _, err := filepath.Localize(b.name); {
 		case err != nil:
-			return fmt.Errorf("%s@%s: %q is not a file name on this system", r.url, r.rev, b.name)
+			return nil, fmt.Errorf("%q is not a file name on this system", b.name)
 		case b.link:
-			return fmt.Errorf("%s@%s: %q is a symbolic link, and is not followed", r.url, r.rev, b.name)
+			return nil, fmt.Errorf("%q is a symbolic link, and is not followed", b.name)
 		case total > MaxTreeBytes:
-			return fmt.Errorf("%s@%s: the contract and its scenarios are past the limit of %d MiB", r.url, r.rev, MaxTreeBytes>>20)
+			return nil, fmt.Errorf("the contract and its scenarios are past the limit of %d MiB", MaxTreeBytes>>20)
 		}
 		hashes.WriteString(b.hash + "\n")
 	}
 	out, err := r.git(ctx, hashes.String(), "cat-file", "--batch")
 	if err != nil {
-		return err
+		return nil, err
 	}
+	files := fstest.MapFS{}
 	for _, b := range blobs {
 		// Each answer is a line, the content, and a line end.
 		_, out, _ = bytes.Cut(out, []byte("\n"))
 		if len(out) <= b.size {
-			return fmt.Errorf("%s@%s: git gave only a part of %q", r.url, r.rev, b.name)
+			return nil, fmt.Errorf("git gave only a part of %q", b.name)
 		}
-		file := filepath.Join(dir, b.name)
-		if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
-			return err
-		}
-		if err := os.WriteFile(file, out[:b.size], 0o666); err != nil {
-			return err
-		}
-		out = out[b.size+1:]
+		files[b.name], out = &fstest.MapFile{Data: out[:b.size]}, out[b.size+1:]
 	}
-	return nil
+	return files, nil
 }
 
 // contractBlobs lists the files of a commit's contract, relative to the contract folder.

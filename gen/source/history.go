@@ -1,0 +1,164 @@
+package source
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Commit is one commit of a repository. Its subject is untrusted text.
+type Commit struct {
+	Hash    string
+	Date    time.Time // when it was committed, in UTC
+	Subject string
+	// Touches is false if the commit changed none of the files that a contract is loaded from.
+	Touches bool
+}
+
+// History is the line of commits from one revision to a later one.
+type History struct {
+	// Commits follows first parents, oldest first, and leaves out the starting
+	// revision. A merged branch is therefore one commit, its merge.
+	Commits []Commit
+	repo    *repository
+}
+
+// loadedFile matches the files that a contract is loaded from, and loadedPaths
+// says the same to git.
+var (
+	loadedFile  = regexp.MustCompile(`^(served/|rules/)?[^/]+\.json$`)
+	loadedPaths = []string{"*.json", "served/*.json", "rules/*.json"}
+)
+
+// WithHistory calls use with the commits after from, up to and including to.
+// Both must come from git, and from must be an ancestor of to. The history is
+// valid only until use returns.
+func WithHistory(ctx context.Context, from, to *Source, use func(*History) error) error {
+	for _, s := range []*Source{from, to} {
+		if s.Upstream.Kind != Git || !fullHash.MatchString(s.Upstream.Commit) {
+			return fmt.Errorf("%s does not come from git, so it has no commits: name one as GIT_URL@REV, or use dfogen diff", s.Name)
+		}
+	}
+	first, last := from.Upstream.Commit, to.Upstream.Commit
+	if first == last {
+		return use(&History{})
+	}
+	at, err := to.revision(last)
+	if err != nil {
+		return err
+	}
+	c, err := openCache()
+	if err != nil {
+		return err
+	}
+	return c.withRepository(ctx, at, func(repo *repository) error {
+		if err := repo.takeHistory(ctx, last); err != nil {
+			return err
+		}
+		if _, err := repo.git(ctx, "", "merge-base", "--is-ancestor", first, last); err != nil {
+			return fmt.Errorf("commit %.12s is not in the history of %.12s of %s: dfogen diff compares any two", first, last, to.Name)
+		}
+		commits, err := repo.commits(ctx, first+".."+last)
+		if err != nil {
+			return err
+		}
+		return use(&History{commits, repo})
+	})
+}
+
+// takeHistory gives the repository a commit with all of its history. It borrows
+// the objects of a repository on this machine, which a fetch would compress anew.
+func (r *repository) takeHistory(ctx context.Context, commit string) error {
+	local, err := url.Parse(r.address)
+	if err != nil || local.Scheme != "file" {
+		_, err := r.fetch(ctx, commit)
+		return err
+	}
+	from, clone := local.Path, filepath.Join(r.dir, "history")
+	if drive := strings.TrimPrefix(from, "/"); filepath.VolumeName(drive) != "" {
+		from = drive
+	}
+	if _, err := r.git(ctx, "", "clone", "--quiet", "--bare", "--shared", "--template=", "--", from, clone); err != nil {
+		return fmt.Errorf("cannot read the history of %s: %w", r.url, err)
+	}
+	r.dir = clone
+	return nil
+}
+
+func (r repository) commits(ctx context.Context, span string) ([]Commit, error) {
+	touching := []string{"rev-list", "--first-parent", span, "--"}
+	for _, within := range contractPaths {
+		for _, pattern := range loadedPaths {
+			touching = append(touching, ":(glob)"+path.Join(within, pattern))
+		}
+	}
+	var outputs [3]string
+	for i, args := range [][]string{
+		{"rev-list", "--first-parent", "--reverse", "--encoding=UTF-8", "--format=%ct %s", span},
+		{"rev-list", "--ancestry-path", span},
+		touching,
+	} {
+		out, err := r.git(ctx, "", args...)
+		if err != nil {
+			return nil, err
+		}
+		outputs[i] = string(out)
+	}
+	descends, touches := setOf(outputs[1]), setOf(outputs[2])
+
+	var commits []Commit
+	// Git gives a commit two lines, and joins a subject's own lines into one.
+	for lines := range slices.Chunk(strings.Split(strings.TrimSuffix(outputs[0], "\n"), "\n"), 2) {
+		var (
+			c       Commit
+			seconds int64
+		)
+		if _, err := fmt.Sscanf(strings.Join(lines, " "), "commit %s %d", &c.Hash, &seconds); err != nil {
+			return nil, fmt.Errorf("git rev-list gave %q: %w", lines, err)
+		}
+		_, c.Subject, _ = strings.Cut(lines[1], " ")
+		// The start may be on a merged branch. Then the first commit here is the
+		// merge, which differs from the start by all that the main line gained.
+		c.Date, c.Touches = time.Unix(seconds, 0).UTC(), touches[c.Hash] || len(commits) == 0
+		if descends[c.Hash] {
+			commits = append(commits, c)
+		}
+	}
+	return commits, nil
+}
+
+func setOf(hashes string) map[string]bool {
+	set := map[string]bool{}
+	for hash := range strings.FieldsSeq(hashes) {
+		set[hash] = true
+	}
+	return set
+}
+
+// Tree names the files that the contract of one commit is loaded from.
+type Tree struct {
+	// ID is the same for two commits exactly when those files are.
+	ID    string
+	blobs []blob
+}
+
+// Tree lists the contract of a commit. It is safe for concurrent use.
+func (h *History) Tree(ctx context.Context, commit string) (Tree, error) {
+	at := *h.repo
+	at.rev = commit // for an error
+	blobs, err := at.contractBlobs(ctx, commit)
+	blobs = slices.DeleteFunc(blobs, func(b blob) bool { return !loadedFile.MatchString(b.name) })
+	return Tree{ID: fmt.Sprint(blobs), blobs: blobs}, err
+}
+
+// Read returns a tree as a contract folder. It is safe for concurrent use.
+func (h *History) Read(ctx context.Context, tree Tree) (fs.FS, error) {
+	return h.repo.read(ctx, tree.blobs)
+}
