@@ -297,17 +297,3 @@ func distinctBy[T any, K comparable](items []T, keyOf func(T) K) []T {
 		return again
 	})
 }
-
-// retention says whether there are members and all are pinned, and if not, the earliest day until which one is held.
-func retention(members []Member) (pinned bool, heldUntil string) {
-	pinned = len(members) > 0
-	for _, m := range members {
-		if !m.Pinned.Value() {
-			pinned = false
-			if m.HeldUntil != "" && (heldUntil == "" || m.HeldUntil < heldUntil) {
-				heldUntil = m.HeldUntil
-			}
-		}
-	}
-	return pinned, heldUntil
-}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/refformat"
 	"github.com/dfogen/dfogen/runtime/internal/bom"
 )
@@ -83,13 +82,7 @@ type ResolvedPeriod struct {
 func ParseRef(data []byte) (Ref, error) {
 	data = bom.Trim(data)
 	if fault := refformat.Check(data); fault != nil {
-		code := cmp.Or(codes.Code(fault.Rule), codeFormatInvalid)
-		if fault.Rule == refformat.SpecIDMismatch {
-			code = listedOr(code, codes.ContractViolation) // It is that in a Search response.
-		}
-		e := NewError(code, notARef, fault)
-		e.Pointer = fault.Pointer
-		return Ref{}, e
+		return Ref{}, brokenFormat(notARef, fault)
 	}
 	// A rendering may spell the cut in a second way, which the check admits only as false.
 	type spelling struct {

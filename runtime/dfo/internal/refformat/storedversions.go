@@ -1,30 +1,25 @@
 package refformat
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/dfogen/dfogen/runtime/dfo/internal/shape"
+)
 
 // MaxHeads is the most specs that one check of stored versions covers.
 const MaxHeads = 64
 
-var storedVersions = object(members{
-	"format_version": integer("1; a later format needs a later client", 1, 1),
-	"heads": all(
-		is(fmt.Sprintf("a list of 1 to %d heads", MaxHeads), func(heads []any) bool { return len(heads) >= 1 && len(heads) <= MaxHeads }),
-		listOf(object(members{"spec_id": id("spec"), "content_version": orNull(id("cv"))})),
+var storedVersions = shape.Closed(shape.Properties{
+	"format_version": shape.Integer("1; a later format needs a later client", 1, 1),
+	"heads": shape.All(
+		shape.Is(fmt.Sprintf("a list of 1 to %d heads", MaxHeads), func(heads []any) bool { return len(heads) >= 1 && len(heads) <= MaxHeads }),
+		shape.ListOf(shape.Closed(shape.Properties{"spec_id": id("spec"), "content_version": shape.OrNull(id("cv"))})),
 		sortedBySpecID,
 	),
 })
 
 // CheckStoredVersions returns nil if data is the saved form of a check of stored versions.
-func CheckStoredVersions(data []byte) *Fault { return check(data, storedVersions) }
-
-func orNull(otherwise shape) shape {
-	return func(value any) *Fault {
-		if value == nil {
-			return nil
-		}
-		return otherwise(value)
-	}
-}
+func CheckStoredVersions(data []byte) *Fault { return storedVersions.Check(data) }
 
 func sortedBySpecID(value any) *Fault {
 	last := ""
