@@ -2,29 +2,30 @@ package table
 
 import (
 	"context"
+	"math/big"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/decimal128"
+	"github.com/apache/arrow-go/v18/arrow/decimal256"
 	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/dfogen/dfogen/out/codes"
 )
 
-var textType = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String}
-
-// gatherer copies columns into Arrow arrays, with row order[i] as their row i.
-type gatherer struct {
-	mem   memory.Allocator
-	order []int32
-	zeros *memory.Buffer // the indexes of every constant text column, and the validity of every null one
-}
-
-func newTable(ctx context.Context, mem memory.Allocator, columns []*column, order []int32) (arrow.Table, error) {
+// table sorts the rows and moves them into Arrow arrays, which empties the stack's columns.
+func (s *stack) table(ctx context.Context, mem memory.Allocator) (arrow.Table, error) {
+	order, err := s.order(ctx)
+	if err != nil {
+		return nil, coded(codes.ContractViolation, cannotRead, err)
+	}
 	g := gatherer{mem: mem, order: order}
-	g.zeros = g.buffer(arrow.Int32Traits.BytesRequired(len(order)))
+	g.zeros = g.buffer(4 * len(order))
 	defer g.zeros.Release()
 	clear(g.zeros.Bytes())
 
-	fields, arrays := make([]arrow.Field, len(columns)), make([][]arrow.Array, len(columns))
+	fields, arrays := make([]arrow.Field, len(s.columns)), make([][]arrow.Array, len(s.columns))
 	defer func() {
 		for _, chunks := range arrays {
 			for _, chunk := range chunks {
@@ -32,81 +33,107 @@ func newTable(ctx context.Context, mem memory.Allocator, columns []*column, orde
 			}
 		}
 	}()
-	err := inParallel(ctx, len(columns), func(_ context.Context, i int) error {
-		cells := g.array(columns[i])
-		fields[i] = arrow.Field{Name: columns[i].name, Type: cells.DataType(), Nullable: true}
-		arrays[i] = []arrow.Array{cells}
+	err = inParallel(ctx, len(s.columns), func(_ context.Context, i int) error {
+		c := s.columns[i]
+		fields[i], arrays[i] = arrow.Field{Name: c.name, Type: c.typ, Nullable: true}, []arrow.Array{g.array(c)}
+		*c = column{}
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return nil, coded(codes.ContractViolation, cannotRead, err)
 	}
 	return array.NewTableFromSlice(arrow.NewSchema(fields, nil), arrays), nil
 }
 
-func (g gatherer) array(c *column) arrow.Array {
-	switch c.kind {
-	case kindText:
-		return g.text(c)
-	case kindInt:
-		return g.primitive(arrow.PrimitiveTypes.Int64, g.numbers(c), c)
-	case kindFloat:
-		return g.primitive(arrow.PrimitiveTypes.Float64, g.numbers(c), c)
-	case kindBool:
-		return g.primitive(arrow.FixedWidthTypes.Boolean, g.bitmap(func(row int32) bool { return c.bits[row] != 0 }), c)
-	default:
-		return array.NewNull(len(g.order))
-	}
+// gatherer copies columns into Arrow arrays, with row order[i] as their row i.
+type gatherer struct {
+	mem   memory.Allocator
+	order []int32
+	zeros *memory.Buffer // The indexes of every constant text column, and the validity of every null one.
 }
 
-func (g gatherer) numbers(c *column) *memory.Buffer {
-	buffer := g.buffer(arrow.Uint64Traits.BytesRequired(len(g.order)))
-	bits := arrow.GetData[uint64](buffer.Bytes())
+func (g gatherer) array(c *column) arrow.Array {
+	var values *memory.Buffer
+	switch c.typ.ID() {
+	case arrow.NULL:
+		return array.NewNull(len(g.order))
+	case arrow.DICTIONARY:
+		return g.text(c)
+	case arrow.BOOL:
+		values = g.bitmap(func(row int32) bool { return c.bits[row] != 0 })
+	case arrow.DATE32:
+		values = gatherBits[int32](g, c)
+	case arrow.DECIMAL128:
+		values = gatherDecimals(g, c, arrow.Decimal128SizeBytes, decimal128.FromBigInt)
+	case arrow.DECIMAL256:
+		values = gatherDecimals(g, c, arrow.Decimal256SizeBytes, decimal256.FromBigInt)
+	default:
+		values = gatherBits[uint64](g, c)
+	}
+	var valid *memory.Buffer
+	if c.nulls != nil || c.words != nil {
+		valid = g.bitmap(func(row int32) bool { return !c.isNull(int(row)) })
+	}
+	return g.assemble(c.typ, valid, values)
+}
+
+func gatherBits[T int32 | uint64](g gatherer, c *column) *memory.Buffer {
+	buffer := g.buffer(c.typ.(arrow.FixedWidthDataType).Bytes() * len(g.order))
+	values := arrow.GetData[T](buffer.Bytes())
 	for i, row := range g.order {
-		bits[i] = c.bits[row]
+		values[i] = T(c.bits[row])
 	}
 	return buffer
 }
 
-func (g gatherer) primitive(typ arrow.DataType, values *memory.Buffer, c *column) arrow.Array {
-	var valid *memory.Buffer
-	if c.nulls != nil {
-		valid = g.bitmap(func(row int32) bool { return !c.nulls[row] })
+func gatherDecimals[T decimal128.Num | decimal256.Num](g gatherer, c *column, size int, from func(*big.Int) T) *memory.Buffer {
+	byCode := make([]T, c.words.len()+1)
+	for code := 1; code < len(byCode); code++ {
+		byCode[code] = from(digitsOfWord(c.words.word(int32(code))))
 	}
-	return g.assemble(typ, valid, values)
+	buffer := g.buffer(size * len(g.order))
+	values, codes := arrow.GetData[T](buffer.Bytes()), c.expand()
+	for i, row := range g.order {
+		values[i] = byCode[codes[row]]
+	}
+	return buffer
 }
 
 func (g gatherer) text(c *column) arrow.Array {
-	words := array.NewBinaryBuilder(g.mem, arrow.BinaryTypes.String)
-	defer words.Release()
 	var indexes arrow.Array
-	switch {
-	case c.codes != nil:
-		words.Reserve(c.words.len())
-		words.ReserveData(len(c.words.text))
-		for i := range int32(c.words.len()) {
-			words.Append(c.words.word(i + 1))
-		}
+	if c.codes != nil {
 		indexes = g.indexes(c.codes)
-	case c.only == nullCode:
+	} else {
+		// A file's dictionary may hold words that no cell uses, so the constant gets one of its own.
+		only := newDictionary()
+		var valid *memory.Buffer
+		if c.only == nullCode {
+			valid = g.zeros
+			valid.Retain()
+		} else {
+			only.text = c.words.word(c.only)
+			only.offsets = append(only.offsets, int32(len(only.text)))
+		}
 		g.zeros.Retain()
-		g.zeros.Retain()
-		indexes = g.assemble(textType.IndexType, g.zeros, g.zeros)
-	default:
-		words.Append(c.words.word(c.only))
-		g.zeros.Retain()
-		indexes = g.assemble(textType.IndexType, nil, g.zeros)
+		c.words, indexes = only, g.assemble(arrow.PrimitiveTypes.Int32, valid, g.zeros)
 	}
 	defer indexes.Release()
-	dictionary := words.NewArray()
-	defer dictionary.Release()
-	text := array.NewDictionaryArray(textType, indexes, dictionary)
-	text.Dictionary() // the first call writes to the array, which goroutines may then share
-	return text
+
+	offsets, text := g.copyOf(arrow.GetBytes(c.words.offsets)), g.copyOf(c.words.text)
+	defer offsets.Release()
+	defer text.Release()
+	data := array.NewData(arrow.BinaryTypes.String, c.words.len(), []*memory.Buffer{nil, offsets, text}, nil, 0, 0)
+	defer data.Release()
+	words := array.NewStringData(data)
+	defer words.Release()
+
+	cells := array.NewDictionaryArray(textType, indexes, words)
+	cells.Dictionary() // The first call writes to the array, which goroutines may then share.
+	return cells
 }
 
 func (g gatherer) indexes(codes []int32) arrow.Array {
-	buffer := g.buffer(arrow.Int32Traits.BytesRequired(len(g.order)))
+	buffer := g.buffer(4 * len(g.order))
 	indexes := arrow.GetData[int32](buffer.Bytes())
 	hasNull := false
 	for i, row := range g.order {
@@ -120,7 +147,7 @@ func (g gatherer) indexes(codes []int32) arrow.Array {
 	if hasNull {
 		valid = g.bitmap(func(row int32) bool { return codes[row] != nullCode })
 	}
-	return g.assemble(textType.IndexType, valid, buffer)
+	return g.assemble(arrow.PrimitiveTypes.Int32, valid, buffer)
 }
 
 func (g gatherer) bitmap(isSet func(row int32) bool) *memory.Buffer {
@@ -138,6 +165,12 @@ func (g gatherer) bitmap(isSet func(row int32) bool) *memory.Buffer {
 func (g gatherer) buffer(size int) *memory.Buffer {
 	buffer := memory.NewResizableBuffer(g.mem)
 	buffer.Resize(size)
+	return buffer
+}
+
+func (g gatherer) copyOf(bytes []byte) *memory.Buffer {
+	buffer := g.buffer(len(bytes))
+	copy(buffer.Bytes(), bytes)
 	return buffer
 }
 

@@ -2,8 +2,12 @@ package table
 
 import (
 	"fmt"
+	"math"
+	"math/big"
+	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -12,7 +16,7 @@ import (
 
 // Cell is one value of a [Row]. Each typed method reports false for a null or a value of another type.
 type Cell struct {
-	values arrow.Array // nil for a null
+	values arrow.Array // It is nil for a null.
 	index  int
 }
 
@@ -45,10 +49,13 @@ func (c Cell) Int() (int64, bool) {
 	return 0, false
 }
 
-// Float returns a float64, or an int64 as one.
+// Float returns a float64, or the float64 nearest to an int64 or a decimal.
 func (c Cell) Float() (float64, bool) {
 	if floats, ok := c.values.(*array.Float64); ok {
 		return floats.Value(c.index), true
+	}
+	if digits, scale := c.decimal(); digits != nil {
+		return decimalAsFloat(digits, scale), true
 	}
 	n, ok := c.Int()
 	return float64(n), ok
@@ -62,8 +69,45 @@ func (c Cell) Bool() (value, ok bool) {
 	return false, false
 }
 
-// String returns a value of any type as text, and "" for a null.
-// It allocates only for a number that is not a year.
+// Time returns a timestamp or a date, in UTC. A time of day is returned on 1 January 1970.
+func (c Cell) Time() (time.Time, bool) {
+	t, layout := c.time()
+	return t, layout != ""
+}
+
+// time returns a temporal value and the layout that spells it, or no layout.
+func (c Cell) time() (t time.Time, layout string) {
+	const clock = "15:04:05.999999999"
+	switch values := c.values.(type) {
+	case *array.Date32:
+		return values.Value(c.index).ToTime(), time.DateOnly
+	case *array.Time64:
+		return values.Value(c.index).ToTime(values.DataType().(*arrow.Time64Type).Unit), clock
+	case *array.Timestamp:
+		typ := values.DataType().(*arrow.TimestampType)
+		if layout = time.DateOnly + "T" + clock; typ.TimeZone != "" {
+			layout += "Z"
+		}
+		t = values.Value(c.index).ToTime(typ.Unit)
+	}
+	return t, layout
+}
+
+// decimal returns a decimal as digits × 10^-scale, or no digits.
+func (c Cell) decimal() (digits *big.Int, scale int32) {
+	switch values := c.values.(type) {
+	case *array.Decimal128:
+		digits = values.Value(c.index).BigInt()
+	case *array.Decimal256:
+		digits = values.Value(c.index).BigInt()
+	default:
+		return nil, 0
+	}
+	return digits, c.values.DataType().(arrow.DecimalType).GetScale()
+}
+
+// String returns a value of any type as text, and "" for a null. A number is in
+// plain digits, and a date or a time is in ISO 8601. Text and years take no allocation.
 func (c Cell) String() string {
 	if text, ok := c.Text(); ok || c.IsNull() {
 		return text
@@ -71,29 +115,49 @@ func (c Cell) String() string {
 	if n, ok := c.Int(); ok && firstYear <= n && n <= lastYear {
 		return years()[(n-firstYear)*yearDigits:][:yearDigits]
 	}
-	return c.values.ValueStr(c.index)
+	return string(c.appendString(nil))
 }
 
-// MarshalJSON writes the value. NaN and the infinities, which JSON lacks, are null.
-func (c Cell) MarshalJSON() ([]byte, error) {
-	var e jx.Encoder
-	c.encode(&e)
-	return e.Bytes(), nil
-}
-
-func (c Cell) encode(e *jx.Encoder) {
+func (c Cell) appendString(out []byte) []byte {
 	switch values := c.values.(type) {
 	case nil:
-		e.Null()
+		return out
 	case *array.Int64:
-		e.Int64(values.Value(c.index))
+		return strconv.AppendInt(out, values.Value(c.index), 10)
 	case *array.Float64:
-		e.Float64(values.Value(c.index))
-	case *array.Boolean:
-		e.Bool(values.Value(c.index))
-	default:
-		e.Str(c.String())
+		return strconv.AppendFloat(out, values.Value(c.index), 'f', -1, 64)
 	}
+	if digits, scale := c.decimal(); digits != nil {
+		return append(out, decimalAsText(digits, scale)...)
+	}
+	if t, layout := c.time(); layout != "" {
+		return t.AppendFormat(out, layout)
+	}
+	return append(out, c.values.ValueStr(c.index)...)
+}
+
+// MarshalJSON writes the value as [Cell.String] spells it. NaN and the infinities, which JSON lacks, are null.
+func (c Cell) MarshalJSON() ([]byte, error) { return c.appendJSON(nil), nil }
+
+func (c Cell) appendJSON(out []byte) []byte {
+	switch values := c.values.(type) {
+	case nil:
+		return append(out, "null"...)
+	case *array.Float64:
+		if x := values.Value(c.index); math.IsNaN(x) || math.IsInf(x, 0) {
+			return append(out, "null"...)
+		}
+	case *array.Int64, *array.Boolean, *array.Decimal128, *array.Decimal256:
+	default:
+		return appendJSONString(out, c.String())
+	}
+	return c.appendString(out)
+}
+
+func appendJSONString(out []byte, text string) []byte {
+	w := jx.Writer{Buf: out}
+	w.Str(text)
+	return w.Buf
 }
 
 const (

@@ -1,37 +1,27 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 	"math"
+	"math/big"
 	"slices"
+	"unicode/utf8"
+
+	"github.com/apache/arrow-go/v18/arrow"
 )
-
-// kind is a column's type. Narrower numbers widen to these as they are read.
-type kind uint8
-
-const (
-	kindNull kind = iota
-	kindBool
-	kindInt
-	kindFloat
-	kindText
-)
-
-func (k kind) String() string {
-	return [...]string{"null", "bool", "int64", "float64", "string"}[k]
-}
 
 // column holds the cells of one column of a stack, in the order they were served.
 // It is filled from the top, up to a number of rows that is known in advance.
 type column struct {
 	name   string
-	kind   kind
+	typ    arrow.DataType
 	rows   int
 	filled int
 
-	// A text cell is a code of words. Half of a real file's columns are constant,
-	// so codes stays nil for as long as every cell has the code only.
-	words dictionary
+	// A text or decimal cell is a code of words. Half of a real file's columns are
+	// constant, so codes stays nil for as long as every cell has the code only.
+	words *dictionary
 	codes []int32
 	only  int32
 
@@ -42,16 +32,54 @@ type column struct {
 
 	// A list or struct column keeps no cells, only whether they vary.
 	nestedVaries bool
+
+	accounted int64 // The bytes of words and codes that the budget has counted.
 }
 
-func newColumn(name string, k kind, rows int) *column {
-	c := &column{name: name, kind: k, rows: rows}
-	if k == kindText {
+func newColumn(name string, typ arrow.DataType, rows int) *column {
+	c := &column{name: name, typ: typ, rows: rows}
+	if typ == textType || arrow.IsDecimal(typ.ID()) {
 		c.words = newDictionary()
-	} else if k != kindNull {
+	} else if typ != nullType {
 		c.bits = make([]uint64, rows)
 	}
 	return c
+}
+
+func namesOf(columns []*column) []string {
+	names := make([]string, len(columns))
+	for i, c := range columns {
+		names[i] = c.name
+	}
+	return names
+}
+
+// cellBytes is the memory that every cell of a type takes, in a column and then in its Arrow array.
+func cellBytes(typ arrow.DataType) int64 {
+	if decimal, ok := typ.(arrow.DecimalType); ok {
+		return int64(decimal.BitWidth() / 8)
+	} else if typ == textType || typ == nullType {
+		return 4
+	}
+	return 8 + 1 + 8
+}
+
+// account counts what the column has gained beyond cellBytes since the last call.
+func (c *column) account(mem *budget) error {
+	if c.words == nil {
+		return nil
+	}
+	gained := c.words.size() + 4*int64(len(c.codes)) - c.accounted
+	c.accounted += gained
+	return mem.take(gained)
+}
+
+func (c *column) code(word []byte) (int32, error) {
+	code, isNew, err := c.words.code(word)
+	if isNew && c.typ == textType && !utf8.Valid(word) {
+		err = errors.New("text that is not UTF-8")
+	}
+	return code, err
 }
 
 func (c *column) appendCodes(codes []int32) {
@@ -64,9 +92,9 @@ func (c *column) appendCodes(codes []int32) {
 	c.filled += len(codes)
 }
 
-// repeatText appends n cells of one string.
-func (c *column) repeatText(text []byte, n int) error {
-	code, err := c.words.code(text)
+// repeatWord appends n cells of one word.
+func (c *column) repeatWord(word []byte, n int) error {
+	code, err := c.code(word)
 	if err == nil {
 		c.repeatCode(code, n)
 	}
@@ -92,41 +120,84 @@ func (c *column) expand() []int32 {
 	return c.codes
 }
 
-func (c *column) appendBits(bits uint64) {
-	c.bits[c.filled] = bits
+// appendFloat never fails. It has a result so that it can stand in for the other appends.
+func (c *column) appendFloat(x float64) error {
+	c.bits[c.filled] = math.Float64bits(x)
 	c.filled++
+	return nil
 }
 
-// appendInt appends to a column of any numeric kind. Like pyarrow, it refuses
+// appendInt appends to a column of any type but text. Like pyarrow, it refuses
 // to widen an integer that a float64 might not hold exactly.
 func (c *column) appendInt(n int64) error {
 	const maxExact = 1 << 53
 	switch {
-	case c.kind != kindFloat:
-		c.appendBits(uint64(n))
-	case -maxExact <= n && n <= maxExact:
-		c.appendBits(math.Float64bits(float64(n)))
-	default:
+	case c.words != nil:
+		return c.appendDecimal(big.NewInt(n), 0)
+	case !c.holdsFloats():
+		c.bits[c.filled] = uint64(n)
+		c.filled++
+		return nil
+	case n < -maxExact || maxExact < n:
 		return fmt.Errorf("%d is too large to widen to float64", n)
 	}
-	return nil
+	return c.appendFloat(float64(n))
+}
+
+func (c *column) holdsFloats() bool {
+	_, ok := c.typ.(*arrow.Float64Type)
+	return ok
 }
 
 func (c *column) appendNulls(n int) {
-	if c.kind == kindText {
+	if c.words != nil {
 		c.repeatCode(nullCode, n)
 		return
 	}
-	if c.nulls == nil && n > 0 {
-		c.nulls = make([]bool, c.rows)
+	if c.bits != nil && n > 0 {
+		if c.nulls == nil {
+			c.nulls = make([]bool, c.rows)
+		}
+		fill(c.nulls[c.filled:][:n], true)
 	}
-	for range n {
-		c.nulls[c.filled] = true
-		c.filled++
-	}
+	c.filled += n
 }
 
-func (c *column) isNull(row int) bool { return c.nulls != nil && c.nulls[row] }
+func (c *column) isNull(row int) bool {
+	switch {
+	case c.codes != nil:
+		return c.codes[row] == nullCode
+	case c.words != nil:
+		return c.only == nullCode
+	}
+	return c.bits == nil || c.nulls != nil && c.nulls[row]
+}
+
+// varies reports whether any two cells differ.
+func (c *column) varies() bool {
+	for row := 1; row < len(c.bits); row++ {
+		if c.isNull(row) != c.isNull(0) || c.ordinal(row) != c.ordinal(0) {
+			return true
+		}
+	}
+	return c.codes != nil || c.nestedVaries
+}
+
+// ordinal maps a number to an integer that compares as the number does. The two
+// zeros are one value, and so are all NaNs, which follow every other number.
+func (c *column) ordinal(row int) int64 {
+	n := int64(c.bits[row])
+	switch {
+	case !c.holdsFloats():
+		return n
+	case math.IsNaN(math.Float64frombits(c.bits[row])):
+		return math.MaxInt64
+	case n < 0:
+		return math.MinInt64 - n
+	default:
+		return n
+	}
+}
 
 func fill[T any](s []T, value T) {
 	for i := range s {

@@ -73,6 +73,18 @@ func overwrite(t *testing.T, data []byte, old, with string) []byte {
 	return slices.Concat(data[:i], []byte(with), data[i+len(with):])
 }
 
+// The budget must get back what each row group took, or a long file would seem to pass the limit.
+func TestMemoryOfRowGroupsIsCountedOnce(t *testing.T) {
+	served := randomGrid(2, 3000, 4)
+	for writer, props := range writers {
+		tbl, err := table.Read(t.Context(), datasetOf(served.write(t, 15, parquet.Repetitions.Optional, props...)), table.WithMemoryLimit(700_000))
+		if err != nil {
+			t.Fatal(writer, err)
+		}
+		tbl.Release()
+	}
+}
+
 func TestStatedSizesAreNotAllocated(t *testing.T) {
 	whole := smallFile(t, "snappy")
 	stateRows := func(rows int64) func(*metadata.FileMetaData) {
@@ -85,6 +97,8 @@ func TestStatedSizesAreNotAllocated(t *testing.T) {
 		}
 	}
 	word := newGrid("x", []any{strings.Repeat("w", 16)}).write(t, 1, parquet.Repetitions.Required, writers["snappy"]...)
+	prefixed := newGrid("x", []any{strings.Repeat("w", 16)}).write(t, 1, parquet.Repetitions.Required,
+		parquet.WithDictionaryDefault(false), parquet.WithEncoding(parquet.Encodings.DeltaByteArray))
 	for name, c := range map[string]struct {
 		data []byte
 		text string
@@ -94,13 +108,16 @@ func TestStatedSizesAreNotAllocated(t *testing.T) {
 		"one count": {editFooter(t, whole, func(m *metadata.FileMetaData) { m.NumRows = 40_000_000 }), "counts disagree"},
 		"rows":      {editFooter(t, whole, stateRows(1<<40)), "pass the limit"},
 		"cells":     {editFooter(t, randomGrid(1, 30, 30).encode(t), stateRows(40_000_000)), "pass the limit"},
+		"bytes":     {editFooter(t, randomGrid(1, 30, 19).encode(t), stateRows(50_000_000)), "bytes of memory"},
 		"pages":     {editFooter(t, whole, stateRows(1000)), "damaged"},
 		"chunk": {editFooter(t, whole, func(m *metadata.FileMetaData) {
 			m.RowGroups[1].Columns[2].MetaData.TotalCompressedSize = 1 << 40
 		}), "longer than the file"},
-		"snappy": {overwrite(t, word, "\x14\x4c\x10", "\xff\xff\xff\xff\x07"), "corrupt"},
-		"zstd":   {overwrite(t, smallFile(t, "zstd"), "\x28\xb5\x2f\xfd", "\x28\xb5\x2f\xfd\xc0\x00\x00\x00\x00\x00\x0f\x00\x00\x00"), "size"},
-		"delta":  {overwrite(t, smallFile(t, "other encodings"), "\x80\x01\x04", "\x80\xff\xff\xff\x0f\x01\x05"), "a block of"},
+		"snappy":   {overwrite(t, word, "\x14\x4c\x10", "\xff\xff\xff\xff\x07"), "corrupt"},
+		"zstd":     {overwrite(t, smallFile(t, "zstd"), "\x28\xb5\x2f\xfd", "\x28\xb5\x2f\xfd\xc0\x00\x00\x00\x00\x00\x0f\x00\x00\x00"), "size"},
+		"suffixes": {overwrite(t, prefixed, "\x80\x01\x04\x01\x20", "\x80\xff\xff\xff\x0f\x01\x01\x20"), "a block of"},
+		"page":     {overwrite(t, word, "\x15\x28\x15\x2c", "\x15\xfe\xff\xff\x7f\x15\x2c"), "page size"},
+		"delta":    {overwrite(t, smallFile(t, "other encodings"), "\x80\x01\x04", "\x80\xff\xff\xff\x0f\x01\x05"), "a block of"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var before, after runtime.MemStats

@@ -1,208 +1,320 @@
 package table
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"math"
+	"math/big"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
-	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 )
 
-// batchRows is how many cells are handled at a time: few enough to stay in the processor's cache.
-const batchRows = 4096
+const (
+	// batchRows is how many cells are handled at a time: few enough to stay in the processor's cache.
+	batchRows = 8192
+	// batchBytes bounds the strings of one batch, where a page can repeat a long one at no cost.
+	batchBytes = 32 << 20
+)
+
+// readColumn decodes one column on its own, for a caller that soon drops it.
+func (s *source) readColumn(ctx context.Context, name string) (*column, error) {
+	size := int64(s.rows) * cellBytes(s.typeOf(name))
+	if err := s.mem.take(size); err != nil {
+		return nil, fmt.Errorf("%s: %d rows: %w", s.name, s.rows, err)
+	}
+	c := newColumn(name, s.typeOf(name), s.rows)
+	err := s.readInto(ctx, c)
+	s.mem.give(size + c.accounted)
+	return c, err
+}
 
 // readInto appends the file's cells of c's name to c.
-func (s *source) readInto(ctx context.Context, c *column) (err error) {
-	i, ok := s.index[c.name]
-	if !ok || s.fields[i].kind == kindNull {
-		c.appendNulls(s.rows)
+func (s *source) readInto(ctx context.Context, c *column) error {
+	i := s.index[c.name]
+	d := decoder{to: c, mem: s.mem, from: s.reader.MetaData().Schema.Column(i), fromType: s.fields[i].Type}
+	for g := range s.reader.NumRowGroups() {
+		if err := d.readChunk(ctx, s.reader.RowGroup(g), i); err != nil {
+			return fmt.Errorf("%s: column %q: %w", s.name, c.name, err)
+		}
+	}
+	return nil
+}
+
+// decoder appends one column of one file to a column of a stack.
+type decoder struct {
+	to       *column
+	mem      *budget
+	from     *schema.Column
+	fromType arrow.DataType
+	codes    []int32 // The column's code for each string in the dictionary of the chunk being read.
+}
+
+// errRepeatedWord reports a valid dictionary page that holds a string twice. The
+// library's dictionary reader drops the second, which shifts every later index.
+var errRepeatedWord = errors.New("a dictionary repeats a string")
+
+// readChunk reads a column's pages in one row group.
+func (d *decoder) readChunk(ctx context.Context, group *file.RowGroupReader, column int) (err error) {
+	defer recoverDamage(&err)
+	if group.NumRows() == 0 {
 		return nil
 	}
-	defer recoverDamage(&err)
-	d := newDecoder(s.reader.MetaData().Schema.Column(i), c)
-	for g := range s.reader.NumRowGroups() {
-		group := s.reader.RowGroup(g)
-		if group.NumRows() == 0 {
-			continue
-		}
-		pages, err := group.GetColumnPageReader(i)
-		if err != nil {
+	for _, legs := range [][]leg{d.legs(), {{from: d.from}}} {
+		var all file.PageReader
+		if all, err = group.GetColumnPageReader(column); err != nil {
 			return damaged(err)
 		}
-		if err := d.readChunk(ctx, pages, int(group.NumRows())); err != nil {
-			return err
+		p := &pages{PageReader: all, optional: d.from.MaxDefinitionLevel() > 0, chunkRows: int(group.NumRows())}
+		for d.codes = d.codes[:0]; len(legs) > 0 && p.chunkRows > 0 && err == nil; legs = legs[1:] {
+			p.leg = legs[0]
+			err = d.readLeg(ctx, p)
+		}
+		_ = all.Close() // It only frees buffers.
+		if err == nil && p.chunkRows > 0 {
+			return fmt.Errorf("the encoding %s after another is not supported", p.encoding)
+		} else if !errors.Is(err, errRepeatedWord) {
+			break
 		}
 	}
-	return nil
+	return err
 }
 
-// decoder appends one column of one file to a column.
-//
-// It makes no array of strings. In a dictionary page or a plain one it swaps
-// each string for the column's code of it, and has the library read the pages
-// as those of an int32 column.
-type decoder struct {
-	to     *column
-	from   *schema.Column
-	values *pageReader
-	codes  *pageReader // for text only
+// leg is a run of a chunk's pages that one record reader takes.
+type leg struct {
+	from      *schema.Column
+	takes     func(parquet.Encoding) bool // It is nil if the leg takes every page.
+	asIndexes bool
 }
 
-func newDecoder(from *schema.Column, to *column) *decoder {
-	d := &decoder{to: to, from: from, values: newPageReader(from)}
-	if to.kind == kindText {
-		node := schema.NewInt32Node(from.Name(), from.SchemaNode().RepetitionType(), -1)
-		d.codes = newPageReader(schema.NewColumn(node, from.MaxDefinitionLevel(), 0))
-	}
-	return d
+func holdsIndexes(e parquet.Encoding) bool {
+	return e == parquet.Encodings.RLEDict || e == parquet.Encodings.PlainDict
 }
 
-func (d *decoder) readChunk(ctx context.Context, pages file.PageReader, rows int) error {
-	defer pages.Close()
-	d.values.startChunk()
-	if d.codes != nil {
-		d.codes.startChunk()
-	}
-	for rows > 0 {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if !pages.Next() {
-			return damaged(cmp.Or(pages.Err(), io.ErrUnexpectedEOF))
-		}
-		page := pages.Page()
-		if page.Type() != file.PageTypeDictionaryPage {
-			if rows -= int(page.NumValues()); rows < 0 {
-				return damaged(errors.New("more cells than rows"))
-			}
-		}
-		if err := d.readPage(page); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (d *decoder) readPage(page file.Page) error {
-	encoding := parquet.Encoding(page.Encoding())
-	levels, values, err := splitPage(page, d.from.MaxDefinitionLevel() > 0)
-	if err == nil {
-		err = checkEncoding(encoding, values)
-	}
+// legs says how a chunk is read. A writer may change its encoding once, when the dictionary grows too large.
+func (d *decoder) legs() []leg {
 	switch {
-	case err != nil:
-		return err
-	case d.to.kind != kindText:
-		return d.values.read(page, d.appendNumbers)
-	case encoding == parquet.Encodings.Plain || page.Type() == file.PageTypeDictionaryPage:
-		if page, err = d.recode(page, levels, values); err != nil {
+	case d.fromType == textType:
+		return []leg{{d.from, holdsIndexes, true}, {from: d.from}}
+	case d.from.PhysicalType() == parquet.Types.Int32:
+		// DuckDB gives the differences between 32-bit integers 33 bits, which only the 64-bit decoder takes.
+		wide := schema.NewInt64Node(d.from.Name(), d.from.SchemaNode().RepetitionType(), -1)
+		return []leg{
+			{from: d.from, takes: func(e parquet.Encoding) bool { return e != parquet.Encodings.DeltaBinaryPacked }},
+			{from: schema.NewColumn(wide, d.from.MaxDefinitionLevel(), 0), takes: func(e parquet.Encoding) bool { return e == parquet.Encodings.DeltaBinaryPacked }},
+		}
+	}
+	return []leg{{from: d.from}}
+}
+
+// readLeg has the library decode pages until the chunk ends or p holds one back.
+func (d *decoder) readLeg(ctx context.Context, p *pages) error {
+	var strings arrow.DataType = arrow.BinaryTypes.Binary
+	if p.asIndexes {
+		strings = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: strings}
+	}
+	records := file.NewRecordReader(p.from, file.LevelInfo{NullSlotUsage: 1, DefLevel: p.from.MaxDefinitionLevel()}, strings, d.mem, nil)
+	defer records.Release()
+	records.SetPageReader(p)
+	for p.chunkRows > 0 {
+		// One cell takes the reader into the next page, which then says how many to take at a time.
+		want := max(min(p.pageRows, p.batch), 1)
+		rows, err := records.ReadRecords(int64(want))
+		switch {
+		case p.fault != nil || p.heldBack:
+			return p.fault
+		case err != nil || rows != int64(want):
+			return damaged(cmp.Or(err, io.ErrUnexpectedEOF))
+		}
+		p.pageRows, p.chunkRows = p.pageRows-want, p.chunkRows-want
+		if err := cmp.Or(d.appendBatch(records, want, p.words), d.to.account(d.mem), ctx.Err()); err != nil {
 			return err
 		}
-		return d.codes.read(page, d.appendCodes)
-	case encoding == parquet.Encodings.RLEDict || encoding == parquet.Encodings.PlainDict:
-		return d.codes.read(page, d.appendCodes)
-	default:
-		return d.values.read(page, d.appendText)
+		records.Reset()
 	}
-}
-
-// recode turns a plain page of strings, each after its length, into a plain page of their codes.
-func (d *decoder) recode(page file.Page, levels, values []byte) (file.Page, error) {
-	out := make([]byte, 0, 4+len(levels)+min(4*int(page.NumValues()), len(values)))
-	if levels != nil {
-		out = append(binary.LittleEndian.AppendUint32(out, uint32(len(levels))), levels...)
-	}
-	var last []byte
-	var code int32
-	for n := page.NumValues(); n > 0 && len(values) > 0; n-- {
-		text, rest, err := cutSized(values)
-		if err == nil && (code == nullCode || !bytes.Equal(text, last)) {
-			code, err = d.to.words.code(text)
-		}
-		if err != nil {
-			return nil, err
-		}
-		out, last, values = binary.LittleEndian.AppendUint32(out, uint32(code)), text, rest
-	}
-	buffer, plain, rle := memory.NewBufferBytes(out), parquet.Encodings.Plain, parquet.Encodings.RLE
-	if page.Type() == file.PageTypeDictionaryPage {
-		return file.NewDictionaryPage(buffer, page.NumValues(), plain), nil
-	}
-	return file.NewDataPageV1(buffer, page.NumValues(), plain, rle, rle, int32(len(out))), nil
-}
-
-func (d *decoder) appendCodes(b batch) error {
-	codes := arrow.GetData[int32](b.Values())[:b.rows]
-	for i, level := range b.levels {
-		if level == 0 {
-			codes[i] = nullCode
-		}
-	}
-	d.to.appendCodes(codes)
 	return nil
 }
 
-// appendText is for the encodings that recode does not read.
-func (d *decoder) appendText(b batch) error {
-	texts := b.RecordReader.(file.BinaryRecordReader).GetBuilderChunks()[0].(*array.Binary)
-	defer texts.Release()
-	for i := range b.rows {
-		if b.isNull(i) {
-			d.to.appendNulls(1)
+// pages passes a chunk's pages to the library, and checks each on the way.
+type pages struct {
+	file.PageReader
+	leg
+	optional bool
+	encoding parquet.Encoding // That of the current page.
+	heldBack bool             // The current page is not for this leg, and the next leg starts with it.
+	fault    error
+
+	chunkRows, pageRows int // The cells that are still to be read.
+	batch               int // How many cells of this page may be read at a time.
+	words, wordBytes    int // The size of the chunk's dictionary.
+}
+
+func (p *pages) Next() bool {
+	for p.heldBack || p.PageReader.Next() {
+		page := p.Page()
+		rows := int(page.NumValues())
+		if page.Type() == file.PageTypeDictionaryPage {
+			p.words, p.wordBytes = rows, len(page.Data())
+			return true
+		}
+		if rows == 0 { // The library would take it for the end of the chunk.
 			continue
 		}
-		if err := d.to.repeatText(texts.Value(i), 1); err != nil {
-			return err
+		p.encoding = parquet.Encoding(page.Encoding())
+		if p.heldBack = p.takes != nil && !p.takes(p.encoding); p.heldBack {
+			return false
 		}
+		longest := 1
+		if p.encoding == parquet.Encodings.DeltaByteArray {
+			longest += len(page.Data())
+		} else if holdsIndexes(p.encoding) && !p.asIndexes {
+			longest += p.wordBytes
+		}
+		p.pageRows, p.batch = rows, min(batchRows, batchBytes/longest)
+		if p.fault = checkDeltaBlocks(page, p.optional); rows > p.chunkRows {
+			p.fault = damaged(errors.New("more cells than rows"))
+		}
+		return p.fault == nil
 	}
-	return nil
+	return false
 }
 
-func (d *decoder) appendNumbers(b batch) error {
-	switch d.from.PhysicalType() {
-	case parquet.Types.Boolean:
-		return appendIntegers[uint8](d.to, b)
-	case parquet.Types.Int32:
-		if logical, ok := d.from.LogicalType().(schema.IntLogicalType); ok && !logical.IsSigned() {
-			return appendIntegers[uint32](d.to, b)
+// Close leaves the chunk open for the next leg.
+func (p *pages) Close() error { return nil }
+
+// appendBatch appends the cells that records has just read.
+func (d *decoder) appendBatch(records file.RecordReader, rows, words int) error {
+	if strings, ok := records.(file.BinaryRecordReader); ok {
+		cells := strings.GetBuilderChunks()[0]
+		defer cells.Release()
+		if indexed, ok := cells.(*array.Dictionary); ok {
+			return d.appendIndexes(indexed, words)
 		}
-		return appendIntegers[int32](d.to, b)
-	case parquet.Types.Int64:
-		return appendIntegers[int64](d.to, b)
-	case parquet.Types.Float:
-		appendFloats[float32](d.to, b)
+		return d.appendBytes(cells)
+	}
+	var levels []int16
+	if records.NullCount() > 0 {
+		levels = records.DefLevels()
+	}
+	values, unsigned := records.Values(), d.from.LogicalType().SortOrder() == schema.SortUNSIGNED
+	physical := d.from.PhysicalType()
+	if records.Type() != physical { // 32-bit integers were decoded as 64-bit ones.
+		narrow := arrow.GetData[int32](values)
+		for i, n := range arrow.GetData[int64](values)[:rows] {
+			narrow[i] = int32(n)
+		}
+	}
+	switch {
+	case physical == parquet.Types.Boolean:
+		return appendIntegers(d, values[:rows], levels)
+	case physical == parquet.Types.Int32 && unsigned:
+		return appendIntegers(d, arrow.GetData[uint32](values)[:rows], levels)
+	case physical == parquet.Types.Int32:
+		return appendIntegers(d, arrow.GetData[int32](values)[:rows], levels)
+	case physical == parquet.Types.Int64 && unsigned:
+		return appendIntegers(d, arrow.GetData[uint64](values)[:rows], levels)
+	case physical == parquet.Types.Int64:
+		return appendIntegers(d, arrow.GetData[int64](values)[:rows], levels)
+	case physical == parquet.Types.Float:
+		return appendEach(d.to, arrow.GetData[float32](values)[:rows], levels, func(x float32) error { return d.to.appendFloat(float64(x)) })
+	case physical == parquet.Types.Double:
+		return appendEach(d.to, arrow.GetData[float64](values)[:rows], levels, d.to.appendFloat)
 	default:
-		appendFloats[float64](d.to, b)
+		return appendEach(d.to, parquet.Int96Traits.CastFromBytes(values)[:rows], levels, func(stamp parquet.Int96) error {
+			nanoseconds, err := stamp.ToTimestamp()
+			return cmp.Or(err, d.to.appendInt(int64(nanoseconds)))
+		})
 	}
-	return nil
 }
 
-func appendIntegers[T uint8 | int32 | uint32 | int64](c *column, b batch) error {
-	for i, value := range arrow.GetData[T](b.Values())[:b.rows] {
-		if b.isNull(i) {
+// appendEach appends values, which has a slot for each null. A null's level is 0, and levels is nil if there is none.
+func appendEach[T any](c *column, values []T, levels []int16, appendOne func(T) error) error {
+	for i, value := range values {
+		if levels != nil && levels[i] == 0 {
 			c.appendNulls(1)
-		} else if err := c.appendInt(int64(value)); err != nil {
+		} else if err := appendOne(value); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func appendFloats[T float32 | float64](c *column, b batch) {
-	for i, value := range arrow.GetData[T](b.Values())[:b.rows] {
-		if b.isNull(i) {
-			c.appendNulls(1)
-		} else {
-			c.appendBits(math.Float64bits(float64(value)))
+func appendIntegers[T uint8 | int32 | uint32 | int64 | uint64](d *decoder, values []T, levels []int16) error {
+	if decimal, ok := d.fromType.(arrow.DecimalType); ok {
+		return appendEach(d.to, values, levels, func(n T) error { return d.to.appendDecimal(big.NewInt(int64(n)), decimal.GetScale()) })
+	}
+	factor := d.unitFactor()
+	least, most := math.MinInt64/factor, math.MaxInt64/factor
+	return appendEach(d.to, values, levels, func(value T) error {
+		if n := int64(value); least <= n && n <= most && (n < 0) == (value < 0) {
+			return d.to.appendInt(n * factor)
+		}
+		return fmt.Errorf("%d does not fit the type %s", value, d.to.typ)
+	})
+}
+
+// unitFactor turns the file's unit of time into the column's, which is never coarser. It is 1 for other types.
+func (d *decoder) unitFactor() int64 {
+	from, timed := d.from.LogicalType().(interface{ TimeUnit() schema.TimeUnitType })
+	if !timed {
+		return 1
+	}
+	return int64(arrowUnits[from.TimeUnit()].Multiplier() / d.to.typ.(arrow.TemporalWithUnit).TimeUnit().Multiplier())
+}
+
+// appendIndexes appends text that is read as indexes into a dictionary page of so many words.
+func (d *decoder) appendIndexes(cells *array.Dictionary, words int) error {
+	if dictionary := cells.Dictionary().(*array.Binary); dictionary.Len() != words {
+		return errRepeatedWord
+	} else if len(d.codes) == 0 {
+		for i := range words {
+			code, err := d.to.code(dictionary.Value(i))
+			if err != nil {
+				return err
+			}
+			d.codes = append(d.codes, code)
 		}
 	}
+	if cells.NullN() == cells.Len() {
+		d.to.appendNulls(cells.Len())
+		return nil
+	}
+	// The indexes become codes in place. One beyond the dictionary panics, which is reported as damage.
+	indexes, codes := cells.Indices().(*array.Int32).Int32Values(), d.codes
+	if cells.NullN() == 0 {
+		for i, index := range indexes {
+			indexes[i] = codes[index]
+		}
+	} else {
+		for i, index := range indexes {
+			if indexes[i] = nullCode; cells.IsValid(i) {
+				indexes[i] = codes[index]
+			}
+		}
+	}
+	d.to.appendCodes(indexes)
+	return nil
+}
+
+// appendBytes appends text, or decimals in big-endian two's complement.
+func (d *decoder) appendBytes(cells arrow.Array) (err error) {
+	value := cells.(interface{ Value(int) []byte }).Value
+	decimal, isDecimal := d.fromType.(arrow.DecimalType)
+	for i := 0; i < cells.Len() && err == nil; i++ {
+		switch {
+		case cells.IsNull(i):
+			d.to.appendNulls(1)
+		case isDecimal:
+			err = d.to.appendDecimal(fromTwosComplement(value(i)), decimal.GetScale())
+		default:
+			err = d.to.repeatWord(value(i), 1)
+		}
+	}
+	return err
 }

@@ -2,13 +2,11 @@ package table
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"hash/maphash"
+	"math/bits"
 	"slices"
-	"unicode/utf8"
 )
 
 // nullCode is the code of a null in every dictionary.
@@ -17,12 +15,12 @@ const nullCode = 0
 // maxTextBytes limits a column's distinct strings, which Arrow addresses with 32 bits.
 const maxTextBytes = 1 << 30
 
-// dictionary numbers distinct strings from 1, in the order it meets them. It is
+// dictionary numbers distinct words from 1, in the order it meets them. It is
 // a hash table of its own because a map of many strings is slow to grow and to collect.
 type dictionary struct {
-	text    []byte  // the strings, one after the other
-	offsets []int32 // the string of a code ends at offsets[code], as in Arrow
-	slots   []slot  // a power of two, at most half of them taken
+	text    []byte  // The words, one after the other.
+	offsets []int32 // The word of a code ends at offsets[code], as in Arrow.
+	slots   []slot  // Their number is a power of two, and at most half are taken.
 }
 
 // slot is free if it has nullCode.
@@ -33,23 +31,26 @@ type slot struct {
 
 var hashSeed = maphash.MakeSeed()
 
-func newDictionary() dictionary { return dictionary{offsets: []int32{0}, slots: make([]slot, 8)} }
+func newDictionary() *dictionary { return &dictionary{offsets: []int32{0}, slots: make([]slot, 8)} }
 
 func (d *dictionary) len() int { return len(d.offsets) - 1 }
+
+// size is the dictionary's memory in bytes.
+func (d *dictionary) size() int64 {
+	return int64(cap(d.text)) + 4*int64(cap(d.offsets)) + 8*int64(len(d.slots))
+}
 
 func (d *dictionary) word(code int32) []byte { return d.text[d.offsets[code-1]:d.offsets[code]] }
 
 // code returns the code of word, which it copies if it is new.
-func (d *dictionary) code(word []byte) (int32, error) {
+func (d *dictionary) code(word []byte) (code int32, isNew bool, err error) {
 	hash := uint32(maphash.Bytes(hashSeed, word))
 	s := d.find(hash, func(code int32) bool { return bytes.Equal(d.word(code), word) })
 	switch {
 	case s.code != nullCode:
-		return s.code, nil
-	case !utf8.Valid(word):
-		return 0, errors.New("text that is not UTF-8")
+		return s.code, false, nil
 	case len(d.text)+len(word) > maxTextBytes:
-		return 0, fmt.Errorf("the distinct strings pass the limit of %d bytes", maxTextBytes)
+		return 0, false, fmt.Errorf("the distinct strings pass the limit of %d bytes", maxTextBytes)
 	}
 	d.text = append(d.text, word...)
 	d.offsets = append(d.offsets, int32(len(d.text)))
@@ -57,7 +58,7 @@ func (d *dictionary) code(word []byte) (int32, error) {
 	if 2*d.len() > len(d.slots) {
 		d.grow()
 	}
-	return int32(d.len()), nil
+	return int32(d.len()), true, nil
 }
 
 // find returns the slot of the code that matches, or else the free one where it belongs.
@@ -79,43 +80,58 @@ func (d *dictionary) grow() {
 	}
 }
 
-// ranks gives each code its place in ascending order, null last. The order of
-// UTF-8 bytes is that of code points.
+// ranks gives each code its position in ascending order, null last. The order
+// of UTF-8 bytes is that of code points.
 func (d *dictionary) ranks() []uint32 {
-	type entry struct {
-		head uint64 // the first bytes that may differ, which settle most comparisons
-		code int32
+	items := make([]uint64, d.len())
+	for i := range items {
+		items[i] = uint64(i + 1)
 	}
-	entries, skip := make([]entry, d.len()), d.sharedPrefix()
-	for i := range entries {
-		var head [8]byte
-		code := int32(i + 1)
-		copy(head[:], d.word(code)[skip:])
-		entries[i] = entry{binary.BigEndian.Uint64(head[:]), code}
-	}
-	slices.SortFunc(entries, func(a, b entry) int {
-		if a.head != b.head {
-			return cmp.Compare(a.head, b.head)
-		}
-		return bytes.Compare(d.word(a.code), d.word(b.code))
-	})
+	codeBits := bits.Len(uint(d.len()))
+	d.sort(items, make([]uint64, len(items)), codeBits, 0)
 	ranks := make([]uint32, d.len()+1)
-	for rank, e := range entries {
-		ranks[e.code] = uint32(rank)
+	for rank, item := range items {
+		ranks[item&(1<<codeBits-1)] = uint32(rank)
 	}
 	ranks[nullCode] = uint32(d.len())
 	return ranks
 }
 
-// sharedPrefix is the number of bytes that all the strings begin with.
-func (d *dictionary) sharedPrefix() int {
-	prefix := d.text
-	for i := range int32(d.len()) {
-		word, n := d.word(i+1), 0
-		for n < min(len(prefix), len(word)) && prefix[n] == word[n] {
-			n++
-		}
-		prefix = prefix[:n]
+// sort orders items, whose low codeBits are a code, by their words, which agree in their first depth bytes.
+// It sorts them as integers by the next few bytes, and then sorts again each run that ties.
+func (d *dictionary) sort(items, scratch []uint64, codeBits, depth int) {
+	rest := func(item uint64) []byte {
+		word := d.word(int32(item & (1<<codeBits - 1)))
+		return word[min(depth, len(word)):]
 	}
-	return len(prefix)
+	if len(items) < 8 || !slices.ContainsFunc(items, func(item uint64) bool { return len(rest(item)) > 0 }) {
+		depth = 0 // Words that differ only by zero bytes at the end tie until here.
+		slices.SortFunc(items, func(a, b uint64) int { return bytes.Compare(rest(a), rest(b)) })
+		return
+	}
+	shared := rest(items[0])
+	for i := 1; i < len(items) && len(shared) > 0; i++ {
+		shared = sharedPrefix(shared, rest(items[i]))
+	}
+	depth += len(shared)
+
+	headBytes := (64 - codeBits) / 8
+	low := 64 - 8*headBytes
+	for i, item := range items {
+		var head [8]byte
+		copy(head[:], rest(item))
+		items[i] = binary.BigEndian.Uint64(head[:])>>low<<low | item&(1<<codeBits-1)
+	}
+	sortItems(items, scratch, low, 64)
+	for _, tie := range appendTies(nil, items, span{0, int32(len(items))}, low) {
+		d.sort(items[tie.start:tie.end], scratch[tie.start:tie.end], codeBits, depth+headBytes)
+	}
+}
+
+func sharedPrefix(a, b []byte) []byte {
+	n := 0
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return a[:n]
 }

@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"math"
 	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/dfogen/dfogen/out/codes"
 )
@@ -31,16 +32,15 @@ func encode(names []string, rows [][]any) ([]byte, error) {
 			return nil, fmt.Errorf("two columns are named %q", name)
 		}
 		var err error
-		if columns[i], err = columnOf(name, len(rows), func(row int) any { return rows[row][i] }); err != nil {
+		if columns[i], err = columnOfValues(name, rows, i); err != nil {
 			return nil, fmt.Errorf("column %q: %w", name, err)
 		}
 	}
 	ctx := context.Background()
-	tbl, err := newTable(ctx, scratch, columns, servedOrder(len(rows)))
+	tbl, err := (&stack{columns: columns, rows: len(rows)}).table(ctx, heap)
 	if err != nil {
 		return nil, err
 	}
-	defer tbl.Release()
 	var out bytes.Buffer
 	if err := writeTable(ctx, &out, tbl, nil); err != nil {
 		return nil, err
@@ -48,44 +48,44 @@ func encode(names []string, rows [][]any) ([]byte, error) {
 	return out.Bytes(), nil
 }
 
-// columnOf makes a column of Go values.
-func columnOf(name string, rows int, cell func(row int) any) (*column, error) {
-	k := kindNull
-	for row := range rows {
-		next, ok := kindOfValue(cell(row))
+// columnOfValues makes a column of the cells that rows have at index i.
+func columnOfValues(name string, rows [][]any, i int) (*column, error) {
+	typ := nullType
+	for _, row := range rows {
+		next, ok := typeOfValue(row[i])
 		if !ok {
-			return nil, fmt.Errorf("type %T is not supported", cell(row))
+			return nil, fmt.Errorf("type %T is not supported", row[i])
 		}
-		wide, ok := widen(k, next)
+		wide, ok := widen(typ, next)
 		if !ok {
-			return nil, fmt.Errorf("%s and %s cells are mixed", k, next)
+			return nil, fmt.Errorf("%s and %s cells are mixed", typeName(typ), typeName(next))
 		}
-		k = wide
+		typ = wide
 	}
-	if k == kindNull {
-		k = kindText
+	if typ == nullType {
+		typ = textType
 	}
-	c := newColumn(name, k, rows)
-	for row := range rows {
-		if err := c.appendValue(cell(row)); err != nil {
+	c := newColumn(name, typ, len(rows))
+	for _, row := range rows {
+		if err := c.appendValue(row[i]); err != nil {
 			return nil, err
 		}
 	}
 	return c, nil
 }
 
-func kindOfValue(value any) (kind, bool) {
+func typeOfValue(value any) (arrow.DataType, bool) {
 	switch value.(type) {
 	case bool:
-		return kindBool, true
+		return boolType, true
 	case int, int64:
-		return kindInt, true
+		return intType, true
 	case float64:
-		return kindFloat, true
+		return floatType, true
 	case string:
-		return kindText, true
+		return textType, true
 	}
-	return kindNull, value == nil
+	return nullType, value == nil
 }
 
 func (c *column) appendValue(value any) error {
@@ -100,11 +100,10 @@ func (c *column) appendValue(value any) error {
 	case int64:
 		return c.appendInt(value)
 	case float64:
-		c.appendBits(math.Float64bits(value))
+		return c.appendFloat(value)
 	case string:
-		return c.repeatText([]byte(value), 1)
-	default:
-		c.appendNulls(1)
+		return c.repeatWord([]byte(value), 1)
 	}
+	c.appendNulls(1)
 	return nil
 }

@@ -2,15 +2,20 @@ package table_test
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
+	"math"
 	"path/filepath"
+	"reflect"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/dfogen/dfogen/out/codes"
@@ -30,6 +35,10 @@ var writers = map[string][]parquet.WriterProperty{
 	"dictionary falls back": {
 		parquet.WithCompression(compress.Codecs.Snappy), parquet.WithDictionaryPageSizeLimit(500),
 		parquet.WithBatchSize(16), parquet.WithDataPageSize(16),
+	},
+	"shared prefixes": {
+		parquet.WithDictionaryDefault(false), parquet.WithDataPageSize(4000), parquet.WithBatchSize(700),
+		parquet.WithEncodingFor("key0", parquet.Encodings.DeltaByteArray),
 	},
 	"other encodings": {
 		parquet.WithDictionaryDefault(false),
@@ -94,6 +103,42 @@ func TestUnsignedAndUnannotatedColumns(t *testing.T) {
 	wantGrid(t, read(t, datasetOf(data)), newGrid("count bytes", []any{int64(1<<32 - 1), "é"}))
 }
 
+// A dictionary page may hold a string twice, though common writers never do that.
+func TestDictionaryThatRepeatsAString(t *testing.T) {
+	served := newGrid("value x", []any{1, "word-a"}, []any{2, "word-b"}, []any{3, "word-c"}, []any{4, nil}, []any{5, "word-d"})
+	data := overwrite(t, served.write(t, 5, parquet.Repetitions.Optional, parquet.WithStats(false)), "word-b", "word-a")
+	served.Rows[1][1] = "word-a"
+	wantGrid(t, read(t, datasetOf(data)), sorted(served))
+}
+
+// DuckDB writes the differences of 32-bit integers without wrapping them to 32 bits.
+func TestDifferencesOf33Bits(t *testing.T) {
+	served := newGrid("value", []any{math.MaxInt32}, []any{math.MinInt32}, []any{nil}, []any{math.MaxInt32}, []any{-7})
+	wide := served.write(t, 5, parquet.Repetitions.Optional, parquet.WithStats(false),
+		parquet.WithDictionaryDefault(false), parquet.WithEncoding(parquet.Encodings.DeltaBinaryPacked))
+	narrow := editFooter(t, wide, func(m *metadata.FileMetaData) {
+		*m.FileMetaData.Schema[1].Type--
+		m.RowGroups[0].Columns[0].MetaData.Type--
+	})
+	wantGrid(t, read(t, datasetOf(narrow)), served)
+}
+
+func TestLongTextThatPacksSmall(t *testing.T) {
+	served := newGrid("x")
+	for i := range 20 {
+		served.Rows = append(served.Rows, []any{fmt.Sprintf("%s%02d", strings.Repeat("w", 1<<20), i)})
+	}
+	for _, encoding := range []parquet.Encoding{parquet.Encodings.Plain, parquet.Encodings.DeltaByteArray} {
+		data := served.write(t, 20, parquet.Repetitions.Optional, parquet.WithCompression(compress.Codecs.Zstd), parquet.WithStats(false),
+			parquet.WithDictionaryDefault(false), parquet.WithEncoding(encoding), parquet.WithDataPageSize(1<<30))
+		if got := read(t, datasetOf(data)); len(data) > 4000 || !reflect.DeepEqual(got, served) {
+			t.Errorf("%s: %d bytes gave other rows", encoding, len(data))
+		}
+		_, err := table.Read(t.Context(), datasetOf(data), table.WithMemoryLimit(8<<20))
+		wantError(t, err, codes.ContractViolation, `column "x": reading the table would pass the limit of 8388608 bytes`)
+	}
+}
+
 func TestRefusedFiles(t *testing.T) {
 	optional := parquet.Repetitions.Optional
 	schemaOnly := func(nodes ...schema.Node) []byte { return writeRows(t, nodes, nil, 1) }
@@ -110,11 +155,9 @@ func TestRefusedFiles(t *testing.T) {
 		{"lists and structs", schemaOnly(schema.MustGroup(schema.NewGroupNode("s", optional, schema.FieldList{x}, -1)))},
 		{"lists and structs", schemaOnly(schema.NewInt32Node("x", parquet.Repetitions.Repeated, -1))},
 		{`two columns are named "x"`, schemaOnly(x, schema.NewInt64Node("x", optional, -1))},
-		{`column "day": type INT32 (Date)`, schemaOnly(schema.MustPrimitive(
-			schema.NewPrimitiveNodeLogical("day", optional, schema.DateLogicalType{}, parquet.Types.Int32, -1, -1)))},
+		{`column "id": type FIXED_LEN_BYTE_ARRAY (UUID) is not supported`, schemaOnly(schema.MustPrimitive(
+			schema.NewPrimitiveNodeLogical("id", optional, schema.UUIDLogicalType{}, parquet.Types.FixedLenByteArray, 16, -1)))},
 		{`column "x": text that is not UTF-8`, newGrid("x", []any{"\xff"}).write(t, 1, optional)},
-		{"DELTA_BYTE_ARRAY is not supported", newGrid("x", []any{"a"}).write(t, 1, optional,
-			parquet.WithDictionaryDefault(false), parquet.WithEncoding(parquet.Encodings.DeltaByteArray))},
 	} {
 		_, err := table.Read(t.Context(), datasetOf(c.data), checked(t))
 		wantError(t, err, codes.ContractViolation, c.text)

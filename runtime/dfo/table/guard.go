@@ -11,6 +11,8 @@ import (
 	"fmt"
 
 	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/thrift/lib/go/thrift"
 )
@@ -19,16 +21,37 @@ func damaged(cause error) error {
 	return fmt.Errorf("damaged Parquet: %w", cause)
 }
 
-// recoverDamage is deferred around the library, which panics on some damage.
+var errNested = errors.New("lists and structs are not supported")
+
+// recoverDamage is deferred around the library, which panics on some damage and when the budget runs out.
 func recoverDamage(err *error) {
-	if p := recover(); p != nil {
+	switch p := recover().(type) {
+	case nil:
+	case overLimit:
+		*err = p
+	default:
 		*err = damaged(fmt.Errorf("%v", p))
 	}
 }
 
-// maxPageSize is the most that one page of a file may hold once it is decompressed.
-func maxPageSize(fileSize int) int64 {
-	return min(16<<20+int64(fileSize)*1024, parquet.DefaultMaxUncompressedPageSize)
+// maxPageSize is the most that a page of the file can hold once it is decompressed:
+// what the footer states of its chunk, unless the codec cannot pack so much so small.
+func maxPageSize(meta *metadata.FileMetaData) int64 {
+	const slack = 16 << 20 // Some writers understate a chunk.
+	var most int64
+	for _, group := range meta.RowGroups {
+		for _, chunk := range group.Columns {
+			ratio := int64(1032) // That of gzip, which is above those of Snappy and LZ4.
+			switch compress.Compression(chunk.MetaData.Codec) {
+			case compress.Codecs.Zstd:
+				ratio = 1 << 15
+			case compress.Codecs.Brotli:
+				ratio = 1 << 21
+			}
+			most = max(most, min(chunk.MetaData.TotalUncompressedSize, ratio*chunk.MetaData.TotalCompressedSize))
+		}
+	}
+	return most + slack
 }
 
 // checkFooter checks a file's framing, and that its schema is a root with its columns and no more.
@@ -128,19 +151,54 @@ func checkRowGroups(meta *metadata.FileMetaData, fileSize int64) error {
 	return nil
 }
 
-// checkEncoding admits the encodings whose decoders need no more memory than a page's size suggests.
-func checkEncoding(encoding parquet.Encoding, values []byte) error {
-	const maxDeltaBlock = 1 << 16
-	switch encoding {
-	case parquet.Encodings.Plain, parquet.Encodings.PlainDict, parquet.Encodings.RLEDict,
-		parquet.Encodings.RLE, parquet.Encodings.ByteStreamSplit:
-		return nil
+// checkDeltaBlocks checks the block sizes that a page in one of the delta encodings states.
+func checkDeltaBlocks(page file.Page, optional bool) error {
+	runs := 1
+	switch parquet.Encoding(page.Encoding()) {
 	case parquet.Encodings.DeltaBinaryPacked, parquet.Encodings.DeltaLengthByteArray:
-		if block, _ := binary.Uvarint(values); block > maxDeltaBlock {
+	case parquet.Encodings.DeltaByteArray: // The lengths of the prefixes, then those of the suffixes.
+		runs = 2
+	default:
+		return nil
+	}
+	// Reading past the page's end panics, as it does in the library.
+	data := valuesOf(page, optional)
+	number := func() uint64 {
+		n, size := binary.Uvarint(data)
+		data = data[size:]
+		return n
+	}
+	for ; ; runs-- {
+		block, miniblocks, count, _ := number(), number(), number(), number()
+		if block > 1<<16 {
 			return damaged(fmt.Errorf("a block of %d values", block))
 		}
-		return nil
-	default:
-		return fmt.Errorf("encoding %s is not supported", encoding)
+		if runs == 1 || miniblocks == 0 || miniblocks > block {
+			return nil
+		}
+		for read := uint64(1); read < count; {
+			number()
+			widths := data[:miniblocks]
+			data = data[miniblocks:]
+			for ; len(widths) > 0 && read < count; widths, read = widths[1:], read+block/miniblocks {
+				data = data[uint64(widths[0])*(block/miniblocks)/8:]
+			}
+		}
 	}
+}
+
+// valuesOf returns what follows the levels in a data page.
+func valuesOf(page file.Page, optional bool) []byte {
+	data := page.Data()
+	switch page := page.(type) {
+	case *file.DataPageV2:
+		return data[page.RepetitionLevelByteLen():][page.DefinitionLevelByteLen():]
+	case *file.DataPageV1:
+		if optional && page.DefinitionLevelEncoding() == parquet.Encodings.RLE {
+			return data[4:][binary.LittleEndian.Uint32(data):]
+		} else if optional {
+			return data[(page.NumValues()+7)/8:]
+		}
+	}
+	return data
 }

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"context"
 	"slices"
 
 	"github.com/dfogen/dfogen/out/rules"
@@ -15,65 +14,49 @@ const (
 	variableColumn = "stat_var"
 )
 
-// readingOrder applies the rule to a stack's column names. It returns the
-// columns as they are presented and those that the rows are sorted by, both as
-// indexes of names.
-func readingOrder(names []string, varies []bool) (columns, keys []int) {
-	placed := make([]bool, len(names))
-	place := func(i int, isKey bool) {
-		placed[i] = true
-		columns = append(columns, i)
-		if isKey && varies[i] {
-			keys = append(keys, i)
+// readingOrder applies the contract's rule of that name. It returns the columns
+// as they are presented, and those that the rows are sorted by.
+func readingOrder(served []*column) (presented, sortedBy []*column) {
+	left := slices.Clone(served)
+	take := func(name string) *column {
+		i := slices.IndexFunc(left, func(c *column) bool { return c.name == name })
+		if i < 0 {
+			return nil
 		}
+		c := left[i]
+		left = slices.Delete(left, i, i+1)
+		return c
 	}
 	for _, slot := range rules.ReadingOrderColumns() {
 		for _, name := range slot {
-			if i := slices.Index(names, name); i >= 0 {
-				place(i, name != periodColumn && name != valueColumn)
+			if c := take(name); c != nil {
+				presented = append(presented, c)
 				break
 			}
 		}
 	}
-	for _, varying := range []bool{true, false} {
-		for i, name := range names {
-			if !placed[i] && name != variableColumn && varies[i] == varying {
-				place(i, true)
-			}
+	variable := take(variableColumn)
+	var constant []*column
+	for _, c := range left {
+		if c.varies() {
+			presented = append(presented, c)
+		} else {
+			constant = append(constant, c)
 		}
 	}
-	if i := slices.Index(names, variableColumn); i >= 0 {
-		place(i, true)
+	if presented = append(presented, constant...); variable != nil {
+		presented = append(presented, variable)
 	}
-	if i := slices.Index(names, periodColumn); i >= 0 && varies[i] {
-		keys = append(keys, i)
-	}
-	return columns, keys
-}
 
-// arrange returns the stack's columns in reading order, and for each row of the
-// result the row that it comes from.
-func (s *stack) arrange(ctx context.Context) ([]*column, []int32, error) {
-	names, varies := make([]string, len(s.columns)), make([]bool, len(s.columns))
-	for i, c := range s.columns {
-		names[i], varies[i] = c.name, c.varies()
+	var period []*column
+	for _, c := range presented {
+		switch {
+		case c.name == valueColumn || c.nestedVaries || !c.varies():
+		case c.name == periodColumn:
+			period = append(period, c)
+		default:
+			sortedBy = append(sortedBy, c)
+		}
 	}
-	presented, sortedBy := readingOrder(names, varies)
-	sortedBy = slices.DeleteFunc(sortedBy, func(i int) bool { return s.columns[i].nestedVaries })
-
-	keys := make([][]sortKey, len(sortedBy))
-	err := inParallel(ctx, len(keys), func(_ context.Context, i int) error {
-		keys[i] = s.columns[sortedBy[i]].keys()
-		return nil
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-	order, err := sortRows(ctx, s.rows, s.members, slices.Concat(keys...))
-
-	columns := make([]*column, len(presented))
-	for i, from := range presented {
-		columns[i] = s.columns[from]
-	}
-	return columns, order, err
+	return presented, append(sortedBy, period...)
 }

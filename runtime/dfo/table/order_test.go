@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/parquet"
@@ -70,6 +71,20 @@ func TestRowsSortAsByComparison(t *testing.T) {
 		served := randomGrid(uint64(seed), size[0], size[1])
 		wantGrid(t, read(t, datasetOf(served.write(t, 3000, parquet.Repetitions.Optional))), sorted(served))
 	}
+}
+
+// Text is sorted a few bytes at a time, so the words share prefixes of every length, and some differ only by zero bytes.
+func TestManyWordsSortByCodePoint(t *testing.T) {
+	rng := rand.New(rand.NewPCG(4, 0))
+	served := newGrid("value x", []any{0, ""})
+	for i := range 6000 {
+		word := served.Rows[rng.IntN(len(served.Rows))][1].(string) + []string{"\x00", "\x00", "a", "é", "shared/prefix/"}[rng.IntN(5)]
+		if i < 40 {
+			word = strings.Repeat("\x00", 40-i)
+		}
+		served.Rows = append(served.Rows, []any{int64(i + 1), word})
+	}
+	wantGrid(t, read(t, datasetOf(served.encode(t))), sorted(served))
 }
 
 // randomGrid has the columns "value", which numbers the rows, and keys others

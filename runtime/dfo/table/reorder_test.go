@@ -37,6 +37,6 @@ func TestReorder(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 
-	_, err = table.Reorder(t.Context(), batchOf(t, `[{"day": 1}]`, arrow.Field{Name: "day", Type: arrow.FixedWidthTypes.Date32}))
-	wantError(t, err, codes.InvalidArgument, `column "day"`)
+	_, err = table.Reorder(t.Context(), batchOf(t, `[{"small": 1}]`, arrow.Field{Name: "small", Type: arrow.PrimitiveTypes.Int8}))
+	wantError(t, err, codes.InvalidArgument, `column "small"`)
 }

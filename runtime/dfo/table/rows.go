@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
-	"github.com/go-faster/jx"
 
 	"github.com/dfogen/dfogen/out/rules"
 	"github.com/dfogen/dfogen/runtime/dfo"
@@ -14,8 +13,9 @@ import (
 
 // ReadRows returns the rows of [Read] with no table to release. They can be
 // ranged over any number of times, kept, and shared between goroutines.
-func ReadRows(ctx context.Context, data *dfo.Dataset) (iter.Seq[Row], error) {
-	tbl, err := Read(ctx, data, WithAllocator(scratch))
+// [Columns] names the columns even when there is no row.
+func ReadRows(ctx context.Context, data *dfo.Dataset, opts ...Option) (iter.Seq[Row], error) {
+	tbl, err := readOnHeap(ctx, data, opts)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (r Row) Provider() string { return r.first(r.view.provider) }
 // Recipient returns the label of who received the financing, or else its code.
 func (r Row) Recipient() string { return r.first(r.view.recipient) }
 
-// Subject returns the label of the place that an indicator is about, or else its code.
+// Subject returns the label of the country or region that an indicator is about, or else its code.
 func (r Row) Subject() string { return r.first(r.view.subject) }
 
 // Cell returns the row's cell of a column. It is null if there is no such column.
@@ -84,16 +84,16 @@ func (r Row) Cell(column string) Cell { return r.view.byName[column].at(r.index)
 // Columns returns the table's column names, in order.
 func (r Row) Columns() []string { return slices.Clone(r.view.names) }
 
-// MarshalJSON writes the row as an object, with a member for each column in order.
+// MarshalJSON writes the row as an object, with a property for each column in order.
 func (r Row) MarshalJSON() ([]byte, error) {
-	var e jx.Encoder
-	e.ObjStart()
-	for _, name := range r.view.names {
-		e.FieldStart(name)
-		r.Cell(name).encode(&e)
+	out := []byte("{")
+	for i, name := range r.view.names {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = r.Cell(name).appendJSON(append(appendJSONString(out, name), ':'))
 	}
-	e.ObjEnd()
-	return e.Bytes(), nil
+	return append(out, '}'), nil
 }
 
 func (r Row) first(slot []*chunks) string {
@@ -142,7 +142,7 @@ func (v *view) slot(name string) []*chunks {
 // chunks is a column that can be read by row. A nil one is all null.
 type chunks struct {
 	arrays []arrow.Array
-	starts []int // the first row of each array, none of which is empty
+	starts []int // The first row of each array, none of which is empty.
 }
 
 func newChunks(column *arrow.Column) *chunks {

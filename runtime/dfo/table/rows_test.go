@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -57,12 +58,13 @@ func TestRowsAsJSON(t *testing.T) {
 }
 
 func TestCellAsText(t *testing.T) {
-	g := newGrid("a b c d e f", []any{1000, 2999, 3000, -7, 1.25, true})
+	g := newGrid("a b c d e f g h i", []any{1000, 2999, 3000, -7, 1.25, true, 21000876.95, -1e21, 1e-7})
+	spelled := strings.Fields("1000 2999 3000 -7 1.25 true 21000876.95 -1000000000000000000000 0.0000001")
 	rows, err := table.ReadRows(t.Context(), datasetOf(g.encode(t)))
 	must(t, err)
 	row := slices.Collect(rows)[0]
 	for i, name := range g.Columns {
-		if got, want := row.Cell(name).String(), fmt.Sprint(g.Rows[0][i]); got != want {
+		if got, want := row.Cell(name).String(), spelled[i]; got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -3,50 +3,84 @@ package table
 import (
 	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"strconv"
+	"slices"
 	"strings"
-
-	"github.com/apache/arrow-go/v18/parquet/metadata"
 
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/runtime/dfo"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/atomicfile"
+	"github.com/dfogen/dfogen/runtime/dfo/internal/provenance"
 )
 
-// The metadata keys of a saved file, which DFO's clients share.
-const (
-	formatVersionKey = "dfo.format_version"
-	refKey           = "dfo.ref"
-	sentenceKey      = "dfo.sentence"
-	citationKey      = "dfo.citation"
-	sourcesKey       = "dfo.sources"
-	datasetKey       = "dfo.dataset"
-	licenceKey       = "dfo.licence"
-)
-
-// WriteParquet writes the table of [Read] to w as one Parquet file, with the
-// dataset's ref, sentence, citation and licences as dfo.* metadata. Other
-// programs see its text as ordinary string columns. It does not close w.
-func WriteParquet(ctx context.Context, w io.Writer, data *dfo.Dataset) error {
-	tbl, err := Read(ctx, data, WithAllocator(scratch))
+// WriteParquet writes the table of [Read] to w as one Parquet file, whose metadata
+// holds the dataset's ref, citation and provenance. [Load] and the other DFO
+// clients read it back. Other programs see ordinary string columns. It does not close w.
+func WriteParquet(ctx context.Context, w io.Writer, data *dfo.Dataset, opts ...Option) error {
+	s, err := readDataset(ctx, data, opts)
 	if err != nil {
 		return err
 	}
-	defer tbl.Release()
-	meta, err := describe(data)
-	if err == nil {
-		err = writeTable(ctx, w, tbl, meta)
+	keys, err := describe(*data, s)
+	if err != nil {
+		return err
 	}
-	return coded(codes.InvalidArgument, "cannot save the dataset", err)
+	tbl, err := s.table(ctx, heap)
+	if err != nil {
+		return err
+	}
+	return coded(codes.InvalidArgument, cannotSave, writeTable(ctx, w, tbl, keys))
+}
+
+const cannotSave = "cannot save the dataset"
+
+// formatInvalid is spelled out because older contracts lack it. With those, an error gets the code invalid_argument.
+const formatInvalid codes.Code = "format_invalid"
+
+// describe returns the metadata for the rows of s, which were read from data.
+func describe(data dfo.Dataset, s *stack) (map[string]string, error) {
+	if data.Saved == nil {
+		data.Members = slices.Clone(data.Members)
+		for i, rows := range s.members {
+			data.Members[i].Rows = int64(rows.end - rows.start)
+		}
+	} else if len(data.Ref.Members) > 0 {
+		if err := checkMemberRows(data.Members, s.rows); err != nil {
+			return nil, coded(codes.InvalidArgument, cannotSave, err)
+		}
+	}
+	keys, err := data.Metadata()
+	if err != nil {
+		return nil, err
+	}
+	// What a later client added to a file stays in it.
+	for key, value := range s.savedKeys {
+		if strings.HasPrefix(key, "dfo.") && !provenance.Names(key) {
+			keys[key] = value
+		}
+	}
+	return keys, nil
+}
+
+// checkMemberRows checks that the members' rows are those of their file.
+func checkMemberRows(members []dfo.Member, rows int) error {
+	left := int64(rows)
+	for i, m := range members {
+		if m.Rows < 0 {
+			return fmt.Errorf("its file does not tell the rows of member %d from those of the others, so fetch its ref again", i)
+		}
+		left = max(left-m.Rows, -1)
+	}
+	if left != 0 {
+		return fmt.Errorf("the members' rows do not add up to the file's %d", rows)
+	}
+	return nil
 }
 
 // WriteFile is [WriteParquet] to a path, which it replaces as [ReplaceFile] does.
-func WriteFile(ctx context.Context, path string, data *dfo.Dataset) error {
-	return ReplaceFile(path, func(w io.Writer) error { return WriteParquet(ctx, w, data) })
+func WriteFile(ctx context.Context, path string, data *dfo.Dataset, opts ...Option) error {
+	return ReplaceFile(path, func(w io.Writer) error { return WriteParquet(ctx, w, data, opts...) })
 }
 
 // ReplaceFile gives path what write writes, such as the text of [WriteCSV]. If
@@ -61,51 +95,100 @@ func ReplaceFile(path string, write func(io.Writer) error) error {
 	return cmp.Or(unwritten, coded(codes.InvalidArgument, "cannot save to "+path, err))
 }
 
-func describe(data *dfo.Dataset) (metadata.KeyValueMetadata, error) {
-	// Other clients expect a list where Go would write null.
-	listed := func(c dfo.Citation) dfo.Citation {
-		c.Sources = append([]dfo.Source{}, c.Sources...)
-		return c
+// Load returns the dataset that any DFO client saved to path, with its ref,
+// citation and provenance. Read and write its rows as those of a fetched dataset.
+//
+// A file that no client saved, or whose metadata breaks the format, gives the
+// code format_invalid. [ReadFile] still reads its rows.
+func Load(ctx context.Context, path string, opts ...Option) (*dfo.Dataset, error) {
+	file, err := readPath(path)
+	if err != nil {
+		return nil, err
 	}
-	details := struct {
-		Complete  bool           `json:"complete"`
-		Citations []dfo.Citation `json:"member_citations"`
-	}{Complete: data.Complete}
-	for _, m := range data.Members {
-		details.Citations = append(details.Citations, listed(m.Citation))
-	}
-
-	meta := metadata.NewKeyValueMetadata()
-	addJSON := func(key string, value any) error {
-		text, err := json.Marshal(value)
-		return errors.Join(err, meta.Append(key, string(text)))
-	}
-	err := errors.Join(
-		meta.Append(formatVersionKey, strconv.Itoa(data.Ref.FormatVersion())),
-		meta.Append(sentenceKey, data.Sentence),
-		meta.Append(licenceKey, strings.Join(data.Licences, "; ")),
-		addJSON(citationKey, listed(data.Citation)),
-		addJSON(sourcesKey, listed(data.Citation).Sources),
-		addJSON(datasetKey, details),
-	)
-	if len(data.Ref.Members) > 0 {
-		err = errors.Join(err, addJSON(refKey, data.Ref))
-	}
-	return meta, err
+	return load(ctx, path, file, opts)
 }
 
-// ReadRef returns the ref of the dataset that was saved to path, by this or another DFO client.
+// LoadBytes is [Load] for a file in memory, which the dataset goes on using.
+func LoadBytes(ctx context.Context, file []byte, opts ...Option) (*dfo.Dataset, error) {
+	return load(ctx, savedName, file, opts)
+}
+
+// savedName is what errors call a saved file that has no path.
+const savedName = "the saved file"
+
+func load(ctx context.Context, name string, file []byte, opts []Option) (*dfo.Dataset, error) {
+	f, err := openSource(name, file, newBudget(newOptions(opts).limit))
+	if err != nil {
+		return nil, coded(codes.ContractViolation, cannotReadFile, err)
+	}
+	data, err := dfo.ParseMetadata(f.metadata())
+	if err != nil {
+		return nil, err
+	}
+	data.Saved = file
+	switch {
+	case len(data.Members) == 0:
+	case data.Members[0].Rows < 0:
+		err = coded(codes.ContractViolation, cannotReadFile, countMemberRows(ctx, f, data.Members))
+	default:
+		err = coded(formatInvalid, name+" is not a valid saved dataset", checkMemberRows(data.Members, f.rows))
+	}
+	if err != nil {
+		return nil, err
+	}
+	return data, nil
+}
+
+// countMemberRows sets the Rows of members that 0.1.0 saved, from the part column.
+// Members that have the same part cannot be told apart, and keep -1.
+func countMemberRows(ctx context.Context, f *source, members []dfo.Member) error {
+	if len(members) == 1 {
+		members[0].Rows = int64(f.rows)
+		return nil
+	}
+	if f.typeOf(partColumn) != textType {
+		return nil
+	}
+	part, err := f.readColumn(ctx, partColumn)
+	if err != nil {
+		return err
+	}
+	// Members follow one another, so each takes the run of its part that comes next.
+	row, codes := 0, part.expand()
+	counts := make([]int64, len(members))
+	for i, m := range members {
+		for ; row < f.rows && codes[row] != nullCode && string(part.words.word(codes[row])) == m.Part(); row++ {
+			counts[i]++
+		}
+	}
+	for i, m := range members {
+		if i > 0 && m.Part() == members[i-1].Part() && counts[i-1] != 0 {
+			counts[i-1], counts[i] = -1, -1
+		}
+	}
+	for i := 0; i < len(members) && row == f.rows; i++ {
+		members[i].Rows = counts[i]
+	}
+	return nil
+}
+
+// ReadRef returns the ref of the dataset that any DFO client saved to path. It checks nothing else of the file.
 func ReadRef(path string) (dfo.Ref, error) {
-	f, err := openFile(path)
+	file, err := readPath(path)
 	if err != nil {
 		return dfo.Ref{}, err
 	}
-	ref, ok := f.metadata(refKey)
-	if !ok {
-		return dfo.Ref{}, dfo.NewError(codes.InvalidArgument, fmt.Sprintf("%s is not a saved dataset: it has no %s metadata", path, refKey), nil)
+	f, err := openSource(path, file, newBudget(newOptions(nil).limit))
+	if err != nil {
+		return dfo.Ref{}, coded(codes.ContractViolation, cannotReadFile, err)
 	}
-	if version, _ := f.metadata(formatVersionKey); version != "1" && version != "2" {
-		return dfo.Ref{}, dfo.NewError(codes.InvalidArgument, fmt.Sprintf("%s is saved in format %q, and this SDK reads 1 and 2", path, version), nil)
+	keys := f.metadata()
+	ref, ok := keys[provenance.RefKey]
+	if !ok {
+		return dfo.Ref{}, dfo.NewError(codes.InvalidArgument, fmt.Sprintf("%s names no version: it has no %s metadata", path, provenance.RefKey), nil)
+	}
+	if fault := provenance.CheckVersion(keys); fault != nil {
+		return dfo.Ref{}, dfo.NewError(formatInvalid, "cannot read the ref of "+path, fault)
 	}
 	return dfo.ParseRef([]byte(ref))
 }

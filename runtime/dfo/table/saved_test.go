@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,13 +15,14 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/runtime/dfo"
 	"github.com/dfogen/dfogen/runtime/dfo/table"
 )
 
-// twoMembers is the dataset of testdata/saved-1.parquet. Sorting its stack as one member would change it.
+// twoMembers is the dataset of testdata/saved-1.parquet, which 0.1.0 saved. Sorting its stack as one member would change it.
 func twoMembers(t testing.TB) *dfo.Dataset {
 	data := datasetOf(
 		newGrid("stat_var time_period value final", []any{"z", 2021, 2.0, false}, []any{"z", 2020, 1.0, true}).encode(t),
@@ -55,19 +57,18 @@ func save(t testing.TB, data *dfo.Dataset) string {
 
 func TestSavedFileReadsBack(t *testing.T) {
 	data := twoMembers(t)
-	for _, path := range []string{save(t, data), "testdata/saved-1.parquet"} {
-		rows := newGrid("part time_period value unit final note stat_var",
-			[]any{"water", 2021, 2.0, nil, false, nil, "z"},
-			[]any{"water", 2020, 1.0, nil, true, nil, "z"},
-			[]any{"energy", 2019, 3.0, "Côte", nil, nil, "a"})
-		wantSaved(t, path, rows, data.Ref, map[string]string{
+	rows := newGrid("part time_period value unit final note stat_var",
+		[]any{"water", 2021, 2.0, nil, false, nil, "z"},
+		[]any{"water", 2020, 1.0, nil, true, nil, "z"},
+		[]any{"energy", 2019, 3.0, "Côte", nil, nil, "a"})
+	early, err := table.Load(t.Context(), "testdata/saved-1.parquet")
+	must(t, err)
+	for _, path := range []string{save(t, data), "testdata/saved-1.parquet", save(t, early)} {
+		wantSaved(t, path, rows, data, map[string]string{
 			"dfo.format_version": "1",
 			"dfo.sentence":       "Aid for water and energy.",
-			"dfo.dataset":        `{"complete":false,"member_citations":[{"text":"","sources":[]},{"text":"","sources":[]}]}`,
 			"dfo.licence":        "CC0; CC BY 4.0",
-			"dfo.sources":        `[{"ref":"provenance/Ours","label":"Ours"}]`,
-			"dfo.citation":       `{"text":"Our source.","sources":[{"ref":"provenance/Ours","label":"Ours"}]}`,
-		})
+		}, 2, 1)
 	}
 }
 
@@ -85,16 +86,22 @@ func TestSavedDerivedFrameReadsBack(t *testing.T) {
 	data := derivedFrame(t)
 	for _, path := range []string{save(t, data), "testdata/saved-2.parquet"} {
 		wantSaved(t, path, newGrid("time_period value stat_var", []any{"2018/2023", 0.25, "growth"}),
-			data.Ref, map[string]string{"dfo.format_version": "2"})
+			data, map[string]string{"dfo.format_version": "2"}, 1)
 	}
 }
 
-func wantSaved(t *testing.T, path string, rows grid, ref dfo.Ref, meta map[string]string) {
+func wantSaved(t *testing.T, path string, rows grid, data *dfo.Dataset, meta map[string]string, memberRows ...int64) {
 	t.Helper()
 	wantGrid(t, readFile(t, path), rows)
-	got, err := table.ReadRef(path)
+	ref, err := table.ReadRef(path)
 	must(t, err)
-	if diff := cmp.Diff(ref, got); diff != "" {
+	loaded, err := table.Load(t.Context(), path)
+	must(t, err)
+	wantGrid(t, read(t, loaded), rows)
+	counted := rowsOfMembers(loaded)
+	want := []any{data.Ref, data.Provenance(), data.Licences, data.Complete, memberRows}
+	got := []any{ref, loaded.Provenance(), loaded.Licences, loaded.Complete, counted}
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(dfo.Gap{}, "Served")); diff != "" {
 		t.Errorf("%s: %s", path, diff)
 	}
 	reader, err := file.OpenParquetFile(path, false)
@@ -144,20 +151,107 @@ func TestSavingSeveralRowGroups(t *testing.T) {
 	}
 }
 
-func TestReadRefRefuses(t *testing.T) {
-	saved, err := os.ReadFile(save(t, twoMembers(t)))
+func rowsOfMembers(data *dfo.Dataset) (rows []int64) {
+	for _, m := range data.Members {
+		rows = append(rows, m.Rows)
+	}
+	return rows
+}
+
+// withKeys returns a saved file with some keys changed or added.
+func withKeys(t *testing.T, path string, pairs ...string) []byte {
+	saved, err := os.ReadFile(path)
 	must(t, err)
-	set := func(key, value string) []byte {
-		return editFooter(t, saved, func(m *metadata.FileMetaData) { *m.KeyValueMetadata().FindValue(key) = value })
+	return editFooter(t, saved, func(m *metadata.FileMetaData) {
+		keys := m.KeyValueMetadata()
+		for pair := range slices.Chunk(pairs, 2) {
+			if value := keys.FindValue(pair[0]); value != nil {
+				*value = pair[1]
+			} else {
+				must(t, keys.Append(pair[0], pair[1]))
+			}
+		}
+		m.FileMetaData.KeyValueMetadata = keys
+	})
+}
+
+// formatCode is the code of stored JSON that breaks its format.
+var formatCode = dfo.NewError("format_invalid", "", nil).Code
+
+func TestLoadAndReadRefRefuse(t *testing.T) {
+	path := save(t, twoMembers(t))
+	unsaved := tempFile(t, newGrid("x").encode(t))
+	_, err := table.ReadRef(unsaved)
+	wantError(t, err, codes.InvalidArgument, "no dfo.ref")
+	_, err = table.Load(t.Context(), unsaved)
+	wantError(t, err, formatCode, "no DFO client saved the file")
+	_, err = table.LoadBytes(t.Context(), []byte("junk"))
+	wantError(t, err, codes.ContractViolation, "not a Parquet file")
+
+	later := withKeys(t, path, "dfo.format_version", "4")
+	_, err = table.ReadRef(tempFile(t, later))
+	wantError(t, err, formatCode, "a later client")
+	_, err = table.LoadBytes(t.Context(), later)
+	wantError(t, err, formatCode, "a later client")
+	if _, err = table.ReadRef(tempFile(t, withKeys(t, path, "dfo.ref", "{}"))); err == nil || !strings.Contains(err.Error(), "/format_version") {
+		t.Errorf("got %v for an empty ref", err)
 	}
-	for text, data := range map[string][]byte{
-		"no dfo.ref":      newGrid("x").encode(t),
-		`format "3"`:      set("dfo.format_version", "3"),
-		"/format_version": set("dfo.ref", "{}"),
-	} {
-		_, err := table.ReadRef(tempFile(t, data))
-		wantError(t, err, codes.InvalidArgument, text)
+
+	saved, err := os.ReadFile(path)
+	must(t, err)
+	_, err = table.LoadBytes(t.Context(), overwrite(t, saved, `"member_rows":[2,1]`, `"member_rows":[2,2]`))
+	wantError(t, err, formatCode, "do not add up to the file's 3")
+}
+
+func TestSavingALoadedFileLosesNothing(t *testing.T) {
+	first := withKeys(t, save(t, twoMembers(t)), "dfo.later", `{"kept":true}`, "ARROW:schema", "stale")
+	loaded, err := table.LoadBytes(t.Context(), first)
+	must(t, err)
+	again, err := os.ReadFile(save(t, loaded))
+	must(t, err)
+	keysOf := func(data []byte) map[string]string {
+		keys := map[string]string{}
+		editFooter(t, data, func(m *metadata.FileMetaData) {
+			for _, pair := range m.KeyValueMetadata() {
+				keys[pair.Key] = *pair.Value
+			}
+		})
+		return keys
 	}
+	want := keysOf(first)
+	delete(want, "ARROW:schema") // It describes how another writer laid the columns out.
+	if diff := cmp.Diff(want, keysOf(again)); diff != "" {
+		t.Error(diff)
+	}
+	wantGrid(t, readFile(t, tempFile(t, again)), read(t, twoMembers(t)))
+}
+
+func TestSavingWithoutARef(t *testing.T) {
+	data := twoMembers(t)
+	data.Ref, data.Complete = dfo.Ref{}, true
+	data.PartyTotalsLeftOut = []dfo.LeftOutTotals{{SpecID: "spec_1", Role: "financingProvider", Entities: []string{"AllDonors"}}}
+	loaded, err := table.Load(t.Context(), save(t, data))
+	must(t, err)
+	wantGrid(t, read(t, loaded), read(t, data))
+	if diff := cmp.Diff([]any{data.Citation, data.PartyTotalsLeftOut}, []any{loaded.Citation, loaded.PartyTotalsLeftOut}); diff != "" || loaded.NoRef == nil {
+		t.Error(diff, loaded.NoRef)
+	}
+	wantGrid(t, readFile(t, save(t, loaded)), read(t, data))
+}
+
+// 0.1.0 did not count each member's rows, so they are counted by their part.
+func TestEarlyFileWhoseMembersShareAPart(t *testing.T) {
+	one := newGrid("x", []any{1}).encode(t)
+	data := datasetOf(one, one, newGrid("x").encode(t), one)
+	data.Members[1].Parts, data.Ref = []string{"a"}, refOf("a", "a", "c", "d")
+	citations := strings.Repeat(`,{"text":"","sources":[]}`, 4)[1:]
+	loaded, err := table.LoadBytes(t.Context(), withKeys(t, save(t, data), "dfo.dataset", `{"complete":true,"member_citations":[`+citations+`]}`))
+	must(t, err)
+	if got := rowsOfMembers(loaded); !slices.Equal(got, []int64{-1, -1, 0, 1}) {
+		t.Errorf("the members have %v rows", got)
+	}
+	wantGrid(t, read(t, loaded), read(t, data))
+	wantError(t, table.WriteParquet(t.Context(), io.Discard, loaded), codes.InvalidArgument, "fetch its ref again")
 }
 
 var errFull = errors.New("disk full")

@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"math"
 	"math/bits"
 	"slices"
 )
@@ -9,15 +10,65 @@ import (
 // sortKey gives each row an integer of width bits.
 type sortKey struct {
 	width int
-	// put adds to block the integers of the rows from start on, shifted left.
-	put func(block []uint64, start, shift int)
+	// prepare does the key's costly work. It is not called if the keys before it leave no ties.
+	prepare func() keyWriter
 }
+
+// keyWriter adds to block the integers of the rows from start on, shifted left.
+type keyWriter func(block []uint64, start, shift int)
 
 // maxKeyWidth leaves room in 64 bits for a row's number.
 const maxKeyWidth = 32
 
+// keys returns a column that varies as sort keys, the most significant first.
+func (c *column) keys() (keys []sortKey) {
+	if c.words != nil {
+		return []sortKey{{bits.Len(uint(c.words.len())), func() keyWriter {
+			ranks := c.words.ranks()
+			return func(block []uint64, start, shift int) {
+				for i, code := range c.codes[start:][:len(block)] {
+					block[i] |= uint64(ranks[code]) << (shift & 63)
+				}
+			}
+		}}}
+	}
+	add := func(width int, write keyWriter) {
+		keys = append(keys, sortKey{width, func() keyWriter { return write }})
+	}
+	if c.nulls != nil {
+		add(1, func(block []uint64, start, shift int) {
+			for i := range block {
+				if c.nulls[start+i] {
+					block[i] |= 1 << shift
+				}
+			}
+		})
+	}
+	// A number is its distance from the least, in pieces that fit a key.
+	least, most := int64(math.MaxInt64), int64(math.MinInt64)
+	for row := range c.bits {
+		if !c.isNull(row) {
+			least, most = min(least, c.ordinal(row)), max(most, c.ordinal(row))
+		}
+	}
+	for high := bits.Len64(uint64(most - least)); high > 0; high -= maxKeyWidth {
+		low := max(high-maxKeyWidth, 0)
+		mask := uint64(1)<<(high-low) - 1
+		add(high-low, func(block []uint64, start, shift int) {
+			for i := range block {
+				distance := uint64(c.ordinal(start+i) - least)
+				block[i] |= (distance >> low & mask) << shift
+			}
+		})
+	}
+	return keys
+}
+
 // span is the rows from start up to end.
 type span struct{ start, end int32 }
+
+// sortBytes is the memory that sortRows takes for a row.
+const sortBytes = 4 + 8 + 8
 
 // sortRows sorts each of spans on its own, stably, and returns for each row of
 // the result the row that it comes from.
@@ -26,17 +77,19 @@ type span struct{ start, end int32 }
 // which makes the sort stable. Rows that tie are sorted again by the next keys.
 func sortRows(ctx context.Context, rows int, spans []span, keys []sortKey) ([]int32, error) {
 	order := servedOrder(rows)
+	if len(keys) == 0 {
+		return order, nil
+	}
 	rowBits := bits.Len(uint(rows))
 	packed, items := make([]uint64, rows), make([]uint64, rows)
 	for len(keys) > 0 && len(spans) > 0 {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
 		n, width := 0, rowBits
 		for ; n < len(keys) && width+keys[n].width <= 64; n++ {
 			width += keys[n].width
 		}
-		pack(packed, keys[:n], rowBits)
+		if err := pack(ctx, packed, keys[:n], rowBits); err != nil {
+			return nil, err
+		}
 		keys = keys[n:]
 
 		for _, s := range spans {
@@ -69,18 +122,28 @@ func servedOrder(rows int) []int32 {
 }
 
 // pack writes each row's keys and number, a block of rows at a time so that the block stays in cache.
-func pack(packed []uint64, keys []sortKey, rowBits int) {
-	for start := 0; start < len(packed); start += batchRows {
+func pack(ctx context.Context, packed []uint64, keys []sortKey, rowBits int) error {
+	writers := make([]keyWriter, len(keys))
+	err := inParallel(ctx, len(keys), func(_ context.Context, i int) error {
+		writers[i] = keys[i].prepare()
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return inParallel(ctx, (len(packed)+batchRows-1)/batchRows, func(_ context.Context, n int) error {
+		start := n * batchRows
 		block := packed[start:min(start+batchRows, len(packed))]
 		for i := range block {
 			block[i] = uint64(start + i)
 		}
 		shift := rowBits
-		for _, k := range slices.Backward(keys) {
-			k.put(block, start, shift)
-			shift += k.width
+		for i, write := range slices.Backward(writers) {
+			write(block, start, shift)
+			shift += keys[i].width
 		}
-	}
+		return nil
+	})
 }
 
 // appendTies appends the runs of two or more items of s that have the same keys.

@@ -2,35 +2,25 @@ package table
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 
-	"github.com/apache/arrow-go/v18/arrow/memory"
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
-	"github.com/apache/arrow-go/v18/parquet/schema"
 )
 
 // source is an open Parquet file whose footer agrees with itself.
 type source struct {
-	name   string // for errors
+	name   string // What errors call it.
 	reader *file.Reader
+	mem    *budget
 	rows   int
-	fields []field
-	index  map[string]int // of fields, by name
+	fields []arrow.Field
+	index  map[string]int // The position of each field, by name.
 }
 
-type field struct {
-	name string
-	kind kind
-}
-
-// scratch is the allocator of whatever the Parquet library holds while it works,
-// so that nothing of the caller's allocator is lost when a damaged file stops it.
-var scratch = memory.NewGoAllocator()
-
-func openSource(name string, data []byte) (*source, error) {
-	s := &source{name: name, index: map[string]int{}}
+func openSource(name string, data []byte, mem *budget) (*source, error) {
+	s := &source{name: name, mem: mem, index: map[string]int{}}
 	if err := s.open(data); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
@@ -42,9 +32,7 @@ func (s *source) open(data []byte) (err error) {
 	if err := checkFooter(data); err != nil {
 		return err
 	}
-	props := parquet.NewReaderProperties(scratch)
-	props.MaxCompressedPageSize = int64(len(data))
-	props.MaxUncompressedPageSize = maxPageSize(len(data))
+	props := parquet.NewReaderProperties(s.mem)
 	if s.reader, err = file.NewParquetReader(bytes.NewReader(data), file.WithReadProps(props)); err != nil {
 		return damaged(err)
 	}
@@ -52,6 +40,7 @@ func (s *source) open(data []byte) (err error) {
 	if err := checkRowGroups(meta, int64(len(data))); err != nil {
 		return err
 	}
+	props.MaxCompressedPageSize, props.MaxUncompressedPageSize = int64(len(data)), maxPageSize(meta)
 	useBoundedCodecs(meta)
 
 	s.rows = int(meta.NumRows)
@@ -59,49 +48,28 @@ func (s *source) open(data []byte) (err error) {
 		if _, repeated := s.index[c.Name()]; repeated {
 			return fmt.Errorf("two columns are named %q", c.Name())
 		}
-		k, err := kindOf(c)
+		typ, err := typeOfColumn(c)
 		if err != nil {
 			return fmt.Errorf("column %q: %w", c.Name(), err)
 		}
 		s.index[c.Name()] = i
-		s.fields = append(s.fields, field{c.Name(), k})
+		s.fields = append(s.fields, arrow.Field{Name: c.Name(), Type: typ})
 	}
 	return nil
 }
 
-func (s *source) metadata(key string) (string, bool) {
-	if value := s.reader.MetaData().KeyValueMetadata().FindValue(key); value != nil {
-		return *value, true
+// typeOf returns the type of a column, which is the null type if the file lacks it.
+func (s *source) typeOf(column string) arrow.DataType {
+	if i, ok := s.index[column]; ok {
+		return s.fields[i].Type
 	}
-	return "", false
+	return nullType
 }
 
-var errNested = errors.New("lists and structs are not supported")
-
-func kindOf(c *schema.Column) (kind, error) {
-	if c.MaxRepetitionLevel() > 0 {
-		return 0, errNested
+func (s *source) metadata() map[string]string {
+	keys := map[string]string{}
+	for _, pair := range s.reader.MetaData().KeyValueMetadata() {
+		keys[pair.Key] = pair.GetValue()
 	}
-	switch logical := c.LogicalType().(type) {
-	case schema.NullLogicalType:
-		return kindNull, nil
-	case schema.StringLogicalType, schema.EnumLogicalType, schema.JSONLogicalType:
-		return kindText, nil
-	case schema.IntLogicalType:
-		if logical.IsSigned() || logical.BitWidth() < 64 {
-			return kindInt, nil
-		}
-	case schema.NoLogicalType:
-		switch c.PhysicalType() {
-		case parquet.Types.Boolean:
-			return kindBool, nil
-		case parquet.Types.Int32, parquet.Types.Int64:
-			return kindInt, nil
-		case parquet.Types.Float, parquet.Types.Double:
-			return kindFloat, nil
-		case parquet.Types.ByteArray:
-			return kindText, nil
-		}
-	}
-	return 0, fmt.Errorf("type %s (%s) is not supported", c.PhysicalType(), c.LogicalType())
+	return keys
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"runtime"
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -48,23 +49,48 @@ func TestStack(t *testing.T) {
 			newGrid("part x", []any{"a", nil}, []any{"b", true}, []any{"c", nil}),
 		},
 		"only the null type": {[][]byte{untyped(t), untyped(t)}, newGrid("part x", []any{"a", nil}, []any{"b", nil})},
-		"empty members give columns but not types": {
-			[][]byte{empty, x(1), empty}, newGrid("part x y", []any{"b", 1, nil}),
+		"empty members give neither columns nor types": {
+			[][]byte{empty, x(1), empty}, newGrid("part x", []any{"b", 1}),
 		},
-		"only empty members": {[][]byte{empty, empty}, newGrid("part x y")},
+		"of only empty members the first gives the columns": {[][]byte{empty, newGrid("z").encode(t)}, newGrid("part x y")},
+		"a column without a value yields its type": {
+			[][]byte{x(nil), x(2022), x(nil), x(0.5)},
+			newGrid("part x", []any{"a", nil}, []any{"b", 2022.0}, []any{"c", nil}, []any{"d", 0.5}),
+		},
+		"so does a number column, to text": {
+			[][]byte{writeRows(t, schema.FieldList{schema.NewInt64Node("x", parquet.Repetitions.Optional, -1)}, [][]any{{nil}}, 1), x("a")},
+			newGrid("part x", []any{"a", nil}, []any{"b", "a"}),
+		},
+		"a pivoted member has none of the usual columns": {
+			[][]byte{newGrid("country 2021 2022", []any{"Peru", 1.0, nil}, []any{"Chad", 1.0, 2.0}).encode(t)},
+			newGrid("country 2022 2021", []any{"Chad", 2.0, 1.0}, []any{"Peru", nil, 1.0}),
+		},
 	} {
 		t.Run(name, func(t *testing.T) { wantGrid(t, read(t, datasetOf(c.members...)), c.want) })
 	}
 
 	for text, members := range map[string][][]byte{
 		`"x" is int64 in member 0 "a" and string in member 1 "b"`: {x(2020), x("2020-Q1")},
-		`"x" is string in member 0 "a" and int64 in member 1 "b"`: {x(nil), x(2020)},
+		`"x" is string in member 0 "a" and int64 in member 1 "b"`: {newGrid("x", []any{nil}, []any{""}).encode(t), x(2020)},
 		`"x" is bool in member 1 "b" and float64 in member 2 "c"`: {empty, x(true), x(1.5)},
 		"9007199254740993 is too large":                           {x(1<<53 + 1), x(0.5)},
 		`member 1 "b" already has a column "part"`:                {x(1), newGrid("part").encode(t)},
 	} {
 		_, err := table.Read(t.Context(), datasetOf(members...), checked(t))
 		wantError(t, err, codes.ContractViolation, text)
+	}
+}
+
+func TestColumnsOfNoRows(t *testing.T) {
+	for _, want := range []grid{newGrid("time_period value note stat_var"), newGrid("value b a", []any{1, "x", "k"}, []any{1, "y", "k"})} {
+		served := newGrid("stat_var note value time_period")
+		if len(want.Rows) > 0 {
+			served = newGrid("a b value", []any{"k", "x", 1}, []any{"k", "y", 1})
+		}
+		got, err := table.Columns(t.Context(), datasetOf(served.encode(t)))
+		if err != nil || !slices.Equal(got, want.Columns) {
+			t.Errorf("got %v, %v; want %v", got, err, want.Columns)
+		}
 	}
 }
 

@@ -1,12 +1,14 @@
-// Package table reads a dataset's rows, as an Arrow table or one at a time, and
-// saves them as Parquet. It is the only package of the SDK that links Arrow.
+// Package table reads a dataset's rows, as an Arrow table or one at a time,
+// writes them as CSV or JSON Lines, and saves and loads them as Parquet. It is
+// the only package of the SDK that links Arrow.
 //
 // Tables are in reading order, as those of every DFO client are. The columns
 // that identify an observation come first, then the others that vary, then the
 // constant ones. Rows are sorted into series, and each series by period.
 //
-// A column has one chunk and one of five types: int64, float64, bool, null, or
-// for text a dictionary of strings with int32 indexes.
+// A column has one chunk. The server's files give the types int64, float64 and
+// bool, and for text a dictionary of strings with int32 indexes. Other files
+// may also give date32, time64, timestamp, decimal and null columns.
 //
 // Every error but a cancellation is a [*dfo.Error]. A file that cannot be read
 // as a table, and members that cannot be stacked, give the code contract_violation.
@@ -17,108 +19,111 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/runtime/dfo"
+	"github.com/dfogen/dfogen/runtime/dfo/internal/bounded"
 )
 
 // Option changes how a table is made.
 type Option func(*options)
 
-type options struct{ mem memory.Allocator }
+type options struct {
+	mem   memory.Allocator
+	limit int64
+}
 
-// WithAllocator takes the table's memory from mem instead of [memory.DefaultAllocator].
+// WithAllocator takes the memory of a table that the caller releases from mem,
+// instead of [memory.DefaultAllocator].
 func WithAllocator(mem memory.Allocator) Option {
 	return func(o *options) { o.mem = mem }
 }
 
-func allocator(opts []Option) memory.Allocator {
-	o := options{mem: memory.DefaultAllocator}
+// WithMemoryLimit refuses a table whose reading would hold more than that many
+// bytes. The default is 2 GiB, which is about ten million of the server's rows.
+func WithMemoryLimit(bytes int64) Option {
+	return func(o *options) { o.limit = bytes }
+}
+
+func newOptions(opts []Option) options {
+	o := options{mem: memory.DefaultAllocator, limit: 2 << 30}
 	for _, opt := range opts {
 		opt(&o)
 	}
-	return o.mem
+	return o
 }
+
+// heap is the allocator of whatever the caller does not release.
+var heap = memory.NewGoAllocator()
+
+const (
+	cannotRead     = "cannot read the dataset"
+	cannotReadFile = "cannot read the file"
+)
 
 // Read returns the dataset's rows in reading order. The caller releases the table.
 //
 // Several members are stacked in their order, under a first column "part" that
 // holds [dfo.Member.Part]. A column that a member lacks is null in its rows, and
-// integers that meet floats become floats.
+// integers that meet floats become floats. A member without rows adds no columns.
 func Read(ctx context.Context, data *dfo.Dataset, opts ...Option) (arrow.Table, error) {
-	if data == nil || len(data.Members) == 0 {
-		return nil, dfo.NewError(codes.InvalidArgument, "the dataset has no members", nil)
+	s, err := readDataset(ctx, data, opts)
+	if err != nil {
+		return nil, err
 	}
-	tbl, err := readMembers(ctx, data.Members, allocator(opts))
-	return tbl, coded(codes.ContractViolation, "cannot read the dataset", err)
+	return s.table(ctx, newOptions(opts).mem)
 }
 
-func readMembers(ctx context.Context, members []dfo.Member, mem memory.Allocator) (arrow.Table, error) {
-	files, parts := make([]*source, len(members)), make([]string, len(members))
-	for i, m := range members {
-		f, err := openSource(fmt.Sprintf("member %d %q", i, m.Part()), m.Parquet)
-		if err != nil {
-			return nil, err
-		}
-		if _, clash := f.index[partColumn]; clash && len(members) > 1 {
-			return nil, fmt.Errorf("the members cannot be stacked: %s already has a column %q", f.name, partColumn)
-		}
-		files[i], parts[i] = f, m.Part()
-	}
-	s, err := readStack(ctx, files)
+// readOnHeap is [Read] for a table that nobody will release.
+func readOnHeap(ctx context.Context, data *dfo.Dataset, opts []Option) (arrow.Table, error) {
+	return Read(ctx, data, append(opts[:len(opts):len(opts)], WithAllocator(heap))...)
+}
+
+// Columns returns the names of the columns that [Read] gives. Use it beside
+// [ReadRows] when the dataset may have no row to ask.
+func Columns(ctx context.Context, data *dfo.Dataset, opts ...Option) ([]string, error) {
+	s, err := readDataset(ctx, data, opts)
 	if err != nil {
 		return nil, err
 	}
-	columns, order, err := s.arrange(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if len(members) > 1 {
-		part, err := s.partsOf(parts)
-		if err != nil {
-			return nil, err
-		}
-		columns = append([]*column{part}, columns...)
-	}
-	return newTable(ctx, mem, columns, order)
+	return namesOf(s.columns), nil
 }
 
 // ReadFile is [Read] for one Parquet file on disk. A file that a DFO client
 // saved is in reading order already, and comes back as it was saved.
 func ReadFile(ctx context.Context, path string, opts ...Option) (arrow.Table, error) {
-	f, err := openFile(path)
+	file, err := readPath(path)
 	if err != nil {
 		return nil, err
 	}
-	tbl, err := readFile(ctx, f, allocator(opts))
-	return tbl, coded(codes.ContractViolation, "cannot read the file", err)
+	o := newOptions(opts)
+	s, err := readAlone(ctx, path, file, newBudget(o.limit))
+	if err != nil {
+		return nil, coded(codes.ContractViolation, cannotReadFile, err)
+	}
+	return s.table(ctx, o.mem)
 }
 
-func openFile(path string) (*source, error) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return nil, coded(codes.InvalidArgument, "cannot read the file", err)
-	}
-	f, err := openSource(path, data)
-	return f, coded(codes.ContractViolation, "cannot read the file", err)
+func readPath(path string) ([]byte, error) {
+	file, err := os.ReadFile(path)
+	return file, coded(codes.InvalidArgument, cannotReadFile, err)
 }
 
-func readFile(ctx context.Context, f *source, mem memory.Allocator) (arrow.Table, error) {
-	s, err := readStack(ctx, []*source{f})
-	if err != nil {
-		return nil, err
+func readDataset(ctx context.Context, data *dfo.Dataset, opts []Option) (s *stack, err error) {
+	mem := newBudget(newOptions(opts).limit)
+	switch {
+	case data != nil && data.Saved != nil:
+		s, err = readAlone(ctx, savedName, data.Saved, mem)
+	case data != nil && len(data.Members) > 0:
+		s, err = readMembers(ctx, data.Members, mem)
+	default:
+		return nil, dfo.NewError(codes.InvalidArgument, "the dataset has no members", nil)
 	}
-	if _, saved := f.metadata(formatVersionKey); saved {
-		return newTable(ctx, mem, s.columns, servedOrder(s.rows))
-	}
-	columns, order, err := s.arrange(ctx)
-	if err != nil {
-		return nil, err
-	}
-	return newTable(ctx, mem, columns, order)
+	return s, coded(codes.ContractViolation, cannotRead, err)
 }
 
 // coded gives err its code, unless it is nil or comes from a context that has ended.
@@ -132,4 +137,14 @@ func coded(code codes.Code, message string, err error) error {
 		return fmt.Errorf("dfo: %w", context.Canceled)
 	}
 	return dfo.NewError(code, message, err)
+}
+
+// inParallel runs task for each of 0 to n-1 on all processors, until one fails or ctx ends.
+func inParallel(ctx context.Context, n int, task func(ctx context.Context, i int) error) error {
+	return bounded.Each(ctx, n, runtime.GOMAXPROCS(0), func(ctx context.Context, i int) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return task(ctx, i)
+	})
 }

@@ -3,6 +3,7 @@ package table
 import (
 	"context"
 	"io"
+	"maps"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -20,10 +21,16 @@ const (
 	maxDictionaryBytes = 8 << 20
 )
 
-// writeTable writes a table that newTable made.
-func writeTable(ctx context.Context, w io.Writer, tbl arrow.Table, meta metadata.KeyValueMetadata) error {
+// writeTable writes a table that a stack made.
+func writeTable(ctx context.Context, w io.Writer, tbl arrow.Table, keys map[string]string) error {
+	meta := metadata.NewKeyValueMetadata()
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		if err := meta.Append(key, keys[key]); err != nil {
+			return err
+		}
+	}
 	props := []parquet.WriterProperty{
-		parquet.WithAllocator(scratch),
+		parquet.WithAllocator(heap),
 		parquet.WithCompression(compress.Codecs.Snappy),
 		parquet.WithBatchSize(batchRows),
 		parquet.WithDictionaryPageSizeLimit(parquet.DefaultMaxUncompressedPageSize),
@@ -33,9 +40,9 @@ func writeTable(ctx context.Context, w io.Writer, tbl arrow.Table, meta metadata
 	columns, nodes := make([]arrow.Array, tbl.NumCols()), make(schema.FieldList, tbl.NumCols())
 	for i, f := range tbl.Schema().Fields() {
 		columns[i] = tbl.Column(i).Data().Chunk(0)
-		logical, physical := parquetType(f.Type)
+		logical, physical, length := parquetType(f.Type)
 		var err error
-		if nodes[i], err = schema.NewPrimitiveNodeLogical(f.Name, parquet.Repetitions.Optional, logical, physical, -1, -1); err != nil {
+		if nodes[i], err = schema.NewPrimitiveNodeLogical(f.Name, parquet.Repetitions.Optional, logical, physical, length, -1); err != nil {
 			return err
 		}
 		props = append(props, parquet.WithDictionaryFor(f.Name, keepsDictionary(columns[i])))
@@ -56,21 +63,6 @@ func writeTable(ctx context.Context, w io.Writer, tbl arrow.Table, meta metadata
 		}
 	}
 	return out.Close()
-}
-
-func parquetType(typ arrow.DataType) (schema.LogicalType, parquet.Type) {
-	switch typ.ID() {
-	case arrow.DICTIONARY:
-		return schema.StringLogicalType{}, parquet.Types.ByteArray
-	case arrow.INT64:
-		return schema.NoLogicalType{}, parquet.Types.Int64
-	case arrow.FLOAT64:
-		return schema.NoLogicalType{}, parquet.Types.Double
-	case arrow.BOOL:
-		return schema.NoLogicalType{}, parquet.Types.Boolean
-	default:
-		return schema.NullLogicalType{}, parquet.Types.Int32
-	}
 }
 
 func keepsDictionary(cells arrow.Array) bool {
@@ -121,8 +113,17 @@ func writeChunk(w file.ColumnChunkWriter, column arrow.Array, start, end int64) 
 			return text[offsets[i]:offsets[i+1]]
 		}
 		_, err = w.(*file.ByteArrayColumnChunkWriter).WriteBatch(present(levels, word), levels, nil)
-	case *array.Int64:
-		_, err = w.(*file.Int64ColumnChunkWriter).WriteBatch(present(levels, cells.Value), levels, nil)
+	case *array.Int64, *array.Time64, *array.Timestamp:
+		values := arrow.GetValues[int64](cells.Data(), 1)
+		_, err = w.(*file.Int64ColumnChunkWriter).WriteBatch(present(levels, func(row int) int64 { return values[row] }), levels, nil)
+	case *array.Date32:
+		_, err = w.(*file.Int32ColumnChunkWriter).WriteBatch(present(levels, func(row int) int32 { return int32(cells.Value(row)) }), levels, nil)
+	case *array.Decimal128, *array.Decimal256:
+		bytes := func(row int) parquet.FixedLenByteArray {
+			digits, _ := Cell{cells, row}.decimal()
+			return toTwosComplement(digits, w.Descr().TypeLength())
+		}
+		_, err = w.(*file.FixedLenByteArrayColumnChunkWriter).WriteBatch(present(levels, bytes), levels, nil)
 	case *array.Float64:
 		_, err = w.(*file.Float64ColumnChunkWriter).WriteBatch(present(levels, cells.Value), levels, nil)
 	case *array.Boolean:
