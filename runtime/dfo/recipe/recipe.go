@@ -49,6 +49,15 @@ func (r Recipe) Tree() (json.RawMessage, error) {
 	return tree, err
 }
 
+// SpecIDs returns the ids of the specs that the recipe reads, so that dfo.Client.StoredVersions can check it.
+func (r Recipe) SpecIDs() ([]string, error) {
+	tree, err := r.marshal()
+	if err != nil {
+		return nil, err
+	}
+	return dfo.Tree(tree).SpecIDs()
+}
+
 // String returns the recipe's JSON, or its error.
 func (r Recipe) String() string {
 	tree, err := r.marshal()
