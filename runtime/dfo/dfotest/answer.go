@@ -3,6 +3,7 @@ package dfotest
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -63,7 +64,8 @@ func (f *Fake) Decline(question string) {
 }
 
 func (d Dataset) register(f *Fake, text string) object {
-	return f.store(d).part(cmp.Or(d.Text, text))
+	v := f.store(d)
+	return definitePart(cmp.Or(d.Text, text), v.Dataset, v.spec)
 }
 
 func (c Choice) register(f *Fake, text string) object {
@@ -97,8 +99,8 @@ func (f *Fake) gap(text string, noData object) object {
 	return part
 }
 
-// restate gives a parsed part that resolves to part. A client posts it back
-// untouched, so it can carry the key to look part up by.
+// restate returns a parsed part that resolves to part. A client posts a parsed
+// part back unchanged, so its source code can be the key under which part is kept.
 func (f *Fake) restate(part object) object {
 	key := hash(marshal(part))
 	f.parts[key] = part
@@ -127,14 +129,10 @@ type parsedPart struct {
 type entry struct {
 	Text     string     `json:"variable_text"`
 	Part     parsedPart `json:"part"`
-	Identity struct {
-		Shape struct {
-			SpecID string `json:"id"`
-		} `json:"shape"`
-	} `json:"identity"`
+	Identity object     `json:"identity"`
 }
 
-func (f *Fake) search(r *http.Request) reply {
+func (f *Fake) search(r *http.Request, _ ...string) reply {
 	var request struct {
 		Input struct {
 			Query   string       `json:"query"`
@@ -149,24 +147,74 @@ func (f *Fake) search(r *http.Request) reply {
 	for _, part := range request.Input.Parts {
 		entries = append(entries, entry{Part: part})
 	}
-	if len(entries) == 0 {
-		if known, ok := f.questions[request.Input.Query]; ok {
-			return known
-		}
+	answer, known := f.questions[request.Input.Query]
+	if len(entries) > 0 {
+		answer = f.resolve(entries)
+	} else if !known {
 		return f.unexpected("the fake has no answer to %q; it knows %q", request.Input.Query, slices.Sorted(maps.Keys(f.questions)))
 	}
+	if answer.status == http.StatusOK && strings.Contains(r.Header.Get("Accept"), eventStream) {
+		return streamed(answer)
+	}
+	return answer
+}
+
+// resolve answers the parts that a client posts back: unchanged, chosen, narrowed or converted.
+func (f *Fake) resolve(entries []entry) reply {
 	parts := make([]object, len(entries))
 	for i, e := range entries {
-		if parts[i] = f.resolve(e); parts[i] == nil {
+		if parts[i] = f.parts[e.Part.Key]; parts[i] != nil {
+			continue
+		}
+		v := f.newest(as[identity](e.Identity).Shape.ID)
+		if v == nil {
 			return f.unexpected("part %d of a search request is from no answer of the fake", i)
+		}
+		s := f.narrow(v, e.Identity)
+		build := s.build(v)
+		if problem := build.problem(); problem != "" {
+			return invalid("%s", problem)
+		}
+		if d := v.vary(build); d.Empty {
+			parts[i] = NoData{Message: d.Sentence}.register(f, e.Text)
+		} else {
+			parts[i] = definitePart(e.Text, d, s)
 		}
 	}
 	return resolution(parts)
 }
 
-func (f *Fake) resolve(e entry) object {
-	if versions := f.versions[e.Identity.Shape.SpecID]; len(versions) > 0 {
-		return versions[0].part(e.Text)
+func definitePart(text string, d Dataset, s spec) object {
+	warnings := []object{}
+	for _, caveat := range d.Caveats {
+		warnings = append(warnings, object{"code": "caveat", "severity": "warn", "message": caveat})
 	}
-	return f.parts[e.Part.Key]
+	return object{
+		"status":            "definite",
+		"variable_text":     text,
+		"rendered_sentence": d.Sentence,
+		"warnings":          warnings,
+		"spec":              object{"spec_id": s.id, "definition": s.definition(), "resolved": object{"rendered_sentence": d.Sentence}},
+	}
+}
+
+const eventStream = "text/event-stream"
+
+// streamed returns an answer as the events of a search: a step for each stage, the answer, and the end.
+func streamed(answer reply) reply {
+	var events []object
+	for _, step := range []string{"extract", "recall", "shape", "bind", "materialise", "answer"} {
+		if events = append(events, object{"kind": "step", "step": step, "ran": true, "ms": 0}); step == "extract" {
+			events = append(events, object{"kind": "interpretation", "variables": []any{}, "entities": []any{}, "dates": []any{}})
+		}
+	}
+	events = append(events,
+		object{"kind": "response", "response": json.RawMessage(answer.body)},
+		object{"kind": "done", "elapsed_ms": 0, "timed_out": false, "trace_id": TraceID},
+	)
+	stream := reply{status: http.StatusOK, contentType: eventStream}
+	for _, event := range events {
+		stream.body = fmt.Appendf(stream.body, "event: %s\ndata: %s\n\n", event["kind"], marshal(event))
+	}
+	return stream
 }

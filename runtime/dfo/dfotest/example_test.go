@@ -171,3 +171,24 @@ func ExampleServe() {
 	fmt.Println(data.Citation, data.Licences)
 	// Output: Sample Aid Statistics (made-up figures) [CC0 1.0]
 }
+
+func ExampleFake_Builds() {
+	t := new(exampleT)
+	defer t.end()
+	fake := dfotest.NewFake(t)
+
+	spec := fake.Add(dfotest.Dataset{
+		Sentence: "Aid to Kenya.",
+		Entities: map[string][]string{"destination": {"country/KEN"}},
+		Vary: func(asked dfotest.Build, served *dfotest.Dataset) {
+			served.Empty = asked.FirstYear > 2024
+		},
+	})
+	_, err := fake.Client().FetchSpec(t.Context(), spec, dfo.Years(2020, 2022), dfo.Entities("origin", "country/FRA"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	asked := fake.Builds()[0]
+	fmt.Println(asked.FirstYear, asked.LastYear, asked.Entities["origin"]) // 2020 2022 [country/FRA]
+	// Output: 2020 2022 [country/FRA]
+}

@@ -3,6 +3,7 @@ package dfotest
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"math"
 	"net/http"
 	"strconv"
@@ -36,13 +37,18 @@ func (f *Fake) RefuseAll(refusal Refusal) (stop func()) {
 	return func() { f.outage.Store(nil) }
 }
 
+// invalid is the refusal of a request that the real server would not take. It does not fail the test.
+func invalid(format string, args ...any) reply {
+	return Refusal{Code: "request_invalid", Detail: fmt.Sprintf(format, args...)}.reply()
+}
+
 func (r Refusal) reply() reply {
 	status := cmp.Or(r.Status, http.StatusBadRequest)
 	problem := object{"status": status, "title": http.StatusText(status), "detail": cmp.Or(r.Detail, http.StatusText(status))}
 	if r.Code != "" {
 		problem["code"] = r.Code
 	}
-	return reply{status, "application/problem+json", r.RetryAfter, marshal(problem)}
+	return reply{status: status, contentType: "application/problem+json", retryAfter: r.RetryAfter, body: marshal(problem)}
 }
 
 // reply is a response, ready to write.
@@ -50,6 +56,7 @@ type reply struct {
 	status      int
 	contentType string
 	retryAfter  time.Duration
+	freshness   string
 	body        []byte
 }
 
@@ -57,17 +64,25 @@ func jsonReply(status int, body object) reply {
 	return reply{status: status, contentType: "application/json", body: marshal(body)}
 }
 
+func fileReply(parquet []byte) reply {
+	return reply{status: http.StatusOK, contentType: "application/vnd.apache.parquet", body: parquet}
+}
+
 func (r reply) write(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", r.contentType)
+	w.Header().Set("Content-Length", strconv.Itoa(len(r.body)))
 	w.Header().Set("X-Dfo-Trace-Id", TraceID)
 	if r.retryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(r.retryAfter.Seconds()))))
+	}
+	if r.freshness != "" {
+		w.Header().Set("X-Dfo-Freshness", r.freshness)
 	}
 	w.WriteHeader(r.status)
 	_, _ = w.Write(r.body) // a client that has gone cannot be told
 }
 
-func marshal(value object) []byte {
+func marshal(value any) []byte {
 	data, _ := json.Marshal(value) // this package's objects hold nothing that cannot be encoded
 	return data
 }

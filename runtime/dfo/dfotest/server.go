@@ -8,10 +8,13 @@
 package dfotest
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"slices"
 	"sync"
 	"time"
@@ -37,8 +40,19 @@ type Server struct {
 	http *httptest.Server
 
 	mu       sync.Mutex
-	requests []string
+	requests []Request
 }
+
+// Request is a request that a [Server] received.
+type Request struct {
+	Method string
+	URL    url.URL // Its path and query.
+	Header http.Header
+	Body   []byte
+}
+
+// String returns the method, path and query, such as "POST /api/search/resolve".
+func (r Request) String() string { return r.Method + " " + r.URL.RequestURI() }
 
 // Serve starts a server that makes the exchanges of the record NAME.json at the
 // root of fsys, in order. Its first request starts the scenario again. For a
@@ -62,8 +76,10 @@ func Serve(t TB, fsys fs.FS, name string) *Server {
 func start(t TB, handler http.Handler) *Server {
 	s := &Server{t: t}
 	s.http = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body) // a client that has gone sent no more than this
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		s.mu.Lock()
-		s.requests = append(s.requests, r.Method+" "+r.URL.RequestURI())
+		s.requests = append(s.requests, Request{r.Method, *r.URL, r.Header.Clone(), body})
 		s.mu.Unlock()
 		handler.ServeHTTP(w, r)
 	}))
@@ -89,11 +105,19 @@ func (s *Server) Client(options ...dfo.Option) *dfo.Client {
 	return client
 }
 
-// Requests lists the requests so far, each like "POST /api/search/resolve".
-func (s *Server) Requests() []string {
+// Received lists the whole requests so far, in order.
+func (s *Server) Received() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.requests)
+}
+
+// Requests lists the requests so far, each like "POST /api/search/resolve".
+func (s *Server) Requests() (lines []string) {
+	for _, r := range s.Received() {
+		lines = append(lines, r.String())
+	}
+	return lines
 }
 
 // impatient is a clock that skips every wait.
