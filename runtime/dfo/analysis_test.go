@@ -152,11 +152,12 @@ func TestADerivedRefThatHasExpiredIsComputedAgain(t *testing.T) {
 
 func TestADerivedRefFallsBackOnTheSelector(t *testing.T) {
 	r := newResult(t, `"left_out":[]`)
+	selector := "GET /api/datasets/derived/{spec}/" + r.ref.Members[0].ContentVersion + "/file"
 	s := serve(t, routes{
-		derivedRoute: reply(200, r.manifest), derivedFileRoute: reply(404, `{"code":"not_found"}`), derivedRoute + "/file": reply(200, string(fileOf("growth"))),
+		derivedRoute: reply(200, r.manifest), derivedFileRoute: reply(404, `{"code":"not_found"}`), selector: reply(200, string(fileOf("growth"))),
 	})
 	must(s.client(t).FetchRef(t.Context(), r.ref))(t)
-	wantEqual(t, "query", s.seen(derivedRoute + "/file")[0].URL.RawQuery, "format=parquet&bundle=false&layout=frame")
+	wantEqual(t, "query", s.seen(selector)[0].URL.RawQuery, "format=parquet&bundle=false&layout=frame")
 }
 
 func TestADerivedRefAtItsStoredRoots(t *testing.T) {

@@ -1,10 +1,7 @@
 package dfo_test
 
 import (
-	"bytes"
-	"compress/gzip"
 	"context"
-	"errors"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -129,19 +126,14 @@ func TestAMalformedLocationIsNotRetried(t *testing.T) {
 
 func TestAFileOfUnknownSizeCostsNoMoreThanItsLimit(t *testing.T) {
 	const limit = 256 << 20
-	var block bytes.Buffer
-	packer := gzip.NewWriter(&block)
-	_, err := packer.Write(make([]byte, 8<<20))
-	if err := errors.Join(err, packer.Close()); err != nil {
-		t.Fatal(err)
-	}
-	s := serve(t, routes{snapshotRoute + "/file": reply(200, strings.Repeat(block.String(), 128), "Content-Encoding", "gzip")})
+	block := gzipped(string(make([]byte, 8<<20)))
+	s := serve(t, routes{snapshotRoute + "/file": reply(200, strings.Repeat(block, 128), "Content-Encoding", "gzip")})
 	ref := must(s.client(t).FetchSpec(t.Context(), spec(1)))(t).Ref
 	ref.Members[0].Artifact.Digest = digestOf(nil)
 
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	_, err = s.client(t).FetchRef(t.Context(), ref)
+	_, err := s.client(t).FetchRef(t.Context(), ref)
 	runtime.ReadMemStats(&after)
 	wantCode(t, err, codes.ResponseTooLarge)
 	if cost := after.TotalAlloc - before.TotalAlloc; cost > limit*11/10 {
