@@ -40,8 +40,10 @@ type Answer struct {
 	Warnings []Warning
 	Response wire.SearchResolveResponse // All that the server said.
 
-	client *Client
-	parts  []part
+	client      *Client
+	parts       []part
+	echo        string         // The question as the response repeats it. The response to a choice does not.
+	diagnostics []wire.Warning // The warnings about the whole answer.
 }
 
 // String returns what was understood, and then each gap on a line of its own.
@@ -118,14 +120,19 @@ func (c Choice) String() string { return line(c.Label) }
 
 // part is one part of an answer. It has a gap, or else a spec.
 type part struct {
-	wire       wire.ResolutionPart
-	text       string
-	separate   bool
-	operations []wire.Operation
+	wire        wire.ResolutionPart
+	text        string
+	sentence    string
+	separate    bool
+	restatement *wire.ParsedPart
+	operations  []wire.Operation
 
-	gap         *Gap
+	gap *Gap
+
 	spec        Spec
-	assumptions []wire.Assumption // Those of the spec.
+	assumptions []wire.Assumption
+	departures  []wire.Departure
+	warnings    []wire.Warning
 }
 
 // readAnswer reads a response that has passed its strict check.
@@ -135,17 +142,18 @@ func (c *Client) readAnswer(response wire.SearchResolveResponse, traceID string)
 	switch r := response.(type) {
 	case *wire.Resolution:
 		a.Kind, a.Status, a.Sentence, extra = KindResolution, string(r.GetStatus()), r.GetRenderedSentence(), r.Extra
+		a.echo, a.diagnostics = r.GetQueryEcho().GetRawQuery(), r.GetDiagnostics().GetWarnings()
 		if fault := a.readParts(r.GetParts()); fault != nil {
 			return nil, fault
 		}
 	case *wire.CatalogueAnswer:
-		a.Kind, extra = KindCatalogue, r.Extra
+		a.Kind, a.echo, extra = KindCatalogue, r.GetQueryEcho().GetRawQuery(), r.Extra
 	case *wire.DeclinedAnswer:
-		a.Kind, a.Reason, extra = KindDeclined, string(r.GetReason()), r.Extra
+		a.Kind, a.Reason, a.echo, extra = KindDeclined, string(r.GetReason()), r.GetQueryEcho().GetRawQuery(), r.Extra
 	default:
 		return nil, violation("/kind", "is not a kind of answer that this SDK knows")
 	}
-	a.Question, a.TraceID = response.GetQueryEcho().GetRawQuery(), traceID
+	a.Question, a.TraceID = a.echo, traceID
 	if own := extra.Get("trace_id"); own != nil {
 		a.TraceID = cmp.Or(as[string](own), traceID)
 	}
@@ -172,32 +180,49 @@ func (a *Answer) readParts(parts []wire.ResolutionPart) *Error {
 	return nil
 }
 
+// readPart names each status, and does not use the getters of their union, because
+// a status that a later contract adds need not have the properties that these share.
 func readPart(index int, raw wire.ResolutionPart) (p part, fault *Error) {
-	p = part{wire: raw, text: raw.GetVariableText(), separate: raw.GetSeparate(), operations: readOperations(raw.GetOperations())}
-	if definite, ok := raw.(*wire.DefinitePart); ok {
-		p.assumptions = definite.GetAssumptions()
-		p.spec, fault = readSpec(definite.GetSpec(), "/parts/%d/spec", index)
-		return p, fault
+	share := func(text, sentence string, separate bool, restatement *wire.ParsedPart, operations []wire.Operation) {
+		p = part{wire: raw, text: text, sentence: sentence, separate: separate, restatement: restatement, operations: readOperations(operations)}
 	}
-	p.gap = &Gap{Part: index, Kind: codes.GapUnknown, VariableText: p.text, Message: raw.GetRenderedSentence()}
+	var gap Gap
 	switch r := raw.(type) {
+	case *wire.DefinitePart:
+		share(r.GetVariableText(), r.GetRenderedSentence(), r.GetSeparate(), r.GetRestatement(), r.GetOperations())
+		p.assumptions, p.departures, p.warnings = r.GetAssumptions(), r.GetDepartures(), r.GetWarnings()
+		p.spec, fault = readSpec(r.GetSpec(), "/parts/%d/spec", index)
+		return p, fault
 	case *wire.CandidatesPart:
-		p.gap.Kind = codes.GapChoice
-		p.gap.Options, fault = candidateChoices(index, r.GetCandidates().GetSpecs())
+		share(r.GetVariableText(), r.GetRenderedSentence(), r.GetSeparate(), r.GetRestatement(), r.GetOperations())
+		gap.Kind = codes.GapChoice
+		gap.Options, fault = candidateChoices(index, r.GetCandidates().GetSpecs())
 	case *wire.NoDataPart:
-		p.gap.Reason, p.gap.Message = string(r.GetNoData().GetReason()), cmp.Or(r.GetNoData().GetMessage(), p.gap.Message)
-		p.gap.Kind = codes.Code(p.gap.Reason).GapKind()
-		for _, option := range r.GetNoData().GetOptions() {
-			choice := Choice{Label: option.GetLabel(), Mentions: option.GetMentions(), Group: -1}
-			if present(&option, &option.EntityChoice) {
-				choice.Group = int(option.GetEntityChoice())
-			}
-			p.gap.Options = append(p.gap.Options, choice)
-		}
+		share(r.GetVariableText(), r.GetRenderedSentence(), r.GetSeparate(), r.GetRestatement(), r.GetOperations())
+		gap = noDataGap(r.GetNoData())
 	case *wire.UnsupportedPart:
-		p.gap.Kind, p.gap.Reason, p.gap.Message = codes.GapUnsupported, r.GetUnsupported().GetCode(), r.GetUnsupported().GetDetail()
+		share(r.GetVariableText(), r.GetRenderedSentence(), r.GetSeparate(), r.GetRestatement(), r.GetOperations())
+		gap = Gap{Kind: codes.GapUnsupported, Reason: r.GetUnsupported().GetCode(), Message: r.GetUnsupported().GetDetail()}
+	default:
+		like := as[*wire.UnsupportedPart](raw)
+		share(like.GetVariableText(), like.GetRenderedSentence(), like.GetSeparate(), like.GetRestatement(), like.GetOperations())
+		gap.Kind = codes.GapUnknown
 	}
+	gap.Part, gap.VariableText, gap.Message = index, p.text, cmp.Or(gap.Message, p.sentence)
+	p.gap = &gap
 	return p, fault
+}
+
+func noDataGap(w *wire.NoData) Gap {
+	gap := Gap{Kind: codes.Code(w.GetReason()).GapKind(), Reason: string(w.GetReason()), Message: w.GetMessage()}
+	for _, option := range w.GetOptions() {
+		choice := Choice{Label: option.GetLabel(), Mentions: option.GetMentions(), Group: -1}
+		if present(&option, &option.EntityChoice) {
+			choice.Group = int(option.GetEntityChoice())
+		}
+		gap.Options = append(gap.Options, choice)
+	}
+	return gap
 }
 
 func candidateChoices(index int, candidates []wire.Spec) ([]Choice, *Error) {
@@ -256,9 +281,6 @@ func (a *Answer) definiteParts() []part {
 	return slices.DeleteFunc(slices.Clone(a.parts), func(p part) bool { return p.gap != nil })
 }
 
-// diagnostics returns the warnings about the whole answer.
-func (a *Answer) diagnostics() []wire.Warning { return a.Response.GetDiagnostics().GetWarnings() }
-
 // searchWarning says how the answer's readings differ from its question, if they do.
 func (a *Answer) searchWarning() (w Warning, differs bool) {
 	var ways []Warning
@@ -276,13 +298,13 @@ func (a *Answer) searchWarning() (w Warning, differs bool) {
 			verb := string(operation.GetVerb())
 			ways = append(ways, Warning{Code: codes.Code(verb), Message: "Not done: " + verb + " (" + quoted.String() + ")"})
 		}
-		for _, departure := range p.wire.GetDepartures() {
+		for _, departure := range p.departures {
 			code := string(departure.GetCode())
 			ways = append(ways, Warning{Code: codes.Code(code), Message: cmp.Or(departure.GetText(), code)})
 		}
-		addNotes(p.wire.GetWarnings())
+		addNotes(p.warnings)
 	}
-	addNotes(a.diagnostics())
+	addNotes(a.diagnostics)
 
 	ways = distinctBy(ways, func(way Warning) string { return way.Message })
 	lines := make([]string, len(ways))
@@ -310,11 +332,11 @@ func (a *Answer) explain(d *Dataset) {
 			d.Missing = append(d.Missing, p.missing())
 			continue
 		}
-		notes = append(notes, readNotes(p.wire.GetWarnings())...)
+		notes = append(notes, readNotes(p.warnings)...)
 		for _, w := range readAssumptions(p.assumptions) {
 			d.Assumptions = append(d.Assumptions, Assumption{string(w.GetKind()), w.GetBindingRef(), w.GetText(), w.GetRefs()})
 		}
-		for _, w := range p.wire.GetDepartures() {
+		for _, w := range p.departures {
 			d.Departures = append(d.Departures, Departure{string(w.GetCode()), w.GetText(), w.GetAsked(), w.GetShown(), w.GetBindingRef()})
 		}
 		for _, w := range p.operations {
@@ -326,7 +348,7 @@ func (a *Answer) explain(d *Dataset) {
 		}
 	}
 	d.Question, d.Complete = a.Question, d.Missing == nil
-	d.Notes = distinct(slices.Concat(notes, readNotes(a.diagnostics()), d.Notes))
+	d.Notes = distinct(slices.Concat(notes, readNotes(a.diagnostics), d.Notes))
 	d.Departures, d.RequestedOperations = distinct(d.Departures), distinct(d.RequestedOperations)
 	d.Assumptions = distinctBy(d.Assumptions, func(assumed Assumption) string { return fmt.Sprintf("%q", assumed) })
 }
@@ -373,7 +395,7 @@ type savedAnswer struct {
 // MarshalJSON saves the answer for [Client.RestoreAnswer]. It holds no key and no setting.
 func (a Answer) MarshalJSON() ([]byte, error) {
 	saved := savedAnswer{FormatVersion: answerFormat, TraceID: a.TraceID, Response: a.Response}
-	if a.Response != nil && a.Question != a.Response.GetQueryEcho().GetRawQuery() {
+	if a.Question != a.echo {
 		saved.Question = a.Question
 	}
 	return codec.Marshal(saved)

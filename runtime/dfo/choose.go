@@ -182,8 +182,8 @@ func (p part) unchangedEntry() entry {
 	case *wire.CandidatesPart:
 		return p.candidatesEntry(w)
 	}
-	if restatement := p.wire.GetRestatement(); restatement != nil {
-		return parsedEntry(restatement)
+	if p.restatement != nil {
+		return parsedEntry(p.restatement)
 	}
 	return p.placeholderEntry()
 }

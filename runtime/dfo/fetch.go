@@ -279,7 +279,7 @@ func (f *fetch) lookUpSentence(ctx context.Context, r reading, m *manifest) (str
 		p := answer.parts[0]
 		if _, noData := p.wire.(*wire.NoDataPart); noData && m.rows() == 0 {
 			// The server builds an empty version for a narrowing that holds no data, and Search has no spec for that.
-			sentence = cmp.Or(p.wire.GetRenderedSentence(), p.gap.Message, answer.Sentence)
+			sentence = cmp.Or(p.sentence, p.gap.Message, answer.Sentence)
 		} else if p.spec.SpecID == m.GetDefinition().GetSpecID() {
 			sentence = p.spec.Sentence
 		}

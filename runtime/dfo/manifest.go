@@ -185,7 +185,7 @@ func newMember(got cache.Artifact, citation *wire.CitationModel, retention *wire
 		m.Pinned = codec.Some(retention.GetPinned())
 	}
 	if !m.Pinned.Value() {
-		m.HeldUntil = dayOf(string(retention.GetHeldUntil()))
+		m.HeldUntil = dayOf(as[string](retention.GetHeldUntil()))
 	}
 	return m
 }

@@ -90,7 +90,7 @@ func (c *Client) FileURL(ctx context.Context, member RefMember) (string, error) 
 		}
 		if retention := snapshot.GetRetention(); !retention.GetPinned() {
 			e := errorf(codeVersionNotPinned, "version %s is not pinned, so a link to it would stop working; pin it first", member.ContentVersion)
-			e.HeldUntil = dayOf(string(retention.GetHeldUntil()))
+			e.HeldUntil = dayOf(as[string](retention.GetHeldUntil()))
 			return "", e
 		}
 		req, err := s.selectorRequest(member)
