@@ -29,7 +29,7 @@ check:
 dist:
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*} arch=$${platform#*/}; name=dfogen_$(VERSION)_$${os}_$$arch; \
-		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags='-s -w' -o "$(DIST)/$$name/" ./cmd/dfogen; \
+		CGO_ENABLED=0 GOOS=$$os GOARCH=$$arch go build -trimpath -ldflags='-s -w' -o "$(DIST)/$$name/" ./cmd/dfogen ./cmd/dfo; \
 		cp -R docs $(wildcard *.md) "$(DIST)/$$name/"; \
 		tar -czf "$(DIST)/$$name.tar.gz" -C "$(DIST)" $$name; \
 		rm -r "$(DIST)/$$name"; \
