@@ -88,7 +88,7 @@ func TestParameters(t *testing.T) {
 		Session: codec.Some("s1"), XToken: codec.Some("t"),
 	})
 	equal(t, s.sent[0].Query, "")
-	equal(t, s.sent[1].Query, "ids=1%2C2&range%5Bto%5D=9&tag=a%26b%3Dc&tag=%2B&cursor=")
+	equal(t, s.sent[1].Query, "ids=1,2&range%5Bto%5D=9&tag=a%26b%3Dc&tag=%2B&cursor=")
 	equal(t, s.sent[1].Header, http.Header{"Accept": {"application/json"}, "Cookie": {"session=s1"}, "X-Token": {"t"}})
 
 	for _, params := range []api.ShopListItemsParams{{XToken: codec.Some("a\r\nX: y")}, {Session: codec.Some("a; b=c")}} {
@@ -151,7 +151,7 @@ func TestRedirectsAndFiles(t *testing.T) {
 	file, _ := client.Shop.PutPhoto(t.Context(), "a", 3, &rest.Content{Data: []byte("up")})
 	equal(t, string(file.File.Data), "png")
 	equal(t, s.sent[3], &rest.Request{
-		Operation: "shop_put_photo", Method: "PUT", Path: "/items/a/photo/3",
+		Operation: "shop_put_photo", Method: "PUT", Route: "/api/items/{id}/photo/{type}", Path: "/items/a/photo/3",
 		Header: http.Header{"Content-Type": {"image/png"}}, Body: []byte("up"), Binary: true,
 	})
 	job, _ := client.Shop.PutPhoto(t.Context(), "a", 3, nil)

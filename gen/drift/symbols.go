@@ -148,7 +148,7 @@ func (c *comparison) blame(s *model.Symbol) (causes []*site) {
 // partsOf splits a method's signature into its parameters, body and results,
 // which have different causes. Any other symbol is one part.
 func partsOf(s, other *model.Symbol) []model.Part {
-	if s.Role == other.Role && (s.Role == model.RoleCall || s.Role == model.RolePages) {
+	if s.Role == other.Role && (s.Role == model.RoleCall || s.Role == model.RolePages || s.Role == model.RoleItems) {
 		return s.Parts
 	}
 	return []model.Part{{Origin: s.Origin, Text: declaration(s)}}

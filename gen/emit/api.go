@@ -22,18 +22,19 @@ func (e *emitter) api() {
 				e.genParams(f, op)
 				e.genResult(f, op)
 				for _, fn := range op.Funcs() {
-					if fn.Role == model.RoleCall {
+					switch fn.Role {
+					case model.RolePages:
+						e.genPages(f, op, fn)
+					case model.RoleItems:
+						e.genItems(f, op, fn)
+					default:
 						e.genMethod(f, op, fn)
-					} else {
-						e.genPager(f, op, fn)
 					}
 				}
 			}
 		})
 	}
 }
-
-func route(op *model.Operation) string { return op.Source.Method + " " + op.Route }
 
 func (e *emitter) genClient(f *jen.File) {
 	packageDoc(f, "Package api has a typed method for each operation of the contract, grouped by tag.",
@@ -46,9 +47,9 @@ func (e *emitter) genClient(f *jen.File) {
 		fields = append(fields, e.variable(g.Field()))
 		values = append(values, jen.Id(g.Name).Op(":").Op("&").Id(g.TypeName).Values(jen.Id("client")))
 		for _, op := range g.Operations {
-			routes = append(routes, text(route(op)))
+			routes = append(routes, text(op.Pattern))
 			if op.Once {
-				once = append(once, text(route(op)))
+				once = append(once, text(op.Pattern))
 			}
 		}
 	}
@@ -59,8 +60,8 @@ func (e *emitter) genClient(f *jen.File) {
 		}
 		g.Return(jen.Op("&").Id("Client").Add(lines("{", "}", values...)))
 	})
-	e.function(f, model.APIFuncs["Once"], `reports whether a request must not be sent again once it may have been carried out,
-		as holds too for a POST to a route that the contract lacks. The path is unescaped, and under the base URL.`).
+	e.function(f, model.APIFuncs["Once"], `reports whether a request must not be sent again once it may have been carried out.
+		That is also so for a POST or a PATCH to a route that the contract lacks. The path is unescaped, and under the base URL.`).
 		Block(jen.Return(jen.Id("routes").Dot("Once").Call(append([]jen.Code{jen.Id("method"), jen.Id("path")}, onOwnLines(once)...)...)))
 	declare(f).Var().Id("routes").Op("=").Add(e.rest("NewRoutes")).Add(lines("(", ")", routes...))
 }
@@ -114,6 +115,11 @@ func (e *emitter) genMethod(f *jen.File, op *model.Operation, fn model.Func) {
 	if op.Once {
 		lead += " It is never sent again once it may have been carried out."
 	}
+	if first := op.Outcomes[0]; op.ResultType == "" && first.Payload == model.UntypedPayload {
+		lead += " The contract does not say what it answers, so the bytes may be empty or not JSON."
+	} else if op.ResultType == "" && first.Payload == model.JSONPayload && first.Status == 2 {
+		lead += " The result is nil if the status is 204 or 205."
+	}
 	m := e.function(f, fn, lead, cmp.Or(src.Description, src.Summary), deprecation(src.Deprecated))
 	run := append([]jen.Code{jen.Id("ctx"), jen.Id("call"), jen.Op("&").Id("out")}, e.outcomes(op)...)
 	switch {
@@ -141,28 +147,27 @@ func onOwnLines(args []jen.Code) []jen.Code {
 
 // request returns the statements that build a call.
 func (e *emitter) request(op *model.Operation) []jen.Code {
-	start := []jen.Code{text(cmp.Or(op.Source.ID, op.FullName())), text(route(op))}
+	start := []jen.Code{text(cmp.Or(op.Source.ID, op.FullName())), text(op.Pattern)}
 	for _, p := range op.PathParams {
-		start = append(start, jen.Id(p.Name))
+		if args := e.parameter(p, jen.Id(p.Name)); len(args) > 1 {
+			start = append(start, e.rest("Styled").Call(args...))
+		} else {
+			start = append(start, args[0])
+		}
 	}
 	all := []jen.Code{jen.Id("call").Op(":=").Id("s").Dot("client").Dot("Call").Call(start...)}
 	call := func(name string, args ...jen.Code) { all = append(all, jen.Id("call").Dot(name).Call(args...)) }
 	for _, p := range op.Params {
-		name, value := text(p.JSON), jen.Id("params").Dot(p.Name)
-		if style := queryStyle(p); style != "" {
-			call("StyledQuery", name, value, e.rest(style))
-		} else {
-			call(map[string]string{"query": "Query", "header": "Header", "cookie": "Cookie"}[p.Source.In], name, value)
-		}
+		call(map[string]string{"query": "Query", "header": "Header", "cookie": "Cookie"}[p.Source.In],
+			append([]jen.Code{text(p.JSON)}, e.parameter(p, jen.Id("params").Dot(p.Name))...)...)
 	}
-	switch body := op.Body; {
-	case body == nil:
-	case !body.Typed:
-		call("Content", text(body.MediaType), jen.Id("body"))
-	case body.Required:
+	if body := op.Body; body != nil && body.Required {
 		call("Body", text(body.MediaType), jen.Id("body"))
-	default:
+	} else if body != nil {
 		call("OptionalBody", text(body.MediaType), jen.Id("body"))
+	}
+	if op.Accept != "" {
+		call("Accept", text(op.Accept))
 	}
 	if op.Once {
 		call("Once")
@@ -170,19 +175,16 @@ func (e *emitter) request(op *model.Operation) []jen.Code {
 	return all
 }
 
-// queryStyle names the rest.Style of a query parameter, unless it is the usual one.
-func queryStyle(p *model.Param) string {
-	switch src := p.Source; {
-	case src.In != "query":
-		return ""
-	case src.MediaType != "":
-		return "AsJSON"
-	case src.Style == "deepObject":
-		return "DeepObject"
-	case src.Explode:
-		return ""
+// parameter returns a parameter's value and its styles, as arguments.
+func (e *emitter) parameter(p *model.Param, value jen.Code) []jen.Code {
+	if p.Const != nil {
+		value = jen.Qual("cmp", "Or").Call(value, literal(*p.Const))
 	}
-	return cmp.Or(map[string]string{"spaceDelimited": "Spaces", "pipeDelimited": "Pipes"}[p.Source.Style], "Commas")
+	args := []jen.Code{value}
+	for _, style := range p.Styles {
+		args = append(args, e.rest(style))
+	}
+	return args
 }
 
 func (e *emitter) outcomes(op *model.Operation) []jen.Code {
@@ -204,6 +206,8 @@ func (e *emitter) outcomes(op *model.Operation) []jen.Code {
 			if !answersOK {
 				all, answersOK = append(all, e.rest("Followed").Call(into)), true
 			}
+		case model.UntypedPayload:
+			all = append(all, e.rest("Untyped").Call(args...))
 		case model.JSONPayload:
 			if d := o.Type.Base(); d != nil && d.Checker != nil {
 				args = append(args, jen.Qual(e.path("strict"), d.Name))
@@ -214,12 +218,27 @@ func (e *emitter) outcomes(op *model.Operation) []jen.Code {
 	return all
 }
 
-func (e *emitter) genPager(f *jen.File, op *model.Operation, fn model.Func) {
+// forward calls another method of the same service with the arguments of fn.
+func forward(fn model.Func, name string) jen.Code {
+	return jen.Id("s").Dot(name).CallFunc(func(g *jen.Group) {
+		for _, param := range fn.Params {
+			g.Id(param.Name)
+		}
+	})
+}
+
+func (e *emitter) genItems(f *jen.File, op *model.Operation, fn model.Func) {
+	p := op.Pager
+	e.function(f, fn, fmt.Sprintf("yields the %s of each page of [%s.%s], one by one. Iteration stops at the first error.",
+		p.Items.Name, op.Group.TypeName, p.Name)).Block(
+		jen.Return(e.rest("Items").Call(onOwnLines([]jen.Code{
+			forward(fn, p.Name),
+			jen.Func().Params(jen.Id("page").Add(e.typ(op.Outcomes[0].Type))).Add(e.typ(p.Items.Type)).Values(jen.Return(jen.Id("page").Dot(p.Items.Name))),
+		})...)))
+}
+
+func (e *emitter) genPages(f *jen.File, op *model.Operation, fn model.Func) {
 	p, page := op.Pager, e.typ(op.Outcomes[0].Type)
-	var names []jen.Code
-	for _, param := range fn.Params {
-		names = append(names, jen.Id(param.Name))
-	}
 	next := jen.Id("page").Dot(p.Next.Name)
 	cursor := next
 	if p.Next.Type.Kind != p.Cursor.Type.Kind {
@@ -233,7 +252,7 @@ func (e *emitter) genPager(f *jen.File, op *model.Operation, fn model.Func) {
 				jen.Func().Params(e.variable(fn.Params[0]), jen.Id("page").Add(page)).Params(page, jen.Error()).Block(
 					jen.Id("params").Op(":=").Id("params"),
 					jen.If(jen.Id("page").Op("!=").Nil()).Block(jen.Id("params").Dot(p.Cursor.Name).Op("=").Add(cursor)),
-					jen.Return(jen.Id("s").Dot(op.Name).Call(names...)),
+					jen.Return(forward(fn, op.Name)),
 				),
 			})...)...)),
 	)

@@ -341,9 +341,8 @@ func (r *runtimeSource) reachRows(t *testing.T) (rows [][]string) {
 	operations := map[string]string{} // by the ID of what calls it
 	for _, op := range m.Operations() {
 		service := "api." + op.Group.TypeName + "."
-		operations[service+op.Name] = op.Source.ID
-		if op.Pager != nil {
-			operations[service+op.Pager.Name] = op.Source.ID
+		for _, method := range op.Funcs() {
+			operations[service+method.Name] = op.Source.ID
 		}
 	}
 	for _, route := range fit.Plan(m).Dialect.Routes {

@@ -115,6 +115,7 @@ type Parameter struct {
 	Style         string  // with the location's default applied
 	Explode       bool    // with the style's default applied
 	AllowReserved bool
+	AllowEmpty    bool   // allowEmptyValue
 	MediaType     string // set when the parameter has content in place of a schema
 }
 

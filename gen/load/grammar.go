@@ -90,7 +90,8 @@ var grammar = map[kind]map[string]keyword{
 	parameterKind: {
 		"$ref": {one, text}, "name": {one, text}, "in": {one, text}, "description": {one, prose},
 		"required": {one, boolean}, "deprecated": {one, boolean}, "style": {one, text}, "explode": {one, boolean},
-		"allowReserved": {one, boolean}, "schema": {one, schemaKind}, "content": {named, mediaKind},
+		"allowReserved": {one, boolean}, "allowEmptyValue": {one, boolean},
+		"schema": {one, schemaKind}, "content": {named, mediaKind},
 	},
 	headerKind: {
 		"$ref": {one, text}, "required": {one, boolean}, "deprecated": {one, boolean},

@@ -74,6 +74,7 @@ func (d *document) parameters(owners ...*part) []Parameter {
 				Description:   textOf(p.description),
 				Schema:        d.schemaOf(p),
 				Style:         cmp.Or(from.Style.Value, defaultStyles[from.In.Value]),
+				AllowEmpty:    from.AllowEmptyValue.Value,
 				AllowReserved: from.AllowReserved.Value,
 			}
 			param.Explode = from.Explode.Value || from.Explode.IsEmpty() && param.Style == "form"

@@ -2,8 +2,6 @@ package model
 
 import (
 	"cmp"
-	"go/token"
-	"go/types"
 	"net/http"
 	"regexp"
 	"slices"
@@ -24,11 +22,13 @@ type Group struct {
 
 // Operation is one method of package api.
 type Operation struct {
-	Source *load.Operation
-	Group  *Group
-	Name   string
-	Route  string // the path, with {} for a value and {...} for one that keeps its slashes
-	Once   bool   // never sent again once it may have been carried out
+	Source  *load.Operation
+	Group   *Group
+	Name    string
+	Route   string // the path, with {} for a value and {...} for one that keeps its slashes
+	Pattern string // the method and the path as package rest takes them, with the names of the values
+	Accept  string // the Accept header; empty when package rest's default is right
+	Once    bool   // never sent again once it may have been carried out
 
 	PathParams []*Param // in the path's order
 	ParamsType string   // empty when Params is
@@ -43,12 +43,6 @@ type Operation struct {
 // FullName is how a caller reaches the method, such as Graph.GetNode.
 func (o *Operation) FullName() string { return o.Group.Name + "." + o.Name }
 
-// Param is a parameter. Its Name is an argument's for a path parameter, and else a field's.
-type Param struct {
-	Field
-	Source load.Parameter
-}
-
 // Body is a request body.
 type Body struct {
 	MediaType string
@@ -57,10 +51,6 @@ type Body struct {
 	Type      Type
 	Schema    *load.Schema
 }
-
-// localNames are those that a method's arguments must not shadow.
-var localNames = slices.Concat(types.Universe.Names(), strings.Fields(
-	"s ctx params body call out cursor page codec context iter json rest strict wire"))
 
 func (b *builder) operations() {
 	byTag := map[string]map[string]*load.Operation{}
@@ -89,16 +79,18 @@ func (b *builder) operations() {
 		slices.SortFunc(g.Operations, func(x, y *Operation) int { return cmp.Compare(x.Name, y.Name) })
 		b.Groups = append(b.Groups, g)
 	}
+	patterns(b.Operations())
 }
 
 var notWord = regexp.MustCompile(`\W`)
 
-// vetted are method names whose signature go vet prescribes.
+// vetted lists the method names for which go vet prescribes a signature.
 var vetted = strings.Fields(`Format GobDecode GobEncode MarshalJSON MarshalXML ReadByte ReadRune UnmarshalJSON
 	UnmarshalXML UnreadByte UnreadRune WriteByte`)
 
-// methodWishes names a method after its operationId, without the tag before it
-// or the route that FastAPI's default puts after it.
+// methodWishes returns the names that a method would like, the best first. They
+// are its operationId without the tag before it, and without the route that
+// FastAPI puts after it by default.
 func methodWishes(op *load.Operation, tag string) []string {
 	method := strings.ToLower(op.Method)
 	id := strings.TrimSuffix(op.ID, notWord.ReplaceAllString(op.Path, "_")+"_"+method)
@@ -133,85 +125,56 @@ func (b *builder) operation(src *load.Operation, g *Group, name string, scope *n
 	if len(op.Outcomes) > 1 {
 		op.ResultType = scope.Claim(prefix + "Result")
 	}
+	if src.Server != "" {
+		b.Warnings.Addf(load.OpenAPIFile, src.Server, "an operation's own server is not followed, so its method calls the client's base URL")
+	}
 	created := slices.ContainsFunc(op.Outcomes, func(o *Outcome) bool { return o.Status == http.StatusCreated })
 	op.Once = src.Method == http.MethodPatch || src.Method == http.MethodPost && created
 	return op
 }
 
-var placeholder = regexp.MustCompile(`\{[^{}]*\}`)
-
-func (b *builder) pathParams(op *Operation, prefix string) {
-	locals := newScope(localNames...)
-	op.Route = placeholder.ReplaceAllStringFunc(op.Source.Path, func(match string) string {
-		name := match[1 : len(match)-1]
-		p := &Param{Field: Field{JSON: name, Type: Type{Kind: String}, Required: true}}
-		if i := slices.IndexFunc(op.Source.Parameters, func(p load.Parameter) bool { return p.In == "path" && p.Name == name }); i >= 0 {
-			p.Source = op.Source.Parameters[i]
-			p.Schema = p.Source.Schema
-			if t := b.resolve(p.Schema, prefix+exportedName(name)).Type; t.Kind != Raw {
-				p.Type = t
-			}
-		}
-		local := localName(name)
-		if token.IsKeyword(local) {
-			local += "Value"
-		}
-		p.Name = locals.Claim(local, local+"Value")
-		op.PathParams = append(op.PathParams, p)
-		if name == "dcid" {
-			return "{...}"
-		}
-		return "{}"
-	})
+// essence returns a media type in lower case, without its parameters.
+func essence(mediaType string) string {
+	name, _, _ := strings.Cut(mediaType, ";")
+	return strings.ToLower(strings.TrimSpace(name))
 }
 
-// ignoredHeaders are those that OpenAPI says a parameter cannot set.
-var ignoredHeaders = []string{"accept", "authorization", "content-type"}
-
-func (b *builder) params(op *Operation, prefix string) {
-	fields := newScope()
-	// In reverse, so that of a query parameter and a header of one name the former gets it.
-	for _, src := range slices.Backward(op.Source.Parameters) {
-		if src.In == "path" || src.In == "header" && slices.Contains(ignoredHeaders, strings.ToLower(src.Name)) {
-			continue
-		}
-		id := exportedName(src.Name)
-		p := &Param{Source: src, Field: Field{
-			Name: fields.Claim(id, id+exportedName(src.In)), JSON: src.Name, Required: src.Required, Schema: src.Schema,
-		}}
-		b.typeField(&p.Field, prefix)
-		op.Params = append(op.Params, p)
-	}
-	slices.SortFunc(op.Params, func(x, y *Param) int { return cmp.Compare(x.Name, y.Name) })
-	// The contract spells a query with the cursor after what every page repeats.
-	if i := slices.IndexFunc(op.Params, isCursor); i >= 0 {
-		op.Params = slices.Concat(op.Params[:i], op.Params[i+1:], op.Params[i:i+1])
-	}
+func isJSON(mediaType string) bool {
+	return essence(mediaType) == plainJSON || strings.HasSuffix(essence(mediaType), "+json")
 }
 
-// jsonMedia returns the JSON media type of a body, or "".
+// jsonMedia returns the JSON media type of a body, or "". It prefers plain JSON.
 func jsonMedia(content map[string]*load.Schema) string {
-	found := ""
-	for _, media := range sortedKeys(content) {
-		switch essence, _, _ := strings.Cut(media, ";"); {
-		case essence == "application/json":
-			return media
-		case found == "" && strings.HasSuffix(essence, "+json"):
-			found = media
-		}
-	}
-	return found
+	return cmp.Or(mediaNamed(content, plainJSON), firstMedia(content, isJSON))
 }
 
-const formMedia = "application/x-www-form-urlencoded"
+func mediaNamed(content map[string]*load.Schema, name string) string {
+	return firstMedia(content, func(media string) bool { return essence(media) == name })
+}
+
+func firstMedia(content map[string]*load.Schema, matches func(string) bool) string {
+	for _, media := range sortedKeys(content) {
+		if matches(media) {
+			return media
+		}
+	}
+	return ""
+}
+
+const plainJSON = "application/json"
 
 func (b *builder) body(op *load.Operation, hint string) *Body {
 	if op.Body == nil || len(op.Body.Content) == 0 {
 		return nil
 	}
 	media := jsonMedia(op.Body.Content)
-	if form := op.Body.Content[formMedia]; media == "" && form != nil && b.isObject(form) {
-		media = formMedia
+	if form := mediaNamed(op.Body.Content, "application/x-www-form-urlencoded"); media == "" && form != "" && b.isObject(op.Body.Content[form]) {
+		media = form
+		for _, e := range op.Body.Encodings {
+			if e.MediaType == form {
+				b.Warnings.Addf(load.OpenAPIFile, e.Pointer, "a form's encoding is not followed, so this property is written like the others")
+			}
+		}
 	}
 	body := &Body{MediaType: cmp.Or(media, sortedKeys(op.Body.Content)[0]), Required: op.Body.Required, Typed: media != ""}
 	body.Schema = op.Body.Content[body.MediaType]

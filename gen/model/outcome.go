@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"net/http"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,7 @@ type Payload uint8
 const (
 	NoPayload Payload = iota
 	JSONPayload
+	UntypedPayload // declared as any JSON, which is what FastAPI says of a route that may answer anything
 	FilePayload
 	RedirectPayload
 )
@@ -25,31 +27,43 @@ const (
 type Outcome struct {
 	Status  int // 2 or 3 for a whole class
 	Payload Payload
-	Type    Type         // of a JSON payload
-	Schema  *load.Schema // of a JSON payload
+	Type    Type         // of a JSON or an untyped payload
+	Schema  *load.Schema // of a JSON or an untyped payload
+	Media   []string     // the media types that it is declared with
 	Field   string       // in the operation's result; outcomes of one type share it
 }
 
-// Pager is the iterator of a route that takes a cursor and answers the next one.
+// Pager holds the iterators of a route that takes a cursor and answers the next one.
 type Pager struct {
-	Name   string
+	Name   string // of the method that yields pages
 	Cursor *Param
 	Next   *Field
+
+	ItemsName string // of the method that yields items
+	Items     *Field // the page's list; nil when it is not clear which that is
 }
 
 func (b *builder) outcomes(op *Operation, hint string) {
+	var fallback load.Response
 	for _, r := range op.Source.Responses {
-		if status, err := strconv.Atoi(strings.TrimRight(r.Status, "Xx")); err == nil && (r.Status[0] == '2' || r.Status[0] == '3') {
-			op.Outcomes = append(op.Outcomes, b.outcomesOf(r, status, hint)...)
+		switch status, _ := strconv.Atoi(strings.TrimRight(r.Status, "X")); {
+		case r.Status == "default":
+			fallback = r
+		case r.Status[0] == '2' || r.Status[0] == '3':
+			op.Outcomes = append(op.Outcomes, b.outcomesOf(op, r, status, hint)...)
 		}
 	}
 	if len(op.Outcomes) == 0 {
-		fallback := load.Response{}
-		if i := slices.IndexFunc(op.Source.Responses, func(r load.Response) bool { return r.Status == "default" }); i >= 0 {
-			fallback = op.Source.Responses[i]
-		}
-		op.Outcomes = b.outcomesOf(fallback, 2, hint)
+		op.Outcomes = b.outcomesOf(op, fallback, 2, hint)
 	}
+	// Only a conditional request is answered with 304. A route that gains one for
+	// the sake of browsers must not turn its method's result into a struct.
+	conditional := slices.ContainsFunc(op.Source.Parameters, func(p load.Parameter) bool { return isHeader(p, "if-none-match", "if-modified-since") })
+	if len(op.Outcomes) == 2 && !conditional {
+		op.Outcomes = slices.DeleteFunc(op.Outcomes, func(o *Outcome) bool { return o.Status == http.StatusNotModified })
+	}
+	op.Accept = accept(op.Outcomes)
+
 	scope, fields := newScope("Reply", "Status", "Header"), map[string]string{}
 	for _, o := range op.Outcomes {
 		key, wish := o.Type.String(), "Body"
@@ -70,29 +84,50 @@ func (b *builder) outcomes(op *Operation, hint string) {
 	}
 }
 
-func (b *builder) outcomesOf(r load.Response, status int, hint string) []*Outcome {
-	if r.Status != "" && r.Status[0] == '3' && status != http.StatusNotModified {
-		return []*Outcome{{Status: status, Payload: RedirectPayload}}
-	}
-	var all []*Outcome
-	media := jsonMedia(r.Content)
-	if media != "" {
-		all = append(all, &Outcome{Status: status, Payload: JSONPayload, Schema: r.Content[media], Type: b.reply(r.Content[media], hint)})
-	}
-	for other := range r.Content {
-		// Beside JSON, an event stream is sent only to a caller that asks for it.
-		if media == "" || jsonMedia(map[string]*load.Schema{other: nil}) == "" && other != "text/event-stream" {
-			return append(all, &Outcome{Status: status, Payload: FilePayload})
-		}
-	}
-	if all == nil {
+func (b *builder) outcomesOf(op *Operation, r load.Response, status int, hint string) (all []*Outcome) {
+	switch {
+	case status == http.StatusNoContent, status == http.StatusResetContent, status == http.StatusNotModified:
 		return []*Outcome{{Status: status}}
+	case status == 3, status/100 == 3:
+		return []*Outcome{{Status: status, Payload: RedirectPayload}}
+	case op.Source.Method == http.MethodHead, len(r.Content) == 0:
+		return []*Outcome{{Status: status, Payload: FilePayload}}
+	}
+	media := jsonMedia(r.Content)
+	if s := r.Content[media]; media != "" {
+		o := &Outcome{Status: status, Payload: JSONPayload, Schema: s, Type: b.reply(s, hint), Media: []string{media}}
+		if s = b.merge(b.deref(s)); o.Type.Kind == Raw && s != nil && !shapes(s) && len(s.Unsupported) == 0 {
+			o.Payload = UntypedPayload
+		}
+		all = append(all, o)
+	}
+	files := slices.DeleteFunc(sortedKeys(r.Content), func(other string) bool {
+		// Beside JSON, an event stream is sent only to a caller that asks for it.
+		return media != "" && (isJSON(other) || essence(other) == "text/event-stream")
+	})
+	if len(files) > 0 {
+		all = append(all, &Outcome{Status: status, Payload: FilePayload, Media: files})
 	}
 	return all
 }
 
-// reply returns the type of a JSON reply. One that would have nowhere to keep
-// what decoding leaves out goes in a Box.
+// accept lists the media types of the outcomes, if one of them is JSON under a name of its own.
+func accept(outcomes []*Outcome) string {
+	var all []string
+	for _, o := range outcomes {
+		if all = append(all, o.Media...); o.Payload == FilePayload && o.Media == nil {
+			all = append(all, "*/*")
+		}
+	}
+	if !slices.ContainsFunc(all, func(media string) bool { return isJSON(media) && media != plainJSON }) {
+		return ""
+	}
+	slices.Sort(all)
+	return strings.Join(slices.Compact(all), ", ")
+}
+
+// reply returns the type of a JSON reply. Decoding keeps what does not fit in a
+// struct's Extra, so a reply that has no struct of its own is put in a Box.
 func (b *builder) reply(s *load.Schema, hint string) Type {
 	sh := b.resolve(s, hint)
 	switch {
@@ -130,9 +165,27 @@ func (b *builder) pagers() {
 			cursor, next := op.Params[i], page.Base().Field("next_cursor")
 			if next != nil && (next.Type.String() == cursor.Type.String() || next.Type.in(Opt).String() == cursor.Type.String()) {
 				op.Pager = &Pager{Name: methods.Claim(op.Name + "Pages"), Cursor: cursor, Next: next}
+				if op.Pager.Items = itemsOf(page.Base(), op.Source.Path); op.Pager.Items != nil {
+					op.Pager.ItemsName = methods.Claim(op.Name + "Items")
+				}
 			}
 		}
 	}
+}
+
+// itemsOf returns the list that a page is a page of, or nil. It goes by name
+// first, so that a page which gains another list keeps its iterator.
+func itemsOf(page *Decl, route string) *Field {
+	lists := slices.DeleteFunc(slices.Clone(page.Fields), func(f *Field) bool { return f.Type.Kind != List })
+	for _, name := range []string{"items", path.Base(route), "data", "results"} {
+		if f := page.Field(name); slices.Contains(lists, f) {
+			return f
+		}
+	}
+	if len(lists) == 1 {
+		return lists[0]
+	}
+	return nil
 }
 
 // markCarriers tells each type which operations send and return it.

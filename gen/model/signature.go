@@ -153,6 +153,11 @@ func (o *Operation) Funcs() []Func {
 			Name: o.Pager.Name, Receiver: call.Receiver, Params: call.Params, Results: []Type{call.Results[0].in(Seq)}, Role: RolePages,
 		})
 	}
+	if o.Pager != nil && o.Pager.Items != nil {
+		funcs = append(funcs, Func{
+			Name: o.Pager.ItemsName, Receiver: call.Receiver, Params: call.Params, Results: []Type{o.Pager.Items.Type.Elem.in(Seq)}, Role: RoleItems,
+		})
+	}
 	return funcs
 }
 

@@ -54,6 +54,7 @@ const (
 	RoleParams
 	RoleResult
 	RolePages
+	RoleItems
 )
 
 // Part is a part of the contract, and the text that it puts into a symbol's type.
@@ -289,6 +290,9 @@ func (s Symbols) methods(op *Operation) {
 		method.Origin = op.Source.Pointer
 		if f.Role != RoleCall {
 			method.Parts = []Part{{Origin: OfParameter(op.Source, &op.Pager.Cursor.Source)}, {Origin: op.Pager.Next.Schema.Pointer}}
+		}
+		if f.Role == RoleItems {
+			method.Parts = append(method.Parts, Part{op.Pager.Items.Schema.Pointer, f.spellResults()})
 		}
 		method.Parts = append(method.Parts,
 			Part{OfParameters(op.Source), spell(op.paramArguments())},

@@ -16,7 +16,7 @@ type CodesService struct {
 
 // GetCode calls GET /codes/{code}.
 func (s *CodesService) GetCode(ctx context.Context, code string) (*wire.CodeRegistryEntry, error) {
-	call := s.client.Call("codes_get_code", "GET /codes/{}", code)
+	call := s.client.Call("codes_get_code", "GET /codes/{code}", code)
 	var out *wire.CodeRegistryEntry
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }

@@ -35,7 +35,7 @@ type DatasetsGetDefinitionResult struct {
 
 // GetDefinition calls GET /api/datasets/{id}.
 func (s *DatasetsService) GetDefinition(ctx context.Context, id string) (*DatasetsGetDefinitionResult, error) {
-	call := s.client.Call("datasets_get_definition", "GET /api/datasets/{}", id)
+	call := s.client.Call("datasets_get_definition", "GET /api/datasets/{id}", id)
 	out := new(DatasetsGetDefinitionResult)
 	call.Keep(&out.Reply)
 	return rest.Result(ctx, call, &out,
@@ -46,14 +46,14 @@ func (s *DatasetsService) GetDefinition(ctx context.Context, id string) (*Datase
 
 // GetDefinitionOptions calls GET /api/datasets/{id}/options.
 func (s *DatasetsService) GetDefinitionOptions(ctx context.Context, id string) (*wire.OptionsEnvelope, error) {
-	call := s.client.Call("datasets_get_definition_options", "GET /api/datasets/{}/options", id)
+	call := s.client.Call("datasets_get_definition_options", "GET /api/datasets/{id}/options", id)
 	var out *wire.OptionsEnvelope
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
 
 // GetDerived calls GET /api/datasets/derived/{id}/{content_version}.
 func (s *DatasetsService) GetDerived(ctx context.Context, id string, contentVersion string) (*wire.DerivedManifest, error) {
-	call := s.client.Call("datasets_get_derived", "GET /api/datasets/derived/{}/{}", id, contentVersion)
+	call := s.client.Call("datasets_get_derived", "GET /api/datasets/derived/{id}/{content_version}", id, contentVersion)
 	var out *wire.DerivedManifest
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
@@ -70,7 +70,7 @@ type DatasetsGetDerivedFileParams struct {
 
 // GetDerivedFile calls GET /api/datasets/derived/{id}/{content_version}/file.
 func (s *DatasetsService) GetDerivedFile(ctx context.Context, id string, contentVersion string, params DatasetsGetDerivedFileParams) (*rest.File, error) {
-	call := s.client.Call("datasets_get_derived_file", "GET /api/datasets/derived/{}/{}/file", id, contentVersion)
+	call := s.client.Call("datasets_get_derived_file", "GET /api/datasets/derived/{id}/{content_version}/file", id, contentVersion)
 	call.Query("bundle", params.Bundle)
 	call.Query("format", params.Format)
 	call.Query("layout", params.Layout)
@@ -80,14 +80,14 @@ func (s *DatasetsService) GetDerivedFile(ctx context.Context, id string, content
 
 // GetDerivedLink calls GET /api/datasets/derived/{id}/{content_version}/files/{digest}.
 func (s *DatasetsService) GetDerivedLink(ctx context.Context, id string, contentVersion string, digest string) (*rest.Redirect, error) {
-	call := s.client.Call("datasets_get_derived_link", "GET /api/datasets/derived/{}/{}/files/{}", id, contentVersion, digest)
+	call := s.client.Call("datasets_get_derived_link", "GET /api/datasets/derived/{id}/{content_version}/files/{digest}", id, contentVersion, digest)
 	var out *rest.Redirect
 	return rest.Result(ctx, call, &out, rest.Moved(302, &out), rest.Followed(&out))
 }
 
 // GetDescription calls GET /api/datasets/{id}/{content_version}/description.
 func (s *DatasetsService) GetDescription(ctx context.Context, id string, contentVersion string) (*wire.DatasetsGetDescriptionResponse, error) {
-	call := s.client.Call("datasets_get_description", "GET /api/datasets/{}/{}/description", id, contentVersion)
+	call := s.client.Call("datasets_get_description", "GET /api/datasets/{id}/{content_version}/description", id, contentVersion)
 	var out *wire.DatasetsGetDescriptionResponse
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
@@ -104,9 +104,9 @@ type DatasetsGetDescriptionValuesParams struct {
 
 // GetDescriptionValues calls GET /api/datasets/{id}/{content_version}/description/values.
 func (s *DatasetsService) GetDescriptionValues(ctx context.Context, id string, contentVersion string, params DatasetsGetDescriptionValuesParams) (*wire.DescriptionValuesPage, error) {
-	call := s.client.Call("datasets_get_description_values", "GET /api/datasets/{}/{}/description/values", id, contentVersion)
+	call := s.client.Call("datasets_get_description_values", "GET /api/datasets/{id}/{content_version}/description/values", id, contentVersion)
 	call.Query("limit", params.Limit)
-	call.Query("property", params.Property)
+	call.Query("property", params.Property, rest.Required)
 	call.Query("cursor", params.Cursor)
 	var out *wire.DescriptionValuesPage
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
@@ -127,16 +127,24 @@ func (s *DatasetsService) GetDescriptionValuesPages(ctx context.Context, id stri
 		})
 }
 
+// GetDescriptionValuesItems yields the Items of each page of
+// [DatasetsService.GetDescriptionValuesPages], one by one. Iteration stops at the first error.
+func (s *DatasetsService) GetDescriptionValuesItems(ctx context.Context, id string, contentVersion string, params DatasetsGetDescriptionValuesParams) iter.Seq2[wire.DescribedValue, error] {
+	return rest.Items(
+		s.GetDescriptionValuesPages(ctx, id, contentVersion, params),
+		func(page *wire.DescriptionValuesPage) []wire.DescribedValue { return page.Items })
+}
+
 // GetExport calls GET /api/datasets/exports/{export_id}.
 func (s *DatasetsService) GetExport(ctx context.Context, exportID string) (*rest.Redirect, error) {
-	call := s.client.Call("datasets_get_export", "GET /api/datasets/exports/{}", exportID)
+	call := s.client.Call("datasets_get_export", "GET /api/datasets/exports/{export_id}", exportID)
 	var out *rest.Redirect
 	return rest.Result(ctx, call, &out, rest.Moved(302, &out), rest.Followed(&out))
 }
 
 // GetFile calls GET /api/datasets/{id}/{content_version}/files/{digest}.
 func (s *DatasetsService) GetFile(ctx context.Context, id string, contentVersion string, digest string) (*rest.Redirect, error) {
-	call := s.client.Call("datasets_get_file", "GET /api/datasets/{}/{}/files/{}", id, contentVersion, digest)
+	call := s.client.Call("datasets_get_file", "GET /api/datasets/{id}/{content_version}/files/{digest}", id, contentVersion, digest)
 	var out *rest.Redirect
 	return rest.Result(ctx, call, &out, rest.Moved(302, &out), rest.Followed(&out))
 }
@@ -157,35 +165,35 @@ func (s *DatasetsService) GetJSONSchema(ctx context.Context) (*wire.DatasetsGetJ
 
 // GetObservations calls GET /api/datasets/{id}/{content_version}/observations.
 func (s *DatasetsService) GetObservations(ctx context.Context, id string, contentVersion string) (*wire.SpecObservations, error) {
-	call := s.client.Call("datasets_get_observations", "GET /api/datasets/{}/{}/observations", id, contentVersion)
+	call := s.client.Call("datasets_get_observations", "GET /api/datasets/{id}/{content_version}/observations", id, contentVersion)
 	var out *wire.SpecObservations
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
 
 // GetOperation calls GET /api/datasets/operations/{operation_id}.
 func (s *DatasetsService) GetOperation(ctx context.Context, operationID string) (*wire.OperationResource, error) {
-	call := s.client.Call("datasets_get_operation", "GET /api/datasets/operations/{}", operationID)
+	call := s.client.Call("datasets_get_operation", "GET /api/datasets/operations/{operation_id}", operationID)
 	var out *wire.OperationResource
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out, strict.OperationResource))
 }
 
 // GetRecipe calls GET /api/datasets/frames/{spec_id}/{content_version}/recipe.
 func (s *DatasetsService) GetRecipe(ctx context.Context, specID string, contentVersion string) (*wire.Recipe, error) {
-	call := s.client.Call("datasets_get_recipe", "GET /api/datasets/frames/{}/{}/recipe", specID, contentVersion)
+	call := s.client.Call("datasets_get_recipe", "GET /api/datasets/frames/{spec_id}/{content_version}/recipe", specID, contentVersion)
 	var out *wire.Recipe
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
 
 // GetReplay calls GET /api/datasets/recipes/replays/{replay_key}.
 func (s *DatasetsService) GetReplay(ctx context.Context, replayKey string) (*wire.ReplayedFrameResponse, error) {
-	call := s.client.Call("datasets_get_replay", "GET /api/datasets/recipes/replays/{}", replayKey)
+	call := s.client.Call("datasets_get_replay", "GET /api/datasets/recipes/replays/{replay_key}", replayKey)
 	var out *wire.ReplayedFrameResponse
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
 
 // GetSnapshot calls GET /api/datasets/{id}/{content_version}.
 func (s *DatasetsService) GetSnapshot(ctx context.Context, id string, contentVersion string) (*wire.Manifest, error) {
-	call := s.client.Call("datasets_get_snapshot", "GET /api/datasets/{}/{}", id, contentVersion)
+	call := s.client.Call("datasets_get_snapshot", "GET /api/datasets/{id}/{content_version}", id, contentVersion)
 	var out *wire.Manifest
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out, strict.Manifest))
 }
@@ -202,7 +210,7 @@ type DatasetsGetVersionFileParams struct {
 
 // GetVersionFile calls GET /api/datasets/{id}/{content_version}/file.
 func (s *DatasetsService) GetVersionFile(ctx context.Context, id string, contentVersion string, params DatasetsGetVersionFileParams) (*rest.Redirect, error) {
-	call := s.client.Call("datasets_get_version_file", "GET /api/datasets/{}/{}/file", id, contentVersion)
+	call := s.client.Call("datasets_get_version_file", "GET /api/datasets/{id}/{content_version}/file", id, contentVersion)
 	call.Query("bundle", params.Bundle)
 	call.Query("format", params.Format)
 	call.Query("layout", params.Layout)
@@ -220,7 +228,7 @@ type DatasetsListVersionsParams struct {
 
 // ListVersions calls GET /api/datasets/{id}/versions.
 func (s *DatasetsService) ListVersions(ctx context.Context, id string, params DatasetsListVersionsParams) (*wire.DatasetVersionsPage, error) {
-	call := s.client.Call("datasets_list_versions", "GET /api/datasets/{}/versions", id)
+	call := s.client.Call("datasets_list_versions", "GET /api/datasets/{id}/versions", id)
 	call.Query("limit", params.Limit)
 	call.Query("cursor", params.Cursor)
 	var out *wire.DatasetVersionsPage
@@ -239,6 +247,14 @@ func (s *DatasetsService) ListVersionsPages(ctx context.Context, id string, para
 			}
 			return s.ListVersions(ctx, id, params)
 		})
+}
+
+// ListVersionsItems yields the Versions of each page of [DatasetsService.ListVersionsPages], one by
+// one. Iteration stops at the first error.
+func (s *DatasetsService) ListVersionsItems(ctx context.Context, id string, params DatasetsListVersionsParams) iter.Seq2[wire.DatasetVersion, error] {
+	return rest.Items(
+		s.ListVersionsPages(ctx, id, params),
+		func(page *wire.DatasetVersionsPage) []wire.DatasetVersion { return page.Versions })
 }
 
 // DatasetsMintResult is a reply of [DatasetsService.Mint].
@@ -291,7 +307,7 @@ func (s *DatasetsService) PostAnalysisAnchor(ctx context.Context, body *wire.Anc
 
 // PostDefinitionMembers calls POST /api/datasets/{id}/members.
 func (s *DatasetsService) PostDefinitionMembers(ctx context.Context, id string, body *wire.DefinitionMembersRequest) (*wire.MembersEnvelope, error) {
-	call := s.client.Call("datasets_post_definition_members", "POST /api/datasets/{}/members", id)
+	call := s.client.Call("datasets_post_definition_members", "POST /api/datasets/{id}/members", id)
 	call.OptionalBody("application/json", body)
 	var out *wire.MembersEnvelope
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
@@ -299,7 +315,7 @@ func (s *DatasetsService) PostDefinitionMembers(ctx context.Context, id string, 
 
 // PostDefinitionOptions calls POST /api/datasets/{id}/options.
 func (s *DatasetsService) PostDefinitionOptions(ctx context.Context, id string, body *wire.DefinitionOptionsRequest) (*wire.OptionsEnvelope, error) {
-	call := s.client.Call("datasets_post_definition_options", "POST /api/datasets/{}/options", id)
+	call := s.client.Call("datasets_post_definition_options", "POST /api/datasets/{id}/options", id)
 	call.Body("application/json", body)
 	var out *wire.OptionsEnvelope
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
@@ -315,7 +331,7 @@ func (s *DatasetsService) PostExport(ctx context.Context, body *wire.ExportReque
 
 // PostPin calls POST /api/datasets/{id}/{content_version}/pin.
 func (s *DatasetsService) PostPin(ctx context.Context, id string, contentVersion string, body *wire.PinRequest) (*wire.PinResponse, error) {
-	call := s.client.Call("datasets_post_pin", "POST /api/datasets/{}/{}/pin", id, contentVersion)
+	call := s.client.Call("datasets_post_pin", "POST /api/datasets/{id}/{content_version}/pin", id, contentVersion)
 	call.Body("application/json", body)
 	var out *wire.PinResponse
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
@@ -331,7 +347,7 @@ func (s *DatasetsService) PostPublish(ctx context.Context, body *wire.PublishFra
 
 // PutRecipe calls PUT /api/datasets/frames/{spec_id}/{content_version}/recipe.
 func (s *DatasetsService) PutRecipe(ctx context.Context, specID string, contentVersion string, body *wire.Recipe) (*wire.RecipeWriteResponse, error) {
-	call := s.client.Call("datasets_put_recipe", "PUT /api/datasets/frames/{}/{}/recipe", specID, contentVersion)
+	call := s.client.Call("datasets_put_recipe", "PUT /api/datasets/frames/{spec_id}/{content_version}/recipe", specID, contentVersion)
 	call.Body("application/json", body)
 	var out *wire.RecipeWriteResponse
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))

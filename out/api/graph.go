@@ -25,7 +25,7 @@ func (s *GraphService) GetCapabilities(ctx context.Context) (*wire.GraphCapabili
 
 // GetDocumentation calls GET /api/graph/documentation/{dcid}.
 func (s *GraphService) GetDocumentation(ctx context.Context, dcid string) (*wire.SourceDocumentation, error) {
-	call := s.client.Call("graph_get_documentation", "GET /api/graph/documentation/{...}", dcid)
+	call := s.client.Call("graph_get_documentation", "GET /api/graph/documentation/{dcid...}", dcid)
 	var out *wire.SourceDocumentation
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
@@ -52,7 +52,7 @@ type GraphGetNodeParams struct {
 
 // GetNode calls GET /api/graph/node/{dcid}.
 func (s *GraphService) GetNode(ctx context.Context, dcid string, params GraphGetNodeParams) (wire.GraphGetNodeResponse, error) {
-	call := s.client.Call("graph_get_node", "GET /api/graph/node/{...}", dcid)
+	call := s.client.Call("graph_get_node", "GET /api/graph/node/{dcid...}", dcid)
 	call.Query("as_of", params.AsOf)
 	var out wire.GraphGetNodeResponse
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
@@ -75,7 +75,7 @@ func (s *GraphService) GetSchema(ctx context.Context) (*wire.SchemaDocument, err
 
 // GetSchemaNode calls GET /api/graph/schema/node/{dcid}.
 func (s *GraphService) GetSchemaNode(ctx context.Context, dcid string) (*wire.SchemaNodeView, error) {
-	call := s.client.Call("graph_get_schema_node", "GET /api/graph/schema/node/{...}", dcid)
+	call := s.client.Call("graph_get_schema_node", "GET /api/graph/schema/node/{dcid...}", dcid)
 	var out *wire.SchemaNodeView
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
@@ -94,7 +94,7 @@ type GraphGetSchemaSearchParams struct {
 func (s *GraphService) GetSchemaSearch(ctx context.Context, params GraphGetSchemaSearchParams) (*wire.SchemaSearch, error) {
 	call := s.client.Call("graph_get_schema_search", "GET /api/graph/schema/search")
 	call.Query("base", params.Base)
-	call.Query("q", params.Q)
+	call.Query("q", params.Q, rest.Required)
 	call.Query("un", params.UN)
 	var out *wire.SchemaSearch
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
@@ -157,12 +157,12 @@ type GraphListMembersParams struct {
 
 // ListMembers calls GET /api/graph/node/{dcid}/members.
 func (s *GraphService) ListMembers(ctx context.Context, dcid string, params GraphListMembersParams) (*wire.MembersPage, error) {
-	call := s.client.Call("graph_list_members", "GET /api/graph/node/{...}/members", dcid)
+	call := s.client.Call("graph_list_members", "GET /api/graph/node/{dcid...}/members", dcid)
 	call.Query("as_of", params.AsOf)
 	call.Query("limit", params.Limit)
 	call.Query("measurement_method", params.MeasurementMethod)
 	call.Query("projection", params.Projection)
-	call.Query("relation", params.Relation)
+	call.Query("relation", params.Relation, rest.Required)
 	call.Query("source", params.Source)
 	call.Query("unit", params.Unit)
 	call.Query("cursor", params.Cursor)
@@ -182,6 +182,14 @@ func (s *GraphService) ListMembersPages(ctx context.Context, dcid string, params
 			}
 			return s.ListMembers(ctx, dcid, params)
 		})
+}
+
+// ListMembersItems yields the Items of each page of [GraphService.ListMembersPages], one by one.
+// Iteration stops at the first error.
+func (s *GraphService) ListMembersItems(ctx context.Context, dcid string, params GraphListMembersParams) iter.Seq2[wire.MembersPageItem, error] {
+	return rest.Items(
+		s.ListMembersPages(ctx, dcid, params),
+		func(page *wire.MembersPage) []wire.MembersPageItem { return page.Items })
 }
 
 // ListRoots calls GET /api/graph/roots.

@@ -50,7 +50,7 @@ type PresentationDeleteShareParams struct {
 
 // DeleteShare calls DELETE /api/presentation/shares/{share_id}.
 func (s *PresentationService) DeleteShare(ctx context.Context, shareID string, params PresentationDeleteShareParams) error {
-	call := s.client.Call("presentation_delete_share", "DELETE /api/presentation/shares/{}", shareID)
+	call := s.client.Call("presentation_delete_share", "DELETE /api/presentation/shares/{share_id}", shareID)
 	call.Header("x-dfo-write-token", params.XDFOWriteToken)
 	return call.Do(ctx, rest.Empty(204))
 }
@@ -72,7 +72,7 @@ type PresentationGetFrameParams struct {
 
 // GetFrame calls GET /api/presentation/frames/{spec_id}/{content_version}.
 func (s *PresentationService) GetFrame(ctx context.Context, specID string, contentVersion string, params PresentationGetFrameParams) (wire.PresentationGetFrameResponse, error) {
-	call := s.client.Call("presentation_get_frame", "GET /api/presentation/frames/{}/{}", specID, contentVersion)
+	call := s.client.Call("presentation_get_frame", "GET /api/presentation/frames/{spec_id}/{content_version}", specID, contentVersion)
 	call.Query("dimension", params.Dimension)
 	call.Query("query", params.Query)
 	var out wire.PresentationGetFrameResponse
@@ -96,7 +96,7 @@ type PresentationGetNewestFrameParams struct {
 
 // GetNewestFrame calls GET /api/presentation/frames/{spec_id}.
 func (s *PresentationService) GetNewestFrame(ctx context.Context, specID string, params PresentationGetNewestFrameParams) (wire.PresentationGetNewestFrameResponse, error) {
-	call := s.client.Call("presentation_get_newest_frame", "GET /api/presentation/frames/{}", specID)
+	call := s.client.Call("presentation_get_newest_frame", "GET /api/presentation/frames/{spec_id}", specID)
 	call.Query("dimension", params.Dimension)
 	call.Query("query", params.Query)
 	var out wire.PresentationGetNewestFrameResponse
@@ -119,7 +119,7 @@ type PresentationPostShareSnapshotParams struct {
 
 // PostShareSnapshot calls POST /api/presentation/shares/{share_id}/snapshot.
 func (s *PresentationService) PostShareSnapshot(ctx context.Context, shareID string, params PresentationPostShareSnapshotParams) (*wire.ShareWriteResponse, error) {
-	call := s.client.Call("presentation_post_share_snapshot", "POST /api/presentation/shares/{}/snapshot", shareID)
+	call := s.client.Call("presentation_post_share_snapshot", "POST /api/presentation/shares/{share_id}/snapshot", shareID)
 	call.Header("x-dfo-write-token", params.XDFOWriteToken)
 	var out *wire.ShareWriteResponse
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
@@ -134,7 +134,7 @@ type PresentationPutShareImportResult struct {
 
 // PutShareImport calls PUT /api/presentation/shares/{share_id}/import.
 func (s *PresentationService) PutShareImport(ctx context.Context, shareID string, body *wire.ShareImport) (*PresentationPutShareImportResult, error) {
-	call := s.client.Call("presentation_put_share_import", "PUT /api/presentation/shares/{}/import", shareID)
+	call := s.client.Call("presentation_put_share_import", "PUT /api/presentation/shares/{share_id}/import", shareID)
 	call.Body("application/json", body)
 	out := new(PresentationPutShareImportResult)
 	call.Keep(&out.Reply)
@@ -151,7 +151,7 @@ type PresentationReadComponentParams struct {
 
 // ReadComponent calls GET /api/presentation/components/{component_id}.
 func (s *PresentationService) ReadComponent(ctx context.Context, componentID string, params PresentationReadComponentParams) (*wire.ComponentReadResponse, error) {
-	call := s.client.Call("presentation_read_component", "GET /api/presentation/components/{}", componentID)
+	call := s.client.Call("presentation_read_component", "GET /api/presentation/components/{component_id}", componentID)
 	call.Query("revision", params.Revision)
 	var out *wire.ComponentReadResponse
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
@@ -168,7 +168,7 @@ type PresentationReadComponentDataParams struct {
 
 // ReadComponentData calls GET /api/presentation/components/{component_id}/revisions/{revision}/data.
 func (s *PresentationService) ReadComponentData(ctx context.Context, componentID string, revision int64, params PresentationReadComponentDataParams) (*rest.File, error) {
-	call := s.client.Call("presentation_read_component_data", "GET /api/presentation/components/{}/revisions/{}/data", componentID, revision)
+	call := s.client.Call("presentation_read_component_data", "GET /api/presentation/components/{component_id}/revisions/{revision}/data", componentID, revision)
 	call.Query("bundle", params.Bundle)
 	call.Query("format", params.Format)
 	var out *rest.File
@@ -191,18 +191,18 @@ type PresentationReadRenderedComponentDataParams struct {
 // ReadRenderedComponentData calls GET
 // /api/presentation/components/{component_id}/revisions/{revision}/render/data.
 func (s *PresentationService) ReadRenderedComponentData(ctx context.Context, componentID string, revision int64, params PresentationReadRenderedComponentDataParams) (*rest.File, error) {
-	call := s.client.Call("presentation_read_rendered_component_data", "GET /api/presentation/components/{}/revisions/{}/render/data", componentID, revision)
+	call := s.client.Call("presentation_read_rendered_component_data", "GET /api/presentation/components/{component_id}/revisions/{revision}/render/data", componentID, revision)
 	call.Query("bundle", params.Bundle)
-	call.Query("content_version", params.ContentVersion)
+	call.Query("content_version", params.ContentVersion, rest.Required)
 	call.Query("format", params.Format)
-	call.Query("spec_id", params.SpecID)
+	call.Query("spec_id", params.SpecID, rest.Required)
 	var out *rest.File
 	return rest.Result(ctx, call, &out, rest.Bytes(200, &out))
 }
 
 // ReadShare calls GET /api/presentation/shares/{share_id}.
 func (s *PresentationService) ReadShare(ctx context.Context, shareID string) (*wire.ShareReadResponse, error) {
-	call := s.client.Call("presentation_read_share", "GET /api/presentation/shares/{}", shareID)
+	call := s.client.Call("presentation_read_share", "GET /api/presentation/shares/{share_id}", shareID)
 	var out *wire.ShareReadResponse
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
 }
@@ -217,7 +217,7 @@ type PresentationReadShareHistoryParams struct {
 
 // ReadShareHistory calls GET /api/presentation/shares/{share_id}/history.
 func (s *PresentationService) ReadShareHistory(ctx context.Context, shareID string, params PresentationReadShareHistoryParams) (*wire.ShareHistoryResponse, error) {
-	call := s.client.Call("presentation_read_share_history", "GET /api/presentation/shares/{}/history", shareID)
+	call := s.client.Call("presentation_read_share_history", "GET /api/presentation/shares/{share_id}/history", shareID)
 	call.Query("before", params.Before)
 	call.Query("limit", params.Limit)
 	var out *wire.ShareHistoryResponse
@@ -261,7 +261,7 @@ type PresentationReadShareSlotCardResult struct {
 
 // ReadShareSlotCard calls GET /api/presentation/shares/{share_id}/slots/{slot}.
 func (s *PresentationService) ReadShareSlotCard(ctx context.Context, shareID string, slot int64, params PresentationReadShareSlotCardParams) (*PresentationReadShareSlotCardResult, error) {
-	call := s.client.Call("presentation_read_share_slot_card", "GET /api/presentation/shares/{}/slots/{}", shareID, slot)
+	call := s.client.Call("presentation_read_share_slot_card", "GET /api/presentation/shares/{share_id}/slots/{slot}", shareID, slot)
 	call.Header("if-none-match", params.IfNoneMatch)
 	out := new(PresentationReadShareSlotCardResult)
 	call.Keep(&out.Reply)
@@ -293,7 +293,7 @@ type PresentationReadShareSlotDataResult struct {
 
 // ReadShareSlotData calls GET /api/presentation/shares/{share_id}/slots/{slot}/data.
 func (s *PresentationService) ReadShareSlotData(ctx context.Context, shareID string, slot int64, params PresentationReadShareSlotDataParams) (*PresentationReadShareSlotDataResult, error) {
-	call := s.client.Call("presentation_read_share_slot_data", "GET /api/presentation/shares/{}/slots/{}/data", shareID, slot)
+	call := s.client.Call("presentation_read_share_slot_data", "GET /api/presentation/shares/{share_id}/slots/{slot}/data", shareID, slot)
 	call.Query("bundle", params.Bundle)
 	call.Query("format", params.Format)
 	call.Header("if-none-match", params.IfNoneMatch)
@@ -308,7 +308,7 @@ func (s *PresentationService) ReadShareSlotData(ctx context.Context, shareID str
 // RenderComponentRevision calls POST
 // /api/presentation/components/{component_id}/revisions/{revision}/render.
 func (s *PresentationService) RenderComponentRevision(ctx context.Context, componentID string, revision int64, body *wire.RenderBody) (*wire.ComponentReadResponse, error) {
-	call := s.client.Call("presentation_render_component_revision", "POST /api/presentation/components/{}/revisions/{}/render", componentID, revision)
+	call := s.client.Call("presentation_render_component_revision", "POST /api/presentation/components/{component_id}/revisions/{revision}/render", componentID, revision)
 	call.Body("application/json", body)
 	var out *wire.ComponentReadResponse
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
@@ -322,7 +322,7 @@ type PresentationReplaceShareParams struct {
 
 // ReplaceShare calls PUT /api/presentation/shares/{share_id}.
 func (s *PresentationService) ReplaceShare(ctx context.Context, shareID string, params PresentationReplaceShareParams, body *wire.ShareCardsBody) (*wire.ShareWriteResponse, error) {
-	call := s.client.Call("presentation_replace_share", "PUT /api/presentation/shares/{}", shareID)
+	call := s.client.Call("presentation_replace_share", "PUT /api/presentation/shares/{share_id}", shareID)
 	call.Header("x-dfo-write-token", params.XDFOWriteToken)
 	call.Body("application/json", body)
 	var out *wire.ShareWriteResponse
@@ -338,7 +338,7 @@ type PresentationReviseComponentParams struct {
 // ReviseComponent calls PATCH /api/presentation/components/{component_id}. It is never sent again
 // once it may have been carried out.
 func (s *PresentationService) ReviseComponent(ctx context.Context, componentID string, params PresentationReviseComponentParams, body *wire.ComponentBody) (*wire.WriteReplyResponse, error) {
-	call := s.client.Call("presentation_revise_component", "PATCH /api/presentation/components/{}", componentID)
+	call := s.client.Call("presentation_revise_component", "PATCH /api/presentation/components/{component_id}", componentID)
 	call.Header("x-dfo-write-token", params.XDFOWriteToken)
 	call.Body("application/json", body)
 	call.Once()

@@ -230,7 +230,8 @@ func (s *sender) api() *api.Client { return api.New(s) }
 
 // route starts a request that package api has no method for, or none that every revision of the contract has.
 func (s *sender) route(r dialect.Route, pathValues ...any) *rest.Call {
-	return rest.Client{Sender: s, Routes: dialect.Routes()}.Call(r.Operation, r.Pattern, pathValues...)
+	method, _, _ := strings.Cut(r.Pattern, " ")
+	return rest.Client{Sender: s, Routes: dialect.Routes()}.Call(r.Operation, method+" "+r.Path, pathValues...)
 }
 
 // Send implements [rest.Sender].

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"mime"
 	"net/http"
-	"net/url"
 	"strings"
 	"unicode"
 )
@@ -18,7 +18,7 @@ type Client struct {
 	Routes *Routes
 }
 
-// Call is a request being built. Its first fault is reported in place of sending it.
+// Call is a request being built. If an argument is refused, the call sends nothing and reports the first such fault.
 type Call struct {
 	sender  Sender
 	request Request
@@ -27,15 +27,28 @@ type Call struct {
 	fault   *Fault
 }
 
-// Call starts a request for a route, with a value for each placeholder.
+type styled struct {
+	value any
+	style Style
+}
+
+// Styled gives a path value of [Client.Call] its styles.
+func Styled(value any, styles ...Style) any { return styled{value, combine(styles)} }
+
+// Call starts a request for a route of [NewRoutes], with a value for each placeholder.
 func (c Client) Call(operation, route string, pathValues ...any) *Call {
 	method, template, _ := strings.Cut(route, " ")
-	call := &Call{sender: c.Sender, request: Request{Operation: operation, Method: method, Header: http.Header{}}}
-	values := make([]string, len(pathValues))
-	for i, v := range pathValues {
-		for _, p := range call.spell("path", v, Commas) {
-			values[i] = p.value
+	call := &Call{sender: c.Sender, request: Request{
+		Operation: operation, Method: method, Route: placeholder.ReplaceAllString(template, "{$1}"), Header: http.Header{},
+	}}
+	placeholders := placeholder.FindAllStringSubmatch(template, -1)
+	values := make([]string, len(placeholders))
+	for i, p := range placeholders {
+		v, ok := pathValues[i].(styled)
+		if !ok {
+			v.value = pathValues[i]
 		}
+		values[i] = spellPath(p[1], call.fields(p[1], v.value, v.style|Required), v.style)
 	}
 	path, err := c.Routes.path(method, template, values)
 	call.refuse(InvalidArgument, err)
@@ -52,28 +65,30 @@ func (c *Call) refuse(cause Cause, err error) {
 	}
 }
 
-func (c *Call) spell(name string, value any, style Style) []pair {
-	pairs, err := spell(name, value, style)
-	if err != nil {
+// fields returns the scalars of a parameter, and refuses a value that cannot be sent.
+func (c *Call) fields(name string, value any, style Style) []field {
+	raw, err := encode(value)
+	fields := flatten(field{name: name}, raw, style)
+	switch {
+	case err != nil:
 		c.refuse(InvalidArgument, fmt.Errorf("parameter %q: %w", name, err))
+	case style.has(Required) && (fields == nil || string(raw) == `""` && !style.has(AsJSON)):
+		c.refuse(InvalidArgument, fmt.Errorf("parameter %q is required, and is empty", name))
 	}
-	return pairs
+	return fields
 }
 
-// Query adds a query parameter, unless its value is absent or null.
-func (c *Call) Query(name string, value any) { c.StyledQuery(name, value, Exploded) }
-
-// StyledQuery is [Call.Query] in another style.
-func (c *Call) StyledQuery(name string, value any, style Style) {
-	for _, p := range c.spell(name, value, style) {
-		c.query = append(c.query, url.QueryEscape(p.name)+"="+url.QueryEscape(p.value))
-	}
+// Query adds a query parameter, unless its value is absent, null or an empty list.
+func (c *Call) Query(name string, value any, styles ...Style) {
+	style := combine(styles)
+	c.query = append(c.query, spellQuery(name, c.fields(name, value, style), style)...)
 }
 
-// Header adds a header, unless its value is absent or null.
-func (c *Call) Header(name string, value any) {
-	for _, p := range c.spell(name, value, Commas) {
-		c.addHeader(name, p.value)
+// Header adds a header, unless its value is absent, null or an empty list.
+func (c *Call) Header(name string, value any, styles ...Style) {
+	style := combine(styles)
+	for _, line := range spellHeader(c.fields(name, value, style), style) {
+		c.addHeader(name, line)
 	}
 }
 
@@ -84,10 +99,15 @@ func (c *Call) addHeader(name, value string) {
 	c.request.Header.Add(name, value)
 }
 
-// Cookie adds a cookie, unless its value is absent or null.
-func (c *Call) Cookie(name string, value any) {
-	for _, p := range c.spell(name, value, Commas) {
-		cookie := &http.Cookie{Name: name, Value: p.value}
+// Cookie adds a cookie, unless its value is absent, null or an empty list.
+func (c *Call) Cookie(name string, value any, styles ...Style) {
+	style := combine(styles)
+	fields := c.fields(name, value, style)
+	if style.has(Commas) && fields != nil {
+		fields = []field{{name: name, text: join(fields, strings.Clone, ",", ",")}}
+	}
+	for _, f := range fields {
+		cookie := &http.Cookie{Name: f.name, Value: f.text}
 		if cookie.Valid() != nil {
 			c.refuse(HeaderInvalid, fmt.Errorf("cookie %q holds a character that a cookie cannot", name))
 			return
@@ -103,34 +123,63 @@ func (c *Call) Body(mediaType string, value any) {
 	}
 }
 
-// OptionalBody sets a body, as a form or else as JSON, unless the value is nil.
+// OptionalBody sets the body, unless the value is nil or absent. A [*Content] is
+// sent as it is. Any other value is encoded as a form or as JSON, by the media type.
 func (c *Call) OptionalBody(mediaType string, value any) {
-	raw, err := encode(value)
-	if raw != nil && mediaType == "application/x-www-form-urlencoded" {
-		raw, err = form(raw)
+	content, encoded := value.(*Content)
+	if !encoded {
+		content = c.encodeBody(mediaType, value)
 	}
-	c.refuse(InvalidArgument, err)
-	if raw != nil {
-		c.Content(mediaType, &Content{Data: raw})
+	if content == nil {
+		return
 	}
+	mediaType = cmp.Or(content.Type, mediaType)
+	if essence, params, _ := mime.ParseMediaType(mediaType); strings.Contains(essence, "*") ||
+		strings.HasPrefix(essence, "multipart/") && params["boundary"] == "" {
+		c.refuse(InvalidArgument, fmt.Errorf("%q does not say how to read the body: set the Type of the content", mediaType))
+	}
+	if c.request.Body = content.Data; content.Data == nil {
+		c.request.Body = []byte{}
+	}
+	c.addHeader("Content-Type", mediaType)
 }
 
-// Content is a request body that is not JSON.
+func (c *Call) encodeBody(mediaType string, value any) *Content {
+	raw, err := encode(value)
+	c.refuse(InvalidArgument, err)
+	switch opt, isOpt := value.(interface{ IsNull() bool }); {
+	case isOpt && opt.IsNull():
+		return &Content{Data: []byte("null")}
+	case raw == nil:
+		return nil
+	case strings.HasPrefix(strings.ToLower(mediaType), "application/x-www-form-urlencoded"):
+		raw = []byte(strings.Join(spellQuery("", flatten(field{}, raw, 0), 0), "&"))
+	}
+	return &Content{Data: raw}
+}
+
+// Content is a request body that the caller has encoded.
 type Content struct {
-	Type string // the Content-Type; empty for the one in the contract
+	// Type is the Content-Type. Empty means the contract's, which is not enough
+	// for a multipart body: use [mime/multipart.Writer.FormDataContentType].
+	Type string
 	Data []byte
 }
 
-// Content sets a body that the caller encoded, unless it is nil.
-func (c *Call) Content(mediaType string, content *Content) {
-	if content != nil {
-		c.request.Body = content.Data
-		c.addHeader("Content-Type", cmp.Or(content.Type, mediaType))
-	}
-}
+// Accept sets the Accept header. Without it a call asks for application/json, or for anything if it may answer a file.
+func (c *Call) Accept(mediaTypes string) { c.addHeader("Accept", mediaTypes) }
 
-// Once marks a request that must not be repeated.
+// Once marks a request that must not be sent again once it may have been carried out.
 func (c *Call) Once() { c.request.Once = true }
 
-// Keep has the reply's status and headers stored.
+// Keep has [Call.Do] store the reply's status and headers in *reply.
 func (c *Call) Keep(reply *Reply) { c.reply = reply }
+
+// Request returns the request without sending it, or the error for the first argument that was refused.
+func (c *Call) Request() (*Request, error) {
+	if c.fault != nil {
+		return nil, c.sender.Fail(c.fault)
+	}
+	c.request.Query = strings.Join(c.query, "&")
+	return &c.request, nil
+}

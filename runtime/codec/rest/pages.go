@@ -12,8 +12,10 @@ import (
 // behind a page, so that its faults can carry that response's trace id.
 type lastResponse struct{}
 
-// Pages yields the page at the first cursor and each page after it. It ends
-// after an error, and a cursor that comes twice or is of the wrong type is one.
+// Pages yields the page at the first cursor and each page after it. Iteration
+// stops at the first error. If the server repeats a cursor, or sends one of the
+// wrong type, it yields a [ContractViolation].
+//
 // next returns the field of a page that holds its next_cursor; get fetches the
 // page after the given one, or the first page after nil.
 func Pages[P, C, N any](
@@ -32,8 +34,8 @@ func Pages[P, C, N any](
 		seen := map[[sha256.Size]byte]bool{sha256.Sum256(start): true} // by digest, as a cursor may be long
 		for page := (*P)(nil); ; {
 			var err error
-			if page, err = get(ctx, page); !yield(page, err) || err != nil {
-				return
+			if page, err = get(ctx, page); page == nil && err == nil || !yield(page, err) || err != nil {
+				return // a reply with no body is no page
 			}
 			cursor, _ := encode(*next(page)) // what was decoded can be encoded
 			switch state := codec.StateOf(page, next(page)); {
@@ -47,6 +49,23 @@ func Pages[P, C, N any](
 				return
 			}
 			seen[sha256.Sum256(cursor)] = true
+		}
+	}
+}
+
+// Items yields each item of each page, and then the error that ended the pages, if one did.
+func Items[P, T any](pages iter.Seq2[*P, error], items func(page *P) []T) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for page, err := range pages {
+			if err != nil {
+				yield(*new(T), err)
+				return
+			}
+			for _, item := range items(page) {
+				if !yield(item, nil) {
+					return
+				}
+			}
 		}
 	}
 }

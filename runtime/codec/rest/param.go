@@ -1,6 +1,7 @@
 package rest
 
 import (
+	"bytes"
 	"encoding/json"
 	"maps"
 	"net/url"
@@ -11,18 +12,31 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// Style is how a list or an object is spelled in a parameter.
-type Style string
+// Style says how a parameter differs from OpenAPI's default for its location. Styles combine.
+type Style uint16
 
-// The styles of OpenAPI. A joined style is its separator.
+// The styles, each with what it makes of the list [1, 2] or the object {"x": 1} named a.
 const (
-	Exploded   Style = ""     // a=1&a=2, and an object's members as parameters of their own
-	Commas     Style = ","    // a=1,2
-	Spaces     Style = " "    // a=1%202
-	Pipes      Style = "|"    // a=1|2
-	DeepObject Style = "deep" // a[x]=1
-	AsJSON     Style = "json" // a={"x":1}
+	Required   Style = 1 << iota // an empty value is refused
+	Commas                       // a=1,2 in a query or a cookie
+	Spaces                       // a=1%202 in a query
+	Pipes                        // a=1|2 in a query
+	DeepObject                   // a[x]=1 in a query
+	Reserved                     // a query value keeps those reserved characters that cannot end it
+	Label                        // .1,2 in a path
+	Matrix                       // ;a=1,2 in a path
+	Exploded                     // x=1 in place of x,1 in a path or a header
+	AsJSON                       // a={"x":1}
 )
+
+func combine(styles []Style) (all Style) {
+	for _, s := range styles {
+		all |= s
+	}
+	return all
+}
+
+func (s Style) has(other Style) bool { return s&other != 0 }
 
 // encode returns a value's JSON, or nil for one that is absent or null.
 func encode(value any) (json.RawMessage, error) {
@@ -36,72 +50,111 @@ func encode(value any) (json.RawMessage, error) {
 	return raw, err
 }
 
-type pair struct{ name, value string }
+// A field is one scalar of a parameter, as text.
+type field struct {
+	name, text string
+	property   bool // name is a property's, and not the parameter's
+}
 
-// spell returns a parameter as text: no pair when it is absent or null.
-func spell(name string, value any, style Style) ([]pair, error) {
-	raw, err := encode(value)
-	if raw == nil {
-		return nil, err
-	}
-	if style == AsJSON {
-		return []pair{{name, string(raw)}}, nil
-	}
+// flatten returns the scalars of a parameter. Each item of a list repeats the
+// list's name, and null is left out. An object that lies deeper than the style
+// can spell is one scalar, its JSON.
+func flatten(f field, raw json.RawMessage, style Style) (all []field) {
 	var (
-		pairs   []pair
-		joined  []string
-		items   []json.RawMessage
-		members map[string]json.RawMessage
+		items      []json.RawMessage
+		properties map[string]json.RawMessage
 	)
 	switch {
+	case len(raw) == 0 || string(raw) == "null":
+	case style.has(AsJSON):
+		f.text = string(raw)
+		all = append(all, f)
 	case raw[0] == '[' && codec.Unmarshal(raw, &items) == nil:
 		for _, item := range items {
-			pairs, joined = append(pairs, pair{name, scalar(item)}), append(joined, scalar(item))
-		}
-	case raw[0] == '{' && codec.Unmarshal(raw, &members) == nil:
-		for _, key := range slices.Sorted(maps.Keys(members)) {
-			p := pair{key, scalar(members[key])}
-			joined = append(joined, p.name, p.value)
-			if style == DeepObject {
-				p.name = name + "[" + key + "]"
+			itemStyle := AsJSON
+			if bytes.HasPrefix(item, []byte(`"`)) {
+				itemStyle = style
 			}
-			pairs = append(pairs, p)
+			all = append(all, flatten(f, item, itemStyle)...)
+		}
+	case raw[0] == '{' && (!f.property || style.has(DeepObject)) && codec.Unmarshal(raw, &properties) == nil:
+		for _, name := range slices.Sorted(maps.Keys(properties)) {
+			inner := field{name: name, property: true}
+			if style.has(DeepObject) {
+				inner.name = f.name + "[" + name + "]"
+			}
+			all = append(all, flatten(inner, properties[name], style)...)
 		}
 	default:
-		return []pair{{name, scalar(raw)}}, nil
+		if codec.Unmarshal(raw, &f.text) != nil {
+			f.text = string(raw)
+		}
+		all = append(all, f)
 	}
-	if style == Exploded || style == DeepObject {
-		return pairs, nil
-	}
-	return []pair{{name, strings.Join(joined, string(style))}}, nil
+	return all
 }
 
-// form spells an object as a URL-encoded form: a list once for each item, a
-// nested object as JSON, and null not at all.
-func form(object json.RawMessage) ([]byte, error) {
-	var members map[string]json.RawMessage
-	if err := codec.Unmarshal(object, &members); err != nil {
-		return nil, err
-	}
-	fields := url.Values{}
-	for name, raw := range members {
-		style := Exploded
-		if raw[0] == '{' {
-			style = AsJSON
-		}
-		pairs, _ := spell(name, raw, style) // what was decoded can be encoded
-		for _, p := range pairs {
-			fields.Add(p.name, p.value)
+// join writes escaped fields with a separator between them, and assign after the name of a property.
+func join(fields []field, escape func(string) string, separator, assign string) string {
+	texts := make([]string, len(fields))
+	for i, f := range fields {
+		if texts[i] = escape(f.text); f.property {
+			texts[i] = escape(f.name) + assign + texts[i]
 		}
 	}
-	return []byte(fields.Encode()), nil
+	return strings.Join(texts, separator)
 }
 
-// scalar returns a string's content, and any other value's JSON.
-func scalar(raw json.RawMessage) string {
-	var s string
-	if codec.Unmarshal(raw, &s) != nil {
-		return string(raw)
+// keepReserved undoes the escaping of the reserved characters that have no meaning of their own in a query.
+var keepReserved = strings.NewReplacer(
+	"%21", "!", "%24", "$", "%27", "'", "%28", "(", "%29", ")", "%2A", "*", "%2C", ",", "%2F", "/", "%3A", ":", "%3F", "?", "%40", "@")
+
+// spellQuery returns the escaped name=value pairs of a query parameter.
+func spellQuery(name string, fields []field, style Style) (pairs []string) {
+	escape := url.QueryEscape
+	if style.has(Reserved) {
+		escape = func(text string) string { return keepReserved.Replace(url.QueryEscape(text)) }
 	}
-	return s
+	if separator, ok := separators[style&(Commas|Spaces|Pipes)]; ok && fields != nil {
+		return []string{url.QueryEscape(name) + "=" + join(fields, escape, separator, separator)}
+	}
+	for _, f := range fields {
+		pairs = append(pairs, url.QueryEscape(f.name)+"="+escape(f.text))
+	}
+	return pairs
+}
+
+var separators = map[Style]string{Commas: ",", Spaces: "%20", Pipes: "|"}
+
+// spellPath returns the escaped text of a path parameter.
+func spellPath(name string, fields []field, style Style) string {
+	prefix, separator, assign := "", ",", ","
+	switch {
+	case style.has(Label):
+		prefix = "."
+	case style.has(Matrix) && style.has(Exploded) && len(fields) > 0 && fields[0].property:
+		prefix = ";"
+	case style.has(Matrix):
+		prefix = ";" + url.PathEscape(name) + "="
+	}
+	if style.has(Exploded) {
+		if assign = "="; prefix != "" {
+			separator = prefix
+		}
+	}
+	return prefix + join(fields, url.PathEscape, separator, assign)
+}
+
+// spellHeader returns the lines of a header parameter: one for an object, and one for each item of a list.
+func spellHeader(fields []field, style Style) (lines []string) {
+	for _, f := range fields {
+		switch {
+		case f.property && style.has(Exploded):
+			return []string{join(fields, strings.Clone, ",", "=")}
+		case f.property:
+			return []string{join(fields, strings.Clone, ",", ",")}
+		}
+		lines = append(lines, f.text)
+	}
+	return lines
 }

@@ -2,6 +2,7 @@ package rest
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"mime"
@@ -12,13 +13,13 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// Reply is what a reply says beside its body.
+// Reply is the status and the headers of a reply.
 type Reply struct {
 	Status int
 	Header http.Header // without the Location of a [Redirect]
 }
 
-// File is a reply that is not JSON.
+// File is a reply whose body is not decoded. Data is empty when there is none, as after a HEAD request.
 type File struct {
 	Reply
 	Data []byte
@@ -40,17 +41,21 @@ func (r *Redirect) Location() string {
 	return r.location()
 }
 
-// Outcome is one way for a call to succeed, and where to put what it carries.
+// Outcome is one way for a call to succeed: a status, and where its body goes.
 type Outcome struct {
-	status int // or 2 or 3 for a whole class
-	json   bool
-	binary bool
+	status int  // or 2 or 3 for a whole class
+	json   bool // the reply may be JSON
+	binary bool // the reply may be a file
 	read   func(*Response) error
 }
 
-// JSON decodes the body of this status into *into, and checks it.
+// JSON decodes the body of this status into *into, and checks it. For the class
+// 2 it leaves *into alone after 204 and 205, which never have a body.
 func JSON[T any](status int, into *T, checks ...func(T) error) Outcome {
 	return Outcome{status: status, json: true, read: func(r *Response) error {
+		if r.Status == http.StatusNoContent || r.Status == http.StatusResetContent {
+			return nil
+		}
 		if err := codec.Unmarshal(r.Body, into); err != nil {
 			return fmt.Errorf("its body is not the JSON expected: %w", err)
 		}
@@ -59,6 +64,19 @@ func JSON[T any](status int, into *T, checks ...func(T) error) Outcome {
 				return err
 			}
 		}
+		return nil
+	}}
+}
+
+// Untyped takes a body of which the contract says nothing, as FastAPI's does for
+// a route without a return type. Only one that is labelled JSON must be JSON.
+func Untyped(status int, into *json.RawMessage) Outcome {
+	decode := JSON(status, into).read
+	return Outcome{status: status, json: true, binary: true, read: func(r *Response) error {
+		if len(r.Body) > 0 && isJSON(r.Header.Get("Content-Type")) {
+			return decode(r)
+		}
+		*into = r.Body
 		return nil
 	}}
 }
@@ -107,15 +125,15 @@ func Result[T any](ctx context.Context, call *Call, out *T, outcomes ...Outcome)
 
 // Do makes the call and reads the reply by the outcome of its status.
 func (c *Call) Do(ctx context.Context, outcomes ...Outcome) error {
-	if c.fault != nil {
-		return c.sender.Fail(c.fault)
+	req, err := c.Request()
+	if err != nil {
+		return err
 	}
-	c.request.Query = strings.Join(c.query, "&")
-	c.request.Binary = slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.binary })
-	if !c.request.Binary {
-		c.request.Header.Set("Accept", "application/json")
+	req.Binary = slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.binary })
+	if req.Header.Get("Accept") == "" && !slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.binary && !o.json }) {
+		c.Accept("application/json")
 	}
-	r, err := c.sender.Send(ctx, &c.request)
+	r, err := c.sender.Send(ctx, req)
 	if err != nil {
 		return err
 	}

@@ -10,8 +10,8 @@ import (
 
 // Sender carries the requests of the api package. The dfo client is one.
 type Sender interface {
-	// Send makes the request and follows no redirect. A status of 400 or more
-	// is its error to report.
+	// Send makes the request and follows no redirect. It returns an error for a
+	// status of 400 or more.
 	Send(ctx context.Context, req *Request) (*Response, error)
 	// Fail turns a fault that the api package found into the sender's own
 	// kind of error.
@@ -44,7 +44,7 @@ func (r Response) Format(f fmt.State, _ rune) {
 	_, _ = fmt.Fprintf(f, "response %d, %d bytes", r.Status, len(r.Body))
 }
 
-// Cause says whose fault a [Fault] is. Its values are client codes.
+// Cause is the kind of a [Fault], as one of the codes that a client raises itself.
 type Cause string
 
 // The causes of a [Fault].

@@ -19,8 +19,9 @@ func New(sender Sender) *Client {
 	return &Client{}
 }
 
-// Once reports whether a request must not be sent again once it may have been carried out, as holds
-// too for a POST to a route that the contract lacks. The path is unescaped, and under the base URL.
+// Once reports whether a request must not be sent again once it may have been carried out. That is
+// also so for a POST or a PATCH to a route that the contract lacks. The path is unescaped, and under
+// the base URL.
 func Once(method string, path string) bool {
 	return routes.Once(method, path)
 }

@@ -26,8 +26,9 @@ func New(sender Sender) *Client {
 	}
 }
 
-// Once reports whether a request must not be sent again once it may have been carried out, as holds
-// too for a POST to a route that the contract lacks. The path is unescaped, and under the base URL.
+// Once reports whether a request must not be sent again once it may have been carried out. That is
+// also so for a POST or a PATCH to a route that the contract lacks. The path is unescaped, and under
+// the base URL.
 func Once(method string, path string) bool {
 	return routes.Once(method, path,
 		"POST /api/items")
@@ -35,14 +36,14 @@ func Once(method string, path string) bool {
 
 var routes = rest.NewRoutes(
 	"POST /api/items",
-	"DELETE /api/items/{}",
+	"DELETE /api/items/{id}",
 	"POST /api/find",
-	"GET /api/items/{}/link",
+	"GET /api/items/{id}/link",
 	"GET /api/items",
-	"GET /api/nodes/{...}/members",
-	"GET /api/nodes/{...}",
-	"PUT /api/items/{}/photo/{}",
-	"GET /api/items/{}",
+	"GET /api/nodes/{dcid...}/members",
+	"GET /api/nodes/{dcid...}",
+	"PUT /api/items/{id}/photo/{type}",
+	"GET /api/items/{id}",
 	"GET /api/items/top",
 	"GET /health",
 )

@@ -41,7 +41,7 @@ func (s *ShopService) CreateItem(ctx context.Context, body *wire.Item) (*ShopCre
 
 // DeleteItem calls DELETE /api/items/{id}.
 func (s *ShopService) DeleteItem(ctx context.Context, id string) error {
-	call := s.client.Call("shop_delete_item", "DELETE /api/items/{}", id)
+	call := s.client.Call("shop_delete_item", "DELETE /api/items/{id}", id)
 	return call.Do(ctx, rest.Empty(204))
 }
 
@@ -55,7 +55,7 @@ func (s *ShopService) Find(ctx context.Context, body *wire.ShopFindBody) (*wire.
 
 // Link calls GET /api/items/{id}/link.
 func (s *ShopService) Link(ctx context.Context, id string) (*rest.Redirect, error) {
-	call := s.client.Call("shop_link", "GET /api/items/{}/link", id)
+	call := s.client.Call("shop_link", "GET /api/items/{id}/link", id)
 	var out *rest.Redirect
 	return rest.Result(ctx, call, &out, rest.Moved(302, &out), rest.Followed(&out))
 }
@@ -79,8 +79,8 @@ type ShopListItemsParams struct {
 // ListItems calls GET /api/items.
 func (s *ShopService) ListItems(ctx context.Context, params ShopListItemsParams) (*wire.Page, error) {
 	call := s.client.Call("shop_list_items", "GET /api/items")
-	call.StyledQuery("ids", params.IDs, rest.Commas)
-	call.StyledQuery("range", params.Range, rest.DeepObject)
+	call.Query("ids", params.IDs, rest.Commas)
+	call.Query("range", params.Range, rest.DeepObject)
 	call.Cookie("session", params.Session)
 	call.Query("tag", params.Tag)
 	call.Header("x-token", params.XToken)
@@ -103,18 +103,28 @@ func (s *ShopService) ListItemsPages(ctx context.Context, params ShopListItemsPa
 		})
 }
 
-// Members calls GET /api/nodes/{dcid}/members.
-func (s *ShopService) Members(ctx context.Context, dcid string) (json.RawMessage, error) {
-	call := s.client.Call("members", "GET /api/nodes/{...}/members", dcid)
-	var out json.RawMessage
-	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+// ListItemsItems yields the Items of each page of [ShopService.ListItemsPages], one by one. Iteration
+// stops at the first error.
+func (s *ShopService) ListItemsItems(ctx context.Context, params ShopListItemsParams) iter.Seq2[wire.Item, error] {
+	return rest.Items(
+		s.ListItemsPages(ctx, params),
+		func(page *wire.Page) []wire.Item { return page.Items })
 }
 
-// Node calls GET /api/nodes/{dcid}.
-func (s *ShopService) Node(ctx context.Context, dcid string) (json.RawMessage, error) {
-	call := s.client.Call("node", "GET /api/nodes/{...}", dcid)
+// Members calls GET /api/nodes/{dcid}/members. The contract does not say what it answers, so the
+// bytes may be empty or not JSON.
+func (s *ShopService) Members(ctx context.Context, dcid string) (json.RawMessage, error) {
+	call := s.client.Call("members", "GET /api/nodes/{dcid...}/members", dcid)
 	var out json.RawMessage
-	return rest.Result(ctx, call, &out, rest.JSON(200, &out))
+	return rest.Result(ctx, call, &out, rest.Untyped(200, &out))
+}
+
+// Node calls GET /api/nodes/{dcid}. The contract does not say what it answers, so the bytes may be
+// empty or not JSON.
+func (s *ShopService) Node(ctx context.Context, dcid string) (json.RawMessage, error) {
+	call := s.client.Call("node", "GET /api/nodes/{dcid...}", dcid)
+	var out json.RawMessage
+	return rest.Result(ctx, call, &out, rest.Untyped(200, &out))
 }
 
 // ShopPutPhotoResult is a reply of [ShopService.PutPhoto].
@@ -128,8 +138,8 @@ type ShopPutPhotoResult struct {
 
 // PutPhoto calls PUT /api/items/{id}/photo/{type}.
 func (s *ShopService) PutPhoto(ctx context.Context, id string, typeValue int64, body *rest.Content) (*ShopPutPhotoResult, error) {
-	call := s.client.Call("shop_put_photo", "PUT /api/items/{}/photo/{}", id, typeValue)
-	call.Content("image/png", body)
+	call := s.client.Call("shop_put_photo", "PUT /api/items/{id}/photo/{type}", id, typeValue)
+	call.OptionalBody("image/png", body)
 	out := new(ShopPutPhotoResult)
 	call.Keep(&out.Reply)
 	return rest.Result(ctx, call, &out,
@@ -139,7 +149,7 @@ func (s *ShopService) PutPhoto(ctx context.Context, id string, typeValue int64, 
 
 // ReadItem calls GET /api/items/{id}.
 func (s *ShopService) ReadItem(ctx context.Context, id string) (*wire.Item, error) {
-	call := s.client.Call("read_item_api_items__id__get", "GET /api/items/{}", id)
+	call := s.client.Call("read_item_api_items__id__get", "GET /api/items/{id}", id)
 	var out *wire.Item
 	return rest.Result(ctx, call, &out, rest.JSON(200, &out, strict.Item))
 }
