@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/dave/jennifer/jen"
+
+	"github.com/dfogen/dfogen/gen/model"
 )
 
 func (e *emitter) dialect() {
@@ -26,6 +28,7 @@ func (e *emitter) dialect() {
 			jen.Id("Pattern").String().Comment("the method and the path, with {} for each value"),
 			jen.Id("Path").String().Comment("the path as the contract spells it"),
 		)
+		e.dialectAPI(f)
 		var patterns []string
 		for _, r := range e.Dialect.Routes {
 			patterns = append(patterns, r.Pattern)
@@ -47,4 +50,36 @@ func (e *emitter) dialect() {
 			Func().Id("Routes").Params().Op("*").Add(e.rest("Routes")).Block(jen.Return(jen.Id("routes")))
 		declare(f).Var().Id("routes").Op("=").Add(e.rest("NewRoutes")).Add(lines("(", ")", routes...))
 	})
+}
+
+// dialectAPI writes a client whose methods keep the signatures that the runtime
+// calls, by a wrapper around each service in which one has gained parameters.
+func (e *emitter) dialectAPI(f *jen.File) {
+	api := func(name string) *jen.Statement { return jen.Qual(e.path("api"), name) }
+	wrapper := func(g *model.Group) *jen.Statement { return jen.Id("narrowed" + g.TypeName) }
+	fields, values := []jen.Code{jen.Op("*").Add(api("Client"))}, []jen.Code{jen.Id("client")}
+	var wrapped []*model.Group
+	for _, call := range e.Dialect.Calls {
+		if g := call.Group; !slices.Contains(wrapped, g) {
+			wrapped = append(wrapped, g)
+			fields, values = append(fields, jen.Id(g.Name).Add(wrapper(g))), append(values, wrapper(g).Values(jen.Id("client").Dot(g.Name)))
+			declare(f).Type().Add(wrapper(g)).Struct(jen.Op("*").Add(api(g.TypeName)))
+		}
+		var arguments []jen.Code
+		for _, p := range call.Funcs()[0].Params {
+			argument := jen.Id(p.Name)
+			if p.Name == "params" {
+				argument = e.typ(p.Type).Values()
+			}
+			arguments = append(arguments, argument)
+		}
+		declare(f).Func().Params(jen.Id("s").Add(wrapper(call.Group))).Add(e.signature(call.Func)).
+			Block(jen.Return(jen.Id("s").Dot(call.Group.TypeName).Dot(call.Name).Call(arguments...)))
+	}
+	declare(f, `API is package api as the client calls it. Where an operation has gained optional parameters,
+		its method here still takes none.`).Type().Id("API").Struct(fields...)
+	declare(f, "NewAPI returns an API that sends through sender.").
+		Func().Id("NewAPI").Params(jen.Id("sender").Add(api("Sender"))).Id("API").Block(
+		jen.Id("client").Op(":=").Add(api("New")).Call(jen.Id("sender")),
+		jen.Return(jen.Id("API").Values(values...)))
 }

@@ -14,6 +14,13 @@ type Dialect struct {
 	Cut     Cut // in the options of a build
 	RootCut Cut // in the rendering of a recipe's root
 	Routes  []Route
+	Calls   []Call
+}
+
+// Call is an operation that has gained parameters, which the client does not pass.
+type Call struct {
+	*model.Operation
+	Func model.Func // its method, without the argument that holds them
 }
 
 // Cut is one way to ask for rows without party totals: a JSON member and its value.
@@ -87,6 +94,7 @@ func settle(m *model.Model) (_ *Dialect, misfits []Misfit) {
 	if misfits != nil {
 		return nil, misfits
 	}
+	d.Calls = narrowedCalls(m)
 	return d, nil
 }
 

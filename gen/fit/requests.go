@@ -55,9 +55,11 @@ func (r Report) checkRequests(m *model.Model) (misfits []Misfit) {
 func (d *Dialect) respell(sample string) string {
 	member := func(c Cut) string { return fmt.Sprintf("%q:%t", c.Member, c.Value) }
 	parameter := func(c Cut) string { return fmt.Sprintf(`%q:["%t"]`, c.Member, c.Value) }
+	kept := func(c Cut) Cut { return Cut{c.Member, !c.Value} }
 	return strings.NewReplacer(
 		member(buildCuts[0]), member(d.Cut),
 		parameter(buildCuts[0]), parameter(d.Cut),
 		member(rootCuts[0]), member(d.RootCut),
+		member(kept(rootCuts[0])), member(kept(d.RootCut)),
 	).Replace(sample)
 }

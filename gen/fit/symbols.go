@@ -20,13 +20,16 @@ var symbolList string
 // The marks in [symbolList].
 const (
 	anyType = "any type" // in place of a type: the runtime only passes the symbol to a generic function
-	anyText = "any text" // in place of a getter's type: the runtime takes a string, or an enum of strings
+	anyText = "any text" // in place of a getter's type: the runtime takes any type that is a string underneath
 	anyName = "any name" // of a type whose values the runtime handles without naming it
 )
 
 // checkSymbols finds what would keep the kept flows from compiling. A type that is gone stands for its members too.
 func (r Report) checkSymbols(m *model.Model) (misfits []Misfit) {
 	symbols := m.Symbols()
+	for _, call := range narrowedCalls(m) {
+		symbols[methodID(call.Operation)].Type = call.Func.Type()
+	}
 	var uses []Misfit
 	needs, names := map[string]string{}, renames{}
 	for row := range rows(symbolList) {
@@ -62,9 +65,28 @@ func (r Report) checkSymbols(m *model.Model) (misfits []Misfit) {
 	return misfits
 }
 
+func methodID(op *model.Operation) string { return "api." + op.Group.TypeName + "." + op.Name }
+
+// narrowedCalls finds the methods that take parameters, and that the runtime calls without any.
+// If one of the parameters is required, the samples of the requests show it.
+func narrowedCalls(m *model.Model) (calls []Call) {
+	needs := map[string]string{}
+	for row := range rows(symbolList) {
+		needs[row[0]] = row[1]
+	}
+	for _, op := range m.Operations() {
+		if need := needs[methodID(op)]; op.ParamsType != "" && need != "" && !strings.Contains(need, op.ParamsType) {
+			call := Call{op, op.Funcs()[0]}
+			call.Func.Params = slices.DeleteFunc(call.Func.Params, func(v model.Var) bool { return v.Name == "params" })
+			calls = append(calls, call)
+		}
+	}
+	return calls
+}
+
 func givesText(getter *model.Symbol, symbols model.Symbols) bool {
 	result := strings.TrimPrefix(getter.Type, "func() ")
-	return result == "string" || symbols[result] != nil && symbols[result].Type == "type string"
+	return slices.Contains([]string{"string", "codec.Date", "codec.DateTime"}, result) || symbols[result] != nil && symbols[result].Type == "type string"
 }
 
 // renames gives each type that may have any name the one that it has, or "" until that is known.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/dfogen/dfogen/out/dialect"
 	"github.com/dfogen/dfogen/runtime/dfo"
+	"github.com/dfogen/dfogen/runtime/dfo/recipe"
 	"github.com/dfogen/dfogen/runtime/scenario/openapi"
 )
 
@@ -97,7 +98,22 @@ func tour(t *testing.T, document *openapi.Document, list *samples) {
 	}
 }
 
-func recipes(dfo.Spec, dfo.Ref, dfo.Ref, dfo.Ref) []dfo.RecipeTree { return nil }
+// recipes has each verb and each form of root. The contract leaves a verb's arguments open.
+func recipes(spec dfo.Spec, plain, cut, derived dfo.Ref) []recipe.Recipe {
+	by, start := []string{"origin"}, recipe.From(spec)
+	grouping := recipe.Grouping{By: []string{"crsPurpose"}, Levels: map[string]int{"crsPurpose": 1}, Codes: map[string][]string{"crsPurpose": {"120"}}}
+	return []recipe.Recipe{
+		recipe.From(derived),
+		start.Filter(recipe.Keep("origin", "country/NOR"), recipe.PlaceLevel("origin", "Country"), recipe.Where("value", "gt", 0)),
+		recipe.From(spec, recipe.PartyTotals()).Aggregate(recipe.Aggregate{By: by, How: recipe.Mean, AllowSparseBreakdowns: true}),
+		recipe.From(spec, recipe.Columns("value")).Growth(recipe.Growth{Window: recipe.Window{Start: recipe.Year(2015), End: recipe.LatestYear(0)}, By: by}),
+		recipe.From(spec, recipe.GroupBy(grouping)).Rank(recipe.Rank{By: by, Per: []string{"destination"}, Limit: new(5)}),
+		recipe.From(plain).ShareOf(recipe.Share{By: by}),
+		recipe.From(cut).QuotientOf(start, recipe.On("origin")),
+		start.SumOf(recipe.From(derived)),
+		start.Compare(start.Join(start, recipe.Pair("origin", "destination"))),
+	}
+}
 
 // tourServer notes each request, and answers so that the client goes on to every further one that it may make.
 type tourServer struct {

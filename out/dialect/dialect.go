@@ -5,7 +5,10 @@
 // import it.
 package dialect
 
-import "github.com/dfogen/dfogen/runtime/codec/rest"
+import (
+	api "github.com/dfogen/dfogen/out/api"
+	"github.com/dfogen/dfogen/runtime/codec/rest"
+)
 
 // CutMember is the build option, and the query parameter, that leaves party totals out of a file.
 const CutMember = "party_totals"
@@ -24,6 +27,18 @@ type Route struct {
 	Operation string // the contract's operationId
 	Pattern   string // the method and the path, with {} for each value
 	Path      string // the path as the contract spells it
+}
+
+// API is package api as the client calls it. Where an operation has gained optional parameters, its
+// method here still takes none.
+type API struct {
+	*api.Client
+}
+
+// NewAPI returns an API that sends through sender.
+func NewAPI(sender api.Sender) API {
+	client := api.New(sender)
+	return API{client}
 }
 
 // Search is the route that answers a question, as JSON or as a stream of events.

@@ -226,7 +226,7 @@ func (c *call) sender(timeout time.Duration) *sender {
 	return &sender{call: c, Policy: transport.Policy{Timeout: timeout, OnAttempt: c.observe, OnRetry: c.announceRetry}}
 }
 
-func (s *sender) api() *api.Client { return api.New(s) }
+func (s *sender) api() dialect.API { return dialect.NewAPI(s) }
 
 // route starts a request that package api has no method for, or none that every revision of the contract has.
 func (s *sender) route(r dialect.Route, pathValues ...any) *rest.Call {

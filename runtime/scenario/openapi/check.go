@@ -46,7 +46,6 @@ func (op *Operation) checkParameters(r Request) (reasons []string) {
 	for _, key := range slices.Sorted(maps.Keys(described)) {
 		p := described[key]
 		in, name, _ := strings.Cut(key, " ")
-		r.OpenQuery = r.OpenQuery && in != "query"
 		switch {
 		case in == "header" && slices.ContainsFunc(r.Headers, func(h string) bool { return strings.EqualFold(h, name) }):
 		case sent[key] == nil && p.value["required"] == true:
@@ -133,13 +132,15 @@ func (r Request) explain(err error) (reasons []string) {
 	return slices.Compact(reasons)
 }
 
-// excuses reports whether a fault lies in what the server gave. An echo of the
-// wrong type is not excused, since its holder takes no object there.
+// excuses reports whether a fault lies in what the server gave, or is only that
+// several branches of a union match, of which the server picks one. An echo of
+// the wrong type is not excused, since its holder takes no object there.
 func (r Request) excuses(fault *jsonschema.ValidationError) bool {
 	at := Pointer(fault.InstanceLocation...)
 	_, mistyped := fault.ErrorKind.(*kind.Type)
 	_, incomplete := fault.ErrorKind.(*kind.Required)
-	return incomplete && slices.Contains(r.Amended, at) ||
+	_, ambiguous := fault.ErrorKind.(*kind.OneOf)
+	return ambiguous || incomplete && slices.Contains(r.Amended, at) ||
 		slices.ContainsFunc(r.Echoes, func(echo string) bool { return strings.HasPrefix(at, echo+"/") || at == echo && !mistyped })
 }
 

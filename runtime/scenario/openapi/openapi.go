@@ -218,6 +218,6 @@ type Request struct {
 	// Amended holds the pointers of the objects that the client passes on with
 	// some members changed. For the same reason, none of them lacks a member.
 	Amended []string `json:"amended,omitempty"`
-	// OpenQuery allows query parameters if the operation describes none.
+	// OpenQuery allows query parameters that the operation does not describe.
 	OpenQuery bool `json:"-"`
 }
