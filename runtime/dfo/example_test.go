@@ -116,8 +116,8 @@ func ExampleClient_SearchStream() {
 	defer sample.stop()
 
 	answer, err := client.SearchStream(ctx, "German aid to Nigeria", func(event dfo.Event) {
-		if event.Kind == "step" {
-			log.Println("finished", event.Step)
+		if step, ok := event.Payload.(*dfo.StepEvent); ok {
+			log.Println("finished", step.Step)
 		}
 	})
 	fmt.Println(answer.Sentence, err)
@@ -227,4 +227,57 @@ func ExampleStrict() {
 	// Output:
 	// Note: The data ends in 2024.
 	// true
+}
+
+func ExampleClient_Lookup() {
+	ctx, client, sample := newSample()
+	defer sample.stop()
+	sample.Name("France", dfo.Entity{ID: "country/FRA", Label: "France"})
+	answer, _ := client.Search(ctx, "German aid to Nigeria")
+
+	matches, err := client.Lookup(ctx, "France")
+	if err != nil {
+		log.Panic(err)
+	}
+	donors, err := matches.IDs()
+	if err != nil {
+		log.Panic(err)
+	}
+	data, err := answer.Fetch(ctx, dfo.Entities("origin", donors...), dfo.Currency("EUR"), dfo.ConstantPrices(2022))
+
+	asked := sample.Builds()[0]
+	fmt.Println(len(data.Members), err, asked.Entities["origin"], asked.Currency, asked.BaseYear)
+	// Output: 1 <nil> [country/FRA] EUR 2022
+}
+
+func ExampleClient_StoredVersions() {
+	ctx, client, sample := newSample()
+	defer sample.stop()
+	data, _ := client.FetchSpec(ctx, sample.Add(nigeria))
+
+	built, err := client.StoredVersions(ctx, data.Ref)
+	if err != nil {
+		log.Panic(err)
+	}
+	// Some days later:
+	now, err := client.StoredVersions(ctx, data.Ref)
+	if err != nil {
+		log.Panic(err)
+	}
+	fmt.Println(len(now.ChangedSince(built)), "specs have new data")
+	// Output: 0 specs have new data
+}
+
+func ExampleHooks() {
+	ctx, _, sample := newSample()
+	defer sample.stop()
+
+	hooks := dfo.WithHooks(dfo.Hooks{
+		Request: func(_ context.Context, x dfo.Exchange) {
+			fmt.Println(x.Operation, x.Route, x.Attempt, x.Status, x.CacheHit)
+		},
+	})
+
+	_, _ = sample.Client(hooks).Search(ctx, "German aid to Nigeria")
+	// Output: search_resolve /api/search/resolve 1 200 false
 }
