@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/http"
 	"slices"
 	"strings"
@@ -72,7 +73,7 @@ func withRoots(tree json.RawMessage, visit func(root node) error) (json.RawMessa
 		inputs := as[node](n["inputs"])
 		for _, slot := range []string{"data", "other"} {
 			input := inputs[slot]
-			if slot == "other" && (input == nil || string(input) == "null") {
+			if slot == "other" && isNothing(input) {
 				continue
 			}
 			if input, err = walk(input, depth+1); err != nil {
@@ -230,6 +231,7 @@ func (f *fetch) analyze(ctx context.Context, tree json.RawMessage) (*Analysis, e
 // wrong type from one that is absent, at every depth, so it reads the body as plain JSON.
 func (f *fetch) readAnalysis(at location) (*Analysis, error) {
 	body := as[node](json.RawMessage(at.resp.Body))
+	maps.DeleteFunc(body, func(_ string, value json.RawMessage) bool { return isNothing(value) })
 	a := &Analysis{DerivedRoots: body["derived_roots"], Summary: body["summary"], Warnings: f.warnings, at: location{at.resp, "/" + manifestProperty}}
 	var err error
 	if a.Ref, err = ParseRef(body["ref"]); err != nil || len(a.Ref.Members) != 1 || !a.Ref.Members[0].derived() {
@@ -246,8 +248,7 @@ func (f *fetch) readAnalysis(at location) (*Analysis, error) {
 		a.StatVarsSummed = append(a.StatVarsSummed, SummedStatVars{as[string](entry["spec_id"]), as[string](entry["content_version"]), as[int64](entry["count"])})
 	}
 	if _, fault := versionEntries(body, "derived_roots", at, func(entry node) bool {
-		base := entry["base_content_version"]
-		return base == nil || string(base) == "null" || isString(base)
+		return isNothing(entry["base_content_version"]) || isString(entry["base_content_version"])
 	}); fault != nil {
 		return nil, fault
 	}

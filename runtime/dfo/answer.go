@@ -160,7 +160,13 @@ func (c *Client) readAnswer(response wire.SearchResolveResponse, traceID string)
 	return a, nil
 }
 
+// maxParts is far above what a question can hold. It bounds the memory that the client spends on an answer's parts.
+const maxParts = 1000
+
 func (a *Answer) readParts(parts []wire.ResolutionPart) *Error {
+	if len(parts) > maxParts {
+		return errorf(codes.ResponseTooLarge, "the answer has %d parts, and the client reads at most %d; report it", len(parts), maxParts)
+	}
 	seen := make(map[string]bool, len(parts))
 	a.parts = make([]part, 0, len(parts))
 	for i, raw := range parts {

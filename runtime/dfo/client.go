@@ -199,10 +199,17 @@ func run[T any](ctx context.Context, c *Client, limit time.Duration, flow func(c
 	return result, c.redacted(err)
 }
 
+// redacted returns a copy of an error whose text quotes the key, without it. It returns any other error as it is.
 func (c *Client) redacted(err error) error {
-	if e, ok := errors.AsType[*Error](err); ok {
-		clean := c.transport.Redact
-		e.Message, e.TraceID, e.Pointer, e.Code = clean(e.Message), clean(e.TraceID), clean(e.Pointer), codes.Code(clean(string(e.Code)))
+	e, ok := errors.AsType[*Error](err)
+	if !ok {
+		return err
+	}
+	clean := *e
+	for _, text := range []*string{&clean.Message, &clean.TraceID, &clean.Pointer, (*string)(&clean.Code)} {
+		if redacted := c.transport.Redact(*text); redacted != *text {
+			*text, err = redacted, &clean
+		}
 	}
 	return err
 }

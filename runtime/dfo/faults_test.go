@@ -219,3 +219,12 @@ func TestJSONOfTheWrongShape(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAnswerOfTooManyParts(t *testing.T) {
+	parts := func(n int) http.HandlerFunc {
+		return reply(200, `{"kind":"resolution","parts":[`+strings.Repeat(`{"status":"new"},`, n-1)+`{"status":"new"}]}`)
+	}
+	client := serve(t, routes{searchRoute: inTurn(parts(1000), parts(1001))}).client(t)
+	wantEqual(t, "gaps", len(must(client.Search(t.Context(), "aid"))(t).Gaps), 1000)
+	wantCode(t, searching(t.Context(), client), codes.ResponseTooLarge)
+}

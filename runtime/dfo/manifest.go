@@ -97,9 +97,7 @@ func (s served) withoutPartyTotals() bool {
 
 // reshaping returns the sorted names of the options that reshaped the artifact's table.
 func (s served) reshaping() []string {
-	return slices.DeleteFunc([]string{columnsOption, groupByOption, pivotOption}, func(name string) bool {
-		return s[name] == nil || string(s[name]) == "null"
-	})
+	return slices.DeleteFunc([]string{columnsOption, groupByOption, pivotOption}, func(name string) bool { return isNothing(s[name]) })
 }
 
 // artifactIn returns the index of the artifact of a rendering, or -1. If there are

@@ -57,6 +57,9 @@ func as[T any](value any) (result T) {
 	return result
 }
 
+// isNothing reports whether a JSON value is absent or null, which a client reads alike.
+func isNothing(value json.RawMessage) bool { return value == nil || string(value) == "null" }
+
 // present reports whether a field of a decoded model held a value of its JSON type.
 func present[M, F any](model *M, field *F) bool { return codec.StateOf(model, field) == codec.Present }
 
