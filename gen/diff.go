@@ -5,12 +5,18 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/dfogen/dfogen/gen/drift"
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
+	"github.com/dfogen/dfogen/gen/output"
 	"github.com/dfogen/dfogen/gen/source"
+	"github.com/dfogen/dfogen/gen/usage"
 )
 
 // DiffRequest holds the arguments and flags of diff.
@@ -20,15 +26,15 @@ type DiffRequest struct {
 	Format   string // one of [drift.Formats]
 	FailOn   string // a threshold of [drift.Report.Fails]
 	All      bool
+	Uses     []string // the patterns of the packages to search for uses
 }
 
 // Diff reports what changes between two contracts.
 func Diff(ctx context.Context, console Console, req DiffRequest) error {
-	was, now, err := openSides(ctx, req.Out, req.Old, req.New)
-	if err != nil {
-		return err
+	if req.FailOn == drift.FailOnUsed && req.Uses == nil {
+		return errors.New("--fail-on used needs the packages to search, such as --uses ./...") //nolint:staticcheck // The dots are a pattern.
 	}
-	report, err := interruptible(ctx, func() (drift.Report, error) { return compareSources(was, now, false) })
+	report, err := diffReport(ctx, req)
 	if err != nil {
 		return err
 	}
@@ -43,6 +49,52 @@ func Diff(ctx context.Context, console Console, req DiffRequest) error {
 		return ErrFinding
 	}
 	return nil
+}
+
+func diffReport(ctx context.Context, req DiffRequest) (report drift.Report, err error) {
+	sdk, err := diffOutput(req)
+	if err != nil {
+		return report, err
+	}
+	// Type-checking the service and fetching upstream both take long, and neither needs the other.
+	group, ctx := errgroup.WithContext(ctx)
+	var service *usage.Service
+	if req.Uses != nil {
+		config := usage.Config{Dir: ".", Patterns: req.Uses, Import: sdk.ImportPath(), Generated: sdk.Files()}
+		if req.Format == "github" { // GitHub wants the path of an annotated file from the top of the repository.
+			config.RelativeTo = os.Getenv("GITHUB_WORKSPACE")
+		}
+		group.Go(func() (err error) {
+			service, err = usage.Load(ctx, config)
+			return err
+		})
+	}
+	group.Go(func() error {
+		was, now, err := openSides(ctx, req.Out, req.Old, req.New)
+		if err == nil {
+			noRuntime := sdk != nil && sdk.Options.NoRuntime
+			report, err = interruptible(ctx, func() (drift.Report, error) { return compareSources(was, now, noRuntime) })
+		}
+		return err
+	})
+	if err := group.Wait(); err != nil {
+		return report, err
+	}
+	if service != nil {
+		service.Assess(&report)
+	}
+	return report, nil
+}
+
+// diffOutput returns the output that a diff is about. It returns nil when OLD
+// is a contract by itself, and no service is to be searched.
+func diffOutput(req DiffRequest) (*output.Folder, error) {
+	if _, err := os.Stat(filepath.Join(req.Old, output.LockFile)); err == nil && req.Old != "" && req.Out == "" {
+		return output.Existing(req.Old)
+	} else if req.Old != "" && req.Uses == nil {
+		return nil, nil //nolint:nilnil // See above.
+	}
+	return output.Existing(req.Out)
 }
 
 // compareSources loads two contracts side by side, and compares them.

@@ -33,6 +33,11 @@ func agreeWithApidiff(t *testing.T, was, now *model.Model, wasModule *apidiff.Mo
 	report, symbols := drift.Compare(was, now), was.Symbols()
 	reported := map[string]bool{}
 	for _, c := range report.Changes {
+		for _, id := range c.Reach.Broken {
+			reported[id] = symbols[id].Role == model.RoleGetter // A getter is not listed beside its field.
+		}
+	}
+	for _, c := range report.Changes {
 		for _, b := range c.Breaks {
 			reported[b.Symbol] = true
 			if !c.Is(drift.BreaksBuild) {

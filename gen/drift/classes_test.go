@@ -115,6 +115,9 @@ func TestStrictMembers(t *testing.T) {
 		given("a strict tag changed", replace(`"hand"`, `"manual"`)).
 			gives("clients changed member HandPump.kind"),
 		given("a further variant", set(schemas+"WindPump", `{"properties": {"kind": {"const": "wind"}}}`), set(schemas+"Well/properties/pumps/items/oneOf/-", ref("WindPump"))).
+			gives("build changed member Well.pumps | wire.WellPump.GetMaker", "compatible added schema WindPump"),
+		given("a further variant with every shared member", set(schemas+"WindPump", `{"allOf": [`+ref("Pump")+`, {"required": ["kind"], "properties": {"kind": {"const": "wind"}}}]}`),
+			set(schemas+"Well/properties/pumps/items/oneOf/-", ref("WindPump"))).
 			gives("compatible added schema WindPump", "compatible changed member Well.pumps"),
 		given("no longer listed", remove("strict-fields.json#/required/3")).
 			gives("build changed member SolarPump.watts | strict.SolarPump"),
@@ -156,8 +159,8 @@ func TestRequestsAndResponses(t *testing.T) {
 		given("response: another type", set(schemas+"Well/properties/yield", `{"type": "string"}`)).gives("clients+build changed member Well.yield | wire.Well.Yield"),
 		given("response: new value", set(schemas+"Well/properties/state/enum/-", `"foul"`)).gives(`compatible added value Well.state = "foul"`),
 		given("response: inherited", remove(schemas+"Pump/properties/maker"), set(schemas+"Pump/properties/make", `{}`)).
-			gives("build removed member Pump.maker | wire.Pump.Maker | wire.HandPump.Maker | wire.SolarPump.Maker", "compatible added member Pump.make"),
-		given("response: no longer inherited", remove(schemas+"HandPump/allOf/0")).gives("build removed member HandPump.maker | wire.HandPump.Maker"),
+			gives("build removed member Pump.maker | wire.Pump.Maker | wire.HandPump.Maker | wire.SolarPump.Maker | wire.WellPump.GetMaker", "compatible added member Pump.make"),
+		given("response: no longer inherited", remove(schemas+"HandPump/allOf/0")).gives("build removed member HandPump.maker | wire.HandPump.Maker | wire.WellPump.GetMaker"),
 		given("response: no next page", remove(schemas+"Page/properties/next_cursor")).
 			gives("build removed member Page.next_cursor | wire.Page.NextCursor | api.WellsService.ListPages"),
 	)

@@ -27,16 +27,20 @@ type comparison struct {
 	byKey    map[siteKey]*site
 	byOrigin map[string]*site  // by the origin in OLD
 	moved    map[string]string // from an origin in OLD to its counterpart in NEW
+	newNames map[string]bool   // the origins in NEW of renamed members and parameters
 
 	heirs  map[*model.Symbol]*model.Symbol // what each symbol of OLD becomes; nil when it is gone
 	blamed map[*model.Symbol][]*site
 	users  map[string][]*model.Symbol // the broken symbols that mention each type
+
+	unionGetters map[string]*model.Symbol // the broken ones, by name
 }
 
 func newComparison(was, now *side) *comparison {
 	return &comparison{
 		was: was, now: now, byKey: map[siteKey]*site{}, byOrigin: map[string]*site{}, moved: map[string]string{},
 		heirs: map[*model.Symbol]*model.Symbol{}, blamed: map[*model.Symbol][]*site{}, users: map[string][]*model.Symbol{},
+		unionGetters: map[string]*model.Symbol{}, newNames: map[string]bool{},
 	}
 }
 
@@ -115,6 +119,7 @@ func (c *comparison) change(s *site) Change {
 		Go:     cmp.Or(c.was.identifier(s.was), c.now.identifier(s.now)),
 		Breaks: s.breaks, Reach: Reach{Broken: s.broken, Blocks: s.effects&blocks != 0, Deprecates: s.effects&deprecates != 0},
 	}
+	change.Reach.Renames = s.was == "" && c.newNames[s.now] || s.now == "" && s.effects&renames != 0
 	if change.Reach.Deprecates && len(s.notes) == 1 {
 		change.Kind = Deprecated
 	}
@@ -122,7 +127,7 @@ func (c *comparison) change(s *site) Change {
 		change.Reach.Own = append(change.Reach.Own, symbol.ID)
 	}
 	if s.replacement != nil {
-		change.Replacements = []Operation{operationOf(s.replacement)}
+		change.Replacements = []Operation{OperationOf(s.replacement)}
 	}
 	// The subject's own symbol comes first.
 	slices.SortFunc(change.Breaks, func(a, b Break) int {
@@ -140,7 +145,7 @@ func (c *comparison) change(s *site) Change {
 	for _, t := range s.traffic {
 		change.Directions = append(change.Directions, phrase(t.sent, "request"), phrase(t.returned, "response"))
 		for _, op := range t.operations {
-			change.Operations = append(change.Operations, operationOf(op))
+			change.Operations = append(change.Operations, OperationOf(op))
 		}
 	}
 	change.Directions = slices.DeleteFunc(keysOf(setOf(change.Directions)), func(d string) bool { return d == "" })
@@ -149,4 +154,5 @@ func (c *comparison) change(s *site) Change {
 	return change
 }
 
-func operationOf(op *load.Operation) Operation { return Operation{op.ID, op.Method, op.Path} }
+// OperationOf names an operation as a report does.
+func OperationOf(op *load.Operation) Operation { return Operation{op.ID, op.Method, op.Path} }

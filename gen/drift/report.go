@@ -118,6 +118,7 @@ type Reach struct {
 	// EveryCall says that a deployed client breaks on any call of the change's
 	// operations. Without it, a client breaks only if it sets or reads the subject.
 	EveryCall  bool
+	Renames    bool // It removes or adds a member or a parameter that is only renamed.
 	Blocks     bool // generate refuses NEW because of it.
 	Deprecates bool
 }
@@ -205,6 +206,9 @@ func (r Report) Fails(threshold string) bool {
 
 // Was returns the model of OLD.
 func (r Report) Was() *model.Model { return r.compared.was.Model }
+
+// Now returns the model of NEW.
+func (r Report) Now() *model.Model { return r.compared.now.Model }
 
 // Fate returns the symbol of OLD that has an ID, and what it becomes in NEW. Either may be nil.
 func (r Report) Fate(id string) (was, now *model.Symbol) {

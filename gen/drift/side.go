@@ -14,7 +14,7 @@ type side struct {
 	*model.Model
 	read    model.Reader
 	symbols model.Symbols
-	at      map[string][]*model.Symbol // by origin, with the one that best names the origin first
+	at      map[string][]*model.Symbol // by origin
 
 	traffic map[string]*traffic      // of each component
 	listed  map[*load.Schema]listing // of members
@@ -49,7 +49,7 @@ func newSide(m *model.Model) *side {
 	}
 	for _, symbols := range s.at {
 		slices.SortFunc(symbols, func(a, b *model.Symbol) int {
-			return cmp.Or(cmp.Compare(a.Role, b.Role), cmp.Compare(inherited(a), inherited(b)), cmp.Compare(a.ID, b.ID))
+			return cmp.Or(cmp.Compare(inherited(a), inherited(b)), cmp.Compare(a.ID, b.ID))
 		})
 	}
 	for name := range m.Contract.Schemas {
@@ -63,8 +63,10 @@ func newSide(m *model.Model) *side {
 // identifier returns the Go identifier of what stands at an origin or around it, or "".
 func (s *side) identifier(origin string) string {
 	for around := range ancestry(origin) {
-		if symbols := s.at[around]; symbols != nil && symbols[0].Role <= model.RoleBox {
-			return symbols[0].ID
+		for _, role := range []model.Role{model.RoleMember, model.RoleCall, model.RoleConstant, model.RoleBox, model.RoleModel} {
+			if i := slices.IndexFunc(s.at[around], func(symbol *model.Symbol) bool { return symbol.Role == role }); i >= 0 {
+				return s.at[around][i].ID
+			}
 		}
 	}
 	return ""

@@ -3,6 +3,7 @@ package drift
 import (
 	"cmp"
 	"iter"
+	"path"
 	"slices"
 	"strings"
 
@@ -18,6 +19,9 @@ func (c *comparison) heir(s *model.Symbol) *model.Symbol {
 	}
 	c.heirs[s] = nil // A type's own ID mentions it.
 	origin := s.Origin
+	if strings.HasPrefix(origin, "/variants/") { // Such a type has no schema, and is known by what it holds.
+		origin = c.respell(origin)
+	}
 	for around := range ancestry(origin) {
 		if now, moved := c.moved[around]; moved {
 			origin = now + origin[len(around):]
@@ -27,6 +31,9 @@ func (c *comparison) heir(s *model.Symbol) *model.Symbol {
 	id, isMember := s.ID, s.Parent != nil && strings.HasPrefix(s.ID, s.Parent.ID+".")
 	if isMember && (cmp.Or(c.heir(s.Parent), s.Parent).ID != s.Parent.ID || s.Type == "variant") {
 		id = c.respell(id)
+	}
+	if held := model.Mentions(s.Type); isMember && s.Parent.Role == model.RoleResult && len(held) == 1 && path.Ext(held[0]) == path.Ext(id) {
+		id = strings.TrimSuffix(id, path.Ext(id)) + path.Ext(c.respell(held[0])) // A result's field is named after its type.
 	}
 	if heir = c.now.symbols[id]; heir == nil || heir.Origin != origin {
 		for _, other := range c.now.at[origin] {
@@ -79,6 +86,9 @@ func (c *comparison) blameBreaks() {
 		for _, id := range model.Mentions(s.ID + " " + s.Type) {
 			c.users[id] = append(c.users[id], s)
 		}
+		if s.Role == model.RoleGetter && s.Parent.Type == "interface" {
+			c.unionGetters[path.Ext(s.ID)] = s
+		}
 	}
 	for _, s := range broken {
 		leader := c.leader(s)
@@ -96,13 +106,20 @@ func (c *comparison) blameBreaks() {
 
 // leader returns the broken symbol that a symbol merely goes with, or nil. The
 // report lists only the leader. A field, constant or method goes with its type,
-// unless it has changed by itself too.
+// unless it has changed by itself too. A getter goes with its field, or else with
+// the getter of the union for whose sake it exists.
 func (c *comparison) leader(s *model.Symbol) *model.Symbol {
-	if s.Parent == nil || !c.isBroken(s.Parent) {
+	switch isGetter := s.Role == model.RoleGetter; {
+	case isGetter && c.isBroken(s.Reads) && s.Reads.Parent == s.Parent:
+		return s.Reads
+	case s.Parent != nil && c.isBroken(s.Parent):
+	case isGetter && s.Parent.Type != "interface":
+		return c.unionGetters[path.Ext(s.ID)]
+	default:
 		return nil
 	}
 	own, heir := c.byOrigin[s.Origin], c.heir(s)
-	if own != nil && own.effects&reshapes != 0 && s.Origin != s.Parent.Origin && (heir == nil || c.respell(s.Type) != heir.Type || own.effects&renames != 0) {
+	if own != nil && s.Role != model.RoleGetter && own.effects&reshapes != 0 && s.Origin != s.Parent.Origin && (heir == nil || c.respell(s.Type) != heir.Type || own.effects&renames != 0) {
 		return nil
 	}
 	return s.Parent
@@ -168,6 +185,9 @@ func (c *comparison) whyGone(s *model.Symbol) *site {
 		if cause := c.search(part.Origin, reshapes); cause != nil {
 			return cause
 		}
+	}
+	if s.Role == model.RoleGetter { // A union loses a getter when any of its variants changes.
+		return c.search(s.Parent.Origin, reshapes)
 	}
 	for _, user := range c.users[s.ID] {
 		if causes := c.blame(user); causes != nil {

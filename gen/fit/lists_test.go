@@ -21,6 +21,7 @@ import (
 	"github.com/dfogen/dfogen/contract"
 	"github.com/dfogen/dfogen/gen/fit"
 	"github.com/dfogen/dfogen/gen/model"
+	"github.com/dfogen/dfogen/gen/usage"
 	"github.com/dfogen/dfogen/internal/edit"
 	"github.com/dfogen/dfogen/internal/gotypes"
 )
@@ -68,7 +69,7 @@ type declaration struct {
 
 // runtimeSource is the runtime, type-checked against out/.
 type runtimeSource struct {
-	symbols      map[string]gotypes.Symbol
+	symbols      map[string]usage.Symbol
 	ids          map[types.Object]string
 	declarations map[types.Object]*declaration
 }
@@ -102,7 +103,7 @@ func readRuntime(t *testing.T) *runtimeSource {
 		}
 		return isGenerated || p.Name == "vectors" // which only replay copies
 	})
-	r.symbols = gotypes.Symbols(generated)
+	r.symbols = usage.Symbols(generated)
 	for id, s := range r.symbols {
 		if s.Object != nil {
 			r.ids[s.Object] = id

@@ -14,6 +14,7 @@ import (
 	"github.com/dfogen/dfogen/contract"
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
+	"github.com/dfogen/dfogen/gen/usage"
 	"github.com/dfogen/dfogen/internal/gotypes"
 	"github.com/dfogen/dfogen/internal/upstream"
 )
@@ -49,7 +50,7 @@ func agree(t *testing.T, fsys fs.FS) {
 	}
 	m := model.Build(c)
 	want, got := map[string][2]string{}, map[string][2]string{}
-	for id, s := range gotypes.Symbols(gotypes.Check(t, m)) {
+	for id, s := range usage.Symbols(gotypes.Check(t, m)) {
 		want[id] = [2]string{s.Type, valueOf(s.Object)}
 	}
 	for id, s := range m.Symbols() {

@@ -1,20 +1,20 @@
-package gotypes
+package usage
 
 import (
 	"go/types"
 	"slices"
 )
 
-// Symbol is an exported symbol, with its type spelled as a model.Symbol spells it.
+// Symbol is an exported symbol of compiled code, with its type spelled as the model spells it.
 type Symbol struct {
 	Type   string
 	Object types.Object // nil for a variant and for comparability
 }
 
-// Symbols returns the exported symbols of generated packages, by ID.
-func Symbols(generated []*types.Package) map[string]Symbol {
+// Symbols returns the exported symbols of an SDK's packages, by ID.
+func Symbols(sdk []*types.Package) map[string]Symbol {
 	all := map[string]Symbol{}
-	for _, p := range generated {
+	for _, p := range sdk {
 		var named []*types.Named
 		for _, name := range p.Scope().Names() {
 			if o := p.Scope().Lookup(name); o.Exported() {
