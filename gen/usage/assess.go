@@ -99,18 +99,14 @@ func (a *assessment) gather(w *rewriter) findings {
 	for _, op := range a.report.Was().Operations() {
 		operations[op.Source.Pointer] = drift.OperationOf(op.Source)
 	}
+	inRuntime := map[string][]reference{}
 	for _, ref := range slices.Concat(a.references, a.variantReferences()) {
 		id := ref.use.What
-		if ref.kind != guessed {
-			if id == "dfo.New" || id == "api.New" {
-				f.clients = append(f.clients, ref)
-			}
-			f.inFlow[fit.FlowOf(id)] = append(f.inFlow[fit.FlowOf(id)], ref)
-			for _, op := range fit.Reaches(a.report.Was(), id) {
-				f.calling[operations[op.Source.Pointer]] = append(f.calling[operations[op.Source.Pointer]], ref)
-			}
+		if id == "dfo.New" || id == "api.New" {
+			f.clients = append(f.clients, ref)
 		}
 		if !isGenerated(id) {
+			inRuntime[id] = append(inRuntime[id], ref)
 			continue
 		}
 		fate := a.fateOf(id)
@@ -129,6 +125,13 @@ func (a *assessment) gather(w *rewriter) findings {
 			}
 		}
 	}
+	for id, refs := range inRuntime {
+		refs = slices.DeleteFunc(refs, func(ref reference) bool { return ref.kind == guessed })
+		f.inFlow[fit.FlowOf(id)] = append(f.inFlow[fit.FlowOf(id)], refs...)
+		for _, op := range fit.Reaches(a.report.Was(), id) {
+			f.calling[drift.OperationOf(op.Source)] = append(f.calling[drift.OperationOf(op.Source)], refs...)
+		}
+	}
 	return f
 }
 
@@ -144,9 +147,12 @@ func (a *assessment) variantReferences() (all []reference) {
 	}
 	unions := slices.DeleteFunc(slices.Sorted(maps.Keys(handled)), func(id string) bool { return !handled[id] || a.symbols[id].Type != "interface" })
 	for _, ref := range a.references {
+		if ref.kind != named || isMember(ref.use.What) {
+			continue
+		}
 		for _, union := range unions {
 			for _, id := range []string{union + ".(" + ref.use.What + ")", union + ".(*" + ref.use.What + ")"} {
-				if ref.kind == named && a.symbols[id].Type == "variant" {
+				if a.symbols[id].Type == "variant" {
 					as := ref
 					as.kind, as.use.What = implied, id
 					all = append(all, as)

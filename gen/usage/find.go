@@ -161,10 +161,12 @@ func (s *Service) guessReferences(name string) {
 
 func (s *Service) useAt(pos token.Pos, id string) drift.Use {
 	at := s.fset.PositionFor(pos, s.isDerived(pos))
-	if relative, err := filepath.Rel(physical(s.config.RelativeTo), physical(filepath.Dir(at.Filename))); err == nil {
-		at.Filename = filepath.Join(relative, filepath.Base(at.Filename))
+	if s.shown[at.Filename] == "" {
+		dir := physical(filepath.Dir(at.Filename))
+		relative, _ := filepath.Rel(physical(s.config.RelativeTo), dir) // A folder on another drive stays absolute.
+		s.shown[at.Filename] = filepath.ToSlash(filepath.Join(cmp.Or(relative, dir), filepath.Base(at.Filename)))
 	}
-	return drift.Use{File: filepath.ToSlash(at.Filename), Line: at.Line, Column: at.Column, What: id}
+	return drift.Use{File: s.shown[at.Filename], Line: at.Line, Column: at.Column, What: id}
 }
 
 // isDerived reports whether a position is in a file that cgo made from one of the service's.

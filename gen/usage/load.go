@@ -41,6 +41,7 @@ type Service struct {
 	config     Config
 	fset       *token.FileSet
 	sources    map[string][]byte // by absolute path, as they were parsed
+	shown      map[string]string // the name of each file in a report, by absolute path
 	symbols    map[string]Symbol // of the SDK on disk
 	ids        map[types.Object]string
 	references []reference // in the order of their files and positions
@@ -51,7 +52,7 @@ var generatedPackages = []string{"wire", "strict", "codes", "rules", "api"}
 
 // Load type-checks the packages of a service, with their tests. It fails if they do not compile.
 func Load(ctx context.Context, config Config) (*Service, error) {
-	s := &Service{config: config, fset: token.NewFileSet(), sources: map[string][]byte{}, ids: map[types.Object]string{}}
+	s := &Service{config: config, fset: token.NewFileSet(), sources: map[string][]byte{}, shown: map[string]string{}, ids: map[types.Object]string{}}
 	var err error
 	if s.config.RelativeTo, err = filepath.Abs(cmp.Or(config.RelativeTo, config.Dir)); err != nil {
 		return nil, err

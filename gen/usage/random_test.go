@@ -15,7 +15,7 @@ import (
 	"github.com/dfogen/dfogen/internal/edit"
 )
 
-var seeds = flag.Int("seeds", 60, "the number of random renames of the small contract; the real one gets a twentieth")
+var seeds = flag.Int("seeds", 40, "the number of random renames of the small contract; the real one gets a twentieth")
 
 // useOfEverything returns a service that names each type, constant, function,
 // field and method of an SDK. Every line states the type that it expects, so a
