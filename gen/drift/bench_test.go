@@ -12,7 +12,7 @@ import (
 func BenchmarkCompare(b *testing.B) {
 	base := edit.Read(b, contract.FS)
 	was, now := base.Model(b), base.With(remove(schemas+"CodeBlock/properties/code")).Model(b)
-	b.ReportAllocs()
+	b.ReportAllocs() // The models keep their symbols, as they do for half of the comparisons of log.
 	for b.Loop() {
 		drift.Compare(was, now)
 	}

@@ -162,7 +162,7 @@ func TestRequestsAndResponses(t *testing.T) {
 			gives("build removed member Pump.maker | wire.Pump.Maker | wire.HandPump.Maker | wire.SolarPump.Maker | wire.WellPump.GetMaker", "compatible added member Pump.make"),
 		given("response: no longer inherited", remove(schemas+"HandPump/allOf/0")).gives("build removed member HandPump.maker | wire.HandPump.Maker | wire.WellPump.GetMaker"),
 		given("response: no next page", remove(schemas+"Page/properties/next_cursor")).
-			gives("build removed member Page.next_cursor | wire.Page.NextCursor | api.WellsService.ListPages"),
+			gives("build removed member Page.next_cursor | wire.Page.NextCursor | api.WellsService.ListItems | api.WellsService.ListPages"),
 	)
 }
 
@@ -178,7 +178,7 @@ func TestOperations(t *testing.T) {
 		given("another placeholder", replace(`{id}`, `{well}`), set(paths+"wells~1{well}/get/parameters/0/name", `"well"`)).
 			gives("compatible changed operation GET /api/wells/{id}"),
 		given("another operationId", set(list+"/operationId", `"find"`)).gives("build changed operation GET /api/wells"+
-			" | api.WellsService.List | api.WellsListParams | api.WellsService.ListPages | wire.WellsListOrder"),
+			" | api.WellsService.List | api.WellsListParams | api.WellsService.ListItems | api.WellsService.ListPages | wire.WellsListOrder"),
 		given("response replaced", set(get+reply, ref("Survey"))).gives("clients+build changed response GET /api/wells/{id} 200 | api.WellsService.Get"),
 		given("response replaced by one that has it all", set(schemas+"Layer2", `{"properties": {"season": {"type": "string"}, "author": {"properties": {"role": {"type": "string"}}}, "layer": `+ref("Layer")+`}}`), set(paths+"survey/get"+reply, ref("Layer2"))).
 			gives("build changed response GET /api/survey 200 | api.SurveyService.Get", "compatible added schema Layer2"),

@@ -11,6 +11,7 @@ package drift
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"sync"
 
@@ -26,7 +27,8 @@ type comparison struct {
 	sites    []*site
 	byKey    map[siteKey]*site
 	byOrigin map[string]*site  // by the origin in OLD
-	moved    map[string]string // from an origin in OLD to its counterpart in NEW
+	moved    map[string]string // from an origin in OLD to its counterpart in NEW, where that is another
+	putOff   map[string]func() // the walks of unchanged components, by origin; see [comparison.siteAt]
 	newNames map[string]bool   // the origins in NEW of renamed members and parameters
 
 	heirs  map[*model.Symbol]*model.Symbol // what each symbol of OLD becomes; nil when it is gone
@@ -40,7 +42,7 @@ func newComparison(was, now *side) *comparison {
 	return &comparison{
 		was: was, now: now, byKey: map[siteKey]*site{}, byOrigin: map[string]*site{}, moved: map[string]string{},
 		heirs: map[*model.Symbol]*model.Symbol{}, blamed: map[*model.Symbol][]*site{}, users: map[string][]*model.Symbol{},
-		unionGetters: map[string]*model.Symbol{}, newNames: map[string]bool{},
+		unionGetters: map[string]*model.Symbol{}, newNames: map[string]bool{}, putOff: map[string]func(){},
 	}
 }
 
@@ -49,16 +51,24 @@ func newComparison(was, now *side) *comparison {
 func Compare(was, now *model.Model) Report {
 	var (
 		wg      sync.WaitGroup
+		before  *side
 		misfits []Misfit
 	)
-	wg.Go(func() { misfits = newMisfits(was, now) })
-	c := newComparison(newSide(was), newSide(now))
+	wg.Go(func() { before = newSide(was) })
+	after := newSide(now)
+	same := unchanged(was.Contract, now.Contract)
+	wg.Wait()
+	requestsDiffer := !reflect.DeepEqual(was.Contract.Operations, now.Contract.Operations) ||
+		slices.ContainsFunc(keysOf(after.traffic), func(name string) bool { return after.traffic[name].sent && !same[name] })
+	wg.Go(func() { misfits = newMisfits(was, now, requestsDiffer) })
+
+	c := newComparison(before, after)
 	kept, removed, added := pairOperations(was.Operations(), now.Operations())
 	c.findRenames(kept)
 	c.was.markDuties(nil)
 	c.now.markDuties(c.was.renamed)
 
-	c.components()
+	c.components(same)
 	c.operations(kept, removed, added)
 	c.tables()
 	c.rules()
@@ -87,9 +97,23 @@ func Compare(was, now *model.Model) Report {
 	return r
 }
 
+// unchanged returns the components that both contracts spell alike.
+func unchanged(was, now *load.Contract) map[string]bool {
+	same := map[string]bool{}
+	for name, schema := range was.Schemas {
+		same[name] = reflect.DeepEqual(schema, now.Schemas[name])
+	}
+	return same
+}
+
 // newMisfits says which of the client's flows work with one model and not with the next.
-func newMisfits(was, now *model.Model) (misfits []Misfit) {
-	after := fit.Check(now)
+func newMisfits(was, now *model.Model, requestsDiffer bool) (misfits []Misfit) {
+	verify := (*fit.Report).VerifySymbols
+	if requestsDiffer {
+		verify = (*fit.Report).Verify
+	}
+	after := fit.Plan(now)
+	verify(&after, now)
 	if after.Misfits == nil && after.LeftOut == nil {
 		return nil
 	}
@@ -97,7 +121,7 @@ func newMisfits(was, now *model.Model) (misfits []Misfit) {
 	if before.Dialect == nil {
 		return nil // The client never worked with this contract, so it has nothing to lose.
 	} else if after.Misfits != nil {
-		before.Verify(was)
+		verify(&before, was)
 	}
 	for _, m := range after.Misfits {
 		if !slices.Contains(before.Misfits, m) {
@@ -123,7 +147,7 @@ func (c *comparison) change(s *site) Change {
 	if change.Reach.Deprecates && len(s.notes) == 1 {
 		change.Kind = Deprecated
 	}
-	for _, symbol := range c.was.at[s.was] {
+	for _, symbol := range c.was.symbolsAt(s.was) {
 		change.Reach.Own = append(change.Reach.Own, symbol.ID)
 	}
 	if s.replacement != nil {

@@ -57,6 +57,9 @@ func keysOf[V any](all ...map[string]V) []string {
 
 // valuesOf returns a map's values in the order of their keys.
 func valuesOf[V any](m map[string]V) (values []V) {
+	if len(m) == 0 {
+		return nil // Most maps of a schema are empty.
+	}
 	for _, key := range keysOf(m) {
 		values = append(values, m[key])
 	}

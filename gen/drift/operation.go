@@ -110,6 +110,7 @@ func (c *comparison) parameters(was, now *model.Operation) {
 		w.toggles("required", before.Required, after.Required, reshapes|refused, reshapes)
 		w.differs(refused, "the style", styleOf(param.was), styleOf(param.now))
 		w.toggles("open to reserved characters", before.AllowReserved, after.AllowReserved, harmless, refused)
+		w.toggles("open to an empty value", before.AllowEmpty, after.AllowEmpty, harmless, refused)
 		w.toggles("deprecated", before.Deprecated, after.Deprecated, deprecates, harmless)
 	}
 	gone := map[string]walker{}

@@ -212,8 +212,10 @@ func (r Report) Now() *model.Model { return r.compared.now.Model }
 
 // Fate returns the symbol of OLD that has an ID, and what it becomes in NEW. Either may be nil.
 func (r Report) Fate(id string) (was, now *model.Symbol) {
-	was = r.compared.was.symbols[id]
-	return was, r.compared.heirs[was]
+	if was = r.compared.was.symbols[id]; was == nil {
+		return nil, nil
+	}
+	return was, r.compared.heir(was)
 }
 
 // Add puts changes into the report, in its order.

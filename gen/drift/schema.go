@@ -3,6 +3,7 @@ package drift
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -10,7 +11,8 @@ import (
 	"github.com/dfogen/dfogen/gen/model"
 )
 
-func (c *comparison) components() {
+func (c *comparison) components(same map[string]bool) {
+	sameStrict := reflect.DeepEqual(c.was.Contract.Strict, c.now.Contract.Strict)
 	was, now := c.was.Contract.Schemas, c.now.Contract.Schemas
 	heirs := map[string]bool{}
 	// Bases come first, so that an inherited member is named after its base.
@@ -31,7 +33,11 @@ func (c *comparison) components() {
 			s.kind = Renamed
 			w.note(renames|reshapes, "renamed to %s", Quote(heir))
 		}
-		w.schema(was[name], now[heir])
+		if same[name] && sameStrict && was[name].AllOf == nil {
+			c.putOff[s.was] = func() { w.schema(was[name], now[heir]) }
+		} else {
+			w.schema(was[name], now[heir])
+		}
 	}
 	for _, name := range keysOf(now) {
 		if !heirs[name] {

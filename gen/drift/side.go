@@ -34,7 +34,7 @@ type traffic struct {
 
 func newSide(m *model.Model) *side {
 	s := &side{
-		Model: m, read: m.Reader(), symbols: m.Symbols(), at: map[string][]*model.Symbol{},
+		Model: m, read: m.Reader(), symbols: m.Symbols(), at: make(map[string][]*model.Symbol, len(m.Symbols())/3),
 		traffic: map[string]*traffic{}, listed: map[*load.Schema]listing{}, duties: map[*load.Schema]duty{},
 		tags: map[*load.Schema]bool{}, renamed: map[string]string{}, shapes: map[*load.Schema]string{},
 	}
@@ -42,15 +42,6 @@ func newSide(m *model.Model) *side {
 		if symbol.Role != model.RoleIncidental {
 			s.at[symbol.Origin] = append(s.at[symbol.Origin], symbol)
 		}
-	}
-	// A field comes before the copies of it in the structs that inherit it.
-	inherited := func(f *model.Symbol) string {
-		return phrase(f.Parent == nil || !strings.HasPrefix(f.Origin, f.Parent.Origin+"/"), "inherited")
-	}
-	for _, symbols := range s.at {
-		slices.SortFunc(symbols, func(a, b *model.Symbol) int {
-			return cmp.Or(cmp.Compare(inherited(a), inherited(b)), cmp.Compare(a.ID, b.ID))
-		})
 	}
 	for name := range m.Contract.Schemas {
 		s.traffic[name] = &traffic{}
@@ -60,12 +51,22 @@ func newSide(m *model.Model) *side {
 	return s
 }
 
+// symbolsAt returns the symbols of an origin. A field comes before the copies of it in the structs that inherit it.
+func (s *side) symbolsAt(origin string) []*model.Symbol {
+	rank := func(f *model.Symbol) string {
+		return phrase(f.Parent == nil || !strings.HasPrefix(f.Origin, f.Parent.Origin+"/"), "~") + f.ID
+	}
+	return slices.SortedFunc(slices.Values(s.at[origin]), func(a, b *model.Symbol) int { return cmp.Compare(rank(a), rank(b)) })
+}
+
 // identifier returns the Go identifier of what stands at an origin or around it, or "".
 func (s *side) identifier(origin string) string {
 	for around := range ancestry(origin) {
 		for _, role := range []model.Role{model.RoleMember, model.RoleCall, model.RoleConstant, model.RoleBox, model.RoleModel} {
-			if i := slices.IndexFunc(s.at[around], func(symbol *model.Symbol) bool { return symbol.Role == role }); i >= 0 {
-				return s.at[around][i].ID
+			for _, symbol := range s.symbolsAt(around) {
+				if symbol.Role == role {
+					return symbol.ID
+				}
 			}
 		}
 	}
@@ -120,11 +121,14 @@ func references(skip func(*load.Schema) bool, roots ...*load.Schema) (found []*l
 		if seen[s] = true; s.Ref != "" {
 			found = append(found, s)
 		}
-		members := valuesOf(s.Properties)
-		if skip != nil {
-			members = slices.DeleteFunc(members, skip)
+		for _, member := range valuesOf(s.Properties) {
+			if skip == nil || !skip(member) {
+				queue = append(queue, member)
+			}
 		}
-		queue = append(queue, slices.Concat(members, contents(s), s.AllOf, s.AnyOf, s.OneOf)...)
+		for _, within := range [][]*load.Schema{contents(s), s.AllOf, s.AnyOf, s.OneOf} {
+			queue = append(queue, within...)
+		}
 	}
 	return found
 }

@@ -89,10 +89,22 @@ func (c *comparison) open(key siteKey, name string) *site {
 func (c *comparison) locate(s *site, was, now string) {
 	if was != "" && c.byOrigin[was] == nil {
 		c.byOrigin[was] = s
-		if now != "" {
+		if now != "" && now != was {
 			c.moved[was] = now
 		}
 	}
+}
+
+// siteAt returns the site that an origin of OLD belongs to, or nil. A component
+// that has not changed is walked only now, when a broken symbol leads to it.
+func (c *comparison) siteAt(origin string) *site {
+	for around := range ancestry(origin) {
+		if walk := c.putOff[around]; walk != nil {
+			delete(c.putOff, around)
+			walk()
+		}
+	}
+	return c.byOrigin[origin]
 }
 
 // walker compares one component, or one part of an operation, and notes the

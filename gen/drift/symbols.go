@@ -16,6 +16,8 @@ func (c *comparison) heir(s *model.Symbol) *model.Symbol {
 	heir, known := c.heirs[s]
 	if known {
 		return heir
+	} else if same := c.now.symbols[s.ID]; len(c.moved) == 0 && same != nil && same.Origin == s.Origin && (s.Parent == nil || c.heir(s.Parent) == same.Parent) {
+		return same // Most symbols of most commits end here.
 	}
 	c.heirs[s] = nil // A type's own ID mentions it.
 	origin := s.Origin
@@ -36,7 +38,7 @@ func (c *comparison) heir(s *model.Symbol) *model.Symbol {
 		id = strings.TrimSuffix(id, path.Ext(id)) + path.Ext(c.respell(held[0])) // A result's field is named after its type.
 	}
 	if heir = c.now.symbols[id]; heir == nil || heir.Origin != origin {
-		for _, other := range c.now.at[origin] {
+		for _, other := range c.now.symbolsAt(origin) {
 			if other.Role == s.Role && (!isMember || other.Parent == c.heir(s.Parent)) {
 				heir = other
 				break
@@ -70,7 +72,7 @@ func (c *comparison) isBroken(s *model.Symbol) bool {
 	if heir == nil || heir.ID != s.ID || heir.Type != s.Type {
 		return heir == nil || s.Type != "variant" // The rename of a variant is that of its type.
 	}
-	return declaration(heir) != declaration(s) && (c.byOrigin[s.Origin] == nil || !c.byOrigin[s.Origin].follows)
+	return heir.Value != s.Value && (c.byOrigin[s.Origin] == nil || !c.byOrigin[s.Origin].follows)
 }
 
 // blameBreaks gives each symbol of OLD that NEW lacks, or has in another form, to the sites that caused that.
@@ -118,7 +120,7 @@ func (c *comparison) leader(s *model.Symbol) *model.Symbol {
 	default:
 		return nil
 	}
-	own, heir := c.byOrigin[s.Origin], c.heir(s)
+	own, heir := c.siteAt(s.Origin), c.heir(s)
 	if own != nil && s.Role != model.RoleGetter && own.effects&reshapes != 0 && s.Origin != s.Parent.Origin && (heir == nil || c.respell(s.Type) != heir.Type || own.effects&renames != 0) {
 		return nil
 	}
@@ -171,6 +173,11 @@ func partsOf(s, other *model.Symbol) []model.Part {
 	return []model.Part{{Origin: s.Origin, Text: declaration(s)}}
 }
 
+// IsCall reports whether a symbol is a method that calls the operation at its origin.
+func IsCall(s *model.Symbol) bool {
+	return s.Role == model.RoleCall || s.Role == model.RolePages || s.Role == model.RoleItems
+}
+
 func last(sites []*site) *site {
 	if len(sites) == 0 {
 		return nil
@@ -201,7 +208,7 @@ func (c *comparison) whyGone(s *model.Symbol) *site {
 // when a new schema takes its name. That is a change of its own.
 func (c *comparison) bystander(s *model.Symbol) (cause *site) {
 	for around := range ancestry(s.Origin) {
-		cause = cmp.Or(cause, c.byOrigin[around])
+		cause = cmp.Or(cause, c.siteAt(around))
 	}
 	if cause == nil {
 		cause = c.open(siteKey{subject: OfSymbol, label: s.ID}, s.ID)
@@ -220,7 +227,7 @@ func (c *comparison) bystander(s *model.Symbol) (cause *site) {
 func (c *comparison) search(origin string, e effect) *site {
 	seen := map[*site]bool{nil: true}
 	for around := range ancestry(origin) {
-		for queue := []*site{c.byOrigin[around]}; len(queue) > 0; queue = queue[1:] {
+		for queue := []*site{c.siteAt(around)}; len(queue) > 0; queue = queue[1:] {
 			switch s := queue[0]; {
 			case seen[s]:
 			case s.effects&e != 0:
@@ -228,7 +235,7 @@ func (c *comparison) search(origin string, e effect) *site {
 			case e != renames: // A name comes only from what is around it.
 				seen[s], queue = true, append(queue, s.parts...)
 				for _, component := range s.refers {
-					queue = append(queue, c.byOrigin[component])
+					queue = append(queue, c.siteAt(component))
 				}
 			}
 		}

@@ -65,11 +65,14 @@ func Plan(m *model.Model) (r Report) {
 
 // Verify is the rest of [Check]: it adds the misfits of symbols and of requests to the model's [Plan].
 func (r *Report) Verify(m *model.Model) {
-	r.Misfits = append(r.Misfits, r.checkSymbols(m)...)
+	r.VerifySymbols(m)
 	if r.Dialect != nil {
 		r.Misfits = append(r.Misfits, r.checkRequests(m)...)
 	}
 }
+
+// VerifySymbols is [Report.Verify] without the requests, which take the longest.
+func (r *Report) VerifySymbols(m *model.Model) { r.Misfits = append(r.Misfits, r.checkSymbols(m)...) }
 
 func (r Report) keeps(flow string) bool { return !slices.Contains(r.LeftOut, flow) }
 

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/dfogen/dfogen/gen/load"
 )
@@ -25,6 +26,8 @@ type Model struct {
 
 	Warnings load.Faults // constructs that became raw JSON
 	Faults   load.Faults // why no SDK can be generated: strict entries that do not hold, and [load.Contract.Unknown]
+
+	symbols func() Symbols
 }
 
 // builder holds the state of one [Build].
@@ -71,6 +74,7 @@ func Build(c *load.Contract) *Model {
 	b.Codes = buildCodes(c)
 	b.Rules = buildRules(c)
 	b.Warnings, b.Faults = b.Warnings.Sorted(), append(b.Faults, c.Unknown...).Sorted()
+	b.symbols = sync.OnceValue(b.listSymbols)
 	return b.Model
 }
 

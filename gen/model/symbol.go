@@ -64,7 +64,10 @@ type Part struct{ Origin, Text string }
 type Symbols map[string]*Symbol
 
 // Symbols lists what the packages wire, strict, codes, rules and api export, without emitting them.
-func (m *Model) Symbols() Symbols {
+// Every caller gets the same list, and must not alter it.
+func (m *Model) Symbols() Symbols { return m.symbols() }
+
+func (m *Model) listSymbols() Symbols {
 	s := make(Symbols, 20*len(m.Decls))
 	s.wire(m)
 	s.codes(m)

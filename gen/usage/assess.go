@@ -112,7 +112,7 @@ func (a *assessment) gather(w *rewriter) findings {
 		fate := a.fateOf(id)
 		if was := fate.was; was != nil && ref.kind != guessed {
 			f.naming[was.ID] = append(f.naming[was.ID], ref)
-			if was.Role == model.RoleCall || was.Role == model.RolePages {
+			if drift.IsCall(was) {
 				f.calling[operations[was.Origin]] = append(f.calling[operations[was.Origin]], ref)
 			}
 		}
