@@ -23,7 +23,6 @@ import (
 	"github.com/dfogen/dfogen/gen/model"
 	"github.com/dfogen/dfogen/gen/usage"
 	"github.com/dfogen/dfogen/internal/edit"
-	"github.com/dfogen/dfogen/internal/gotypes"
 )
 
 var update = flag.Bool("update", false, "rewrite the lists")

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/dfogen/dfogen/runtime/dfo/vectors"
 	"github.com/dfogen/dfogen/runtime/scenario"
 	"github.com/dfogen/dfogen/runtime/scenario/openapi"
 )
@@ -42,6 +43,9 @@ func Main(input io.Reader, results io.Writer) error {
 			result.Failure = err.Error()
 		}
 		all = append(all, result)
+	}
+	if job.Contract != "" {
+		all = append(all, vectors.Run(ctx, os.DirFS(job.Contract))...)
 	}
 	return json.NewEncoder(results).Encode(all)
 }

@@ -32,7 +32,7 @@ func readCredentials(path string) (profiles, error) {
 	case len(text) > maxCredentialsBytes:
 		return nil, errorf(codes.CredentialsFileInvalid, "%s is larger than 1 MiB, so it is no credentials file; check that path", path)
 	}
-	found, bad := parseCredentials(string(text))
+	found, bad := ParseCredentials(string(text))
 	if bad != nil {
 		return nil, errorf(codes.CredentialsFileInvalid, "%s, %s", path, bad)
 	}
@@ -48,15 +48,15 @@ func readStart(path string, limit int64) ([]byte, error) {
 	return io.ReadAll(io.LimitReader(file, limit))
 }
 
-// badLine is the first line that breaks the credentials-file rule.
-type badLine struct {
-	number int
-	reason string // the rule's name for it
+// BadLine is the first line that breaks the credentials-file rule.
+type BadLine struct {
+	Number int
+	Reason string // the rule's name for it
 	remedy string
 }
 
-func (b *badLine) String() string {
-	return fmt.Sprintf("line %d: %s (%s)", b.number, b.remedy, b.reason)
+func (b *BadLine) String() string {
+	return fmt.Sprintf("line %d: %s (%s)", b.Number, b.remedy, b.Reason)
 }
 
 var (
@@ -64,13 +64,14 @@ var (
 	entryLine   = regexp.MustCompile(`^([\w-]+)[ \t]*=[ \t]*"([^"\\\p{Cc}]*)"$`)
 )
 
-func parseCredentials(text string) (profiles, *badLine) {
+// ParseCredentials applies the credentials-file rule, and returns the entries of each profile.
+func ParseCredentials(text string) (map[string]map[string]string, *BadLine) {
 	found := profiles{}
 	var current map[string]string
 	for i, line := range strings.Split(bom.Trim(text), "\n") {
 		line = strings.Trim(strings.TrimSuffix(line, "\r"), " \t")
 		if strings.Contains(strings.TrimRight(line, "\r"), "\r") { // with CR line ends, a comment would swallow the rest of the file
-			return nil, &badLine{i + 1, "invalid_line", "save the file with LF or CRLF line ends"}
+			return nil, &BadLine{i + 1, "invalid_line", "save the file with LF or CRLF line ends"}
 		}
 		if line == "" || line[0] == '#' {
 			continue
@@ -78,19 +79,19 @@ func parseCredentials(text string) (profiles, *badLine) {
 		profile, entry := profileLine.FindStringSubmatch(line), entryLine.FindStringSubmatch(line)
 		switch {
 		case !utf8.ValidString(line):
-			return nil, &badLine{i + 1, "invalid_line", "save the file as UTF-8"}
+			return nil, &BadLine{i + 1, "invalid_line", "save the file as UTF-8"}
 		case profile != nil && found[profile[1]] != nil:
-			return nil, &badLine{i + 1, "duplicate_table", "remove the second profile of this name"}
+			return nil, &BadLine{i + 1, "duplicate_table", "remove the second profile of this name"}
 		case profile != nil:
 			current = map[string]string{}
 			found[profile[1]] = current
 		case entry == nil:
-			return nil, &badLine{i + 1, "invalid_line", `write [profile] or name = "value", with no escape and no comment after it`}
+			return nil, &BadLine{i + 1, "invalid_line", `write [profile] or name = "value", with no escape and no comment after it`}
 		case current == nil:
-			return nil, &badLine{i + 1, "outside_table", "put a [profile] line above the entry"}
+			return nil, &BadLine{i + 1, "outside_table", "put a [profile] line above the entry"}
 		default:
 			if _, again := current[entry[1]]; again {
-				return nil, &badLine{i + 1, "duplicate_key", "remove the second entry of this name"}
+				return nil, &BadLine{i + 1, "duplicate_key", "remove the second entry of this name"}
 			}
 			current[entry[1]] = entry[2]
 		}

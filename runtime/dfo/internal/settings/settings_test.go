@@ -101,10 +101,10 @@ var credentialsFiles = map[string]string{
 
 func TestParseCredentials(t *testing.T) {
 	for text, want := range credentialsFiles {
-		found, bad := parseCredentials(text)
+		found, bad := ParseCredentials(text)
 		got := fmt.Sprint(found)
 		if bad != nil {
-			got = fmt.Sprint(bad.reason, " ", bad.number)
+			got = fmt.Sprint(bad.Reason, " ", bad.Number)
 		}
 		if got != want {
 			t.Errorf("%q: got %s, want %s", text, got, want)
@@ -117,10 +117,10 @@ func FuzzParseCredentials(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		found, bad := parseCredentials(text)
+		found, bad := ParseCredentials(text)
 		if bad != nil {
-			if bad.number < 1 || bad.number > strings.Count(text, "\n")+1 {
-				t.Errorf("there is no line %d", bad.number)
+			if bad.Number < 1 || bad.Number > strings.Count(text, "\n")+1 {
+				t.Errorf("there is no line %d", bad.Number)
 			}
 			return
 		}
@@ -131,7 +131,7 @@ func FuzzParseCredentials(f *testing.F) {
 				fmt.Fprintf(&written, "%s=\"%s\"\n", name, value)
 			}
 		}
-		if again, _ := parseCredentials(written.String()); !reflect.DeepEqual(again, found) {
+		if again, _ := ParseCredentials(written.String()); !reflect.DeepEqual(again, found) {
 			t.Errorf("%v reads back as %v", found, again)
 		}
 	})
