@@ -119,7 +119,7 @@ func (g gatherer) text(c *column) arrow.Array {
 	}
 	defer indexes.Release()
 
-	offsets, text := g.copyOf(arrow.GetBytes(c.words.offsets)), g.copyOf(c.words.text)
+	offsets, text := g.take(arrow.GetBytes(c.words.offsets)), g.take(c.words.text)
 	defer offsets.Release()
 	defer text.Release()
 	data := array.NewData(arrow.BinaryTypes.String, c.words.len(), []*memory.Buffer{nil, offsets, text}, nil, 0, 0)
@@ -168,7 +168,11 @@ func (g gatherer) buffer(size int) *memory.Buffer {
 	return buffer
 }
 
-func (g gatherer) copyOf(bytes []byte) *memory.Buffer {
+// take returns bytes as a buffer of the caller's allocator, which needs no copy if that is Go's heap.
+func (g gatherer) take(bytes []byte) *memory.Buffer {
+	if _, onHeap := g.mem.(*memory.GoAllocator); onHeap {
+		return memory.NewBufferBytes(bytes)
+	}
 	buffer := g.buffer(len(bytes))
 	copy(buffer.Bytes(), bytes)
 	return buffer

@@ -2,6 +2,8 @@ package table
 
 import (
 	"fmt"
+	"math/bits"
+	"sync"
 	"sync/atomic"
 )
 
@@ -13,6 +15,7 @@ import (
 type budget struct {
 	limit int64
 	held  atomic.Int64
+	spare [maxSpareBits + 1]sync.Pool
 }
 
 func newBudget(limit int64) *budget { return &budget{limit: limit} }
@@ -35,13 +38,41 @@ func (b *budget) take(bytes int64) error {
 // give counts bytes as no longer held.
 func (b *budget) give(bytes int64) { b.held.Add(-bytes) }
 
-func (b *budget) Allocate(size int) []byte { return b.Reallocate(size, nil) }
+// The library asks for buffers of the same few sizes for every batch, so those that
+// it frees are used again. Their sizes are rounded up to a power of two.
+const maxSpareBits = 22
 
-func (b *budget) Reallocate(size int, old []byte) []byte {
-	if err := b.take(int64(max(size-cap(old), 0))); err != nil {
+func (b *budget) Allocate(size int) []byte {
+	room, class := size, bits.Len(uint(max(size, 1)-1))
+	if class <= maxSpareBits {
+		room = 1 << class
+	}
+	if err := b.take(int64(room)); err != nil {
 		panic(err)
 	}
-	return heap.Reallocate(size, old)
+	if class <= maxSpareBits {
+		if spare, ok := b.spare[class].Get().(*[]byte); ok {
+			clear((*spare)[:size])
+			return (*spare)[:size]
+		}
+	}
+	return heap.Allocate(room)[:size]
 }
 
-func (b *budget) Free(old []byte) { b.give(int64(cap(old))) }
+func (b *budget) Reallocate(size int, old []byte) []byte {
+	if size <= cap(old) {
+		clear(old[min(len(old), size):size])
+		return old[:size]
+	}
+	grown := b.Allocate(size)
+	copy(grown, old)
+	b.Free(old)
+	return grown
+}
+
+func (b *budget) Free(old []byte) {
+	b.give(int64(cap(old)))
+	if class := bits.Len(uint(cap(old) - 1)); class <= maxSpareBits && cap(old) == 1<<class {
+		b.spare[class].Put(&old)
+	}
+}

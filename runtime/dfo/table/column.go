@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 )
 
 // column holds the cells of one column of a stack, in the order they were served.
@@ -74,8 +75,8 @@ func (c *column) account(mem *budget) error {
 	return mem.take(gained)
 }
 
-func (c *column) code(word []byte) (int32, error) {
-	code, isNew, err := c.words.code(word)
+func (c *column) code(word []byte, hash uint32) (int32, error) {
+	code, isNew, err := c.words.code(word, hash)
 	if isNew && c.typ == textType && !utf8.Valid(word) {
 		err = errors.New("text that is not UTF-8")
 	}
@@ -92,9 +93,37 @@ func (c *column) appendCodes(codes []int32) {
 	c.filled += len(codes)
 }
 
+// appendWords appends text that comes as values and not as indexes, which is how a writer stores text that seldom repeats.
+func (c *column) appendWords(cells *array.Binary) error {
+	const step, sample = 256, 1 << 14
+	// If most cells so far were new words, the rest probably are too.
+	if n := c.words.len(); n >= sample && 2*n > c.filled && cap(c.words.text)-len(c.words.text) < len(cells.ValueBytes()) {
+		c.words.reserve(1.02 * float64(c.rows) / float64(c.filled+1))
+	}
+	var codes [step]int32
+	var hashes [step]uint32
+	for start := 0; start < cells.Len(); start += step {
+		block := codes[:min(step, cells.Len()-start)]
+		for i := range block {
+			hashes[i] = hashOf(cells.Value(start + i))
+		}
+		c.words.warm(hashes[:len(block)])
+		for i := range block {
+			var err error
+			if block[i] = nullCode; cells.IsValid(start + i) {
+				if block[i], err = c.code(cells.Value(start+i), hashes[i]); err != nil {
+					return err
+				}
+			}
+		}
+		c.appendCodes(block)
+	}
+	return nil
+}
+
 // repeatWord appends n cells of one word.
 func (c *column) repeatWord(word []byte, n int) error {
-	code, err := c.code(word)
+	code, err := c.code(word, hashOf(word))
 	if err == nil {
 		c.repeatCode(code, n)
 	}

@@ -3,6 +3,7 @@ package table
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -152,7 +153,7 @@ type pages struct {
 
 	chunkRows, pageRows int // The cells that are still to be read.
 	batch               int // How many cells of this page may be read at a time.
-	words, wordBytes    int // The size of the chunk's dictionary.
+	words, longestWord  int // These describe the chunk's dictionary.
 }
 
 func (p *pages) Next() bool {
@@ -160,8 +161,12 @@ func (p *pages) Next() bool {
 		page := p.Page()
 		rows := int(page.NumValues())
 		if page.Type() == file.PageTypeDictionaryPage {
-			p.words, p.wordBytes = rows, len(page.Data())
-			return true
+			if p.words = rows; p.from.PhysicalType() == parquet.Types.ByteArray {
+				p.longestWord = longestWord(page.Data())
+			}
+			// Indexes save no work if the words seldom repeat.
+			p.heldBack = p.asIndexes && p.words > batchRows && 4*p.words > p.chunkRows
+			return !p.heldBack
 		}
 		if rows == 0 { // The library would take it for the end of the chunk.
 			continue
@@ -174,7 +179,7 @@ func (p *pages) Next() bool {
 		if p.encoding == parquet.Encodings.DeltaByteArray {
 			longest += len(page.Data())
 		} else if holdsIndexes(p.encoding) && !p.asIndexes {
-			longest += p.wordBytes
+			longest += p.longestWord
 		}
 		p.pageRows, p.batch = rows, min(batchRows, batchBytes/longest)
 		if p.fault = checkDeltaBlocks(page, p.optional); rows > p.chunkRows {
@@ -185,6 +190,15 @@ func (p *pages) Next() bool {
 	return false
 }
 
+// longestWord measures a dictionary page of strings, each of which follows its length.
+func longestWord(page []byte) (longest int) {
+	for len(page) >= 4 {
+		size := int(min(int64(binary.LittleEndian.Uint32(page)), int64(len(page)-4)))
+		longest, page = max(longest, size), page[4+size:]
+	}
+	return longest
+}
+
 // Close leaves the chunk open for the next leg.
 func (p *pages) Close() error { return nil }
 
@@ -193,10 +207,12 @@ func (d *decoder) appendBatch(records file.RecordReader, rows, words int) error 
 	if strings, ok := records.(file.BinaryRecordReader); ok {
 		cells := strings.GetBuilderChunks()[0]
 		defer cells.Release()
-		if indexed, ok := cells.(*array.Dictionary); ok {
+		if decimal, ok := d.fromType.(arrow.DecimalType); ok {
+			return d.appendDecimals(cells, decimal.GetScale())
+		} else if indexed, ok := cells.(*array.Dictionary); ok {
 			return d.appendIndexes(indexed, words)
 		}
-		return d.appendBytes(cells)
+		return d.to.appendWords(cells.(*array.Binary))
 	}
 	var levels []int16
 	if records.NullCount() > 0 {
@@ -274,7 +290,7 @@ func (d *decoder) appendIndexes(cells *array.Dictionary, words int) error {
 		return errRepeatedWord
 	} else if len(d.codes) == 0 {
 		for i := range words {
-			code, err := d.to.code(dictionary.Value(i))
+			code, err := d.to.code(dictionary.Value(i), hashOf(dictionary.Value(i)))
 			if err != nil {
 				return err
 			}
@@ -302,18 +318,14 @@ func (d *decoder) appendIndexes(cells *array.Dictionary, words int) error {
 	return nil
 }
 
-// appendBytes appends text, or decimals in big-endian two's complement.
-func (d *decoder) appendBytes(cells arrow.Array) (err error) {
+// appendDecimals appends decimals that are stored in big-endian two's complement.
+func (d *decoder) appendDecimals(cells arrow.Array, scale int32) (err error) {
 	value := cells.(interface{ Value(int) []byte }).Value
-	decimal, isDecimal := d.fromType.(arrow.DecimalType)
 	for i := 0; i < cells.Len() && err == nil; i++ {
-		switch {
-		case cells.IsNull(i):
+		if cells.IsNull(i) {
 			d.to.appendNulls(1)
-		case isDecimal:
-			err = d.to.appendDecimal(fromTwosComplement(value(i)), decimal.GetScale())
-		default:
-			err = d.to.repeatWord(value(i), 1)
+		} else {
+			err = d.to.appendDecimal(fromTwosComplement(value(i)), scale)
 		}
 	}
 	return err

@@ -21,6 +21,7 @@ type dictionary struct {
 	text    []byte  // The words, one after the other.
 	offsets []int32 // The word of a code ends at offsets[code], as in Arrow.
 	slots   []slot  // Their number is a power of two, and at most half are taken.
+	warmed  int32   // It means nothing, and keeps the compiler from dropping the reads of warm.
 }
 
 // slot is free if it has nullCode.
@@ -30,6 +31,8 @@ type slot struct {
 }
 
 var hashSeed = maphash.MakeSeed()
+
+func hashOf(word []byte) uint32 { return uint32(maphash.Bytes(hashSeed, word)) }
 
 func newDictionary() *dictionary { return &dictionary{offsets: []int32{0}, slots: make([]slot, 8)} }
 
@@ -43,8 +46,7 @@ func (d *dictionary) size() int64 {
 func (d *dictionary) word(code int32) []byte { return d.text[d.offsets[code-1]:d.offsets[code]] }
 
 // code returns the code of word, which it copies if it is new.
-func (d *dictionary) code(word []byte) (code int32, isNew bool, err error) {
-	hash := uint32(maphash.Bytes(hashSeed, word))
+func (d *dictionary) code(word []byte, hash uint32) (code int32, isNew bool, err error) {
 	s := d.find(hash, func(code int32) bool { return bytes.Equal(d.word(code), word) })
 	switch {
 	case s.code != nullCode:
@@ -56,7 +58,7 @@ func (d *dictionary) code(word []byte) (code int32, isNew bool, err error) {
 	d.offsets = append(d.offsets, int32(len(d.text)))
 	*s = slot{hash, int32(d.len())}
 	if 2*d.len() > len(d.slots) {
-		d.grow()
+		d.rehash(2 * len(d.slots))
 	}
 	return int32(d.len()), true, nil
 }
@@ -70,9 +72,32 @@ func (d *dictionary) find(hash uint32, matches func(code int32) bool) *slot {
 	}
 }
 
-func (d *dictionary) grow() {
+// warm brings the slots of some hashes into the processor's cache. The processor
+// fetches them all at once here, where a loop of code would wait for each in turn.
+func (d *dictionary) warm(hashes []uint32) {
+	var sum int32
+	for _, hash := range hashes {
+		sum += d.slots[hash&uint32(len(d.slots)-1)].code
+	}
+	d.warmed = sum
+}
+
+// reserve makes room for factor times the words that there are, which is much faster
+// than growing step by step. The factor is a guess, so the room that it adds is bounded.
+func (d *dictionary) reserve(factor float64) {
+	factor = min(factor, 8)
+	words := int(factor * float64(d.len()))
+	d.text = slices.Grow(d.text, int(min((factor-1)*float64(len(d.text)), 128<<20)))
+	d.offsets = slices.Grow(d.offsets, words-d.len())
+	if slots := 2 << bits.Len(uint(words)); slots > len(d.slots) {
+		d.rehash(slots)
+	}
+}
+
+func (d *dictionary) rehash(slots int) {
 	old := d.slots
-	d.slots = make([]slot, 2*len(old))
+	d.slots = make([]slot, slots)
+	clear(d.slots) // A new page of memory that is read before it is written costs two faults.
 	for _, s := range old {
 		if s.code != nullCode {
 			*d.find(s.hash, func(int32) bool { return false }) = s

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"math"
+	"math/rand/v2"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -101,6 +102,20 @@ func TestUnsignedAndUnannotatedColumns(t *testing.T) {
 	}
 	data := writeRows(t, nodes, [][]any{{int32(-1), "é"}}, 1)
 	wantGrid(t, read(t, datasetOf(data)), newGrid("count bytes", []any{int64(1<<32 - 1), "é"}))
+}
+
+// Such text is read as values although it has a dictionary, and room is made for it in advance.
+func TestTextThatSeldomRepeats(t *testing.T) {
+	rng := rand.New(rand.NewPCG(8, 0))
+	served := newGrid("value a b")
+	for i := range 60_000 {
+		served.Rows = append(served.Rows, []any{int64(i), fmt.Sprint("id/", rng.IntN(200_000)), fmt.Sprint(rng.Uint32())})
+		if i%1000 == 999 {
+			served.Rows[i][1] = nil
+		}
+	}
+	data := served.write(t, 30_000, parquet.Repetitions.Optional, parquet.WithDictionaryPageSizeLimit(200_000))
+	wantGrid(t, read(t, datasetOf(data)), sorted(served))
 }
 
 // A dictionary page may hold a string twice, though common writers never do that.

@@ -10,6 +10,8 @@ import (
 // sortKey gives each row an integer of width bits.
 type sortKey struct {
 	width int
+	// A key that is nearly unique is tried before the keys after it are prepared.
+	nearlyUnique bool
 	// prepare does the key's costly work. It is not called if the keys before it leave no ties.
 	prepare func() keyWriter
 }
@@ -23,7 +25,7 @@ const maxKeyWidth = 32
 // keys returns a column that varies as sort keys, the most significant first.
 func (c *column) keys() (keys []sortKey) {
 	if c.words != nil {
-		return []sortKey{{bits.Len(uint(c.words.len())), func() keyWriter {
+		return []sortKey{{bits.Len(uint(c.words.len())), c.words.len() > c.rows/2, func() keyWriter {
 			ranks := c.words.ranks()
 			return func(block []uint64, start, shift int) {
 				for i, code := range c.codes[start:][:len(block)] {
@@ -33,7 +35,7 @@ func (c *column) keys() (keys []sortKey) {
 		}}}
 	}
 	add := func(width int, write keyWriter) {
-		keys = append(keys, sortKey{width, func() keyWriter { return write }})
+		keys = append(keys, sortKey{width, false, func() keyWriter { return write }})
 	}
 	if c.nulls != nil {
 		add(1, func(block []uint64, start, shift int) {
@@ -84,7 +86,7 @@ func sortRows(ctx context.Context, rows int, spans []span, keys []sortKey) ([]in
 	packed, items := make([]uint64, rows), make([]uint64, rows)
 	for len(keys) > 0 && len(spans) > 0 {
 		n, width := 0, rowBits
-		for ; n < len(keys) && width+keys[n].width <= 64; n++ {
+		for ; n < len(keys) && width+keys[n].width <= 64 && (n == 0 || !keys[n-1].nearlyUnique); n++ {
 			width += keys[n].width
 		}
 		if err := pack(ctx, packed, keys[:n], rowBits); err != nil {

@@ -33,6 +33,7 @@ func (s *source) open(data []byte) (err error) {
 		return err
 	}
 	props := parquet.NewReaderProperties(s.mem)
+	props.BufferedStreamEnabled = true // Without it, each chunk is first copied whole.
 	if s.reader, err = file.NewParquetReader(bytes.NewReader(data), file.WithReadProps(props)); err != nil {
 		return damaged(err)
 	}
