@@ -1,4 +1,4 @@
-// Command table compares dfo/table with polars and pyarrow and prints a Markdown table.
+// Command table compares dfo/table with polars and prints a Markdown table.
 //
 // DFOGEN_SHARED names the folder with the contract's table tools, and
 // DFOGEN_PYTHON an interpreter that has pyarrow and polars. Each measurement is
@@ -14,7 +14,6 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 
 	"github.com/dfogen/dfogen/bench/internal/measure"
 )
@@ -24,26 +23,30 @@ var peerScript string
 
 // job is one row of the report.
 type job struct {
-	title   string
-	work    string // read, rows or write
-	rows    int    // of each member
-	members int
+	title    string
+	work     string // It is read, rows, write or csv.
+	rows     int    // The rows of each member.
+	members  int
+	distinct bool // Five key columns have another string in every row.
+	extra    bool // It runs only with -all.
 }
 
 var jobs = []job{
-	{"Read 30 rows", "read", 30, 1},
-	{"Read 100,000 rows", "read", 100_000, 1},
-	{"Read 1,000,000 rows", "read", 1_000_000, 1},
-	{"Read 2,000,000 rows", "read", 2_000_000, 1},
-	{"Read and stack 5 × 200,000 rows", "read", 200_000, 5},
-	{"Read and iterate 1,000,000 rows", "rows", 1_000_000, 1},
-	{"Read and save 1,000,000 rows", "write", 1_000_000, 1},
+	{title: "Read 30 rows", work: "read", rows: 30, members: 1},
+	{title: "Read 100,000 rows", work: "read", rows: 100_000, members: 1},
+	{title: "Read 1,000,000 rows", work: "read", rows: 1_000_000, members: 1},
+	{title: "Read 1,000,000 rows whose key strings all differ", work: "read", rows: 1_000_000, members: 1, distinct: true},
+	{title: "`dfo fetch --format csv`, 1,000,000 rows", work: "csv", rows: 1_000_000, members: 1},
+	{title: "Read and stack 5 × 200,000 rows", work: "read", rows: 200_000, members: 5, extra: true},
+	{title: "Read and iterate 1,000,000 rows", work: "rows", rows: 1_000_000, members: 1, extra: true},
+	{title: "Read and save 1,000,000 rows", work: "write", rows: 1_000_000, members: 1, extra: true},
 }
 
 type bench struct {
 	shared, python string
 	inputs, temp   string // folders
 	seed, runs     int
+	all            bool
 }
 
 func main() {
@@ -51,6 +54,7 @@ func main() {
 	b := bench{shared: os.Getenv("DFOGEN_SHARED"), python: os.Getenv("DFOGEN_PYTHON")}
 	flag.IntVar(&b.seed, "seed", 4100, "seed of the inputs")
 	flag.IntVar(&b.runs, "runs", 3, "runs of each measurement; the median is reported")
+	flag.BoolVar(&b.all, "all", false, "also measure stacking, iterating and saving")
 	work := flag.String("work", "", "do one `kind` of work (read, rows or write) on the named files and print its seconds")
 	out := flag.String("out", "", "with -work, the `file` that gets the answer")
 	flag.Parse()
@@ -83,14 +87,17 @@ func (b *bench) report() error {
 	}
 	defer os.RemoveAll(b.temp)
 
-	fmt.Println("| Work | dfo/table | polars | pyarrow | Time ÷ polars | Peak memory ÷ polars |")
-	fmt.Println("| --- | --- | --- | --- | --- | --- |")
+	fmt.Println("| Work | dfo/table | polars | Time ÷ polars | Peak memory ÷ polars |")
+	fmt.Println("| --- | --- | --- | --- | --- |")
 	for _, j := range jobs {
+		if j.extra && !b.all {
+			continue
+		}
 		if err := b.compare(j); err != nil {
 			return fmt.Errorf("%s: %w", j.title, err)
 		}
 	}
-	fmt.Printf("\nMedian of %d runs (pyarrow: one), seed %d. Every answer equals polars'.\n", b.runs, b.seed)
+	fmt.Printf("\nMedian of %d runs, seed %d. Every answer equals polars'.\n", b.runs, b.seed)
 	return nil
 }
 
@@ -103,55 +110,72 @@ func (b *bench) compare(j job) error {
 	if err != nil {
 		return err
 	}
-	ours := func(out string) []string { return append([]string{self, "-work", j.work, "-out", out}, files...) }
-	polars := func(out string) []string { return b.peer(append([]string{j.work, out}, files...)...) }
-	pyarrow := "-"
-	if j.work == "read" && j.members == 1 {
-		polars = func(out string) []string { return b.baseline("polars", files[0], out) }
-		cost, err := trial(b.baseline("pyarrow", files[0], ""))()
-		if err != nil {
+	ours := func(out string) measure.Trial {
+		return trial(append([]string{self, "-work", j.work, "-out", out}, files...))
+	}
+	polars := func(out string) measure.Trial { return trial(b.peer(append([]string{j.work, out}, files...)...)) }
+	got, want := filepath.Join(b.temp, "ours"), filepath.Join(b.temp, "theirs")
+	timed := []measure.Trial{ours(""), polars("")}
+	switch {
+	case j.work == "csv":
+		var stop func()
+		if ours, stop, err = b.fetchCommand(files[0]); err != nil {
 			return err
 		}
-		pyarrow = cost.String()
+		defer stop()
+		timed = []measure.Trial{ours(got), polars(want)} // Writing the file is part of this work.
+	case j.work == "read" && j.members == 1:
+		polars = func(out string) measure.Trial { return trial(b.baseline(files[0], out)) }
+		timed[1] = polars("")
 	}
 
-	got, want := filepath.Join(b.temp, "ours"), filepath.Join(b.temp, "theirs")
-	for _, command := range [][]string{ours(got), polars(want), b.peer("same", j.work, got, want)} {
-		if _, _, err := run(command); err != nil {
-			return err
-		}
+	if _, err := measure.Medians(1, ours(got), polars(want)); err != nil {
+		return err
 	}
-	costs, err := measure.Medians(b.runs, trial(ours("")), trial(polars("")))
+	if _, _, err := run(b.peer("same", j.work, got, want)); err != nil {
+		return err
+	}
+	costs, err := measure.Medians(b.runs, timed...)
 	if err != nil {
 		return err
 	}
 	us, them := costs[0], costs[1]
-	fmt.Printf("| %s | %s | %s | %s | %.2f | %.2f |\n", j.title, us, them, pyarrow, us.Seconds/them.Seconds, us.Megabytes/them.Megabytes)
+	fmt.Printf("| %s | %s | %s | %.2f | %.2f |\n", j.title, us, them, us.Seconds/them.Seconds, us.Megabytes/them.Megabytes)
 	return nil
 }
 
-// generate returns the job's input files, which are kept between runs.
-func (b *bench) generate(j job) ([]string, error) {
-	files := make([]string, j.members)
+// generate returns the job's input files.
+func (b *bench) generate(j job) (files []string, err error) {
+	files = make([]string, j.members)
 	for i := range files {
 		rows, seed := strconv.Itoa(j.rows), strconv.Itoa(b.seed+i)
-		files[i] = filepath.Join(b.inputs, strings.Join([]string{"table", rows, seed}, "-")+".parquet")
-		if _, err := os.Stat(files[i]); err == nil {
-			continue
+		files[i], err = b.input("table-"+rows+"-"+seed, func(out string) []string {
+			return []string{b.python, filepath.Join(b.shared, "tools", "make_table.py"), rows, out, seed}
+		})
+		if err == nil && j.distinct {
+			files[i], err = b.input("distinct-"+rows+"-"+seed, func(out string) []string { return b.peer("distinct", files[i], out, seed) })
 		}
-		partial := files[i] + ".partial"
-		if _, _, err := run([]string{b.python, filepath.Join(b.shared, "tools", "make_table.py"), rows, partial, seed}); err != nil {
-			return nil, err
-		}
-		if err := os.Rename(partial, files[i]); err != nil {
+		if err != nil {
 			return nil, err
 		}
 	}
 	return files, nil
 }
 
-func (b *bench) baseline(engine, file, out string) []string {
-	command := []string{b.python, filepath.Join(b.shared, "tools", "table_baseline.py"), engine, file}
+// input returns the path of a file that command writes, unless an earlier run left it.
+func (b *bench) input(name string, command func(out string) []string) (string, error) {
+	path := filepath.Join(b.inputs, name+".parquet")
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	if _, _, err := run(command(path + ".partial")); err != nil {
+		return "", err
+	}
+	return path, os.Rename(path+".partial", path)
+}
+
+func (b *bench) baseline(file, out string) []string {
+	command := []string{b.python, filepath.Join(b.shared, "tools", "table_baseline.py"), "polars", file}
 	if out != "" {
 		command = append(command, out)
 	}

@@ -1,12 +1,14 @@
 """The polars side of the work that table_baseline.py does not cover, and the check of answers.
 
-usage: read|rows|write OUT FILE...    print the seconds; OUT, unless empty, gets the answer
-       same WORK OURS THEIRS          fail if two answers differ
+usage: read|rows|write|csv OUT FILE...    print the seconds; OUT, unless empty, gets the answer
+       same WORK OURS THEIRS              fail if two answers differ
+       distinct FILE OUT SEED             copy a table, with another string in every row of five key columns
 """
 import hashlib
 import io
 import json
 import os
+import random
 import sys
 import time
 from pathlib import Path
@@ -51,21 +53,37 @@ def save(frame: pl.DataFrame) -> bytes:
 def same(work: str, ours: str, theirs: str) -> bool:
     if work == "rows":
         return Path(ours).read_bytes() == Path(theirs).read_bytes()
-    a, b = pl.read_parquet(ours), pl.read_parquet(theirs)
+    load = pl.read_csv if work == "csv" else pl.read_parquet
+    a, b = load(ours), load(theirs)
     return a.schema == b.schema and a.equals(b)
 
 
 def main(work: str, out: str, *names: str) -> None:
     files = [Path(name).read_bytes() for name in names]
+    if out:
+        Path(out).unlink(missing_ok=True)  # Freeing the last run's file is not part of the work.
     start = time.perf_counter()
     frame = read(files)
-    answer = {"read": lambda _: None, "rows": summarise, "write": save}[work](frame)
+    answer = {"read": lambda _: None, "rows": summarise, "write": save, "csv": lambda frame: frame.write_csv(out)}[work](frame)
     print(f"{time.perf_counter() - start:.6f}")
-    if out:
+    if out and work != "csv":
         Path(out).write_bytes(answer or save(frame))
 
 
-if sys.argv[1] != "same":
+def distinct(file: str, out: str, seed: str) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    table, rng = pq.read_table(file), random.Random(int(seed))
+    for name in "stat_var", "financingProvider", "financingProvider_label", "financingRecipient", "financingRecipient_label":
+        cells = pa.array([f"entity/{rng.getrandbits(64):016x}" for _ in range(len(table))])
+        table = table.set_column(table.column_names.index(name), name, cells)
+    pq.write_table(table, out, row_group_size=100_000)
+
+
+if sys.argv[1] == "distinct":
+    distinct(*sys.argv[2:])
+elif sys.argv[1] != "same":
     main(*sys.argv[1:])
 elif not same(*sys.argv[2:]):
     sys.exit("the answers differ")

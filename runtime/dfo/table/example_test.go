@@ -2,6 +2,7 @@ package table_test
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log"
@@ -27,7 +28,10 @@ func fetched() *dfo.Dataset {
 	if err != nil {
 		log.Fatal(err)
 	}
-	return &dfo.Dataset{Members: []dfo.Member{{Parquet: file}}, Ref: refOf("aid")}
+	return &dfo.Dataset{
+		Members: []dfo.Member{{Parquet: file}}, Ref: refOf("aid"), Complete: true,
+		Question: "aid to Peru", Citation: dfo.Citation{Text: "A made-up source (2026)"},
+	}
 }
 
 func ExampleReadRows() {
@@ -74,14 +78,77 @@ func ExampleWriteFile() {
 	if err := table.WriteFile(ctx, path, data); err != nil {
 		log.Fatal(err)
 	}
-	ref, err := table.ReadRef(path)
+	saved, err := table.Load(ctx, path)
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(ref.Equal(data.Ref))
+	fmt.Println(saved.Citation, saved.Ref.Equal(data.Ref))
 
 	os.RemoveAll(dir)
-	// Output: true
+	// Output: A made-up source (2026) true
+}
+
+func ExampleWriteCSV() {
+	ctx, data := context.Background(), fetched()
+
+	if err := table.WriteCSV(ctx, os.Stdout, data); err != nil {
+		log.Fatal(err)
+	}
+	// Output:
+	// time_period,financingProvider_label,financingRecipient_label,value,unit_label,stat_var
+	// 2021,Japan,Peru,8.25,US dollar,aid
+	// 2022,Japan,Peru,9,US dollar,aid
+	// 2022,Norway,Peru,7.5,US dollar,aid
+}
+
+func Example_provenance() {
+	data := fetched()
+
+	record, err := json.Marshal(data.Provenance())
+	if err != nil {
+		log.Fatal(err)
+	}
+	origin, err := dfo.ParseProvenance(record)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(origin.Question, len(origin.Members))
+	// Output: aid to Peru 1
+}
+
+// A fetch fills many fields that the format has rules for, so a fetched dataset must save and load.
+func TestFetchedDatasetLoadsBack(t *testing.T) {
+	ctx, fake := t.Context(), dfotest.NewFake(t)
+	aid := dfotest.Dataset{
+		Sentence: "Aid to Peru.", Text: "aid", Parquet: fetched().Members[0].Parquet, Caveats: []string{"Only grants."},
+		Citation:    dfo.Citation{Text: "Ours.", Sources: []dfo.Source{{Ref: "provenance/Ours", Label: "Ours", Licence: "CC0"}}},
+		PartyTotals: []dfo.LeftOutTotals{{Role: "financingProvider", Entities: []string{"AllDonors"}}},
+	}
+	debt := aid
+	debt.Sentence, debt.Text = "Debt of Peru.", "debt"
+	fake.Answer("question", aid, debt, dfotest.NoData{Text: "tea"},
+		dfotest.Choice{Text: "loans", Mention: "Congo", Options: []dfotest.Option{{Label: "Congo, Rep."}}})
+	client := fake.Client(dfo.WithWarningHandler(func(dfo.Warning) {}))
+	answer, err := client.Search(ctx, "question")
+	must(t, err)
+	partial, err := answer.Fetch(ctx, dfo.Partial())
+	must(t, err)
+	grouped, err := client.FetchSpec(ctx, fake.Add(aid), dfo.GroupBy("time_period"))
+	must(t, err)
+
+	for _, data := range []*dfo.Dataset{partial, grouped} {
+		loaded, err := table.Load(ctx, save(t, data))
+		must(t, err)
+		wantGrid(t, read(t, loaded), read(t, data))
+		facts := func(d *dfo.Dataset) string {
+			text, err := json.Marshal([]any{d.Provenance(), d.PartyTotalsLeftOut, d.Licences, d.Departures, d.LayoutVersion})
+			must(t, err)
+			return string(text)
+		}
+		if got, want := facts(loaded), facts(data); got != want || len(loaded.PartyTotalsLeftOut) == 0 {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
 }
 
 func TestCachedRefReadsOffline(t *testing.T) {
@@ -102,7 +169,7 @@ func TestCachedRefReadsOffline(t *testing.T) {
 
 	must(t, err)
 	wantGrid(t, read(t, data), read(t, online))
-	if _, err := client.FetchSpec(ctx, spec); !errors.Is(err, dfo.ErrNetwork) {
-		t.Errorf("a spec while offline: got %v", err)
+	if _, err := client.Search(ctx, "aid"); !errors.Is(err, dfo.ErrNetwork) {
+		t.Errorf("a search while offline: got %v", err)
 	}
 }
