@@ -42,7 +42,7 @@ of any other name go to standard error, and the exit status is then 1.`,
 					continue
 				}
 				finding = errFinding
-				c.say("%q: %s", match.Name, printable.Line(strings.ReplaceAll(string(match.Status), "_", " ")))
+				c.say("%q: %s", match.Name, printable.Line(strings.ReplaceAll(match.Status, "_", " ")))
 				for _, candidate := range match.Candidates {
 					c.say("  %s  %s", printable.Line(candidate.ID), printable.Line(candidate.Label))
 				}

@@ -1,4 +1,4 @@
-package recipe_test
+package recipe
 
 import (
 	"encoding/json"
@@ -13,7 +13,6 @@ import (
 	"github.com/dfogen/dfogen/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/dfo"
-	. "github.com/dfogen/dfogen/runtime/dfo/recipe"
 )
 
 var (
