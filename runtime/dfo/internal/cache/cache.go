@@ -20,6 +20,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/atomicfile"
 )
 
@@ -177,10 +178,10 @@ func (c *Cache) Versions(k Key) []string {
 		names, _ := fs.Glob(folder, path.Join(manifestsDir, k.SpecID, "*", path.Base(name)))
 		for _, name := range names {
 			var manifest struct {
-				PreparedAt string `json:"prepared_at"`
+				PreparedAt codec.DateTime `json:"prepared_at"`
 			}
 			if data, err := fs.ReadFile(folder, name); err == nil && json.Unmarshal(data, &manifest) == nil {
-				prepared[path.Base(path.Dir(name))], _ = time.Parse(time.RFC3339, manifest.PreparedAt) // an unknown time sorts last
+				prepared[path.Base(path.Dir(name))], _ = manifest.PreparedAt.Time() // an unknown time sorts last
 			}
 		}
 	}

@@ -16,7 +16,7 @@ const (
 	tempPrefix = atomicfile.TempPrefix
 	// A temporary file or an empty folder of this age has no writer. A younger one may be about to take an entry.
 	abandonedAfter = time.Hour
-	// Other processes write too, so the folder is measured again after each such share of the limit.
+	// Other processes write too, so the folder is measured again each time this cache has written 1/16 of its limit.
 	sweepsPerLimit = 16
 )
 
@@ -46,7 +46,7 @@ func (c *Cache) sweep() (total int64) {
 		if total <= c.limit {
 			break
 		}
-		// An entry that stays, because Windows has it open, does not cost newer ones their place.
+		// Windows cannot remove an open file. It still counts as removed, or a newer entry would go in its place.
 		total -= e.size
 		c.remove(e.name)
 		if path.Dir(e.name) == filesDir {

@@ -18,7 +18,7 @@ import (
 type BaseURL struct {
 	URL    string // with no trailing slash
 	Root   string // URL without its path
-	Origin string // as [Origin] spells it
+	Origin string // as [Origin] returns it
 	Secure bool   // whether a key may be sent there: the scheme is https, or the host is loopback
 }
 
@@ -85,7 +85,7 @@ func HasDotSegment(path string) bool {
 	return slices.ContainsFunc(strings.Split(path, "/"), func(s string) bool { return s == "." || s == ".." })
 }
 
-// Origin spells a URL's origin so that equal origins are equal strings.
+// Origin returns a URL's scheme, lower-case host and explicit port, so that equal origins are equal strings.
 func Origin(u *url.URL) string {
 	port := "443"
 	if u.Scheme == "http" {

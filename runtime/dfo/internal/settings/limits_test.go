@@ -27,7 +27,7 @@ func TestTimeout(t *testing.T) {
 			t.Errorf("%q under an argument: got %v, %v", text, got, err)
 		}
 	}
-	if _, err := hostWith(nil).Timeout(new(time.Duration)); !refused(err, "invalid_argument", "WithTimeout") {
+	if _, err := hostWith(nil).Timeout(new(time.Duration)); !refused(err, "invalid_argument", "Timeouts.Call") {
 		t.Errorf("a zero argument: got %v", err)
 	}
 }
