@@ -45,9 +45,9 @@ type Schema struct {
 	Pointer string // where it stands in the OpenAPI document
 	Never   bool   // the schema false
 
-	// Ref names a component schema. A reference to any other place in the
+	// Ref names a component schema. A reference to any other part of the
 	// document is replaced by its target, which keeps its own Pointer and may
-	// be shared, or even hold itself.
+	// be shared, or even contain itself.
 	Ref string
 
 	Types  []string // sorted
@@ -80,10 +80,10 @@ type Schema struct {
 	Description                     string
 }
 
-// Discriminator names the member that tells a union's variants apart.
+// Discriminator names the property that tells a union's variants apart.
 type Discriminator struct {
 	Property string
-	// Mapping takes a value of that member to a component's name. The inline
+	// Mapping takes a value of that property to a component's name. The inline
 	// schemas that pydantic writes here for nested unions are left out.
 	Mapping map[string]string
 }
@@ -139,14 +139,14 @@ type Response struct {
 	Headers     []string           // sorted
 }
 
-// StrictFields is strict-fields.json, in the file's order. Whether its
-// pointers hold is for the model to say: drift reports that as a finding.
+// StrictFields is strict-fields.json, in the file's order. The loader does not
+// check that its pointers lead anywhere: the model does, so that diff can report them.
 type StrictFields struct {
 	Required []StrictEntry `json:"required"`
 	Enums    []StrictEntry `json:"enums"`
 }
 
-// StrictEntry names one member of one component schema.
+// StrictEntry names one property of one component schema.
 type StrictEntry struct {
 	Pointer string   `json:"pointer"`
 	Values  []string `json:"values"`
@@ -159,7 +159,7 @@ type ActionRow struct {
 	GapKind string `json:"gap_kind"`
 }
 
-// ByStatus stands for a class that the HTTP status decides.
+// ByStatus is the class of a code whose real class depends on the HTTP status.
 const ByStatus = "by_status"
 
 // ClientRow is a code that a client raises itself.

@@ -37,6 +37,7 @@ type part struct {
 	facts   *node // its keywords in the grammar, without prose
 	size    int   // about the bytes of its own text
 
+	holdsParts           bool
 	summary, description *node // nil when absent
 	target               *part // where its $ref leads
 
@@ -97,7 +98,10 @@ func (d *document) is(tag string, value *node, at string) bool {
 	return value.Tag == tag
 }
 
-func (d *document) add(k kind, at string, facts *node) *part {
+func (d *document) add(k kind, at string, facts *node, in scope) *part {
+	if in.owner != nil {
+		in.owner.holdsParts = true
+	}
 	p := &part{kind: k, pointer: at, facts: facts, size: len(at)}
 	d.parts, d.partOf[facts] = append(d.parts, p), p
 	return p
@@ -105,7 +109,7 @@ func (d *document) add(k kind, at string, facts *node) *part {
 
 // object checks one object of the grammar, and returns its facts.
 func (d *document) object(k kind, written *node, at string, in scope) *node {
-	p := d.add(k, at, objectNode(make([]*node, 0, len(written.Content))))
+	p := d.add(k, at, objectNode(make([]*node, 0, len(written.Content))), in)
 	in.owner = p
 	if k == schemaKind {
 		in.base, in.root = d.identify(p, written, in.base), cmp.Or(in.root, at)
@@ -135,7 +139,7 @@ func (d *document) object(k kind, written *node, at string, in scope) *node {
 	}
 	d.noteReferences(p, in)
 	if get(p.facts, "$ref") == nil {
-		d.checkMembers(p)
+		d.checkRules(p)
 	}
 	return p.facts
 }
@@ -193,14 +197,14 @@ func (d *document) value(k kind, value *node, at string, in scope) *node {
 			return objectNode(nil)
 		}
 		if value.Tag == booleanTag {
-			return d.add(k, at, value).facts
+			return d.add(k, at, value, in).facts
 		}
 		fallthrough
 	default:
 		if d.is(objectTag, value, at) {
 			return d.object(k, value, at, in)
 		}
-		return d.add(k, at, objectNode(nil)).facts // so that a reference to it is no second fault
+		return d.add(k, at, objectNode(nil), in).facts // so that a reference to it is no second fault
 	}
 	return value
 }
@@ -223,8 +227,8 @@ func (d *document) types(value *node, at string) *node {
 
 var statusKey = regexp.MustCompile(`^(default|[1-5](XX|\d\d))$`)
 
-// checkMembers applies the rules of OpenAPI that the grammar cannot state.
-func (d *document) checkMembers(p *part) {
+// checkRules applies the rules of OpenAPI that the grammar cannot state.
+func (d *document) checkRules(p *part) {
 	for _, name := range mandatory[p.kind] {
 		if get(p.facts, name) == nil {
 			d.faultf(p.pointer, "%s has no %q", p.kind, name)

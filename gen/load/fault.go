@@ -5,32 +5,28 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/dfogen/dfogen/internal/printable"
 )
 
-// Fault is one problem at one place in a contract.
+// Fault is one problem in a contract, with its location.
 type Fault struct {
 	File         string // slash-separated, relative to the contract folder
-	Line, Column int    // from 1; zero when Pointer gives the place
+	Line, Column int    // from 1; zero when Pointer gives the location
 	Pointer      string // a JSON pointer into File, or empty
 	Message      string
 }
 
 // Error renders the fault on one line, whatever the contract's text holds.
 func (f Fault) Error() string {
-	place := f.File
+	location := f.File
 	if f.Line > 0 {
-		place += fmt.Sprintf(":%d:%d", f.Line, f.Column)
+		location += fmt.Sprintf(":%d:%d", f.Line, f.Column)
 	}
 	if f.Pointer != "" {
-		place += "#" + f.Pointer
+		location += "#" + f.Pointer
 	}
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return unicode.ReplacementChar
-	}, place+": "+f.Message)
+	return printable.Line(location + ": " + f.Message)
 }
 
 // Faults holds every fault of one run.
@@ -41,7 +37,7 @@ func (l *Faults) Addf(file, pointer, format string, args ...any) {
 	*l = append(*l, Fault{File: file, Pointer: pointer, Message: fmt.Sprintf(format, args...)})
 }
 
-// Sorted returns the faults by file and place, each once.
+// Sorted returns the faults in order of file and location, without repeats.
 func (l Faults) Sorted() Faults {
 	return slices.Compact(slices.SortedFunc(slices.Values(l), func(a, b Fault) int {
 		return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line),

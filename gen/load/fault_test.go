@@ -71,7 +71,7 @@ var faulty = map[string]struct {
 		schemas(`"C":{"$ref":"#/components/schemas/B"},"B":{"$ref":"#/components/schemas/A"},"A":{"$ref":"#/components/schemas/B"}`),
 		inSchemas + "/A/$ref: reference leads back to itself",
 	},
-	"control characters": {schemas(`"a\n\u001b":{"type":"x"}`), inSchemas + "/a\uFFFD\uFFFD/type: unknown type"},
+	"control characters": {schemas(`"a\n\u001b":{"type":"x"}`), inSchemas + `/a\n\u001b/type: unknown type`},
 }
 
 func TestEachFaultGivesOneLocatedMessage(t *testing.T) {

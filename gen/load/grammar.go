@@ -55,7 +55,7 @@ type keyword struct {
 // anyKey stands in the grammar for every key that is not an x- extension.
 const anyKey = "*"
 
-// grammar gives the keywords of each object. It tells a keyword from a member
+// grammar gives the keywords of each object. It tells a keyword from a property
 // of the same name, and a reference from data that looks like one. What it
 // does not list (titles, examples, links, extensions) is not a fact, and is
 // neither checked nor kept.

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -40,9 +41,10 @@ type recentDocument struct {
 	read func() (Contract, Faults)
 }
 
-// document returns a contract that has only what its OpenAPI document gives.
-func (l *Loader) document(data []byte) (Contract, Faults) {
+// start begins to read an OpenAPI document, unless it is a recent one, and returns a function that waits for the result.
+func (l *Loader) start(data []byte) func() (Contract, Faults) {
 	l.mu.Lock()
+	defer l.mu.Unlock()
 	doc := recentDocument{data, sync.OnceValues(func() (Contract, Faults) { return readDocument(data) })}
 	if i := slices.IndexFunc(l.recent, func(r recentDocument) bool { return bytes.Equal(r.data, data) }); i >= 0 {
 		doc = l.recent[i]
@@ -51,8 +53,8 @@ func (l *Loader) document(data []byte) (Contract, Faults) {
 		l.recent = slices.Delete(l.recent, 0, 1)
 	}
 	l.recent = append(l.recent, doc)
-	l.mu.Unlock()
-	return doc.read()
+	go doc.read() //nolint:errcheck // the caller gets the same result
+	return doc.read
 }
 
 // Load is [Load] with the loader's memory.
@@ -60,11 +62,10 @@ func (l *Loader) Load(fsys fs.FS) (*Contract, error) {
 	files, faults := readFiles(fsys)
 	c := &Contract{Written: map[string]json.RawMessage{}, Facts: map[string]json.RawMessage{}}
 	tables := map[string]object{}
+	var document func() (Contract, Faults)
 	for _, f := range files {
 		if f.name == OpenAPIFile {
-			doc, found := l.document(f.data)
-			c.Schemas, c.Operations, c.Tags, faults = doc.Schemas, doc.Operations, doc.Tags, append(faults, found...)
-			c.Written[f.name], c.Facts[f.name] = doc.Written[f.name], doc.Facts[f.name]
+			document = l.start(f.data)
 			continue
 		}
 		written, found := parse(f.name, f.data)
@@ -74,6 +75,12 @@ func (l *Loader) Load(fsys fs.FS) (*Contract, error) {
 		}
 	}
 	faults = append(faults, sharedCodes(tables)...)
+	if document != nil {
+		doc, found := document()
+		c.Schemas, c.Operations, c.Tags, faults = doc.Schemas, doc.Operations, doc.Tags, append(faults, found...)
+		maps.Copy(c.Written, doc.Written)
+		maps.Copy(c.Facts, doc.Facts)
+	}
 	if err := faults.Err(); err != nil {
 		return nil, err
 	}

@@ -40,20 +40,30 @@ func (d *document) readSchemas() {
 	for _, p := range d.parts {
 		p.inline()
 	}
-	built := new(base.Schema) // it is large, so one serves all
+	built := new(base.Schema)     // it is large, so one serves all
+	leaves := map[string]Schema{} // by their facts: a document has few distinct ones, and each many times
+	var key []byte
 	for _, p := range d.parts {
 		if p.kind != schemaKind || p.schema.Pointer != p.pointer {
 			continue
 		}
 		s := p.schema
-		if len(p.facts.Content) > 0 {
+		if key = key[:0]; !p.holdsParts {
+			key = encode(key, p.facts)
+		}
+		read, ok := leaves[string(key)]
+		if !ok {
 			*built = base.Schema{}
 			if err := built.Build(context.Background(), p.facts, d.index); err != nil {
 				d.faultf(p.pointer, "%v", err)
 				continue
 			}
-			d.fill(s, built)
+			if read = d.convert(built); !p.holdsParts {
+				leaves[string(key)] = read
+			}
 		}
+		read.Pointer, read.Description, read.Never, read.Required = s.Pointer, s.Description, s.Never, s.Required
+		*s = read
 		var isComponent bool
 		if s.Ref, isComponent = p.target.componentName(); p.target != nil && !isComponent {
 			s.AllOf = append(s.AllOf, p.target.schema)
@@ -75,7 +85,8 @@ func (p *part) inline() {
 
 type proxy = low.ValueReference[*base.SchemaProxy]
 
-func (d *document) fill(s *Schema, from *base.Schema) {
+// convert returns the keywords of a schema that libopenapi has built.
+func (d *document) convert(from *base.Schema) (s Schema) {
 	one := func(p *base.SchemaProxy) *Schema {
 		if p == nil {
 			return nil
@@ -128,6 +139,7 @@ func (d *document) fill(s *Schema, from *base.Schema) {
 		}
 	}
 	s.readConstraints(from.RootNode)
+	return s
 }
 
 // readConstraints reads from a schema's node, because libopenapi's fields round numbers.
@@ -162,9 +174,9 @@ func (s *Schema) admitNull() {
 	combines := s.Ref != "" || len(s.AllOf)+len(s.AnyOf)+len(s.OneOf) > 0
 	switch null := json.RawMessage("null"); {
 	case len(s.Types) > 0 && !combines && s.Const == nil:
-		s.Types = slices.Compact(slices.Sorted(slices.Values(append(s.Types, "null"))))
+		s.Types = slices.Compact(slices.Sorted(slices.Values(append(slices.Clip(s.Types), "null"))))
 		if s.Enum != nil && !slices.ContainsFunc(s.Enum, func(v json.RawMessage) bool { return slices.Equal(v, null) }) {
-			s.Enum = append(s.Enum, null)
+			s.Enum = append(slices.Clip(s.Enum), null)
 		}
 	case combines || s.Const != nil || s.Enum != nil || s.Properties != nil || s.Additional != nil || s.Items != nil ||
 		s.PatternProperties != nil || s.PrefixItems != nil:

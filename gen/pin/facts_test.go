@@ -127,6 +127,8 @@ func TestDigestFollowsFactsAlone(t *testing.T) {
 		{load.OpenAPIFile, "1.0,", "1,", false},
 		{load.SourceFile, "0123", "4567", false},
 		{load.OpenAPIFile, `"fact"`, `"other"`, true},
+		{load.OpenAPIFile, `1.0,`, `1.0, "nullable": true,`, true},
+		{load.OpenAPIFile, `1.0,`, `1.0, "exclusiveMinimum": true,`, true},
 		{load.ActionsFile, `"wait"`, `"stop"`, true},
 		{"rules/keys.json", `"a"`, `"b"`, true},
 	} {
