@@ -143,3 +143,15 @@ func TestDigestFollowsFactsAlone(t *testing.T) {
 		}
 	}
 }
+
+func TestPinOfFirstReleaseKeepsItsDigest(t *testing.T) {
+	pinned := os.DirFS("testdata/pinned-0.1.0")
+	record, err := pin.ReadRecord(pinned)
+	if err != nil {
+		t.Fatal(err)
+	}
+	facts := mustFacts(t, pinned)
+	if got := pin.Digest(facts); got != record.Digest || len(facts) != len(record.Files) {
+		t.Errorf("%d files with the digest %s, but the record says %d and %s", len(facts), got, len(record.Files), record.Digest)
+	}
+}
