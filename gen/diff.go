@@ -108,11 +108,13 @@ func compareSources(was, now *source.Source, noRuntime bool) (drift.Report, erro
 	for i, src := range []*source.Source{was, now} {
 		wg.Go(func() {
 			c, err := load.Load(src.FS)
+			if err == nil {
+				models[i], revisions[i] = model.Build(c), revisionOf(src, c)
+				err = models[i].Refusal
+			}
 			if err != nil {
 				errs[i] = fmt.Errorf("%s: %w", []string{"OLD", "NEW"}[i], err)
-				return
 			}
-			models[i], revisions[i] = model.Build(c), revisionOf(src, c)
 		})
 	}
 	wg.Wait()

@@ -10,50 +10,46 @@ import (
 
 const commentWidth = 100
 
-// commentLines is the one way for text to become a comment. It drops what Go
+// commentText is the one way for text to become a comment. It drops what Go
 // source cannot hold, wraps each paragraph, and writes every line after its
 // own "// ", so that no text ends the comment or becomes a directive.
-func commentLines(paragraphs ...string) []string {
-	var out []string
+func commentText(paragraphs ...string) string {
+	var out strings.Builder
+	const newLine, newParagraph = "\n//", "\n//\n//"
 	for _, p := range paragraphs {
-		gap := len(out) > 0
-		line := ""
-		flush := func() {
-			if line == "" {
-				return
-			}
-			if gap {
-				out, gap = append(out, "//"), false
-			}
-			// Alone among directives, +build is read after a space.
-			if strings.HasPrefix(line, " +build") {
-				line = " \\" + line[1:]
-			}
-			out, line = append(out, "//"+line), ""
-		}
+		out.Grow(len(p) + len(p)/16)
+		before, width := newParagraph, 0 // what goes before the next word, and the length of the line so far
 		for source := range strings.Lines(p) {
-			words := strings.Fields(strings.Map(printable, source))
-			switch {
-			case len(words) == 0:
-				flush()
-				gap = len(out) > 0
-			case words[0] == "-" || words[0] == "*":
-				flush()
-			}
-			for _, word := range words {
-				if line != "" && utf8.RuneCountInString(line)+len(word) >= commentWidth {
-					flush()
+			first := true
+			for word := range strings.FieldsSeq(strings.Map(printable, source)) {
+				if before == "" && (first && (word == "-" || word == "*") || width+len(word) >= commentWidth) {
+					before = newLine
 				}
-				line += " " + word
+				if out.Len() == 0 {
+					before = "//"
+				}
+				if before != "" {
+					// Alone among directives, +build is read after a space.
+					if width = 0; strings.HasPrefix(word, "+build") {
+						word = `\` + word
+					}
+				}
+				out.WriteString(before)
+				out.WriteByte(' ')
+				out.WriteString(word)
+				before, width, first = "", width+1+utf8.RuneCountInString(word), false
+			}
+			if first {
+				before = newParagraph
 			}
 		}
-		flush()
 	}
-	return out
+	return out.String()
 }
 
 func printable(r rune) rune {
 	switch {
+	case ' ' <= r && r <= '~':
 	case unicode.IsSpace(r):
 		return ' '
 	case !unicode.IsPrint(r):
@@ -64,8 +60,8 @@ func printable(r rune) rune {
 
 // comment adds a comment to a file or a block.
 func comment(g *jen.Group, paragraphs ...string) {
-	for _, line := range commentLines(paragraphs...) {
-		g.Comment(line)
+	if text := commentText(paragraphs...); text != "" {
+		g.Comment(text)
 	}
 }
 
@@ -76,8 +72,4 @@ func declare(f *jen.File, paragraphs ...string) *jen.Statement {
 	return f.Add()
 }
 
-func packageDoc(f *jen.File, paragraphs ...string) {
-	for _, line := range commentLines(paragraphs...) {
-		f.PackageComment(line)
-	}
-}
+func packageDoc(f *jen.File, paragraphs ...string) { f.PackageComment(commentText(paragraphs...)) }

@@ -10,40 +10,121 @@ import (
 	"github.com/dfogen/dfogen/gen/model"
 )
 
-// declDoc says what the model knows of a type, and then what the contract says.
-func declDoc(d *model.Decl) []string {
-	what := "is an inline schema"
-	switch {
-	case d.Component == d.Name:
-		what = "is the contract's schema of that name"
-	case d.Component != "":
-		what = fmt.Sprintf("is the contract's schema %q", d.Component)
-	case d.Site != "" && d.Form == model.Enum:
-		what = "lists the values of " + d.Site
-	case d.Site != "":
-		what = "is a value of " + d.Site
+// declDoc says what a type is, where it is used and which operations carry it, and then what the contract says of it.
+func (e *emitter) declDoc(d *model.Decl) []string {
+	if d == e.Unknown {
+		return []string{d.Name + ` holds the JSON of a variant that the contract did not have when this package was
+			generated. Every union can hold one, and its getters decode that JSON at each call.`}
 	}
-	lead := d.Name + " " + what + "."
+	var lead, more string
+	switch uses := usesOf(d); {
+	case d.Form == model.Defined:
+		return []string{d.Name + " lets a union hold a value of type " + d.Underlying.String() + "."}
+	case d.Form == model.Box:
+		lead = d.Name + " wraps a value of type " + link(d.Fields[0].Type) + ", so that it can be encoded and decoded by itself."
+		if uses != "" {
+			lead += " It is " + uses + "."
+		}
+	case uses == "":
+		lead = d.Name + " is declared by the contract, though no operation and no other type names it."
+	default:
+		lead = d.Name + " is " + uses + "."
+	}
+	if d.Form == model.Union {
+		var links []string
+		for _, t := range e.Implementers(d) {
+			links = append(links, link(t))
+		}
+		if more = "It holds " + series(links, "or") + "."; d.Discriminator != "" {
+			more += fmt.Sprintf(" The JSON member %q tells them apart.", d.Discriminator)
+		}
+	}
+	lead = sentences(lead, more, carriers(d, model.AsBody), carriers(d, model.AsReply))
 	if d.Component == "" {
 		return []string{lead}
 	}
-	return []string{sentences(lead, carriers("Sent by", d.SentBy), carriers("Returned by", d.ReturnedBy)),
-		d.Schema.Description, deprecation(d.Schema.Deprecated)}
+	if d.Component != d.Name {
+		lead += fmt.Sprintf(" The contract calls it %q.", d.Component)
+	}
+	return []string{lead, d.Schema.Description, deprecation(d.Schema.Deprecated)}
 }
 
-func carriers(verb string, ops []*model.Operation) string {
-	const most = 4
-	if len(ops) == 0 {
-		return ""
+// link spells a type, as a doc link if it is one of package wire.
+func link(t model.Type) string {
+	if t.Kind == model.Named || t.Kind == model.Pointer {
+		return "[" + t.String() + "]"
+	}
+	return t.String()
+}
+
+// namedUses is how many of a type's uses its doc comment names.
+const namedUses = 3
+
+// usesOf completes the sentence "The type is ...", or returns "" if nothing uses it.
+func usesOf(d *model.Decl) string {
+	var phrases []string
+	for i, use := range d.Uses[:min(len(d.Uses), namedUses)] {
+		role, of := describeUse(use)
+		if i > 0 {
+			if before, _ := describeUse(d.Uses[i-1]); before == role {
+				role = "of"
+			}
+		}
+		phrases = append(phrases, role+" "+of)
+	}
+	if len(d.Uses) > namedUses {
+		return series(phrases, "and") + ", among other uses"
+	}
+	return series(phrases, "and")
+}
+
+// describeUse returns what a type is at one spot, such as "an item of", and that spot.
+func describeUse(use model.Use) (role, of string) {
+	switch use.As {
+	case model.AsField:
+		role, of = "the type of", "["+use.Owner.Name+"]."+use.Field.Name
+	case model.AsPart:
+		role, of = "a variant of", "["+use.Owner.Name+"]"
+	case model.AsParameter:
+		role, of = "the type of", fmt.Sprintf("the parameter %q of %s", use.Field.JSON, use.Operation.FullName())
+	case model.AsBody:
+		role, of = "the request body of", use.Operation.FullName()
+	case model.AsReply:
+		role, of = "the reply of", use.Operation.FullName()
+	case model.AsRefusal:
+		role, of = "the body of a refusal of", use.Operation.FullName()
+	}
+	for t := use.Type; t.Elem != nil; t = *t.Elem {
+		if t.Kind == model.List || t.Kind == model.Map {
+			if use.As == model.AsBody || use.As == model.AsReply {
+				of = role + " " + of
+			}
+			return "an element of", of
+		}
+	}
+	return role, of
+}
+
+// carriers names the operations whose requests, or whose replies, have a type
+// somewhere in them. It returns "" if the type's uses have named them all.
+func carriers(d *model.Decl, as model.UseKind) string {
+	where, ops := "It is sent in requests of ", d.SentBy
+	if as == model.AsReply {
+		where, ops = "It comes in replies of ", d.ReturnedBy
 	}
 	var names []string
-	for _, op := range ops[:min(len(ops), most)] {
+	isNews := false
+	for _, op := range ops {
 		names = append(names, op.FullName())
+		isNews = isNews || !slices.ContainsFunc(d.Uses[:min(len(d.Uses), namedUses)], func(use model.Use) bool { return use.Operation == op })
 	}
-	if len(ops) > most {
-		names[most-1] = fmt.Sprintf("%d more", len(ops)-most+1)
+	if !isNews {
+		return ""
 	}
-	return verb + " " + series(names, "and") + "."
+	if len(names) > model.MaxCarriers {
+		names[model.MaxCarriers] = "others"
+	}
+	return where + series(names, "and") + "."
 }
 
 func series(items []string, conjunction string) string {
@@ -57,7 +138,7 @@ func sentences(all ...string) string { return strings.TrimSpace(strings.Join(all
 
 func deprecation(deprecated bool) string {
 	if deprecated {
-		return "Deprecated: the contract marks it so."
+		return "Deprecated: the contract marks this as deprecated."
 	}
 	return ""
 }
@@ -66,10 +147,10 @@ func deprecation(deprecated bool) string {
 func fieldDoc(f *model.Field, description string, deprecated bool) []string {
 	var facts []string
 	if f.Strict {
-		facts = append(facts, "Strict: a client cannot act without it.")
+		facts = append(facts, "Strict: a reply that lacks it is a contract violation.")
 	}
 	if f.Const != nil {
-		facts = append(facts, "Filled in when left zero.")
+		facts = append(facts, "A constant: encoding fills it in if it is left zero.")
 	} else if f.Schema.Default != nil && string(f.Schema.Default) != "null" {
 		facts = append(facts, "Default: "+string(f.Schema.Default)+".")
 	}

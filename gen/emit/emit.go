@@ -32,6 +32,7 @@ type emitter struct {
 type file struct {
 	pkg, name string
 	body      func(*jen.File)
+	tail      func(src []byte) []byte // if set, appends source that is formatted already
 }
 
 // Files returns the generated packages by slash-separated path, such as "wire/search.go".
@@ -64,7 +65,7 @@ func Files(m *model.Model, opts Options) (map[string][]byte, error) {
 }
 
 func (e *emitter) add(pkg, name string, body func(*jen.File)) {
-	e.files = append(e.files, file{pkg, name, body})
+	e.files = append(e.files, file{pkg: pkg, name: name, body: body})
 }
 
 func (e *emitter) render(f file) ([]byte, error) {
@@ -75,6 +76,9 @@ func (e *emitter) render(f file) ([]byte, error) {
 	var out bytes.Buffer
 	if err := src.Render(&out); err != nil {
 		return nil, fmt.Errorf("emit %s/%s.go: %w", f.pkg, f.name, err)
+	}
+	if f.tail != nil {
+		return f.tail(groupImports(out.Bytes())), nil
 	}
 	return groupImports(out.Bytes()), nil
 }

@@ -16,56 +16,72 @@ import (
 func (e *emitter) wire() {
 	e.add("wire", "doc", func(f *jen.File) {
 		packageDoc(f, "Package wire holds a model for each schema of the contract.",
-			`A required member is a plain field. An optional or nullable one is a codec.Opt, or a pointer,
-			list, map or union whose nil means absent. A union is an interface to switch on. Decoding is
-			tolerant and loses nothing: what no field holds stays in Extra, and encoding writes it back.`,
-			"Package codec states the rules, and has the functions that tell absent from null.")
+			`A required member is a plain field. An optional or nullable one is a codec.Opt, or else a pointer,
+			list, map or union that is nil when the member is absent.`,
+			`Every field has a getter, which is safe to call on a nil pointer, and whose type stays the same when
+			the contract makes the member optional or nullable. A getter returns the zero value for a member that
+			is absent or null.`,
+			`A union is an interface to switch on, and has the getters that all its variants share. An absent
+			union is a nil interface, so check it before calling them.`,
+			`Decoding is tolerant and loses nothing: what no field holds stays in the struct's Extra, and encoding
+			writes it back. Package codec states the rules, and has the functions that tell absent from null.`)
 	})
 	byFile := map[string][]*model.Decl{}
 	for _, d := range e.Decls {
-		name := model.SharedFile
-		ops := slices.Concat(d.SentBy, d.ReturnedBy)
-		if len(ops) > 0 && !slices.ContainsFunc(ops, func(op *model.Operation) bool { return op.Group != ops[0].Group }) {
-			name = ops[0].Group.File
-		}
-		byFile[name] = append(byFile[name], d)
+		byFile[d.File] = append(byFile[d.File], d)
 	}
 	for _, name := range slices.Sorted(maps.Keys(byFile)) {
-		e.add("wire", name, func(f *jen.File) {
-			for _, d := range byFile[name] {
-				e.genDecl(f, d)
-			}
-			e.genUnionDeclarations(f, byFile[name])
+		var plain []model.Func
+		e.files = append(e.files, file{pkg: "wire", name: name,
+			body: func(f *jen.File) {
+				for _, d := range byFile[name] {
+					plain = append(plain, e.genDecl(f, d)...)
+				}
+				e.genUnionDeclarations(f, byFile[name])
+			},
+			tail: func(src []byte) []byte {
+				const usualSize = 192
+				src = slices.Grow(src, usualSize*len(plain))
+				for _, fn := range plain {
+					src = appendPlainMethod(src, fn)
+				}
+				return src
+			},
 		})
 	}
 }
 
-func (e *emitter) genDecl(f *jen.File, d *model.Decl) {
+// genDecl writes a type, and returns the methods that it leaves to [appendPlainMethod].
+func (e *emitter) genDecl(f *jen.File, d *model.Decl) (plain []model.Func) {
 	switch d.Form {
 	case model.Enum:
 		e.genEnum(f, d)
 	case model.Union:
 		e.genUnion(f, d)
-		return
+		return nil
 	case model.Defined:
-		declare(f, d.Name+" lets a union hold a value of type "+d.Underlying.String()+".").Type().Id(d.Name).Add(e.typ(d.Underlying))
+		declare(f, e.declDoc(d)...).Type().Id(d.Name).Add(e.typ(d.Underlying))
 	default:
 		e.genStruct(f, d)
 	}
 	for _, fn := range d.Funcs() {
-		e.genFunc(f, d, fn)
+		switch {
+		case d.Form == model.Enum:
+			e.genEnumFunc(f, d, fn)
+		case fn.Getter != nil && fn.Getter.Shared:
+			e.genSharedGetter(f, d, fn)
+		default:
+			plain = append(plain, fn)
+		}
 	}
 	if d == e.Unknown && d.Getters[0].Shared {
 		e.genMemberFunc(f)
 	}
+	return plain
 }
 
 func (e *emitter) genStruct(f *jen.File, d *model.Decl) {
-	doc := declDoc(d)
-	if d == e.Unknown {
-		doc = []string{d.Name + " is the JSON of a variant that the contract did not have. Every union can hold one."}
-	}
-	declare(f, doc...).Type().Id(d.Name).StructFunc(func(g *jen.Group) {
+	declare(f, e.declDoc(d)...).Type().Id(d.Name).StructFunc(func(g *jen.Group) {
 		for _, field := range d.Fields {
 			if d.Form != model.Box {
 				comment(g, fieldDoc(field, field.Schema.Description, field.Schema.Deprecated)...)
@@ -73,7 +89,7 @@ func (e *emitter) genStruct(f *jen.File, d *model.Decl) {
 			g.Id(field.Name).Add(e.typ(field.Type)).Id(fieldTags(d.Form, field))
 		}
 		if d.Additional != nil {
-			comment(g, "The members that have no field of their own.")
+			comment(g, d.Additional.Name+" holds the JSON members that have no field of their own.")
 			g.Id(d.Additional.Name).Add(e.typ(d.Additional.Type)).Id("`json:\"-\" wire:\"additional\"`")
 		}
 		g.Line().Add(e.variable(model.ExtraField)).Id("`json:\"-\"`")
@@ -121,10 +137,8 @@ func fieldTags(form model.Form, f *model.Field) string {
 	return "`" + joined + "`"
 }
 
-func (e *emitter) genFunc(f *jen.File, d *model.Decl, fn model.Func) {
+func (e *emitter) genEnumFunc(f *jen.File, d *model.Decl, fn model.Func) {
 	switch {
-	case fn.Role == model.RoleGetter:
-		e.genGetter(f, d, fn)
 	case fn.Role == model.RoleValues:
 		names := make([]jen.Code, len(d.Values))
 		for i, v := range d.Values {
@@ -146,7 +160,7 @@ func (e *emitter) genFunc(f *jen.File, d *model.Decl, fn model.Func) {
 }
 
 func (e *emitter) genEnum(f *jen.File, d *model.Decl) {
-	declare(f, declDoc(d)...).Type().Id(d.Name).Add(e.typ(d.Underlying))
+	declare(f, e.declDoc(d)...).Type().Id(d.Name).Add(e.typ(d.Underlying))
 	declare(f, "The values of "+d.Name+" in the contract. A server may send others.").Const().DefsFunc(func(g *jen.Group) {
 		for _, v := range d.Values {
 			g.Id(v.Name).Id(d.Name).Op("=").Add(literal(v.Literal))
@@ -155,24 +169,15 @@ func (e *emitter) genEnum(f *jen.File, d *model.Decl) {
 }
 
 func (e *emitter) genUnion(f *jen.File, d *model.Decl) {
-	variants := e.Implementers(d)
-	var links []string
-	for _, t := range variants {
-		links = append(links, "["+t.String()+"]")
-	}
-	holds := "It holds " + series(links, "or") + "."
-	if d.Discriminator != "" {
-		holds += " The member " + strconv.Quote(d.Discriminator) + " tells them apart."
-	}
 	marker := "is" + d.Name
-	declare(f, sentences(declDoc(d)[0], holds)).Type().Id(d.Name).InterfaceFunc(func(g *jen.Group) {
+	declare(f, e.declDoc(d)...).Type().Id(d.Name).InterfaceFunc(func(g *jen.Group) {
 		for _, fn := range d.Funcs() {
 			g.Add(e.signature(fn))
 		}
 		g.Id(marker).Params()
 	})
 	f.Line()
-	for _, t := range variants {
+	for _, t := range e.Implementers(d) {
 		f.Func().Params(e.typ(t)).Id(marker).Params().Block()
 	}
 }

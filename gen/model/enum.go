@@ -104,14 +104,43 @@ func (b *builder) nameEnumValues() {
 		for i, v := range d.Values {
 			texts[i] = v.Text
 		}
+		signed := signedPrefixes(texts)
 		ids := b.scope.ClaimAll(texts, func(text string) []string {
 			if d.Underlying.Kind == Float {
-				text = strings.Replace(text, ".", " point ", 1)
+				text = strings.NewReplacer(".", " point ", "-", " minus ").Replace(text)
 			}
-			return []string{d.Name + nameSuffix(text), d.Name + nameSuffix(text) + "Value"}
+			name := d.Name + nameSuffix(spellSigns(text, signed))
+			return []string{name, name + "Value"}
 		})
 		for i, v := range d.Values {
 			d.Values[i].Name = ids[v.Text]
 		}
 	}
+}
+
+// signedPrefixes returns the texts that a sign follows in an enum's values: those
+// before a plus, such as "UTC" of "UTC+1".
+func signedPrefixes(values []string) map[string]bool {
+	prefixes := map[string]bool{}
+	for _, value := range values {
+		if before, _, found := strings.Cut(value, "+"); found {
+			prefixes[before] = true
+		}
+	}
+	return prefixes
+}
+
+// spellSigns turns a value's first hyphen into a word if it is a minus sign: at
+// the start, as in "-depth", after the name of a time standard, or where
+// another value has a plus. Any other, as in "utf-8", only parts two words.
+func spellSigns(value string, signed map[string]bool) string {
+	before, after, found := strings.Cut(value, "-")
+	isOffset := after != "" && '0' <= after[0] && after[0] <= '9' && (strings.HasSuffix(before, "UTC") || strings.HasSuffix(before, "GMT"))
+	if !found || strings.HasPrefix(after, "-") || before != "" && !signed[before] && !isOffset {
+		return value
+	}
+	if strings.ToUpper(value) == value {
+		return before + " MINUS " + after // so that the value still reads as one in capitals
+	}
+	return before + " minus " + after
 }

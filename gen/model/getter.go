@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"slices"
+	"strings"
 )
 
 // Getter is a method that reads a field, and is safe on a nil pointer. Its
@@ -40,16 +41,21 @@ func (b *builder) getters() {
 // already, so beside a member "get_x" it is the getter of "x" that gives way.
 func (b *builder) structGetters(d *Decl) {
 	fields := d.AllFields()
-	names := make([]string, len(fields))
-	for i, f := range fields {
-		names[i] = f.Name
-	}
-	ids := newScope(names...).ClaimAll(names, func(name string) []string {
-		return []string{"Get" + name, "Get" + name + "Field"}
-	})
+	scope := newScope()
 	for _, f := range fields {
-		f.Getter = &Getter{Name: ids[f.Name], Type: b.getterType(f), Field: f}
-		d.Getters = append(d.Getters, f.Getter)
+		if strings.HasPrefix(f.Name, "Get") {
+			scope.Reserve(f.Name)
+		}
+	}
+	var displaced []*Getter
+	for _, f := range fields {
+		f.Getter = &Getter{Name: "Get" + f.Name, Type: b.getterType(f), Field: f}
+		if d.Getters = append(d.Getters, f.Getter); !scope.take(f.Getter.Name) {
+			displaced = append(displaced, f.Getter)
+		}
+	}
+	for _, g := range displaced {
+		g.Name = scope.Claim(g.Name + "Field")
 	}
 }
 
@@ -85,7 +91,7 @@ func (b *builder) unionGetters() {
 	var all []*meaning
 	byKey := map[string]*meaning{}
 	for _, d := range b.Decls {
-		for _, g := range commonGetters(d) {
+		for _, g := range b.commonGetters(d) {
 			key := g.key()
 			if byKey[key] == nil {
 				byKey[key] = &meaning{Getter: &Getter{Name: g.Name, Type: g.Type, Field: g.Field, Shared: true}, key: key}
@@ -144,18 +150,23 @@ func (g *Getter) share(variant *Decl) *Getter {
 }
 
 // commonGetters returns the getters of members that every variant of a union has with one type.
-func commonGetters(union *Decl) (common []*Getter) {
-	seen := map[string]int{}
-	for i, v := range union.Variants {
-		held := v.Type.Base()
-		if held.Form != Struct {
-			return nil
-		}
-		for _, f := range held.Fields {
-			key := f.Getter.key()
-			if seen[key]++; i == len(union.Variants)-1 && seen[key] == len(union.Variants) {
-				common = append(common, f.Getter)
-			}
+func (b *builder) commonGetters(union *Decl) (common []*Getter) {
+	if len(union.Variants) == 0 {
+		return nil
+	}
+	members := func(v Variant) int { return len(v.Type.Base().byMember) }
+	smallest := slices.MinFunc(union.Variants, func(x, y Variant) int { return members(x) - members(y) })
+	if members(smallest) == 0 {
+		return nil
+	}
+	for _, f := range smallest.Type.Base().Fields {
+		key := f.Getter.key()
+		if !slices.ContainsFunc(union.Variants, func(v Variant) bool {
+			b.budget.spend(union.Schema, 1)
+			same := v.Type.Base().Field(f.JSON)
+			return same == nil || same.Getter.key() != key
+		}) {
+			common = append(common, f.Getter)
 		}
 	}
 	return common

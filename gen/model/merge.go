@@ -61,6 +61,7 @@ func (b *builder) mergeParts(s *load.Schema) *load.Schema {
 	out := &load.Schema{Pointer: s.Pointer, Description: s.Description, Properties: map[string]*load.Schema{}}
 	parts, isPart := b.partsOf(s)
 	for _, part := range parts {
+		b.budget.spend(s, 1+len(part.AllOf)+len(part.Properties)+len(part.Required)+len(part.Enum)+len(part.AnyOf)+len(part.OneOf))
 		overlay(out, part)
 		// A subclass is one variant of its base's union, and so has no choice left.
 		alts := alternatives(part)
@@ -108,6 +109,7 @@ func (b *builder) partsOf(s *load.Schema) (parts []*load.Schema, isPart map[*loa
 // allHave reports whether each variant has each of the members itself.
 func (b *builder) allHave(variants []*load.Schema, members map[string]*load.Schema) bool {
 	for _, v := range variants {
+		b.budget.spend(v, len(members))
 		merged := b.merge(b.deref(v))
 		for name := range members {
 			if merged == nil || merged.Properties[name] == nil {

@@ -26,6 +26,7 @@ type Model struct {
 
 	Warnings load.Faults // constructs that became raw JSON
 	Faults   load.Faults // why no SDK can be generated: strict entries that do not hold, and [load.Contract.Unknown]
+	Refusal  error       // set when the contract is too large to model; it is then the one fault too
 
 	symbols func() Symbols
 }
@@ -33,21 +34,34 @@ type Model struct {
 // builder holds the state of one [Build].
 type builder struct {
 	*Model
-	scope *nameScope // of package wire
+	scope  *nameScope // of package wire
+	budget *budget
 
 	componentNames map[*load.Schema]string // the Go name of each component
 	shapes         map[*load.Schema]shape
 	open           map[*load.Schema]int // schemas being resolved, with the nesting at which each began
 	nesting        int                  // the lists and maps around the schema being resolved
+	inVariant      bool                 // the schema being resolved is in a list or a map that is a union's variant
 	boxes          map[*load.Schema]*Decl
 	branches       map[*load.Schema][]*load.Schema
 	merged         map[*load.Schema]*load.Schema
-	defined        map[string]*Decl // variants that are not structs, by underlying type
-	pending        []func()         // fills declarations, which may hold each other
+	targets        map[*load.Schema]*load.Schema // where each reference leads in the end
+	defined        map[string]*Decl              // the types that are named after their structure, by that structure
+	pending        []func()                      // fills declarations, which may hold each other
 }
 
-// Build models a contract.
-func Build(c *load.Contract) *Model {
+// Build models a contract, and does not change it. If the contract is past a
+// limit, the model is empty and its Refusal says why.
+func Build(c *load.Contract) (m *Model) {
+	defer func() {
+		switch cause := recover().(type) {
+		case nil:
+		case overBudget:
+			m = &Model{Contract: c, Faults: cause.Faults, Refusal: cause.Err()}
+		default:
+			panic(cause)
+		}
+	}()
 	b := &builder{
 		Model:          &Model{Contract: c, Components: map[string]*Decl{}},
 		scope:          newScope(),
@@ -57,6 +71,8 @@ func Build(c *load.Contract) *Model {
 		boxes:          map[*load.Schema]*Decl{},
 		branches:       map[*load.Schema][]*load.Schema{},
 		merged:         map[*load.Schema]*load.Schema{},
+		targets:        map[*load.Schema]*load.Schema{},
+		budget:         &budget{contract: c},
 		defined:        map[string]*Decl{},
 	}
 	b.components()
@@ -68,8 +84,7 @@ func Build(c *load.Contract) *Model {
 	b.breakCycles()
 	b.getters()
 	b.pagers()
-	b.nameFiles()
-	b.markCarriers()
+	b.findUses()
 	b.strict()
 	b.Codes = buildCodes(c)
 	b.Rules = buildRules(c)
@@ -89,9 +104,7 @@ func (b *builder) components() {
 	}
 	for _, name := range names {
 		s := b.Contract.Schemas[name]
-		declared := len(b.Decls)
 		sh := b.resolve(s, ids[name])
-		b.place(declared, ids[name])
 		d := sh.Decl
 		if d == nil || d.Name != ids[name] {
 			d = b.box(s, ids[name])
@@ -99,16 +112,6 @@ func (b *builder) components() {
 		d.Component, d.Schema = name, s
 		b.Components[name] = d
 	}
-}
-
-// place gives a site to each inline type declared after the first n, and returns how many there are now.
-func (b *builder) place(n int, site string) int {
-	for _, d := range b.Decls[n:] {
-		if _, isComponent := b.componentNames[d.Schema]; !isComponent || d.Form == Union {
-			d.Site = site
-		}
-	}
-	return len(b.Decls)
 }
 
 func (b *builder) drain() {

@@ -55,9 +55,10 @@ func (b *builder) fillStruct(d *Decl, s, others *load.Schema) {
 		required[name] = true
 	}
 	var constants, rest []*Field
+	d.byMember = make(map[string]*Field, len(members))
 	for _, name := range members {
 		f := &Field{Name: ids[name], JSON: name, Required: required[name], Schema: s.Properties[name]}
-		if b.constant(f) {
+		if d.byMember[name] = f; b.constant(f) {
 			constants = append(constants, f)
 			continue
 		}
@@ -75,10 +76,8 @@ func (b *builder) fillStruct(d *Decl, s, others *load.Schema) {
 
 // typeField resolves a field of the named struct.
 func (b *builder) typeField(f *Field, owner string) {
-	declared := len(b.Decls)
 	sh := b.resolve(f.Schema, owner+f.Name)
 	f.Type, f.Nullable = sh.field(f.Required), sh.nullable && sh.Kind != Raw
-	b.place(declared, owner+"."+f.Name)
 }
 
 // constant types a member that has one value, which encoding can then fill in.

@@ -111,17 +111,13 @@ func methodWishes(op *load.Operation, tag string) []string {
 func (b *builder) operation(src *load.Operation, g *Group, name string, scope *nameScope) *Operation {
 	op := &Operation{Source: src, Group: g, Name: name}
 	prefix := g.Name + name
-	declared := len(b.Decls)
 	b.pathParams(op, prefix)
 	b.params(op, prefix)
-	declared = b.place(declared, "a parameter of "+op.FullName())
 	if len(op.Params) > 0 {
 		op.ParamsType = scope.Claim(prefix + "Params")
 	}
 	op.Body = b.body(src, prefix+"Body")
-	declared = b.place(declared, "the body of "+op.FullName())
 	b.outcomes(op, prefix+"Response")
-	b.place(declared, "the reply of "+op.FullName())
 	if len(op.Outcomes) > 1 {
 		op.ResultType = scope.Claim(prefix + "Result")
 	}

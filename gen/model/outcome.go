@@ -131,7 +131,7 @@ func accept(outcomes []*Outcome) string {
 func (b *builder) reply(s *load.Schema, hint string) Type {
 	sh := b.resolve(s, hint)
 	switch {
-	case sh.Kind == Raw, !sh.nullable && (sh.Is(Union) && b.ofStructs(s) || sh.Kind == Map && sh.Elem.Kind == Raw):
+	case sh.Kind == Raw, !sh.nullable && (sh.Is(Union) && sh.Decl.ofStructs || sh.Kind == Map && sh.Elem.Kind == Raw):
 		return sh.Type
 	case sh.IsStruct() && !sh.nullable:
 		return sh.in(Pointer)
@@ -141,11 +141,6 @@ func (b *builder) reply(s *load.Schema, hint string) Type {
 		box = b.box(s, b.scope.Claim(hint, hint+"Body"))
 	}
 	return named(box).in(Pointer)
-}
-
-// ofStructs reports whether every variant of a union has an Extra of its own.
-func (b *builder) ofStructs(union *load.Schema) bool {
-	return !slices.ContainsFunc(b.spread(union).all, func(l leaf) bool { return len(b.merge(l.schema).Properties) == 0 })
 }
 
 func isCursor(p *Param) bool { return p.Source.In == "query" && p.JSON == "cursor" }
@@ -186,34 +181,4 @@ func itemsOf(page *Decl, route string) *Field {
 		return lists[0]
 	}
 	return nil
-}
-
-// markCarriers tells each type which operations send and return it.
-func (b *builder) markCarriers() {
-	for _, op := range b.Operations() {
-		for _, p := range slices.Concat(op.PathParams, op.Params) {
-			mark(p.Type, op, func(d *Decl) *[]*Operation { return &d.SentBy })
-		}
-		if op.Body != nil {
-			mark(op.Body.Type, op, func(d *Decl) *[]*Operation { return &d.SentBy })
-		}
-		for _, o := range op.Outcomes {
-			mark(o.Type, op, func(d *Decl) *[]*Operation { return &d.ReturnedBy })
-		}
-	}
-}
-
-func mark(t Type, op *Operation, carriers func(*Decl) *[]*Operation) {
-	d := t.Base()
-	if d == nil {
-		return
-	}
-	ops := carriers(d)
-	if n := len(*ops); n > 0 && (*ops)[n-1] == op {
-		return
-	}
-	*ops = append(*ops, op)
-	for _, held := range d.Holds() {
-		mark(held, op, carriers)
-	}
 }

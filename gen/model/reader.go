@@ -12,7 +12,7 @@ type Reader struct{ b *builder }
 
 // Reader returns a new reader of the model's schemas.
 func (m *Model) Reader() Reader {
-	return Reader{&builder{Model: m, branches: map[*load.Schema][]*load.Schema{}, merged: map[*load.Schema]*load.Schema{}}}
+	return Reader{&builder{Model: m, branches: map[*load.Schema][]*load.Schema{}, merged: map[*load.Schema]*load.Schema{}, targets: map[*load.Schema]*load.Schema{}}}
 }
 
 // Merge returns s with its allOf merged, or nil when it adds members to a union.

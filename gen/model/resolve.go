@@ -57,6 +57,8 @@ func (b *builder) resolve(s *load.Schema, hint string) shape {
 	at := site{hint: hint}
 	if isComponent {
 		at = site{hint: name, owned: true}
+		defer func(was bool) { b.inVariant = was }(b.inVariant)
+		b.inVariant = false // a component is the same wherever it is first met
 	}
 	b.open[s] = b.nesting
 	sh := b.shapeOf(s, at)
@@ -87,7 +89,7 @@ func (b *builder) shapeOf(written *load.Schema, at site) shape {
 	case s.Never:
 		return shape{Type: Type{Kind: Nothing}}
 	case s.Ref != "":
-		return b.resolve(b.Contract.Schemas[s.Ref], "")
+		return b.reference(b.Contract.Schemas[s.Ref])
 	case b.branchesOf(s) != nil:
 		return b.choice(s, at)
 	}
@@ -105,6 +107,17 @@ func (b *builder) shapeOf(written *load.Schema, at site) shape {
 		return shape{}
 	}
 	return shape{Type: b.scalar(s, at)}
+}
+
+// reference returns the shape that stands for a component where it is used.
+// Were that always the component's own, a chain of lists would be spelled out
+// again at each of its links.
+func (b *builder) reference(component *load.Schema) shape {
+	sh := b.resolve(component, "")
+	if sh.nesting() > maxTypeNesting {
+		return shape{Type: named(b.box(component, b.componentNames[component]))}
+	}
+	return sh
 }
 
 // typeOf returns the one JSON type of a schema without branches, or "" when it admits all.
@@ -171,12 +184,13 @@ func (b *builder) itemOf(s *load.Schema, at site) Type {
 
 // deref follows references, to no further than where they loop.
 func (b *builder) deref(s *load.Schema) *load.Schema {
-	for range len(b.Contract.Schemas) + 1 {
-		merged := b.merge(s)
-		if merged == nil || merged.Ref == "" {
-			break
-		}
-		s = b.Contract.Schemas[merged.Ref]
+	merged := b.merge(s)
+	if merged == nil || merged.Ref == "" {
+		return s
 	}
-	return s
+	if b.targets[s] == nil {
+		b.targets[s] = s
+		b.targets[s] = b.deref(b.Contract.Schemas[merged.Ref])
+	}
+	return b.targets[s]
 }

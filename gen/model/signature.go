@@ -8,7 +8,7 @@ type Func struct {
 	Name     string
 	Receiver Var // zero for a function
 	Params   []Var
-	Results  []Type
+	Results  []Type // one or two
 
 	Role   Role
 	Getter *Getter // set when the role is RoleGetter
@@ -20,28 +20,29 @@ type Var struct {
 	Type Type
 }
 
+// Signature spells the parameters and the results as package wire declares them.
+func (f Func) Signature() string {
+	params := make([]string, len(f.Params))
+	for i, p := range f.Params {
+		params[i] = p.Name + " " + p.Type.String()
+	}
+	return "(" + strings.Join(params, ", ") + ") " + f.results(Type.String)
+}
+
 // Type spells the function's type as code outside the generated packages would, without the receiver.
 func (f Func) Type() string {
-	params := make([]Type, len(f.Params))
+	params := make([]string, len(f.Params))
 	for i, p := range f.Params {
-		params[i] = p.Type
+		params[i] = p.Type.Qualified()
 	}
-	return "func(" + spellAll(params) + ") " + f.spellResults()
+	return "func(" + strings.Join(params, ", ") + ") " + f.results(Type.Qualified)
 }
 
-func (f Func) spellResults() string {
+func (f Func) results(spell func(Type) string) string {
 	if len(f.Results) == 1 {
-		return f.Results[0].Qualified()
+		return spell(f.Results[0])
 	}
-	return "(" + spellAll(f.Results) + ")"
-}
-
-func spellAll(types []Type) string {
-	spelled := make([]string, len(types))
-	for i, t := range types {
-		spelled[i] = t.Qualified()
-	}
-	return strings.Join(spelled, ", ")
+	return "(" + spell(f.Results[0]) + ", " + spell(f.Results[1]) + ")"
 }
 
 // The types that many signatures have.

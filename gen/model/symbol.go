@@ -295,11 +295,11 @@ func (s Symbols) methods(op *Operation) {
 			method.Parts = []Part{{Origin: OfParameter(op.Source, &op.Pager.Cursor.Source)}, {Origin: op.Pager.Next.Schema.Pointer}}
 		}
 		if f.Role == RoleItems {
-			method.Parts = append(method.Parts, Part{op.Pager.Items.Schema.Pointer, f.spellResults()})
+			method.Parts = append(method.Parts, Part{op.Pager.Items.Schema.Pointer, f.results(Type.Qualified)})
 		}
 		method.Parts = append(method.Parts,
 			Part{OfParameters(op.Source), spell(op.paramArguments())},
 			Part{OfBody(op.Source), spell(op.bodyArguments())},
-			Part{OfResponses(op.Source), f.spellResults()})
+			Part{OfResponses(op.Source), f.results(Type.Qualified)})
 	}
 }

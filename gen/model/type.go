@@ -61,6 +61,16 @@ func (t Type) Base() *Decl {
 	return t.Decl
 }
 
+// nesting counts the lists and maps around the type's base.
+func (t Type) nesting() (n int) {
+	for ; t.Elem != nil; t = *t.Elem {
+		if t.Kind != Opt {
+			n++
+		}
+	}
+	return n
+}
+
 // Comparable reports whether == is defined on t. It is on no struct of package wire.
 func (t Type) Comparable() bool {
 	switch t.Kind {
@@ -124,7 +134,7 @@ type Decl struct {
 	Form      Form
 	Component string       // the schema's name in the contract; empty for an inline schema
 	Schema    *load.Schema // nil for Defined and for the unknown variant
-	Site      string       // where an inline schema stands, in Go's terms, such as "Resolution.Parts"
+	File      string       // in package wire, without ".go"
 
 	Fields     []*Field
 	Additional *Field    // the map of typed members that have no field
@@ -137,8 +147,12 @@ type Decl struct {
 	Variants      []Variant
 	Discriminator string
 
-	SentBy, ReturnedBy []*Operation // those that reach the type, at any depth
+	Uses               []Use
+	SentBy, ReturnedBy []*Operation // the first few that reach the type, at any depth
 	Checker            *Checker     // nil when nothing in it is strict
+
+	byMember  map[string]*Field
+	ofStructs bool // every variant of the union has an Extra of its own
 }
 
 // Field is a member, a position, a parameter or the value of a Box.
@@ -181,14 +195,7 @@ func (m *Model) Implementers(union *Decl) []Type {
 }
 
 // Field returns the field for a member, or nil.
-func (d *Decl) Field(member string) *Field {
-	for _, f := range d.Fields {
-		if f.JSON == member {
-			return f
-		}
-	}
-	return nil
-}
+func (d *Decl) Field(member string) *Field { return d.byMember[member] }
 
 // AllFields returns the fields, with Additional if there is one.
 func (d *Decl) AllFields() []*Field {

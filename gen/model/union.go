@@ -1,7 +1,9 @@
 package model
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/dfogen/dfogen/gen/load"
 )
@@ -49,6 +51,7 @@ func (b *builder) spread(root *load.Schema) (out leaves) {
 			return
 		}
 		seen[l.schema] = true
+		b.budget.spend(root, 1+len(l.schema.Enum))
 		switch s := b.merge(l.schema); {
 		case s == nil:
 			out.open = true
@@ -100,12 +103,48 @@ func (b *builder) choice(s *load.Schema, at site) shape {
 	case scalar != nil:
 		sh.Type = b.scalar(scalar, site{hint: at.inner()})
 	default:
-		d := b.declare(s, Union, site{hint: at.inner()})
-		b.pending = append(b.pending, func() { b.fillUnion(d, ls) })
-		sh.Type = named(d)
+		sh.Type = named(b.union(s, at, ls))
 	}
 	sh.nullable = ls.nullable
 	return sh
+}
+
+// union declares the interface for a schema's leaves. Inside a variant of
+// another union, where a name from the path would be a pile of Value and Union,
+// a choice of plain scalars is named after them and declared once for all.
+func (b *builder) union(s *load.Schema, at site, ls leaves) *Decl {
+	hint, shared := at.inner(), ""
+	if b.inVariant {
+		shared = b.scalarsName(ls.all)
+	}
+	if d := b.defined[shared]; d != nil {
+		return d
+	}
+	d := b.declare(s, Union, site{hint: cmp.Or(shared, hint)})
+	if shared != "" {
+		b.defined[shared] = d
+	}
+	d.ofStructs = !slices.ContainsFunc(ls.all, func(l leaf) bool { return len(b.merge(l.schema).Properties) == 0 })
+	b.pending = append(b.pending, func() { b.fillUnion(d, ls) })
+	return d
+}
+
+// scalarsName names a choice of plain scalars, as in IntOrString. It returns "" for any other leaves.
+func (b *builder) scalarsName(all []leaf) string {
+	var names []string
+	for _, l := range all {
+		s := b.merge(l.schema)
+		kind, isScalar := scalarKinds[typeOf(s)]
+		if !isScalar || len(listed(s)) > 0 {
+			return ""
+		}
+		names = append(names, describe(Type{Kind: kind}))
+	}
+	slices.Sort(names)
+	if names = slices.Compact(names); len(names) == len(scalarKinds) {
+		return "Scalar"
+	}
+	return strings.Join(names, "Or")
 }
 
 // oneOfScalars returns one schema for branches of one scalar type that all list
@@ -136,7 +175,6 @@ func (b *builder) fillUnion(d *Decl, ls leaves) {
 	if tags != nil {
 		d.Discriminator = ls.discriminator.Property
 	}
-	defer b.place(len(b.Decls), d.Name)
 	types, declared := b.variants(d.Name, ls.all), map[*Decl]bool{}
 	for _, l := range ls.all {
 		t := types[l.schema]
@@ -176,6 +214,7 @@ func (b *builder) tags(ls leaves) map[*load.Schema][]string {
 			}
 		}
 		for step := &l; step != nil; step = step.above {
+			b.budget.spend(l.schema, 1)
 			own = append(own, mapped[step.component]...)
 		}
 		if len(own) == 0 && l.tagged && l.component != "" {

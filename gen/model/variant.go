@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -12,15 +13,27 @@ import (
 // variants returns the type of each leaf of a union. They take their names in
 // the order of their structure, so that the contract's order changes none.
 func (b *builder) variants(union string, all []leaf) map[*load.Schema]Type {
-	var schemas []*load.Schema
-	structures := map[*load.Schema]string{}
+	var inline []*load.Schema
+	types, structures := map[*load.Schema]Type{}, map[*load.Schema]string{}
+	holders := map[string]int{} // how many inline variants have each member
 	for _, l := range all {
-		schemas, structures[l.schema] = append(schemas, l.schema), structure(l.schema, structureDepth)
+		if l.component != "" {
+			types[l.schema] = b.resolve(l.schema, "").Type
+			continue
+		}
+		inline, structures[l.schema] = append(inline, l.schema), b.structure(l.schema, structureDepth)
+		for name := range b.merge(l.schema).Properties {
+			holders[name]++
+		}
 	}
-	slices.SortStableFunc(schemas, func(x, y *load.Schema) int { return cmp.Compare(structures[x], structures[y]) })
-	types := map[*load.Schema]Type{}
-	for _, s := range schemas {
-		types[s] = b.variant(b.resolve(s, union+variantHint(b.merge(s))).Type)
+	slices.SortStableFunc(inline, func(x, y *load.Schema) int { return cmp.Compare(structures[x], structures[y]) })
+	b.inVariant = true
+	for _, s := range inline {
+		types[s] = b.resolve(s, union+b.variantHint(b.merge(s), holders)).Type
+	}
+	b.inVariant = false
+	for _, s := range slices.SortedFunc(maps.Keys(types), func(x, y *load.Schema) int { return cmp.Compare(types[x].String(), types[y].String()) }) {
+		types[s] = b.variant(types[s])
 	}
 	return types
 }
@@ -29,29 +42,36 @@ func (b *builder) variants(union string, all []leaf) map[*load.Schema]Type {
 const structureDepth = 4
 
 // structure spells the top levels of a schema, whatever the order of its branches.
-func structure(s *load.Schema, depth int) string {
+func (b *builder) structure(s *load.Schema, depth int) string {
 	if s == nil || depth == 0 {
 		return ""
 	}
+	b.budget.spend(s, 1+len(s.Enum))
 	var parts []string
 	for name, member := range s.Properties {
-		parts = append(parts, name+":"+structure(member, depth-1))
+		parts = append(parts, name+":"+b.structure(member, depth-1))
 	}
-	for _, inner := range slices.Concat(s.AllOf, s.AnyOf, s.OneOf, s.PrefixItems, []*load.Schema{s.Items, s.Additional}) {
-		parts = append(parts, structure(inner, depth-1))
+	for _, inner := range unnamedParts(s) {
+		parts = append(parts, b.structure(inner, depth-1))
 	}
 	for _, value := range listed(s) {
 		parts = append(parts, string(value))
 	}
 	slices.Sort(parts)
-	return fmt.Sprint(s.Ref, s.Types, s.Required, parts)
+	return fmt.Sprint(s.Ref, s.Types, parts, s.Required)
 }
 
-// variantHint names an inline variant after the const that it holds, or else after a member or its form.
-func variantHint(s *load.Schema) string {
+// variantHint names an inline variant after the const that it holds, or else
+// after the member that the fewest of its siblings have, or else after its
+// form. Whether a member is required or nullable plays no part.
+func (b *builder) variantHint(s *load.Schema, holders map[string]int) string {
 	members := sortedKeys(s.Properties)
 	for _, name := range members {
-		if values := literals(s.Properties[name], String); len(values) == 1 {
+		member := s.Properties[name]
+		if rest := slices.DeleteFunc(alternatives(member), isNull); len(rest) == 1 {
+			member = rest[0]
+		}
+		if values := literals(member, String); len(values) == 1 {
 			return nameSuffix(values[0].Text)
 		}
 	}
@@ -59,7 +79,7 @@ func variantHint(s *load.Schema) string {
 	case len(listed(s)) > 0:
 		return "Enum"
 	case len(members) > 0:
-		return "With" + nameSuffix(slices.Concat(s.Required, members)[0])
+		return "With" + nameSuffix(slices.MinFunc(members, func(x, y string) int { return holders[x] - holders[y] }))
 	case len(s.PrefixItems) > 0:
 		return "Tuple"
 	case typeOf(s) == "array":

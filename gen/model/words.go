@@ -17,7 +17,7 @@ var initialisms = func() map[string]string {
 	return spellings
 }()
 
-// signs are the signs that tell values apart, as in "C++" and "<=".
+// signs holds the words for the signs that tell values apart, as in "C++" and "<=".
 var signs = map[rune]string{
 	'+': "Plus", '<': "Less", '>': "Greater", '=': "Equal", '!': "Not", '*': "Star",
 	'%': "Percent", '&': "And", '|': "Or", '$': "Dollar", '@': "At", '#': "Hash",
@@ -25,31 +25,32 @@ var signs = map[rune]string{
 
 // Words splits a name at punctuation and at changes of case.
 func Words(name string) []string {
-	var words []string
-	runes := []rune(name)
-	start := 0
+	words := make([]string, 0, 4)
+	start, previous := 0, rune(0)
 	cut := func(end, next int) {
 		if end > start {
-			words = append(words, string(runes[start:end]))
+			words = append(words, name[start:end])
 		}
 		start = next
 	}
-	for i, r := range runes {
+	for i, r := range name {
+		_, size := utf8.DecodeRuneInString(name[i:])
+		next, _ := utf8.DecodeRuneInString(name[i+size:])
 		switch {
-		case r == '-' && i == 0 && len(runes) > 1 && unicode.IsDigit(runes[1]):
-			cut(i, i+1)
+		case r == '-' && i == 0 && unicode.IsDigit(next):
+			cut(i, i+size)
 			words = append(words, "Minus")
 		case !unicode.IsLetter(r) && !unicode.IsDigit(r):
-			cut(i, i+1)
+			cut(i, i+size)
 			if word, ok := signs[r]; ok {
 				words = append(words, word)
 			}
-		case i > start && unicode.IsUpper(r) &&
-			(!unicode.IsUpper(runes[i-1]) || i+1 < len(runes) && unicode.IsLower(runes[i+1])):
+		case i > start && unicode.IsUpper(r) && (!unicode.IsUpper(previous) || unicode.IsLower(next)):
 			cut(i, i)
 		}
+		previous = r
 	}
-	cut(len(runes), 0)
+	cut(len(name), 0)
 	return words
 }
 
@@ -61,6 +62,7 @@ func nameSuffix(name string) string {
 	}
 	shouted := strings.ToUpper(name) == name
 	var b strings.Builder
+	b.Grow(len(name))
 	for _, word := range words {
 		lower := strings.ToLower(word)
 		if spelled, ok := initialisms[lower]; ok {
@@ -148,5 +150,6 @@ func itemName(list string) string {
 // isPlain reports whether a name is spelled as most are, so that of "a_b", "a-b"
 // and "_a_b" the first has the best claim to AB.
 func isPlain(name string) bool {
-	return strings.Join(Words(name), "_") == name || strings.Join(Words(name), "") == name
+	words := Words(name)
+	return strings.Join(words, "_") == name || strings.Join(words, "") == name
 }

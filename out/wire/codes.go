@@ -8,7 +8,8 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// CodeMappingEntry is the contract's schema of that name. Returned by Codes.GetCode.
+// CodeMappingEntry is an element of [CodeRegistryEntry].Mappings. It comes in replies of
+// Codes.GetCode.
 type CodeMappingEntry struct {
 	Channel    string           `json:"channel"`
 	Doors      []string         `json:"doors" wire:"nullable"`
@@ -16,6 +17,59 @@ type CodeMappingEntry struct {
 	HTTPStatus codec.Opt[int64] `json:"http_status" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// CodeRegistryEntry is the reply of Codes.GetCode.
+type CodeRegistryEntry struct {
+	Classification codec.Opt[CodeRegistryEntryClassification] `json:"classification" wire:"nullable"`
+	Code           string                                     `json:"code"`
+	Definition     codec.Opt[string]                          `json:"definition" wire:"nullable"`
+	Detail         codec.Opt[string]                          `json:"detail" wire:"nullable"`
+	Lifecycle      codec.Opt[CodeRegistryEntryLifecycle]      `json:"lifecycle" wire:"nullable"`
+	Mappings       []CodeMappingEntry                         `json:"mappings"`
+	Title          codec.Opt[string]                          `json:"title" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CodeRegistryEntryClassification is the type of [CodeRegistryEntry].Classification. It comes in
+// replies of Codes.GetCode.
+type CodeRegistryEntryClassification string
+
+// The values of CodeRegistryEntryClassification in the contract. A server may send others.
+const (
+	CodeRegistryEntryClassificationRefusal CodeRegistryEntryClassification = "refusal"
+	CodeRegistryEntryClassificationWarning CodeRegistryEntryClassification = "warning"
+)
+
+// CodeRegistryEntryClassificationValues returns the values that the contract lists.
+func CodeRegistryEntryClassificationValues() []CodeRegistryEntryClassification {
+	return []CodeRegistryEntryClassification{CodeRegistryEntryClassificationRefusal, CodeRegistryEntryClassificationWarning}
+}
+
+// Known reports whether the contract lists v.
+func (v CodeRegistryEntryClassification) Known() bool {
+	return slices.Contains(CodeRegistryEntryClassificationValues(), v)
+}
+
+// CodeRegistryEntryLifecycle is the type of [CodeRegistryEntry].Lifecycle. It comes in replies of
+// Codes.GetCode.
+type CodeRegistryEntryLifecycle string
+
+// The values of CodeRegistryEntryLifecycle in the contract. A server may send others.
+const (
+	CodeRegistryEntryLifecycleActive  CodeRegistryEntryLifecycle = "active"
+	CodeRegistryEntryLifecycleRetired CodeRegistryEntryLifecycle = "retired"
+)
+
+// CodeRegistryEntryLifecycleValues returns the values that the contract lists.
+func CodeRegistryEntryLifecycleValues() []CodeRegistryEntryLifecycle {
+	return []CodeRegistryEntryLifecycle{CodeRegistryEntryLifecycleActive, CodeRegistryEntryLifecycleRetired}
+}
+
+// Known reports whether the contract lists v.
+func (v CodeRegistryEntryLifecycle) Known() bool {
+	return slices.Contains(CodeRegistryEntryLifecycleValues(), v)
 }
 
 // GetChannel returns Channel, or "" if there is none.
@@ -51,22 +105,13 @@ func (v *CodeMappingEntry) GetHTTPStatus() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CodeMappingEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CodeMappingEntry) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CodeMappingEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CodeRegistryEntry is the contract's schema of that name. Returned by Codes.GetCode.
-type CodeRegistryEntry struct {
-	Classification codec.Opt[CodeRegistryEntryClassification] `json:"classification" wire:"nullable"`
-	Code           string                                     `json:"code"`
-	Definition     codec.Opt[string]                          `json:"definition" wire:"nullable"`
-	Detail         codec.Opt[string]                          `json:"detail" wire:"nullable"`
-	Lifecycle      codec.Opt[CodeRegistryEntryLifecycle]      `json:"lifecycle" wire:"nullable"`
-	Mappings       []CodeMappingEntry                         `json:"mappings"`
-	Title          codec.Opt[string]                          `json:"title" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CodeMappingEntry) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetClassification returns Classification, or "" if there is none.
@@ -126,45 +171,11 @@ func (v *CodeRegistryEntry) GetTitle() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CodeRegistryEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CodeRegistryEntry) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CodeRegistryEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CodeRegistryEntryClassification lists the values of CodeRegistryEntry.Classification.
-type CodeRegistryEntryClassification string
-
-// The values of CodeRegistryEntryClassification in the contract. A server may send others.
-const (
-	CodeRegistryEntryClassificationRefusal CodeRegistryEntryClassification = "refusal"
-	CodeRegistryEntryClassificationWarning CodeRegistryEntryClassification = "warning"
-)
-
-// CodeRegistryEntryClassificationValues returns the values that the contract lists.
-func CodeRegistryEntryClassificationValues() []CodeRegistryEntryClassification {
-	return []CodeRegistryEntryClassification{CodeRegistryEntryClassificationRefusal, CodeRegistryEntryClassificationWarning}
-}
-
-// Known reports whether the contract lists v.
-func (v CodeRegistryEntryClassification) Known() bool {
-	return slices.Contains(CodeRegistryEntryClassificationValues(), v)
-}
-
-// CodeRegistryEntryLifecycle lists the values of CodeRegistryEntry.Lifecycle.
-type CodeRegistryEntryLifecycle string
-
-// The values of CodeRegistryEntryLifecycle in the contract. A server may send others.
-const (
-	CodeRegistryEntryLifecycleActive  CodeRegistryEntryLifecycle = "active"
-	CodeRegistryEntryLifecycleRetired CodeRegistryEntryLifecycle = "retired"
-)
-
-// CodeRegistryEntryLifecycleValues returns the values that the contract lists.
-func CodeRegistryEntryLifecycleValues() []CodeRegistryEntryLifecycle {
-	return []CodeRegistryEntryLifecycle{CodeRegistryEntryLifecycleActive, CodeRegistryEntryLifecycleRetired}
-}
-
-// Known reports whether the contract lists v.
-func (v CodeRegistryEntryLifecycle) Known() bool {
-	return slices.Contains(CodeRegistryEntryLifecycleValues(), v)
+func (v *CodeRegistryEntry) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }

@@ -9,14 +9,2622 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// AnalysisPendingBody is the contract's schema of that name. Returned by Datasets.PostAnalysis.
+// AnalysisPendingBody is the reply of Datasets.PostAnalysis.
 type AnalysisPendingBody struct {
-	// Filled in when left zero.
+	// A constant: encoding fills it in if it is left zero.
 	Status      string   `json:"status,omitzero" const:"pending"`
 	Operations  []string `json:"operations"`
 	RetryAfterS float64  `json:"retry_after_s"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// AnalysisReady is a variant of [DatasetsPostAnalysisResponse]. It comes in replies of
+// Datasets.PostAnalysis.
+type AnalysisReady struct {
+	// A constant: encoding fills it in if it is left zero.
+	Status            string                       `json:"status,omitzero" const:"ready"`
+	DerivedRoots      []RootVersion                `json:"derived_roots,omitzero"`
+	Exclusions        []map[string]json.RawMessage `json:"exclusions"`
+	ExecutionIdentity map[string]string            `json:"execution_identity"`
+	// Constraints: pattern "^cv_[0-9a-f]{32}$".
+	FrameContentVersion string           `json:"frame_content_version"`
+	Manifest            *DerivedManifest `json:"manifest,omitzero" wire:"nullable"`
+	// Constraints: pattern "^out_[0-9a-f]{32}$".
+	OutputDigest    string                       `json:"output_digest"`
+	Ref             map[string]json.RawMessage   `json:"ref"`
+	ResolvedPeriods []map[string]json.RawMessage `json:"resolved_periods"`
+	ResolvedRoots   []ResolvedRootBody           `json:"resolved_roots,omitzero" wire:"nullable"`
+	RoleKeys        []string                     `json:"role_keys"`
+	// Constraints: minimum 0.
+	Rows int64 `json:"rows"`
+	// Constraints: minimum 0.
+	StatVarCount   int64                      `json:"stat_var_count"`
+	StatVarsSummed []StatVarsSummed           `json:"stat_vars_summed,omitzero"`
+	Summary        map[string]json.RawMessage `json:"summary,omitzero" wire:"nullable"`
+	Time           map[string]json.RawMessage `json:"time"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// AnalysisRequest is the request body of Datasets.PostAnalysis.
+type AnalysisRequest struct {
+	// Constraints: maxItems 64, minItems 1.
+	AnchorRoots []AnalysisRequestAnchorRoot `json:"anchor_roots,omitzero" wire:"nullable"`
+	// Constraints: uniqueItems true.
+	Include []Included `json:"include,omitzero" wire:"nullable"`
+	// Default: false.
+	Latest  LatestValue                       `json:"latest,omitzero"`
+	Rolling codec.Opt[AnalysisRequestRolling] `json:"rolling,omitzero" wire:"nullable"`
+	Tree    AnalysisRequestTree               `json:"tree"`
+	// Default: false.
+	Verify codec.Opt[bool] `json:"verify,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// AnalysisRequestAnchorRoot is an element of [AnalysisRequest].AnchorRoots. It holds [*SpecRoot],
+// [*DatasetRoot] or [*Unknown]. It is sent in requests of Datasets.PostAnalysis.
+type AnalysisRequestAnchorRoot interface {
+	GetRendering() *RootRendering
+	GetSpecID() string
+	isAnalysisRequestAnchorRoot()
+}
+
+func (*SpecRoot) isAnalysisRequestAnchorRoot()    {}
+func (*DatasetRoot) isAnalysisRequestAnchorRoot() {}
+func (*Unknown) isAnalysisRequestAnchorRoot()     {}
+
+// AnalysisRequestRolling is the type of [AnalysisRequest].Rolling. It is sent in requests of
+// Datasets.PostAnalysis.
+type AnalysisRequestRolling string
+
+// The values of AnalysisRequestRolling in the contract. A server may send others.
+const (
+	AnalysisRequestRollingTree AnalysisRequestRolling = "tree"
+)
+
+// AnalysisRequestRollingValues returns the values that the contract lists.
+func AnalysisRequestRollingValues() []AnalysisRequestRolling {
+	return []AnalysisRequestRolling{AnalysisRequestRollingTree}
+}
+
+// Known reports whether the contract lists v.
+func (v AnalysisRequestRolling) Known() bool {
+	return slices.Contains(AnalysisRequestRollingValues(), v)
+}
+
+// AnalysisRequestTree is the type of [AnalysisRequest].Tree. It holds [*StepNode], [*DerivedRoot] or
+// [*Unknown]. It is sent in requests of Datasets.PostAnalysis.
+type AnalysisRequestTree interface {
+	isAnalysisRequestTree()
+}
+
+func (*StepNode) isAnalysisRequestTree()    {}
+func (*DerivedRoot) isAnalysisRequestTree() {}
+func (*Unknown) isAnalysisRequestTree()     {}
+
+// AnalysisVerified is a variant of [DatasetsPostAnalysisResponse]. It comes in replies of
+// Datasets.PostAnalysis.
+type AnalysisVerified struct {
+	// A constant: encoding fills it in if it is left zero.
+	Status            string            `json:"status,omitzero" const:"verified"`
+	ExecutionIdentity map[string]string `json:"execution_identity"`
+	Frame             map[string]string `json:"frame" wire:"nullable"`
+	// Constraints: pattern "^cv_[0-9a-f]{32}$".
+	FrameContentVersion codec.Opt[string]       `json:"frame_content_version" wire:"nullable"`
+	Outcome             AnalysisVerifiedOutcome `json:"outcome"`
+	// Constraints: pattern "^out_[0-9a-f]{32}$".
+	OutputDigest            codec.Opt[string] `json:"output_digest" wire:"nullable"`
+	RefusalCode             codec.Opt[string] `json:"refusal_code" wire:"nullable"`
+	RefusalReason           codec.Opt[string] `json:"refusal_reason" wire:"nullable"`
+	Stored                  map[string]string `json:"stored" wire:"nullable"`
+	StoredExecutionIdentity codec.Opt[string] `json:"stored_execution_identity" wire:"nullable"`
+	// Constraints: pattern "^cv_[0-9a-f]{32}$".
+	StoredFrameContentVersion codec.Opt[string] `json:"stored_frame_content_version" wire:"nullable"`
+	// Constraints: pattern "^out_[0-9a-f]{32}$".
+	StoredOutputDigest codec.Opt[string]     `json:"stored_output_digest" wire:"nullable"`
+	UnavailableRoots   []UnavailableRootBody `json:"unavailable_roots"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// AnalysisVerifiedOutcome is the type of [AnalysisVerified].Outcome. It comes in replies of
+// Datasets.PostAnalysis.
+type AnalysisVerifiedOutcome string
+
+// The values of AnalysisVerifiedOutcome in the contract. A server may send others.
+const (
+	AnalysisVerifiedOutcomeSame             AnalysisVerifiedOutcome = "same"
+	AnalysisVerifiedOutcomeDifferent        AnalysisVerifiedOutcome = "different"
+	AnalysisVerifiedOutcomeNotStored        AnalysisVerifiedOutcome = "not_stored"
+	AnalysisVerifiedOutcomeRootsUnavailable AnalysisVerifiedOutcome = "roots_unavailable"
+)
+
+// AnalysisVerifiedOutcomeValues returns the values that the contract lists.
+func AnalysisVerifiedOutcomeValues() []AnalysisVerifiedOutcome {
+	return []AnalysisVerifiedOutcome{
+		AnalysisVerifiedOutcomeSame,
+		AnalysisVerifiedOutcomeDifferent,
+		AnalysisVerifiedOutcomeNotStored,
+		AnalysisVerifiedOutcomeRootsUnavailable,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v AnalysisVerifiedOutcome) Known() bool {
+	return slices.Contains(AnalysisVerifiedOutcomeValues(), v)
+}
+
+// AnchorAnswer is the reply of Datasets.PostAnalysisAnchor.
+type AnchorAnswer struct {
+	LeftOut []LeftOutSeriesBody `json:"left_out"`
+	Period  string              `json:"period"`
+	Roots   []RootVersion       `json:"roots"`
+	Rule    string              `json:"rule"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// AnchorRequest is the request body of Datasets.PostAnalysisAnchor.
+type AnchorRequest struct {
+	// Default: false.
+	Latest LatestValue `json:"latest,omitzero"`
+	// Constraints: minItems 1.
+	Populations []map[string]json.RawMessage `json:"populations"`
+	// Constraints: maxItems 64, minItems 1.
+	Roots []AnchorRequestRoot `json:"roots"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// AnchorRequestRoot is an element of [AnchorRequest].Roots. It holds [*SpecRoot], [*DatasetRoot] or
+// [*Unknown]. It is sent in requests of Datasets.PostAnalysisAnchor.
+type AnchorRequestRoot interface {
+	GetRendering() *RootRendering
+	GetSpecID() string
+	isAnchorRequestRoot()
+}
+
+func (*SpecRoot) isAnchorRequestRoot()    {}
+func (*DatasetRoot) isAnchorRequestRoot() {}
+func (*Unknown) isAnchorRequestRoot()     {}
+
+// ArtifactEntryModel is an element of [Manifest].Artifacts. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetSnapshot and Datasets.Mint.
+type ArtifactEntryModel struct {
+	// Strict: a reply that lacks it is a contract violation.
+	ArtifactDigest  string            `json:"artifact_digest"`
+	Bytes           int64             `json:"bytes"`
+	CreatedAt       string            `json:"created_at"`
+	EnrichmentStamp codec.Opt[string] `json:"enrichment_stamp,omitzero" wire:"nullable"`
+	MediaType       string            `json:"media_type"`
+	// Strict: a reply that lacks it is a contract violation.
+	Rendering map[string]json.RawMessage `json:"rendering"`
+	Tier      string                     `json:"tier"`
+	// Strict: a reply that lacks it is a contract violation.
+	URL string `json:"url"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// BareExportFrame is a variant of [ExportRequestBodyFrame]. It is sent in requests of
+// Datasets.PostExport.
+type BareExportFrame struct {
+	// Constraints: pattern "^spec_[0-9a-f]{32}$".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// BundleOptionModel is the type of [OutputOptionsModel].Bundle. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type BundleOptionModel struct {
+	Reason codec.Opt[string] `json:"reason,omitzero" wire:"nullable"`
+	State  string            `json:"state"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CanonicalDefinition is the type of [DefinitionMembersRequest].Definition, of
+// [DefinitionOptionsRequest].Definition and of [DefinitionResponse].Definition, among other uses. It
+// is sent in requests of Datasets.Mint, Datasets.PostDefinitionMembers,
+// Datasets.PostDefinitionOptions and others. It comes in replies of Datasets.Register.
+type CanonicalDefinition struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64                      `json:"schema_version" const:"1"`
+	Identity      map[string]json.RawMessage `json:"identity"`
+	SpecID        string                     `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CapabilityFormat is an element of [DatasetsCapabilities].Formats. It comes in replies of
+// Datasets.GetCapabilities.
+type CapabilityFormat struct {
+	Live bool   `json:"live"`
+	Name string `json:"name"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CapabilityKind is an element of [DatasetsCapabilities].InputKinds. It comes in replies of
+// Datasets.GetCapabilities.
+type CapabilityKind struct {
+	Live bool   `json:"live"`
+	Name string `json:"name"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ChangeModel is an element of [ReleaseModel].Changes. It comes in replies of Datasets.GetDefinition,
+// Datasets.GetDerived, Datasets.GetSnapshot and others.
+type ChangeModel struct {
+	Kind string `json:"kind"`
+	Note string `json:"note"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Choice is the type of [Step].Choice. It is sent in requests of Datasets.PostPublish.
+type Choice struct {
+	Chosen StepRef `json:"chosen"`
+	// Constraints: maxItems 32.
+	Others []StepRef `json:"others"`
+	// Constraints: maxItems 8, minItems 1.
+	Ranking []string `json:"ranking"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CitationModel is the type of [DerivedManifest].Citation and of [Manifest].Citation. It comes in
+// replies of Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
+type CitationModel struct {
+	Sources []CitationSource `json:"sources"`
+	Text    string           `json:"text"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CitationSource is an element of [CitationModel].Sources. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
+type CitationSource struct {
+	DataCommons   *CitedDataCommons   `json:"data_commons,omitzero" wire:"nullable"`
+	Documentation *CitedDocumentation `json:"documentation,omitzero" wire:"nullable"`
+	Label         string              `json:"label"`
+	// Read-only.
+	Licence codec.Opt[string] `json:"licence,omitzero" wire:"nullable"`
+	// Read-only.
+	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable"`
+	// Read-only.
+	LicenceURL codec.Opt[string] `json:"licence_url,omitzero" wire:"nullable"`
+	// Deprecated: the contract marks this as deprecated.
+	License codec.Opt[string] `json:"license,omitzero" wire:"nullable"`
+	// Deprecated: the contract marks this as deprecated.
+	LicenseType codec.Opt[string] `json:"license_type,omitzero" wire:"nullable"`
+	// Deprecated: the contract marks this as deprecated.
+	LicenseURL      codec.Opt[string] `json:"license_url,omitzero" wire:"nullable"`
+	ProcessingLevel codec.Opt[string] `json:"processing_level,omitzero" wire:"nullable"`
+	Ref             string            `json:"ref"`
+	Source          *CitedSourceNode  `json:"source,omitzero" wire:"nullable"`
+	URL             codec.Opt[string] `json:"url,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CitedDataCommons is the type of [CitationSource].DataCommons. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
+type CitedDataCommons struct {
+	ID    CitedDataCommonsID `json:"id"`
+	Label string             `json:"label"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CitedDataCommonsID is the type of [CitedDataCommons].ID. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
+type CitedDataCommonsID string
+
+// The values of CitedDataCommonsID in the contract. A server may send others.
+const (
+	CitedDataCommonsIDDFO      CitedDataCommonsID = "dfo"
+	CitedDataCommonsIDBase     CitedDataCommonsID = "base"
+	CitedDataCommonsIDUNSystem CitedDataCommonsID = "un_system"
+)
+
+// CitedDataCommonsIDValues returns the values that the contract lists.
+func CitedDataCommonsIDValues() []CitedDataCommonsID {
+	return []CitedDataCommonsID{
+		CitedDataCommonsIDDFO,
+		CitedDataCommonsIDBase,
+		CitedDataCommonsIDUNSystem,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v CitedDataCommonsID) Known() bool { return slices.Contains(CitedDataCommonsIDValues(), v) }
+
+// CitedDocumentation is the type of [CitationSource].Documentation. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
+type CitedDocumentation struct {
+	Attribution       codec.Opt[string]         `json:"attribution,omitzero" wire:"nullable"`
+	Currencies        []string                  `json:"currencies,omitzero"`
+	Description       codec.Opt[string]         `json:"description,omitzero" wire:"nullable"`
+	Granularity       codec.Opt[string]         `json:"granularity,omitzero" wire:"nullable"`
+	LastUpdate        codec.Opt[string]         `json:"last_update,omitzero" wire:"nullable"`
+	Publisher         codec.Opt[string]         `json:"publisher,omitzero" wire:"nullable"`
+	SourceDataURL     codec.Opt[string]         `json:"source_data_url,omitzero" wire:"nullable"`
+	TransformationLog []TransformationStepModel `json:"transformation_log,omitzero"`
+	UpdateCadence     codec.Opt[string]         `json:"update_cadence,omitzero" wire:"nullable"`
+	VersionHistory    []ReleaseModel            `json:"version_history,omitzero"`
+	YearsCovered      codec.Opt[string]         `json:"years_covered,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CitedSourceNode is the type of [CitationSource].Source. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
+type CitedSourceNode struct {
+	Label string `json:"label"`
+	Ref   string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ColumnOptionModel is an element of [OutputOptionsModel].Columns. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type ColumnOptionModel struct {
+	Distinct  codec.Opt[int64] `json:"distinct,omitzero" wire:"nullable"`
+	Droppable bool             `json:"droppable"`
+	Kind      string           `json:"kind"`
+	Name      string           `json:"name"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ComposedUnit is a variant of [StepConvertedFrom] and of [StepUnit]. It is sent in requests of
+// Datasets.PostPublish.
+type ComposedUnit struct {
+	Denominator ComposedUnitDenominator `json:"denominator"`
+	Numerator   ComposedUnitNumerator   `json:"numerator"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ComposedUnitDenominator is the type of [ComposedUnit].Denominator. It holds [*SimpleUnit],
+// [*VariableSide] or [*Unknown]. It is sent in requests of Datasets.PostPublish.
+type ComposedUnitDenominator interface {
+	GetAtMint() bool
+	GetLabel() string
+	isComposedUnitDenominator()
+}
+
+func (*SimpleUnit) isComposedUnitDenominator()   {}
+func (*VariableSide) isComposedUnitDenominator() {}
+func (*Unknown) isComposedUnitDenominator()      {}
+
+// ComposedUnitNumerator is the type of [ComposedUnit].Numerator. It holds [*SimpleUnit],
+// [*VariableSide] or [*Unknown]. It is sent in requests of Datasets.PostPublish.
+type ComposedUnitNumerator interface {
+	GetAtMint() bool
+	GetLabel() string
+	isComposedUnitNumerator()
+}
+
+func (*SimpleUnit) isComposedUnitNumerator()   {}
+func (*VariableSide) isComposedUnitNumerator() {}
+func (*Unknown) isComposedUnitNumerator()      {}
+
+// CountedEntityYearsModel is the type of [WarningModel].OmittedEntityYears. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type CountedEntityYearsModel struct {
+	Count    int64              `json:"count"`
+	Entities []EntityYearsModel `json:"entities"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CountedRefsModel is the type of [WarningModel].OffCadenceMembers, of [WarningModel].OmittedEntities
+// and of [WarningModel].OutOfWindowMembers, among other uses. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type CountedRefsModel struct {
+	Count int64    `json:"count"`
+	Refs  []string `json:"refs"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CoverageDimension is an element of [CoverageModel].Dimensions. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type CoverageDimension struct {
+	Axis  codec.Opt[RoleAxis] `json:"axis,omitzero" wire:"nullable"`
+	Count int64               `json:"count"`
+	Label string              `json:"label"`
+	Noun  *DimensionNoun      `json:"noun,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CoverageModel is the type of [Manifest].Coverage and of [OptionsEnvelope].Coverage. It comes in
+// replies of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type CoverageModel struct {
+	Dimensions  []CoverageDimension        `json:"dimensions"`
+	ElectedYear codec.Opt[int64]           `json:"elected_year,omitzero" wire:"nullable"`
+	FullestYear *YearCoverage              `json:"fullest_year,omitzero" wire:"nullable"`
+	RecentYears []YearCoverage             `json:"recent_years,omitzero" wire:"nullable"`
+	Rows        int64                      `json:"rows"`
+	Window      map[string]json.RawMessage `json:"window,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DatasetHead is an element of [DatasetHeads].Heads. It comes in replies of Datasets.ReadHeads.
+type DatasetHead struct {
+	ContentVersion codec.Opt[string] `json:"content_version" wire:"nullable"`
+	// Strict: a reply that lacks it is a contract violation.
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DatasetHeads is the reply of Datasets.ReadHeads.
+type DatasetHeads struct {
+	// Strict: a reply that lacks it is a contract violation.
+	Heads []DatasetHead `json:"heads"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DatasetRoot is a variant of [AnalysisRequestAnchorRoot], of [AnchorRequestRoot] and of
+// [StepInputsData], among other uses. It is sent in requests of Datasets.PostAnalysis and
+// Datasets.PostAnalysisAnchor.
+type DatasetRoot struct {
+	// Constraints: pattern "^cv_[0-9a-f]{32}$".
+	ContentVersion string         `json:"content_version"`
+	Rendering      *RootRendering `json:"rendering,omitzero"`
+	// Constraints: pattern "^spec_[0-9a-f]{32}$".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DatasetVersion is an element of [DatasetVersionsPage].Versions. It comes in replies of
+// Datasets.ListVersions.
+type DatasetVersion struct {
+	BaseContentVersion codec.Opt[string]       `json:"base_content_version" wire:"nullable"`
+	ContentVersion     string                  `json:"content_version"`
+	EnrichmentStamp    codec.Opt[string]       `json:"enrichment_stamp,omitzero" wire:"nullable"`
+	Groupby            *GroupbyOptions         `json:"groupby" wire:"nullable"`
+	Rendering          DatasetVersionRendering `json:"rendering"`
+	// Default: false.
+	WithoutPartyTotals codec.Opt[bool] `json:"without_party_totals,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DatasetVersionRendering is the type of [DatasetVersion].Rendering. It comes in replies of
+// Datasets.ListVersions.
+type DatasetVersionRendering string
+
+// The values of DatasetVersionRendering in the contract. A server may send others.
+const (
+	DatasetVersionRenderingPlain              DatasetVersionRendering = "plain"
+	DatasetVersionRenderingGroupby            DatasetVersionRendering = "groupby"
+	DatasetVersionRenderingWithoutPartyTotals DatasetVersionRendering = "without_party_totals"
+	DatasetVersionRenderingNotRecorded        DatasetVersionRendering = "not_recorded"
+)
+
+// DatasetVersionRenderingValues returns the values that the contract lists.
+func DatasetVersionRenderingValues() []DatasetVersionRendering {
+	return []DatasetVersionRendering{
+		DatasetVersionRenderingPlain,
+		DatasetVersionRenderingGroupby,
+		DatasetVersionRenderingWithoutPartyTotals,
+		DatasetVersionRenderingNotRecorded,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v DatasetVersionRendering) Known() bool {
+	return slices.Contains(DatasetVersionRenderingValues(), v)
+}
+
+// DatasetVersionsPage is the reply of Datasets.ListVersions.
+type DatasetVersionsPage struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion   int64             `json:"schema_version,omitzero" const:"1"`
+	Complete        bool              `json:"complete"`
+	EnrichmentStamp string            `json:"enrichment_stamp"`
+	NextCursor      codec.Opt[string] `json:"next_cursor" wire:"nullable"`
+	SpecID          string            `json:"spec_id"`
+	Versions        []DatasetVersion  `json:"versions"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DatasetsCapabilities is the reply of Datasets.GetCapabilities. The contract calls it
+// "datasets_api__capabilities__Capabilities".
+type DatasetsCapabilities struct {
+	AnalysisExecutionIdentity   map[string]string      `json:"analysis_execution_identity"`
+	Build                       string                 `json:"build"`
+	BundleActive                bool                   `json:"bundle_active"`
+	CapabilityVersion           string                 `json:"capability_version"`
+	Caps                        DatasetsCapabilityCaps `json:"caps"`
+	CodeIndex                   DatasetsCodeIndexStamp `json:"code_index"`
+	DecodeCodeSystems           []string               `json:"decode_code_systems"`
+	DefaultFacetPoliciesLive    bool                   `json:"default_facet_policies_live"`
+	DefaultFacetPolicy          *DeploymentFacetPolicy `json:"default_facet_policy" wire:"nullable"`
+	EnrichmentFields            []string               `json:"enrichment_fields"`
+	Formats                     []CapabilityFormat     `json:"formats"`
+	GroupbyLevelAxes            []string               `json:"groupby_level_axes"`
+	InputKinds                  []CapabilityKind       `json:"input_kinds"`
+	OperationEnvelopeActive     bool                   `json:"operation_envelope_active"`
+	ProgrammaticPinning         bool                   `json:"programmatic_pinning"`
+	RecipeClasses               []string               `json:"recipe_classes"`
+	SchemaVersions              []int64                `json:"schema_versions"`
+	SummabilityDeclarationsLive bool                   `json:"summability_declarations_live"`
+	SummableAxes                []string               `json:"summable_axes"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DatasetsCapabilityCaps is the type of [DatasetsCapabilities].Caps. It comes in replies of
+// Datasets.GetCapabilities. The contract calls it "datasets_api__capabilities__CapabilityCaps".
+type DatasetsCapabilityCaps struct {
+	AsyncMaxRequests         int64 `json:"async_max_requests"`
+	AsyncMaxRows             int64 `json:"async_max_rows"`
+	DefinitionCandidateCap   int64 `json:"definition_candidate_cap"`
+	DefinitionSubjectCeiling int64 `json:"definition_subject_ceiling"`
+	GroupbyFoldMaxRows       int64 `json:"groupby_fold_max_rows"`
+	OperationRetentionDays   int64 `json:"operation_retention_days"`
+	PivotMaxOutputCells      int64 `json:"pivot_max_output_cells"`
+	SyncBudgetRequests       int64 `json:"sync_budget_requests"`
+	SyncBudgetRows           int64 `json:"sync_budget_rows"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DatasetsCodeIndexStamp is the type of [DatasetsCapabilities].CodeIndex. It comes in replies of
+// Datasets.GetCapabilities. The contract calls it "datasets_api__capabilities__CodeIndexStamp".
+type DatasetsCodeIndexStamp struct {
+	CodeCounts  map[string]int64 `json:"code_counts"`
+	ContentHash string           `json:"content_hash"`
+	ExportedAt  string           `json:"exported_at"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DatasetsGetDerivedFileFormat is the type of the parameter "format" of Datasets.GetDerivedFile.
+type DatasetsGetDerivedFileFormat string
+
+// The values of DatasetsGetDerivedFileFormat in the contract. A server may send others.
+const (
+	DatasetsGetDerivedFileFormatCSV     DatasetsGetDerivedFileFormat = "csv"
+	DatasetsGetDerivedFileFormatXLSX    DatasetsGetDerivedFileFormat = "xlsx"
+	DatasetsGetDerivedFileFormatParquet DatasetsGetDerivedFileFormat = "parquet"
+)
+
+// DatasetsGetDerivedFileFormatValues returns the values that the contract lists.
+func DatasetsGetDerivedFileFormatValues() []DatasetsGetDerivedFileFormat {
+	return []DatasetsGetDerivedFileFormat{
+		DatasetsGetDerivedFileFormatCSV,
+		DatasetsGetDerivedFileFormatXLSX,
+		DatasetsGetDerivedFileFormatParquet,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v DatasetsGetDerivedFileFormat) Known() bool {
+	return slices.Contains(DatasetsGetDerivedFileFormatValues(), v)
+}
+
+// DatasetsGetDerivedFileLayout is the type of the parameter "layout" of Datasets.GetDerivedFile.
+type DatasetsGetDerivedFileLayout string
+
+// The values of DatasetsGetDerivedFileLayout in the contract. A server may send others.
+const (
+	DatasetsGetDerivedFileLayoutFrame DatasetsGetDerivedFileLayout = "frame"
+)
+
+// DatasetsGetDerivedFileLayoutValues returns the values that the contract lists.
+func DatasetsGetDerivedFileLayoutValues() []DatasetsGetDerivedFileLayout {
+	return []DatasetsGetDerivedFileLayout{DatasetsGetDerivedFileLayoutFrame}
+}
+
+// Known reports whether the contract lists v.
+func (v DatasetsGetDerivedFileLayout) Known() bool {
+	return slices.Contains(DatasetsGetDerivedFileLayoutValues(), v)
+}
+
+// DatasetsGetDescriptionResponse is the reply of Datasets.GetDescription.
+type DatasetsGetDescriptionResponse struct {
+	About     json.RawMessage `json:"about,omitzero"`
+	BuiltFrom json.RawMessage `json:"built_from,omitzero"`
+	Caveats   json.RawMessage `json:"caveats,omitzero"`
+	Cite      json.RawMessage `json:"cite,omitzero"`
+	Describes json.RawMessage `json:"describes,omitzero"`
+	Freshness json.RawMessage `json:"freshness,omitzero"`
+	Gaps      json.RawMessage `json:"gaps,omitzero"`
+	Sources   json.RawMessage `json:"sources,omitzero"`
+	Steps     json.RawMessage `json:"steps,omitzero"`
+	Title     json.RawMessage `json:"title,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DatasetsGetJSONSchemaResponse is the reply of Datasets.GetJSONSchema.
+type DatasetsGetJSONSchemaResponse struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion            int64                      `json:"schema_version" const:"1"`
+	Capabilities             string                     `json:"capabilities"`
+	DefinitionMembersRequest map[string]json.RawMessage `json:"definition_members_request"`
+	DefinitionOptionsRequest map[string]json.RawMessage `json:"definition_options_request"`
+	Description              map[string]json.RawMessage `json:"description"`
+	DescriptionValuesPage    map[string]json.RawMessage `json:"description_values_page"`
+	Manifest                 map[string]json.RawMessage `json:"manifest"`
+	MembersEnvelope          map[string]json.RawMessage `json:"members_envelope"`
+	MintRequest              map[string]json.RawMessage `json:"mint_request"`
+	OperationResource        map[string]json.RawMessage `json:"operation_resource"`
+	OptionsEnvelope          map[string]json.RawMessage `json:"options_envelope"`
+	PinRequest               map[string]json.RawMessage `json:"pin_request"`
+	PinResponse              map[string]json.RawMessage `json:"pin_response"`
+	ProblemDetailsExtensions map[string]json.RawMessage `json:"problem_details_extensions"`
+	RegisterRequest          map[string]json.RawMessage `json:"register_request"`
+	RegisterResponse         map[string]json.RawMessage `json:"register_response"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DatasetsGetVersionFileFormat is the type of the parameter "format" of Datasets.GetVersionFile.
+type DatasetsGetVersionFileFormat string
+
+// The values of DatasetsGetVersionFileFormat in the contract. A server may send others.
+const (
+	DatasetsGetVersionFileFormatCSV     DatasetsGetVersionFileFormat = "csv"
+	DatasetsGetVersionFileFormatXLSX    DatasetsGetVersionFileFormat = "xlsx"
+	DatasetsGetVersionFileFormatParquet DatasetsGetVersionFileFormat = "parquet"
+)
+
+// DatasetsGetVersionFileFormatValues returns the values that the contract lists.
+func DatasetsGetVersionFileFormatValues() []DatasetsGetVersionFileFormat {
+	return []DatasetsGetVersionFileFormat{
+		DatasetsGetVersionFileFormatCSV,
+		DatasetsGetVersionFileFormatXLSX,
+		DatasetsGetVersionFileFormatParquet,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v DatasetsGetVersionFileFormat) Known() bool {
+	return slices.Contains(DatasetsGetVersionFileFormatValues(), v)
+}
+
+// DatasetsGetVersionFileLayout is the type of the parameter "layout" of Datasets.GetVersionFile.
+type DatasetsGetVersionFileLayout string
+
+// The values of DatasetsGetVersionFileLayout in the contract. A server may send others.
+const (
+	DatasetsGetVersionFileLayoutFrame DatasetsGetVersionFileLayout = "frame"
+)
+
+// DatasetsGetVersionFileLayoutValues returns the values that the contract lists.
+func DatasetsGetVersionFileLayoutValues() []DatasetsGetVersionFileLayout {
+	return []DatasetsGetVersionFileLayout{DatasetsGetVersionFileLayoutFrame}
+}
+
+// Known reports whether the contract lists v.
+func (v DatasetsGetVersionFileLayout) Known() bool {
+	return slices.Contains(DatasetsGetVersionFileLayoutValues(), v)
+}
+
+// DatasetsPostAnalysisResponse is the reply of Datasets.PostAnalysis. It holds [*AnalysisReady],
+// [*AnalysisVerified] or [*Unknown].
+type DatasetsPostAnalysisResponse interface {
+	GetExecutionIdentity() map[string]string
+	GetFrameContentVersion() string
+	GetOutputDigest() string
+	GetStatus() string
+	isDatasetsPostAnalysisResponse()
+}
+
+func (*AnalysisReady) isDatasetsPostAnalysisResponse()    {}
+func (*AnalysisVerified) isDatasetsPostAnalysisResponse() {}
+func (*Unknown) isDatasetsPostAnalysisResponse()          {}
+
+// DatasetsRefreshFrameResponse is the reply of Datasets.RefreshFrame. It holds [*FrameCurrent],
+// [*FrameMoved], [*FramePending] or [*Unknown]. The JSON member "status" tells them apart.
+type DatasetsRefreshFrameResponse interface {
+	GetStatus() string
+	isDatasetsRefreshFrameResponse()
+}
+
+func (*FrameCurrent) isDatasetsRefreshFrameResponse() {}
+func (*FrameMoved) isDatasetsRefreshFrameResponse()   {}
+func (*FramePending) isDatasetsRefreshFrameResponse() {}
+func (*Unknown) isDatasetsRefreshFrameResponse()      {}
+
+// DefinitionMembersRequest is the request body of Datasets.PostDefinitionMembers.
+type DefinitionMembersRequest struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64                `json:"schema_version,omitzero" const:"1"`
+	Definition    *CanonicalDefinition `json:"definition,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DefinitionModel is the type of [Manifest].Definition and of [OptionsEnvelope].Definition. It comes
+// in replies of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and
+// others.
+type DefinitionModel struct {
+	// Strict: a reply that lacks it is a contract violation.
+	Identity map[string]json.RawMessage `json:"identity"`
+	// Strict: a reply that lacks it is a contract violation.
+	SchemaVersion int64 `json:"schema_version"`
+	// Strict: a reply that lacks it is a contract violation.
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DefinitionOptionsRequest is the request body of Datasets.PostDefinitionOptions.
+type DefinitionOptionsRequest struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64               `json:"schema_version,omitzero" const:"1"`
+	Definition    CanonicalDefinition `json:"definition"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DefinitionResponse is the reply of Datasets.Register.
+type DefinitionResponse struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64               `json:"schema_version" const:"1"`
+	Definition    CanonicalDefinition `json:"definition"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DeploymentFacetPolicy is the type of [DatasetsCapabilities].DefaultFacetPolicy. It comes in replies
+// of Datasets.GetCapabilities.
+type DeploymentFacetPolicy struct {
+	Policy  string `json:"policy"`
+	Version string `json:"version"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DerivedManifest is the reply of Datasets.GetDerived and the type of [AnalysisReady].Manifest. It
+// comes in replies of Datasets.GetDerived and Datasets.PostAnalysis.
+type DerivedManifest struct {
+	Anchor   *RecipeAnchor `json:"anchor" wire:"nullable"`
+	Citation CitationModel `json:"citation"`
+	// Constraints: pattern "^ocv_[0-9a-f]{32}$".
+	ContentVersion  string                       `json:"content_version"`
+	LeftOut         []RecipeDroppedSeries        `json:"left_out" wire:"nullable"`
+	LeftOutComplete codec.Opt[bool]              `json:"left_out_complete" wire:"nullable"`
+	Recipe          *DerivedRecipe               `json:"recipe" wire:"nullable"`
+	ResolvedPeriods []map[string]json.RawMessage `json:"resolved_periods"`
+	Retention       RetentionModel               `json:"retention"`
+	Roots           []DerivedManifestRoot        `json:"roots"`
+	// Constraints: pattern "^ops_[0-9a-f]{32}$".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DerivedManifestRoot is an element of [DerivedManifest].Roots. It comes in replies of
+// Datasets.GetDerived and Datasets.PostAnalysis.
+type DerivedManifestRoot struct {
+	ContentVersion     string                     `json:"content_version"`
+	PartyTotalsLeftOut []PartyTotalsLeftOutModel  `json:"party_totals_left_out,omitzero" wire:"nullable"`
+	Rendering          map[string]json.RawMessage `json:"rendering"`
+	SpecID             string                     `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DerivedRecipe is the type of [DerivedManifest].Recipe. It comes in replies of Datasets.GetDerived
+// and Datasets.PostAnalysis.
+type DerivedRecipe struct {
+	ExecutionIdentity string                     `json:"execution_identity"`
+	NormalFormHash    string                     `json:"normal_form_hash"`
+	ReplayKey         string                     `json:"replay_key"`
+	Roots             []json.RawMessage          `json:"roots"`
+	Tree              map[string]json.RawMessage `json:"tree"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DerivedRoot is a variant of [AnalysisRequestTree], of [StepInputsData] and of [StepInputsOther]. It
+// is sent in requests of Datasets.PostAnalysis.
+type DerivedRoot struct {
+	// Constraints: pattern "^ocv_[0-9a-f]{32}$".
+	ContentVersion string `json:"content_version"`
+	// Constraints: pattern "^ops_[0-9a-f]{32}$".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DescribedProperty is the type of [DescriptionValuesPage].Property. It comes in replies of
+// Datasets.GetDescriptionValues.
+type DescribedProperty struct {
+	Label codec.Opt[string] `json:"label" wire:"nullable"`
+	Ref   string            `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DescribedValue is an element of [DescriptionValuesPage].Items. It comes in replies of
+// Datasets.GetDescriptionValues.
+type DescribedValue struct {
+	Label codec.Opt[string] `json:"label" wire:"nullable"`
+	Ref   string            `json:"ref"`
+	// Constraints: minimum 0.
+	Variables int64 `json:"variables"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DescriptionValuesPage is the reply of Datasets.GetDescriptionValues.
+type DescriptionValuesPage struct {
+	Complete   bool              `json:"complete"`
+	Items      []DescribedValue  `json:"items"`
+	NextCursor codec.Opt[string] `json:"next_cursor" wire:"nullable"`
+	Property   DescribedProperty `json:"property"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DiagnosticModel is an element of [Manifest].Diagnostics. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetSnapshot and Datasets.Mint.
+type DiagnosticModel struct {
+	Code     string `json:"code"`
+	Message  string `json:"message"`
+	Severity string `json:"severity"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DimensionNoun is the type of [CoverageDimension].Noun. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type DimensionNoun struct {
+	Plural   string `json:"plural"`
+	Singular string `json:"singular"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// EnrichmentCoverageCountsModel is the type of [EnrichmentOptionModel].Coverage. It comes in replies
+// of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type EnrichmentCoverageCountsModel struct {
+	Covered  int64 `json:"covered"`
+	Entities int64 `json:"entities"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// EnrichmentOptionModel is an element of [OutputOptionsModel].Enrichments. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type EnrichmentOptionModel struct {
+	Column   string                        `json:"column"`
+	Coverage EnrichmentCoverageCountsModel `json:"coverage"`
+	Field    string                        `json:"field"`
+	// Default: false.
+	InLongLayout codec.Opt[bool]      `json:"in_long_layout,omitzero"`
+	Missing      []MissingEntityModel `json:"missing,omitzero"`
+	Reason       codec.Opt[string]    `json:"reason,omitzero" wire:"nullable"`
+	State        string               `json:"state"`
+	Token        string               `json:"token"`
+	// Default: false.
+	Truncated codec.Opt[bool] `json:"truncated,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// EntityCoverage is an element of [Step].EntityCoverage. It is sent in requests of
+// Datasets.PostPublish.
+type EntityCoverage struct {
+	Entity StepRef `json:"entity"`
+	// Constraints: minimum 0.
+	Of int64 `json:"of"`
+	// Constraints: minimum 0.
+	Periods int64 `json:"periods"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// EntityYearsModel is an element of [CountedEntityYearsModel].Entities. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type EntityYearsModel struct {
+	Ref   string   `json:"ref"`
+	Years []string `json:"years"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ExportFormat is the type of [ExportRequestBody].Format and of [ExportResponse].Format. It is sent
+// in requests of Datasets.PostExport. It comes in replies of Datasets.PostExport.
+type ExportFormat string
+
+// The values of ExportFormat in the contract. A server may send others.
+const (
+	ExportFormatCSV     ExportFormat = "csv"
+	ExportFormatXLSX    ExportFormat = "xlsx"
+	ExportFormatParquet ExportFormat = "parquet"
+)
+
+// ExportFormatValues returns the values that the contract lists.
+func ExportFormatValues() []ExportFormat {
+	return []ExportFormat{
+		ExportFormatCSV,
+		ExportFormatXLSX,
+		ExportFormatParquet,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ExportFormat) Known() bool { return slices.Contains(ExportFormatValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v ExportFormat) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ExportFormat) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ExportFrame is a variant of [ExportRequestBodyFrame] and the type of [ExportResponse].Frame. It is
+// sent in requests of Datasets.PostExport. It comes in replies of Datasets.PostExport.
+type ExportFrame struct {
+	// Constraints: minLength 1.
+	ContentVersion string `json:"content_version"`
+	// Constraints: pattern "^(spec|ops)_[^/]+$".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ExportLicence is an element of [ExportResponse].Licences. It comes in replies of
+// Datasets.PostExport.
+type ExportLicence struct {
+	Label   string            `json:"label"`
+	Licence codec.Opt[string] `json:"licence" wire:"nullable"`
+	Source  string            `json:"source"`
+	URL     codec.Opt[string] `json:"url" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ExportRequestBody is the request body of Datasets.PostExport.
+type ExportRequestBody struct {
+	// Default: false.
+	Bundle codec.Opt[bool] `json:"bundle,omitzero"`
+	// Default: "csv".
+	Format codec.Opt[ExportFormat] `json:"format,omitzero"`
+	Frame  ExportRequestBodyFrame  `json:"frame"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ExportRequestBodyFrame is the type of [ExportRequestBody].Frame. It holds [*ExportFrame],
+// [*BareExportFrame] or [*Unknown]. It is sent in requests of Datasets.PostExport.
+type ExportRequestBodyFrame interface {
+	GetSpecID() string
+	isExportRequestBodyFrame()
+}
+
+func (*ExportFrame) isExportRequestBodyFrame()     {}
+func (*BareExportFrame) isExportRequestBodyFrame() {}
+func (*Unknown) isExportRequestBodyFrame()         {}
+
+// ExportResponse is the reply of Datasets.PostExport.
+type ExportResponse struct {
+	Bundle   bool   `json:"bundle"`
+	Bytes    int64  `json:"bytes"`
+	Citation string `json:"citation"`
+	Columns  int64  `json:"columns"`
+	// Constraints: pattern "^exp_[0-9a-f]{32}$".
+	ExportID  string          `json:"export_id"`
+	FileName  string          `json:"file_name"`
+	Format    ExportFormat    `json:"format"`
+	Frame     ExportFrame     `json:"frame"`
+	Licences  []ExportLicence `json:"licences"`
+	MediaType string          `json:"media_type"`
+	Pinned    bool            `json:"pinned"`
+	Rows      int64           `json:"rows"`
+	SHA256    string          `json:"sha256"`
+	URLPath   string          `json:"url_path"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// FacetNationalCurrencyBinding is a variant of [ScopeInputFacet]. It is sent in requests of
+// Datasets.Mint.
+type FacetNationalCurrencyBinding struct {
+	NationalCurrency UnitCurrencyRole `json:"national_currency"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// FacetRefBinding is a variant of [ScopeInputFacet]. It is sent in requests of Datasets.Mint.
+type FacetRefBinding struct {
+	Ref codec.Opt[string] `json:"ref" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// FormatOptionModel is an element of [OutputOptionsModel].Formats. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type FormatOptionModel struct {
+	Name   string            `json:"name"`
+	Reason codec.Opt[string] `json:"reason,omitzero" wire:"nullable"`
+	State  string            `json:"state"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// FrameCurrent is a variant of [DatasetsRefreshFrameResponse]. It comes in replies of
+// Datasets.RefreshFrame.
+type FrameCurrent struct {
+	// A constant: encoding fills it in if it is left zero.
+	Status string    `json:"status,omitzero" const:"current"`
+	Frame  FramePair `json:"frame"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// FrameMoved is a variant of [DatasetsRefreshFrameResponse]. It comes in replies of
+// Datasets.RefreshFrame.
+type FrameMoved struct {
+	// A constant: encoding fills it in if it is left zero.
+	Status string    `json:"status,omitzero" const:"moved"`
+	Frame  FramePair `json:"frame"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// FramePair is the type of [FrameCurrent].Frame and of [FrameMoved].Frame. It comes in replies of
+// Datasets.RefreshFrame.
+type FramePair struct {
+	ContentVersion string `json:"content_version"`
+	SpecID         string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// FramePending is a variant of [DatasetsRefreshFrameResponse]. It comes in replies of
+// Datasets.RefreshFrame.
+type FramePending struct {
+	// A constant: encoding fills it in if it is left zero.
+	Status      string  `json:"status,omitzero" const:"pending"`
+	OperationID string  `json:"operation_id"`
+	RetryAfterS float64 `json:"retry_after_s"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// GroupbyOptions is the type of [DatasetVersion].Groupby, of [MintOptions].Groupby and of
+// [RefRendering].Groupby, among other uses. It is sent in requests of Datasets.Mint,
+// Datasets.PostAnalysis and Datasets.PostAnalysisAnchor. It comes in replies of
+// Datasets.ListVersions.
+type GroupbyOptions struct {
+	// A constant: encoding fills it in if it is left zero.
+	Op string `json:"op" const:"sum"`
+	// Constraints: minItems 1, uniqueItems true.
+	By []string `json:"by"`
+	// Constraints: minProperties 1.
+	Codes map[string][]string `json:"codes,omitzero" wire:"nullable"`
+	// Constraints: minProperties 1.
+	Levels map[string]int64 `json:"levels,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// GroupbyOptionsModel is the type of [OutputOptionsModel].Groupby. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type GroupbyOptionsModel struct {
+	Axes   []map[string]json.RawMessage `json:"axes,omitzero"`
+	Reason codec.Opt[string]            `json:"reason,omitzero" wire:"nullable"`
+	State  string                       `json:"state"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Included is an element of [AnalysisRequest].Include. It is sent in requests of
+// Datasets.PostAnalysis.
+type Included string
+
+// The values of Included in the contract. A server may send others.
+const (
+	IncludedManifest Included = "manifest"
+	IncludedSummary  Included = "summary"
+)
+
+// IncludedValues returns the values that the contract lists.
+func IncludedValues() []Included {
+	return []Included{IncludedManifest, IncludedSummary}
+}
+
+// Known reports whether the contract lists v.
+func (v Included) Known() bool { return slices.Contains(IncludedValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v Included) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Included) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// LatestValue is the type of [AnalysisRequest].Latest, of [AnchorRequest].Latest and of
+// [Latest].Value. It holds [Bool], [LatestValueEnum] or [*Unknown]. It is sent in requests of
+// Datasets.PostAnalysis and Datasets.PostAnalysisAnchor.
+type LatestValue interface {
+	isLatestValue()
+}
+
+func (Bool) isLatestValue()            {}
+func (LatestValueEnum) isLatestValue() {}
+func (*Unknown) isLatestValue()        {}
+
+// LatestValueEnum is a variant of [LatestValue]. It is sent in requests of Datasets.PostAnalysis and
+// Datasets.PostAnalysisAnchor.
+type LatestValueEnum string
+
+// The values of LatestValueEnum in the contract. A server may send others.
+const (
+	LatestValueEnumStored LatestValueEnum = "stored"
+)
+
+// LatestValueEnumValues returns the values that the contract lists.
+func LatestValueEnumValues() []LatestValueEnum {
+	return []LatestValueEnum{LatestValueEnumStored}
+}
+
+// Known reports whether the contract lists v.
+func (v LatestValueEnum) Known() bool { return slices.Contains(LatestValueEnumValues(), v) }
+
+// LeftOut is an element of [Step].LeftOut. It is sent in requests of Datasets.PostPublish.
+type LeftOut struct {
+	// Constraints: minimum 0.
+	Count int64     `json:"count"`
+	Of    LeftOutOf `json:"of"`
+	// Constraints: pattern "^[a-z][a-z0-9_]{0,63}$".
+	Reason string `json:"reason"`
+	// Constraints: pattern "^[a-z][A-Za-z0-9]{0,63}$".
+	Role codec.Opt[string] `json:"role,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// LeftOutOf is the type of [LeftOut].Of. It is sent in requests of Datasets.PostPublish.
+type LeftOutOf string
+
+// The values of LeftOutOf in the contract. A server may send others.
+const (
+	LeftOutOfEntities       LeftOutOf = "entities"
+	LeftOutOfPeriods        LeftOutOf = "periods"
+	LeftOutOfEntityPeriods  LeftOutOf = "entity_periods"
+	LeftOutOfPooledEntities LeftOutOf = "pooled_entities"
+)
+
+// LeftOutOfValues returns the values that the contract lists.
+func LeftOutOfValues() []LeftOutOf {
+	return []LeftOutOf{
+		LeftOutOfEntities,
+		LeftOutOfPeriods,
+		LeftOutOfEntityPeriods,
+		LeftOutOfPooledEntities,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v LeftOutOf) Known() bool { return slices.Contains(LeftOutOfValues(), v) }
+
+// LeftOutSeriesBody is an element of [AnchorAnswer].LeftOut. It comes in replies of
+// Datasets.PostAnalysisAnchor.
+type LeftOutSeriesBody struct {
+	Coordinates map[string]string `json:"coordinates"`
+	// Constraints: minimum 0.
+	Root int64 `json:"root"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Manifest is the reply of Datasets.GetDefinition, of Datasets.GetSnapshot and of Datasets.Mint.
+type Manifest struct {
+	// Strict: a reply that lacks it is a contract violation.
+	Artifacts []ArtifactEntryModel `json:"artifacts"`
+	Citation  CitationModel        `json:"citation"`
+	// Strict: a reply that lacks it is a contract violation.
+	ContentVersion string        `json:"content_version"`
+	Coverage       CoverageModel `json:"coverage"`
+	// Strict: a reply that lacks it is a contract violation.
+	Definition    DefinitionModel     `json:"definition"`
+	Diagnostics   []DiagnosticModel   `json:"diagnostics,omitzero"`
+	OutputOptions *OutputOptionsModel `json:"output_options,omitzero" wire:"nullable"`
+	PreparedAt    codec.DateTime      `json:"prepared_at"`
+	Retention     *RetentionModel     `json:"retention,omitzero" wire:"nullable"`
+	// Default: 1.
+	SchemaVersion       codec.Opt[int64]  `json:"schema_version,omitzero"`
+	SeriesCount         codec.Opt[int64]  `json:"series_count,omitzero" wire:"nullable"`
+	SeriesCoverageStamp codec.Opt[string] `json:"series_coverage_stamp,omitzero" wire:"nullable"`
+	Trace               TraceModel        `json:"trace"`
+	Warnings            []WarningModel    `json:"warnings,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MembersEnvelope is the reply of Datasets.PostDefinitionMembers.
+type MembersEnvelope struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion      int64             `json:"schema_version" const:"1"`
+	FamilyMemberCount  codec.Opt[int64]  `json:"family_member_count" wire:"nullable"`
+	FamilyMemberDigest codec.Opt[string] `json:"family_member_digest" wire:"nullable"`
+	Members            []ServedMember    `json:"members"`
+	ServedCount        int64             `json:"served_count"`
+	// Constraints: pattern "^spec_".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MintOptions is the type of [MintRequest].Options. It is sent in requests of Datasets.Mint.
+type MintOptions struct {
+	// Default: true.
+	Bundle codec.Opt[bool] `json:"bundle,omitzero"`
+	// Constraints: uniqueItems true.
+	Columns    []string                         `json:"columns,omitzero" wire:"nullable"`
+	Enrichment codec.Opt[MintOptionsEnrichment] `json:"enrichment,omitzero" wire:"nullable"`
+	// Default: "csv".
+	Format             codec.Opt[MintOptionsFormat] `json:"format,omitzero"`
+	Groupby            *GroupbyOptions              `json:"groupby,omitzero" wire:"nullable"`
+	Layout             codec.Opt[MintOptionsLayout] `json:"layout,omitzero" wire:"nullable"`
+	PartyTotals        codec.Opt[bool]              `json:"party_totals,omitzero"`
+	Pivot              *PivotOptions                `json:"pivot,omitzero" wire:"nullable"`
+	WithoutPartyTotals codec.Opt[bool]              `json:"without_party_totals,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MintOptionsEnrichment is the type of [MintOptions].Enrichment. It is sent in requests of
+// Datasets.Mint.
+type MintOptionsEnrichment string
+
+// The values of MintOptionsEnrichment in the contract. A server may send others.
+const (
+	MintOptionsEnrichmentDefault MintOptionsEnrichment = "default"
+)
+
+// MintOptionsEnrichmentValues returns the values that the contract lists.
+func MintOptionsEnrichmentValues() []MintOptionsEnrichment {
+	return []MintOptionsEnrichment{MintOptionsEnrichmentDefault}
+}
+
+// Known reports whether the contract lists v.
+func (v MintOptionsEnrichment) Known() bool { return slices.Contains(MintOptionsEnrichmentValues(), v) }
+
+// MintOptionsFormat is the type of [MintOptions].Format. It is sent in requests of Datasets.Mint.
+type MintOptionsFormat string
+
+// The values of MintOptionsFormat in the contract. A server may send others.
+const (
+	MintOptionsFormatCSV     MintOptionsFormat = "csv"
+	MintOptionsFormatXLSX    MintOptionsFormat = "xlsx"
+	MintOptionsFormatParquet MintOptionsFormat = "parquet"
+)
+
+// MintOptionsFormatValues returns the values that the contract lists.
+func MintOptionsFormatValues() []MintOptionsFormat {
+	return []MintOptionsFormat{
+		MintOptionsFormatCSV,
+		MintOptionsFormatXLSX,
+		MintOptionsFormatParquet,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v MintOptionsFormat) Known() bool { return slices.Contains(MintOptionsFormatValues(), v) }
+
+// MintOptionsLayout is the type of [MintOptions].Layout. It is sent in requests of Datasets.Mint.
+type MintOptionsLayout string
+
+// The values of MintOptionsLayout in the contract. A server may send others.
+const (
+	MintOptionsLayoutFrame MintOptionsLayout = "frame"
+)
+
+// MintOptionsLayoutValues returns the values that the contract lists.
+func MintOptionsLayoutValues() []MintOptionsLayout {
+	return []MintOptionsLayout{MintOptionsLayoutFrame}
+}
+
+// Known reports whether the contract lists v.
+func (v MintOptionsLayout) Known() bool { return slices.Contains(MintOptionsLayoutValues(), v) }
+
+// MintRequest is the request body of Datasets.Mint.
+type MintRequest struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64            `json:"schema_version,omitzero" const:"1"`
+	Input         MintRequestInput `json:"input"`
+	Options       *MintOptions     `json:"options,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MintRequestInput is the type of [MintRequest].Input. It holds [*SpecIDInput], [*StatVarSetInput] or
+// [*Unknown]. The JSON member "kind" tells them apart. It is sent in requests of Datasets.Mint.
+type MintRequestInput interface {
+	GetKind() string
+	GetScope() *ScopeInput
+	isMintRequestInput()
+}
+
+func (*SpecIDInput) isMintRequestInput()     {}
+func (*StatVarSetInput) isMintRequestInput() {}
+func (*Unknown) isMintRequestInput()         {}
+
+// MissingEntityModel is an element of [EnrichmentOptionModel].Missing. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type MissingEntityModel struct {
+	Label string `json:"label"`
+	Ref   string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// NullableScalarMap lets a union hold a value of type map[string]codec.Opt[Scalar].
+type NullableScalarMap map[string]codec.Opt[Scalar]
+
+// OperationEnvelope is the type of [OperationResource].Operation. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetOperation and Datasets.Mint.
+type OperationEnvelope struct {
+	// Strict: a reply that lacks it is a contract violation. Constraints: pattern "^op_".
+	OperationID  string             `json:"operation_id"`
+	Poll         codec.Opt[string]  `json:"poll,omitzero" wire:"nullable"`
+	Progress     *OperationProgress `json:"progress,omitzero" wire:"nullable"`
+	RetryAfterMS codec.Opt[int64]   `json:"retry_after_ms,omitzero" wire:"nullable"`
+	// Strict: a reply that lacks it is a contract violation.
+	Status OperationEnvelopeStatus `json:"status"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// OperationEnvelopeStatus is the type of [OperationEnvelope].Status. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetOperation and Datasets.Mint.
+type OperationEnvelopeStatus string
+
+// The values of OperationEnvelopeStatus in the contract. A server may send others.
+const (
+	OperationEnvelopeStatusPending OperationEnvelopeStatus = "pending"
+	OperationEnvelopeStatusRunning OperationEnvelopeStatus = "running"
+	OperationEnvelopeStatusDone    OperationEnvelopeStatus = "done"
+	OperationEnvelopeStatusFailed  OperationEnvelopeStatus = "failed"
+)
+
+// OperationEnvelopeStatusValues returns the values that the contract lists.
+func OperationEnvelopeStatusValues() []OperationEnvelopeStatus {
+	return []OperationEnvelopeStatus{
+		OperationEnvelopeStatusPending,
+		OperationEnvelopeStatusRunning,
+		OperationEnvelopeStatusDone,
+		OperationEnvelopeStatusFailed,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v OperationEnvelopeStatus) Known() bool {
+	return slices.Contains(OperationEnvelopeStatusValues(), v)
+}
+
+// OperationProgress is the type of [OperationEnvelope].Progress. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetOperation and Datasets.Mint.
+type OperationProgress struct {
+	EstimateRows int64 `json:"estimate_rows"`
+	RowsWritten  int64 `json:"rows_written"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// OperationResource is the reply of Datasets.GetDefinition, of Datasets.GetOperation and of
+// Datasets.Mint.
+type OperationResource struct {
+	Error    map[string]json.RawMessage `json:"error,omitzero" wire:"nullable"`
+	Manifest map[string]json.RawMessage `json:"manifest,omitzero" wire:"nullable"`
+	// Strict: a reply that lacks it is a contract violation.
+	Operation OperationEnvelope `json:"operation"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// OptionsEnvelope is the reply of Datasets.GetDefinitionOptions and of
+// Datasets.PostDefinitionOptions.
+type OptionsEnvelope struct {
+	ContentVersion string              `json:"content_version"`
+	Coverage       CoverageModel       `json:"coverage"`
+	Definition     DefinitionModel     `json:"definition"`
+	OutputOptions  *OutputOptionsModel `json:"output_options,omitzero" wire:"nullable"`
+	// Default: 1.
+	SchemaVersion codec.Opt[int64] `json:"schema_version,omitzero"`
+	Trace         TraceModel       `json:"trace"`
+	Warnings      []WarningModel   `json:"warnings,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// OutputOptionsModel is the type of [Manifest].OutputOptions and of [OptionsEnvelope].OutputOptions.
+// It comes in replies of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot
+// and others.
+type OutputOptionsModel struct {
+	Bundle             BundleOptionModel       `json:"bundle"`
+	CapabilityVersion  string                  `json:"capability_version"`
+	Columns            []ColumnOptionModel     `json:"columns"`
+	Enrichments        []EnrichmentOptionModel `json:"enrichments"`
+	Formats            []FormatOptionModel     `json:"formats"`
+	Groupby            GroupbyOptionsModel     `json:"groupby"`
+	LongLayoutDefaults []string                `json:"long_layout_defaults"`
+	LongLayoutTotals   []string                `json:"long_layout_totals"`
+	Pivots             []PivotOptionModel      `json:"pivots"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PartyTotalsKeptSeriesModel is an element of [PartyTotalsLeftOutModel].KeptIn. It comes in replies
+// of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetDerived and others.
+type PartyTotalsKeptSeriesModel struct {
+	Series      map[string]codec.Opt[PartyTotalsKeptSeriesModelSeriesItem] `json:"series"`
+	TimePeriods []string                                                   `json:"time_periods"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PartyTotalsKeptSeriesModelSeriesItem is an element of [PartyTotalsKeptSeriesModel].Series. It holds
+// [String], [RawMap] or [*Unknown]. It comes in replies of Datasets.GetDefinition,
+// Datasets.GetDefinitionOptions, Datasets.GetDerived and others.
+type PartyTotalsKeptSeriesModelSeriesItem interface {
+	isPartyTotalsKeptSeriesModelSeriesItem()
+}
+
+func (String) isPartyTotalsKeptSeriesModelSeriesItem()   {}
+func (RawMap) isPartyTotalsKeptSeriesModelSeriesItem()   {}
+func (*Unknown) isPartyTotalsKeptSeriesModelSeriesItem() {}
+
+// PartyTotalsLeftOutModel is an element of [DerivedManifestRoot].PartyTotalsLeftOut and of
+// [TraceModel].PartyTotalsLeftOut. It comes in replies of Datasets.GetDefinition,
+// Datasets.GetDefinitionOptions, Datasets.GetDerived and others.
+type PartyTotalsLeftOutModel struct {
+	Entities   []string                     `json:"entities"`
+	KeptIn     []PartyTotalsKeptSeriesModel `json:"kept_in,omitzero"`
+	Provenance codec.Opt[string]            `json:"provenance,omitzero" wire:"nullable"`
+	Role       string                       `json:"role"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PeriodCoverage is an element of [Step].PeriodCoverage. It is sent in requests of
+// Datasets.PostPublish.
+type PeriodCoverage struct {
+	// Constraints: minimum 0.
+	Entities int64 `json:"entities"`
+	// Constraints: maxLength 32, minLength 1.
+	Period string `json:"period"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PinRequest is the request body of Datasets.PostPin.
+type PinRequest struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64 `json:"schema_version,omitzero" const:"1"`
+	// Constraints: pattern "^sha256:".
+	ArtifactDigest string `json:"artifact_digest"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PinResponse is the reply of Datasets.PostPin.
+type PinResponse struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64             `json:"schema_version,omitzero" const:"1"`
+	Pinned        PinnedCoordinates `json:"pinned"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PinnedCoordinates is the type of [PinResponse].Pinned. It comes in replies of Datasets.PostPin.
+type PinnedCoordinates struct {
+	ArtifactDigest string `json:"artifact_digest"`
+	ContentVersion string `json:"content_version"`
+	ID             string `json:"id"`
+	PinnedAt       string `json:"pinned_at"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PivotOptionModel is an element of [OutputOptionsModel].Pivots. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type PivotOptionModel struct {
+	Cells              codec.Opt[int64]         `json:"cells,omitzero" wire:"nullable"`
+	Columns            string                   `json:"columns"`
+	Index              string                   `json:"index"`
+	Reason             codec.Opt[string]        `json:"reason,omitzero" wire:"nullable"`
+	State              string                   `json:"state"`
+	UnavailableFormats []UnavailableFormatModel `json:"unavailable_formats,omitzero" wire:"nullable"`
+	Varying            []VaryingColumnModel     `json:"varying,omitzero" wire:"nullable"`
+	Width              codec.Opt[int64]         `json:"width,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PivotOptions is the type of [MintOptions].Pivot. It is sent in requests of Datasets.Mint.
+type PivotOptions struct {
+	// Constraints: minLength 1.
+	Columns string `json:"columns"`
+	// Constraints: minLength 1.
+	Index string `json:"index"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PublishFrameRequest is the request body of Datasets.PostPublish.
+type PublishFrameRequest struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64 `json:"schema_version,omitzero" const:"1"`
+	// Constraints: pattern "^ocv_[0-9a-f]{6,64}$".
+	ContentVersion string `json:"content_version"`
+	// Constraints: maxItems 256, minItems 1.
+	InputContentVersions []string `json:"input_content_versions"`
+	Recipe               *Recipe  `json:"recipe,omitzero" wire:"nullable"`
+	// Constraints: maxItems 16.
+	RoleKeys []string `json:"role_keys"`
+	// Constraints: maxItems 1000000.
+	Rows []map[string]codec.Opt[PublishFrameRequestRowItem] `json:"rows"`
+	// Constraints: pattern "^ops_[0-9a-f]{6,64}$".
+	SpecID string `json:"spec_id"`
+	Steps  []Step `json:"steps,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PublishFrameRequestRowItem is an element of [PublishFrameRequest].Rows. It holds
+// [PublishFrameRequestRowItemValueMap], [NullableScalarMap], [String], [Int], [Float], [Bool] or
+// [*Unknown]. It is sent in requests of Datasets.PostPublish.
+type PublishFrameRequestRowItem interface {
+	isPublishFrameRequestRowItem()
+}
+
+func (PublishFrameRequestRowItemValueMap) isPublishFrameRequestRowItem() {}
+func (NullableScalarMap) isPublishFrameRequestRowItem()                  {}
+func (String) isPublishFrameRequestRowItem()                             {}
+func (Int) isPublishFrameRequestRowItem()                                {}
+func (Float) isPublishFrameRequestRowItem()                              {}
+func (Bool) isPublishFrameRequestRowItem()                               {}
+func (*Unknown) isPublishFrameRequestRowItem()                           {}
+
+// PublishFrameRequestRowItemValue is an element of [PublishFrameRequestRowItemValueMap]. It holds
+// [String], [StringMap], [NullableScalarMap] or [*Unknown]. It is sent in requests of
+// Datasets.PostPublish.
+type PublishFrameRequestRowItemValue interface {
+	isPublishFrameRequestRowItemValue()
+}
+
+func (String) isPublishFrameRequestRowItemValue()            {}
+func (StringMap) isPublishFrameRequestRowItemValue()         {}
+func (NullableScalarMap) isPublishFrameRequestRowItemValue() {}
+func (*Unknown) isPublishFrameRequestRowItemValue()          {}
+
+// PublishFrameRequestRowItemValueMap lets a union hold a value of type
+// map[string]PublishFrameRequestRowItemValue.
+type PublishFrameRequestRowItemValueMap map[string]PublishFrameRequestRowItemValue
+
+// PublishFrameResponse is the reply of Datasets.PostPublish.
+type PublishFrameResponse struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64                     `json:"schema_version,omitzero" const:"1"`
+	Published     PublishedFrameCoordinates `json:"published"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PublishedFrameCoordinates is the type of [PublishFrameResponse].Published. It comes in replies of
+// Datasets.PostPublish.
+type PublishedFrameCoordinates struct {
+	ArtifactDigest string `json:"artifact_digest"`
+	ContentVersion string `json:"content_version"`
+	Created        bool   `json:"created"`
+	SpecID         string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RawMap lets a union hold a value of type map[string]json.RawMessage.
+type RawMap map[string]json.RawMessage
+
+// Recipe is the reply of Datasets.GetRecipe, the request body of Datasets.PutRecipe and the type of
+// [PublishFrameRequest].Recipe. It is sent in requests of Datasets.PostPublish and
+// Datasets.PutRecipe.
+type Recipe struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64         `json:"schema_version" const:"1"`
+	Anchor        *RecipeAnchor `json:"anchor,omitzero" wire:"nullable"`
+	// Constraints: maxLength 1024, minLength 1.
+	ExecutionIdentity string         `json:"execution_identity"`
+	LeftOut           *RecipeLeftOut `json:"left_out,omitzero" wire:"nullable"`
+	// Constraints: pattern "^rnf_[0-9a-f]{32}$".
+	NormalFormHash string `json:"normal_form_hash"`
+	// Constraints: pattern "^rpk_[0-9a-f]{32}$".
+	ReplayKey string                     `json:"replay_key"`
+	Roots     []json.RawMessage          `json:"roots"`
+	Tree      map[string]json.RawMessage `json:"tree"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RecipeAnchor is the type of [DerivedManifest].Anchor and of [Recipe].Anchor. It is sent in requests
+// of Datasets.PostPublish and Datasets.PutRecipe. It comes in replies of Datasets.GetDerived,
+// Datasets.GetRecipe and Datasets.PostAnalysis.
+type RecipeAnchor struct {
+	// A constant: encoding fills it in if it is left zero.
+	Rule    string                `json:"rule" const:"half1"`
+	LeftOut []RecipeLeftOutSeries `json:"left_out"`
+	// Constraints: maxLength 1024, minLength 1.
+	Period string `json:"period"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RecipeDroppedSeries is an element of [DerivedManifest].LeftOut and of [RecipeLeftOut].Series. It is
+// sent in requests of Datasets.PostPublish and Datasets.PutRecipe. It comes in replies of
+// Datasets.GetDerived, Datasets.GetRecipe and Datasets.PostAnalysis.
+type RecipeDroppedSeries struct {
+	Coordinates map[string]string `json:"coordinates"`
+	// Constraints: maxLength 1024, minLength 1.
+	Reason string `json:"reason"`
+	// Constraints: minimum 1.
+	Rows int64                   `json:"rows"`
+	Side RecipeDroppedSeriesSide `json:"side"`
+	Step RecipeStepRef           `json:"step"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RecipeDroppedSeriesSide is the type of [RecipeDroppedSeries].Side. It is sent in requests of
+// Datasets.PostPublish and Datasets.PutRecipe. It comes in replies of Datasets.GetDerived,
+// Datasets.GetRecipe and Datasets.PostAnalysis.
+type RecipeDroppedSeriesSide string
+
+// The values of RecipeDroppedSeriesSide in the contract. A server may send others.
+const (
+	RecipeDroppedSeriesSideData  RecipeDroppedSeriesSide = "data"
+	RecipeDroppedSeriesSideOther RecipeDroppedSeriesSide = "other"
+)
+
+// RecipeDroppedSeriesSideValues returns the values that the contract lists.
+func RecipeDroppedSeriesSideValues() []RecipeDroppedSeriesSide {
+	return []RecipeDroppedSeriesSide{RecipeDroppedSeriesSideData, RecipeDroppedSeriesSideOther}
+}
+
+// Known reports whether the contract lists v.
+func (v RecipeDroppedSeriesSide) Known() bool {
+	return slices.Contains(RecipeDroppedSeriesSideValues(), v)
+}
+
+// RecipeLeftOut is the type of [Recipe].LeftOut. It is sent in requests of Datasets.PostPublish and
+// Datasets.PutRecipe. It comes in replies of Datasets.GetRecipe.
+type RecipeLeftOut struct {
+	Complete bool `json:"complete"`
+	// Constraints: maxItems 2000.
+	Series []RecipeDroppedSeries `json:"series"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RecipeLeftOutSeries is an element of [RecipeAnchor].LeftOut. It is sent in requests of
+// Datasets.PostPublish and Datasets.PutRecipe. It comes in replies of Datasets.GetDerived,
+// Datasets.GetRecipe and Datasets.PostAnalysis.
+type RecipeLeftOutSeries struct {
+	Coordinates map[string]string `json:"coordinates"`
+	// Constraints: maxLength 1024, minLength 1.
+	Label codec.Opt[string] `json:"label,omitzero" wire:"nullable"`
+	// Constraints: minimum 0.
+	Root int64 `json:"root"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RecipeStepRef is the type of [RecipeDroppedSeries].Step. It is sent in requests of
+// Datasets.PostPublish and Datasets.PutRecipe. It comes in replies of Datasets.GetDerived,
+// Datasets.GetRecipe and Datasets.PostAnalysis.
+type RecipeStepRef struct {
+	// Constraints: minimum 0.
+	Node int64 `json:"node"`
+	// Constraints: maxLength 1024, minLength 1.
+	Verb string `json:"verb"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RecipeWriteResponse is the reply of Datasets.PutRecipe.
+type RecipeWriteResponse struct {
+	ContentVersion string `json:"content_version"`
+	Created        bool   `json:"created"`
+	SpecID         string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Ref is the type of [RefRoot].Ref. It is sent in requests of Datasets.PostAnalysis. The contract
+// calls it "_Ref".
+type Ref struct {
+	FormatVersion RefFormatVersion `json:"format_version"`
+	// Constraints: maxItems 256, minItems 1.
+	Members []RefMember `json:"members"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RefArtifact is the type of [RefMember].Artifact. It is sent in requests of Datasets.PostAnalysis.
+// The contract calls it "_RefArtifact".
+type RefArtifact struct {
+	Rendering *RefRendering `json:"rendering,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RefFormatVersion is the type of [Ref].FormatVersion. It is sent in requests of
+// Datasets.PostAnalysis.
+type RefFormatVersion int64
+
+// The values of RefFormatVersion in the contract. A server may send others.
+const (
+	RefFormatVersion1 RefFormatVersion = 1
+	RefFormatVersion2 RefFormatVersion = 2
+)
+
+// RefFormatVersionValues returns the values that the contract lists.
+func RefFormatVersionValues() []RefFormatVersion {
+	return []RefFormatVersion{RefFormatVersion1, RefFormatVersion2}
+}
+
+// Known reports whether the contract lists v.
+func (v RefFormatVersion) Known() bool { return slices.Contains(RefFormatVersionValues(), v) }
+
+// RefMember is an element of [Ref].Members. It is sent in requests of Datasets.PostAnalysis. The
+// contract calls it "_RefMember".
+type RefMember struct {
+	Artifact *RefArtifact `json:"artifact,omitzero" wire:"nullable"`
+	// Constraints: pattern "^(?:cv|ocv)_[0-9a-f]{32}$".
+	ContentVersion string  `json:"content_version"`
+	Spec           RefSpec `json:"spec"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RefRendering is the type of [RefArtifact].Rendering. It is sent in requests of
+// Datasets.PostAnalysis. The contract calls it "_RefRendering".
+type RefRendering struct {
+	Groupby            *GroupbyOptions `json:"groupby,omitzero" wire:"nullable"`
+	PartyTotals        codec.Opt[bool] `json:"party_totals,omitzero"`
+	WithoutPartyTotals codec.Opt[bool] `json:"without_party_totals,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RefRoot is a variant of [StepInputsData] and of [StepInputsOther]. It is sent in requests of
+// Datasets.PostAnalysis.
+type RefRoot struct {
+	Ref Ref `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RefSpec is the type of [RefMember].Spec. It is sent in requests of Datasets.PostAnalysis. The
+// contract calls it "_RefSpec".
+type RefSpec struct {
+	// Constraints: pattern "^(?:spec|ops)_[0-9a-f]{32}$".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RefreshFrameRequest is the request body of Datasets.RefreshFrame.
+type RefreshFrameRequest struct {
+	// Constraints: maxLength 200, pattern "^(?:cv|ocv)_[^/\\s]+$".
+	ContentVersion string `json:"content_version"`
+	// Constraints: maxLength 200, pattern "^(?:spec|ops)_[^/\\s]+$".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RegisterRequest is the request body of Datasets.Register.
+type RegisterRequest struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64               `json:"schema_version" const:"1"`
+	Definition    CanonicalDefinition `json:"definition"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ReleaseModel is an element of [CitedDocumentation].VersionHistory. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
+type ReleaseModel struct {
+	Changes []ChangeModel `json:"changes,omitzero"`
+	Date    string        `json:"date"`
+	Title   string        `json:"title"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ReplayedFrameResponse is the reply of Datasets.GetReplay.
+type ReplayedFrameResponse struct {
+	ContentVersion string `json:"content_version"`
+	SpecID         string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResolvedRootBody is an element of [AnalysisReady].ResolvedRoots. It comes in replies of
+// Datasets.PostAnalysis.
+type ResolvedRootBody struct {
+	ContentVersion string                    `json:"content_version"`
+	Freshness      ResolvedRootBodyFreshness `json:"freshness"`
+	SpecID         string                    `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResolvedRootBodyFreshness is the type of [ResolvedRootBody].Freshness. It comes in replies of
+// Datasets.PostAnalysis.
+type ResolvedRootBodyFreshness string
+
+// The values of ResolvedRootBodyFreshness in the contract. A server may send others.
+const (
+	ResolvedRootBodyFreshnessCurrent ResolvedRootBodyFreshness = "current"
+	ResolvedRootBodyFreshnessPending ResolvedRootBodyFreshness = "pending"
+	ResolvedRootBodyFreshnessStale   ResolvedRootBodyFreshness = "stale"
+)
+
+// ResolvedRootBodyFreshnessValues returns the values that the contract lists.
+func ResolvedRootBodyFreshnessValues() []ResolvedRootBodyFreshness {
+	return []ResolvedRootBodyFreshness{
+		ResolvedRootBodyFreshnessCurrent,
+		ResolvedRootBodyFreshnessPending,
+		ResolvedRootBodyFreshnessStale,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedRootBodyFreshness) Known() bool {
+	return slices.Contains(ResolvedRootBodyFreshnessValues(), v)
+}
+
+// RootRendering is the type of [DatasetRoot].Rendering and of [SpecRoot].Rendering. It is sent in
+// requests of Datasets.PostAnalysis and Datasets.PostAnalysisAnchor.
+type RootRendering struct {
+	// Constraints: maxItems 32.
+	Columns            []string        `json:"columns,omitzero" wire:"nullable"`
+	Groupby            *GroupbyOptions `json:"groupby,omitzero" wire:"nullable"`
+	PartyTotals        codec.Opt[bool] `json:"party_totals,omitzero"`
+	WithoutPartyTotals codec.Opt[bool] `json:"without_party_totals,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RootVersion is an element of [AnalysisReady].DerivedRoots and of [AnchorAnswer].Roots. It comes in
+// replies of Datasets.PostAnalysis and Datasets.PostAnalysisAnchor.
+type RootVersion struct {
+	BaseContentVersion codec.Opt[string] `json:"base_content_version,omitzero" wire:"nullable"`
+	ContentVersion     string            `json:"content_version"`
+	SpecID             string            `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Scalar is an element of [NullableScalarMap]. It holds [String], [Int], [Float], [Bool] or
+// [*Unknown]. It is sent in requests of Datasets.PostPublish.
+type Scalar interface {
+	isScalar()
+}
+
+func (String) isScalar()   {}
+func (Int) isScalar()      {}
+func (Float) isScalar()    {}
+func (Bool) isScalar()     {}
+func (*Unknown) isScalar() {}
+
+// ScopeInput is the type of [SpecIDInput].Scope and of [StatVarSetInput].Scope. It is sent in
+// requests of Datasets.Mint. The contract calls it "Scope-Input".
+type ScopeInput struct {
+	Entities map[string][]string        `json:"entities,omitzero" wire:"nullable"`
+	Facets   map[string]ScopeInputFacet `json:"facets,omitzero" wire:"nullable"`
+	Window   ScopeInputWindow           `json:"window,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ScopeInputFacet is an element of [ScopeInput].Facets. It holds [*FacetRefBinding],
+// [*UnitCurrentPricesRequestBinding], [*UnitConstantPricesRequestBinding],
+// [*FacetNationalCurrencyBinding] or [*Unknown]. It is sent in requests of Datasets.Mint.
+type ScopeInputFacet interface {
+	isScopeInputFacet()
+}
+
+func (*FacetRefBinding) isScopeInputFacet()                  {}
+func (*UnitCurrentPricesRequestBinding) isScopeInputFacet()  {}
+func (*UnitConstantPricesRequestBinding) isScopeInputFacet() {}
+func (*FacetNationalCurrencyBinding) isScopeInputFacet()     {}
+func (*Unknown) isScopeInputFacet()                          {}
+
+// ScopeInputWindow is the type of [ScopeInput].Window. It holds [*WindowAll], [*WindowLatest],
+// [*WindowRange] or [*Unknown]. The JSON member "kind" tells them apart. It is sent in requests of
+// Datasets.Mint.
+type ScopeInputWindow interface {
+	GetKind() string
+	isScopeInputWindow()
+}
+
+func (*WindowAll) isScopeInputWindow()    {}
+func (*WindowLatest) isScopeInputWindow() {}
+func (*WindowRange) isScopeInputWindow()  {}
+func (*Unknown) isScopeInputWindow()      {}
+
+// ServedMember is an element of [MembersEnvelope].Members. It comes in replies of
+// Datasets.PostDefinitionMembers.
+type ServedMember struct {
+	Constraints map[string]codec.Opt[string] `json:"constraints"`
+	Label       codec.Opt[string]            `json:"label" wire:"nullable"`
+	// Constraints: pattern "^dcid:".
+	Ref   string   `json:"ref"`
+	Roles []string `json:"roles"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SimpleUnit is a variant of [ComposedUnitDenominator], of [ComposedUnitNumerator] and of
+// [StepConvertedFrom], among other uses. It is sent in requests of Datasets.PostPublish.
+type SimpleUnit struct {
+	AtMint codec.Opt[bool] `json:"at_mint,omitzero"`
+	// Constraints: maximum 2100, minimum 1900.
+	BaseYear codec.Opt[int64] `json:"base_year,omitzero"`
+	// Constraints: pattern "^[A-Z]{3}$".
+	Currency       codec.Opt[string]                   `json:"currency,omitzero"`
+	DeflationBasis codec.Opt[SimpleUnitDeflationBasis] `json:"deflation_basis,omitzero"`
+	// Constraints: maxLength 512, minLength 1.
+	Label  codec.Opt[string]           `json:"label,omitzero"`
+	Prices codec.Opt[SimpleUnitPrices] `json:"prices,omitzero"`
+	// Constraints: maxLength 512, minLength 1.
+	Ref codec.Opt[string] `json:"ref,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SimpleUnitDeflationBasis is the type of [SimpleUnit].DeflationBasis. It is sent in requests of
+// Datasets.PostPublish.
+type SimpleUnitDeflationBasis string
+
+// The values of SimpleUnitDeflationBasis in the contract. A server may send others.
+const (
+	SimpleUnitDeflationBasisDonor     SimpleUnitDeflationBasis = "donor"
+	SimpleUnitDeflationBasisRecipient SimpleUnitDeflationBasis = "recipient"
+	SimpleUnitDeflationBasisNational  SimpleUnitDeflationBasis = "national"
+)
+
+// SimpleUnitDeflationBasisValues returns the values that the contract lists.
+func SimpleUnitDeflationBasisValues() []SimpleUnitDeflationBasis {
+	return []SimpleUnitDeflationBasis{
+		SimpleUnitDeflationBasisDonor,
+		SimpleUnitDeflationBasisRecipient,
+		SimpleUnitDeflationBasisNational,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SimpleUnitDeflationBasis) Known() bool {
+	return slices.Contains(SimpleUnitDeflationBasisValues(), v)
+}
+
+// SimpleUnitPrices is the type of [SimpleUnit].Prices. It is sent in requests of
+// Datasets.PostPublish.
+type SimpleUnitPrices string
+
+// The values of SimpleUnitPrices in the contract. A server may send others.
+const (
+	SimpleUnitPricesCurrent  SimpleUnitPrices = "current"
+	SimpleUnitPricesConstant SimpleUnitPrices = "constant"
+)
+
+// SimpleUnitPricesValues returns the values that the contract lists.
+func SimpleUnitPricesValues() []SimpleUnitPrices {
+	return []SimpleUnitPrices{SimpleUnitPricesCurrent, SimpleUnitPricesConstant}
+}
+
+// Known reports whether the contract lists v.
+func (v SimpleUnitPrices) Known() bool { return slices.Contains(SimpleUnitPricesValues(), v) }
+
+// SpecIDInput is a variant of [MintRequestInput]. It is sent in requests of Datasets.Mint. The
+// contract calls it "SpecIdInput".
+type SpecIDInput struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind       string               `json:"kind,omitzero" const:"spec_id"`
+	Definition *CanonicalDefinition `json:"definition,omitzero" wire:"nullable"`
+	Scope      *ScopeInput          `json:"scope,omitzero" wire:"nullable"`
+	// Constraints: pattern "^spec_".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SpecRoot is a variant of [AnalysisRequestAnchorRoot], of [AnchorRequestRoot] and of
+// [StepInputsData], among other uses. It is sent in requests of Datasets.PostAnalysis and
+// Datasets.PostAnalysisAnchor.
+type SpecRoot struct {
+	Rendering *RootRendering `json:"rendering,omitzero"`
+	// Constraints: pattern "^spec_[0-9a-f]{32}$".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// StatVarSetInput is a variant of [MintRequestInput]. It is sent in requests of Datasets.Mint.
+type StatVarSetInput struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind  string      `json:"kind,omitzero" const:"statvar_set"`
+	Scope *ScopeInput `json:"scope,omitzero" wire:"nullable"`
+	// Constraints: maxItems 1, minItems 1.
+	Statvars []string `json:"statvars"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// StatVarsSummed is an element of [AnalysisReady].StatVarsSummed. It comes in replies of
+// Datasets.PostAnalysis.
+type StatVarsSummed struct {
+	ContentVersion string `json:"content_version"`
+	// Constraints: minimum 2.
+	Count  int64  `json:"count"`
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Step is an element of [PublishFrameRequest].Steps. It is sent in requests of Datasets.PostPublish.
+type Step struct {
+	Choice        *Choice           `json:"choice,omitzero"`
+	ConvertedFrom StepConvertedFrom `json:"converted_from,omitzero" wire:"nullable"`
+	// Constraints: maxItems 500.
+	EntityCoverage []EntityCoverage `json:"entity_coverage,omitzero"`
+	// Constraints: pattern "^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$".
+	ID    string    `json:"id"`
+	Input StepInput `json:"input,omitzero"`
+	// Constraints: maxProperties 8, minProperties 1.
+	Inputs map[string]StepInputUnion `json:"inputs,omitzero"`
+	// Constraints: maxProperties 16.
+	Kept map[string]int64 `json:"kept,omitzero"`
+	// Constraints: maxItems 32.
+	LeftOut []LeftOut `json:"left_out,omitzero"`
+	// Constraints: pattern "^[a-z][a-z0-9_]{0,63}$".
+	Op string `json:"op"`
+	// Constraints: maxProperties 32.
+	Options map[string]json.RawMessage `json:"options,omitzero"`
+	// Constraints: maxProperties 32.
+	Params map[string]json.RawMessage `json:"params,omitzero"`
+	// Constraints: maxItems 500.
+	PeriodCoverage []PeriodCoverage `json:"period_coverage,omitzero"`
+	// Constraints: pattern "^[a-z][a-z0-9_]{0,63}$".
+	Policy codec.Opt[string] `json:"policy,omitzero"`
+	// Constraints: maxProperties 8, minProperties 1.
+	Sides map[string]map[string]string `json:"sides,omitzero"`
+	// Constraints: maxLength 512, minLength 1.
+	StatVar codec.Opt[string] `json:"stat_var,omitzero"`
+	Summed  *Summed           `json:"summed,omitzero"`
+	Unit    StepUnit          `json:"unit,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// StepConvertedFrom is the type of [Step].ConvertedFrom. It holds [*SimpleUnit], [*ComposedUnit] or
+// [*Unknown]. It is sent in requests of Datasets.PostPublish.
+type StepConvertedFrom interface {
+	isStepConvertedFrom()
+}
+
+func (*SimpleUnit) isStepConvertedFrom()   {}
+func (*ComposedUnit) isStepConvertedFrom() {}
+func (*Unknown) isStepConvertedFrom()      {}
+
+// StepInput is the type of [Step].Input. It holds [String], [*VersionRef] or [*Unknown]. It is sent
+// in requests of Datasets.PostPublish.
+type StepInput interface {
+	isStepInput()
+}
+
+func (String) isStepInput()      {}
+func (*VersionRef) isStepInput() {}
+func (*Unknown) isStepInput()    {}
+
+// StepInputUnion is an element of [Step].Inputs. It holds [String], [*VersionRef] or [*Unknown]. It
+// is sent in requests of Datasets.PostPublish.
+type StepInputUnion interface {
+	isStepInputUnion()
+}
+
+func (String) isStepInputUnion()      {}
+func (*VersionRef) isStepInputUnion() {}
+func (*Unknown) isStepInputUnion()    {}
+
+// StepInputs is the type of [StepNode].Inputs. It is sent in requests of Datasets.PostAnalysis.
+type StepInputs struct {
+	Data  StepInputsData  `json:"data"`
+	Other StepInputsOther `json:"other,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// StepInputsData is the type of [StepInputs].Data. It holds [*StepNode], [*RefRoot], [*DerivedRoot],
+// [*DatasetRoot], [*SpecRoot] or [*Unknown]. It is sent in requests of Datasets.PostAnalysis.
+type StepInputsData interface {
+	isStepInputsData()
+}
+
+func (*StepNode) isStepInputsData()    {}
+func (*RefRoot) isStepInputsData()     {}
+func (*DerivedRoot) isStepInputsData() {}
+func (*DatasetRoot) isStepInputsData() {}
+func (*SpecRoot) isStepInputsData()    {}
+func (*Unknown) isStepInputsData()     {}
+
+// StepInputsOther is the type of [StepInputs].Other. It holds [*StepNode], [*RefRoot],
+// [*DerivedRoot], [*DatasetRoot], [*SpecRoot] or [*Unknown]. It is sent in requests of
+// Datasets.PostAnalysis.
+type StepInputsOther interface {
+	isStepInputsOther()
+}
+
+func (*StepNode) isStepInputsOther()    {}
+func (*RefRoot) isStepInputsOther()     {}
+func (*DerivedRoot) isStepInputsOther() {}
+func (*DatasetRoot) isStepInputsOther() {}
+func (*SpecRoot) isStepInputsOther()    {}
+func (*Unknown) isStepInputsOther()     {}
+
+// StepNode is a variant of [AnalysisRequestTree], of [StepInputsData] and of [StepInputsOther]. It is
+// sent in requests of Datasets.PostAnalysis.
+type StepNode struct {
+	Arguments map[string]json.RawMessage `json:"arguments,omitzero"`
+	Inputs    StepInputs                 `json:"inputs"`
+	Verb      Verb                       `json:"verb"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// StepRef is the type of [Choice].Chosen, an element of [Choice].Others and the type of
+// [EntityCoverage].Entity, among other uses. It is sent in requests of Datasets.PostPublish.
+type StepRef struct {
+	AtMint codec.Opt[bool] `json:"at_mint,omitzero"`
+	// Constraints: maxLength 512, minLength 1.
+	Label codec.Opt[string] `json:"label,omitzero"`
+	// Constraints: maxLength 512, minLength 1.
+	Ref string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// StepUnit is the type of [Step].Unit. It holds [*SimpleUnit], [*ComposedUnit] or [*Unknown]. It is
+// sent in requests of Datasets.PostPublish.
+type StepUnit interface {
+	isStepUnit()
+}
+
+func (*SimpleUnit) isStepUnit()   {}
+func (*ComposedUnit) isStepUnit() {}
+func (*Unknown) isStepUnit()      {}
+
+// StringMap lets a union hold a value of type map[string]string.
+type StringMap map[string]string
+
+// Summed is the type of [Step].Summed. It is sent in requests of Datasets.PostPublish.
+type Summed struct {
+	// Constraints: minimum 0.
+	Count int64 `json:"count"`
+	// Constraints: maxItems 64.
+	Variables []StepRef `json:"variables"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// TraceModel is the type of [Manifest].Trace and of [OptionsEnvelope].Trace. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type TraceModel struct {
+	PartyTotalsLeftOut []PartyTotalsLeftOutModel `json:"party_totals_left_out,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// TransformationStepModel is an element of [CitedDocumentation].TransformationLog. It comes in
+// replies of Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
+type TransformationStepModel struct {
+	Description    string `json:"description"`
+	Transformation string `json:"transformation"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// UnavailableFormatModel is an element of [PivotOptionModel].UnavailableFormats. It comes in replies
+// of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type UnavailableFormatModel struct {
+	Format string `json:"format"`
+	Reason string `json:"reason"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// UnavailableRootBody is an element of [AnalysisVerified].UnavailableRoots. It comes in replies of
+// Datasets.PostAnalysis.
+type UnavailableRootBody struct {
+	Code           string `json:"code"`
+	ContentVersion string `json:"content_version"`
+	Reason         string `json:"reason"`
+	SpecID         string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// UnitConstantPricesRequestBinding is a variant of [ScopeInputFacet]. It is sent in requests of
+// Datasets.Mint.
+type UnitConstantPricesRequestBinding struct {
+	// A constant: encoding fills it in if it is left zero.
+	Prices   string                                   `json:"prices,omitzero" const:"constant"`
+	BaseYear int64                                    `json:"base_year"`
+	Currency UnitConstantPricesRequestBindingCurrency `json:"currency"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// UnitConstantPricesRequestBindingCurrency is the type of
+// [UnitConstantPricesRequestBinding].Currency. It holds [String], [*UnitCurrencyRole] or [*Unknown].
+// It is sent in requests of Datasets.Mint.
+type UnitConstantPricesRequestBindingCurrency interface {
+	isUnitConstantPricesRequestBindingCurrency()
+}
+
+func (String) isUnitConstantPricesRequestBindingCurrency()            {}
+func (*UnitCurrencyRole) isUnitConstantPricesRequestBindingCurrency() {}
+func (*Unknown) isUnitConstantPricesRequestBindingCurrency()          {}
+
+// UnitCurrencyRole is the type of [FacetNationalCurrencyBinding].NationalCurrency, a variant of
+// [UnitConstantPricesRequestBindingCurrency] and of [UnitCurrentPricesRequestBindingCurrency]. It is
+// sent in requests of Datasets.Mint.
+type UnitCurrencyRole struct {
+	Role UnitCurrencyRoleRole `json:"role"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// UnitCurrencyRoleRole is the type of [UnitCurrencyRole].Role. It is sent in requests of
+// Datasets.Mint.
+type UnitCurrencyRoleRole string
+
+// The values of UnitCurrencyRoleRole in the contract. A server may send others.
+const (
+	UnitCurrencyRoleRoleOrigin           UnitCurrencyRoleRole = "origin"
+	UnitCurrencyRoleRoleDestination      UnitCurrencyRoleRole = "destination"
+	UnitCurrencyRoleRoleObservationAbout UnitCurrencyRoleRole = "observationAbout"
+)
+
+// UnitCurrencyRoleRoleValues returns the values that the contract lists.
+func UnitCurrencyRoleRoleValues() []UnitCurrencyRoleRole {
+	return []UnitCurrencyRoleRole{
+		UnitCurrencyRoleRoleOrigin,
+		UnitCurrencyRoleRoleDestination,
+		UnitCurrencyRoleRoleObservationAbout,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v UnitCurrencyRoleRole) Known() bool { return slices.Contains(UnitCurrencyRoleRoleValues(), v) }
+
+// UnitCurrentPricesRequestBinding is a variant of [ScopeInputFacet]. It is sent in requests of
+// Datasets.Mint.
+type UnitCurrentPricesRequestBinding struct {
+	// A constant: encoding fills it in if it is left zero.
+	Prices   string                                  `json:"prices,omitzero" const:"current"`
+	Currency UnitCurrentPricesRequestBindingCurrency `json:"currency"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// UnitCurrentPricesRequestBindingCurrency is the type of [UnitCurrentPricesRequestBinding].Currency.
+// It holds [String], [*UnitCurrencyRole] or [*Unknown]. It is sent in requests of Datasets.Mint.
+type UnitCurrentPricesRequestBindingCurrency interface {
+	isUnitCurrentPricesRequestBindingCurrency()
+}
+
+func (String) isUnitCurrentPricesRequestBindingCurrency()            {}
+func (*UnitCurrencyRole) isUnitCurrentPricesRequestBindingCurrency() {}
+func (*Unknown) isUnitCurrentPricesRequestBindingCurrency()          {}
+
+// VariableSide is a variant of [ComposedUnitDenominator] and of [ComposedUnitNumerator]. It is sent
+// in requests of Datasets.PostPublish.
+type VariableSide struct {
+	AtMint codec.Opt[bool] `json:"at_mint,omitzero"`
+	// Constraints: maxLength 512, minLength 1.
+	Label codec.Opt[string] `json:"label,omitzero"`
+	// Constraints: maxLength 512, minLength 1.
+	StatVar string `json:"stat_var"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// VaryingColumnModel is an element of [PivotOptionModel].Varying. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type VaryingColumnModel struct {
+	Column   string `json:"column"`
+	Distinct int64  `json:"distinct"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Verb is the type of [StepNode].Verb. It is sent in requests of Datasets.PostAnalysis.
+type Verb string
+
+// The values of Verb in the contract. A server may send others.
+const (
+	VerbAggregate  Verb = "aggregate"
+	VerbCompare    Verb = "compare"
+	VerbGrowth     Verb = "growth"
+	VerbRank       Verb = "rank"
+	VerbShareOf    Verb = "share_of"
+	VerbJoin       Verb = "join"
+	VerbFilter     Verb = "filter"
+	VerbSumOf      Verb = "sum_of"
+	VerbQuotientOf Verb = "quotient_of"
+)
+
+// VerbValues returns the values that the contract lists.
+func VerbValues() []Verb {
+	return []Verb{
+		VerbAggregate,
+		VerbCompare,
+		VerbGrowth,
+		VerbRank,
+		VerbShareOf,
+		VerbJoin,
+		VerbFilter,
+		VerbSumOf,
+		VerbQuotientOf,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v Verb) Known() bool { return slices.Contains(VerbValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v Verb) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Verb) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// VersionRef is a variant of [StepInput] and of [StepInputUnion]. It is sent in requests of
+// Datasets.PostPublish.
+type VersionRef struct {
+	AtMint codec.Opt[bool] `json:"at_mint,omitzero"`
+	// Constraints: pattern "^(cv_[0-9a-f]{32}|ocv_[0-9a-f]{6,64})$".
+	ContentVersion string `json:"content_version"`
+	// Constraints: pattern "^(spec_[0-9a-f]{32}|ops_[0-9a-f]{6,64})$".
+	ID string `json:"id"`
+	// Constraints: maxLength 512, minLength 1.
+	Label codec.Opt[string] `json:"label,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// WarningModel is an element of [Manifest].Warnings and of [OptionsEnvelope].Warnings. It comes in
+// replies of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type WarningModel struct {
+	Code                    string                   `json:"code"`
+	ContributingMemberCount codec.Opt[int64]         `json:"contributing_member_count,omitzero" wire:"nullable"`
+	MemberCount             codec.Opt[int64]         `json:"member_count,omitzero" wire:"nullable"`
+	Message                 string                   `json:"message"`
+	OffCadenceMembers       *CountedRefsModel        `json:"off_cadence_members,omitzero" wire:"nullable"`
+	OmittedEntities         *CountedRefsModel        `json:"omitted_entities,omitzero" wire:"nullable"`
+	OmittedEntityYears      *CountedEntityYearsModel `json:"omitted_entity_years,omitzero" wire:"nullable"`
+	OutOfWindowMembers      *CountedRefsModel        `json:"out_of_window_members,omitzero" wire:"nullable"`
+	RequestedYears          *YearRangeModel          `json:"requested_years,omitzero" wire:"nullable"`
+	ServedYears             *YearRangeModel          `json:"served_years,omitzero" wire:"nullable"`
+	Severity                string                   `json:"severity"`
+	StatVarLabel            codec.Opt[string]        `json:"stat_var_label,omitzero" wire:"nullable"`
+	StatVarRef              codec.Opt[string]        `json:"stat_var_ref,omitzero" wire:"nullable"`
+	UnservedEntities        *CountedRefsModel        `json:"unserved_entities,omitzero" wire:"nullable"`
+	UnservedMembers         *CountedRefsModel        `json:"unserved_members,omitzero" wire:"nullable"`
+	WithheldMembers         *CountedRefsModel        `json:"withheld_members,omitzero" wire:"nullable"`
+	WithheldProvenances     *CountedRefsModel        `json:"withheld_provenances,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// WindowAll is a variant of [ScopeInputWindow]. It is sent in requests of Datasets.Mint.
+type WindowAll struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"all"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// WindowLatest is a variant of [ScopeInputWindow]. It is sent in requests of Datasets.Mint.
+type WindowLatest struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"latest"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// WindowRange is a variant of [ScopeInputWindow]. It is sent in requests of Datasets.Mint.
+type WindowRange struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind      string           `json:"kind,omitzero" const:"range"`
+	EndYear   codec.Opt[int64] `json:"end_year,omitzero" wire:"nullable"`
+	StartYear codec.Opt[int64] `json:"start_year,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// YearCoverage is the type of [CoverageModel].FullestYear and an element of
+// [CoverageModel].RecentYears. It comes in replies of Datasets.GetDefinition,
+// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type YearCoverage struct {
+	RoleCounts map[string]int64 `json:"role_counts"`
+	Series     int64            `json:"series"`
+	Year       int64            `json:"year"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// YearRangeModel is the type of [WarningModel].RequestedYears and of [WarningModel].ServedYears. It
+// comes in replies of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and
+// others.
+type YearRangeModel struct {
+	End   codec.Opt[int64] `json:"end,omitzero" wire:"nullable"`
+	Start codec.Opt[int64] `json:"start,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+func init() {
+	codec.Union[AnalysisRequestAnchorRoot, Unknown](
+		"",
+		codec.Case[*SpecRoot](),
+		codec.Case[*DatasetRoot](),
+	)
+	codec.Union[AnalysisRequestTree, Unknown](
+		"",
+		codec.Case[*StepNode](),
+		codec.Case[*DerivedRoot](),
+	)
+	codec.Union[AnchorRequestRoot, Unknown](
+		"",
+		codec.Case[*SpecRoot](),
+		codec.Case[*DatasetRoot](),
+	)
+	codec.Union[ComposedUnitDenominator, Unknown](
+		"",
+		codec.Case[*SimpleUnit](),
+		codec.Case[*VariableSide](),
+	)
+	codec.Union[ComposedUnitNumerator, Unknown](
+		"",
+		codec.Case[*SimpleUnit](),
+		codec.Case[*VariableSide](),
+	)
+	codec.Union[DatasetsPostAnalysisResponse, Unknown](
+		"",
+		codec.Case[*AnalysisReady](),
+		codec.Case[*AnalysisVerified](),
+	)
+	codec.Union[DatasetsRefreshFrameResponse, Unknown](
+		"status",
+		codec.Case[*FrameCurrent]("current"),
+		codec.Case[*FrameMoved]("moved"),
+		codec.Case[*FramePending]("pending"),
+	)
+	codec.Union[ExportRequestBodyFrame, Unknown](
+		"",
+		codec.Case[*ExportFrame](),
+		codec.Case[*BareExportFrame](),
+	)
+	codec.Union[LatestValue, Unknown](
+		"",
+		codec.Case[Bool](),
+		codec.Case[LatestValueEnum](),
+	)
+	codec.Union[MintRequestInput, Unknown](
+		"kind",
+		codec.Case[*SpecIDInput]("spec_id"),
+		codec.Case[*StatVarSetInput]("statvar_set"),
+	)
+	codec.Union[PartyTotalsKeptSeriesModelSeriesItem, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[RawMap](),
+	)
+	codec.Union[PublishFrameRequestRowItem, Unknown](
+		"",
+		codec.Case[PublishFrameRequestRowItemValueMap](),
+		codec.Case[NullableScalarMap](),
+		codec.Case[String](),
+		codec.Case[Int](),
+		codec.Case[Float](),
+		codec.Case[Bool](),
+	)
+	codec.Union[PublishFrameRequestRowItemValue, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[StringMap](),
+		codec.Case[NullableScalarMap](),
+	)
+	codec.Union[Scalar, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[Int](),
+		codec.Case[Float](),
+		codec.Case[Bool](),
+	)
+	codec.Union[ScopeInputFacet, Unknown](
+		"",
+		codec.Case[*FacetRefBinding](),
+		codec.Case[*UnitCurrentPricesRequestBinding](),
+		codec.Case[*UnitConstantPricesRequestBinding](),
+		codec.Case[*FacetNationalCurrencyBinding](),
+	)
+	codec.Union[ScopeInputWindow, Unknown](
+		"kind",
+		codec.Case[*WindowAll]("all"),
+		codec.Case[*WindowLatest]("latest"),
+		codec.Case[*WindowRange]("range"),
+	)
+	codec.Union[StepConvertedFrom, Unknown](
+		"",
+		codec.Case[*SimpleUnit](),
+		codec.Case[*ComposedUnit](),
+	)
+	codec.Union[StepInput, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[*VersionRef](),
+	)
+	codec.Union[StepInputUnion, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[*VersionRef](),
+	)
+	codec.Union[StepInputsData, Unknown](
+		"",
+		codec.Case[*StepNode](),
+		codec.Case[*RefRoot](),
+		codec.Case[*DerivedRoot](),
+		codec.Case[*DatasetRoot](),
+		codec.Case[*SpecRoot](),
+	)
+	codec.Union[StepInputsOther, Unknown](
+		"",
+		codec.Case[*StepNode](),
+		codec.Case[*RefRoot](),
+		codec.Case[*DerivedRoot](),
+		codec.Case[*DatasetRoot](),
+		codec.Case[*SpecRoot](),
+	)
+	codec.Union[StepUnit, Unknown](
+		"",
+		codec.Case[*SimpleUnit](),
+		codec.Case[*ComposedUnit](),
+	)
+	codec.Union[UnitConstantPricesRequestBindingCurrency, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[*UnitCurrencyRole](),
+	)
+	codec.Union[UnitCurrentPricesRequestBindingCurrency, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[*UnitCurrencyRole](),
+	)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -44,36 +2652,13 @@ func (v *AnalysisPendingBody) GetRetryAfterS() float64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AnalysisPendingBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v AnalysisPendingBody) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AnalysisPendingBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// AnalysisReady is the contract's schema of that name. Returned by Datasets.PostAnalysis.
-type AnalysisReady struct {
-	// Filled in when left zero.
-	Status            string                       `json:"status,omitzero" const:"ready"`
-	DerivedRoots      []RootVersion                `json:"derived_roots,omitzero"`
-	Exclusions        []map[string]json.RawMessage `json:"exclusions"`
-	ExecutionIdentity map[string]string            `json:"execution_identity"`
-	// Constraints: pattern "^cv_[0-9a-f]{32}$".
-	FrameContentVersion string           `json:"frame_content_version"`
-	Manifest            *DerivedManifest `json:"manifest,omitzero" wire:"nullable"`
-	// Constraints: pattern "^out_[0-9a-f]{32}$".
-	OutputDigest    string                       `json:"output_digest"`
-	Ref             map[string]json.RawMessage   `json:"ref"`
-	ResolvedPeriods []map[string]json.RawMessage `json:"resolved_periods"`
-	ResolvedRoots   []ResolvedRootBody           `json:"resolved_roots,omitzero" wire:"nullable"`
-	RoleKeys        []string                     `json:"role_keys"`
-	// Constraints: minimum 0.
-	Rows int64 `json:"rows"`
-	// Constraints: minimum 0.
-	StatVarCount   int64                      `json:"stat_var_count"`
-	StatVarsSummed []StatVarsSummed           `json:"stat_vars_summed,omitzero"`
-	Summary        map[string]json.RawMessage `json:"summary,omitzero" wire:"nullable"`
-	Time           map[string]json.RawMessage `json:"time"`
-
-	Extra codec.Extra `json:"-"`
+func (v *AnalysisPendingBody) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -205,25 +2790,13 @@ func (v *AnalysisReady) GetTime() map[string]json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AnalysisReady) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v AnalysisReady) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AnalysisReady) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// AnalysisRequest is the contract's schema of that name. Sent by Datasets.PostAnalysis.
-type AnalysisRequest struct {
-	// Constraints: maxItems 64, minItems 1.
-	AnchorRoots []AnalysisRequestAnchorRoot `json:"anchor_roots,omitzero" wire:"nullable"`
-	// Constraints: uniqueItems true.
-	Include []Included `json:"include,omitzero" wire:"nullable"`
-	// Default: false.
-	Latest  LatestValue                       `json:"latest,omitzero"`
-	Rolling codec.Opt[AnalysisRequestRolling] `json:"rolling,omitzero" wire:"nullable"`
-	Tree    AnalysisRequestTree               `json:"tree"`
-	// Default: false.
-	Verify codec.Opt[bool] `json:"verify,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *AnalysisReady) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAnchorRoots returns AnchorRoots, or nil if there is none.
@@ -275,73 +2848,13 @@ func (v *AnalysisRequest) GetVerify() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AnalysisRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v AnalysisRequest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AnalysisRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// AnalysisRequestAnchorRoot is a value of AnalysisRequest.AnchorRoots. It holds [*SpecRoot],
-// [*DatasetRoot] or [*Unknown].
-type AnalysisRequestAnchorRoot interface {
-	GetRendering() *RootRendering
-	GetSpecID() string
-	isAnalysisRequestAnchorRoot()
-}
-
-func (*SpecRoot) isAnalysisRequestAnchorRoot()    {}
-func (*DatasetRoot) isAnalysisRequestAnchorRoot() {}
-func (*Unknown) isAnalysisRequestAnchorRoot()     {}
-
-// AnalysisRequestRolling lists the values of AnalysisRequest.Rolling.
-type AnalysisRequestRolling string
-
-// The values of AnalysisRequestRolling in the contract. A server may send others.
-const (
-	AnalysisRequestRollingTree AnalysisRequestRolling = "tree"
-)
-
-// AnalysisRequestRollingValues returns the values that the contract lists.
-func AnalysisRequestRollingValues() []AnalysisRequestRolling {
-	return []AnalysisRequestRolling{AnalysisRequestRollingTree}
-}
-
-// Known reports whether the contract lists v.
-func (v AnalysisRequestRolling) Known() bool {
-	return slices.Contains(AnalysisRequestRollingValues(), v)
-}
-
-// AnalysisRequestTree is a value of AnalysisRequest.Tree. It holds [*StepNode], [*DerivedRoot] or
-// [*Unknown].
-type AnalysisRequestTree interface {
-	isAnalysisRequestTree()
-}
-
-func (*StepNode) isAnalysisRequestTree()    {}
-func (*DerivedRoot) isAnalysisRequestTree() {}
-func (*Unknown) isAnalysisRequestTree()     {}
-
-// AnalysisVerified is the contract's schema of that name. Returned by Datasets.PostAnalysis.
-type AnalysisVerified struct {
-	// Filled in when left zero.
-	Status            string            `json:"status,omitzero" const:"verified"`
-	ExecutionIdentity map[string]string `json:"execution_identity"`
-	Frame             map[string]string `json:"frame" wire:"nullable"`
-	// Constraints: pattern "^cv_[0-9a-f]{32}$".
-	FrameContentVersion codec.Opt[string]       `json:"frame_content_version" wire:"nullable"`
-	Outcome             AnalysisVerifiedOutcome `json:"outcome"`
-	// Constraints: pattern "^out_[0-9a-f]{32}$".
-	OutputDigest            codec.Opt[string] `json:"output_digest" wire:"nullable"`
-	RefusalCode             codec.Opt[string] `json:"refusal_code" wire:"nullable"`
-	RefusalReason           codec.Opt[string] `json:"refusal_reason" wire:"nullable"`
-	Stored                  map[string]string `json:"stored" wire:"nullable"`
-	StoredExecutionIdentity codec.Opt[string] `json:"stored_execution_identity" wire:"nullable"`
-	// Constraints: pattern "^cv_[0-9a-f]{32}$".
-	StoredFrameContentVersion codec.Opt[string] `json:"stored_frame_content_version" wire:"nullable"`
-	// Constraints: pattern "^out_[0-9a-f]{32}$".
-	StoredOutputDigest codec.Opt[string]     `json:"stored_output_digest" wire:"nullable"`
-	UnavailableRoots   []UnavailableRootBody `json:"unavailable_roots"`
-
-	Extra codec.Extra `json:"-"`
+func (v *AnalysisRequest) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -449,45 +2962,13 @@ func (v *AnalysisVerified) GetUnavailableRoots() []UnavailableRootBody {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AnalysisVerified) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v AnalysisVerified) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AnalysisVerified) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// AnalysisVerifiedOutcome lists the values of AnalysisVerified.Outcome.
-type AnalysisVerifiedOutcome string
-
-// The values of AnalysisVerifiedOutcome in the contract. A server may send others.
-const (
-	AnalysisVerifiedOutcomeSame             AnalysisVerifiedOutcome = "same"
-	AnalysisVerifiedOutcomeDifferent        AnalysisVerifiedOutcome = "different"
-	AnalysisVerifiedOutcomeNotStored        AnalysisVerifiedOutcome = "not_stored"
-	AnalysisVerifiedOutcomeRootsUnavailable AnalysisVerifiedOutcome = "roots_unavailable"
-)
-
-// AnalysisVerifiedOutcomeValues returns the values that the contract lists.
-func AnalysisVerifiedOutcomeValues() []AnalysisVerifiedOutcome {
-	return []AnalysisVerifiedOutcome{
-		AnalysisVerifiedOutcomeSame,
-		AnalysisVerifiedOutcomeDifferent,
-		AnalysisVerifiedOutcomeNotStored,
-		AnalysisVerifiedOutcomeRootsUnavailable,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v AnalysisVerifiedOutcome) Known() bool {
-	return slices.Contains(AnalysisVerifiedOutcomeValues(), v)
-}
-
-// AnchorAnswer is the contract's schema of that name. Returned by Datasets.PostAnalysisAnchor.
-type AnchorAnswer struct {
-	LeftOut []LeftOutSeriesBody `json:"left_out"`
-	Period  string              `json:"period"`
-	Roots   []RootVersion       `json:"roots"`
-	Rule    string              `json:"rule"`
-
-	Extra codec.Extra `json:"-"`
+func (v *AnalysisVerified) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLeftOut returns LeftOut, or nil if there is none.
@@ -523,21 +3004,13 @@ func (v *AnchorAnswer) GetRule() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AnchorAnswer) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v AnchorAnswer) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AnchorAnswer) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// AnchorRequest is the contract's schema of that name. Sent by Datasets.PostAnalysisAnchor.
-type AnchorRequest struct {
-	// Default: false.
-	Latest LatestValue `json:"latest,omitzero"`
-	// Constraints: minItems 1.
-	Populations []map[string]json.RawMessage `json:"populations"`
-	// Constraints: maxItems 64, minItems 1.
-	Roots []AnchorRequestRoot `json:"roots"`
-
-	Extra codec.Extra `json:"-"`
+func (v *AnchorAnswer) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLatest returns Latest, or nil if there is none.
@@ -565,39 +3038,13 @@ func (v *AnchorRequest) GetRoots() []AnchorRequestRoot {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AnchorRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *AnchorRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// AnchorRequestRoot is a value of AnchorRequest.Roots. It holds [*SpecRoot], [*DatasetRoot] or
-// [*Unknown].
-type AnchorRequestRoot interface {
-	GetRendering() *RootRendering
-	GetSpecID() string
-	isAnchorRequestRoot()
+func (v AnchorRequest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-func (*SpecRoot) isAnchorRequestRoot()    {}
-func (*DatasetRoot) isAnchorRequestRoot() {}
-func (*Unknown) isAnchorRequestRoot()     {}
-
-// ArtifactEntryModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetSnapshot and Datasets.Mint.
-type ArtifactEntryModel struct {
-	// Strict: a client cannot act without it.
-	ArtifactDigest  string            `json:"artifact_digest"`
-	Bytes           int64             `json:"bytes"`
-	CreatedAt       string            `json:"created_at"`
-	EnrichmentStamp codec.Opt[string] `json:"enrichment_stamp,omitzero" wire:"nullable"`
-	MediaType       string            `json:"media_type"`
-	// Strict: a client cannot act without it.
-	Rendering map[string]json.RawMessage `json:"rendering"`
-	Tier      string                     `json:"tier"`
-	// Strict: a client cannot act without it.
-	URL string `json:"url"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *AnchorRequest) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetArtifactDigest returns ArtifactDigest, or "" if there is none.
@@ -665,17 +3112,13 @@ func (v *ArtifactEntryModel) GetURL() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ArtifactEntryModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ArtifactEntryModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ArtifactEntryModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// BareExportFrame is the contract's schema of that name. Sent by Datasets.PostExport.
-type BareExportFrame struct {
-	// Constraints: pattern "^spec_[0-9a-f]{32}$".
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ArtifactEntryModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetSpecID returns SpecID, or "" if there is none.
@@ -687,18 +3130,13 @@ func (v *BareExportFrame) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v BareExportFrame) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v BareExportFrame) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *BareExportFrame) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// BundleOptionModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type BundleOptionModel struct {
-	Reason codec.Opt[string] `json:"reason,omitzero" wire:"nullable"`
-	State  string            `json:"state"`
-
-	Extra codec.Extra `json:"-"`
+func (v *BareExportFrame) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetReason returns Reason, or "" if there is none.
@@ -718,21 +3156,13 @@ func (v *BundleOptionModel) GetState() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v BundleOptionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v BundleOptionModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *BundleOptionModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CanonicalDefinition is the contract's schema of that name. Sent by Datasets.Mint,
-// Datasets.PostDefinitionMembers, Datasets.PostDefinitionOptions and Datasets.Register. Returned by
-// Datasets.Register.
-type CanonicalDefinition struct {
-	// Filled in when left zero.
-	SchemaVersion int64                      `json:"schema_version" const:"1"`
-	Identity      map[string]json.RawMessage `json:"identity"`
-	SpecID        string                     `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *BundleOptionModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -760,17 +3190,13 @@ func (v *CanonicalDefinition) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CanonicalDefinition) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CanonicalDefinition) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CanonicalDefinition) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CapabilityFormat is the contract's schema of that name. Returned by Datasets.GetCapabilities.
-type CapabilityFormat struct {
-	Live bool   `json:"live"`
-	Name string `json:"name"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CanonicalDefinition) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLive returns Live, or false if there is none.
@@ -790,17 +3216,13 @@ func (v *CapabilityFormat) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CapabilityFormat) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CapabilityFormat) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CapabilityFormat) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CapabilityKind is the contract's schema of that name. Returned by Datasets.GetCapabilities.
-type CapabilityKind struct {
-	Live bool   `json:"live"`
-	Name string `json:"name"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CapabilityFormat) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLive returns Live, or false if there is none.
@@ -820,18 +3242,13 @@ func (v *CapabilityKind) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CapabilityKind) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CapabilityKind) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CapabilityKind) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ChangeModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDerived, Datasets.GetSnapshot and 2 more.
-type ChangeModel struct {
-	Kind string `json:"kind"`
-	Note string `json:"note"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CapabilityKind) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -851,20 +3268,13 @@ func (v *ChangeModel) GetNote() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ChangeModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ChangeModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ChangeModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Choice is the contract's schema of that name. Sent by Datasets.PostPublish.
-type Choice struct {
-	Chosen StepRef `json:"chosen"`
-	// Constraints: maxItems 32.
-	Others []StepRef `json:"others"`
-	// Constraints: maxItems 8, minItems 1.
-	Ranking []string `json:"ranking"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ChangeModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetChosen returns Chosen, or nil if there is none.
@@ -892,18 +3302,13 @@ func (v *Choice) GetRanking() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Choice) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Choice) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Choice) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CitationModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDerived, Datasets.GetSnapshot and 2 more.
-type CitationModel struct {
-	Sources []CitationSource `json:"sources"`
-	Text    string           `json:"text"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Choice) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetSources returns Sources, or nil if there is none.
@@ -923,35 +3328,13 @@ func (v *CitationModel) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CitationModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CitationModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CitationModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CitationSource is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDerived, Datasets.GetSnapshot and 2 more.
-type CitationSource struct {
-	DataCommons   *CitedDataCommons   `json:"data_commons,omitzero" wire:"nullable"`
-	Documentation *CitedDocumentation `json:"documentation,omitzero" wire:"nullable"`
-	Label         string              `json:"label"`
-	// Read-only.
-	Licence codec.Opt[string] `json:"licence,omitzero" wire:"nullable"`
-	// Read-only.
-	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable"`
-	// Read-only.
-	LicenceURL codec.Opt[string] `json:"licence_url,omitzero" wire:"nullable"`
-	// Deprecated: the contract marks it so.
-	License codec.Opt[string] `json:"license,omitzero" wire:"nullable"`
-	// Deprecated: the contract marks it so.
-	LicenseType codec.Opt[string] `json:"license_type,omitzero" wire:"nullable"`
-	// Deprecated: the contract marks it so.
-	LicenseURL      codec.Opt[string] `json:"license_url,omitzero" wire:"nullable"`
-	ProcessingLevel codec.Opt[string] `json:"processing_level,omitzero" wire:"nullable"`
-	Ref             string            `json:"ref"`
-	Source          *CitedSourceNode  `json:"source,omitzero" wire:"nullable"`
-	URL             codec.Opt[string] `json:"url,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CitationModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -1059,18 +3442,13 @@ func (v *CitationSource) GetURL() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CitationSource) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CitationSource) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CitationSource) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CitedDataCommons is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDerived, Datasets.GetSnapshot and 2 more.
-type CitedDataCommons struct {
-	ID    CitedDataCommonsID `json:"id"`
-	Label string             `json:"label"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CitationSource) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetID returns ID, or "" if there is none.
@@ -1090,49 +3468,13 @@ func (v *CitedDataCommons) GetLabel() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CitedDataCommons) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *CitedDataCommons) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CitedDataCommonsID lists the values of CitedDataCommons.ID.
-type CitedDataCommonsID string
-
-// The values of CitedDataCommonsID in the contract. A server may send others.
-const (
-	CitedDataCommonsIDDFO      CitedDataCommonsID = "dfo"
-	CitedDataCommonsIDBase     CitedDataCommonsID = "base"
-	CitedDataCommonsIDUNSystem CitedDataCommonsID = "un_system"
-)
-
-// CitedDataCommonsIDValues returns the values that the contract lists.
-func CitedDataCommonsIDValues() []CitedDataCommonsID {
-	return []CitedDataCommonsID{
-		CitedDataCommonsIDDFO,
-		CitedDataCommonsIDBase,
-		CitedDataCommonsIDUNSystem,
-	}
+func (v CitedDataCommons) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v CitedDataCommonsID) Known() bool { return slices.Contains(CitedDataCommonsIDValues(), v) }
-
-// CitedDocumentation is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDerived, Datasets.GetSnapshot and 2 more.
-type CitedDocumentation struct {
-	Attribution       codec.Opt[string]         `json:"attribution,omitzero" wire:"nullable"`
-	Currencies        []string                  `json:"currencies,omitzero"`
-	Description       codec.Opt[string]         `json:"description,omitzero" wire:"nullable"`
-	Granularity       codec.Opt[string]         `json:"granularity,omitzero" wire:"nullable"`
-	LastUpdate        codec.Opt[string]         `json:"last_update,omitzero" wire:"nullable"`
-	Publisher         codec.Opt[string]         `json:"publisher,omitzero" wire:"nullable"`
-	SourceDataURL     codec.Opt[string]         `json:"source_data_url,omitzero" wire:"nullable"`
-	TransformationLog []TransformationStepModel `json:"transformation_log,omitzero"`
-	UpdateCadence     codec.Opt[string]         `json:"update_cadence,omitzero" wire:"nullable"`
-	VersionHistory    []ReleaseModel            `json:"version_history,omitzero"`
-	YearsCovered      codec.Opt[string]         `json:"years_covered,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *CitedDataCommons) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAttribution returns Attribution, or "" if there is none.
@@ -1224,18 +3566,13 @@ func (v *CitedDocumentation) GetYearsCovered() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CitedDocumentation) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CitedDocumentation) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CitedDocumentation) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CitedSourceNode is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDerived, Datasets.GetSnapshot and 2 more.
-type CitedSourceNode struct {
-	Label string `json:"label"`
-	Ref   string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CitedDocumentation) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -1255,20 +3592,13 @@ func (v *CitedSourceNode) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CitedSourceNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CitedSourceNode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CitedSourceNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ColumnOptionModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type ColumnOptionModel struct {
-	Distinct  codec.Opt[int64] `json:"distinct,omitzero" wire:"nullable"`
-	Droppable bool             `json:"droppable"`
-	Kind      string           `json:"kind"`
-	Name      string           `json:"name"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CitedSourceNode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDistinct returns Distinct, or 0 if there is none.
@@ -1304,17 +3634,13 @@ func (v *ColumnOptionModel) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ColumnOptionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ColumnOptionModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ColumnOptionModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ComposedUnit is the contract's schema of that name. Sent by Datasets.PostPublish.
-type ComposedUnit struct {
-	Denominator ComposedUnitDenominator `json:"denominator"`
-	Numerator   ComposedUnitNumerator   `json:"numerator"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ColumnOptionModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDenominator returns Denominator, or nil if there is none.
@@ -1334,42 +3660,13 @@ func (v *ComposedUnit) GetNumerator() ComposedUnitNumerator {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ComposedUnit) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ComposedUnit) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ComposedUnit) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ComposedUnitDenominator is a value of ComposedUnit.Denominator. It holds [*SimpleUnit],
-// [*VariableSide] or [*Unknown].
-type ComposedUnitDenominator interface {
-	GetAtMint() bool
-	GetLabel() string
-	isComposedUnitDenominator()
-}
-
-func (*SimpleUnit) isComposedUnitDenominator()   {}
-func (*VariableSide) isComposedUnitDenominator() {}
-func (*Unknown) isComposedUnitDenominator()      {}
-
-// ComposedUnitNumerator is a value of ComposedUnit.Numerator. It holds [*SimpleUnit], [*VariableSide]
-// or [*Unknown].
-type ComposedUnitNumerator interface {
-	GetAtMint() bool
-	GetLabel() string
-	isComposedUnitNumerator()
-}
-
-func (*SimpleUnit) isComposedUnitNumerator()   {}
-func (*VariableSide) isComposedUnitNumerator() {}
-func (*Unknown) isComposedUnitNumerator()      {}
-
-// CountedEntityYearsModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type CountedEntityYearsModel struct {
-	Count    int64              `json:"count"`
-	Entities []EntityYearsModel `json:"entities"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ComposedUnit) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCount returns Count, or 0 if there is none.
@@ -1389,20 +3686,13 @@ func (v *CountedEntityYearsModel) GetEntities() []EntityYearsModel {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CountedEntityYearsModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CountedEntityYearsModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CountedEntityYearsModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// CountedRefsModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type CountedRefsModel struct {
-	Count int64    `json:"count"`
-	Refs  []string `json:"refs"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetCount returns Count, or 0 if there is none.
@@ -1422,20 +3712,13 @@ func (v *CountedRefsModel) GetRefs() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CountedRefsModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CountedRefsModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CountedRefsModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CoverageDimension is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type CoverageDimension struct {
-	Axis  codec.Opt[RoleAxis] `json:"axis,omitzero" wire:"nullable"`
-	Count int64               `json:"count"`
-	Label string              `json:"label"`
-	Noun  *DimensionNoun      `json:"noun,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CountedRefsModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -1471,22 +3754,13 @@ func (v *CoverageDimension) GetNoun() *DimensionNoun {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CoverageDimension) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CoverageDimension) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CoverageDimension) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CoverageModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type CoverageModel struct {
-	Dimensions  []CoverageDimension        `json:"dimensions"`
-	ElectedYear codec.Opt[int64]           `json:"elected_year,omitzero" wire:"nullable"`
-	FullestYear *YearCoverage              `json:"fullest_year,omitzero" wire:"nullable"`
-	RecentYears []YearCoverage             `json:"recent_years,omitzero" wire:"nullable"`
-	Rows        int64                      `json:"rows"`
-	Window      map[string]json.RawMessage `json:"window,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CoverageDimension) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDimensions returns Dimensions, or nil if there is none.
@@ -1538,18 +3812,13 @@ func (v *CoverageModel) GetWindow() map[string]json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CoverageModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CoverageModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CoverageModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DatasetHead is the contract's schema of that name. Returned by Datasets.ReadHeads.
-type DatasetHead struct {
-	ContentVersion codec.Opt[string] `json:"content_version" wire:"nullable"`
-	// Strict: a client cannot act without it.
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CoverageModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -1569,17 +3838,13 @@ func (v *DatasetHead) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetHead) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DatasetHead) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DatasetHead) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DatasetHeads is the contract's schema of that name. Returned by Datasets.ReadHeads.
-type DatasetHeads struct {
-	// Strict: a client cannot act without it.
-	Heads []DatasetHead `json:"heads"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DatasetHead) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetHeads returns Heads, or nil if there is none.
@@ -1591,21 +3856,13 @@ func (v *DatasetHeads) GetHeads() []DatasetHead {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetHeads) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DatasetHeads) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DatasetHeads) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DatasetRoot is the contract's schema of that name. Sent by Datasets.PostAnalysis and
-// Datasets.PostAnalysisAnchor.
-type DatasetRoot struct {
-	// Constraints: pattern "^cv_[0-9a-f]{32}$".
-	ContentVersion string         `json:"content_version"`
-	Rendering      *RootRendering `json:"rendering,omitzero"`
-	// Constraints: pattern "^spec_[0-9a-f]{32}$".
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DatasetHeads) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -1633,22 +3890,13 @@ func (v *DatasetRoot) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetRoot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DatasetRoot) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DatasetRoot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DatasetVersion is the contract's schema of that name. Returned by Datasets.ListVersions.
-type DatasetVersion struct {
-	BaseContentVersion codec.Opt[string]       `json:"base_content_version" wire:"nullable"`
-	ContentVersion     string                  `json:"content_version"`
-	EnrichmentStamp    codec.Opt[string]       `json:"enrichment_stamp,omitzero" wire:"nullable"`
-	Groupby            *GroupbyOptions         `json:"groupby" wire:"nullable"`
-	Rendering          DatasetVersionRendering `json:"rendering"`
-	// Default: false.
-	WithoutPartyTotals codec.Opt[bool] `json:"without_party_totals,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DatasetRoot) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetBaseContentVersion returns BaseContentVersion, or "" if there is none.
@@ -1700,48 +3948,13 @@ func (v *DatasetVersion) GetWithoutPartyTotals() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetVersion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DatasetVersion) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DatasetVersion) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DatasetVersionRendering lists the values of DatasetVersion.Rendering.
-type DatasetVersionRendering string
-
-// The values of DatasetVersionRendering in the contract. A server may send others.
-const (
-	DatasetVersionRenderingPlain              DatasetVersionRendering = "plain"
-	DatasetVersionRenderingGroupby            DatasetVersionRendering = "groupby"
-	DatasetVersionRenderingWithoutPartyTotals DatasetVersionRendering = "without_party_totals"
-	DatasetVersionRenderingNotRecorded        DatasetVersionRendering = "not_recorded"
-)
-
-// DatasetVersionRenderingValues returns the values that the contract lists.
-func DatasetVersionRenderingValues() []DatasetVersionRendering {
-	return []DatasetVersionRendering{
-		DatasetVersionRenderingPlain,
-		DatasetVersionRenderingGroupby,
-		DatasetVersionRenderingWithoutPartyTotals,
-		DatasetVersionRenderingNotRecorded,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v DatasetVersionRendering) Known() bool {
-	return slices.Contains(DatasetVersionRenderingValues(), v)
-}
-
-// DatasetVersionsPage is the contract's schema of that name. Returned by Datasets.ListVersions.
-type DatasetVersionsPage struct {
-	// Filled in when left zero.
-	SchemaVersion   int64             `json:"schema_version,omitzero" const:"1"`
-	Complete        bool              `json:"complete"`
-	EnrichmentStamp string            `json:"enrichment_stamp"`
-	NextCursor      codec.Opt[string] `json:"next_cursor" wire:"nullable"`
-	SpecID          string            `json:"spec_id"`
-	Versions        []DatasetVersion  `json:"versions"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DatasetVersion) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -1793,35 +4006,13 @@ func (v *DatasetVersionsPage) GetVersions() []DatasetVersion {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetVersionsPage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DatasetVersionsPage) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DatasetVersionsPage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DatasetsCapabilities is the contract's schema "datasets_api__capabilities__Capabilities". Returned
-// by Datasets.GetCapabilities.
-type DatasetsCapabilities struct {
-	AnalysisExecutionIdentity   map[string]string      `json:"analysis_execution_identity"`
-	Build                       string                 `json:"build"`
-	BundleActive                bool                   `json:"bundle_active"`
-	CapabilityVersion           string                 `json:"capability_version"`
-	Caps                        DatasetsCapabilityCaps `json:"caps"`
-	CodeIndex                   DatasetsCodeIndexStamp `json:"code_index"`
-	DecodeCodeSystems           []string               `json:"decode_code_systems"`
-	DefaultFacetPoliciesLive    bool                   `json:"default_facet_policies_live"`
-	DefaultFacetPolicy          *DeploymentFacetPolicy `json:"default_facet_policy" wire:"nullable"`
-	EnrichmentFields            []string               `json:"enrichment_fields"`
-	Formats                     []CapabilityFormat     `json:"formats"`
-	GroupbyLevelAxes            []string               `json:"groupby_level_axes"`
-	InputKinds                  []CapabilityKind       `json:"input_kinds"`
-	OperationEnvelopeActive     bool                   `json:"operation_envelope_active"`
-	ProgrammaticPinning         bool                   `json:"programmatic_pinning"`
-	RecipeClasses               []string               `json:"recipe_classes"`
-	SchemaVersions              []int64                `json:"schema_versions"`
-	SummabilityDeclarationsLive bool                   `json:"summability_declarations_live"`
-	SummableAxes                []string               `json:"summable_axes"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DatasetVersionsPage) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAnalysisExecutionIdentity returns AnalysisExecutionIdentity, or nil if there is none.
@@ -1977,25 +4168,13 @@ func (v *DatasetsCapabilities) GetSummableAxes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetsCapabilities) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DatasetsCapabilities) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DatasetsCapabilities) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DatasetsCapabilityCaps is the contract's schema "datasets_api__capabilities__CapabilityCaps".
-// Returned by Datasets.GetCapabilities.
-type DatasetsCapabilityCaps struct {
-	AsyncMaxRequests         int64 `json:"async_max_requests"`
-	AsyncMaxRows             int64 `json:"async_max_rows"`
-	DefinitionCandidateCap   int64 `json:"definition_candidate_cap"`
-	DefinitionSubjectCeiling int64 `json:"definition_subject_ceiling"`
-	GroupbyFoldMaxRows       int64 `json:"groupby_fold_max_rows"`
-	OperationRetentionDays   int64 `json:"operation_retention_days"`
-	PivotMaxOutputCells      int64 `json:"pivot_max_output_cells"`
-	SyncBudgetRequests       int64 `json:"sync_budget_requests"`
-	SyncBudgetRows           int64 `json:"sync_budget_rows"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DatasetsCapabilities) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAsyncMaxRequests returns AsyncMaxRequests, or 0 if there is none.
@@ -2071,21 +4250,13 @@ func (v *DatasetsCapabilityCaps) GetSyncBudgetRows() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetsCapabilityCaps) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DatasetsCapabilityCaps) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DatasetsCapabilityCaps) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// DatasetsCodeIndexStamp is the contract's schema "datasets_api__capabilities__CodeIndexStamp".
-// Returned by Datasets.GetCapabilities.
-type DatasetsCodeIndexStamp struct {
-	CodeCounts  map[string]int64 `json:"code_counts"`
-	ContentHash string           `json:"content_hash"`
-	ExportedAt  string           `json:"exported_at"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetCodeCounts returns CodeCounts, or nil if there is none.
@@ -2113,69 +4284,13 @@ func (v *DatasetsCodeIndexStamp) GetExportedAt() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetsCodeIndexStamp) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DatasetsCodeIndexStamp) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DatasetsCodeIndexStamp) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// DatasetsGetDerivedFileFormat lists the values of a parameter of Datasets.GetDerivedFile.
-type DatasetsGetDerivedFileFormat string
-
-// The values of DatasetsGetDerivedFileFormat in the contract. A server may send others.
-const (
-	DatasetsGetDerivedFileFormatCSV     DatasetsGetDerivedFileFormat = "csv"
-	DatasetsGetDerivedFileFormatXLSX    DatasetsGetDerivedFileFormat = "xlsx"
-	DatasetsGetDerivedFileFormatParquet DatasetsGetDerivedFileFormat = "parquet"
-)
-
-// DatasetsGetDerivedFileFormatValues returns the values that the contract lists.
-func DatasetsGetDerivedFileFormatValues() []DatasetsGetDerivedFileFormat {
-	return []DatasetsGetDerivedFileFormat{
-		DatasetsGetDerivedFileFormatCSV,
-		DatasetsGetDerivedFileFormatXLSX,
-		DatasetsGetDerivedFileFormatParquet,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v DatasetsGetDerivedFileFormat) Known() bool {
-	return slices.Contains(DatasetsGetDerivedFileFormatValues(), v)
-}
-
-// DatasetsGetDerivedFileLayout lists the values of a parameter of Datasets.GetDerivedFile.
-type DatasetsGetDerivedFileLayout string
-
-// The values of DatasetsGetDerivedFileLayout in the contract. A server may send others.
-const (
-	DatasetsGetDerivedFileLayoutFrame DatasetsGetDerivedFileLayout = "frame"
-)
-
-// DatasetsGetDerivedFileLayoutValues returns the values that the contract lists.
-func DatasetsGetDerivedFileLayoutValues() []DatasetsGetDerivedFileLayout {
-	return []DatasetsGetDerivedFileLayout{DatasetsGetDerivedFileLayoutFrame}
-}
-
-// Known reports whether the contract lists v.
-func (v DatasetsGetDerivedFileLayout) Known() bool {
-	return slices.Contains(DatasetsGetDerivedFileLayoutValues(), v)
-}
-
-// DatasetsGetDescriptionResponse is a value of the reply of Datasets.GetDescription.
-type DatasetsGetDescriptionResponse struct {
-	About     json.RawMessage `json:"about,omitzero"`
-	BuiltFrom json.RawMessage `json:"built_from,omitzero"`
-	Caveats   json.RawMessage `json:"caveats,omitzero"`
-	Cite      json.RawMessage `json:"cite,omitzero"`
-	Describes json.RawMessage `json:"describes,omitzero"`
-	Freshness json.RawMessage `json:"freshness,omitzero"`
-	Gaps      json.RawMessage `json:"gaps,omitzero"`
-	Sources   json.RawMessage `json:"sources,omitzero"`
-	Steps     json.RawMessage `json:"steps,omitzero"`
-	Title     json.RawMessage `json:"title,omitzero"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetAbout returns About, or nil if there is none.
@@ -2259,34 +4374,13 @@ func (v *DatasetsGetDescriptionResponse) GetTitle() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetsGetDescriptionResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DatasetsGetDescriptionResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DatasetsGetDescriptionResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// DatasetsGetJSONSchemaResponse is a value of the reply of Datasets.GetJSONSchema.
-type DatasetsGetJSONSchemaResponse struct {
-	// Filled in when left zero.
-	SchemaVersion            int64                      `json:"schema_version" const:"1"`
-	Capabilities             string                     `json:"capabilities"`
-	DefinitionMembersRequest map[string]json.RawMessage `json:"definition_members_request"`
-	DefinitionOptionsRequest map[string]json.RawMessage `json:"definition_options_request"`
-	Description              map[string]json.RawMessage `json:"description"`
-	DescriptionValuesPage    map[string]json.RawMessage `json:"description_values_page"`
-	Manifest                 map[string]json.RawMessage `json:"manifest"`
-	MembersEnvelope          map[string]json.RawMessage `json:"members_envelope"`
-	MintRequest              map[string]json.RawMessage `json:"mint_request"`
-	OperationResource        map[string]json.RawMessage `json:"operation_resource"`
-	OptionsEnvelope          map[string]json.RawMessage `json:"options_envelope"`
-	PinRequest               map[string]json.RawMessage `json:"pin_request"`
-	PinResponse              map[string]json.RawMessage `json:"pin_response"`
-	ProblemDetailsExtensions map[string]json.RawMessage `json:"problem_details_extensions"`
-	RegisterRequest          map[string]json.RawMessage `json:"register_request"`
-	RegisterResponse         map[string]json.RawMessage `json:"register_response"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -2418,90 +4512,13 @@ func (v *DatasetsGetJSONSchemaResponse) GetRegisterResponse() map[string]json.Ra
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetsGetJSONSchemaResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DatasetsGetJSONSchemaResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DatasetsGetJSONSchemaResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// DatasetsGetVersionFileFormat lists the values of a parameter of Datasets.GetVersionFile.
-type DatasetsGetVersionFileFormat string
-
-// The values of DatasetsGetVersionFileFormat in the contract. A server may send others.
-const (
-	DatasetsGetVersionFileFormatCSV     DatasetsGetVersionFileFormat = "csv"
-	DatasetsGetVersionFileFormatXLSX    DatasetsGetVersionFileFormat = "xlsx"
-	DatasetsGetVersionFileFormatParquet DatasetsGetVersionFileFormat = "parquet"
-)
-
-// DatasetsGetVersionFileFormatValues returns the values that the contract lists.
-func DatasetsGetVersionFileFormatValues() []DatasetsGetVersionFileFormat {
-	return []DatasetsGetVersionFileFormat{
-		DatasetsGetVersionFileFormatCSV,
-		DatasetsGetVersionFileFormatXLSX,
-		DatasetsGetVersionFileFormatParquet,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v DatasetsGetVersionFileFormat) Known() bool {
-	return slices.Contains(DatasetsGetVersionFileFormatValues(), v)
-}
-
-// DatasetsGetVersionFileLayout lists the values of a parameter of Datasets.GetVersionFile.
-type DatasetsGetVersionFileLayout string
-
-// The values of DatasetsGetVersionFileLayout in the contract. A server may send others.
-const (
-	DatasetsGetVersionFileLayoutFrame DatasetsGetVersionFileLayout = "frame"
-)
-
-// DatasetsGetVersionFileLayoutValues returns the values that the contract lists.
-func DatasetsGetVersionFileLayoutValues() []DatasetsGetVersionFileLayout {
-	return []DatasetsGetVersionFileLayout{DatasetsGetVersionFileLayoutFrame}
-}
-
-// Known reports whether the contract lists v.
-func (v DatasetsGetVersionFileLayout) Known() bool {
-	return slices.Contains(DatasetsGetVersionFileLayoutValues(), v)
-}
-
-// DatasetsPostAnalysisResponse is a value of the reply of Datasets.PostAnalysis. It holds
-// [*AnalysisReady], [*AnalysisVerified] or [*Unknown].
-type DatasetsPostAnalysisResponse interface {
-	GetExecutionIdentity() map[string]string
-	GetFrameContentVersion() string
-	GetOutputDigest() string
-	GetStatus() string
-	isDatasetsPostAnalysisResponse()
-}
-
-func (*AnalysisReady) isDatasetsPostAnalysisResponse()    {}
-func (*AnalysisVerified) isDatasetsPostAnalysisResponse() {}
-func (*Unknown) isDatasetsPostAnalysisResponse()          {}
-
-// DatasetsRefreshFrameResponse is a value of the reply of Datasets.RefreshFrame. It holds
-// [*FrameCurrent], [*FrameMoved], [*FramePending] or [*Unknown]. The member "status" tells them
-// apart.
-type DatasetsRefreshFrameResponse interface {
-	GetStatus() string
-	isDatasetsRefreshFrameResponse()
-}
-
-func (*FrameCurrent) isDatasetsRefreshFrameResponse() {}
-func (*FrameMoved) isDatasetsRefreshFrameResponse()   {}
-func (*FramePending) isDatasetsRefreshFrameResponse() {}
-func (*Unknown) isDatasetsRefreshFrameResponse()      {}
-
-// DefinitionMembersRequest is the contract's schema of that name. Sent by
-// Datasets.PostDefinitionMembers.
-type DefinitionMembersRequest struct {
-	// Filled in when left zero.
-	SchemaVersion int64                `json:"schema_version,omitzero" const:"1"`
-	Definition    *CanonicalDefinition `json:"definition,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -2521,24 +4538,13 @@ func (v *DefinitionMembersRequest) GetDefinition() *CanonicalDefinition {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DefinitionMembersRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DefinitionMembersRequest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DefinitionMembersRequest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// DefinitionModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type DefinitionModel struct {
-	// Strict: a client cannot act without it.
-	Identity map[string]json.RawMessage `json:"identity"`
-	// Strict: a client cannot act without it.
-	SchemaVersion int64 `json:"schema_version"`
-	// Strict: a client cannot act without it.
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetIdentity returns Identity, or nil if there is none.
@@ -2566,19 +4572,13 @@ func (v *DefinitionModel) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DefinitionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DefinitionModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DefinitionModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DefinitionOptionsRequest is the contract's schema of that name. Sent by
-// Datasets.PostDefinitionOptions.
-type DefinitionOptionsRequest struct {
-	// Filled in when left zero.
-	SchemaVersion int64               `json:"schema_version,omitzero" const:"1"`
-	Definition    CanonicalDefinition `json:"definition"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DefinitionModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -2598,20 +4598,13 @@ func (v *DefinitionOptionsRequest) GetDefinition() *CanonicalDefinition {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DefinitionOptionsRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DefinitionOptionsRequest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DefinitionOptionsRequest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// DefinitionResponse is the contract's schema of that name. Returned by Datasets.Register.
-type DefinitionResponse struct {
-	// Filled in when left zero.
-	SchemaVersion int64               `json:"schema_version" const:"1"`
-	Definition    CanonicalDefinition `json:"definition"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -2631,17 +4624,13 @@ func (v *DefinitionResponse) GetDefinition() *CanonicalDefinition {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DefinitionResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DefinitionResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DefinitionResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DeploymentFacetPolicy is the contract's schema of that name. Returned by Datasets.GetCapabilities.
-type DeploymentFacetPolicy struct {
-	Policy  string `json:"policy"`
-	Version string `json:"version"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DefinitionResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetPolicy returns Policy, or "" if there is none.
@@ -2661,28 +4650,13 @@ func (v *DeploymentFacetPolicy) GetVersion() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DeploymentFacetPolicy) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DeploymentFacetPolicy) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DeploymentFacetPolicy) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DerivedManifest is the contract's schema of that name. Returned by Datasets.GetDerived and
-// Datasets.PostAnalysis.
-type DerivedManifest struct {
-	Anchor   *RecipeAnchor `json:"anchor" wire:"nullable"`
-	Citation CitationModel `json:"citation"`
-	// Constraints: pattern "^ocv_[0-9a-f]{32}$".
-	ContentVersion  string                       `json:"content_version"`
-	LeftOut         []RecipeDroppedSeries        `json:"left_out" wire:"nullable"`
-	LeftOutComplete codec.Opt[bool]              `json:"left_out_complete" wire:"nullable"`
-	Recipe          *DerivedRecipe               `json:"recipe" wire:"nullable"`
-	ResolvedPeriods []map[string]json.RawMessage `json:"resolved_periods"`
-	Retention       RetentionModel               `json:"retention"`
-	Roots           []DerivedManifestRoot        `json:"roots"`
-	// Constraints: pattern "^ops_[0-9a-f]{32}$".
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DeploymentFacetPolicy) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAnchor returns Anchor, or nil if there is none.
@@ -2766,20 +4740,13 @@ func (v *DerivedManifest) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DerivedManifest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DerivedManifest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DerivedManifest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DerivedManifestRoot is the contract's schema of that name. Returned by Datasets.GetDerived and
-// Datasets.PostAnalysis.
-type DerivedManifestRoot struct {
-	ContentVersion     string                     `json:"content_version"`
-	PartyTotalsLeftOut []PartyTotalsLeftOutModel  `json:"party_totals_left_out,omitzero" wire:"nullable"`
-	Rendering          map[string]json.RawMessage `json:"rendering"`
-	SpecID             string                     `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DerivedManifest) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -2815,21 +4782,13 @@ func (v *DerivedManifestRoot) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DerivedManifestRoot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DerivedManifestRoot) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DerivedManifestRoot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DerivedRecipe is the contract's schema of that name. Returned by Datasets.GetDerived and
-// Datasets.PostAnalysis.
-type DerivedRecipe struct {
-	ExecutionIdentity string                     `json:"execution_identity"`
-	NormalFormHash    string                     `json:"normal_form_hash"`
-	ReplayKey         string                     `json:"replay_key"`
-	Roots             []json.RawMessage          `json:"roots"`
-	Tree              map[string]json.RawMessage `json:"tree"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DerivedManifestRoot) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetExecutionIdentity returns ExecutionIdentity, or "" if there is none.
@@ -2873,19 +4832,13 @@ func (v *DerivedRecipe) GetTree() map[string]json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DerivedRecipe) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DerivedRecipe) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DerivedRecipe) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DerivedRoot is the contract's schema of that name. Sent by Datasets.PostAnalysis.
-type DerivedRoot struct {
-	// Constraints: pattern "^ocv_[0-9a-f]{32}$".
-	ContentVersion string `json:"content_version"`
-	// Constraints: pattern "^ops_[0-9a-f]{32}$".
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DerivedRecipe) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -2905,17 +4858,13 @@ func (v *DerivedRoot) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DerivedRoot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DerivedRoot) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DerivedRoot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DescribedProperty is the contract's schema of that name. Returned by Datasets.GetDescriptionValues.
-type DescribedProperty struct {
-	Label codec.Opt[string] `json:"label" wire:"nullable"`
-	Ref   string            `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DerivedRoot) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -2935,19 +4884,13 @@ func (v *DescribedProperty) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DescribedProperty) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DescribedProperty) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DescribedProperty) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DescribedValue is the contract's schema of that name. Returned by Datasets.GetDescriptionValues.
-type DescribedValue struct {
-	Label codec.Opt[string] `json:"label" wire:"nullable"`
-	Ref   string            `json:"ref"`
-	// Constraints: minimum 0.
-	Variables int64 `json:"variables"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DescribedProperty) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -2975,20 +4918,13 @@ func (v *DescribedValue) GetVariables() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DescribedValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DescribedValue) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DescribedValue) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DescriptionValuesPage is the contract's schema of that name. Returned by
-// Datasets.GetDescriptionValues.
-type DescriptionValuesPage struct {
-	Complete   bool              `json:"complete"`
-	Items      []DescribedValue  `json:"items"`
-	NextCursor codec.Opt[string] `json:"next_cursor" wire:"nullable"`
-	Property   DescribedProperty `json:"property"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DescribedValue) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetComplete returns Complete, or false if there is none.
@@ -3024,19 +4960,13 @@ func (v *DescriptionValuesPage) GetProperty() *DescribedProperty {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DescriptionValuesPage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DescriptionValuesPage) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DescriptionValuesPage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DiagnosticModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetSnapshot and Datasets.Mint.
-type DiagnosticModel struct {
-	Code     string `json:"code"`
-	Message  string `json:"message"`
-	Severity string `json:"severity"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DescriptionValuesPage) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -3064,18 +4994,13 @@ func (v *DiagnosticModel) GetSeverity() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DiagnosticModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DiagnosticModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DiagnosticModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DimensionNoun is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type DimensionNoun struct {
-	Plural   string `json:"plural"`
-	Singular string `json:"singular"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DiagnosticModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetPlural returns Plural, or "" if there is none.
@@ -3095,18 +5020,13 @@ func (v *DimensionNoun) GetSingular() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DimensionNoun) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DimensionNoun) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DimensionNoun) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// EnrichmentCoverageCountsModel is the contract's schema of that name. Returned by
-// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type EnrichmentCoverageCountsModel struct {
-	Covered  int64 `json:"covered"`
-	Entities int64 `json:"entities"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DimensionNoun) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCovered returns Covered, or 0 if there is none.
@@ -3126,29 +5046,13 @@ func (v *EnrichmentCoverageCountsModel) GetEntities() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EnrichmentCoverageCountsModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v EnrichmentCoverageCountsModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *EnrichmentCoverageCountsModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// EnrichmentOptionModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type EnrichmentOptionModel struct {
-	Column   string                        `json:"column"`
-	Coverage EnrichmentCoverageCountsModel `json:"coverage"`
-	Field    string                        `json:"field"`
-	// Default: false.
-	InLongLayout codec.Opt[bool]      `json:"in_long_layout,omitzero"`
-	Missing      []MissingEntityModel `json:"missing,omitzero"`
-	Reason       codec.Opt[string]    `json:"reason,omitzero" wire:"nullable"`
-	State        string               `json:"state"`
-	Token        string               `json:"token"`
-	// Default: false.
-	Truncated codec.Opt[bool] `json:"truncated,omitzero"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetColumn returns Column, or "" if there is none.
@@ -3224,20 +5128,13 @@ func (v *EnrichmentOptionModel) GetTruncated() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EnrichmentOptionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v EnrichmentOptionModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *EnrichmentOptionModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// EntityCoverage is the contract's schema of that name. Sent by Datasets.PostPublish.
-type EntityCoverage struct {
-	Entity StepRef `json:"entity"`
-	// Constraints: minimum 0.
-	Of int64 `json:"of"`
-	// Constraints: minimum 0.
-	Periods int64 `json:"periods"`
-
-	Extra codec.Extra `json:"-"`
+func (v *EnrichmentOptionModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEntity returns Entity, or nil if there is none.
@@ -3265,18 +5162,13 @@ func (v *EntityCoverage) GetPeriods() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EntityCoverage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v EntityCoverage) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *EntityCoverage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// EntityYearsModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type EntityYearsModel struct {
-	Ref   string   `json:"ref"`
-	Years []string `json:"years"`
-
-	Extra codec.Extra `json:"-"`
+func (v *EntityCoverage) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetRef returns Ref, or "" if there is none.
@@ -3296,49 +5188,13 @@ func (v *EntityYearsModel) GetYears() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EntityYearsModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *EntityYearsModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ExportFormat is the contract's schema of that name. Sent by Datasets.PostExport. Returned by
-// Datasets.PostExport.
-type ExportFormat string
-
-// The values of ExportFormat in the contract. A server may send others.
-const (
-	ExportFormatCSV     ExportFormat = "csv"
-	ExportFormatXLSX    ExportFormat = "xlsx"
-	ExportFormatParquet ExportFormat = "parquet"
-)
-
-// ExportFormatValues returns the values that the contract lists.
-func ExportFormatValues() []ExportFormat {
-	return []ExportFormat{
-		ExportFormatCSV,
-		ExportFormatXLSX,
-		ExportFormatParquet,
-	}
+func (v EntityYearsModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v ExportFormat) Known() bool { return slices.Contains(ExportFormatValues(), v) }
-
-// MarshalJSON implements json.Marshaler.
-func (v ExportFormat) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ExportFormat) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ExportFrame is the contract's schema of that name. Sent by Datasets.PostExport. Returned by
-// Datasets.PostExport.
-type ExportFrame struct {
-	// Constraints: minLength 1.
-	ContentVersion string `json:"content_version"`
-	// Constraints: pattern "^(spec|ops)_[^/]+$".
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *EntityYearsModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -3358,19 +5214,13 @@ func (v *ExportFrame) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ExportFrame) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ExportFrame) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ExportFrame) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ExportLicence is the contract's schema of that name. Returned by Datasets.PostExport.
-type ExportLicence struct {
-	Label   string            `json:"label"`
-	Licence codec.Opt[string] `json:"licence" wire:"nullable"`
-	Source  string            `json:"source"`
-	URL     codec.Opt[string] `json:"url" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ExportFrame) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -3406,20 +5256,13 @@ func (v *ExportLicence) GetURL() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ExportLicence) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ExportLicence) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ExportLicence) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ExportRequestBody is the contract's schema of that name. Sent by Datasets.PostExport.
-type ExportRequestBody struct {
-	// Default: false.
-	Bundle codec.Opt[bool] `json:"bundle,omitzero"`
-	// Default: "csv".
-	Format codec.Opt[ExportFormat] `json:"format,omitzero"`
-	Frame  ExportRequestBodyFrame  `json:"frame"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ExportLicence) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetBundle returns Bundle, or false if there is none.
@@ -3447,41 +5290,13 @@ func (v *ExportRequestBody) GetFrame() ExportRequestBodyFrame {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ExportRequestBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *ExportRequestBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ExportRequestBodyFrame is a value of ExportRequestBody.Frame. It holds [*ExportFrame],
-// [*BareExportFrame] or [*Unknown].
-type ExportRequestBodyFrame interface {
-	GetSpecID() string
-	isExportRequestBodyFrame()
+func (v ExportRequestBody) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-func (*ExportFrame) isExportRequestBodyFrame()     {}
-func (*BareExportFrame) isExportRequestBodyFrame() {}
-func (*Unknown) isExportRequestBodyFrame()         {}
-
-// ExportResponse is the contract's schema of that name. Returned by Datasets.PostExport.
-type ExportResponse struct {
-	Bundle   bool   `json:"bundle"`
-	Bytes    int64  `json:"bytes"`
-	Citation string `json:"citation"`
-	Columns  int64  `json:"columns"`
-	// Constraints: pattern "^exp_[0-9a-f]{32}$".
-	ExportID  string          `json:"export_id"`
-	FileName  string          `json:"file_name"`
-	Format    ExportFormat    `json:"format"`
-	Frame     ExportFrame     `json:"frame"`
-	Licences  []ExportLicence `json:"licences"`
-	MediaType string          `json:"media_type"`
-	Pinned    bool            `json:"pinned"`
-	Rows      int64           `json:"rows"`
-	SHA256    string          `json:"sha256"`
-	URLPath   string          `json:"url_path"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ExportRequestBody) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetBundle returns Bundle, or false if there is none.
@@ -3597,16 +5412,13 @@ func (v *ExportResponse) GetURLPath() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ExportResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ExportResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ExportResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// FacetNationalCurrencyBinding is the contract's schema of that name. Sent by Datasets.Mint.
-type FacetNationalCurrencyBinding struct {
-	NationalCurrency UnitCurrencyRole `json:"national_currency"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ExportResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetNationalCurrency returns NationalCurrency, or nil if there is none.
@@ -3618,18 +5430,13 @@ func (v *FacetNationalCurrencyBinding) GetNationalCurrency() *UnitCurrencyRole {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FacetNationalCurrencyBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v FacetNationalCurrencyBinding) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FacetNationalCurrencyBinding) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// FacetRefBinding is the contract's schema of that name. Sent by Datasets.Mint.
-type FacetRefBinding struct {
-	Ref codec.Opt[string] `json:"ref" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetRef returns Ref, or "" if there is none.
@@ -3641,19 +5448,13 @@ func (v *FacetRefBinding) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FacetRefBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v FacetRefBinding) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FacetRefBinding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// FormatOptionModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type FormatOptionModel struct {
-	Name   string            `json:"name"`
-	Reason codec.Opt[string] `json:"reason,omitzero" wire:"nullable"`
-	State  string            `json:"state"`
-
-	Extra codec.Extra `json:"-"`
+func (v *FacetRefBinding) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetName returns Name, or "" if there is none.
@@ -3681,18 +5482,13 @@ func (v *FormatOptionModel) GetState() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FormatOptionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v FormatOptionModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FormatOptionModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// FrameCurrent is the contract's schema of that name. Returned by Datasets.RefreshFrame.
-type FrameCurrent struct {
-	// Filled in when left zero.
-	Status string    `json:"status,omitzero" const:"current"`
-	Frame  FramePair `json:"frame"`
-
-	Extra codec.Extra `json:"-"`
+func (v *FormatOptionModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -3712,18 +5508,13 @@ func (v *FrameCurrent) GetFrame() *FramePair {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FrameCurrent) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v FrameCurrent) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FrameCurrent) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// FrameMoved is the contract's schema of that name. Returned by Datasets.RefreshFrame.
-type FrameMoved struct {
-	// Filled in when left zero.
-	Status string    `json:"status,omitzero" const:"moved"`
-	Frame  FramePair `json:"frame"`
-
-	Extra codec.Extra `json:"-"`
+func (v *FrameCurrent) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -3743,17 +5534,13 @@ func (v *FrameMoved) GetFrame() *FramePair {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FrameMoved) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v FrameMoved) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FrameMoved) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// FramePair is the contract's schema of that name. Returned by Datasets.RefreshFrame.
-type FramePair struct {
-	ContentVersion string `json:"content_version"`
-	SpecID         string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *FrameMoved) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -3773,19 +5560,13 @@ func (v *FramePair) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FramePair) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v FramePair) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FramePair) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// FramePending is the contract's schema of that name. Returned by Datasets.RefreshFrame.
-type FramePending struct {
-	// Filled in when left zero.
-	Status      string  `json:"status,omitzero" const:"pending"`
-	OperationID string  `json:"operation_id"`
-	RetryAfterS float64 `json:"retry_after_s"`
-
-	Extra codec.Extra `json:"-"`
+func (v *FramePair) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -3813,24 +5594,13 @@ func (v *FramePending) GetRetryAfterS() float64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FramePending) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v FramePending) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FramePending) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// GroupbyOptions is the contract's schema of that name. Sent by Datasets.Mint, Datasets.PostAnalysis
-// and Datasets.PostAnalysisAnchor. Returned by Datasets.ListVersions.
-type GroupbyOptions struct {
-	// Filled in when left zero.
-	Op string `json:"op" const:"sum"`
-	// Constraints: minItems 1, uniqueItems true.
-	By []string `json:"by"`
-	// Constraints: minProperties 1.
-	Codes map[string][]string `json:"codes,omitzero" wire:"nullable"`
-	// Constraints: minProperties 1.
-	Levels map[string]int64 `json:"levels,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *FramePending) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetOp returns Op, or "" if there is none.
@@ -3866,19 +5636,13 @@ func (v *GroupbyOptions) GetLevels() map[string]int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GroupbyOptions) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v GroupbyOptions) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *GroupbyOptions) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// GroupbyOptionsModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type GroupbyOptionsModel struct {
-	Axes   []map[string]json.RawMessage `json:"axes,omitzero"`
-	Reason codec.Opt[string]            `json:"reason,omitzero" wire:"nullable"`
-	State  string                       `json:"state"`
-
-	Extra codec.Extra `json:"-"`
+func (v *GroupbyOptions) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAxes returns Axes, or nil if there is none.
@@ -3906,70 +5670,13 @@ func (v *GroupbyOptionsModel) GetState() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GroupbyOptionsModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v GroupbyOptionsModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *GroupbyOptionsModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Included is the contract's schema of that name. Sent by Datasets.PostAnalysis.
-type Included string
-
-// The values of Included in the contract. A server may send others.
-const (
-	IncludedManifest Included = "manifest"
-	IncludedSummary  Included = "summary"
-)
-
-// IncludedValues returns the values that the contract lists.
-func IncludedValues() []Included {
-	return []Included{IncludedManifest, IncludedSummary}
-}
-
-// Known reports whether the contract lists v.
-func (v Included) Known() bool { return slices.Contains(IncludedValues(), v) }
-
-// MarshalJSON implements json.Marshaler.
-func (v Included) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Included) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// LatestValue is a value of Latest. It holds [Bool], [LatestValueEnum] or [*Unknown].
-type LatestValue interface {
-	isLatestValue()
-}
-
-func (Bool) isLatestValue()            {}
-func (LatestValueEnum) isLatestValue() {}
-func (*Unknown) isLatestValue()        {}
-
-// LatestValueEnum lists the values of LatestValue.
-type LatestValueEnum string
-
-// The values of LatestValueEnum in the contract. A server may send others.
-const (
-	LatestValueEnumStored LatestValueEnum = "stored"
-)
-
-// LatestValueEnumValues returns the values that the contract lists.
-func LatestValueEnumValues() []LatestValueEnum {
-	return []LatestValueEnum{LatestValueEnumStored}
-}
-
-// Known reports whether the contract lists v.
-func (v LatestValueEnum) Known() bool { return slices.Contains(LatestValueEnumValues(), v) }
-
-// LeftOut is the contract's schema of that name. Sent by Datasets.PostPublish.
-type LeftOut struct {
-	// Constraints: minimum 0.
-	Count int64     `json:"count"`
-	Of    LeftOutOf `json:"of"`
-	// Constraints: pattern "^[a-z][a-z0-9_]{0,63}$".
-	Reason string `json:"reason"`
-	// Constraints: pattern "^[a-z][A-Za-z0-9]{0,63}$".
-	Role codec.Opt[string] `json:"role,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *GroupbyOptionsModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCount returns Count, or 0 if there is none.
@@ -4005,42 +5712,13 @@ func (v *LeftOut) GetRole() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v LeftOut) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *LeftOut) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// LeftOutOf lists the values of LeftOut.Of.
-type LeftOutOf string
-
-// The values of LeftOutOf in the contract. A server may send others.
-const (
-	LeftOutOfEntities       LeftOutOf = "entities"
-	LeftOutOfPeriods        LeftOutOf = "periods"
-	LeftOutOfEntityPeriods  LeftOutOf = "entity_periods"
-	LeftOutOfPooledEntities LeftOutOf = "pooled_entities"
-)
-
-// LeftOutOfValues returns the values that the contract lists.
-func LeftOutOfValues() []LeftOutOf {
-	return []LeftOutOf{
-		LeftOutOfEntities,
-		LeftOutOfPeriods,
-		LeftOutOfEntityPeriods,
-		LeftOutOfPooledEntities,
-	}
+func (v LeftOut) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v LeftOutOf) Known() bool { return slices.Contains(LeftOutOfValues(), v) }
-
-// LeftOutSeriesBody is the contract's schema of that name. Returned by Datasets.PostAnalysisAnchor.
-type LeftOutSeriesBody struct {
-	Coordinates map[string]string `json:"coordinates"`
-	// Constraints: minimum 0.
-	Root int64 `json:"root"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *LeftOut) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCoordinates returns Coordinates, or nil if there is none.
@@ -4060,34 +5738,13 @@ func (v *LeftOutSeriesBody) GetRoot() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v LeftOutSeriesBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v LeftOutSeriesBody) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *LeftOutSeriesBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Manifest is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetSnapshot and Datasets.Mint.
-type Manifest struct {
-	// Strict: a client cannot act without it.
-	Artifacts []ArtifactEntryModel `json:"artifacts"`
-	Citation  CitationModel        `json:"citation"`
-	// Strict: a client cannot act without it.
-	ContentVersion string        `json:"content_version"`
-	Coverage       CoverageModel `json:"coverage"`
-	// Strict: a client cannot act without it.
-	Definition    DefinitionModel     `json:"definition"`
-	Diagnostics   []DiagnosticModel   `json:"diagnostics,omitzero"`
-	OutputOptions *OutputOptionsModel `json:"output_options,omitzero" wire:"nullable"`
-	PreparedAt    codec.DateTime      `json:"prepared_at"`
-	Retention     *RetentionModel     `json:"retention,omitzero" wire:"nullable"`
-	// Default: 1.
-	SchemaVersion       codec.Opt[int64]  `json:"schema_version,omitzero"`
-	SeriesCount         codec.Opt[int64]  `json:"series_count,omitzero" wire:"nullable"`
-	SeriesCoverageStamp codec.Opt[string] `json:"series_coverage_stamp,omitzero" wire:"nullable"`
-	Trace               TraceModel        `json:"trace"`
-	Warnings            []WarningModel    `json:"warnings,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *LeftOutSeriesBody) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetArtifacts returns Artifacts, or nil if there is none.
@@ -4203,23 +5860,13 @@ func (v *Manifest) GetWarnings() []WarningModel {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Manifest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Manifest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Manifest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// MembersEnvelope is the contract's schema of that name. Returned by Datasets.PostDefinitionMembers.
-type MembersEnvelope struct {
-	// Filled in when left zero.
-	SchemaVersion      int64             `json:"schema_version" const:"1"`
-	FamilyMemberCount  codec.Opt[int64]  `json:"family_member_count" wire:"nullable"`
-	FamilyMemberDigest codec.Opt[string] `json:"family_member_digest" wire:"nullable"`
-	Members            []ServedMember    `json:"members"`
-	ServedCount        int64             `json:"served_count"`
-	// Constraints: pattern "^spec_".
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Manifest) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -4271,27 +5918,13 @@ func (v *MembersEnvelope) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v MembersEnvelope) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v MembersEnvelope) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *MembersEnvelope) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// MintOptions is the contract's schema of that name. Sent by Datasets.Mint.
-type MintOptions struct {
-	// Default: true.
-	Bundle codec.Opt[bool] `json:"bundle,omitzero"`
-	// Constraints: uniqueItems true.
-	Columns    []string                         `json:"columns,omitzero" wire:"nullable"`
-	Enrichment codec.Opt[MintOptionsEnrichment] `json:"enrichment,omitzero" wire:"nullable"`
-	// Default: "csv".
-	Format             codec.Opt[MintOptionsFormat] `json:"format,omitzero"`
-	Groupby            *GroupbyOptions              `json:"groupby,omitzero" wire:"nullable"`
-	Layout             codec.Opt[MintOptionsLayout] `json:"layout,omitzero" wire:"nullable"`
-	PartyTotals        codec.Opt[bool]              `json:"party_totals,omitzero"`
-	Pivot              *PivotOptions                `json:"pivot,omitzero" wire:"nullable"`
-	WithoutPartyTotals codec.Opt[bool]              `json:"without_party_totals,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *MembersEnvelope) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetBundle returns Bundle, or false if there is none.
@@ -4367,73 +6000,13 @@ func (v *MintOptions) GetWithoutPartyTotals() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v MintOptions) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v MintOptions) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *MintOptions) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// MintOptionsEnrichment lists the values of MintOptions.Enrichment.
-type MintOptionsEnrichment string
-
-// The values of MintOptionsEnrichment in the contract. A server may send others.
-const (
-	MintOptionsEnrichmentDefault MintOptionsEnrichment = "default"
-)
-
-// MintOptionsEnrichmentValues returns the values that the contract lists.
-func MintOptionsEnrichmentValues() []MintOptionsEnrichment {
-	return []MintOptionsEnrichment{MintOptionsEnrichmentDefault}
-}
-
-// Known reports whether the contract lists v.
-func (v MintOptionsEnrichment) Known() bool { return slices.Contains(MintOptionsEnrichmentValues(), v) }
-
-// MintOptionsFormat lists the values of MintOptions.Format.
-type MintOptionsFormat string
-
-// The values of MintOptionsFormat in the contract. A server may send others.
-const (
-	MintOptionsFormatCSV     MintOptionsFormat = "csv"
-	MintOptionsFormatXLSX    MintOptionsFormat = "xlsx"
-	MintOptionsFormatParquet MintOptionsFormat = "parquet"
-)
-
-// MintOptionsFormatValues returns the values that the contract lists.
-func MintOptionsFormatValues() []MintOptionsFormat {
-	return []MintOptionsFormat{
-		MintOptionsFormatCSV,
-		MintOptionsFormatXLSX,
-		MintOptionsFormatParquet,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v MintOptionsFormat) Known() bool { return slices.Contains(MintOptionsFormatValues(), v) }
-
-// MintOptionsLayout lists the values of MintOptions.Layout.
-type MintOptionsLayout string
-
-// The values of MintOptionsLayout in the contract. A server may send others.
-const (
-	MintOptionsLayoutFrame MintOptionsLayout = "frame"
-)
-
-// MintOptionsLayoutValues returns the values that the contract lists.
-func MintOptionsLayoutValues() []MintOptionsLayout {
-	return []MintOptionsLayout{MintOptionsLayoutFrame}
-}
-
-// Known reports whether the contract lists v.
-func (v MintOptionsLayout) Known() bool { return slices.Contains(MintOptionsLayoutValues(), v) }
-
-// MintRequest is the contract's schema of that name. Sent by Datasets.Mint.
-type MintRequest struct {
-	// Filled in when left zero.
-	SchemaVersion int64            `json:"schema_version,omitzero" const:"1"`
-	Input         MintRequestInput `json:"input"`
-	Options       *MintOptions     `json:"options,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *MintOptions) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -4461,30 +6034,13 @@ func (v *MintRequest) GetOptions() *MintOptions {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v MintRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *MintRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// MintRequestInput is a value of MintRequest.Input. It holds [*SpecIDInput], [*StatVarSetInput] or
-// [*Unknown]. The member "kind" tells them apart.
-type MintRequestInput interface {
-	GetKind() string
-	GetScope() *ScopeInput
-	isMintRequestInput()
+func (v MintRequest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-func (*SpecIDInput) isMintRequestInput()     {}
-func (*StatVarSetInput) isMintRequestInput() {}
-func (*Unknown) isMintRequestInput()         {}
-
-// MissingEntityModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type MissingEntityModel struct {
-	Label string `json:"label"`
-	Ref   string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *MintRequest) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -4504,31 +6060,13 @@ func (v *MissingEntityModel) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v MissingEntityModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v MissingEntityModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *MissingEntityModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// NullablePublishFrameRequestRowItemValueMap lets a union hold a value of type
-// map[string]codec.Opt[PublishFrameRequestRowItemValue].
-type NullablePublishFrameRequestRowItemValueMap map[string]codec.Opt[PublishFrameRequestRowItemValue]
-
-// NullablePublishFrameRequestRowItemValueUnionValueMap lets a union hold a value of type
-// map[string]codec.Opt[PublishFrameRequestRowItemValueUnionValue].
-type NullablePublishFrameRequestRowItemValueUnionValueMap map[string]codec.Opt[PublishFrameRequestRowItemValueUnionValue]
-
-// OperationEnvelope is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetOperation and Datasets.Mint.
-type OperationEnvelope struct {
-	// Strict: a client cannot act without it. Constraints: pattern "^op_".
-	OperationID  string             `json:"operation_id"`
-	Poll         codec.Opt[string]  `json:"poll,omitzero" wire:"nullable"`
-	Progress     *OperationProgress `json:"progress,omitzero" wire:"nullable"`
-	RetryAfterMS codec.Opt[int64]   `json:"retry_after_ms,omitzero" wire:"nullable"`
-	// Strict: a client cannot act without it.
-	Status OperationEnvelopeStatus `json:"status"`
-
-	Extra codec.Extra `json:"-"`
+func (v *MissingEntityModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetOperationID returns OperationID, or "" if there is none.
@@ -4572,44 +6110,13 @@ func (v *OperationEnvelope) GetStatus() OperationEnvelopeStatus {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OperationEnvelope) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v OperationEnvelope) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OperationEnvelope) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// OperationEnvelopeStatus lists the values of OperationEnvelope.Status.
-type OperationEnvelopeStatus string
-
-// The values of OperationEnvelopeStatus in the contract. A server may send others.
-const (
-	OperationEnvelopeStatusPending OperationEnvelopeStatus = "pending"
-	OperationEnvelopeStatusRunning OperationEnvelopeStatus = "running"
-	OperationEnvelopeStatusDone    OperationEnvelopeStatus = "done"
-	OperationEnvelopeStatusFailed  OperationEnvelopeStatus = "failed"
-)
-
-// OperationEnvelopeStatusValues returns the values that the contract lists.
-func OperationEnvelopeStatusValues() []OperationEnvelopeStatus {
-	return []OperationEnvelopeStatus{
-		OperationEnvelopeStatusPending,
-		OperationEnvelopeStatusRunning,
-		OperationEnvelopeStatusDone,
-		OperationEnvelopeStatusFailed,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v OperationEnvelopeStatus) Known() bool {
-	return slices.Contains(OperationEnvelopeStatusValues(), v)
-}
-
-// OperationProgress is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetOperation and Datasets.Mint.
-type OperationProgress struct {
-	EstimateRows int64 `json:"estimate_rows"`
-	RowsWritten  int64 `json:"rows_written"`
-
-	Extra codec.Extra `json:"-"`
+func (v *OperationEnvelope) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEstimateRows returns EstimateRows, or 0 if there is none.
@@ -4629,20 +6136,13 @@ func (v *OperationProgress) GetRowsWritten() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OperationProgress) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v OperationProgress) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OperationProgress) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// OperationResource is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetOperation and Datasets.Mint.
-type OperationResource struct {
-	Error    map[string]json.RawMessage `json:"error,omitzero" wire:"nullable"`
-	Manifest map[string]json.RawMessage `json:"manifest,omitzero" wire:"nullable"`
-	// Strict: a client cannot act without it.
-	Operation OperationEnvelope `json:"operation"`
-
-	Extra codec.Extra `json:"-"`
+func (v *OperationProgress) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetError returns Error, or nil if there is none.
@@ -4670,24 +6170,13 @@ func (v *OperationResource) GetOperation() *OperationEnvelope {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OperationResource) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v OperationResource) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OperationResource) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// OptionsEnvelope is the contract's schema of that name. Returned by Datasets.GetDefinitionOptions
-// and Datasets.PostDefinitionOptions.
-type OptionsEnvelope struct {
-	ContentVersion string              `json:"content_version"`
-	Coverage       CoverageModel       `json:"coverage"`
-	Definition     DefinitionModel     `json:"definition"`
-	OutputOptions  *OutputOptionsModel `json:"output_options,omitzero" wire:"nullable"`
-	// Default: 1.
-	SchemaVersion codec.Opt[int64] `json:"schema_version,omitzero"`
-	Trace         TraceModel       `json:"trace"`
-	Warnings      []WarningModel   `json:"warnings,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *OperationResource) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -4747,25 +6236,13 @@ func (v *OptionsEnvelope) GetWarnings() []WarningModel {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OptionsEnvelope) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v OptionsEnvelope) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OptionsEnvelope) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// OutputOptionsModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type OutputOptionsModel struct {
-	Bundle             BundleOptionModel       `json:"bundle"`
-	CapabilityVersion  string                  `json:"capability_version"`
-	Columns            []ColumnOptionModel     `json:"columns"`
-	Enrichments        []EnrichmentOptionModel `json:"enrichments"`
-	Formats            []FormatOptionModel     `json:"formats"`
-	Groupby            GroupbyOptionsModel     `json:"groupby"`
-	LongLayoutDefaults []string                `json:"long_layout_defaults"`
-	LongLayoutTotals   []string                `json:"long_layout_totals"`
-	Pivots             []PivotOptionModel      `json:"pivots"`
-
-	Extra codec.Extra `json:"-"`
+func (v *OptionsEnvelope) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetBundle returns Bundle, or nil if there is none.
@@ -4841,18 +6318,13 @@ func (v *OutputOptionsModel) GetPivots() []PivotOptionModel {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OutputOptionsModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v OutputOptionsModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OutputOptionsModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// PartyTotalsKeptSeriesModel is the contract's schema of that name. Returned by
-// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetDerived and 4 more.
-type PartyTotalsKeptSeriesModel struct {
-	Series      map[string]codec.Opt[PartyTotalsKeptSeriesModelSeriesItem] `json:"series"`
-	TimePeriods []string                                                   `json:"time_periods"`
-
-	Extra codec.Extra `json:"-"`
+func (v *OutputOptionsModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetSeries returns Series, or nil if there is none.
@@ -4872,32 +6344,13 @@ func (v *PartyTotalsKeptSeriesModel) GetTimePeriods() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PartyTotalsKeptSeriesModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v PartyTotalsKeptSeriesModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PartyTotalsKeptSeriesModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// PartyTotalsKeptSeriesModelSeriesItem is a value of PartyTotalsKeptSeriesModel.Series. It holds
-// [String], [RawMap] or [*Unknown].
-type PartyTotalsKeptSeriesModelSeriesItem interface {
-	isPartyTotalsKeptSeriesModelSeriesItem()
-}
-
-func (String) isPartyTotalsKeptSeriesModelSeriesItem()   {}
-func (RawMap) isPartyTotalsKeptSeriesModelSeriesItem()   {}
-func (*Unknown) isPartyTotalsKeptSeriesModelSeriesItem() {}
-
-// PartyTotalsLeftOutModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetDerived and 4 more.
-type PartyTotalsLeftOutModel struct {
-	Entities   []string                     `json:"entities"`
-	KeptIn     []PartyTotalsKeptSeriesModel `json:"kept_in,omitzero"`
-	Provenance codec.Opt[string]            `json:"provenance,omitzero" wire:"nullable"`
-	Role       string                       `json:"role"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetEntities returns Entities, or nil if there is none.
@@ -4933,21 +6386,13 @@ func (v *PartyTotalsLeftOutModel) GetRole() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PartyTotalsLeftOutModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v PartyTotalsLeftOutModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PartyTotalsLeftOutModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// PeriodCoverage is the contract's schema of that name. Sent by Datasets.PostPublish.
-type PeriodCoverage struct {
-	// Constraints: minimum 0.
-	Entities int64 `json:"entities"`
-	// Constraints: maxLength 32, minLength 1.
-	Period string `json:"period"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetEntities returns Entities, or 0 if there is none.
@@ -4967,19 +6412,13 @@ func (v *PeriodCoverage) GetPeriod() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PeriodCoverage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v PeriodCoverage) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PeriodCoverage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// PinRequest is the contract's schema of that name. Sent by Datasets.PostPin.
-type PinRequest struct {
-	// Filled in when left zero.
-	SchemaVersion int64 `json:"schema_version,omitzero" const:"1"`
-	// Constraints: pattern "^sha256:".
-	ArtifactDigest string `json:"artifact_digest"`
-
-	Extra codec.Extra `json:"-"`
+func (v *PeriodCoverage) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -4999,18 +6438,13 @@ func (v *PinRequest) GetArtifactDigest() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PinRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v PinRequest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PinRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// PinResponse is the contract's schema of that name. Returned by Datasets.PostPin.
-type PinResponse struct {
-	// Filled in when left zero.
-	SchemaVersion int64             `json:"schema_version,omitzero" const:"1"`
-	Pinned        PinnedCoordinates `json:"pinned"`
-
-	Extra codec.Extra `json:"-"`
+func (v *PinRequest) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -5030,19 +6464,13 @@ func (v *PinResponse) GetPinned() *PinnedCoordinates {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PinResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v PinResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PinResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// PinnedCoordinates is the contract's schema of that name. Returned by Datasets.PostPin.
-type PinnedCoordinates struct {
-	ArtifactDigest string `json:"artifact_digest"`
-	ContentVersion string `json:"content_version"`
-	ID             string `json:"id"`
-	PinnedAt       string `json:"pinned_at"`
-
-	Extra codec.Extra `json:"-"`
+func (v *PinResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetArtifactDigest returns ArtifactDigest, or "" if there is none.
@@ -5078,24 +6506,13 @@ func (v *PinnedCoordinates) GetPinnedAt() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PinnedCoordinates) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v PinnedCoordinates) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PinnedCoordinates) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// PivotOptionModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type PivotOptionModel struct {
-	Cells              codec.Opt[int64]         `json:"cells,omitzero" wire:"nullable"`
-	Columns            string                   `json:"columns"`
-	Index              string                   `json:"index"`
-	Reason             codec.Opt[string]        `json:"reason,omitzero" wire:"nullable"`
-	State              string                   `json:"state"`
-	UnavailableFormats []UnavailableFormatModel `json:"unavailable_formats,omitzero" wire:"nullable"`
-	Varying            []VaryingColumnModel     `json:"varying,omitzero" wire:"nullable"`
-	Width              codec.Opt[int64]         `json:"width,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *PinnedCoordinates) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCells returns Cells, or 0 if there is none.
@@ -5163,19 +6580,13 @@ func (v *PivotOptionModel) GetWidth() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PivotOptionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v PivotOptionModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PivotOptionModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// PivotOptions is the contract's schema of that name. Sent by Datasets.Mint.
-type PivotOptions struct {
-	// Constraints: minLength 1.
-	Columns string `json:"columns"`
-	// Constraints: minLength 1.
-	Index string `json:"index"`
-
-	Extra codec.Extra `json:"-"`
+func (v *PivotOptionModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetColumns returns Columns, or "" if there is none.
@@ -5195,29 +6606,13 @@ func (v *PivotOptions) GetIndex() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PivotOptions) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v PivotOptions) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PivotOptions) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// PublishFrameRequest is the contract's schema of that name. Sent by Datasets.PostPublish.
-type PublishFrameRequest struct {
-	// Filled in when left zero.
-	SchemaVersion int64 `json:"schema_version,omitzero" const:"1"`
-	// Constraints: pattern "^ocv_[0-9a-f]{6,64}$".
-	ContentVersion string `json:"content_version"`
-	// Constraints: maxItems 256, minItems 1.
-	InputContentVersions []string `json:"input_content_versions"`
-	Recipe               *Recipe  `json:"recipe,omitzero" wire:"nullable"`
-	// Constraints: maxItems 16.
-	RoleKeys []string `json:"role_keys"`
-	// Constraints: maxItems 1000000.
-	Rows []map[string]codec.Opt[PublishFrameRequestRowItem] `json:"rows"`
-	// Constraints: pattern "^ops_[0-9a-f]{6,64}$".
-	SpecID string `json:"spec_id"`
-	Steps  []Step `json:"steps,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *PivotOptions) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -5285,73 +6680,13 @@ func (v *PublishFrameRequest) GetSteps() []Step {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PublishFrameRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v PublishFrameRequest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PublishFrameRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// PublishFrameRequestRowItem is a value of PublishFrameRequest.Rows. It holds
-// [PublishFrameRequestRowItemValueUnionMap], [NullablePublishFrameRequestRowItemValueMap], [String],
-// [Int], [Float], [Bool] or [*Unknown].
-type PublishFrameRequestRowItem interface {
-	isPublishFrameRequestRowItem()
-}
-
-func (PublishFrameRequestRowItemValueUnionMap) isPublishFrameRequestRowItem()    {}
-func (NullablePublishFrameRequestRowItemValueMap) isPublishFrameRequestRowItem() {}
-func (String) isPublishFrameRequestRowItem()                                     {}
-func (Int) isPublishFrameRequestRowItem()                                        {}
-func (Float) isPublishFrameRequestRowItem()                                      {}
-func (Bool) isPublishFrameRequestRowItem()                                       {}
-func (*Unknown) isPublishFrameRequestRowItem()                                   {}
-
-// PublishFrameRequestRowItemValue is a value of PublishFrameRequestRowItem. It holds [String], [Int],
-// [Float], [Bool] or [*Unknown].
-type PublishFrameRequestRowItemValue interface {
-	isPublishFrameRequestRowItemValue()
-}
-
-func (String) isPublishFrameRequestRowItemValue()   {}
-func (Int) isPublishFrameRequestRowItemValue()      {}
-func (Float) isPublishFrameRequestRowItemValue()    {}
-func (Bool) isPublishFrameRequestRowItemValue()     {}
-func (*Unknown) isPublishFrameRequestRowItemValue() {}
-
-// PublishFrameRequestRowItemValueUnion is a value of PublishFrameRequestRowItem. It holds [String],
-// [StringMap], [NullablePublishFrameRequestRowItemValueUnionValueMap] or [*Unknown].
-type PublishFrameRequestRowItemValueUnion interface {
-	isPublishFrameRequestRowItemValueUnion()
-}
-
-func (String) isPublishFrameRequestRowItemValueUnion()    {}
-func (StringMap) isPublishFrameRequestRowItemValueUnion() {}
-func (NullablePublishFrameRequestRowItemValueUnionValueMap) isPublishFrameRequestRowItemValueUnion() {
-}
-func (*Unknown) isPublishFrameRequestRowItemValueUnion() {}
-
-// PublishFrameRequestRowItemValueUnionMap lets a union hold a value of type
-// map[string]PublishFrameRequestRowItemValueUnion.
-type PublishFrameRequestRowItemValueUnionMap map[string]PublishFrameRequestRowItemValueUnion
-
-// PublishFrameRequestRowItemValueUnionValue is a value of PublishFrameRequestRowItemValueUnion. It
-// holds [String], [Int], [Float], [Bool] or [*Unknown].
-type PublishFrameRequestRowItemValueUnionValue interface {
-	isPublishFrameRequestRowItemValueUnionValue()
-}
-
-func (String) isPublishFrameRequestRowItemValueUnionValue()   {}
-func (Int) isPublishFrameRequestRowItemValueUnionValue()      {}
-func (Float) isPublishFrameRequestRowItemValueUnionValue()    {}
-func (Bool) isPublishFrameRequestRowItemValueUnionValue()     {}
-func (*Unknown) isPublishFrameRequestRowItemValueUnionValue() {}
-
-// PublishFrameResponse is the contract's schema of that name. Returned by Datasets.PostPublish.
-type PublishFrameResponse struct {
-	// Filled in when left zero.
-	SchemaVersion int64                     `json:"schema_version,omitzero" const:"1"`
-	Published     PublishedFrameCoordinates `json:"published"`
-
-	Extra codec.Extra `json:"-"`
+func (v *PublishFrameRequest) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -5371,19 +6706,13 @@ func (v *PublishFrameResponse) GetPublished() *PublishedFrameCoordinates {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PublishFrameResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v PublishFrameResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PublishFrameResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// PublishedFrameCoordinates is the contract's schema of that name. Returned by Datasets.PostPublish.
-type PublishedFrameCoordinates struct {
-	ArtifactDigest string `json:"artifact_digest"`
-	ContentVersion string `json:"content_version"`
-	Created        bool   `json:"created"`
-	SpecID         string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *PublishFrameResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetArtifactDigest returns ArtifactDigest, or "" if there is none.
@@ -5419,33 +6748,13 @@ func (v *PublishedFrameCoordinates) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PublishedFrameCoordinates) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v PublishedFrameCoordinates) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PublishedFrameCoordinates) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// RawMap lets a union hold a value of type map[string]json.RawMessage.
-type RawMap map[string]json.RawMessage
-
-// Recipe is the contract's schema of that name. Sent by Datasets.PostPublish and Datasets.PutRecipe.
-// Returned by Datasets.GetRecipe.
-type Recipe struct {
-	// Filled in when left zero.
-	SchemaVersion int64         `json:"schema_version" const:"1"`
-	Anchor        *RecipeAnchor `json:"anchor,omitzero" wire:"nullable"`
-	// Constraints: maxLength 1024, minLength 1.
-	ExecutionIdentity string         `json:"execution_identity"`
-	LeftOut           *RecipeLeftOut `json:"left_out,omitzero" wire:"nullable"`
-	// Constraints: pattern "^rnf_[0-9a-f]{32}$".
-	NormalFormHash string `json:"normal_form_hash"`
-	// Constraints: pattern "^rpk_[0-9a-f]{32}$".
-	ReplayKey string                     `json:"replay_key"`
-	Roots     []json.RawMessage          `json:"roots"`
-	Tree      map[string]json.RawMessage `json:"tree"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -5513,21 +6822,13 @@ func (v *Recipe) GetTree() map[string]json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Recipe) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Recipe) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Recipe) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// RecipeAnchor is the contract's schema of that name. Sent by Datasets.PostPublish and
-// Datasets.PutRecipe. Returned by Datasets.GetDerived, Datasets.GetRecipe and Datasets.PostAnalysis.
-type RecipeAnchor struct {
-	// Filled in when left zero.
-	Rule    string                `json:"rule" const:"half1"`
-	LeftOut []RecipeLeftOutSeries `json:"left_out"`
-	// Constraints: maxLength 1024, minLength 1.
-	Period string `json:"period"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Recipe) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetRule returns Rule, or "" if there is none.
@@ -5555,23 +6856,13 @@ func (v *RecipeAnchor) GetPeriod() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RecipeAnchor) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RecipeAnchor) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RecipeAnchor) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// RecipeDroppedSeries is the contract's schema of that name. Sent by Datasets.PostPublish and
-// Datasets.PutRecipe. Returned by Datasets.GetDerived, Datasets.GetRecipe and Datasets.PostAnalysis.
-type RecipeDroppedSeries struct {
-	Coordinates map[string]string `json:"coordinates"`
-	// Constraints: maxLength 1024, minLength 1.
-	Reason string `json:"reason"`
-	// Constraints: minimum 1.
-	Rows int64                   `json:"rows"`
-	Side RecipeDroppedSeriesSide `json:"side"`
-	Step RecipeStepRef           `json:"step"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RecipeAnchor) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCoordinates returns Coordinates, or nil if there is none.
@@ -5615,38 +6906,13 @@ func (v *RecipeDroppedSeries) GetStep() *RecipeStepRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RecipeDroppedSeries) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RecipeDroppedSeries) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RecipeDroppedSeries) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// RecipeDroppedSeriesSide lists the values of RecipeDroppedSeries.Side.
-type RecipeDroppedSeriesSide string
-
-// The values of RecipeDroppedSeriesSide in the contract. A server may send others.
-const (
-	RecipeDroppedSeriesSideData  RecipeDroppedSeriesSide = "data"
-	RecipeDroppedSeriesSideOther RecipeDroppedSeriesSide = "other"
-)
-
-// RecipeDroppedSeriesSideValues returns the values that the contract lists.
-func RecipeDroppedSeriesSideValues() []RecipeDroppedSeriesSide {
-	return []RecipeDroppedSeriesSide{RecipeDroppedSeriesSideData, RecipeDroppedSeriesSideOther}
-}
-
-// Known reports whether the contract lists v.
-func (v RecipeDroppedSeriesSide) Known() bool {
-	return slices.Contains(RecipeDroppedSeriesSideValues(), v)
-}
-
-// RecipeLeftOut is the contract's schema of that name. Sent by Datasets.PostPublish and
-// Datasets.PutRecipe. Returned by Datasets.GetRecipe.
-type RecipeLeftOut struct {
-	Complete bool `json:"complete"`
-	// Constraints: maxItems 2000.
-	Series []RecipeDroppedSeries `json:"series"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RecipeDroppedSeries) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetComplete returns Complete, or false if there is none.
@@ -5666,21 +6932,13 @@ func (v *RecipeLeftOut) GetSeries() []RecipeDroppedSeries {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RecipeLeftOut) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RecipeLeftOut) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RecipeLeftOut) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// RecipeLeftOutSeries is the contract's schema of that name. Sent by Datasets.PostPublish and
-// Datasets.PutRecipe. Returned by Datasets.GetDerived, Datasets.GetRecipe and Datasets.PostAnalysis.
-type RecipeLeftOutSeries struct {
-	Coordinates map[string]string `json:"coordinates"`
-	// Constraints: maxLength 1024, minLength 1.
-	Label codec.Opt[string] `json:"label,omitzero" wire:"nullable"`
-	// Constraints: minimum 0.
-	Root int64 `json:"root"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RecipeLeftOut) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCoordinates returns Coordinates, or nil if there is none.
@@ -5708,20 +6966,13 @@ func (v *RecipeLeftOutSeries) GetRoot() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RecipeLeftOutSeries) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RecipeLeftOutSeries) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RecipeLeftOutSeries) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// RecipeStepRef is the contract's schema of that name. Sent by Datasets.PostPublish and
-// Datasets.PutRecipe. Returned by Datasets.GetDerived, Datasets.GetRecipe and Datasets.PostAnalysis.
-type RecipeStepRef struct {
-	// Constraints: minimum 0.
-	Node int64 `json:"node"`
-	// Constraints: maxLength 1024, minLength 1.
-	Verb string `json:"verb"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RecipeLeftOutSeries) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetNode returns Node, or 0 if there is none.
@@ -5741,18 +6992,13 @@ func (v *RecipeStepRef) GetVerb() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RecipeStepRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RecipeStepRef) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RecipeStepRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// RecipeWriteResponse is the contract's schema of that name. Returned by Datasets.PutRecipe.
-type RecipeWriteResponse struct {
-	ContentVersion string `json:"content_version"`
-	Created        bool   `json:"created"`
-	SpecID         string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RecipeStepRef) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -5780,18 +7026,13 @@ func (v *RecipeWriteResponse) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RecipeWriteResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RecipeWriteResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RecipeWriteResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Ref is the contract's schema "_Ref". Sent by Datasets.PostAnalysis.
-type Ref struct {
-	FormatVersion RefFormatVersion `json:"format_version"`
-	// Constraints: maxItems 256, minItems 1.
-	Members []RefMember `json:"members"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RecipeWriteResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetFormatVersion returns FormatVersion, or 0 if there is none.
@@ -5811,16 +7052,13 @@ func (v *Ref) GetMembers() []RefMember {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Ref) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Ref) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Ref) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// RefArtifact is the contract's schema "_RefArtifact". Sent by Datasets.PostAnalysis.
-type RefArtifact struct {
-	Rendering *RefRendering `json:"rendering,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Ref) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetRendering returns Rendering, or nil if there is none.
@@ -5832,36 +7070,13 @@ func (v *RefArtifact) GetRendering() *RefRendering {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RefArtifact) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *RefArtifact) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// RefFormatVersion lists the values of Ref.FormatVersion.
-type RefFormatVersion int64
-
-// The values of RefFormatVersion in the contract. A server may send others.
-const (
-	RefFormatVersion1 RefFormatVersion = 1
-	RefFormatVersion2 RefFormatVersion = 2
-)
-
-// RefFormatVersionValues returns the values that the contract lists.
-func RefFormatVersionValues() []RefFormatVersion {
-	return []RefFormatVersion{RefFormatVersion1, RefFormatVersion2}
+func (v RefArtifact) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v RefFormatVersion) Known() bool { return slices.Contains(RefFormatVersionValues(), v) }
-
-// RefMember is the contract's schema "_RefMember". Sent by Datasets.PostAnalysis.
-type RefMember struct {
-	Artifact *RefArtifact `json:"artifact,omitzero" wire:"nullable"`
-	// Constraints: pattern "^(?:cv|ocv)_[0-9a-f]{32}$".
-	ContentVersion string  `json:"content_version"`
-	Spec           RefSpec `json:"spec"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *RefArtifact) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetArtifact returns Artifact, or nil if there is none.
@@ -5889,18 +7104,13 @@ func (v *RefMember) GetSpec() *RefSpec {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RefMember) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RefMember) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RefMember) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// RefRendering is the contract's schema "_RefRendering". Sent by Datasets.PostAnalysis.
-type RefRendering struct {
-	Groupby            *GroupbyOptions `json:"groupby,omitzero" wire:"nullable"`
-	PartyTotals        codec.Opt[bool] `json:"party_totals,omitzero"`
-	WithoutPartyTotals codec.Opt[bool] `json:"without_party_totals,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RefMember) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetGroupby returns Groupby, or nil if there is none.
@@ -5928,16 +7138,13 @@ func (v *RefRendering) GetWithoutPartyTotals() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RefRendering) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RefRendering) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RefRendering) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// RefRoot is the contract's schema of that name. Sent by Datasets.PostAnalysis.
-type RefRoot struct {
-	Ref Ref `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RefRendering) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetRef returns Ref, or nil if there is none.
@@ -5949,17 +7156,13 @@ func (v *RefRoot) GetRef() *Ref {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RefRoot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RefRoot) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RefRoot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// RefSpec is the contract's schema "_RefSpec". Sent by Datasets.PostAnalysis.
-type RefSpec struct {
-	// Constraints: pattern "^(?:spec|ops)_[0-9a-f]{32}$".
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RefRoot) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetSpecID returns SpecID, or "" if there is none.
@@ -5971,19 +7174,13 @@ func (v *RefSpec) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RefSpec) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RefSpec) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RefSpec) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// RefreshFrameRequest is the contract's schema of that name. Sent by Datasets.RefreshFrame.
-type RefreshFrameRequest struct {
-	// Constraints: maxLength 200, pattern "^(?:cv|ocv)_[^/\\s]+$".
-	ContentVersion string `json:"content_version"`
-	// Constraints: maxLength 200, pattern "^(?:spec|ops)_[^/\\s]+$".
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RefSpec) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -6003,18 +7200,13 @@ func (v *RefreshFrameRequest) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RefreshFrameRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RefreshFrameRequest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RefreshFrameRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// RegisterRequest is the contract's schema of that name. Sent by Datasets.Register.
-type RegisterRequest struct {
-	// Filled in when left zero.
-	SchemaVersion int64               `json:"schema_version" const:"1"`
-	Definition    CanonicalDefinition `json:"definition"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RefreshFrameRequest) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -6034,19 +7226,13 @@ func (v *RegisterRequest) GetDefinition() *CanonicalDefinition {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RegisterRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RegisterRequest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RegisterRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ReleaseModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDerived, Datasets.GetSnapshot and 2 more.
-type ReleaseModel struct {
-	Changes []ChangeModel `json:"changes,omitzero"`
-	Date    string        `json:"date"`
-	Title   string        `json:"title"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RegisterRequest) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetChanges returns Changes, or nil if there is none.
@@ -6074,17 +7260,13 @@ func (v *ReleaseModel) GetTitle() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ReleaseModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ReleaseModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ReleaseModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ReplayedFrameResponse is the contract's schema of that name. Returned by Datasets.GetReplay.
-type ReplayedFrameResponse struct {
-	ContentVersion string `json:"content_version"`
-	SpecID         string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ReleaseModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -6104,18 +7286,13 @@ func (v *ReplayedFrameResponse) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ReplayedFrameResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ReplayedFrameResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ReplayedFrameResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ResolvedRootBody is the contract's schema of that name. Returned by Datasets.PostAnalysis.
-type ResolvedRootBody struct {
-	ContentVersion string                    `json:"content_version"`
-	Freshness      ResolvedRootBodyFreshness `json:"freshness"`
-	SpecID         string                    `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ReplayedFrameResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -6143,45 +7320,13 @@ func (v *ResolvedRootBody) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolvedRootBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ResolvedRootBody) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolvedRootBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ResolvedRootBodyFreshness lists the values of ResolvedRootBody.Freshness.
-type ResolvedRootBodyFreshness string
-
-// The values of ResolvedRootBodyFreshness in the contract. A server may send others.
-const (
-	ResolvedRootBodyFreshnessCurrent ResolvedRootBodyFreshness = "current"
-	ResolvedRootBodyFreshnessPending ResolvedRootBodyFreshness = "pending"
-	ResolvedRootBodyFreshnessStale   ResolvedRootBodyFreshness = "stale"
-)
-
-// ResolvedRootBodyFreshnessValues returns the values that the contract lists.
-func ResolvedRootBodyFreshnessValues() []ResolvedRootBodyFreshness {
-	return []ResolvedRootBodyFreshness{
-		ResolvedRootBodyFreshnessCurrent,
-		ResolvedRootBodyFreshnessPending,
-		ResolvedRootBodyFreshnessStale,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolvedRootBodyFreshness) Known() bool {
-	return slices.Contains(ResolvedRootBodyFreshnessValues(), v)
-}
-
-// RootRendering is the contract's schema of that name. Sent by Datasets.PostAnalysis and
-// Datasets.PostAnalysisAnchor.
-type RootRendering struct {
-	// Constraints: maxItems 32.
-	Columns            []string        `json:"columns,omitzero" wire:"nullable"`
-	Groupby            *GroupbyOptions `json:"groupby,omitzero" wire:"nullable"`
-	PartyTotals        codec.Opt[bool] `json:"party_totals,omitzero"`
-	WithoutPartyTotals codec.Opt[bool] `json:"without_party_totals,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ResolvedRootBody) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetColumns returns Columns, or nil if there is none.
@@ -6217,19 +7362,13 @@ func (v *RootRendering) GetWithoutPartyTotals() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RootRendering) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RootRendering) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RootRendering) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// RootVersion is the contract's schema of that name. Returned by Datasets.PostAnalysis and
-// Datasets.PostAnalysisAnchor.
-type RootVersion struct {
-	BaseContentVersion codec.Opt[string] `json:"base_content_version,omitzero" wire:"nullable"`
-	ContentVersion     string            `json:"content_version"`
-	SpecID             string            `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RootRendering) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetBaseContentVersion returns BaseContentVersion, or "" if there is none.
@@ -6257,18 +7396,13 @@ func (v *RootVersion) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RootVersion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RootVersion) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RootVersion) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ScopeInput is the contract's schema "Scope-Input". Sent by Datasets.Mint.
-type ScopeInput struct {
-	Entities map[string][]string        `json:"entities,omitzero" wire:"nullable"`
-	Facets   map[string]ScopeInputFacet `json:"facets,omitzero" wire:"nullable"`
-	Window   ScopeInputWindow           `json:"window,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RootVersion) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEntities returns Entities, or nil if there is none.
@@ -6296,45 +7430,13 @@ func (v *ScopeInput) GetWindow() ScopeInputWindow {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ScopeInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ScopeInput) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ScopeInput) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ScopeInputFacet is a value of ScopeInput.Facets. It holds [*FacetRefBinding],
-// [*UnitCurrentPricesRequestBinding], [*UnitConstantPricesRequestBinding],
-// [*FacetNationalCurrencyBinding] or [*Unknown].
-type ScopeInputFacet interface {
-	isScopeInputFacet()
-}
-
-func (*FacetRefBinding) isScopeInputFacet()                  {}
-func (*UnitCurrentPricesRequestBinding) isScopeInputFacet()  {}
-func (*UnitConstantPricesRequestBinding) isScopeInputFacet() {}
-func (*FacetNationalCurrencyBinding) isScopeInputFacet()     {}
-func (*Unknown) isScopeInputFacet()                          {}
-
-// ScopeInputWindow is a value of ScopeInput.Window. It holds [*WindowAll], [*WindowLatest],
-// [*WindowRange] or [*Unknown]. The member "kind" tells them apart.
-type ScopeInputWindow interface {
-	GetKind() string
-	isScopeInputWindow()
-}
-
-func (*WindowAll) isScopeInputWindow()    {}
-func (*WindowLatest) isScopeInputWindow() {}
-func (*WindowRange) isScopeInputWindow()  {}
-func (*Unknown) isScopeInputWindow()      {}
-
-// ServedMember is the contract's schema of that name. Returned by Datasets.PostDefinitionMembers.
-type ServedMember struct {
-	Constraints map[string]codec.Opt[string] `json:"constraints"`
-	Label       codec.Opt[string]            `json:"label" wire:"nullable"`
-	// Constraints: pattern "^dcid:".
-	Ref   string   `json:"ref"`
-	Roles []string `json:"roles"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ScopeInput) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetConstraints returns Constraints, or nil if there is none.
@@ -6370,26 +7472,13 @@ func (v *ServedMember) GetRoles() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ServedMember) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ServedMember) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ServedMember) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SimpleUnit is the contract's schema of that name. Sent by Datasets.PostPublish.
-type SimpleUnit struct {
-	AtMint codec.Opt[bool] `json:"at_mint,omitzero"`
-	// Constraints: maximum 2100, minimum 1900.
-	BaseYear codec.Opt[int64] `json:"base_year,omitzero"`
-	// Constraints: pattern "^[A-Z]{3}$".
-	Currency       codec.Opt[string]                   `json:"currency,omitzero"`
-	DeflationBasis codec.Opt[SimpleUnitDeflationBasis] `json:"deflation_basis,omitzero"`
-	// Constraints: maxLength 512, minLength 1.
-	Label  codec.Opt[string]           `json:"label,omitzero"`
-	Prices codec.Opt[SimpleUnitPrices] `json:"prices,omitzero"`
-	// Constraints: maxLength 512, minLength 1.
-	Ref codec.Opt[string] `json:"ref,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ServedMember) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAtMint returns AtMint, or false if there is none.
@@ -6449,62 +7538,13 @@ func (v *SimpleUnit) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SimpleUnit) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SimpleUnit) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SimpleUnit) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SimpleUnitDeflationBasis lists the values of SimpleUnit.DeflationBasis.
-type SimpleUnitDeflationBasis string
-
-// The values of SimpleUnitDeflationBasis in the contract. A server may send others.
-const (
-	SimpleUnitDeflationBasisDonor     SimpleUnitDeflationBasis = "donor"
-	SimpleUnitDeflationBasisRecipient SimpleUnitDeflationBasis = "recipient"
-	SimpleUnitDeflationBasisNational  SimpleUnitDeflationBasis = "national"
-)
-
-// SimpleUnitDeflationBasisValues returns the values that the contract lists.
-func SimpleUnitDeflationBasisValues() []SimpleUnitDeflationBasis {
-	return []SimpleUnitDeflationBasis{
-		SimpleUnitDeflationBasisDonor,
-		SimpleUnitDeflationBasisRecipient,
-		SimpleUnitDeflationBasisNational,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v SimpleUnitDeflationBasis) Known() bool {
-	return slices.Contains(SimpleUnitDeflationBasisValues(), v)
-}
-
-// SimpleUnitPrices lists the values of SimpleUnit.Prices.
-type SimpleUnitPrices string
-
-// The values of SimpleUnitPrices in the contract. A server may send others.
-const (
-	SimpleUnitPricesCurrent  SimpleUnitPrices = "current"
-	SimpleUnitPricesConstant SimpleUnitPrices = "constant"
-)
-
-// SimpleUnitPricesValues returns the values that the contract lists.
-func SimpleUnitPricesValues() []SimpleUnitPrices {
-	return []SimpleUnitPrices{SimpleUnitPricesCurrent, SimpleUnitPricesConstant}
-}
-
-// Known reports whether the contract lists v.
-func (v SimpleUnitPrices) Known() bool { return slices.Contains(SimpleUnitPricesValues(), v) }
-
-// SpecIDInput is the contract's schema "SpecIdInput". Sent by Datasets.Mint.
-type SpecIDInput struct {
-	// Filled in when left zero.
-	Kind       string               `json:"kind,omitzero" const:"spec_id"`
-	Definition *CanonicalDefinition `json:"definition,omitzero" wire:"nullable"`
-	Scope      *ScopeInput          `json:"scope,omitzero" wire:"nullable"`
-	// Constraints: pattern "^spec_".
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SimpleUnit) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -6540,19 +7580,13 @@ func (v *SpecIDInput) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SpecIDInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SpecIDInput) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SpecIDInput) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SpecRoot is the contract's schema of that name. Sent by Datasets.PostAnalysis and
-// Datasets.PostAnalysisAnchor.
-type SpecRoot struct {
-	Rendering *RootRendering `json:"rendering,omitzero"`
-	// Constraints: pattern "^spec_[0-9a-f]{32}$".
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SpecIDInput) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetRendering returns Rendering, or nil if there is none.
@@ -6572,20 +7606,13 @@ func (v *SpecRoot) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SpecRoot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SpecRoot) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SpecRoot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// StatVarSetInput is the contract's schema of that name. Sent by Datasets.Mint.
-type StatVarSetInput struct {
-	// Filled in when left zero.
-	Kind  string      `json:"kind,omitzero" const:"statvar_set"`
-	Scope *ScopeInput `json:"scope,omitzero" wire:"nullable"`
-	// Constraints: maxItems 1, minItems 1.
-	Statvars []string `json:"statvars"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SpecRoot) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -6613,19 +7640,13 @@ func (v *StatVarSetInput) GetStatvars() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v StatVarSetInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v StatVarSetInput) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *StatVarSetInput) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// StatVarsSummed is the contract's schema of that name. Returned by Datasets.PostAnalysis.
-type StatVarsSummed struct {
-	ContentVersion string `json:"content_version"`
-	// Constraints: minimum 2.
-	Count  int64  `json:"count"`
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *StatVarSetInput) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -6653,44 +7674,13 @@ func (v *StatVarsSummed) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v StatVarsSummed) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v StatVarsSummed) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *StatVarsSummed) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Step is the contract's schema of that name. Sent by Datasets.PostPublish.
-type Step struct {
-	Choice        *Choice           `json:"choice,omitzero"`
-	ConvertedFrom StepConvertedFrom `json:"converted_from,omitzero" wire:"nullable"`
-	// Constraints: maxItems 500.
-	EntityCoverage []EntityCoverage `json:"entity_coverage,omitzero"`
-	// Constraints: pattern "^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$".
-	ID    string    `json:"id"`
-	Input StepInput `json:"input,omitzero"`
-	// Constraints: maxProperties 8, minProperties 1.
-	Inputs map[string]StepInputUnion `json:"inputs,omitzero"`
-	// Constraints: maxProperties 16.
-	Kept map[string]int64 `json:"kept,omitzero"`
-	// Constraints: maxItems 32.
-	LeftOut []LeftOut `json:"left_out,omitzero"`
-	// Constraints: pattern "^[a-z][a-z0-9_]{0,63}$".
-	Op string `json:"op"`
-	// Constraints: maxProperties 32.
-	Options map[string]json.RawMessage `json:"options,omitzero"`
-	// Constraints: maxProperties 32.
-	Params map[string]json.RawMessage `json:"params,omitzero"`
-	// Constraints: maxItems 500.
-	PeriodCoverage []PeriodCoverage `json:"period_coverage,omitzero"`
-	// Constraints: pattern "^[a-z][a-z0-9_]{0,63}$".
-	Policy codec.Opt[string] `json:"policy,omitzero"`
-	// Constraints: maxProperties 8, minProperties 1.
-	Sides map[string]map[string]string `json:"sides,omitzero"`
-	// Constraints: maxLength 512, minLength 1.
-	StatVar codec.Opt[string] `json:"stat_var,omitzero"`
-	Summed  *Summed           `json:"summed,omitzero"`
-	Unit    StepUnit          `json:"unit,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *StatVarsSummed) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetChoice returns Choice, or nil if there is none.
@@ -6830,45 +7820,13 @@ func (v *Step) GetUnit() StepUnit {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Step) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Step) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Step) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// StepConvertedFrom is a value of Step.ConvertedFrom. It holds [*SimpleUnit], [*ComposedUnit] or
-// [*Unknown].
-type StepConvertedFrom interface {
-	isStepConvertedFrom()
-}
-
-func (*SimpleUnit) isStepConvertedFrom()   {}
-func (*ComposedUnit) isStepConvertedFrom() {}
-func (*Unknown) isStepConvertedFrom()      {}
-
-// StepInput is a value of Step.Input. It holds [String], [*VersionRef] or [*Unknown].
-type StepInput interface {
-	isStepInput()
-}
-
-func (String) isStepInput()      {}
-func (*VersionRef) isStepInput() {}
-func (*Unknown) isStepInput()    {}
-
-// StepInputUnion is a value of Step.Inputs. It holds [String], [*VersionRef] or [*Unknown].
-type StepInputUnion interface {
-	isStepInputUnion()
-}
-
-func (String) isStepInputUnion()      {}
-func (*VersionRef) isStepInputUnion() {}
-func (*Unknown) isStepInputUnion()    {}
-
-// StepInputs is the contract's schema of that name. Sent by Datasets.PostAnalysis.
-type StepInputs struct {
-	Data  StepInputsData  `json:"data"`
-	Other StepInputsOther `json:"other,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Step) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetData returns Data, or nil if there is none.
@@ -6888,44 +7846,13 @@ func (v *StepInputs) GetOther() StepInputsOther {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v StepInputs) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v StepInputs) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *StepInputs) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// StepInputsData is a value of StepInputs.Data. It holds [*StepNode], [*RefRoot], [*DerivedRoot],
-// [*DatasetRoot], [*SpecRoot] or [*Unknown].
-type StepInputsData interface {
-	isStepInputsData()
-}
-
-func (*StepNode) isStepInputsData()    {}
-func (*RefRoot) isStepInputsData()     {}
-func (*DerivedRoot) isStepInputsData() {}
-func (*DatasetRoot) isStepInputsData() {}
-func (*SpecRoot) isStepInputsData()    {}
-func (*Unknown) isStepInputsData()     {}
-
-// StepInputsOther is a value of StepInputs.Other. It holds [*StepNode], [*RefRoot], [*DerivedRoot],
-// [*DatasetRoot], [*SpecRoot] or [*Unknown].
-type StepInputsOther interface {
-	isStepInputsOther()
-}
-
-func (*StepNode) isStepInputsOther()    {}
-func (*RefRoot) isStepInputsOther()     {}
-func (*DerivedRoot) isStepInputsOther() {}
-func (*DatasetRoot) isStepInputsOther() {}
-func (*SpecRoot) isStepInputsOther()    {}
-func (*Unknown) isStepInputsOther()     {}
-
-// StepNode is the contract's schema of that name. Sent by Datasets.PostAnalysis.
-type StepNode struct {
-	Arguments map[string]json.RawMessage `json:"arguments,omitzero"`
-	Inputs    StepInputs                 `json:"inputs"`
-	Verb      Verb                       `json:"verb"`
-
-	Extra codec.Extra `json:"-"`
+func (v *StepInputs) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetArguments returns Arguments, or nil if there is none.
@@ -6953,20 +7880,13 @@ func (v *StepNode) GetVerb() Verb {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v StepNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v StepNode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *StepNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// StepRef is the contract's schema of that name. Sent by Datasets.PostPublish.
-type StepRef struct {
-	AtMint codec.Opt[bool] `json:"at_mint,omitzero"`
-	// Constraints: maxLength 512, minLength 1.
-	Label codec.Opt[string] `json:"label,omitzero"`
-	// Constraints: maxLength 512, minLength 1.
-	Ref string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *StepNode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAtMint returns AtMint, or false if there is none.
@@ -6994,31 +7914,13 @@ func (v *StepRef) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v StepRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *StepRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// StepUnit is a value of Step.Unit. It holds [*SimpleUnit], [*ComposedUnit] or [*Unknown].
-type StepUnit interface {
-	isStepUnit()
+func (v StepRef) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-func (*SimpleUnit) isStepUnit()   {}
-func (*ComposedUnit) isStepUnit() {}
-func (*Unknown) isStepUnit()      {}
-
-// StringMap lets a union hold a value of type map[string]string.
-type StringMap map[string]string
-
-// Summed is the contract's schema of that name. Sent by Datasets.PostPublish.
-type Summed struct {
-	// Constraints: minimum 0.
-	Count int64 `json:"count"`
-	// Constraints: maxItems 64.
-	Variables []StepRef `json:"variables"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *StepRef) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCount returns Count, or 0 if there is none.
@@ -7038,17 +7940,13 @@ func (v *Summed) GetVariables() []StepRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Summed) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Summed) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Summed) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// TraceModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type TraceModel struct {
-	PartyTotalsLeftOut []PartyTotalsLeftOutModel `json:"party_totals_left_out,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Summed) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetPartyTotalsLeftOut returns PartyTotalsLeftOut, or nil if there is none.
@@ -7060,18 +7958,13 @@ func (v *TraceModel) GetPartyTotalsLeftOut() []PartyTotalsLeftOutModel {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v TraceModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v TraceModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *TraceModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// TransformationStepModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDerived, Datasets.GetSnapshot and 2 more.
-type TransformationStepModel struct {
-	Description    string `json:"description"`
-	Transformation string `json:"transformation"`
-
-	Extra codec.Extra `json:"-"`
+func (v *TraceModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDescription returns Description, or "" if there is none.
@@ -7091,20 +7984,13 @@ func (v *TransformationStepModel) GetTransformation() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v TransformationStepModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v TransformationStepModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *TransformationStepModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// UnavailableFormatModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type UnavailableFormatModel struct {
-	Format string `json:"format"`
-	Reason string `json:"reason"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetFormat returns Format, or "" if there is none.
@@ -7124,21 +8010,13 @@ func (v *UnavailableFormatModel) GetReason() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnavailableFormatModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v UnavailableFormatModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *UnavailableFormatModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// UnavailableRootBody is the contract's schema of that name. Returned by Datasets.PostAnalysis.
-type UnavailableRootBody struct {
-	Code           string `json:"code"`
-	ContentVersion string `json:"content_version"`
-	Reason         string `json:"reason"`
-	SpecID         string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -7174,19 +8052,13 @@ func (v *UnavailableRootBody) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnavailableRootBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v UnavailableRootBody) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UnavailableRootBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// UnitConstantPricesRequestBinding is the contract's schema of that name. Sent by Datasets.Mint.
-type UnitConstantPricesRequestBinding struct {
-	// Filled in when left zero.
-	Prices   string                                   `json:"prices,omitzero" const:"constant"`
-	BaseYear int64                                    `json:"base_year"`
-	Currency UnitConstantPricesRequestBindingCurrency `json:"currency"`
-
-	Extra codec.Extra `json:"-"`
+func (v *UnavailableRootBody) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetPrices returns Prices, or "" if there is none.
@@ -7214,28 +8086,13 @@ func (v *UnitConstantPricesRequestBinding) GetCurrency() UnitConstantPricesReque
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnitConstantPricesRequestBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v UnitConstantPricesRequestBinding) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *UnitConstantPricesRequestBinding) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// UnitConstantPricesRequestBindingCurrency is a value of UnitConstantPricesRequestBinding.Currency.
-// It holds [String], [*UnitCurrencyRole] or [*Unknown].
-type UnitConstantPricesRequestBindingCurrency interface {
-	isUnitConstantPricesRequestBindingCurrency()
-}
-
-func (String) isUnitConstantPricesRequestBindingCurrency()            {}
-func (*UnitCurrencyRole) isUnitConstantPricesRequestBindingCurrency() {}
-func (*Unknown) isUnitConstantPricesRequestBindingCurrency()          {}
-
-// UnitCurrencyRole is the contract's schema of that name. Sent by Datasets.Mint.
-type UnitCurrencyRole struct {
-	Role UnitCurrencyRoleRole `json:"role"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetRole returns Role, or "" if there is none.
@@ -7247,40 +8104,13 @@ func (v *UnitCurrencyRole) GetRole() UnitCurrencyRoleRole {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnitCurrencyRole) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *UnitCurrencyRole) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// UnitCurrencyRoleRole lists the values of UnitCurrencyRole.Role.
-type UnitCurrencyRoleRole string
-
-// The values of UnitCurrencyRoleRole in the contract. A server may send others.
-const (
-	UnitCurrencyRoleRoleOrigin           UnitCurrencyRoleRole = "origin"
-	UnitCurrencyRoleRoleDestination      UnitCurrencyRoleRole = "destination"
-	UnitCurrencyRoleRoleObservationAbout UnitCurrencyRoleRole = "observationAbout"
-)
-
-// UnitCurrencyRoleRoleValues returns the values that the contract lists.
-func UnitCurrencyRoleRoleValues() []UnitCurrencyRoleRole {
-	return []UnitCurrencyRoleRole{
-		UnitCurrencyRoleRoleOrigin,
-		UnitCurrencyRoleRoleDestination,
-		UnitCurrencyRoleRoleObservationAbout,
-	}
+func (v UnitCurrencyRole) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v UnitCurrencyRoleRole) Known() bool { return slices.Contains(UnitCurrencyRoleRoleValues(), v) }
-
-// UnitCurrentPricesRequestBinding is the contract's schema of that name. Sent by Datasets.Mint.
-type UnitCurrentPricesRequestBinding struct {
-	// Filled in when left zero.
-	Prices   string                                  `json:"prices,omitzero" const:"current"`
-	Currency UnitCurrentPricesRequestBindingCurrency `json:"currency"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *UnitCurrencyRole) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetPrices returns Prices, or "" if there is none.
@@ -7300,32 +8130,13 @@ func (v *UnitCurrentPricesRequestBinding) GetCurrency() UnitCurrentPricesRequest
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnitCurrentPricesRequestBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v UnitCurrentPricesRequestBinding) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *UnitCurrentPricesRequestBinding) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// UnitCurrentPricesRequestBindingCurrency is a value of UnitCurrentPricesRequestBinding.Currency. It
-// holds [String], [*UnitCurrencyRole] or [*Unknown].
-type UnitCurrentPricesRequestBindingCurrency interface {
-	isUnitCurrentPricesRequestBindingCurrency()
-}
-
-func (String) isUnitCurrentPricesRequestBindingCurrency()            {}
-func (*UnitCurrencyRole) isUnitCurrentPricesRequestBindingCurrency() {}
-func (*Unknown) isUnitCurrentPricesRequestBindingCurrency()          {}
-
-// VariableSide is the contract's schema of that name. Sent by Datasets.PostPublish.
-type VariableSide struct {
-	AtMint codec.Opt[bool] `json:"at_mint,omitzero"`
-	// Constraints: maxLength 512, minLength 1.
-	Label codec.Opt[string] `json:"label,omitzero"`
-	// Constraints: maxLength 512, minLength 1.
-	StatVar string `json:"stat_var"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetAtMint returns AtMint, or false if there is none.
@@ -7353,18 +8164,13 @@ func (v *VariableSide) GetStatVar() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v VariableSide) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v VariableSide) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *VariableSide) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// VaryingColumnModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type VaryingColumnModel struct {
-	Column   string `json:"column"`
-	Distinct int64  `json:"distinct"`
-
-	Extra codec.Extra `json:"-"`
+func (v *VariableSide) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetColumn returns Column, or "" if there is none.
@@ -7384,62 +8190,13 @@ func (v *VaryingColumnModel) GetDistinct() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v VaryingColumnModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *VaryingColumnModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Verb is the contract's schema of that name. Sent by Datasets.PostAnalysis.
-type Verb string
-
-// The values of Verb in the contract. A server may send others.
-const (
-	VerbAggregate  Verb = "aggregate"
-	VerbCompare    Verb = "compare"
-	VerbGrowth     Verb = "growth"
-	VerbRank       Verb = "rank"
-	VerbShareOf    Verb = "share_of"
-	VerbJoin       Verb = "join"
-	VerbFilter     Verb = "filter"
-	VerbSumOf      Verb = "sum_of"
-	VerbQuotientOf Verb = "quotient_of"
-)
-
-// VerbValues returns the values that the contract lists.
-func VerbValues() []Verb {
-	return []Verb{
-		VerbAggregate,
-		VerbCompare,
-		VerbGrowth,
-		VerbRank,
-		VerbShareOf,
-		VerbJoin,
-		VerbFilter,
-		VerbSumOf,
-		VerbQuotientOf,
-	}
+func (v VaryingColumnModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v Verb) Known() bool { return slices.Contains(VerbValues(), v) }
-
-// MarshalJSON implements json.Marshaler.
-func (v Verb) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Verb) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// VersionRef is the contract's schema of that name. Sent by Datasets.PostPublish.
-type VersionRef struct {
-	AtMint codec.Opt[bool] `json:"at_mint,omitzero"`
-	// Constraints: pattern "^(cv_[0-9a-f]{32}|ocv_[0-9a-f]{6,64})$".
-	ContentVersion string `json:"content_version"`
-	// Constraints: pattern "^(spec_[0-9a-f]{32}|ops_[0-9a-f]{6,64})$".
-	ID string `json:"id"`
-	// Constraints: maxLength 512, minLength 1.
-	Label codec.Opt[string] `json:"label,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *VaryingColumnModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAtMint returns AtMint, or false if there is none.
@@ -7475,33 +8232,13 @@ func (v *VersionRef) GetLabel() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v VersionRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v VersionRef) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *VersionRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// WarningModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type WarningModel struct {
-	Code                    string                   `json:"code"`
-	ContributingMemberCount codec.Opt[int64]         `json:"contributing_member_count,omitzero" wire:"nullable"`
-	MemberCount             codec.Opt[int64]         `json:"member_count,omitzero" wire:"nullable"`
-	Message                 string                   `json:"message"`
-	OffCadenceMembers       *CountedRefsModel        `json:"off_cadence_members,omitzero" wire:"nullable"`
-	OmittedEntities         *CountedRefsModel        `json:"omitted_entities,omitzero" wire:"nullable"`
-	OmittedEntityYears      *CountedEntityYearsModel `json:"omitted_entity_years,omitzero" wire:"nullable"`
-	OutOfWindowMembers      *CountedRefsModel        `json:"out_of_window_members,omitzero" wire:"nullable"`
-	RequestedYears          *YearRangeModel          `json:"requested_years,omitzero" wire:"nullable"`
-	ServedYears             *YearRangeModel          `json:"served_years,omitzero" wire:"nullable"`
-	Severity                string                   `json:"severity"`
-	StatVarLabel            codec.Opt[string]        `json:"stat_var_label,omitzero" wire:"nullable"`
-	StatVarRef              codec.Opt[string]        `json:"stat_var_ref,omitzero" wire:"nullable"`
-	UnservedEntities        *CountedRefsModel        `json:"unserved_entities,omitzero" wire:"nullable"`
-	UnservedMembers         *CountedRefsModel        `json:"unserved_members,omitzero" wire:"nullable"`
-	WithheldMembers         *CountedRefsModel        `json:"withheld_members,omitzero" wire:"nullable"`
-	WithheldProvenances     *CountedRefsModel        `json:"withheld_provenances,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *VersionRef) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -7641,17 +8378,13 @@ func (v *WarningModel) GetWithheldProvenances() *CountedRefsModel {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v WarningModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v WarningModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *WarningModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// WindowAll is the contract's schema of that name. Sent by Datasets.Mint.
-type WindowAll struct {
-	// Filled in when left zero.
-	Kind string `json:"kind,omitzero" const:"all"`
-
-	Extra codec.Extra `json:"-"`
+func (v *WarningModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -7663,17 +8396,13 @@ func (v *WindowAll) GetKind() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v WindowAll) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v WindowAll) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *WindowAll) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// WindowLatest is the contract's schema of that name. Sent by Datasets.Mint.
-type WindowLatest struct {
-	// Filled in when left zero.
-	Kind string `json:"kind,omitzero" const:"latest"`
-
-	Extra codec.Extra `json:"-"`
+func (v *WindowAll) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -7685,19 +8414,13 @@ func (v *WindowLatest) GetKind() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v WindowLatest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v WindowLatest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *WindowLatest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// WindowRange is the contract's schema of that name. Sent by Datasets.Mint.
-type WindowRange struct {
-	// Filled in when left zero.
-	Kind      string           `json:"kind,omitzero" const:"range"`
-	EndYear   codec.Opt[int64] `json:"end_year,omitzero" wire:"nullable"`
-	StartYear codec.Opt[int64] `json:"start_year,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *WindowLatest) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -7725,19 +8448,13 @@ func (v *WindowRange) GetStartYear() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v WindowRange) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v WindowRange) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *WindowRange) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// YearCoverage is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type YearCoverage struct {
-	RoleCounts map[string]int64 `json:"role_counts"`
-	Series     int64            `json:"series"`
-	Year       int64            `json:"year"`
-
-	Extra codec.Extra `json:"-"`
+func (v *WindowRange) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetRoleCounts returns RoleCounts, or nil if there is none.
@@ -7765,18 +8482,13 @@ func (v *YearCoverage) GetYear() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v YearCoverage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v YearCoverage) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *YearCoverage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// YearRangeModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 2 more.
-type YearRangeModel struct {
-	End   codec.Opt[int64] `json:"end,omitzero" wire:"nullable"`
-	Start codec.Opt[int64] `json:"start,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *YearCoverage) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEnd returns End, or 0 if there is none.
@@ -7796,154 +8508,11 @@ func (v *YearRangeModel) GetStart() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v YearRangeModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v YearRangeModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *YearRangeModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-func init() {
-	codec.Union[AnalysisRequestAnchorRoot, Unknown](
-		"",
-		codec.Case[*SpecRoot](),
-		codec.Case[*DatasetRoot](),
-	)
-	codec.Union[AnalysisRequestTree, Unknown](
-		"",
-		codec.Case[*StepNode](),
-		codec.Case[*DerivedRoot](),
-	)
-	codec.Union[AnchorRequestRoot, Unknown](
-		"",
-		codec.Case[*SpecRoot](),
-		codec.Case[*DatasetRoot](),
-	)
-	codec.Union[ComposedUnitDenominator, Unknown](
-		"",
-		codec.Case[*SimpleUnit](),
-		codec.Case[*VariableSide](),
-	)
-	codec.Union[ComposedUnitNumerator, Unknown](
-		"",
-		codec.Case[*SimpleUnit](),
-		codec.Case[*VariableSide](),
-	)
-	codec.Union[DatasetsPostAnalysisResponse, Unknown](
-		"",
-		codec.Case[*AnalysisReady](),
-		codec.Case[*AnalysisVerified](),
-	)
-	codec.Union[DatasetsRefreshFrameResponse, Unknown](
-		"status",
-		codec.Case[*FrameCurrent]("current"),
-		codec.Case[*FrameMoved]("moved"),
-		codec.Case[*FramePending]("pending"),
-	)
-	codec.Union[ExportRequestBodyFrame, Unknown](
-		"",
-		codec.Case[*ExportFrame](),
-		codec.Case[*BareExportFrame](),
-	)
-	codec.Union[LatestValue, Unknown](
-		"",
-		codec.Case[Bool](),
-		codec.Case[LatestValueEnum](),
-	)
-	codec.Union[MintRequestInput, Unknown](
-		"kind",
-		codec.Case[*SpecIDInput]("spec_id"),
-		codec.Case[*StatVarSetInput]("statvar_set"),
-	)
-	codec.Union[PartyTotalsKeptSeriesModelSeriesItem, Unknown](
-		"",
-		codec.Case[String](),
-		codec.Case[RawMap](),
-	)
-	codec.Union[PublishFrameRequestRowItem, Unknown](
-		"",
-		codec.Case[PublishFrameRequestRowItemValueUnionMap](),
-		codec.Case[NullablePublishFrameRequestRowItemValueMap](),
-		codec.Case[String](),
-		codec.Case[Int](),
-		codec.Case[Float](),
-		codec.Case[Bool](),
-	)
-	codec.Union[PublishFrameRequestRowItemValue, Unknown](
-		"",
-		codec.Case[String](),
-		codec.Case[Int](),
-		codec.Case[Float](),
-		codec.Case[Bool](),
-	)
-	codec.Union[PublishFrameRequestRowItemValueUnion, Unknown](
-		"",
-		codec.Case[String](),
-		codec.Case[StringMap](),
-		codec.Case[NullablePublishFrameRequestRowItemValueUnionValueMap](),
-	)
-	codec.Union[PublishFrameRequestRowItemValueUnionValue, Unknown](
-		"",
-		codec.Case[String](),
-		codec.Case[Int](),
-		codec.Case[Float](),
-		codec.Case[Bool](),
-	)
-	codec.Union[ScopeInputFacet, Unknown](
-		"",
-		codec.Case[*FacetRefBinding](),
-		codec.Case[*UnitCurrentPricesRequestBinding](),
-		codec.Case[*UnitConstantPricesRequestBinding](),
-		codec.Case[*FacetNationalCurrencyBinding](),
-	)
-	codec.Union[ScopeInputWindow, Unknown](
-		"kind",
-		codec.Case[*WindowAll]("all"),
-		codec.Case[*WindowLatest]("latest"),
-		codec.Case[*WindowRange]("range"),
-	)
-	codec.Union[StepConvertedFrom, Unknown](
-		"",
-		codec.Case[*SimpleUnit](),
-		codec.Case[*ComposedUnit](),
-	)
-	codec.Union[StepInput, Unknown](
-		"",
-		codec.Case[String](),
-		codec.Case[*VersionRef](),
-	)
-	codec.Union[StepInputUnion, Unknown](
-		"",
-		codec.Case[String](),
-		codec.Case[*VersionRef](),
-	)
-	codec.Union[StepInputsData, Unknown](
-		"",
-		codec.Case[*StepNode](),
-		codec.Case[*RefRoot](),
-		codec.Case[*DerivedRoot](),
-		codec.Case[*DatasetRoot](),
-		codec.Case[*SpecRoot](),
-	)
-	codec.Union[StepInputsOther, Unknown](
-		"",
-		codec.Case[*StepNode](),
-		codec.Case[*RefRoot](),
-		codec.Case[*DerivedRoot](),
-		codec.Case[*DatasetRoot](),
-		codec.Case[*SpecRoot](),
-	)
-	codec.Union[StepUnit, Unknown](
-		"",
-		codec.Case[*SimpleUnit](),
-		codec.Case[*ComposedUnit](),
-	)
-	codec.Union[UnitConstantPricesRequestBindingCurrency, Unknown](
-		"",
-		codec.Case[String](),
-		codec.Case[*UnitCurrencyRole](),
-	)
-	codec.Union[UnitCurrentPricesRequestBindingCurrency, Unknown](
-		"",
-		codec.Case[String](),
-		codec.Case[*UnitCurrencyRole](),
-	)
+func (v *YearRangeModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }

@@ -9,9 +9,10 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// AggregateNode is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
+// AggregateNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
+// replies of Graph.GetNode and Graph.GetNodes.
 type AggregateNode struct {
-	// Filled in when left zero.
+	// A constant: encoding fills it in if it is left zero.
 	Kind        string            `json:"kind" const:"aggregate"`
 	Aggregate   PartyBlock        `json:"aggregate"`
 	BuiltFrom   map[string]string `json:"built_from"`
@@ -23,6 +24,2279 @@ type AggregateNode struct {
 	Types       []string          `json:"types"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// Authority is the type of [MembershipBlock].Authority. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type Authority struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Availability is the type of [StatVarBlock].Availability. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type Availability struct {
+	// A constant: encoding fills it in if it is left zero.
+	Scope       string               `json:"scope" const:"dfo"`
+	Default     *AvailabilityDefault `json:"default" wire:"nullable"`
+	MoreSources int64                `json:"more_sources"`
+	Sources     []SourceAvailability `json:"sources"`
+	Summary     AvailabilitySummary  `json:"summary"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// AvailabilityDefault is the type of [Availability].Default. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type AvailabilityDefault struct {
+	Facets            []string            `json:"facets"`
+	FirstYear         codec.Opt[string]   `json:"first_year" wire:"nullable"`
+	LastYear          codec.Opt[string]   `json:"last_year" wire:"nullable"`
+	MeasurementMethod *NodeRef            `json:"measurement_method" wire:"nullable"`
+	ObservationPeriod codec.Opt[string]   `json:"observation_period" wire:"nullable"`
+	Places            codec.Opt[int64]    `json:"places" wire:"nullable"`
+	Source            *AvailabilitySource `json:"source" wire:"nullable"`
+	Unit              *NodeRef            `json:"unit" wire:"nullable"`
+	WithoutData       int64               `json:"without_data"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// AvailabilitySource is the type of [AvailabilityDefault].Source, of [FacetItem].Source and of
+// [SourceAvailability].Source. It comes in replies of Graph.GetNode, Graph.GetNodes and
+// Graph.ListMembers.
+type AvailabilitySource struct {
+	Documentation string            `json:"documentation"`
+	Label         codec.Opt[string] `json:"label" wire:"nullable"`
+	Ref           string            `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// AvailabilitySummary is the type of [Availability].Summary. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type AvailabilitySummary struct {
+	Entities  map[string]EntityCounts `json:"entities" wire:"nullable"`
+	Facets    int64                   `json:"facets"`
+	FirstYear codec.Opt[string]       `json:"first_year" wire:"nullable"`
+	LastYear  codec.Opt[string]       `json:"last_year" wire:"nullable"`
+	Places    map[string]int64        `json:"places" wire:"nullable"`
+	Sources   int64                   `json:"sources"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Binding is the type of [Series].Binding. It comes in replies of Graph.GetNode and Graph.GetNodes.
+type Binding struct {
+	MeasurementMethod codec.Opt[string] `json:"measurementMethod" wire:"nullable"`
+	Provenance        string            `json:"provenance"`
+	Unit              codec.Opt[string] `json:"unit" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CappedListing is an element of [SchemaNodeView].Capped. It comes in replies of Graph.GetSchemaNode.
+type CappedListing struct {
+	Property string `json:"property"`
+	Ref      string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ChangeEntry is an element of [VersionHistoryEntry].Changes. It comes in replies of
+// Graph.GetDocumentation.
+type ChangeEntry struct {
+	Kind ChangeEntryKind `json:"kind"`
+	Note string          `json:"note"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ChangeEntryKind is the type of [ChangeEntry].Kind. It comes in replies of Graph.GetDocumentation.
+type ChangeEntryKind string
+
+// The values of ChangeEntryKind in the contract. A server may send others.
+const (
+	ChangeEntryKindAdded      ChangeEntryKind = "added"
+	ChangeEntryKindChanged    ChangeEntryKind = "changed"
+	ChangeEntryKindDeprecated ChangeEntryKind = "deprecated"
+	ChangeEntryKindRemoved    ChangeEntryKind = "removed"
+	ChangeEntryKindFixed      ChangeEntryKind = "fixed"
+	ChangeEntryKindSecurity   ChangeEntryKind = "security"
+)
+
+// ChangeEntryKindValues returns the values that the contract lists.
+func ChangeEntryKindValues() []ChangeEntryKind {
+	return []ChangeEntryKind{
+		ChangeEntryKindAdded,
+		ChangeEntryKindChanged,
+		ChangeEntryKindDeprecated,
+		ChangeEntryKindRemoved,
+		ChangeEntryKindFixed,
+		ChangeEntryKindSecurity,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ChangeEntryKind) Known() bool { return slices.Contains(ChangeEntryKindValues(), v) }
+
+// CodeBlock is the type of [CodeNode].Code. It comes in replies of Graph.GetNode and Graph.GetNodes.
+type CodeBlock struct {
+	Code       codec.Opt[string] `json:"code" wire:"nullable"`
+	CodeSystem *NodeRef          `json:"code_system" wire:"nullable"`
+	Parent     *NodeRef          `json:"parent" wire:"nullable"`
+	Property   string            `json:"property"`
+	Synonyms   []string          `json:"synonyms"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CodeItem is a variant of [MembersPageItem]. It comes in replies of Graph.ListMembers.
+type CodeItem struct {
+	Code   codec.Opt[string] `json:"code" wire:"nullable"`
+	Label  codec.Opt[string] `json:"label" wire:"nullable"`
+	Parent codec.Opt[string] `json:"parent" wire:"nullable"`
+	Ref    string            `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CodeNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies of
+// Graph.GetNode and Graph.GetNodes.
+type CodeNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"code"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Code        CodeBlock         `json:"code"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CodeSystemBlock is the type of [CodeSystemNode].CodeSystem. It comes in replies of Graph.GetNode
+// and Graph.GetNodes.
+type CodeSystemBlock struct {
+	CodeCount    int64                  `json:"code_count"`
+	Declarations CodeSystemDeclarations `json:"declarations"`
+	PlainName    string                 `json:"plain_name"`
+	Property     string                 `json:"property"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CodeSystemDeclarations is the type of [CodeSystemBlock].Declarations. It comes in replies of
+// Graph.GetNode and Graph.GetNodes.
+type CodeSystemDeclarations struct {
+	AbsentReading        CodeSystemDeclarationsAbsentReading `json:"absent_reading"`
+	DisjointFromChildren bool                                `json:"disjoint_from_children"`
+	Hierarchical         bool                                `json:"hierarchical"`
+	Summable             bool                                `json:"summable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CodeSystemDeclarationsAbsentReading is the type of [CodeSystemDeclarations].AbsentReading. It comes
+// in replies of Graph.GetNode and Graph.GetNodes.
+type CodeSystemDeclarationsAbsentReading string
+
+// The values of CodeSystemDeclarationsAbsentReading in the contract. A server may send others.
+const (
+	CodeSystemDeclarationsAbsentReadingNotDeclared CodeSystemDeclarationsAbsentReading = "not_declared"
+	CodeSystemDeclarationsAbsentReadingAggregate   CodeSystemDeclarationsAbsentReading = "aggregate"
+)
+
+// CodeSystemDeclarationsAbsentReadingValues returns the values that the contract lists.
+func CodeSystemDeclarationsAbsentReadingValues() []CodeSystemDeclarationsAbsentReading {
+	return []CodeSystemDeclarationsAbsentReading{CodeSystemDeclarationsAbsentReadingNotDeclared, CodeSystemDeclarationsAbsentReadingAggregate}
+}
+
+// Known reports whether the contract lists v.
+func (v CodeSystemDeclarationsAbsentReading) Known() bool {
+	return slices.Contains(CodeSystemDeclarationsAbsentReadingValues(), v)
+}
+
+// CodeSystemNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
+// replies of Graph.GetNode and Graph.GetNodes.
+type CodeSystemNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"code_system"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	CodeSystem  CodeSystemBlock   `json:"code_system"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Constraint is an element of [VariableDefinition].Constraints. It comes in replies of Graph.GetNode
+// and Graph.GetNodes.
+type Constraint struct {
+	Property NodeRef `json:"property"`
+	Value    NodeRef `json:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ConstraintValueValue is the type of [ConstraintValue].Value and an element of
+// [SchemaCheckRow].ConstraintProperties. It holds [String], [Int], [Float], [Bool] or [*Unknown]. It
+// is sent in requests of Graph.PostSchemaCheck.
+type ConstraintValueValue interface {
+	isConstraintValueValue()
+}
+
+func (String) isConstraintValueValue()   {}
+func (Int) isConstraintValueValue()      {}
+func (Float) isConstraintValueValue()    {}
+func (Bool) isConstraintValueValue()     {}
+func (*Unknown) isConstraintValueValue() {}
+
+// ContinentNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
+// replies of Graph.GetNode and Graph.GetNodes.
+type ContinentNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"continent"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Continent   PlaceBlock        `json:"continent"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ContinentalUnionNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
+// replies of Graph.GetNode and Graph.GetNodes.
+type ContinentalUnionNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind             string            `json:"kind" const:"continental_union"`
+	BuiltFrom        map[string]string `json:"built_from"`
+	ContinentalUnion PlaceBlock        `json:"continental_union"`
+	Description      codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps             []string          `json:"gaps"`
+	Label            codec.Opt[string] `json:"label" wire:"nullable"`
+	Links            map[string]string `json:"links"`
+	Ref              string            `json:"ref"`
+	Types            []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CountryNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies
+// of Graph.GetNode and Graph.GetNodes.
+type CountryNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"country"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Country     PlaceBlock        `json:"country"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DataBuilds is the type of [GraphCapabilities].DataBuilds. It comes in replies of
+// Graph.GetCapabilities.
+type DataBuilds struct {
+	CodeIndex       codec.Opt[string] `json:"code_index,omitzero" wire:"nullable"`
+	CoverageIndex   codec.Opt[string] `json:"coverage_index,omitzero" wire:"nullable"`
+	GraphGeneration codec.Opt[string] `json:"graph_generation,omitzero" wire:"nullable"`
+	OriginCatalogue codec.Opt[string] `json:"origin_catalogue,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DatasetEntry is an element of [SourceCatalogueEntry].Datasets. It comes in replies of
+// Graph.ListSources.
+type DatasetEntry struct {
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Label       string            `json:"label"`
+	// Read-only.
+	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable"`
+	// Deprecated: the contract marks this as deprecated.
+	LicenseType   codec.Opt[string] `json:"license_type" wire:"nullable"`
+	Provenances   []ProvenanceEntry `json:"provenances"`
+	Ref           string            `json:"ref"`
+	SourceURL     codec.Opt[string] `json:"source_url" wire:"nullable"`
+	UpdateCadence codec.Opt[string] `json:"update_cadence" wire:"nullable"`
+	YearsCovered  codec.Opt[string] `json:"years_covered" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DatasetNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies
+// of Graph.GetNode and Graph.GetNodes.
+type DatasetNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"dataset"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Dataset     SourceBlock       `json:"dataset"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DatasetUsage is the reply of Graph.GetSchemaUsage, of Graph.GetSchemaUsageBase and of
+// Graph.GetSchemaUsageUNSystem.
+type DatasetUsage struct {
+	Provenances []ProvenanceUsage `json:"provenances"`
+	Terms       []UsageTerm       `json:"terms,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DeclaredBy is the type of [SchemaNode].DeclaredBy, of [SchemaSearchHit].DeclaredBy and of
+// [SchemaTerm].DeclaredBy. It comes in replies of Graph.GetSchema, Graph.GetSchemaNode,
+// Graph.GetSchemaSearch and others.
+type DeclaredBy string
+
+// The values of DeclaredBy in the contract. A server may send others.
+const (
+	DeclaredByDFO      DeclaredBy = "dfo"
+	DeclaredByBase     DeclaredBy = "base"
+	DeclaredByUNSystem DeclaredBy = "un_system"
+)
+
+// DeclaredByValues returns the values that the contract lists.
+func DeclaredByValues() []DeclaredBy {
+	return []DeclaredBy{
+		DeclaredByDFO,
+		DeclaredByBase,
+		DeclaredByUNSystem,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v DeclaredBy) Known() bool { return slices.Contains(DeclaredByValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v DeclaredBy) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *DeclaredBy) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// DefinitionText is an element of [VariableDefinition].Definitions. It comes in replies of
+// Graph.GetNode and Graph.GetNodes.
+type DefinitionText struct {
+	Of   NodeRef `json:"of"`
+	Text string  `json:"text"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DocumentErrorEntry is an element of [SourceDocumentation].DocumentErrors. It comes in replies of
+// Graph.GetDocumentation.
+type DocumentErrorEntry struct {
+	Line   codec.Opt[int64]         `json:"line" wire:"nullable"`
+	Member DocumentErrorEntryMember `json:"member"`
+	Reason DocumentErrorEntryReason `json:"reason"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DocumentErrorEntryMember is the type of [DocumentErrorEntry].Member. It comes in replies of
+// Graph.GetDocumentation.
+type DocumentErrorEntryMember string
+
+// The values of DocumentErrorEntryMember in the contract. A server may send others.
+const (
+	DocumentErrorEntryMemberTransformationLog      DocumentErrorEntryMember = "transformation_log"
+	DocumentErrorEntryMemberVersionHistory         DocumentErrorEntryMember = "version_history"
+	DocumentErrorEntryMemberMethodologyDescription DocumentErrorEntryMember = "methodology.description"
+	DocumentErrorEntryMemberDataNotes              DocumentErrorEntryMember = "data_notes"
+)
+
+// DocumentErrorEntryMemberValues returns the values that the contract lists.
+func DocumentErrorEntryMemberValues() []DocumentErrorEntryMember {
+	return []DocumentErrorEntryMember{
+		DocumentErrorEntryMemberTransformationLog,
+		DocumentErrorEntryMemberVersionHistory,
+		DocumentErrorEntryMemberMethodologyDescription,
+		DocumentErrorEntryMemberDataNotes,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v DocumentErrorEntryMember) Known() bool {
+	return slices.Contains(DocumentErrorEntryMemberValues(), v)
+}
+
+// DocumentErrorEntryReason is the type of [DocumentErrorEntry].Reason. It comes in replies of
+// Graph.GetDocumentation.
+type DocumentErrorEntryReason string
+
+// The values of DocumentErrorEntryReason in the contract. A server may send others.
+const (
+	DocumentErrorEntryReasonUndecodable                DocumentErrorEntryReason = "undecodable"
+	DocumentErrorEntryReasonEmptyDocument              DocumentErrorEntryReason = "empty_document"
+	DocumentErrorEntryReasonContentOutsideSection      DocumentErrorEntryReason = "content_outside_section"
+	DocumentErrorEntryReasonUnexpectedHeadingLevel     DocumentErrorEntryReason = "unexpected_heading_level"
+	DocumentErrorEntryReasonHeadingNotPlainText        DocumentErrorEntryReason = "heading_not_plain_text"
+	DocumentErrorEntryReasonEmptyHeading               DocumentErrorEntryReason = "empty_heading"
+	DocumentErrorEntryReasonEmptySection               DocumentErrorEntryReason = "empty_section"
+	DocumentErrorEntryReasonDisallowedBlock            DocumentErrorEntryReason = "disallowed_block"
+	DocumentErrorEntryReasonRawHTML                    DocumentErrorEntryReason = "raw_html"
+	DocumentErrorEntryReasonHardBreak                  DocumentErrorEntryReason = "hard_break"
+	DocumentErrorEntryReasonInvalidReleaseHeading      DocumentErrorEntryReason = "invalid_release_heading"
+	DocumentErrorEntryReasonMissingReleaseTitle        DocumentErrorEntryReason = "missing_release_title"
+	DocumentErrorEntryReasonReleaseDatesNotDescending  DocumentErrorEntryReason = "release_dates_not_descending"
+	DocumentErrorEntryReasonDuplicateReleaseDate       DocumentErrorEntryReason = "duplicate_release_date"
+	DocumentErrorEntryReasonUnknownChangeKind          DocumentErrorEntryReason = "unknown_change_kind"
+	DocumentErrorEntryReasonDuplicateChangeKind        DocumentErrorEntryReason = "duplicate_change_kind"
+	DocumentErrorEntryReasonNotSingleBulletList        DocumentErrorEntryReason = "not_single_bullet_list"
+	DocumentErrorEntryReasonListItemNotSingleParagraph DocumentErrorEntryReason = "list_item_not_single_paragraph"
+	DocumentErrorEntryReasonDocumentTooLarge           DocumentErrorEntryReason = "document_too_large"
+	DocumentErrorEntryReasonNestingTooDeep             DocumentErrorEntryReason = "nesting_too_deep"
+	DocumentErrorEntryReasonConflictingValues          DocumentErrorEntryReason = "conflicting_values"
+)
+
+// DocumentErrorEntryReasonValues returns the values that the contract lists.
+func DocumentErrorEntryReasonValues() []DocumentErrorEntryReason {
+	return []DocumentErrorEntryReason{
+		DocumentErrorEntryReasonUndecodable,
+		DocumentErrorEntryReasonEmptyDocument,
+		DocumentErrorEntryReasonContentOutsideSection,
+		DocumentErrorEntryReasonUnexpectedHeadingLevel,
+		DocumentErrorEntryReasonHeadingNotPlainText,
+		DocumentErrorEntryReasonEmptyHeading,
+		DocumentErrorEntryReasonEmptySection,
+		DocumentErrorEntryReasonDisallowedBlock,
+		DocumentErrorEntryReasonRawHTML,
+		DocumentErrorEntryReasonHardBreak,
+		DocumentErrorEntryReasonInvalidReleaseHeading,
+		DocumentErrorEntryReasonMissingReleaseTitle,
+		DocumentErrorEntryReasonReleaseDatesNotDescending,
+		DocumentErrorEntryReasonDuplicateReleaseDate,
+		DocumentErrorEntryReasonUnknownChangeKind,
+		DocumentErrorEntryReasonDuplicateChangeKind,
+		DocumentErrorEntryReasonNotSingleBulletList,
+		DocumentErrorEntryReasonListItemNotSingleParagraph,
+		DocumentErrorEntryReasonDocumentTooLarge,
+		DocumentErrorEntryReasonNestingTooDeep,
+		DocumentErrorEntryReasonConflictingValues,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v DocumentErrorEntryReason) Known() bool {
+	return slices.Contains(DocumentErrorEntryReasonValues(), v)
+}
+
+// EntityCounts is an element of [AvailabilitySummary].Entities and of [SourceAvailability].Entities.
+// It comes in replies of Graph.GetNode and Graph.GetNodes.
+type EntityCounts struct {
+	Parties      int64 `json:"parties"`
+	Private      int64 `json:"private"`
+	Residual     int64 `json:"residual"`
+	Totals       int64 `json:"totals"`
+	Unclassified int64 `json:"unclassified"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// EntityRef is an element of [ResolveResult].Candidates, the type of [ResolveResult].Entity and an
+// element of [ResolveResult].NearMatches. It comes in replies of Graph.Resolve.
+type EntityRef struct {
+	Kind  codec.Opt[EntityRefKind] `json:"kind" wire:"nullable"`
+	Label string                   `json:"label"`
+	Ref   string                   `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// EntityRefKind is the type of [EntityRef].Kind. It comes in replies of Graph.Resolve.
+type EntityRefKind string
+
+// The values of EntityRefKind in the contract. A server may send others.
+const (
+	EntityRefKindCountry          EntityRefKind = "country"
+	EntityRefKindContinent        EntityRefKind = "continent"
+	EntityRefKindSubregion        EntityRefKind = "subregion"
+	EntityRefKindContinentalUnion EntityRefKind = "continental_union"
+	EntityRefKindPlaceOther       EntityRefKind = "place_other"
+	EntityRefKindAggregate        EntityRefKind = "aggregate"
+	EntityRefKindOrganisation     EntityRefKind = "organisation"
+	EntityRefKindGroup            EntityRefKind = "group"
+	EntityRefKindStatVar          EntityRefKind = "stat_var"
+	EntityRefKindCodeSystem       EntityRefKind = "code_system"
+	EntityRefKindCode             EntityRefKind = "code"
+	EntityRefKindUnit             EntityRefKind = "unit"
+	EntityRefKindSource           EntityRefKind = "source"
+	EntityRefKindDataset          EntityRefKind = "dataset"
+	EntityRefKindProvenance       EntityRefKind = "provenance"
+	EntityRefKindOther            EntityRefKind = "other"
+)
+
+// EntityRefKindValues returns the values that the contract lists.
+func EntityRefKindValues() []EntityRefKind {
+	return []EntityRefKind{
+		EntityRefKindCountry,
+		EntityRefKindContinent,
+		EntityRefKindSubregion,
+		EntityRefKindContinentalUnion,
+		EntityRefKindPlaceOther,
+		EntityRefKindAggregate,
+		EntityRefKindOrganisation,
+		EntityRefKindGroup,
+		EntityRefKindStatVar,
+		EntityRefKindCodeSystem,
+		EntityRefKindCode,
+		EntityRefKindUnit,
+		EntityRefKindSource,
+		EntityRefKindDataset,
+		EntityRefKindProvenance,
+		EntityRefKindOther,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v EntityRefKind) Known() bool { return slices.Contains(EntityRefKindValues(), v) }
+
+// Exclusion is an element of [SourceCatalogueEntry].Exclusions. It comes in replies of
+// Graph.ListSources.
+type Exclusion struct {
+	Reason ExclusionReason `json:"reason"`
+	Ref    string          `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ExclusionReason is the type of [Exclusion].Reason. It comes in replies of Graph.ListSources.
+type ExclusionReason string
+
+// The values of ExclusionReason in the contract. A server may send others.
+const (
+	ExclusionReasonSupersededByDFO      ExclusionReason = "superseded_by_dfo"
+	ExclusionReasonSupersededByUNSystem ExclusionReason = "superseded_by_un_system"
+)
+
+// ExclusionReasonValues returns the values that the contract lists.
+func ExclusionReasonValues() []ExclusionReason {
+	return []ExclusionReason{ExclusionReasonSupersededByDFO, ExclusionReasonSupersededByUNSystem}
+}
+
+// Known reports whether the contract lists v.
+func (v ExclusionReason) Known() bool { return slices.Contains(ExclusionReasonValues(), v) }
+
+// FacetItem is a variant of [MembersPageItem]. It comes in replies of Graph.ListMembers.
+type FacetItem struct {
+	FirstYear         codec.Opt[string]        `json:"first_year" wire:"nullable"`
+	Label             codec.Opt[codec.Nothing] `json:"label" wire:"nullable"`
+	LastYear          codec.Opt[string]        `json:"last_year" wire:"nullable"`
+	MeasurementMethod *NodeRef                 `json:"measurement_method" wire:"nullable"`
+	ObservationPeriod codec.Opt[string]        `json:"observation_period" wire:"nullable"`
+	Observations      int64                    `json:"observations"`
+	Places            codec.Opt[int64]         `json:"places" wire:"nullable"`
+	Ref               string                   `json:"ref"`
+	Scaling           codec.Opt[string]        `json:"scaling" wire:"nullable"`
+	Source            AvailabilitySource       `json:"source"`
+	Unit              *NodeRef                 `json:"unit" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Freshness is the type of [SourceBlock].Freshness. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type Freshness struct {
+	RefreshType           codec.Opt[string] `json:"refresh_type" wire:"nullable"`
+	ReleaseFrequency      codec.Opt[string] `json:"release_frequency" wire:"nullable"`
+	ReleaseFrequencyLabel codec.Opt[string] `json:"release_frequency_label" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// GraphCapabilities is the reply of Graph.GetCapabilities. The contract calls it
+// "graph_api__capabilities__Capabilities".
+type GraphCapabilities struct {
+	Build                  string                         `json:"build"`
+	CapabilityVersion      string                         `json:"capability_version"`
+	Caps                   GraphCapabilityCaps            `json:"caps"`
+	DataBuilds             DataBuilds                     `json:"data_builds"`
+	Doors                  []GraphCapabilityDoor          `json:"doors"`
+	Kinds                  []GraphCapabilitiesKind        `json:"kinds"`
+	NodeShapeGaps          []string                       `json:"node_shape_gaps"`
+	RecipeClasses          []string                       `json:"recipe_classes"`
+	ResolveKinds           []GraphCapabilitiesResolveKind `json:"resolve_kinds"`
+	SourceCatalogueCurated bool                           `json:"source_catalogue_curated"`
+	SourceDocumentGaps     []string                       `json:"source_document_gaps"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// GraphCapabilitiesKind is an element of [GraphCapabilities].Kinds. It comes in replies of
+// Graph.GetCapabilities.
+type GraphCapabilitiesKind string
+
+// The values of GraphCapabilitiesKind in the contract. A server may send others.
+const (
+	GraphCapabilitiesKindCountry          GraphCapabilitiesKind = "country"
+	GraphCapabilitiesKindContinent        GraphCapabilitiesKind = "continent"
+	GraphCapabilitiesKindSubregion        GraphCapabilitiesKind = "subregion"
+	GraphCapabilitiesKindContinentalUnion GraphCapabilitiesKind = "continental_union"
+	GraphCapabilitiesKindPlaceOther       GraphCapabilitiesKind = "place_other"
+	GraphCapabilitiesKindAggregate        GraphCapabilitiesKind = "aggregate"
+	GraphCapabilitiesKindOrganisation     GraphCapabilitiesKind = "organisation"
+	GraphCapabilitiesKindGroup            GraphCapabilitiesKind = "group"
+	GraphCapabilitiesKindStatVar          GraphCapabilitiesKind = "stat_var"
+	GraphCapabilitiesKindCodeSystem       GraphCapabilitiesKind = "code_system"
+	GraphCapabilitiesKindCode             GraphCapabilitiesKind = "code"
+	GraphCapabilitiesKindUnit             GraphCapabilitiesKind = "unit"
+	GraphCapabilitiesKindSource           GraphCapabilitiesKind = "source"
+	GraphCapabilitiesKindDataset          GraphCapabilitiesKind = "dataset"
+	GraphCapabilitiesKindProvenance       GraphCapabilitiesKind = "provenance"
+	GraphCapabilitiesKindOther            GraphCapabilitiesKind = "other"
+)
+
+// GraphCapabilitiesKindValues returns the values that the contract lists.
+func GraphCapabilitiesKindValues() []GraphCapabilitiesKind {
+	return []GraphCapabilitiesKind{
+		GraphCapabilitiesKindCountry,
+		GraphCapabilitiesKindContinent,
+		GraphCapabilitiesKindSubregion,
+		GraphCapabilitiesKindContinentalUnion,
+		GraphCapabilitiesKindPlaceOther,
+		GraphCapabilitiesKindAggregate,
+		GraphCapabilitiesKindOrganisation,
+		GraphCapabilitiesKindGroup,
+		GraphCapabilitiesKindStatVar,
+		GraphCapabilitiesKindCodeSystem,
+		GraphCapabilitiesKindCode,
+		GraphCapabilitiesKindUnit,
+		GraphCapabilitiesKindSource,
+		GraphCapabilitiesKindDataset,
+		GraphCapabilitiesKindProvenance,
+		GraphCapabilitiesKindOther,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v GraphCapabilitiesKind) Known() bool { return slices.Contains(GraphCapabilitiesKindValues(), v) }
+
+// GraphCapabilitiesResolveKind is an element of [GraphCapabilities].ResolveKinds. It comes in replies
+// of Graph.GetCapabilities.
+type GraphCapabilitiesResolveKind string
+
+// The values of GraphCapabilitiesResolveKind in the contract. A server may send others.
+const (
+	GraphCapabilitiesResolveKindCountry          GraphCapabilitiesResolveKind = "country"
+	GraphCapabilitiesResolveKindContinent        GraphCapabilitiesResolveKind = "continent"
+	GraphCapabilitiesResolveKindSubregion        GraphCapabilitiesResolveKind = "subregion"
+	GraphCapabilitiesResolveKindContinentalUnion GraphCapabilitiesResolveKind = "continental_union"
+	GraphCapabilitiesResolveKindPlaceOther       GraphCapabilitiesResolveKind = "place_other"
+	GraphCapabilitiesResolveKindAggregate        GraphCapabilitiesResolveKind = "aggregate"
+	GraphCapabilitiesResolveKindOrganisation     GraphCapabilitiesResolveKind = "organisation"
+	GraphCapabilitiesResolveKindGroup            GraphCapabilitiesResolveKind = "group"
+	GraphCapabilitiesResolveKindStatVar          GraphCapabilitiesResolveKind = "stat_var"
+	GraphCapabilitiesResolveKindCodeSystem       GraphCapabilitiesResolveKind = "code_system"
+	GraphCapabilitiesResolveKindCode             GraphCapabilitiesResolveKind = "code"
+	GraphCapabilitiesResolveKindUnit             GraphCapabilitiesResolveKind = "unit"
+	GraphCapabilitiesResolveKindSource           GraphCapabilitiesResolveKind = "source"
+	GraphCapabilitiesResolveKindDataset          GraphCapabilitiesResolveKind = "dataset"
+	GraphCapabilitiesResolveKindProvenance       GraphCapabilitiesResolveKind = "provenance"
+	GraphCapabilitiesResolveKindOther            GraphCapabilitiesResolveKind = "other"
+)
+
+// GraphCapabilitiesResolveKindValues returns the values that the contract lists.
+func GraphCapabilitiesResolveKindValues() []GraphCapabilitiesResolveKind {
+	return []GraphCapabilitiesResolveKind{
+		GraphCapabilitiesResolveKindCountry,
+		GraphCapabilitiesResolveKindContinent,
+		GraphCapabilitiesResolveKindSubregion,
+		GraphCapabilitiesResolveKindContinentalUnion,
+		GraphCapabilitiesResolveKindPlaceOther,
+		GraphCapabilitiesResolveKindAggregate,
+		GraphCapabilitiesResolveKindOrganisation,
+		GraphCapabilitiesResolveKindGroup,
+		GraphCapabilitiesResolveKindStatVar,
+		GraphCapabilitiesResolveKindCodeSystem,
+		GraphCapabilitiesResolveKindCode,
+		GraphCapabilitiesResolveKindUnit,
+		GraphCapabilitiesResolveKindSource,
+		GraphCapabilitiesResolveKindDataset,
+		GraphCapabilitiesResolveKindProvenance,
+		GraphCapabilitiesResolveKindOther,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v GraphCapabilitiesResolveKind) Known() bool {
+	return slices.Contains(GraphCapabilitiesResolveKindValues(), v)
+}
+
+// GraphCapabilityCaps is the type of [GraphCapabilities].Caps. It comes in replies of
+// Graph.GetCapabilities. The contract calls it "graph_api__capabilities__CapabilityCaps".
+type GraphCapabilityCaps struct {
+	MaxCheckConstraintProperties  int64 `json:"max_check_constraint_properties"`
+	MaxCheckObservationProperties int64 `json:"max_check_observation_properties"`
+	MaxCheckRows                  int64 `json:"max_check_rows"`
+	MaxDCIDChars                  int64 `json:"max_dcid_chars"`
+	MaxNodeBatchDCIDs             int64 `json:"max_node_batch_dcids"`
+	MaxSearchQueryChars           int64 `json:"max_search_query_chars"`
+	NodePoolSize                  int64 `json:"node_pool_size"`
+	NodeTimeoutSeconds            int64 `json:"node_timeout_seconds"`
+	ResolveTimeoutSeconds         int64 `json:"resolve_timeout_seconds"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// GraphCapabilityDoor is an element of [GraphCapabilities].Doors. It comes in replies of
+// Graph.GetCapabilities. The contract calls it "graph_api__capabilities__CapabilityDoor".
+type GraphCapabilityDoor struct {
+	Live bool   `json:"live"`
+	Name string `json:"name"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// GraphDataCommonsRef is the type of [SourceBlock].DataCommons, of [SourceCatalogueEntry].DataCommons
+// and of [SourceDetails].DataCommons. It comes in replies of Graph.GetDocumentation, Graph.GetNode,
+// Graph.GetNodes and others. The contract calls it "graph_api__origin_models__DataCommonsRef".
+type GraphDataCommonsRef struct {
+	ID    GraphDataCommonsRefID `json:"id"`
+	Label string                `json:"label"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// GraphDataCommonsRefID is the type of [GraphDataCommonsRef].ID. It comes in replies of
+// Graph.GetDocumentation, Graph.GetNode, Graph.GetNodes and others.
+type GraphDataCommonsRefID string
+
+// The values of GraphDataCommonsRefID in the contract. A server may send others.
+const (
+	GraphDataCommonsRefIDDFO      GraphDataCommonsRefID = "dfo"
+	GraphDataCommonsRefIDBase     GraphDataCommonsRefID = "base"
+	GraphDataCommonsRefIDUNSystem GraphDataCommonsRefID = "un_system"
+)
+
+// GraphDataCommonsRefIDValues returns the values that the contract lists.
+func GraphDataCommonsRefIDValues() []GraphDataCommonsRefID {
+	return []GraphDataCommonsRefID{
+		GraphDataCommonsRefIDDFO,
+		GraphDataCommonsRefIDBase,
+		GraphDataCommonsRefIDUNSystem,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v GraphDataCommonsRefID) Known() bool { return slices.Contains(GraphDataCommonsRefIDValues(), v) }
+
+// GraphGetNodeResponse is the reply of Graph.GetNode. It holds [*StatVarNode], [*CodeSystemNode],
+// [*CodeNode], [*GroupNode], [*CountryNode], [*ContinentNode], [*SubregionNode],
+// [*ContinentalUnionNode], [*PlaceOtherNode], [*OrganisationNode], [*AggregateNode], [*UnitNode],
+// [*SourceNode], [*DatasetNode], [*ProvenanceNode], [*OtherNode] or [*Unknown]. The JSON member
+// "kind" tells them apart.
+type GraphGetNodeResponse interface {
+	GetBuiltFrom() map[string]string
+	GetDescription() string
+	GetGaps() []string
+	GetKind() string
+	GetLabel() string
+	GetLinks() map[string]string
+	GetRef() string
+	GetTypes() []string
+	isGraphGetNodeResponse()
+}
+
+func (*StatVarNode) isGraphGetNodeResponse()          {}
+func (*CodeSystemNode) isGraphGetNodeResponse()       {}
+func (*CodeNode) isGraphGetNodeResponse()             {}
+func (*GroupNode) isGraphGetNodeResponse()            {}
+func (*CountryNode) isGraphGetNodeResponse()          {}
+func (*ContinentNode) isGraphGetNodeResponse()        {}
+func (*SubregionNode) isGraphGetNodeResponse()        {}
+func (*ContinentalUnionNode) isGraphGetNodeResponse() {}
+func (*PlaceOtherNode) isGraphGetNodeResponse()       {}
+func (*OrganisationNode) isGraphGetNodeResponse()     {}
+func (*AggregateNode) isGraphGetNodeResponse()        {}
+func (*UnitNode) isGraphGetNodeResponse()             {}
+func (*SourceNode) isGraphGetNodeResponse()           {}
+func (*DatasetNode) isGraphGetNodeResponse()          {}
+func (*ProvenanceNode) isGraphGetNodeResponse()       {}
+func (*OtherNode) isGraphGetNodeResponse()            {}
+func (*Unknown) isGraphGetNodeResponse()              {}
+
+// GraphJSONSchema is the reply of Graph.GetJSONSchema. The contract calls it "GraphJsonSchema".
+type GraphJSONSchema struct {
+	Capabilities string                                `json:"capabilities"`
+	Schemas      map[string]map[string]json.RawMessage `json:"schemas"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// GraphListMembersRelation is the type of the parameter "relation" of Graph.ListMembers.
+type GraphListMembersRelation string
+
+// The values of GraphListMembersRelation in the contract. A server may send others.
+const (
+	GraphListMembersRelationCodes     GraphListMembersRelation = "codes"
+	GraphListMembersRelationChildren  GraphListMembersRelation = "children"
+	GraphListMembersRelationDatasets  GraphListMembersRelation = "datasets"
+	GraphListMembersRelationVariables GraphListMembersRelation = "variables"
+	GraphListMembersRelationMembers   GraphListMembersRelation = "members"
+	GraphListMembersRelationCountries GraphListMembersRelation = "countries"
+	GraphListMembersRelationFacets    GraphListMembersRelation = "facets"
+)
+
+// GraphListMembersRelationValues returns the values that the contract lists.
+func GraphListMembersRelationValues() []GraphListMembersRelation {
+	return []GraphListMembersRelation{
+		GraphListMembersRelationCodes,
+		GraphListMembersRelationChildren,
+		GraphListMembersRelationDatasets,
+		GraphListMembersRelationVariables,
+		GraphListMembersRelationMembers,
+		GraphListMembersRelationCountries,
+		GraphListMembersRelationFacets,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v GraphListMembersRelation) Known() bool {
+	return slices.Contains(GraphListMembersRelationValues(), v)
+}
+
+// GraphResolveRequest is the request body of Graph.Resolve. The contract calls it
+// "graph_api__resolve_models__ResolveRequest".
+type GraphResolveRequest struct {
+	// Constraints: maxLength 200, minLength 1.
+	CodeSystem codec.Opt[string] `json:"code_system,omitzero" wire:"nullable"`
+	// Default: [].
+	Expand []GraphResolveRequestExpandItem `json:"expand,omitzero"`
+	// Default:
+	// ["country","continent","subregion","continental_union","organisation","aggregate","place_other","group"].
+	// Constraints: minItems 1.
+	Kinds []GraphResolveRequestKind `json:"kinds,omitzero"`
+	// Constraints: maxItems 25, minItems 1.
+	Texts []string `json:"texts"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// GraphResolveRequestExpandItem is an element of [GraphResolveRequest].Expand. It is sent in requests
+// of Graph.Resolve.
+type GraphResolveRequestExpandItem string
+
+// The values of GraphResolveRequestExpandItem in the contract. A server may send others.
+const (
+	GraphResolveRequestExpandItemMembers GraphResolveRequestExpandItem = "members"
+)
+
+// GraphResolveRequestExpandItemValues returns the values that the contract lists.
+func GraphResolveRequestExpandItemValues() []GraphResolveRequestExpandItem {
+	return []GraphResolveRequestExpandItem{GraphResolveRequestExpandItemMembers}
+}
+
+// Known reports whether the contract lists v.
+func (v GraphResolveRequestExpandItem) Known() bool {
+	return slices.Contains(GraphResolveRequestExpandItemValues(), v)
+}
+
+// GraphResolveRequestKind is an element of [GraphResolveRequest].Kinds. It is sent in requests of
+// Graph.Resolve.
+type GraphResolveRequestKind string
+
+// The values of GraphResolveRequestKind in the contract. A server may send others.
+const (
+	GraphResolveRequestKindCountry          GraphResolveRequestKind = "country"
+	GraphResolveRequestKindContinent        GraphResolveRequestKind = "continent"
+	GraphResolveRequestKindSubregion        GraphResolveRequestKind = "subregion"
+	GraphResolveRequestKindContinentalUnion GraphResolveRequestKind = "continental_union"
+	GraphResolveRequestKindOrganisation     GraphResolveRequestKind = "organisation"
+	GraphResolveRequestKindAggregate        GraphResolveRequestKind = "aggregate"
+	GraphResolveRequestKindPlaceOther       GraphResolveRequestKind = "place_other"
+	GraphResolveRequestKindGroup            GraphResolveRequestKind = "group"
+	GraphResolveRequestKindCode             GraphResolveRequestKind = "code"
+	GraphResolveRequestKindOther            GraphResolveRequestKind = "other"
+)
+
+// GraphResolveRequestKindValues returns the values that the contract lists.
+func GraphResolveRequestKindValues() []GraphResolveRequestKind {
+	return []GraphResolveRequestKind{
+		GraphResolveRequestKindCountry,
+		GraphResolveRequestKindContinent,
+		GraphResolveRequestKindSubregion,
+		GraphResolveRequestKindContinentalUnion,
+		GraphResolveRequestKindOrganisation,
+		GraphResolveRequestKindAggregate,
+		GraphResolveRequestKindPlaceOther,
+		GraphResolveRequestKindGroup,
+		GraphResolveRequestKindCode,
+		GraphResolveRequestKindOther,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v GraphResolveRequestKind) Known() bool {
+	return slices.Contains(GraphResolveRequestKindValues(), v)
+}
+
+// GroupNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies of
+// Graph.GetNode and Graph.GetNodes.
+type GroupNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"group"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Group       MembershipBlock   `json:"group"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Matched is the type of [ResolveResult].Matched. It comes in replies of Graph.Resolve.
+type Matched struct {
+	As   MatchedAs `json:"as"`
+	Text string    `json:"text"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MatchedAs is the type of [Matched].As. It comes in replies of Graph.Resolve.
+type MatchedAs string
+
+// The values of MatchedAs in the contract. A server may send others.
+const (
+	MatchedAsName  MatchedAs = "name"
+	MatchedAsAlias MatchedAs = "alias"
+	MatchedAsCode  MatchedAs = "code"
+)
+
+// MatchedAsValues returns the values that the contract lists.
+func MatchedAsValues() []MatchedAs {
+	return []MatchedAs{
+		MatchedAsName,
+		MatchedAsAlias,
+		MatchedAsCode,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v MatchedAs) Known() bool { return slices.Contains(MatchedAsValues(), v) }
+
+// Measure is the type of [VariableDefinition].Measure. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type Measure struct {
+	Label string `json:"label"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MemberItem is a variant of [MembersPageItem]. It comes in replies of Graph.ListMembers.
+type MemberItem struct {
+	Label codec.Opt[string] `json:"label" wire:"nullable"`
+	Ref   string            `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MembersPage is the reply of Graph.ListMembers.
+type MembersPage struct {
+	AsOf       codec.Opt[codec.Date] `json:"as_of" wire:"nullable"`
+	BuiltFrom  map[string]string     `json:"built_from"`
+	Complete   bool                  `json:"complete"`
+	Gaps       []string              `json:"gaps"`
+	Items      []MembersPageItem     `json:"items"`
+	NextCursor codec.Opt[string]     `json:"next_cursor" wire:"nullable"`
+	Projection codec.Opt[Projection] `json:"projection" wire:"nullable"`
+	Ref        string                `json:"ref"`
+	Relation   MembersPageRelation   `json:"relation"`
+	Total      codec.Opt[int64]      `json:"total" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// MembersPageItem is an element of [MembersPage].Items. It holds [*CodeItem], [*FacetItem],
+// [*MemberItem] or [*Unknown]. It comes in replies of Graph.ListMembers.
+type MembersPageItem interface {
+	GetRef() string
+	isMembersPageItem()
+}
+
+func (*CodeItem) isMembersPageItem()   {}
+func (*FacetItem) isMembersPageItem()  {}
+func (*MemberItem) isMembersPageItem() {}
+func (*Unknown) isMembersPageItem()    {}
+
+// MembersPageRelation is the type of [MembersPage].Relation. It comes in replies of
+// Graph.ListMembers.
+type MembersPageRelation string
+
+// The values of MembersPageRelation in the contract. A server may send others.
+const (
+	MembersPageRelationCodes     MembersPageRelation = "codes"
+	MembersPageRelationChildren  MembersPageRelation = "children"
+	MembersPageRelationDatasets  MembersPageRelation = "datasets"
+	MembersPageRelationVariables MembersPageRelation = "variables"
+	MembersPageRelationMembers   MembersPageRelation = "members"
+	MembersPageRelationCountries MembersPageRelation = "countries"
+	MembersPageRelationFacets    MembersPageRelation = "facets"
+)
+
+// MembersPageRelationValues returns the values that the contract lists.
+func MembersPageRelationValues() []MembersPageRelation {
+	return []MembersPageRelation{
+		MembersPageRelationCodes,
+		MembersPageRelationChildren,
+		MembersPageRelationDatasets,
+		MembersPageRelationVariables,
+		MembersPageRelationMembers,
+		MembersPageRelationCountries,
+		MembersPageRelationFacets,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v MembersPageRelation) Known() bool { return slices.Contains(MembersPageRelationValues(), v) }
+
+// MembershipBlock is the type of [GroupNode].Group and of [PlaceBlock].Membership. It comes in
+// replies of Graph.GetNode and Graph.GetNodes.
+type MembershipBlock struct {
+	AsOf          codec.Opt[codec.Date] `json:"as_of" wire:"nullable"`
+	Authority     Authority             `json:"authority"`
+	EffectiveDate codec.Opt[codec.Date] `json:"effective_date" wire:"nullable"`
+	Projections   []ProjectionCount     `json:"projections"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Methodology is the type of [SourceDocumentation].Methodology. It comes in replies of
+// Graph.GetDocumentation.
+type Methodology struct {
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// NationalCurrency is the type of [UnitsFold].NationalCurrency. It comes in replies of Graph.GetNode
+// and Graph.GetNodes.
+type NationalCurrency struct {
+	Currencies int64 `json:"currencies"`
+	Places     int64 `json:"places"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// NodeRef is the type of [AvailabilityDefault].MeasurementMethod, of [AvailabilityDefault].Unit and
+// of [CodeBlock].CodeSystem, among other uses. It comes in replies of Graph.GetNode, Graph.GetNodes,
+// Graph.ListMembers and others.
+type NodeRef struct {
+	Label codec.Opt[string] `json:"label" wire:"nullable"`
+	Ref   string            `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// NodeRefList lets a union hold a value of type []NodeRef.
+type NodeRefList []NodeRef
+
+// NodesRequest is the request body of Graph.GetNodes.
+type NodesRequest struct {
+	// Constraints: maxItems 50, minItems 1.
+	DCIDs []string `json:"dcids"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// NodesResponse is the reply of Graph.GetNodes.
+type NodesResponse struct {
+	Nodes []NodesResponseNode `json:"nodes"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// NodesResponseNode is an element of [NodesResponse].Nodes. It holds [*StatVarNode],
+// [*CodeSystemNode], [*CodeNode], [*GroupNode], [*CountryNode], [*ContinentNode], [*SubregionNode],
+// [*ContinentalUnionNode], [*PlaceOtherNode], [*OrganisationNode], [*AggregateNode], [*UnitNode],
+// [*SourceNode], [*DatasetNode], [*ProvenanceNode], [*OtherNode], [*NotHeldEntry] or [*Unknown]. It
+// comes in replies of Graph.GetNodes.
+type NodesResponseNode interface {
+	GetRef() string
+	isNodesResponseNode()
+}
+
+func (*StatVarNode) isNodesResponseNode()          {}
+func (*CodeSystemNode) isNodesResponseNode()       {}
+func (*CodeNode) isNodesResponseNode()             {}
+func (*GroupNode) isNodesResponseNode()            {}
+func (*CountryNode) isNodesResponseNode()          {}
+func (*ContinentNode) isNodesResponseNode()        {}
+func (*SubregionNode) isNodesResponseNode()        {}
+func (*ContinentalUnionNode) isNodesResponseNode() {}
+func (*PlaceOtherNode) isNodesResponseNode()       {}
+func (*OrganisationNode) isNodesResponseNode()     {}
+func (*AggregateNode) isNodesResponseNode()        {}
+func (*UnitNode) isNodesResponseNode()             {}
+func (*SourceNode) isNodesResponseNode()           {}
+func (*DatasetNode) isNodesResponseNode()          {}
+func (*ProvenanceNode) isNodesResponseNode()       {}
+func (*OtherNode) isNodesResponseNode()            {}
+func (*NotHeldEntry) isNodesResponseNode()         {}
+func (*Unknown) isNodesResponseNode()              {}
+
+// NotHeldEntry is a variant of [NodesResponseNode]. It comes in replies of Graph.GetNodes.
+type NotHeldEntry struct {
+	// A constant: encoding fills it in if it is left zero.
+	Status string `json:"status" const:"not_held"`
+	Ref    string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// OrganisationNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
+// replies of Graph.GetNode and Graph.GetNodes.
+type OrganisationNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind         string            `json:"kind" const:"organisation"`
+	BuiltFrom    map[string]string `json:"built_from"`
+	Description  codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps         []string          `json:"gaps"`
+	Label        codec.Opt[string] `json:"label" wire:"nullable"`
+	Links        map[string]string `json:"links"`
+	Organisation PartyBlock        `json:"organisation"`
+	Ref          string            `json:"ref"`
+	Types        []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// OtherNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies of
+// Graph.GetNode and Graph.GetNodes.
+type OtherNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"other"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PartyBlock is the type of [AggregateNode].Aggregate and of [OrganisationNode].Organisation. It
+// comes in replies of Graph.GetNode and Graph.GetNodes.
+type PartyBlock struct {
+	Roles []string `json:"roles" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PlaceBlock is the type of [ContinentNode].Continent, of [ContinentalUnionNode].ContinentalUnion and
+// of [CountryNode].Country, among other uses. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type PlaceBlock struct {
+	ContainedIn []NodeRef        `json:"contained_in"`
+	Membership  *MembershipBlock `json:"membership" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PlaceOtherNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
+// replies of Graph.GetNode and Graph.GetNodes.
+type PlaceOtherNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"place_other"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	PlaceOther  PlaceBlock        `json:"place_other"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PriceBasisWords is the type of [UnitBlock].PriceBasis. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type PriceBasisWords struct {
+	BaseYear codec.Opt[int64]      `json:"base_year" wire:"nullable"`
+	Prices   PriceBasisWordsPrices `json:"prices"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PriceBasisWordsPrices is the type of [PriceBasisWords].Prices. It comes in replies of Graph.GetNode
+// and Graph.GetNodes.
+type PriceBasisWordsPrices string
+
+// The values of PriceBasisWordsPrices in the contract. A server may send others.
+const (
+	PriceBasisWordsPricesCurrent  PriceBasisWordsPrices = "current"
+	PriceBasisWordsPricesConstant PriceBasisWordsPrices = "constant"
+)
+
+// PriceBasisWordsPricesValues returns the values that the contract lists.
+func PriceBasisWordsPricesValues() []PriceBasisWordsPrices {
+	return []PriceBasisWordsPrices{PriceBasisWordsPricesCurrent, PriceBasisWordsPricesConstant}
+}
+
+// Known reports whether the contract lists v.
+func (v PriceBasisWordsPrices) Known() bool { return slices.Contains(PriceBasisWordsPricesValues(), v) }
+
+// Projection is the type of the parameter "projection" of Graph.ListMembers, of
+// [MembersPage].Projection and of [ProjectionCount].Projection, among other uses. It comes in replies
+// of Graph.GetNode, Graph.GetNodes, Graph.ListMembers and others.
+type Projection string
+
+// The values of Projection in the contract. A server may send others.
+const (
+	ProjectionCountries    Projection = "countries"
+	ProjectionOtherStates  Projection = "other_states"
+	ProjectionTerritories  Projection = "territories"
+	ProjectionFormerStates Projection = "former_states"
+	ProjectionInstitutions Projection = "institutions"
+)
+
+// ProjectionValues returns the values that the contract lists.
+func ProjectionValues() []Projection {
+	return []Projection{
+		ProjectionCountries,
+		ProjectionOtherStates,
+		ProjectionTerritories,
+		ProjectionFormerStates,
+		ProjectionInstitutions,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v Projection) Known() bool { return slices.Contains(ProjectionValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v Projection) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Projection) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// ProjectionCount is an element of [MembershipBlock].Projections. It comes in replies of
+// Graph.GetNode and Graph.GetNodes.
+type ProjectionCount struct {
+	Complete   bool             `json:"complete"`
+	Count      codec.Opt[int64] `json:"count" wire:"nullable"`
+	Projection Projection       `json:"projection"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ProvenanceEntry is an element of [DatasetEntry].Provenances. It comes in replies of
+// Graph.ListSources.
+type ProvenanceEntry struct {
+	Label string `json:"label"`
+	Ref   string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ProvenanceNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
+// replies of Graph.GetNode and Graph.GetNodes.
+type ProvenanceNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"provenance"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Provenance  SourceBlock       `json:"provenance"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ProvenanceUsage is an element of [DatasetUsage].Provenances. It comes in replies of
+// Graph.GetSchemaUsage, Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
+type ProvenanceUsage struct {
+	ConstraintValues []SchemaConstraintValues `json:"constraint_values"`
+	Description      codec.Opt[string]        `json:"description" wire:"nullable"`
+	Facets           SchemaFacets             `json:"facets"`
+	Label            codec.Opt[string]        `json:"label" wire:"nullable"`
+	Patterns         []SchemaPattern          `json:"patterns"`
+	Ref              string                   `json:"ref"`
+	StatVarCount     int64                    `json:"stat_var_count"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResolveResponse is the reply of Graph.Resolve.
+type ResolveResponse struct {
+	Results []ResolveResult `json:"results"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResolveResult is an element of [ResolveResponse].Results. It comes in replies of Graph.Resolve.
+type ResolveResult struct {
+	Candidates  []EntityRef                     `json:"candidates" wire:"nullable"`
+	Entity      *EntityRef                      `json:"entity" wire:"nullable"`
+	Input       string                          `json:"input"`
+	Matched     *Matched                        `json:"matched" wire:"nullable"`
+	MemberCount codec.Opt[int64]                `json:"member_count" wire:"nullable"`
+	Members     ResolveResultMembers            `json:"members" wire:"nullable"`
+	NearMatches []EntityRef                     `json:"near_matches" wire:"nullable"`
+	Projection  codec.Opt[Projection]           `json:"projection" wire:"nullable"`
+	Reading     codec.Opt[ResolveResultReading] `json:"reading" wire:"nullable"`
+	Status      ResolveResultStatus             `json:"status"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResolveResultMembers is the type of [ResolveResult].Members. It holds [String], [NodeRefList] or
+// [*Unknown]. It comes in replies of Graph.Resolve.
+type ResolveResultMembers interface {
+	isResolveResultMembers()
+}
+
+func (String) isResolveResultMembers()      {}
+func (NodeRefList) isResolveResultMembers() {}
+func (*Unknown) isResolveResultMembers()    {}
+
+// ResolveResultReading is the type of [ResolveResult].Reading. It comes in replies of Graph.Resolve.
+type ResolveResultReading string
+
+// The values of ResolveResultReading in the contract. A server may send others.
+const (
+	ResolveResultReadingMembers ResolveResultReading = "members"
+	ResolveResultReadingEntity  ResolveResultReading = "entity"
+)
+
+// ResolveResultReadingValues returns the values that the contract lists.
+func ResolveResultReadingValues() []ResolveResultReading {
+	return []ResolveResultReading{ResolveResultReadingMembers, ResolveResultReadingEntity}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolveResultReading) Known() bool { return slices.Contains(ResolveResultReadingValues(), v) }
+
+// ResolveResultStatus is the type of [ResolveResult].Status. It comes in replies of Graph.Resolve.
+type ResolveResultStatus string
+
+// The values of ResolveResultStatus in the contract. A server may send others.
+const (
+	ResolveResultStatusResolved  ResolveResultStatus = "resolved"
+	ResolveResultStatusAmbiguous ResolveResultStatus = "ambiguous"
+	ResolveResultStatusNotFound  ResolveResultStatus = "not_found"
+	ResolveResultStatusNotHeld   ResolveResultStatus = "not_held"
+)
+
+// ResolveResultStatusValues returns the values that the contract lists.
+func ResolveResultStatusValues() []ResolveResultStatus {
+	return []ResolveResultStatus{
+		ResolveResultStatusResolved,
+		ResolveResultStatusAmbiguous,
+		ResolveResultStatusNotFound,
+		ResolveResultStatusNotHeld,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolveResultStatus) Known() bool { return slices.Contains(ResolveResultStatusValues(), v) }
+
+// RootEntry is an element of [Roots].CodeSystems, of [Roots].Groups and of [Roots].Regions, among
+// other uses. It comes in replies of Graph.ListRoots.
+type RootEntry struct {
+	Count int64             `json:"count"`
+	Label codec.Opt[string] `json:"label" wire:"nullable"`
+	Ref   string            `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Roots is the reply of Graph.ListRoots.
+type Roots struct {
+	BuiltFrom   map[string]string `json:"built_from"`
+	CodeSystems []RootEntry       `json:"code_systems"`
+	Groups      []RootEntry       `json:"groups"`
+	Regions     []RootEntry       `json:"regions"`
+	Sources     []RootEntry       `json:"sources"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SchemaCheckRequest is the request body of Graph.PostSchemaCheck.
+type SchemaCheckRequest struct {
+	// Constraints: maxItems 2000, minItems 1.
+	Rows []SchemaCheckRow `json:"rows"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SchemaCheckResponse is the reply of Graph.PostSchemaCheck.
+type SchemaCheckResponse struct {
+	Findings    []SchemaFinding   `json:"findings"`
+	Generation  codec.Opt[string] `json:"generation" wire:"nullable"`
+	RowsChecked int64             `json:"rows_checked"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SchemaCheckRow is an element of [SchemaCheckRequest].Rows. It is sent in requests of
+// Graph.PostSchemaCheck.
+type SchemaCheckRow struct {
+	// Constraints: maxProperties 16.
+	ConstraintProperties   map[string]codec.Opt[ConstraintValueValue] `json:"constraint_properties,omitzero"`
+	DCID                   codec.Opt[string]                          `json:"dcid,omitzero" wire:"nullable"`
+	MeasuredProperty       codec.Opt[string]                          `json:"measured_property,omitzero" wire:"nullable"`
+	MeasurementDenominator codec.Opt[string]                          `json:"measurement_denominator,omitzero" wire:"nullable"`
+	MeasurementQualifier   codec.Opt[string]                          `json:"measurement_qualifier,omitzero" wire:"nullable"`
+	// Constraints: maxItems 4.
+	ObservationProperties []string          `json:"observation_properties,omitzero"`
+	PopulationType        codec.Opt[string] `json:"population_type,omitzero" wire:"nullable"`
+	StatType              codec.Opt[string] `json:"stat_type,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SchemaConstraintValues is an element of [ProvenanceUsage].ConstraintValues. It comes in replies of
+// Graph.GetSchemaUsage, Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
+type SchemaConstraintValues struct {
+	Property string             `json:"property"`
+	Values   []SchemaValueCount `json:"values"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SchemaDocument is the reply of Graph.GetSchema.
+type SchemaDocument struct {
+	Generation codec.Opt[string] `json:"generation" wire:"nullable"`
+	Nodes      []SchemaNode      `json:"nodes"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SchemaFacets is the type of [ProvenanceUsage].Facets. It comes in replies of Graph.GetSchemaUsage,
+// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
+type SchemaFacets struct {
+	Currencies         []string `json:"currencies"`
+	MeasurementMethods []string `json:"measurement_methods"`
+	ObservationPeriods []string `json:"observation_periods"`
+	ScalingFactors     []string `json:"scaling_factors"`
+	Units              []string `json:"units"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SchemaFinding is an element of [SchemaCheckResponse].Findings. It comes in replies of
+// Graph.PostSchemaCheck.
+type SchemaFinding struct {
+	Code     SchemaFindingCode     `json:"code"`
+	Field    SchemaFindingField    `json:"field"`
+	Property codec.Opt[string]     `json:"property" wire:"nullable"`
+	Row      int64                 `json:"row"`
+	Served   SchemaFindingServed   `json:"served" wire:"nullable"`
+	Severity SchemaFindingSeverity `json:"severity"`
+	Subject  SchemaFindingSubject  `json:"subject"`
+	Value    SchemaFindingValue    `json:"value" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SchemaFindingCode is the type of [SchemaFinding].Code. It comes in replies of
+// Graph.PostSchemaCheck.
+type SchemaFindingCode string
+
+// The values of SchemaFindingCode in the contract. A server may send others.
+const (
+	SchemaFindingCodeNodeNotHeld           SchemaFindingCode = "node_not_held"
+	SchemaFindingCodeNotANode              SchemaFindingCode = "not_a_node"
+	SchemaFindingCodeNodeProvisional       SchemaFindingCode = "node_provisional"
+	SchemaFindingCodeNodeUntyped           SchemaFindingCode = "node_untyped"
+	SchemaFindingCodeOriginNotServed       SchemaFindingCode = "origin_not_served"
+	SchemaFindingCodeValueMissing          SchemaFindingCode = "value_missing"
+	SchemaFindingCodeNotAProperty          SchemaFindingCode = "not_a_property"
+	SchemaFindingCodeNotAClass             SchemaFindingCode = "not_a_class"
+	SchemaFindingCodeValueOutsideRange     SchemaFindingCode = "value_outside_range"
+	SchemaFindingCodeRangeNotJudged        SchemaFindingCode = "range_not_judged"
+	SchemaFindingCodePropertyOutsideDomain SchemaFindingCode = "property_outside_domain"
+	SchemaFindingCodeDefinitionDiffers     SchemaFindingCode = "definition_differs"
+)
+
+// SchemaFindingCodeValues returns the values that the contract lists.
+func SchemaFindingCodeValues() []SchemaFindingCode {
+	return []SchemaFindingCode{
+		SchemaFindingCodeNodeNotHeld,
+		SchemaFindingCodeNotANode,
+		SchemaFindingCodeNodeProvisional,
+		SchemaFindingCodeNodeUntyped,
+		SchemaFindingCodeOriginNotServed,
+		SchemaFindingCodeValueMissing,
+		SchemaFindingCodeNotAProperty,
+		SchemaFindingCodeNotAClass,
+		SchemaFindingCodeValueOutsideRange,
+		SchemaFindingCodeRangeNotJudged,
+		SchemaFindingCodePropertyOutsideDomain,
+		SchemaFindingCodeDefinitionDiffers,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SchemaFindingCode) Known() bool { return slices.Contains(SchemaFindingCodeValues(), v) }
+
+// SchemaFindingField is the type of [SchemaFinding].Field. It comes in replies of
+// Graph.PostSchemaCheck.
+type SchemaFindingField string
+
+// The values of SchemaFindingField in the contract. A server may send others.
+const (
+	SchemaFindingFieldDCID                   SchemaFindingField = "dcid"
+	SchemaFindingFieldPopulationType         SchemaFindingField = "population_type"
+	SchemaFindingFieldMeasuredProperty       SchemaFindingField = "measured_property"
+	SchemaFindingFieldStatType               SchemaFindingField = "stat_type"
+	SchemaFindingFieldMeasurementQualifier   SchemaFindingField = "measurement_qualifier"
+	SchemaFindingFieldMeasurementDenominator SchemaFindingField = "measurement_denominator"
+	SchemaFindingFieldConstraintProperties   SchemaFindingField = "constraint_properties"
+	SchemaFindingFieldObservationProperties  SchemaFindingField = "observation_properties"
+)
+
+// SchemaFindingFieldValues returns the values that the contract lists.
+func SchemaFindingFieldValues() []SchemaFindingField {
+	return []SchemaFindingField{
+		SchemaFindingFieldDCID,
+		SchemaFindingFieldPopulationType,
+		SchemaFindingFieldMeasuredProperty,
+		SchemaFindingFieldStatType,
+		SchemaFindingFieldMeasurementQualifier,
+		SchemaFindingFieldMeasurementDenominator,
+		SchemaFindingFieldConstraintProperties,
+		SchemaFindingFieldObservationProperties,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SchemaFindingField) Known() bool { return slices.Contains(SchemaFindingFieldValues(), v) }
+
+// SchemaFindingServed is the type of [SchemaFinding].Served. It holds [String], [Int], [Float],
+// [Bool], [StringList] or [*Unknown]. It comes in replies of Graph.PostSchemaCheck.
+type SchemaFindingServed interface {
+	isSchemaFindingServed()
+}
+
+func (String) isSchemaFindingServed()     {}
+func (Int) isSchemaFindingServed()        {}
+func (Float) isSchemaFindingServed()      {}
+func (Bool) isSchemaFindingServed()       {}
+func (StringList) isSchemaFindingServed() {}
+func (*Unknown) isSchemaFindingServed()   {}
+
+// SchemaFindingSeverity is the type of [SchemaFinding].Severity. It comes in replies of
+// Graph.PostSchemaCheck.
+type SchemaFindingSeverity string
+
+// The values of SchemaFindingSeverity in the contract. A server may send others.
+const (
+	SchemaFindingSeverityError   SchemaFindingSeverity = "error"
+	SchemaFindingSeverityWarning SchemaFindingSeverity = "warning"
+)
+
+// SchemaFindingSeverityValues returns the values that the contract lists.
+func SchemaFindingSeverityValues() []SchemaFindingSeverity {
+	return []SchemaFindingSeverity{SchemaFindingSeverityError, SchemaFindingSeverityWarning}
+}
+
+// Known reports whether the contract lists v.
+func (v SchemaFindingSeverity) Known() bool { return slices.Contains(SchemaFindingSeverityValues(), v) }
+
+// SchemaFindingSubject is the type of [SchemaFinding].Subject. It comes in replies of
+// Graph.PostSchemaCheck.
+type SchemaFindingSubject string
+
+// The values of SchemaFindingSubject in the contract. A server may send others.
+const (
+	SchemaFindingSubjectProperty SchemaFindingSubject = "property"
+	SchemaFindingSubjectValue    SchemaFindingSubject = "value"
+)
+
+// SchemaFindingSubjectValues returns the values that the contract lists.
+func SchemaFindingSubjectValues() []SchemaFindingSubject {
+	return []SchemaFindingSubject{SchemaFindingSubjectProperty, SchemaFindingSubjectValue}
+}
+
+// Known reports whether the contract lists v.
+func (v SchemaFindingSubject) Known() bool { return slices.Contains(SchemaFindingSubjectValues(), v) }
+
+// SchemaFindingValue is the type of [SchemaFinding].Value. It holds [String], [Int], [Float], [Bool],
+// [StringList] or [*Unknown]. It comes in replies of Graph.PostSchemaCheck.
+type SchemaFindingValue interface {
+	isSchemaFindingValue()
+}
+
+func (String) isSchemaFindingValue()     {}
+func (Int) isSchemaFindingValue()        {}
+func (Float) isSchemaFindingValue()      {}
+func (Bool) isSchemaFindingValue()       {}
+func (StringList) isSchemaFindingValue() {}
+func (*Unknown) isSchemaFindingValue()   {}
+
+// SchemaInstances is the type of [SchemaNode].Instances. It comes in replies of Graph.GetSchema and
+// Graph.GetSchemaNode.
+type SchemaInstances struct {
+	Complete bool     `json:"complete"`
+	Refs     []string `json:"refs"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SchemaLiteral is a variant of [SchemaNodeOtherPropertyItem]. It comes in replies of Graph.GetSchema
+// and Graph.GetSchemaNode.
+type SchemaLiteral struct {
+	Value string `json:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SchemaNode is an element of [SchemaDocument].Nodes, the type of [SchemaNodeView].Centre and an
+// element of [SchemaNodeView].Nodes. It comes in replies of Graph.GetSchema and Graph.GetSchemaNode.
+type SchemaNode struct {
+	AlternateName      []string                                 `json:"alternate_name"`
+	ClassificationCode []string                                 `json:"classification_code"`
+	DeclaredBy         codec.Opt[DeclaredBy]                    `json:"declared_by" wire:"nullable"`
+	Description        codec.Opt[string]                        `json:"description" wire:"nullable"`
+	DomainIncludes     []string                                 `json:"domain_includes"`
+	Instances          *SchemaInstances                         `json:"instances" wire:"nullable"`
+	Label              codec.Opt[string]                        `json:"label" wire:"nullable"`
+	OtherProperties    map[string][]SchemaNodeOtherPropertyItem `json:"other_properties"`
+	Provenances        []string                                 `json:"provenances"`
+	RangeIncludes      []string                                 `json:"range_includes"`
+	Ref                string                                   `json:"ref"`
+	SpecializationOf   []string                                 `json:"specialization_of"`
+	SubClassOf         []string                                 `json:"sub_class_of"`
+	SubPropertyOf      []string                                 `json:"sub_property_of"`
+	Types              []string                                 `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SchemaNodeOtherPropertyItem is an element of [SchemaNode].OtherProperties. It holds
+// [*SchemaNodeReference], [*SchemaLiteral] or [*Unknown]. It comes in replies of Graph.GetSchema and
+// Graph.GetSchemaNode.
+type SchemaNodeOtherPropertyItem interface {
+	isSchemaNodeOtherPropertyItem()
+}
+
+func (*SchemaNodeReference) isSchemaNodeOtherPropertyItem() {}
+func (*SchemaLiteral) isSchemaNodeOtherPropertyItem()       {}
+func (*Unknown) isSchemaNodeOtherPropertyItem()             {}
+
+// SchemaNodeReference is a variant of [SchemaNodeOtherPropertyItem]. It comes in replies of
+// Graph.GetSchema and Graph.GetSchemaNode.
+type SchemaNodeReference struct {
+	Ref string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SchemaNodeView is the reply of Graph.GetSchemaNode.
+type SchemaNodeView struct {
+	Capped     []CappedListing   `json:"capped"`
+	Centre     SchemaNode        `json:"centre"`
+	Generation codec.Opt[string] `json:"generation" wire:"nullable"`
+	Nodes      []SchemaNode      `json:"nodes"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SchemaPattern is an element of [ProvenanceUsage].Patterns. It comes in replies of
+// Graph.GetSchemaUsage, Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
+type SchemaPattern struct {
+	ConstraintProperties             []string          `json:"constraint_properties"`
+	Examples                         []string          `json:"examples"`
+	MeasuredProperty                 string            `json:"measured_property"`
+	MeasurementDenominator           codec.Opt[string] `json:"measurement_denominator" wire:"nullable"`
+	MeasurementDenominatorUnresolved codec.Opt[bool]   `json:"measurement_denominator_unresolved,omitzero" wire:"nullable"`
+	MeasurementQualifier             codec.Opt[string] `json:"measurement_qualifier" wire:"nullable"`
+	ObservationProperties            []string          `json:"observation_properties"`
+	PopulationType                   codec.Opt[string] `json:"population_type" wire:"nullable"`
+	StatType                         codec.Opt[string] `json:"stat_type" wire:"nullable"`
+	StatVarCount                     int64             `json:"stat_var_count"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SchemaSearch is the reply of Graph.GetSchemaSearch.
+type SchemaSearch struct {
+	Hits        []SchemaSearchHit `json:"hits"`
+	Query       string            `json:"query"`
+	Unavailable []SearchSource    `json:"unavailable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SchemaSearchHit is an element of [SchemaSearch].Hits. It comes in replies of Graph.GetSchemaSearch.
+type SchemaSearchHit struct {
+	DeclaredBy codec.Opt[DeclaredBy] `json:"declared_by" wire:"nullable"`
+	Label      codec.Opt[string]     `json:"label" wire:"nullable"`
+	Ref        string                `json:"ref"`
+	Score      codec.Opt[float64]    `json:"score" wire:"nullable"`
+	Types      []string              `json:"types"`
+	Via        SearchVia             `json:"via"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SchemaTerm is an element of [SchemaTerms].Terms. It comes in replies of Graph.GetSchemaTerms and
+// Graph.GetUNSchemaTerms.
+type SchemaTerm struct {
+	DeclaredBy  codec.Opt[DeclaredBy] `json:"declared_by" wire:"nullable"`
+	Label       codec.Opt[string]     `json:"label" wire:"nullable"`
+	Provenances []string              `json:"provenances"`
+	Ref         string                `json:"ref"`
+	Types       []SchemaTermType      `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SchemaTermType is an element of [SchemaTerm].Types. It comes in replies of Graph.GetSchemaTerms and
+// Graph.GetUNSchemaTerms.
+type SchemaTermType string
+
+// The values of SchemaTermType in the contract. A server may send others.
+const (
+	SchemaTermTypeClass    SchemaTermType = "Class"
+	SchemaTermTypeProperty SchemaTermType = "Property"
+)
+
+// SchemaTermTypeValues returns the values that the contract lists.
+func SchemaTermTypeValues() []SchemaTermType {
+	return []SchemaTermType{SchemaTermTypeClass, SchemaTermTypeProperty}
+}
+
+// Known reports whether the contract lists v.
+func (v SchemaTermType) Known() bool { return slices.Contains(SchemaTermTypeValues(), v) }
+
+// SchemaTerms is the reply of Graph.GetSchemaTerms and of Graph.GetUNSchemaTerms.
+type SchemaTerms struct {
+	Generation codec.Opt[string] `json:"generation" wire:"nullable"`
+	Terms      []SchemaTerm      `json:"terms"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SchemaValueCount is an element of [SchemaConstraintValues].Values. It comes in replies of
+// Graph.GetSchemaUsage, Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
+type SchemaValueCount struct {
+	StatVarCount int64  `json:"stat_var_count"`
+	Value        string `json:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ScopeAndUnits is the type of [SourceDocumentation].ScopeAndUnits. It comes in replies of
+// Graph.GetDocumentation.
+type ScopeAndUnits struct {
+	Countries    []string          `json:"countries"`
+	Currencies   []string          `json:"currencies"`
+	Granularity  codec.Opt[string] `json:"granularity" wire:"nullable"`
+	YearsCovered codec.Opt[string] `json:"years_covered" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SearchSource is an element of [SchemaSearch].Unavailable. It comes in replies of
+// Graph.GetSchemaSearch.
+type SearchSource string
+
+// The values of SearchSource in the contract. A server may send others.
+const (
+	SearchSourceDCID     SearchSource = "dcid"
+	SearchSourceNames    SearchSource = "names"
+	SearchSourceDFO      SearchSource = "dfo"
+	SearchSourceBase     SearchSource = "base"
+	SearchSourceUNSystem SearchSource = "un_system"
+	SearchSourceLabels   SearchSource = "labels"
+)
+
+// SearchSourceValues returns the values that the contract lists.
+func SearchSourceValues() []SearchSource {
+	return []SearchSource{
+		SearchSourceDCID,
+		SearchSourceNames,
+		SearchSourceDFO,
+		SearchSourceBase,
+		SearchSourceUNSystem,
+		SearchSourceLabels,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SearchSource) Known() bool { return slices.Contains(SearchSourceValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v SearchSource) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SearchSource) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SearchVia is the type of [SchemaSearchHit].Via. It comes in replies of Graph.GetSchemaSearch.
+type SearchVia string
+
+// The values of SearchVia in the contract. A server may send others.
+const (
+	SearchViaDCID      SearchVia = "dcid"
+	SearchViaName      SearchVia = "name"
+	SearchViaIndicator SearchVia = "indicator"
+)
+
+// SearchViaValues returns the values that the contract lists.
+func SearchViaValues() []SearchVia {
+	return []SearchVia{
+		SearchViaDCID,
+		SearchViaName,
+		SearchViaIndicator,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SearchVia) Known() bool { return slices.Contains(SearchViaValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v SearchVia) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SearchVia) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// Series is an element of [SourceAvailability].Series. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type Series struct {
+	Binding           Binding           `json:"binding"`
+	FirstYear         codec.Opt[string] `json:"first_year" wire:"nullable"`
+	LastYear          codec.Opt[string] `json:"last_year" wire:"nullable"`
+	MeasurementMethod *NodeRef          `json:"measurement_method" wire:"nullable"`
+	ObservationPeriod codec.Opt[string] `json:"observation_period" wire:"nullable"`
+	Observations      int64             `json:"observations"`
+	Places            codec.Opt[int64]  `json:"places" wire:"nullable"`
+	Scaling           codec.Opt[string] `json:"scaling" wire:"nullable"`
+	Units             UnitsFold         `json:"units"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SourceAvailability is an element of [Availability].Sources. It comes in replies of Graph.GetNode
+// and Graph.GetNodes.
+type SourceAvailability struct {
+	Entities  map[string]EntityCounts `json:"entities" wire:"nullable"`
+	Facets    int64                   `json:"facets"`
+	FirstYear codec.Opt[string]       `json:"first_year" wire:"nullable"`
+	LastYear  codec.Opt[string]       `json:"last_year" wire:"nullable"`
+	Places    map[string]int64        `json:"places" wire:"nullable"`
+	Series    []Series                `json:"series"`
+	Source    AvailabilitySource      `json:"source"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SourceBlock is the type of [DatasetNode].Dataset, of [ProvenanceNode].Provenance and of
+// [SourceNode].Source. It comes in replies of Graph.GetNode and Graph.GetNodes.
+type SourceBlock struct {
+	DataCommons             *GraphDataCommonsRef `json:"data_commons" wire:"nullable"`
+	DescriptionURL          codec.Opt[string]    `json:"description_url" wire:"nullable"`
+	Documentation           string               `json:"documentation"`
+	EarliestObservationDate codec.Opt[string]    `json:"earliest_observation_date" wire:"nullable"`
+	Freshness               Freshness            `json:"freshness"`
+	LastDataRefreshDate     codec.Opt[string]    `json:"last_data_refresh_date" wire:"nullable"`
+	LatestObservationDate   codec.Opt[string]    `json:"latest_observation_date" wire:"nullable"`
+	// Read-only.
+	Licence codec.Opt[string] `json:"licence,omitzero" wire:"nullable"`
+	// Read-only.
+	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable"`
+	// Deprecated: the contract marks this as deprecated.
+	License codec.Opt[string] `json:"license" wire:"nullable"`
+	// Deprecated: the contract marks this as deprecated.
+	LicenseType            codec.Opt[string] `json:"license_type" wire:"nullable"`
+	NextDataRefreshDate    codec.Opt[string] `json:"next_data_refresh_date" wire:"nullable"`
+	Parent                 *NodeRef          `json:"parent" wire:"nullable"`
+	PartialObservationDate codec.Opt[string] `json:"partial_observation_date" wire:"nullable"`
+	Publisher              *NodeRef          `json:"publisher" wire:"nullable"`
+	SourceDataURL          codec.Opt[string] `json:"source_data_url" wire:"nullable"`
+	TransformationLogicURL codec.Opt[string] `json:"transformation_logic_url" wire:"nullable"`
+	URL                    codec.Opt[string] `json:"url" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SourceCatalogue is the reply of Graph.ListSources.
+type SourceCatalogue struct {
+	Sources []SourceCatalogueEntry `json:"sources"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SourceCatalogueEntry is an element of [SourceCatalogue].Sources. It comes in replies of
+// Graph.ListSources.
+type SourceCatalogueEntry struct {
+	DataCommons GraphDataCommonsRef `json:"data_commons"`
+	Datasets    []DatasetEntry      `json:"datasets"`
+	Exclusions  []Exclusion         `json:"exclusions"`
+	Source      SourceNodeRef       `json:"source"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SourceDetails is the type of [SourceDocumentation].Details. It comes in replies of
+// Graph.GetDocumentation.
+type SourceDetails struct {
+	Citation      codec.Opt[string]    `json:"citation" wire:"nullable"`
+	DataCommons   *GraphDataCommonsRef `json:"data_commons" wire:"nullable"`
+	Description   codec.Opt[string]    `json:"description" wire:"nullable"`
+	NameOfSource  codec.Opt[string]    `json:"name_of_source" wire:"nullable"`
+	Publisher     codec.Opt[string]    `json:"publisher" wire:"nullable"`
+	Source        *SourceNodeRef       `json:"source" wire:"nullable"`
+	SourceDataURL codec.Opt[string]    `json:"source_data_url" wire:"nullable"`
+	SourceURL     codec.Opt[string]    `json:"source_url" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SourceDocumentation is the reply of Graph.GetDocumentation.
+type SourceDocumentation struct {
+	DataNotes      []string             `json:"data_notes"`
+	Details        SourceDetails        `json:"details"`
+	DocumentErrors []DocumentErrorEntry `json:"document_errors"`
+	Gaps           []string             `json:"gaps"`
+	// Read-only.
+	Licence *SourceLicense `json:"licence,omitzero"`
+	// Deprecated: the contract marks this as deprecated.
+	License           SourceLicense            `json:"license"`
+	Methodology       Methodology              `json:"methodology"`
+	ScopeAndUnits     ScopeAndUnits            `json:"scope_and_units"`
+	TransformationLog []TransformationLogEntry `json:"transformation_log"`
+	Usage             Usage                    `json:"usage"`
+	VersionHistory    []VersionHistoryEntry    `json:"version_history"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SourceLicense is the type of [SourceDocumentation].Licence and of [SourceDocumentation].License. It
+// comes in replies of Graph.GetDocumentation.
+type SourceLicense struct {
+	LastUpdate         codec.Opt[string] `json:"last_update" wire:"nullable"`
+	NextExpectedUpdate codec.Opt[string] `json:"next_expected_update" wire:"nullable"`
+	Type               codec.Opt[string] `json:"type" wire:"nullable"`
+	UpdateCadence      codec.Opt[string] `json:"update_cadence" wire:"nullable"`
+	URL                codec.Opt[string] `json:"url" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SourceNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies
+// of Graph.GetNode and Graph.GetNodes.
+type SourceNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"source"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Source      SourceBlock       `json:"source"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SourceNodeRef is the type of [SourceCatalogueEntry].Source and of [SourceDetails].Source. It comes
+// in replies of Graph.GetDocumentation and Graph.ListSources.
+type SourceNodeRef struct {
+	Label string `json:"label"`
+	Ref   string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// StatVarBlock is the type of [StatVarNode].StatVar. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type StatVarBlock struct {
+	Availability *Availability      `json:"availability" wire:"nullable"`
+	Definition   VariableDefinition `json:"definition"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// StatVarNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies
+// of Graph.GetNode and Graph.GetNodes.
+type StatVarNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"stat_var"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	StatVar     StatVarBlock      `json:"stat_var"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SubregionNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
+// replies of Graph.GetNode and Graph.GetNodes.
+type SubregionNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"subregion"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Subregion   PlaceBlock        `json:"subregion"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// TransformationLogEntry is an element of [SourceDocumentation].TransformationLog. It comes in
+// replies of Graph.GetDocumentation.
+type TransformationLogEntry struct {
+	Description    string `json:"description"`
+	Transformation string `json:"transformation"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// UnitBlock is the type of [UnitNode].Unit. It comes in replies of Graph.GetNode and Graph.GetNodes.
+type UnitBlock struct {
+	ChangesMagnitude bool              `json:"changes_magnitude"`
+	Currency         codec.Opt[string] `json:"currency" wire:"nullable"`
+	CurrencyNoun     codec.Opt[string] `json:"currency_noun" wire:"nullable"`
+	PriceBasis       *PriceBasisWords  `json:"price_basis" wire:"nullable"`
+	UnitClass        UnitKind          `json:"unit_class"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// UnitCount is an element of [UnitsFold].Leading. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type UnitCount struct {
+	Label  codec.Opt[string] `json:"label" wire:"nullable"`
+	Places codec.Opt[int64]  `json:"places" wire:"nullable"`
+	Ref    codec.Opt[string] `json:"ref" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// UnitKind is the type of [UnitBlock].UnitClass. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type UnitKind string
+
+// The values of UnitKind in the contract. A server may send others.
+const (
+	UnitKindCurrency        UnitKind = "currency"
+	UnitKindPurchasingPower UnitKind = "purchasing_power"
+	UnitKindPercent         UnitKind = "percent"
+	UnitKindOther           UnitKind = "other"
+	UnitKindNone            UnitKind = "none"
+)
+
+// UnitKindValues returns the values that the contract lists.
+func UnitKindValues() []UnitKind {
+	return []UnitKind{
+		UnitKindCurrency,
+		UnitKindPurchasingPower,
+		UnitKindPercent,
+		UnitKindOther,
+		UnitKindNone,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v UnitKind) Known() bool { return slices.Contains(UnitKindValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v UnitKind) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *UnitKind) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// UnitNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies of
+// Graph.GetNode and Graph.GetNodes.
+type UnitNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"unit"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+	Unit        UnitBlock         `json:"unit"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// UnitsFold is the type of [Series].Units. It comes in replies of Graph.GetNode and Graph.GetNodes.
+type UnitsFold struct {
+	Count            int64             `json:"count"`
+	Leading          []UnitCount       `json:"leading"`
+	More             int64             `json:"more"`
+	NationalCurrency *NationalCurrency `json:"national_currency" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Usage is the type of [SourceDocumentation].Usage. It comes in replies of Graph.GetDocumentation.
+type Usage struct {
+	APIAccess *UsageEntry `json:"api_access" wire:"nullable"`
+	Python    *UsageEntry `json:"python" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// UsageEntry is the type of [Usage].APIAccess and of [Usage].Python. It comes in replies of
+// Graph.GetDocumentation.
+type UsageEntry struct {
+	Code             codec.Opt[string] `json:"code" wire:"nullable"`
+	DocumentationURL codec.Opt[string] `json:"documentation_url" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// UsageTerm is an element of [DatasetUsage].Terms. It comes in replies of Graph.GetSchemaUsage,
+// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
+type UsageTerm struct {
+	Label codec.Opt[string] `json:"label" wire:"nullable"`
+	Ref   string            `json:"ref"`
+	Types []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// VariableDefinition is the type of [StatVarBlock].Definition. It comes in replies of Graph.GetNode
+// and Graph.GetNodes.
+type VariableDefinition struct {
+	Constraints          []Constraint     `json:"constraints" wire:"nullable"`
+	Definitions          []DefinitionText `json:"definitions"`
+	Measure              *Measure         `json:"measure" wire:"nullable"`
+	MeasuredProperty     *NodeRef         `json:"measured_property" wire:"nullable"`
+	PopulationType       *NodeRef         `json:"population_type" wire:"nullable"`
+	Roles                []string         `json:"roles"`
+	SourceIndicatorCodes []string         `json:"source_indicator_codes"`
+	StatType             *NodeRef         `json:"stat_type" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// VersionHistoryEntry is an element of [SourceDocumentation].VersionHistory. It comes in replies of
+// Graph.GetDocumentation.
+type VersionHistoryEntry struct {
+	Changes []ChangeEntry `json:"changes"`
+	Date    string        `json:"date"`
+	Title   string        `json:"title"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+func init() {
+	codec.Union[ConstraintValueValue, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[Int](),
+		codec.Case[Float](),
+		codec.Case[Bool](),
+	)
+	codec.Union[GraphGetNodeResponse, Unknown](
+		"kind",
+		codec.Case[*StatVarNode]("stat_var"),
+		codec.Case[*CodeSystemNode]("code_system"),
+		codec.Case[*CodeNode]("code"),
+		codec.Case[*GroupNode]("group"),
+		codec.Case[*CountryNode]("country"),
+		codec.Case[*ContinentNode]("continent"),
+		codec.Case[*SubregionNode]("subregion"),
+		codec.Case[*ContinentalUnionNode]("continental_union"),
+		codec.Case[*PlaceOtherNode]("place_other"),
+		codec.Case[*OrganisationNode]("organisation"),
+		codec.Case[*AggregateNode]("aggregate"),
+		codec.Case[*UnitNode]("unit"),
+		codec.Case[*SourceNode]("source"),
+		codec.Case[*DatasetNode]("dataset"),
+		codec.Case[*ProvenanceNode]("provenance"),
+		codec.Case[*OtherNode]("other"),
+	)
+	codec.Union[MembersPageItem, Unknown](
+		"",
+		codec.Case[*CodeItem](),
+		codec.Case[*FacetItem](),
+		codec.Case[*MemberItem](),
+	)
+	codec.Union[NodesResponseNode, Unknown](
+		"",
+		codec.Case[*StatVarNode](),
+		codec.Case[*CodeSystemNode](),
+		codec.Case[*CodeNode](),
+		codec.Case[*GroupNode](),
+		codec.Case[*CountryNode](),
+		codec.Case[*ContinentNode](),
+		codec.Case[*SubregionNode](),
+		codec.Case[*ContinentalUnionNode](),
+		codec.Case[*PlaceOtherNode](),
+		codec.Case[*OrganisationNode](),
+		codec.Case[*AggregateNode](),
+		codec.Case[*UnitNode](),
+		codec.Case[*SourceNode](),
+		codec.Case[*DatasetNode](),
+		codec.Case[*ProvenanceNode](),
+		codec.Case[*OtherNode](),
+		codec.Case[*NotHeldEntry](),
+	)
+	codec.Union[ResolveResultMembers, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[NodeRefList](),
+	)
+	codec.Union[SchemaFindingServed, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[Int](),
+		codec.Case[Float](),
+		codec.Case[Bool](),
+		codec.Case[StringList](),
+	)
+	codec.Union[SchemaFindingValue, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[Int](),
+		codec.Case[Float](),
+		codec.Case[Bool](),
+		codec.Case[StringList](),
+	)
+	codec.Union[SchemaNodeOtherPropertyItem, Unknown](
+		"",
+		codec.Case[*SchemaNodeReference](),
+		codec.Case[*SchemaLiteral](),
+	)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -98,17 +2372,13 @@ func (v *AggregateNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AggregateNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v AggregateNode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AggregateNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Authority is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type Authority struct {
-	Name    string `json:"name"`
-	Version string `json:"version"`
-
-	Extra codec.Extra `json:"-"`
+func (v *AggregateNode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetName returns Name, or "" if there is none.
@@ -128,21 +2398,13 @@ func (v *Authority) GetVersion() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Authority) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Authority) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Authority) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Availability is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type Availability struct {
-	// Filled in when left zero.
-	Scope       string               `json:"scope" const:"dfo"`
-	Default     *AvailabilityDefault `json:"default" wire:"nullable"`
-	MoreSources int64                `json:"more_sources"`
-	Sources     []SourceAvailability `json:"sources"`
-	Summary     AvailabilitySummary  `json:"summary"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Authority) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetScope returns Scope, or "" if there is none.
@@ -186,25 +2448,13 @@ func (v *Availability) GetSummary() *AvailabilitySummary {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Availability) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Availability) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Availability) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// AvailabilityDefault is the contract's schema of that name. Returned by Graph.GetNode and
-// Graph.GetNodes.
-type AvailabilityDefault struct {
-	Facets            []string            `json:"facets"`
-	FirstYear         codec.Opt[string]   `json:"first_year" wire:"nullable"`
-	LastYear          codec.Opt[string]   `json:"last_year" wire:"nullable"`
-	MeasurementMethod *NodeRef            `json:"measurement_method" wire:"nullable"`
-	ObservationPeriod codec.Opt[string]   `json:"observation_period" wire:"nullable"`
-	Places            codec.Opt[int64]    `json:"places" wire:"nullable"`
-	Source            *AvailabilitySource `json:"source" wire:"nullable"`
-	Unit              *NodeRef            `json:"unit" wire:"nullable"`
-	WithoutData       int64               `json:"without_data"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Availability) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetFacets returns Facets, or nil if there is none.
@@ -280,19 +2530,13 @@ func (v *AvailabilityDefault) GetWithoutData() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AvailabilityDefault) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v AvailabilityDefault) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AvailabilityDefault) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// AvailabilitySource is the contract's schema of that name. Returned by Graph.GetNode, Graph.GetNodes
-// and Graph.ListMembers.
-type AvailabilitySource struct {
-	Documentation string            `json:"documentation"`
-	Label         codec.Opt[string] `json:"label" wire:"nullable"`
-	Ref           string            `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *AvailabilityDefault) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDocumentation returns Documentation, or "" if there is none.
@@ -320,22 +2564,13 @@ func (v *AvailabilitySource) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AvailabilitySource) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v AvailabilitySource) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AvailabilitySource) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// AvailabilitySummary is the contract's schema of that name. Returned by Graph.GetNode and
-// Graph.GetNodes.
-type AvailabilitySummary struct {
-	Entities  map[string]EntityCounts `json:"entities" wire:"nullable"`
-	Facets    int64                   `json:"facets"`
-	FirstYear codec.Opt[string]       `json:"first_year" wire:"nullable"`
-	LastYear  codec.Opt[string]       `json:"last_year" wire:"nullable"`
-	Places    map[string]int64        `json:"places" wire:"nullable"`
-	Sources   int64                   `json:"sources"`
-
-	Extra codec.Extra `json:"-"`
+func (v *AvailabilitySource) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEntities returns Entities, or nil if there is none.
@@ -387,18 +2622,13 @@ func (v *AvailabilitySummary) GetSources() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AvailabilitySummary) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v AvailabilitySummary) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AvailabilitySummary) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Binding is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type Binding struct {
-	MeasurementMethod codec.Opt[string] `json:"measurementMethod" wire:"nullable"`
-	Provenance        string            `json:"provenance"`
-	Unit              codec.Opt[string] `json:"unit" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *AvailabilitySummary) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetMeasurementMethod returns MeasurementMethod, or "" if there is none.
@@ -426,17 +2656,13 @@ func (v *Binding) GetUnit() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Binding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Binding) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Binding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CappedListing is the contract's schema of that name. Returned by Graph.GetSchemaNode.
-type CappedListing struct {
-	Property string `json:"property"`
-	Ref      string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Binding) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetProperty returns Property, or "" if there is none.
@@ -456,17 +2682,13 @@ func (v *CappedListing) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CappedListing) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CappedListing) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CappedListing) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ChangeEntry is the contract's schema of that name. Returned by Graph.GetDocumentation.
-type ChangeEntry struct {
-	Kind ChangeEntryKind `json:"kind"`
-	Note string          `json:"note"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CappedListing) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -486,48 +2708,13 @@ func (v *ChangeEntry) GetNote() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ChangeEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *ChangeEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ChangeEntryKind lists the values of ChangeEntry.Kind.
-type ChangeEntryKind string
-
-// The values of ChangeEntryKind in the contract. A server may send others.
-const (
-	ChangeEntryKindAdded      ChangeEntryKind = "added"
-	ChangeEntryKindChanged    ChangeEntryKind = "changed"
-	ChangeEntryKindDeprecated ChangeEntryKind = "deprecated"
-	ChangeEntryKindRemoved    ChangeEntryKind = "removed"
-	ChangeEntryKindFixed      ChangeEntryKind = "fixed"
-	ChangeEntryKindSecurity   ChangeEntryKind = "security"
-)
-
-// ChangeEntryKindValues returns the values that the contract lists.
-func ChangeEntryKindValues() []ChangeEntryKind {
-	return []ChangeEntryKind{
-		ChangeEntryKindAdded,
-		ChangeEntryKindChanged,
-		ChangeEntryKindDeprecated,
-		ChangeEntryKindRemoved,
-		ChangeEntryKindFixed,
-		ChangeEntryKindSecurity,
-	}
+func (v ChangeEntry) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v ChangeEntryKind) Known() bool { return slices.Contains(ChangeEntryKindValues(), v) }
-
-// CodeBlock is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type CodeBlock struct {
-	Code       codec.Opt[string] `json:"code" wire:"nullable"`
-	CodeSystem *NodeRef          `json:"code_system" wire:"nullable"`
-	Parent     *NodeRef          `json:"parent" wire:"nullable"`
-	Property   string            `json:"property"`
-	Synonyms   []string          `json:"synonyms"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ChangeEntry) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -571,19 +2758,13 @@ func (v *CodeBlock) GetSynonyms() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CodeBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CodeBlock) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CodeBlock) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CodeItem is the contract's schema of that name. Returned by Graph.ListMembers.
-type CodeItem struct {
-	Code   codec.Opt[string] `json:"code" wire:"nullable"`
-	Label  codec.Opt[string] `json:"label" wire:"nullable"`
-	Parent codec.Opt[string] `json:"parent" wire:"nullable"`
-	Ref    string            `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CodeBlock) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -619,25 +2800,13 @@ func (v *CodeItem) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CodeItem) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CodeItem) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CodeItem) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CodeNode is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type CodeNode struct {
-	// Filled in when left zero.
-	Kind        string            `json:"kind" const:"code"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Code        CodeBlock         `json:"code"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CodeItem) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -713,20 +2882,13 @@ func (v *CodeNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CodeNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CodeNode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CodeNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CodeSystemBlock is the contract's schema of that name. Returned by Graph.GetNode and
-// Graph.GetNodes.
-type CodeSystemBlock struct {
-	CodeCount    int64                  `json:"code_count"`
-	Declarations CodeSystemDeclarations `json:"declarations"`
-	PlainName    string                 `json:"plain_name"`
-	Property     string                 `json:"property"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CodeNode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCodeCount returns CodeCount, or 0 if there is none.
@@ -762,20 +2924,13 @@ func (v *CodeSystemBlock) GetProperty() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CodeSystemBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CodeSystemBlock) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CodeSystemBlock) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CodeSystemDeclarations is the contract's schema of that name. Returned by Graph.GetNode and
-// Graph.GetNodes.
-type CodeSystemDeclarations struct {
-	AbsentReading        CodeSystemDeclarationsAbsentReading `json:"absent_reading"`
-	DisjointFromChildren bool                                `json:"disjoint_from_children"`
-	Hierarchical         bool                                `json:"hierarchical"`
-	Summable             bool                                `json:"summable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CodeSystemBlock) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAbsentReading returns AbsentReading, or "" if there is none.
@@ -811,46 +2966,13 @@ func (v *CodeSystemDeclarations) GetSummable() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CodeSystemDeclarations) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CodeSystemDeclarations) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CodeSystemDeclarations) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// CodeSystemDeclarationsAbsentReading lists the values of CodeSystemDeclarations.AbsentReading.
-type CodeSystemDeclarationsAbsentReading string
-
-// The values of CodeSystemDeclarationsAbsentReading in the contract. A server may send others.
-const (
-	CodeSystemDeclarationsAbsentReadingNotDeclared CodeSystemDeclarationsAbsentReading = "not_declared"
-	CodeSystemDeclarationsAbsentReadingAggregate   CodeSystemDeclarationsAbsentReading = "aggregate"
-)
-
-// CodeSystemDeclarationsAbsentReadingValues returns the values that the contract lists.
-func CodeSystemDeclarationsAbsentReadingValues() []CodeSystemDeclarationsAbsentReading {
-	return []CodeSystemDeclarationsAbsentReading{CodeSystemDeclarationsAbsentReadingNotDeclared, CodeSystemDeclarationsAbsentReadingAggregate}
-}
-
-// Known reports whether the contract lists v.
-func (v CodeSystemDeclarationsAbsentReading) Known() bool {
-	return slices.Contains(CodeSystemDeclarationsAbsentReadingValues(), v)
-}
-
-// CodeSystemNode is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type CodeSystemNode struct {
-	// Filled in when left zero.
-	Kind        string            `json:"kind" const:"code_system"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	CodeSystem  CodeSystemBlock   `json:"code_system"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -926,17 +3048,13 @@ func (v *CodeSystemNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CodeSystemNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CodeSystemNode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CodeSystemNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Constraint is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type Constraint struct {
-	Property NodeRef `json:"property"`
-	Value    NodeRef `json:"value"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CodeSystemNode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetProperty returns Property, or nil if there is none.
@@ -956,37 +3074,13 @@ func (v *Constraint) GetValue() *NodeRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Constraint) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Constraint) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ConstraintValueValue is a value of ConstraintValue. It holds [String], [Int], [Float], [Bool] or
-// [*Unknown].
-type ConstraintValueValue interface {
-	isConstraintValueValue()
+func (v Constraint) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-func (String) isConstraintValueValue()   {}
-func (Int) isConstraintValueValue()      {}
-func (Float) isConstraintValueValue()    {}
-func (Bool) isConstraintValueValue()     {}
-func (*Unknown) isConstraintValueValue() {}
-
-// ContinentNode is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type ContinentNode struct {
-	// Filled in when left zero.
-	Kind        string            `json:"kind" const:"continent"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Continent   PlaceBlock        `json:"continent"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Constraint) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -1062,26 +3156,13 @@ func (v *ContinentNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ContinentNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ContinentNode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ContinentNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ContinentalUnionNode is the contract's schema of that name. Returned by Graph.GetNode and
-// Graph.GetNodes.
-type ContinentalUnionNode struct {
-	// Filled in when left zero.
-	Kind             string            `json:"kind" const:"continental_union"`
-	BuiltFrom        map[string]string `json:"built_from"`
-	ContinentalUnion PlaceBlock        `json:"continental_union"`
-	Description      codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps             []string          `json:"gaps"`
-	Label            codec.Opt[string] `json:"label" wire:"nullable"`
-	Links            map[string]string `json:"links"`
-	Ref              string            `json:"ref"`
-	Types            []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ContinentNode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -1157,25 +3238,13 @@ func (v *ContinentalUnionNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ContinentalUnionNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ContinentalUnionNode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ContinentalUnionNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CountryNode is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type CountryNode struct {
-	// Filled in when left zero.
-	Kind        string            `json:"kind" const:"country"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Country     PlaceBlock        `json:"country"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ContinentalUnionNode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -1251,19 +3320,13 @@ func (v *CountryNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CountryNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CountryNode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CountryNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DataBuilds is the contract's schema of that name. Returned by Graph.GetCapabilities.
-type DataBuilds struct {
-	CodeIndex       codec.Opt[string] `json:"code_index,omitzero" wire:"nullable"`
-	CoverageIndex   codec.Opt[string] `json:"coverage_index,omitzero" wire:"nullable"`
-	GraphGeneration codec.Opt[string] `json:"graph_generation,omitzero" wire:"nullable"`
-	OriginCatalogue codec.Opt[string] `json:"origin_catalogue,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CountryNode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCodeIndex returns CodeIndex, or "" if there is none.
@@ -1299,26 +3362,13 @@ func (v *DataBuilds) GetOriginCatalogue() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DataBuilds) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DataBuilds) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DataBuilds) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DatasetEntry is the contract's schema of that name. Returned by Graph.ListSources.
-type DatasetEntry struct {
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Label       string            `json:"label"`
-	// Read-only.
-	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable"`
-	// Deprecated: the contract marks it so.
-	LicenseType   codec.Opt[string] `json:"license_type" wire:"nullable"`
-	Provenances   []ProvenanceEntry `json:"provenances"`
-	Ref           string            `json:"ref"`
-	SourceURL     codec.Opt[string] `json:"source_url" wire:"nullable"`
-	UpdateCadence codec.Opt[string] `json:"update_cadence" wire:"nullable"`
-	YearsCovered  codec.Opt[string] `json:"years_covered" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DataBuilds) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDescription returns Description, or "" if there is none.
@@ -1394,25 +3444,13 @@ func (v *DatasetEntry) GetYearsCovered() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DatasetEntry) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DatasetEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DatasetNode is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type DatasetNode struct {
-	// Filled in when left zero.
-	Kind        string            `json:"kind" const:"dataset"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Dataset     SourceBlock       `json:"dataset"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DatasetEntry) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -1488,18 +3526,13 @@ func (v *DatasetNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DatasetNode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DatasetNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DatasetUsage is the contract's schema of that name. Returned by Graph.GetSchemaUsage,
-// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
-type DatasetUsage struct {
-	Provenances []ProvenanceUsage `json:"provenances"`
-	Terms       []UsageTerm       `json:"terms,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DatasetNode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetProvenances returns Provenances, or nil if there is none.
@@ -1519,46 +3552,13 @@ func (v *DatasetUsage) GetTerms() []UsageTerm {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetUsage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *DatasetUsage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DeclaredBy is the contract's schema of that name. Returned by Graph.GetSchema, Graph.GetSchemaNode,
-// Graph.GetSchemaSearch and 2 more.
-type DeclaredBy string
-
-// The values of DeclaredBy in the contract. A server may send others.
-const (
-	DeclaredByDFO      DeclaredBy = "dfo"
-	DeclaredByBase     DeclaredBy = "base"
-	DeclaredByUNSystem DeclaredBy = "un_system"
-)
-
-// DeclaredByValues returns the values that the contract lists.
-func DeclaredByValues() []DeclaredBy {
-	return []DeclaredBy{
-		DeclaredByDFO,
-		DeclaredByBase,
-		DeclaredByUNSystem,
-	}
+func (v DatasetUsage) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v DeclaredBy) Known() bool { return slices.Contains(DeclaredByValues(), v) }
-
-// MarshalJSON implements json.Marshaler.
-func (v DeclaredBy) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DeclaredBy) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DefinitionText is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type DefinitionText struct {
-	Of   NodeRef `json:"of"`
-	Text string  `json:"text"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DatasetUsage) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetOf returns Of, or nil if there is none.
@@ -1578,18 +3578,13 @@ func (v *DefinitionText) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DefinitionText) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DefinitionText) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DefinitionText) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DocumentErrorEntry is the contract's schema of that name. Returned by Graph.GetDocumentation.
-type DocumentErrorEntry struct {
-	Line   codec.Opt[int64]         `json:"line" wire:"nullable"`
-	Member DocumentErrorEntryMember `json:"member"`
-	Reason DocumentErrorEntryReason `json:"reason"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DefinitionText) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLine returns Line, or 0 if there is none.
@@ -1617,106 +3612,13 @@ func (v *DocumentErrorEntry) GetReason() DocumentErrorEntryReason {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DocumentErrorEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DocumentErrorEntry) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DocumentErrorEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DocumentErrorEntryMember lists the values of DocumentErrorEntry.Member.
-type DocumentErrorEntryMember string
-
-// The values of DocumentErrorEntryMember in the contract. A server may send others.
-const (
-	DocumentErrorEntryMemberTransformationLog      DocumentErrorEntryMember = "transformation_log"
-	DocumentErrorEntryMemberVersionHistory         DocumentErrorEntryMember = "version_history"
-	DocumentErrorEntryMemberMethodologyDescription DocumentErrorEntryMember = "methodology.description"
-	DocumentErrorEntryMemberDataNotes              DocumentErrorEntryMember = "data_notes"
-)
-
-// DocumentErrorEntryMemberValues returns the values that the contract lists.
-func DocumentErrorEntryMemberValues() []DocumentErrorEntryMember {
-	return []DocumentErrorEntryMember{
-		DocumentErrorEntryMemberTransformationLog,
-		DocumentErrorEntryMemberVersionHistory,
-		DocumentErrorEntryMemberMethodologyDescription,
-		DocumentErrorEntryMemberDataNotes,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v DocumentErrorEntryMember) Known() bool {
-	return slices.Contains(DocumentErrorEntryMemberValues(), v)
-}
-
-// DocumentErrorEntryReason lists the values of DocumentErrorEntry.Reason.
-type DocumentErrorEntryReason string
-
-// The values of DocumentErrorEntryReason in the contract. A server may send others.
-const (
-	DocumentErrorEntryReasonUndecodable                DocumentErrorEntryReason = "undecodable"
-	DocumentErrorEntryReasonEmptyDocument              DocumentErrorEntryReason = "empty_document"
-	DocumentErrorEntryReasonContentOutsideSection      DocumentErrorEntryReason = "content_outside_section"
-	DocumentErrorEntryReasonUnexpectedHeadingLevel     DocumentErrorEntryReason = "unexpected_heading_level"
-	DocumentErrorEntryReasonHeadingNotPlainText        DocumentErrorEntryReason = "heading_not_plain_text"
-	DocumentErrorEntryReasonEmptyHeading               DocumentErrorEntryReason = "empty_heading"
-	DocumentErrorEntryReasonEmptySection               DocumentErrorEntryReason = "empty_section"
-	DocumentErrorEntryReasonDisallowedBlock            DocumentErrorEntryReason = "disallowed_block"
-	DocumentErrorEntryReasonRawHTML                    DocumentErrorEntryReason = "raw_html"
-	DocumentErrorEntryReasonHardBreak                  DocumentErrorEntryReason = "hard_break"
-	DocumentErrorEntryReasonInvalidReleaseHeading      DocumentErrorEntryReason = "invalid_release_heading"
-	DocumentErrorEntryReasonMissingReleaseTitle        DocumentErrorEntryReason = "missing_release_title"
-	DocumentErrorEntryReasonReleaseDatesNotDescending  DocumentErrorEntryReason = "release_dates_not_descending"
-	DocumentErrorEntryReasonDuplicateReleaseDate       DocumentErrorEntryReason = "duplicate_release_date"
-	DocumentErrorEntryReasonUnknownChangeKind          DocumentErrorEntryReason = "unknown_change_kind"
-	DocumentErrorEntryReasonDuplicateChangeKind        DocumentErrorEntryReason = "duplicate_change_kind"
-	DocumentErrorEntryReasonNotSingleBulletList        DocumentErrorEntryReason = "not_single_bullet_list"
-	DocumentErrorEntryReasonListItemNotSingleParagraph DocumentErrorEntryReason = "list_item_not_single_paragraph"
-	DocumentErrorEntryReasonDocumentTooLarge           DocumentErrorEntryReason = "document_too_large"
-	DocumentErrorEntryReasonNestingTooDeep             DocumentErrorEntryReason = "nesting_too_deep"
-	DocumentErrorEntryReasonConflictingValues          DocumentErrorEntryReason = "conflicting_values"
-)
-
-// DocumentErrorEntryReasonValues returns the values that the contract lists.
-func DocumentErrorEntryReasonValues() []DocumentErrorEntryReason {
-	return []DocumentErrorEntryReason{
-		DocumentErrorEntryReasonUndecodable,
-		DocumentErrorEntryReasonEmptyDocument,
-		DocumentErrorEntryReasonContentOutsideSection,
-		DocumentErrorEntryReasonUnexpectedHeadingLevel,
-		DocumentErrorEntryReasonHeadingNotPlainText,
-		DocumentErrorEntryReasonEmptyHeading,
-		DocumentErrorEntryReasonEmptySection,
-		DocumentErrorEntryReasonDisallowedBlock,
-		DocumentErrorEntryReasonRawHTML,
-		DocumentErrorEntryReasonHardBreak,
-		DocumentErrorEntryReasonInvalidReleaseHeading,
-		DocumentErrorEntryReasonMissingReleaseTitle,
-		DocumentErrorEntryReasonReleaseDatesNotDescending,
-		DocumentErrorEntryReasonDuplicateReleaseDate,
-		DocumentErrorEntryReasonUnknownChangeKind,
-		DocumentErrorEntryReasonDuplicateChangeKind,
-		DocumentErrorEntryReasonNotSingleBulletList,
-		DocumentErrorEntryReasonListItemNotSingleParagraph,
-		DocumentErrorEntryReasonDocumentTooLarge,
-		DocumentErrorEntryReasonNestingTooDeep,
-		DocumentErrorEntryReasonConflictingValues,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v DocumentErrorEntryReason) Known() bool {
-	return slices.Contains(DocumentErrorEntryReasonValues(), v)
-}
-
-// EntityCounts is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type EntityCounts struct {
-	Parties      int64 `json:"parties"`
-	Private      int64 `json:"private"`
-	Residual     int64 `json:"residual"`
-	Totals       int64 `json:"totals"`
-	Unclassified int64 `json:"unclassified"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DocumentErrorEntry) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetParties returns Parties, or 0 if there is none.
@@ -1760,18 +3662,13 @@ func (v *EntityCounts) GetUnclassified() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EntityCounts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v EntityCounts) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *EntityCounts) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// EntityRef is the contract's schema of that name. Returned by Graph.Resolve.
-type EntityRef struct {
-	Kind  codec.Opt[EntityRefKind] `json:"kind" wire:"nullable"`
-	Label string                   `json:"label"`
-	Ref   string                   `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *EntityCounts) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -1799,65 +3696,13 @@ func (v *EntityRef) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EntityRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *EntityRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// EntityRefKind lists the values of EntityRef.Kind.
-type EntityRefKind string
-
-// The values of EntityRefKind in the contract. A server may send others.
-const (
-	EntityRefKindCountry          EntityRefKind = "country"
-	EntityRefKindContinent        EntityRefKind = "continent"
-	EntityRefKindSubregion        EntityRefKind = "subregion"
-	EntityRefKindContinentalUnion EntityRefKind = "continental_union"
-	EntityRefKindPlaceOther       EntityRefKind = "place_other"
-	EntityRefKindAggregate        EntityRefKind = "aggregate"
-	EntityRefKindOrganisation     EntityRefKind = "organisation"
-	EntityRefKindGroup            EntityRefKind = "group"
-	EntityRefKindStatVar          EntityRefKind = "stat_var"
-	EntityRefKindCodeSystem       EntityRefKind = "code_system"
-	EntityRefKindCode             EntityRefKind = "code"
-	EntityRefKindUnit             EntityRefKind = "unit"
-	EntityRefKindSource           EntityRefKind = "source"
-	EntityRefKindDataset          EntityRefKind = "dataset"
-	EntityRefKindProvenance       EntityRefKind = "provenance"
-	EntityRefKindOther            EntityRefKind = "other"
-)
-
-// EntityRefKindValues returns the values that the contract lists.
-func EntityRefKindValues() []EntityRefKind {
-	return []EntityRefKind{
-		EntityRefKindCountry,
-		EntityRefKindContinent,
-		EntityRefKindSubregion,
-		EntityRefKindContinentalUnion,
-		EntityRefKindPlaceOther,
-		EntityRefKindAggregate,
-		EntityRefKindOrganisation,
-		EntityRefKindGroup,
-		EntityRefKindStatVar,
-		EntityRefKindCodeSystem,
-		EntityRefKindCode,
-		EntityRefKindUnit,
-		EntityRefKindSource,
-		EntityRefKindDataset,
-		EntityRefKindProvenance,
-		EntityRefKindOther,
-	}
+func (v EntityRef) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v EntityRefKind) Known() bool { return slices.Contains(EntityRefKindValues(), v) }
-
-// Exclusion is the contract's schema of that name. Returned by Graph.ListSources.
-type Exclusion struct {
-	Reason ExclusionReason `json:"reason"`
-	Ref    string          `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *EntityRef) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetReason returns Reason, or "" if there is none.
@@ -1877,43 +3722,13 @@ func (v *Exclusion) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Exclusion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Exclusion) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ExclusionReason lists the values of Exclusion.Reason.
-type ExclusionReason string
-
-// The values of ExclusionReason in the contract. A server may send others.
-const (
-	ExclusionReasonSupersededByDFO      ExclusionReason = "superseded_by_dfo"
-	ExclusionReasonSupersededByUNSystem ExclusionReason = "superseded_by_un_system"
-)
-
-// ExclusionReasonValues returns the values that the contract lists.
-func ExclusionReasonValues() []ExclusionReason {
-	return []ExclusionReason{ExclusionReasonSupersededByDFO, ExclusionReasonSupersededByUNSystem}
+func (v Exclusion) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v ExclusionReason) Known() bool { return slices.Contains(ExclusionReasonValues(), v) }
-
-// FacetItem is the contract's schema of that name. Returned by Graph.ListMembers.
-type FacetItem struct {
-	FirstYear         codec.Opt[string]        `json:"first_year" wire:"nullable"`
-	Label             codec.Opt[codec.Nothing] `json:"label" wire:"nullable"`
-	LastYear          codec.Opt[string]        `json:"last_year" wire:"nullable"`
-	MeasurementMethod *NodeRef                 `json:"measurement_method" wire:"nullable"`
-	ObservationPeriod codec.Opt[string]        `json:"observation_period" wire:"nullable"`
-	Observations      int64                    `json:"observations"`
-	Places            codec.Opt[int64]         `json:"places" wire:"nullable"`
-	Ref               string                   `json:"ref"`
-	Scaling           codec.Opt[string]        `json:"scaling" wire:"nullable"`
-	Source            AvailabilitySource       `json:"source"`
-	Unit              *NodeRef                 `json:"unit" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Exclusion) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetFirstYear returns FirstYear, or "" if there is none.
@@ -1924,7 +3739,7 @@ func (v *FacetItem) GetFirstYear() string {
 	return v.FirstYear.Value()
 }
 
-// GetLabel returns Label, or the zero value if there is none.
+// GetLabel returns Label, or codec.Nothing{} if there is none.
 func (v *FacetItem) GetLabel() codec.Nothing {
 	if v == nil {
 		return codec.Nothing{}
@@ -2005,18 +3820,13 @@ func (v *FacetItem) GetUnit() *NodeRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FacetItem) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v FacetItem) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FacetItem) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Freshness is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type Freshness struct {
-	RefreshType           codec.Opt[string] `json:"refresh_type" wire:"nullable"`
-	ReleaseFrequency      codec.Opt[string] `json:"release_frequency" wire:"nullable"`
-	ReleaseFrequencyLabel codec.Opt[string] `json:"release_frequency_label" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *FacetItem) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetRefreshType returns RefreshType, or "" if there is none.
@@ -2044,27 +3854,13 @@ func (v *Freshness) GetReleaseFrequencyLabel() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Freshness) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Freshness) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Freshness) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// GraphCapabilities is the contract's schema "graph_api__capabilities__Capabilities". Returned by
-// Graph.GetCapabilities.
-type GraphCapabilities struct {
-	Build                  string                         `json:"build"`
-	CapabilityVersion      string                         `json:"capability_version"`
-	Caps                   GraphCapabilityCaps            `json:"caps"`
-	DataBuilds             DataBuilds                     `json:"data_builds"`
-	Doors                  []GraphCapabilityDoor          `json:"doors"`
-	Kinds                  []GraphCapabilitiesKind        `json:"kinds"`
-	NodeShapeGaps          []string                       `json:"node_shape_gaps"`
-	RecipeClasses          []string                       `json:"recipe_classes"`
-	ResolveKinds           []GraphCapabilitiesResolveKind `json:"resolve_kinds"`
-	SourceCatalogueCurated bool                           `json:"source_catalogue_curated"`
-	SourceDocumentGaps     []string                       `json:"source_document_gaps"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Freshness) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetBuild returns Build, or "" if there is none.
@@ -2156,123 +3952,13 @@ func (v *GraphCapabilities) GetSourceDocumentGaps() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GraphCapabilities) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v GraphCapabilities) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *GraphCapabilities) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// GraphCapabilitiesKind lists the values of GraphCapabilities.Kinds.
-type GraphCapabilitiesKind string
-
-// The values of GraphCapabilitiesKind in the contract. A server may send others.
-const (
-	GraphCapabilitiesKindCountry          GraphCapabilitiesKind = "country"
-	GraphCapabilitiesKindContinent        GraphCapabilitiesKind = "continent"
-	GraphCapabilitiesKindSubregion        GraphCapabilitiesKind = "subregion"
-	GraphCapabilitiesKindContinentalUnion GraphCapabilitiesKind = "continental_union"
-	GraphCapabilitiesKindPlaceOther       GraphCapabilitiesKind = "place_other"
-	GraphCapabilitiesKindAggregate        GraphCapabilitiesKind = "aggregate"
-	GraphCapabilitiesKindOrganisation     GraphCapabilitiesKind = "organisation"
-	GraphCapabilitiesKindGroup            GraphCapabilitiesKind = "group"
-	GraphCapabilitiesKindStatVar          GraphCapabilitiesKind = "stat_var"
-	GraphCapabilitiesKindCodeSystem       GraphCapabilitiesKind = "code_system"
-	GraphCapabilitiesKindCode             GraphCapabilitiesKind = "code"
-	GraphCapabilitiesKindUnit             GraphCapabilitiesKind = "unit"
-	GraphCapabilitiesKindSource           GraphCapabilitiesKind = "source"
-	GraphCapabilitiesKindDataset          GraphCapabilitiesKind = "dataset"
-	GraphCapabilitiesKindProvenance       GraphCapabilitiesKind = "provenance"
-	GraphCapabilitiesKindOther            GraphCapabilitiesKind = "other"
-)
-
-// GraphCapabilitiesKindValues returns the values that the contract lists.
-func GraphCapabilitiesKindValues() []GraphCapabilitiesKind {
-	return []GraphCapabilitiesKind{
-		GraphCapabilitiesKindCountry,
-		GraphCapabilitiesKindContinent,
-		GraphCapabilitiesKindSubregion,
-		GraphCapabilitiesKindContinentalUnion,
-		GraphCapabilitiesKindPlaceOther,
-		GraphCapabilitiesKindAggregate,
-		GraphCapabilitiesKindOrganisation,
-		GraphCapabilitiesKindGroup,
-		GraphCapabilitiesKindStatVar,
-		GraphCapabilitiesKindCodeSystem,
-		GraphCapabilitiesKindCode,
-		GraphCapabilitiesKindUnit,
-		GraphCapabilitiesKindSource,
-		GraphCapabilitiesKindDataset,
-		GraphCapabilitiesKindProvenance,
-		GraphCapabilitiesKindOther,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v GraphCapabilitiesKind) Known() bool { return slices.Contains(GraphCapabilitiesKindValues(), v) }
-
-// GraphCapabilitiesResolveKind lists the values of GraphCapabilities.ResolveKinds.
-type GraphCapabilitiesResolveKind string
-
-// The values of GraphCapabilitiesResolveKind in the contract. A server may send others.
-const (
-	GraphCapabilitiesResolveKindCountry          GraphCapabilitiesResolveKind = "country"
-	GraphCapabilitiesResolveKindContinent        GraphCapabilitiesResolveKind = "continent"
-	GraphCapabilitiesResolveKindSubregion        GraphCapabilitiesResolveKind = "subregion"
-	GraphCapabilitiesResolveKindContinentalUnion GraphCapabilitiesResolveKind = "continental_union"
-	GraphCapabilitiesResolveKindPlaceOther       GraphCapabilitiesResolveKind = "place_other"
-	GraphCapabilitiesResolveKindAggregate        GraphCapabilitiesResolveKind = "aggregate"
-	GraphCapabilitiesResolveKindOrganisation     GraphCapabilitiesResolveKind = "organisation"
-	GraphCapabilitiesResolveKindGroup            GraphCapabilitiesResolveKind = "group"
-	GraphCapabilitiesResolveKindStatVar          GraphCapabilitiesResolveKind = "stat_var"
-	GraphCapabilitiesResolveKindCodeSystem       GraphCapabilitiesResolveKind = "code_system"
-	GraphCapabilitiesResolveKindCode             GraphCapabilitiesResolveKind = "code"
-	GraphCapabilitiesResolveKindUnit             GraphCapabilitiesResolveKind = "unit"
-	GraphCapabilitiesResolveKindSource           GraphCapabilitiesResolveKind = "source"
-	GraphCapabilitiesResolveKindDataset          GraphCapabilitiesResolveKind = "dataset"
-	GraphCapabilitiesResolveKindProvenance       GraphCapabilitiesResolveKind = "provenance"
-	GraphCapabilitiesResolveKindOther            GraphCapabilitiesResolveKind = "other"
-)
-
-// GraphCapabilitiesResolveKindValues returns the values that the contract lists.
-func GraphCapabilitiesResolveKindValues() []GraphCapabilitiesResolveKind {
-	return []GraphCapabilitiesResolveKind{
-		GraphCapabilitiesResolveKindCountry,
-		GraphCapabilitiesResolveKindContinent,
-		GraphCapabilitiesResolveKindSubregion,
-		GraphCapabilitiesResolveKindContinentalUnion,
-		GraphCapabilitiesResolveKindPlaceOther,
-		GraphCapabilitiesResolveKindAggregate,
-		GraphCapabilitiesResolveKindOrganisation,
-		GraphCapabilitiesResolveKindGroup,
-		GraphCapabilitiesResolveKindStatVar,
-		GraphCapabilitiesResolveKindCodeSystem,
-		GraphCapabilitiesResolveKindCode,
-		GraphCapabilitiesResolveKindUnit,
-		GraphCapabilitiesResolveKindSource,
-		GraphCapabilitiesResolveKindDataset,
-		GraphCapabilitiesResolveKindProvenance,
-		GraphCapabilitiesResolveKindOther,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v GraphCapabilitiesResolveKind) Known() bool {
-	return slices.Contains(GraphCapabilitiesResolveKindValues(), v)
-}
-
-// GraphCapabilityCaps is the contract's schema "graph_api__capabilities__CapabilityCaps". Returned by
-// Graph.GetCapabilities.
-type GraphCapabilityCaps struct {
-	MaxCheckConstraintProperties  int64 `json:"max_check_constraint_properties"`
-	MaxCheckObservationProperties int64 `json:"max_check_observation_properties"`
-	MaxCheckRows                  int64 `json:"max_check_rows"`
-	MaxDCIDChars                  int64 `json:"max_dcid_chars"`
-	MaxNodeBatchDCIDs             int64 `json:"max_node_batch_dcids"`
-	MaxSearchQueryChars           int64 `json:"max_search_query_chars"`
-	NodePoolSize                  int64 `json:"node_pool_size"`
-	NodeTimeoutSeconds            int64 `json:"node_timeout_seconds"`
-	ResolveTimeoutSeconds         int64 `json:"resolve_timeout_seconds"`
-
-	Extra codec.Extra `json:"-"`
+func (v *GraphCapabilities) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetMaxCheckConstraintProperties returns MaxCheckConstraintProperties, or 0 if there is none.
@@ -2348,18 +4034,13 @@ func (v *GraphCapabilityCaps) GetResolveTimeoutSeconds() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GraphCapabilityCaps) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v GraphCapabilityCaps) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *GraphCapabilityCaps) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// GraphCapabilityDoor is the contract's schema "graph_api__capabilities__CapabilityDoor". Returned by
-// Graph.GetCapabilities.
-type GraphCapabilityDoor struct {
-	Live bool   `json:"live"`
-	Name string `json:"name"`
-
-	Extra codec.Extra `json:"-"`
+func (v *GraphCapabilityCaps) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLive returns Live, or false if there is none.
@@ -2379,18 +4060,13 @@ func (v *GraphCapabilityDoor) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GraphCapabilityDoor) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v GraphCapabilityDoor) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *GraphCapabilityDoor) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// GraphDataCommonsRef is the contract's schema "graph_api__origin_models__DataCommonsRef". Returned
-// by Graph.GetDocumentation, Graph.GetNode, Graph.GetNodes and Graph.ListSources.
-type GraphDataCommonsRef struct {
-	ID    GraphDataCommonsRefID `json:"id"`
-	Label string                `json:"label"`
-
-	Extra codec.Extra `json:"-"`
+func (v *GraphCapabilityDoor) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetID returns ID, or "" if there is none.
@@ -2410,74 +4086,13 @@ func (v *GraphDataCommonsRef) GetLabel() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GraphDataCommonsRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v GraphDataCommonsRef) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *GraphDataCommonsRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// GraphDataCommonsRefID lists the values of GraphDataCommonsRef.ID.
-type GraphDataCommonsRefID string
-
-// The values of GraphDataCommonsRefID in the contract. A server may send others.
-const (
-	GraphDataCommonsRefIDDFO      GraphDataCommonsRefID = "dfo"
-	GraphDataCommonsRefIDBase     GraphDataCommonsRefID = "base"
-	GraphDataCommonsRefIDUNSystem GraphDataCommonsRefID = "un_system"
-)
-
-// GraphDataCommonsRefIDValues returns the values that the contract lists.
-func GraphDataCommonsRefIDValues() []GraphDataCommonsRefID {
-	return []GraphDataCommonsRefID{
-		GraphDataCommonsRefIDDFO,
-		GraphDataCommonsRefIDBase,
-		GraphDataCommonsRefIDUNSystem,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v GraphDataCommonsRefID) Known() bool { return slices.Contains(GraphDataCommonsRefIDValues(), v) }
-
-// GraphGetNodeResponse is a value of the reply of Graph.GetNode. It holds [*StatVarNode],
-// [*CodeSystemNode], [*CodeNode], [*GroupNode], [*CountryNode], [*ContinentNode], [*SubregionNode],
-// [*ContinentalUnionNode], [*PlaceOtherNode], [*OrganisationNode], [*AggregateNode], [*UnitNode],
-// [*SourceNode], [*DatasetNode], [*ProvenanceNode], [*OtherNode] or [*Unknown]. The member "kind"
-// tells them apart.
-type GraphGetNodeResponse interface {
-	GetBuiltFrom() map[string]string
-	GetDescription() string
-	GetGaps() []string
-	GetKind() string
-	GetLabel() string
-	GetLinks() map[string]string
-	GetRef() string
-	GetTypes() []string
-	isGraphGetNodeResponse()
-}
-
-func (*StatVarNode) isGraphGetNodeResponse()          {}
-func (*CodeSystemNode) isGraphGetNodeResponse()       {}
-func (*CodeNode) isGraphGetNodeResponse()             {}
-func (*GroupNode) isGraphGetNodeResponse()            {}
-func (*CountryNode) isGraphGetNodeResponse()          {}
-func (*ContinentNode) isGraphGetNodeResponse()        {}
-func (*SubregionNode) isGraphGetNodeResponse()        {}
-func (*ContinentalUnionNode) isGraphGetNodeResponse() {}
-func (*PlaceOtherNode) isGraphGetNodeResponse()       {}
-func (*OrganisationNode) isGraphGetNodeResponse()     {}
-func (*AggregateNode) isGraphGetNodeResponse()        {}
-func (*UnitNode) isGraphGetNodeResponse()             {}
-func (*SourceNode) isGraphGetNodeResponse()           {}
-func (*DatasetNode) isGraphGetNodeResponse()          {}
-func (*ProvenanceNode) isGraphGetNodeResponse()       {}
-func (*OtherNode) isGraphGetNodeResponse()            {}
-func (*Unknown) isGraphGetNodeResponse()              {}
-
-// GraphJSONSchema is the contract's schema "GraphJsonSchema". Returned by Graph.GetJSONSchema.
-type GraphJSONSchema struct {
-	Capabilities string                                `json:"capabilities"`
-	Schemas      map[string]map[string]json.RawMessage `json:"schemas"`
-
-	Extra codec.Extra `json:"-"`
+func (v *GraphDataCommonsRef) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCapabilities returns Capabilities, or "" if there is none.
@@ -2497,58 +4112,13 @@ func (v *GraphJSONSchema) GetSchemas() map[string]map[string]json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GraphJSONSchema) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v GraphJSONSchema) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *GraphJSONSchema) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// GraphListMembersRelation lists the values of a parameter of Graph.ListMembers.
-type GraphListMembersRelation string
-
-// The values of GraphListMembersRelation in the contract. A server may send others.
-const (
-	GraphListMembersRelationCodes     GraphListMembersRelation = "codes"
-	GraphListMembersRelationChildren  GraphListMembersRelation = "children"
-	GraphListMembersRelationDatasets  GraphListMembersRelation = "datasets"
-	GraphListMembersRelationVariables GraphListMembersRelation = "variables"
-	GraphListMembersRelationMembers   GraphListMembersRelation = "members"
-	GraphListMembersRelationCountries GraphListMembersRelation = "countries"
-	GraphListMembersRelationFacets    GraphListMembersRelation = "facets"
-)
-
-// GraphListMembersRelationValues returns the values that the contract lists.
-func GraphListMembersRelationValues() []GraphListMembersRelation {
-	return []GraphListMembersRelation{
-		GraphListMembersRelationCodes,
-		GraphListMembersRelationChildren,
-		GraphListMembersRelationDatasets,
-		GraphListMembersRelationVariables,
-		GraphListMembersRelationMembers,
-		GraphListMembersRelationCountries,
-		GraphListMembersRelationFacets,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v GraphListMembersRelation) Known() bool {
-	return slices.Contains(GraphListMembersRelationValues(), v)
-}
-
-// GraphResolveRequest is the contract's schema "graph_api__resolve_models__ResolveRequest". Sent by
-// Graph.Resolve.
-type GraphResolveRequest struct {
-	// Constraints: maxLength 200, minLength 1.
-	CodeSystem codec.Opt[string] `json:"code_system,omitzero" wire:"nullable"`
-	// Default: [].
-	Expand []GraphResolveRequestExpandItem `json:"expand,omitzero"`
-	// Default:
-	// ["country","continent","subregion","continental_union","organisation","aggregate","place_other","group"].
-	// Constraints: minItems 1.
-	Kinds []GraphResolveRequestKind `json:"kinds,omitzero"`
-	// Constraints: maxItems 25, minItems 1.
-	Texts []string `json:"texts"`
-
-	Extra codec.Extra `json:"-"`
+func (v *GraphJSONSchema) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCodeSystem returns CodeSystem, or "" if there is none.
@@ -2584,81 +4154,13 @@ func (v *GraphResolveRequest) GetTexts() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GraphResolveRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v GraphResolveRequest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *GraphResolveRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// GraphResolveRequestExpandItem lists the values of GraphResolveRequest.Expand.
-type GraphResolveRequestExpandItem string
-
-// The values of GraphResolveRequestExpandItem in the contract. A server may send others.
-const (
-	GraphResolveRequestExpandItemMembers GraphResolveRequestExpandItem = "members"
-)
-
-// GraphResolveRequestExpandItemValues returns the values that the contract lists.
-func GraphResolveRequestExpandItemValues() []GraphResolveRequestExpandItem {
-	return []GraphResolveRequestExpandItem{GraphResolveRequestExpandItemMembers}
-}
-
-// Known reports whether the contract lists v.
-func (v GraphResolveRequestExpandItem) Known() bool {
-	return slices.Contains(GraphResolveRequestExpandItemValues(), v)
-}
-
-// GraphResolveRequestKind lists the values of GraphResolveRequest.Kinds.
-type GraphResolveRequestKind string
-
-// The values of GraphResolveRequestKind in the contract. A server may send others.
-const (
-	GraphResolveRequestKindCountry          GraphResolveRequestKind = "country"
-	GraphResolveRequestKindContinent        GraphResolveRequestKind = "continent"
-	GraphResolveRequestKindSubregion        GraphResolveRequestKind = "subregion"
-	GraphResolveRequestKindContinentalUnion GraphResolveRequestKind = "continental_union"
-	GraphResolveRequestKindOrganisation     GraphResolveRequestKind = "organisation"
-	GraphResolveRequestKindAggregate        GraphResolveRequestKind = "aggregate"
-	GraphResolveRequestKindPlaceOther       GraphResolveRequestKind = "place_other"
-	GraphResolveRequestKindGroup            GraphResolveRequestKind = "group"
-	GraphResolveRequestKindCode             GraphResolveRequestKind = "code"
-	GraphResolveRequestKindOther            GraphResolveRequestKind = "other"
-)
-
-// GraphResolveRequestKindValues returns the values that the contract lists.
-func GraphResolveRequestKindValues() []GraphResolveRequestKind {
-	return []GraphResolveRequestKind{
-		GraphResolveRequestKindCountry,
-		GraphResolveRequestKindContinent,
-		GraphResolveRequestKindSubregion,
-		GraphResolveRequestKindContinentalUnion,
-		GraphResolveRequestKindOrganisation,
-		GraphResolveRequestKindAggregate,
-		GraphResolveRequestKindPlaceOther,
-		GraphResolveRequestKindGroup,
-		GraphResolveRequestKindCode,
-		GraphResolveRequestKindOther,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v GraphResolveRequestKind) Known() bool {
-	return slices.Contains(GraphResolveRequestKindValues(), v)
-}
-
-// GroupNode is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type GroupNode struct {
-	// Filled in when left zero.
-	Kind        string            `json:"kind" const:"group"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Group       MembershipBlock   `json:"group"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
+func (v *GraphResolveRequest) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -2734,17 +4236,13 @@ func (v *GroupNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GroupNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v GroupNode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *GroupNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Matched is the contract's schema of that name. Returned by Graph.Resolve.
-type Matched struct {
-	As   MatchedAs `json:"as"`
-	Text string    `json:"text"`
-
-	Extra codec.Extra `json:"-"`
+func (v *GroupNode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAs returns As, or "" if there is none.
@@ -2764,38 +4262,13 @@ func (v *Matched) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Matched) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Matched) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// MatchedAs lists the values of Matched.As.
-type MatchedAs string
-
-// The values of MatchedAs in the contract. A server may send others.
-const (
-	MatchedAsName  MatchedAs = "name"
-	MatchedAsAlias MatchedAs = "alias"
-	MatchedAsCode  MatchedAs = "code"
-)
-
-// MatchedAsValues returns the values that the contract lists.
-func MatchedAsValues() []MatchedAs {
-	return []MatchedAs{
-		MatchedAsName,
-		MatchedAsAlias,
-		MatchedAsCode,
-	}
+func (v Matched) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v MatchedAs) Known() bool { return slices.Contains(MatchedAsValues(), v) }
-
-// Measure is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type Measure struct {
-	Label string `json:"label"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Matched) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -2807,17 +4280,13 @@ func (v *Measure) GetLabel() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Measure) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Measure) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Measure) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// MemberItem is the contract's schema of that name. Returned by Graph.ListMembers.
-type MemberItem struct {
-	Label codec.Opt[string] `json:"label" wire:"nullable"`
-	Ref   string            `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Measure) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -2837,25 +4306,13 @@ func (v *MemberItem) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v MemberItem) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v MemberItem) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *MemberItem) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// MembersPage is the contract's schema of that name. Returned by Graph.ListMembers.
-type MembersPage struct {
-	AsOf       codec.Opt[codec.Date] `json:"as_of" wire:"nullable"`
-	BuiltFrom  map[string]string     `json:"built_from"`
-	Complete   bool                  `json:"complete"`
-	Gaps       []string              `json:"gaps"`
-	Items      []MembersPageItem     `json:"items"`
-	NextCursor codec.Opt[string]     `json:"next_cursor" wire:"nullable"`
-	Projection codec.Opt[Projection] `json:"projection" wire:"nullable"`
-	Ref        string                `json:"ref"`
-	Relation   MembersPageRelation   `json:"relation"`
-	Total      codec.Opt[int64]      `json:"total" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *MemberItem) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAsOf returns AsOf, or "" if there is none.
@@ -2939,62 +4396,13 @@ func (v *MembersPage) GetTotal() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v MembersPage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v MembersPage) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *MembersPage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// MembersPageItem is a value of MembersPage.Items. It holds [*CodeItem], [*FacetItem], [*MemberItem]
-// or [*Unknown].
-type MembersPageItem interface {
-	GetRef() string
-	isMembersPageItem()
-}
-
-func (*CodeItem) isMembersPageItem()   {}
-func (*FacetItem) isMembersPageItem()  {}
-func (*MemberItem) isMembersPageItem() {}
-func (*Unknown) isMembersPageItem()    {}
-
-// MembersPageRelation lists the values of MembersPage.Relation.
-type MembersPageRelation string
-
-// The values of MembersPageRelation in the contract. A server may send others.
-const (
-	MembersPageRelationCodes     MembersPageRelation = "codes"
-	MembersPageRelationChildren  MembersPageRelation = "children"
-	MembersPageRelationDatasets  MembersPageRelation = "datasets"
-	MembersPageRelationVariables MembersPageRelation = "variables"
-	MembersPageRelationMembers   MembersPageRelation = "members"
-	MembersPageRelationCountries MembersPageRelation = "countries"
-	MembersPageRelationFacets    MembersPageRelation = "facets"
-)
-
-// MembersPageRelationValues returns the values that the contract lists.
-func MembersPageRelationValues() []MembersPageRelation {
-	return []MembersPageRelation{
-		MembersPageRelationCodes,
-		MembersPageRelationChildren,
-		MembersPageRelationDatasets,
-		MembersPageRelationVariables,
-		MembersPageRelationMembers,
-		MembersPageRelationCountries,
-		MembersPageRelationFacets,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v MembersPageRelation) Known() bool { return slices.Contains(MembersPageRelationValues(), v) }
-
-// MembershipBlock is the contract's schema of that name. Returned by Graph.GetNode and
-// Graph.GetNodes.
-type MembershipBlock struct {
-	AsOf          codec.Opt[codec.Date] `json:"as_of" wire:"nullable"`
-	Authority     Authority             `json:"authority"`
-	EffectiveDate codec.Opt[codec.Date] `json:"effective_date" wire:"nullable"`
-	Projections   []ProjectionCount     `json:"projections"`
-
-	Extra codec.Extra `json:"-"`
+func (v *MembersPage) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAsOf returns AsOf, or "" if there is none.
@@ -3030,16 +4438,13 @@ func (v *MembershipBlock) GetProjections() []ProjectionCount {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v MembershipBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v MembershipBlock) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *MembershipBlock) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Methodology is the contract's schema of that name. Returned by Graph.GetDocumentation.
-type Methodology struct {
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *MembershipBlock) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDescription returns Description, or "" if there is none.
@@ -3051,18 +4456,13 @@ func (v *Methodology) GetDescription() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Methodology) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Methodology) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Methodology) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// NationalCurrency is the contract's schema of that name. Returned by Graph.GetNode and
-// Graph.GetNodes.
-type NationalCurrency struct {
-	Currencies int64 `json:"currencies"`
-	Places     int64 `json:"places"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Methodology) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCurrencies returns Currencies, or 0 if there is none.
@@ -3082,18 +4482,13 @@ func (v *NationalCurrency) GetPlaces() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NationalCurrency) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v NationalCurrency) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *NationalCurrency) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// NodeRef is the contract's schema of that name. Returned by Graph.GetNode, Graph.GetNodes,
-// Graph.ListMembers and Graph.Resolve.
-type NodeRef struct {
-	Label codec.Opt[string] `json:"label" wire:"nullable"`
-	Ref   string            `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *NationalCurrency) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -3113,20 +4508,13 @@ func (v *NodeRef) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NodeRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v NodeRef) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *NodeRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// NodeRefList lets a union hold a value of type []NodeRef.
-type NodeRefList []NodeRef
-
-// NodesRequest is the contract's schema of that name. Sent by Graph.GetNodes.
-type NodesRequest struct {
-	// Constraints: maxItems 50, minItems 1.
-	DCIDs []string `json:"dcids"`
-
-	Extra codec.Extra `json:"-"`
+func (v *NodeRef) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDCIDs returns DCIDs, or nil if there is none.
@@ -3138,16 +4526,13 @@ func (v *NodesRequest) GetDCIDs() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NodesRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v NodesRequest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *NodesRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// NodesResponse is the contract's schema of that name. Returned by Graph.GetNodes.
-type NodesResponse struct {
-	Nodes []NodesResponseNode `json:"nodes"`
-
-	Extra codec.Extra `json:"-"`
+func (v *NodesRequest) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetNodes returns Nodes, or nil if there is none.
@@ -3159,46 +4544,13 @@ func (v *NodesResponse) GetNodes() []NodesResponseNode {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NodesResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *NodesResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// NodesResponseNode is a value of NodesResponse.Nodes. It holds [*StatVarNode], [*CodeSystemNode],
-// [*CodeNode], [*GroupNode], [*CountryNode], [*ContinentNode], [*SubregionNode],
-// [*ContinentalUnionNode], [*PlaceOtherNode], [*OrganisationNode], [*AggregateNode], [*UnitNode],
-// [*SourceNode], [*DatasetNode], [*ProvenanceNode], [*OtherNode], [*NotHeldEntry] or [*Unknown].
-type NodesResponseNode interface {
-	GetRef() string
-	isNodesResponseNode()
+func (v NodesResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-func (*StatVarNode) isNodesResponseNode()          {}
-func (*CodeSystemNode) isNodesResponseNode()       {}
-func (*CodeNode) isNodesResponseNode()             {}
-func (*GroupNode) isNodesResponseNode()            {}
-func (*CountryNode) isNodesResponseNode()          {}
-func (*ContinentNode) isNodesResponseNode()        {}
-func (*SubregionNode) isNodesResponseNode()        {}
-func (*ContinentalUnionNode) isNodesResponseNode() {}
-func (*PlaceOtherNode) isNodesResponseNode()       {}
-func (*OrganisationNode) isNodesResponseNode()     {}
-func (*AggregateNode) isNodesResponseNode()        {}
-func (*UnitNode) isNodesResponseNode()             {}
-func (*SourceNode) isNodesResponseNode()           {}
-func (*DatasetNode) isNodesResponseNode()          {}
-func (*ProvenanceNode) isNodesResponseNode()       {}
-func (*OtherNode) isNodesResponseNode()            {}
-func (*NotHeldEntry) isNodesResponseNode()         {}
-func (*Unknown) isNodesResponseNode()              {}
-
-// NotHeldEntry is the contract's schema of that name. Returned by Graph.GetNodes.
-type NotHeldEntry struct {
-	// Filled in when left zero.
-	Status string `json:"status" const:"not_held"`
-	Ref    string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *NodesResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -3218,26 +4570,13 @@ func (v *NotHeldEntry) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NotHeldEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v NotHeldEntry) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *NotHeldEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// OrganisationNode is the contract's schema of that name. Returned by Graph.GetNode and
-// Graph.GetNodes.
-type OrganisationNode struct {
-	// Filled in when left zero.
-	Kind         string            `json:"kind" const:"organisation"`
-	BuiltFrom    map[string]string `json:"built_from"`
-	Description  codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps         []string          `json:"gaps"`
-	Label        codec.Opt[string] `json:"label" wire:"nullable"`
-	Links        map[string]string `json:"links"`
-	Organisation PartyBlock        `json:"organisation"`
-	Ref          string            `json:"ref"`
-	Types        []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
+func (v *NotHeldEntry) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3313,24 +4652,13 @@ func (v *OrganisationNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OrganisationNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v OrganisationNode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OrganisationNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// OtherNode is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type OtherNode struct {
-	// Filled in when left zero.
-	Kind        string            `json:"kind" const:"other"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
+func (v *OrganisationNode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3398,16 +4726,13 @@ func (v *OtherNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OtherNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v OtherNode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OtherNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// PartyBlock is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type PartyBlock struct {
-	Roles []string `json:"roles" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *OtherNode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetRoles returns Roles, or nil if there is none.
@@ -3419,17 +4744,13 @@ func (v *PartyBlock) GetRoles() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PartyBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v PartyBlock) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PartyBlock) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// PlaceBlock is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type PlaceBlock struct {
-	ContainedIn []NodeRef        `json:"contained_in"`
-	Membership  *MembershipBlock `json:"membership" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *PartyBlock) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetContainedIn returns ContainedIn, or nil if there is none.
@@ -3449,25 +4770,13 @@ func (v *PlaceBlock) GetMembership() *MembershipBlock {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PlaceBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v PlaceBlock) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PlaceBlock) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// PlaceOtherNode is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type PlaceOtherNode struct {
-	// Filled in when left zero.
-	Kind        string            `json:"kind" const:"place_other"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	PlaceOther  PlaceBlock        `json:"place_other"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
+func (v *PlaceBlock) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3543,18 +4852,13 @@ func (v *PlaceOtherNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PlaceOtherNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v PlaceOtherNode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PlaceOtherNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// PriceBasisWords is the contract's schema of that name. Returned by Graph.GetNode and
-// Graph.GetNodes.
-type PriceBasisWords struct {
-	BaseYear codec.Opt[int64]      `json:"base_year" wire:"nullable"`
-	Prices   PriceBasisWordsPrices `json:"prices"`
-
-	Extra codec.Extra `json:"-"`
+func (v *PlaceOtherNode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetBaseYear returns BaseYear, or 0 if there is none.
@@ -3574,69 +4878,13 @@ func (v *PriceBasisWords) GetPrices() PriceBasisWordsPrices {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PriceBasisWords) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *PriceBasisWords) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// PriceBasisWordsPrices lists the values of PriceBasisWords.Prices.
-type PriceBasisWordsPrices string
-
-// The values of PriceBasisWordsPrices in the contract. A server may send others.
-const (
-	PriceBasisWordsPricesCurrent  PriceBasisWordsPrices = "current"
-	PriceBasisWordsPricesConstant PriceBasisWordsPrices = "constant"
-)
-
-// PriceBasisWordsPricesValues returns the values that the contract lists.
-func PriceBasisWordsPricesValues() []PriceBasisWordsPrices {
-	return []PriceBasisWordsPrices{PriceBasisWordsPricesCurrent, PriceBasisWordsPricesConstant}
+func (v PriceBasisWords) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v PriceBasisWordsPrices) Known() bool { return slices.Contains(PriceBasisWordsPricesValues(), v) }
-
-// Projection is the contract's schema of that name. Sent by Graph.ListMembers. Returned by
-// Graph.GetNode, Graph.GetNodes, Graph.ListMembers and Graph.Resolve.
-type Projection string
-
-// The values of Projection in the contract. A server may send others.
-const (
-	ProjectionCountries    Projection = "countries"
-	ProjectionOtherStates  Projection = "other_states"
-	ProjectionTerritories  Projection = "territories"
-	ProjectionFormerStates Projection = "former_states"
-	ProjectionInstitutions Projection = "institutions"
-)
-
-// ProjectionValues returns the values that the contract lists.
-func ProjectionValues() []Projection {
-	return []Projection{
-		ProjectionCountries,
-		ProjectionOtherStates,
-		ProjectionTerritories,
-		ProjectionFormerStates,
-		ProjectionInstitutions,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v Projection) Known() bool { return slices.Contains(ProjectionValues(), v) }
-
-// MarshalJSON implements json.Marshaler.
-func (v Projection) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Projection) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ProjectionCount is the contract's schema of that name. Returned by Graph.GetNode and
-// Graph.GetNodes.
-type ProjectionCount struct {
-	Complete   bool             `json:"complete"`
-	Count      codec.Opt[int64] `json:"count" wire:"nullable"`
-	Projection Projection       `json:"projection"`
-
-	Extra codec.Extra `json:"-"`
+func (v *PriceBasisWords) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetComplete returns Complete, or false if there is none.
@@ -3664,17 +4912,13 @@ func (v *ProjectionCount) GetProjection() Projection {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ProjectionCount) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ProjectionCount) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ProjectionCount) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ProvenanceEntry is the contract's schema of that name. Returned by Graph.ListSources.
-type ProvenanceEntry struct {
-	Label string `json:"label"`
-	Ref   string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ProjectionCount) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -3694,25 +4938,13 @@ func (v *ProvenanceEntry) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ProvenanceEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ProvenanceEntry) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ProvenanceEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ProvenanceNode is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type ProvenanceNode struct {
-	// Filled in when left zero.
-	Kind        string            `json:"kind" const:"provenance"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Provenance  SourceBlock       `json:"provenance"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ProvenanceEntry) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3788,23 +5020,13 @@ func (v *ProvenanceNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ProvenanceNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ProvenanceNode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ProvenanceNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ProvenanceUsage is the contract's schema of that name. Returned by Graph.GetSchemaUsage,
-// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
-type ProvenanceUsage struct {
-	ConstraintValues []SchemaConstraintValues `json:"constraint_values"`
-	Description      codec.Opt[string]        `json:"description" wire:"nullable"`
-	Facets           SchemaFacets             `json:"facets"`
-	Label            codec.Opt[string]        `json:"label" wire:"nullable"`
-	Patterns         []SchemaPattern          `json:"patterns"`
-	Ref              string                   `json:"ref"`
-	StatVarCount     int64                    `json:"stat_var_count"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ProvenanceNode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetConstraintValues returns ConstraintValues, or nil if there is none.
@@ -3864,16 +5086,13 @@ func (v *ProvenanceUsage) GetStatVarCount() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ProvenanceUsage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ProvenanceUsage) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ProvenanceUsage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ResolveResponse is the contract's schema of that name. Returned by Graph.Resolve.
-type ResolveResponse struct {
-	Results []ResolveResult `json:"results"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ProvenanceUsage) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetResults returns Results, or nil if there is none.
@@ -3885,25 +5104,13 @@ func (v *ResolveResponse) GetResults() []ResolveResult {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolveResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ResolveResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolveResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ResolveResult is the contract's schema of that name. Returned by Graph.Resolve.
-type ResolveResult struct {
-	Candidates  []EntityRef                     `json:"candidates" wire:"nullable"`
-	Entity      *EntityRef                      `json:"entity" wire:"nullable"`
-	Input       string                          `json:"input"`
-	Matched     *Matched                        `json:"matched" wire:"nullable"`
-	MemberCount codec.Opt[int64]                `json:"member_count" wire:"nullable"`
-	Members     ResolveResultMembers            `json:"members" wire:"nullable"`
-	NearMatches []EntityRef                     `json:"near_matches" wire:"nullable"`
-	Projection  codec.Opt[Projection]           `json:"projection" wire:"nullable"`
-	Reading     codec.Opt[ResolveResultReading] `json:"reading" wire:"nullable"`
-	Status      ResolveResultStatus             `json:"status"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ResolveResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCandidates returns Candidates, or nil if there is none.
@@ -3987,69 +5194,13 @@ func (v *ResolveResult) GetStatus() ResolveResultStatus {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolveResult) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ResolveResult) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolveResult) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ResolveResultMembers is a value of ResolveResult.Members. It holds [String], [NodeRefList] or
-// [*Unknown].
-type ResolveResultMembers interface {
-	isResolveResultMembers()
-}
-
-func (String) isResolveResultMembers()      {}
-func (NodeRefList) isResolveResultMembers() {}
-func (*Unknown) isResolveResultMembers()    {}
-
-// ResolveResultReading lists the values of ResolveResult.Reading.
-type ResolveResultReading string
-
-// The values of ResolveResultReading in the contract. A server may send others.
-const (
-	ResolveResultReadingMembers ResolveResultReading = "members"
-	ResolveResultReadingEntity  ResolveResultReading = "entity"
-)
-
-// ResolveResultReadingValues returns the values that the contract lists.
-func ResolveResultReadingValues() []ResolveResultReading {
-	return []ResolveResultReading{ResolveResultReadingMembers, ResolveResultReadingEntity}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolveResultReading) Known() bool { return slices.Contains(ResolveResultReadingValues(), v) }
-
-// ResolveResultStatus lists the values of ResolveResult.Status.
-type ResolveResultStatus string
-
-// The values of ResolveResultStatus in the contract. A server may send others.
-const (
-	ResolveResultStatusResolved  ResolveResultStatus = "resolved"
-	ResolveResultStatusAmbiguous ResolveResultStatus = "ambiguous"
-	ResolveResultStatusNotFound  ResolveResultStatus = "not_found"
-	ResolveResultStatusNotHeld   ResolveResultStatus = "not_held"
-)
-
-// ResolveResultStatusValues returns the values that the contract lists.
-func ResolveResultStatusValues() []ResolveResultStatus {
-	return []ResolveResultStatus{
-		ResolveResultStatusResolved,
-		ResolveResultStatusAmbiguous,
-		ResolveResultStatusNotFound,
-		ResolveResultStatusNotHeld,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolveResultStatus) Known() bool { return slices.Contains(ResolveResultStatusValues(), v) }
-
-// RootEntry is the contract's schema of that name. Returned by Graph.ListRoots.
-type RootEntry struct {
-	Count int64             `json:"count"`
-	Label codec.Opt[string] `json:"label" wire:"nullable"`
-	Ref   string            `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ResolveResult) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCount returns Count, or 0 if there is none.
@@ -4077,20 +5228,13 @@ func (v *RootEntry) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RootEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RootEntry) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RootEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Roots is the contract's schema of that name. Returned by Graph.ListRoots.
-type Roots struct {
-	BuiltFrom   map[string]string `json:"built_from"`
-	CodeSystems []RootEntry       `json:"code_systems"`
-	Groups      []RootEntry       `json:"groups"`
-	Regions     []RootEntry       `json:"regions"`
-	Sources     []RootEntry       `json:"sources"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RootEntry) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetBuiltFrom returns BuiltFrom, or nil if there is none.
@@ -4134,17 +5278,13 @@ func (v *Roots) GetSources() []RootEntry {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Roots) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Roots) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Roots) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SchemaCheckRequest is the contract's schema of that name. Sent by Graph.PostSchemaCheck.
-type SchemaCheckRequest struct {
-	// Constraints: maxItems 2000, minItems 1.
-	Rows []SchemaCheckRow `json:"rows"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Roots) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetRows returns Rows, or nil if there is none.
@@ -4156,18 +5296,13 @@ func (v *SchemaCheckRequest) GetRows() []SchemaCheckRow {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaCheckRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SchemaCheckRequest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaCheckRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SchemaCheckResponse is the contract's schema of that name. Returned by Graph.PostSchemaCheck.
-type SchemaCheckResponse struct {
-	Findings    []SchemaFinding   `json:"findings"`
-	Generation  codec.Opt[string] `json:"generation" wire:"nullable"`
-	RowsChecked int64             `json:"rows_checked"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SchemaCheckRequest) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetFindings returns Findings, or nil if there is none.
@@ -4195,25 +5330,13 @@ func (v *SchemaCheckResponse) GetRowsChecked() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaCheckResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SchemaCheckResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaCheckResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SchemaCheckRow is the contract's schema of that name. Sent by Graph.PostSchemaCheck.
-type SchemaCheckRow struct {
-	// Constraints: maxProperties 16.
-	ConstraintProperties   map[string]codec.Opt[ConstraintValueValue] `json:"constraint_properties,omitzero"`
-	DCID                   codec.Opt[string]                          `json:"dcid,omitzero" wire:"nullable"`
-	MeasuredProperty       codec.Opt[string]                          `json:"measured_property,omitzero" wire:"nullable"`
-	MeasurementDenominator codec.Opt[string]                          `json:"measurement_denominator,omitzero" wire:"nullable"`
-	MeasurementQualifier   codec.Opt[string]                          `json:"measurement_qualifier,omitzero" wire:"nullable"`
-	// Constraints: maxItems 4.
-	ObservationProperties []string          `json:"observation_properties,omitzero"`
-	PopulationType        codec.Opt[string] `json:"population_type,omitzero" wire:"nullable"`
-	StatType              codec.Opt[string] `json:"stat_type,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SchemaCheckResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetConstraintProperties returns ConstraintProperties, or nil if there is none.
@@ -4281,18 +5404,13 @@ func (v *SchemaCheckRow) GetStatType() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaCheckRow) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SchemaCheckRow) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaCheckRow) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SchemaConstraintValues is the contract's schema of that name. Returned by Graph.GetSchemaUsage,
-// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
-type SchemaConstraintValues struct {
-	Property string             `json:"property"`
-	Values   []SchemaValueCount `json:"values"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SchemaCheckRow) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetProperty returns Property, or "" if there is none.
@@ -4312,19 +5430,13 @@ func (v *SchemaConstraintValues) GetValues() []SchemaValueCount {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaConstraintValues) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SchemaConstraintValues) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SchemaConstraintValues) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// SchemaDocument is the contract's schema of that name. Returned by Graph.GetSchema.
-type SchemaDocument struct {
-	Generation codec.Opt[string] `json:"generation" wire:"nullable"`
-	Nodes      []SchemaNode      `json:"nodes"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetGeneration returns Generation, or "" if there is none.
@@ -4344,21 +5456,13 @@ func (v *SchemaDocument) GetNodes() []SchemaNode {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaDocument) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SchemaDocument) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaDocument) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SchemaFacets is the contract's schema of that name. Returned by Graph.GetSchemaUsage,
-// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
-type SchemaFacets struct {
-	Currencies         []string `json:"currencies"`
-	MeasurementMethods []string `json:"measurement_methods"`
-	ObservationPeriods []string `json:"observation_periods"`
-	ScalingFactors     []string `json:"scaling_factors"`
-	Units              []string `json:"units"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SchemaDocument) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCurrencies returns Currencies, or nil if there is none.
@@ -4402,23 +5506,13 @@ func (v *SchemaFacets) GetUnits() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaFacets) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SchemaFacets) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaFacets) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SchemaFinding is the contract's schema of that name. Returned by Graph.PostSchemaCheck.
-type SchemaFinding struct {
-	Code     SchemaFindingCode     `json:"code"`
-	Field    SchemaFindingField    `json:"field"`
-	Property codec.Opt[string]     `json:"property" wire:"nullable"`
-	Row      int64                 `json:"row"`
-	Served   SchemaFindingServed   `json:"served" wire:"nullable"`
-	Severity SchemaFindingSeverity `json:"severity"`
-	Subject  SchemaFindingSubject  `json:"subject"`
-	Value    SchemaFindingValue    `json:"value" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SchemaFacets) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -4486,150 +5580,13 @@ func (v *SchemaFinding) GetValue() SchemaFindingValue {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaFinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SchemaFinding) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaFinding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SchemaFindingCode lists the values of SchemaFinding.Code.
-type SchemaFindingCode string
-
-// The values of SchemaFindingCode in the contract. A server may send others.
-const (
-	SchemaFindingCodeNodeNotHeld           SchemaFindingCode = "node_not_held"
-	SchemaFindingCodeNotANode              SchemaFindingCode = "not_a_node"
-	SchemaFindingCodeNodeProvisional       SchemaFindingCode = "node_provisional"
-	SchemaFindingCodeNodeUntyped           SchemaFindingCode = "node_untyped"
-	SchemaFindingCodeOriginNotServed       SchemaFindingCode = "origin_not_served"
-	SchemaFindingCodeValueMissing          SchemaFindingCode = "value_missing"
-	SchemaFindingCodeNotAProperty          SchemaFindingCode = "not_a_property"
-	SchemaFindingCodeNotAClass             SchemaFindingCode = "not_a_class"
-	SchemaFindingCodeValueOutsideRange     SchemaFindingCode = "value_outside_range"
-	SchemaFindingCodeRangeNotJudged        SchemaFindingCode = "range_not_judged"
-	SchemaFindingCodePropertyOutsideDomain SchemaFindingCode = "property_outside_domain"
-	SchemaFindingCodeDefinitionDiffers     SchemaFindingCode = "definition_differs"
-)
-
-// SchemaFindingCodeValues returns the values that the contract lists.
-func SchemaFindingCodeValues() []SchemaFindingCode {
-	return []SchemaFindingCode{
-		SchemaFindingCodeNodeNotHeld,
-		SchemaFindingCodeNotANode,
-		SchemaFindingCodeNodeProvisional,
-		SchemaFindingCodeNodeUntyped,
-		SchemaFindingCodeOriginNotServed,
-		SchemaFindingCodeValueMissing,
-		SchemaFindingCodeNotAProperty,
-		SchemaFindingCodeNotAClass,
-		SchemaFindingCodeValueOutsideRange,
-		SchemaFindingCodeRangeNotJudged,
-		SchemaFindingCodePropertyOutsideDomain,
-		SchemaFindingCodeDefinitionDiffers,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v SchemaFindingCode) Known() bool { return slices.Contains(SchemaFindingCodeValues(), v) }
-
-// SchemaFindingField lists the values of SchemaFinding.Field.
-type SchemaFindingField string
-
-// The values of SchemaFindingField in the contract. A server may send others.
-const (
-	SchemaFindingFieldDCID                   SchemaFindingField = "dcid"
-	SchemaFindingFieldPopulationType         SchemaFindingField = "population_type"
-	SchemaFindingFieldMeasuredProperty       SchemaFindingField = "measured_property"
-	SchemaFindingFieldStatType               SchemaFindingField = "stat_type"
-	SchemaFindingFieldMeasurementQualifier   SchemaFindingField = "measurement_qualifier"
-	SchemaFindingFieldMeasurementDenominator SchemaFindingField = "measurement_denominator"
-	SchemaFindingFieldConstraintProperties   SchemaFindingField = "constraint_properties"
-	SchemaFindingFieldObservationProperties  SchemaFindingField = "observation_properties"
-)
-
-// SchemaFindingFieldValues returns the values that the contract lists.
-func SchemaFindingFieldValues() []SchemaFindingField {
-	return []SchemaFindingField{
-		SchemaFindingFieldDCID,
-		SchemaFindingFieldPopulationType,
-		SchemaFindingFieldMeasuredProperty,
-		SchemaFindingFieldStatType,
-		SchemaFindingFieldMeasurementQualifier,
-		SchemaFindingFieldMeasurementDenominator,
-		SchemaFindingFieldConstraintProperties,
-		SchemaFindingFieldObservationProperties,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v SchemaFindingField) Known() bool { return slices.Contains(SchemaFindingFieldValues(), v) }
-
-// SchemaFindingServed is a value of SchemaFinding.Served. It holds [String], [Int], [Float], [Bool],
-// [StringList] or [*Unknown].
-type SchemaFindingServed interface {
-	isSchemaFindingServed()
-}
-
-func (String) isSchemaFindingServed()     {}
-func (Int) isSchemaFindingServed()        {}
-func (Float) isSchemaFindingServed()      {}
-func (Bool) isSchemaFindingServed()       {}
-func (StringList) isSchemaFindingServed() {}
-func (*Unknown) isSchemaFindingServed()   {}
-
-// SchemaFindingSeverity lists the values of SchemaFinding.Severity.
-type SchemaFindingSeverity string
-
-// The values of SchemaFindingSeverity in the contract. A server may send others.
-const (
-	SchemaFindingSeverityError   SchemaFindingSeverity = "error"
-	SchemaFindingSeverityWarning SchemaFindingSeverity = "warning"
-)
-
-// SchemaFindingSeverityValues returns the values that the contract lists.
-func SchemaFindingSeverityValues() []SchemaFindingSeverity {
-	return []SchemaFindingSeverity{SchemaFindingSeverityError, SchemaFindingSeverityWarning}
-}
-
-// Known reports whether the contract lists v.
-func (v SchemaFindingSeverity) Known() bool { return slices.Contains(SchemaFindingSeverityValues(), v) }
-
-// SchemaFindingSubject lists the values of SchemaFinding.Subject.
-type SchemaFindingSubject string
-
-// The values of SchemaFindingSubject in the contract. A server may send others.
-const (
-	SchemaFindingSubjectProperty SchemaFindingSubject = "property"
-	SchemaFindingSubjectValue    SchemaFindingSubject = "value"
-)
-
-// SchemaFindingSubjectValues returns the values that the contract lists.
-func SchemaFindingSubjectValues() []SchemaFindingSubject {
-	return []SchemaFindingSubject{SchemaFindingSubjectProperty, SchemaFindingSubjectValue}
-}
-
-// Known reports whether the contract lists v.
-func (v SchemaFindingSubject) Known() bool { return slices.Contains(SchemaFindingSubjectValues(), v) }
-
-// SchemaFindingValue is a value of SchemaFinding.Value. It holds [String], [Int], [Float], [Bool],
-// [StringList] or [*Unknown].
-type SchemaFindingValue interface {
-	isSchemaFindingValue()
-}
-
-func (String) isSchemaFindingValue()     {}
-func (Int) isSchemaFindingValue()        {}
-func (Float) isSchemaFindingValue()      {}
-func (Bool) isSchemaFindingValue()       {}
-func (StringList) isSchemaFindingValue() {}
-func (*Unknown) isSchemaFindingValue()   {}
-
-// SchemaInstances is the contract's schema of that name. Returned by Graph.GetSchema and
-// Graph.GetSchemaNode.
-type SchemaInstances struct {
-	Complete bool     `json:"complete"`
-	Refs     []string `json:"refs"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SchemaFinding) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetComplete returns Complete, or false if there is none.
@@ -4649,17 +5606,13 @@ func (v *SchemaInstances) GetRefs() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaInstances) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SchemaInstances) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaInstances) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SchemaLiteral is the contract's schema of that name. Returned by Graph.GetSchema and
-// Graph.GetSchemaNode.
-type SchemaLiteral struct {
-	Value string `json:"value"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SchemaInstances) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetValue returns Value, or "" if there is none.
@@ -4671,31 +5624,13 @@ func (v *SchemaLiteral) GetValue() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaLiteral) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SchemaLiteral) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaLiteral) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SchemaNode is the contract's schema of that name. Returned by Graph.GetSchema and
-// Graph.GetSchemaNode.
-type SchemaNode struct {
-	AlternateName      []string                                 `json:"alternate_name"`
-	ClassificationCode []string                                 `json:"classification_code"`
-	DeclaredBy         codec.Opt[DeclaredBy]                    `json:"declared_by" wire:"nullable"`
-	Description        codec.Opt[string]                        `json:"description" wire:"nullable"`
-	DomainIncludes     []string                                 `json:"domain_includes"`
-	Instances          *SchemaInstances                         `json:"instances" wire:"nullable"`
-	Label              codec.Opt[string]                        `json:"label" wire:"nullable"`
-	OtherProperties    map[string][]SchemaNodeOtherPropertyItem `json:"other_properties"`
-	Provenances        []string                                 `json:"provenances"`
-	RangeIncludes      []string                                 `json:"range_includes"`
-	Ref                string                                   `json:"ref"`
-	SpecializationOf   []string                                 `json:"specialization_of"`
-	SubClassOf         []string                                 `json:"sub_class_of"`
-	SubPropertyOf      []string                                 `json:"sub_property_of"`
-	Types              []string                                 `json:"types"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SchemaLiteral) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAlternateName returns AlternateName, or nil if there is none.
@@ -4819,27 +5754,13 @@ func (v *SchemaNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SchemaNodeOtherPropertyItem is a value of SchemaNode.OtherProperties. It holds
-// [*SchemaNodeReference], [*SchemaLiteral] or [*Unknown].
-type SchemaNodeOtherPropertyItem interface {
-	isSchemaNodeOtherPropertyItem()
+func (v SchemaNode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-func (*SchemaNodeReference) isSchemaNodeOtherPropertyItem() {}
-func (*SchemaLiteral) isSchemaNodeOtherPropertyItem()       {}
-func (*Unknown) isSchemaNodeOtherPropertyItem()             {}
-
-// SchemaNodeReference is the contract's schema of that name. Returned by Graph.GetSchema and
-// Graph.GetSchemaNode.
-type SchemaNodeReference struct {
-	Ref string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaNode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetRef returns Ref, or "" if there is none.
@@ -4851,19 +5772,13 @@ func (v *SchemaNodeReference) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaNodeReference) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SchemaNodeReference) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaNodeReference) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SchemaNodeView is the contract's schema of that name. Returned by Graph.GetSchemaNode.
-type SchemaNodeView struct {
-	Capped     []CappedListing   `json:"capped"`
-	Centre     SchemaNode        `json:"centre"`
-	Generation codec.Opt[string] `json:"generation" wire:"nullable"`
-	Nodes      []SchemaNode      `json:"nodes"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SchemaNodeReference) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCapped returns Capped, or nil if there is none.
@@ -4899,26 +5814,13 @@ func (v *SchemaNodeView) GetNodes() []SchemaNode {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaNodeView) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SchemaNodeView) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaNodeView) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SchemaPattern is the contract's schema of that name. Returned by Graph.GetSchemaUsage,
-// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
-type SchemaPattern struct {
-	ConstraintProperties             []string          `json:"constraint_properties"`
-	Examples                         []string          `json:"examples"`
-	MeasuredProperty                 string            `json:"measured_property"`
-	MeasurementDenominator           codec.Opt[string] `json:"measurement_denominator" wire:"nullable"`
-	MeasurementDenominatorUnresolved codec.Opt[bool]   `json:"measurement_denominator_unresolved,omitzero" wire:"nullable"`
-	MeasurementQualifier             codec.Opt[string] `json:"measurement_qualifier" wire:"nullable"`
-	ObservationProperties            []string          `json:"observation_properties"`
-	PopulationType                   codec.Opt[string] `json:"population_type" wire:"nullable"`
-	StatType                         codec.Opt[string] `json:"stat_type" wire:"nullable"`
-	StatVarCount                     int64             `json:"stat_var_count"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SchemaNodeView) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetConstraintProperties returns ConstraintProperties, or nil if there is none.
@@ -4953,8 +5855,7 @@ func (v *SchemaPattern) GetMeasurementDenominator() string {
 	return v.MeasurementDenominator.Value()
 }
 
-// GetMeasurementDenominatorUnresolved returns MeasurementDenominatorUnresolved, or false if there is
-// none.
+// GetMeasurementDenominatorUnresolved returns MeasurementDenominatorUnresolved, or false if there is none.
 func (v *SchemaPattern) GetMeasurementDenominatorUnresolved() bool {
 	if v == nil {
 		return false
@@ -5003,18 +5904,13 @@ func (v *SchemaPattern) GetStatVarCount() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaPattern) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SchemaPattern) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaPattern) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SchemaSearch is the contract's schema of that name. Returned by Graph.GetSchemaSearch.
-type SchemaSearch struct {
-	Hits        []SchemaSearchHit `json:"hits"`
-	Query       string            `json:"query"`
-	Unavailable []SearchSource    `json:"unavailable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SchemaPattern) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetHits returns Hits, or nil if there is none.
@@ -5042,21 +5938,13 @@ func (v *SchemaSearch) GetUnavailable() []SearchSource {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaSearch) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SchemaSearch) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaSearch) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SchemaSearchHit is the contract's schema of that name. Returned by Graph.GetSchemaSearch.
-type SchemaSearchHit struct {
-	DeclaredBy codec.Opt[DeclaredBy] `json:"declared_by" wire:"nullable"`
-	Label      codec.Opt[string]     `json:"label" wire:"nullable"`
-	Ref        string                `json:"ref"`
-	Score      codec.Opt[float64]    `json:"score" wire:"nullable"`
-	Types      []string              `json:"types"`
-	Via        SearchVia             `json:"via"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SchemaSearch) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDeclaredBy returns DeclaredBy, or "" if there is none.
@@ -5108,21 +5996,13 @@ func (v *SchemaSearchHit) GetVia() SearchVia {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaSearchHit) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SchemaSearchHit) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaSearchHit) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SchemaTerm is the contract's schema of that name. Returned by Graph.GetSchemaTerms and
-// Graph.GetUNSchemaTerms.
-type SchemaTerm struct {
-	DeclaredBy  codec.Opt[DeclaredBy] `json:"declared_by" wire:"nullable"`
-	Label       codec.Opt[string]     `json:"label" wire:"nullable"`
-	Provenances []string              `json:"provenances"`
-	Ref         string                `json:"ref"`
-	Types       []SchemaTermType      `json:"types"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SchemaSearchHit) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDeclaredBy returns DeclaredBy, or "" if there is none.
@@ -5166,35 +6046,13 @@ func (v *SchemaTerm) GetTypes() []SchemaTermType {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaTerm) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaTerm) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SchemaTermType lists the values of SchemaTerm.Types.
-type SchemaTermType string
-
-// The values of SchemaTermType in the contract. A server may send others.
-const (
-	SchemaTermTypeClass    SchemaTermType = "Class"
-	SchemaTermTypeProperty SchemaTermType = "Property"
-)
-
-// SchemaTermTypeValues returns the values that the contract lists.
-func SchemaTermTypeValues() []SchemaTermType {
-	return []SchemaTermType{SchemaTermTypeClass, SchemaTermTypeProperty}
+func (v SchemaTerm) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v SchemaTermType) Known() bool { return slices.Contains(SchemaTermTypeValues(), v) }
-
-// SchemaTerms is the contract's schema of that name. Returned by Graph.GetSchemaTerms and
-// Graph.GetUNSchemaTerms.
-type SchemaTerms struct {
-	Generation codec.Opt[string] `json:"generation" wire:"nullable"`
-	Terms      []SchemaTerm      `json:"terms"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SchemaTerm) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetGeneration returns Generation, or "" if there is none.
@@ -5214,18 +6072,13 @@ func (v *SchemaTerms) GetTerms() []SchemaTerm {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaTerms) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SchemaTerms) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaTerms) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SchemaValueCount is the contract's schema of that name. Returned by Graph.GetSchemaUsage,
-// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
-type SchemaValueCount struct {
-	StatVarCount int64  `json:"stat_var_count"`
-	Value        string `json:"value"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SchemaTerms) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetStatVarCount returns StatVarCount, or 0 if there is none.
@@ -5245,19 +6098,13 @@ func (v *SchemaValueCount) GetValue() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaValueCount) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SchemaValueCount) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaValueCount) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ScopeAndUnits is the contract's schema of that name. Returned by Graph.GetDocumentation.
-type ScopeAndUnits struct {
-	Countries    []string          `json:"countries"`
-	Currencies   []string          `json:"currencies"`
-	Granularity  codec.Opt[string] `json:"granularity" wire:"nullable"`
-	YearsCovered codec.Opt[string] `json:"years_covered" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SchemaValueCount) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCountries returns Countries, or nil if there is none.
@@ -5293,86 +6140,13 @@ func (v *ScopeAndUnits) GetYearsCovered() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ScopeAndUnits) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *ScopeAndUnits) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SearchSource is the contract's schema of that name. Returned by Graph.GetSchemaSearch.
-type SearchSource string
-
-// The values of SearchSource in the contract. A server may send others.
-const (
-	SearchSourceDCID     SearchSource = "dcid"
-	SearchSourceNames    SearchSource = "names"
-	SearchSourceDFO      SearchSource = "dfo"
-	SearchSourceBase     SearchSource = "base"
-	SearchSourceUNSystem SearchSource = "un_system"
-	SearchSourceLabels   SearchSource = "labels"
-)
-
-// SearchSourceValues returns the values that the contract lists.
-func SearchSourceValues() []SearchSource {
-	return []SearchSource{
-		SearchSourceDCID,
-		SearchSourceNames,
-		SearchSourceDFO,
-		SearchSourceBase,
-		SearchSourceUNSystem,
-		SearchSourceLabels,
-	}
+func (v ScopeAndUnits) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v SearchSource) Known() bool { return slices.Contains(SearchSourceValues(), v) }
-
-// MarshalJSON implements json.Marshaler.
-func (v SearchSource) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SearchSource) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SearchVia is the contract's schema of that name. Returned by Graph.GetSchemaSearch.
-type SearchVia string
-
-// The values of SearchVia in the contract. A server may send others.
-const (
-	SearchViaDCID      SearchVia = "dcid"
-	SearchViaName      SearchVia = "name"
-	SearchViaIndicator SearchVia = "indicator"
-)
-
-// SearchViaValues returns the values that the contract lists.
-func SearchViaValues() []SearchVia {
-	return []SearchVia{
-		SearchViaDCID,
-		SearchViaName,
-		SearchViaIndicator,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v SearchVia) Known() bool { return slices.Contains(SearchViaValues(), v) }
-
-// MarshalJSON implements json.Marshaler.
-func (v SearchVia) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *SearchVia) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Series is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type Series struct {
-	Binding           Binding           `json:"binding"`
-	FirstYear         codec.Opt[string] `json:"first_year" wire:"nullable"`
-	LastYear          codec.Opt[string] `json:"last_year" wire:"nullable"`
-	MeasurementMethod *NodeRef          `json:"measurement_method" wire:"nullable"`
-	ObservationPeriod codec.Opt[string] `json:"observation_period" wire:"nullable"`
-	Observations      int64             `json:"observations"`
-	Places            codec.Opt[int64]  `json:"places" wire:"nullable"`
-	Scaling           codec.Opt[string] `json:"scaling" wire:"nullable"`
-	Units             UnitsFold         `json:"units"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ScopeAndUnits) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetBinding returns Binding, or nil if there is none.
@@ -5448,23 +6222,13 @@ func (v *Series) GetUnits() *UnitsFold {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Series) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Series) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Series) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SourceAvailability is the contract's schema of that name. Returned by Graph.GetNode and
-// Graph.GetNodes.
-type SourceAvailability struct {
-	Entities  map[string]EntityCounts `json:"entities" wire:"nullable"`
-	Facets    int64                   `json:"facets"`
-	FirstYear codec.Opt[string]       `json:"first_year" wire:"nullable"`
-	LastYear  codec.Opt[string]       `json:"last_year" wire:"nullable"`
-	Places    map[string]int64        `json:"places" wire:"nullable"`
-	Series    []Series                `json:"series"`
-	Source    AvailabilitySource      `json:"source"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Series) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEntities returns Entities, or nil if there is none.
@@ -5524,37 +6288,13 @@ func (v *SourceAvailability) GetSource() *AvailabilitySource {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceAvailability) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SourceAvailability) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceAvailability) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SourceBlock is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type SourceBlock struct {
-	DataCommons             *GraphDataCommonsRef `json:"data_commons" wire:"nullable"`
-	DescriptionURL          codec.Opt[string]    `json:"description_url" wire:"nullable"`
-	Documentation           string               `json:"documentation"`
-	EarliestObservationDate codec.Opt[string]    `json:"earliest_observation_date" wire:"nullable"`
-	Freshness               Freshness            `json:"freshness"`
-	LastDataRefreshDate     codec.Opt[string]    `json:"last_data_refresh_date" wire:"nullable"`
-	LatestObservationDate   codec.Opt[string]    `json:"latest_observation_date" wire:"nullable"`
-	// Read-only.
-	Licence codec.Opt[string] `json:"licence,omitzero" wire:"nullable"`
-	// Read-only.
-	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable"`
-	// Deprecated: the contract marks it so.
-	License codec.Opt[string] `json:"license" wire:"nullable"`
-	// Deprecated: the contract marks it so.
-	LicenseType            codec.Opt[string] `json:"license_type" wire:"nullable"`
-	NextDataRefreshDate    codec.Opt[string] `json:"next_data_refresh_date" wire:"nullable"`
-	Parent                 *NodeRef          `json:"parent" wire:"nullable"`
-	PartialObservationDate codec.Opt[string] `json:"partial_observation_date" wire:"nullable"`
-	Publisher              *NodeRef          `json:"publisher" wire:"nullable"`
-	SourceDataURL          codec.Opt[string] `json:"source_data_url" wire:"nullable"`
-	TransformationLogicURL codec.Opt[string] `json:"transformation_logic_url" wire:"nullable"`
-	URL                    codec.Opt[string] `json:"url" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SourceAvailability) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -5702,16 +6442,13 @@ func (v *SourceBlock) GetURL() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SourceBlock) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceBlock) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SourceCatalogue is the contract's schema of that name. Returned by Graph.ListSources.
-type SourceCatalogue struct {
-	Sources []SourceCatalogueEntry `json:"sources"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SourceBlock) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetSources returns Sources, or nil if there is none.
@@ -5723,19 +6460,13 @@ func (v *SourceCatalogue) GetSources() []SourceCatalogueEntry {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceCatalogue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SourceCatalogue) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceCatalogue) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SourceCatalogueEntry is the contract's schema of that name. Returned by Graph.ListSources.
-type SourceCatalogueEntry struct {
-	DataCommons GraphDataCommonsRef `json:"data_commons"`
-	Datasets    []DatasetEntry      `json:"datasets"`
-	Exclusions  []Exclusion         `json:"exclusions"`
-	Source      SourceNodeRef       `json:"source"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SourceCatalogue) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -5771,23 +6502,13 @@ func (v *SourceCatalogueEntry) GetSource() *SourceNodeRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceCatalogueEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SourceCatalogueEntry) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceCatalogueEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SourceDetails is the contract's schema of that name. Returned by Graph.GetDocumentation.
-type SourceDetails struct {
-	Citation      codec.Opt[string]    `json:"citation" wire:"nullable"`
-	DataCommons   *GraphDataCommonsRef `json:"data_commons" wire:"nullable"`
-	Description   codec.Opt[string]    `json:"description" wire:"nullable"`
-	NameOfSource  codec.Opt[string]    `json:"name_of_source" wire:"nullable"`
-	Publisher     codec.Opt[string]    `json:"publisher" wire:"nullable"`
-	Source        *SourceNodeRef       `json:"source" wire:"nullable"`
-	SourceDataURL codec.Opt[string]    `json:"source_data_url" wire:"nullable"`
-	SourceURL     codec.Opt[string]    `json:"source_url" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SourceCatalogueEntry) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCitation returns Citation, or "" if there is none.
@@ -5855,28 +6576,13 @@ func (v *SourceDetails) GetSourceURL() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceDetails) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SourceDetails) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceDetails) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SourceDocumentation is the contract's schema of that name. Returned by Graph.GetDocumentation.
-type SourceDocumentation struct {
-	DataNotes      []string             `json:"data_notes"`
-	Details        SourceDetails        `json:"details"`
-	DocumentErrors []DocumentErrorEntry `json:"document_errors"`
-	Gaps           []string             `json:"gaps"`
-	// Read-only.
-	Licence *SourceLicense `json:"licence,omitzero"`
-	// Deprecated: the contract marks it so.
-	License           SourceLicense            `json:"license"`
-	Methodology       Methodology              `json:"methodology"`
-	ScopeAndUnits     ScopeAndUnits            `json:"scope_and_units"`
-	TransformationLog []TransformationLogEntry `json:"transformation_log"`
-	Usage             Usage                    `json:"usage"`
-	VersionHistory    []VersionHistoryEntry    `json:"version_history"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SourceDetails) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDataNotes returns DataNotes, or nil if there is none.
@@ -5968,20 +6674,13 @@ func (v *SourceDocumentation) GetVersionHistory() []VersionHistoryEntry {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceDocumentation) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SourceDocumentation) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceDocumentation) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SourceLicense is the contract's schema of that name. Returned by Graph.GetDocumentation.
-type SourceLicense struct {
-	LastUpdate         codec.Opt[string] `json:"last_update" wire:"nullable"`
-	NextExpectedUpdate codec.Opt[string] `json:"next_expected_update" wire:"nullable"`
-	Type               codec.Opt[string] `json:"type" wire:"nullable"`
-	UpdateCadence      codec.Opt[string] `json:"update_cadence" wire:"nullable"`
-	URL                codec.Opt[string] `json:"url" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SourceDocumentation) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLastUpdate returns LastUpdate, or "" if there is none.
@@ -6025,25 +6724,13 @@ func (v *SourceLicense) GetURL() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceLicense) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SourceLicense) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceLicense) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SourceNode is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type SourceNode struct {
-	// Filled in when left zero.
-	Kind        string            `json:"kind" const:"source"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Source      SourceBlock       `json:"source"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SourceLicense) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -6119,18 +6806,13 @@ func (v *SourceNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SourceNode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SourceNodeRef is the contract's schema of that name. Returned by Graph.GetDocumentation and
-// Graph.ListSources.
-type SourceNodeRef struct {
-	Label string `json:"label"`
-	Ref   string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SourceNode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -6150,17 +6832,13 @@ func (v *SourceNodeRef) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceNodeRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SourceNodeRef) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceNodeRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// StatVarBlock is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type StatVarBlock struct {
-	Availability *Availability      `json:"availability" wire:"nullable"`
-	Definition   VariableDefinition `json:"definition"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SourceNodeRef) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAvailability returns Availability, or nil if there is none.
@@ -6180,25 +6858,13 @@ func (v *StatVarBlock) GetDefinition() *VariableDefinition {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v StatVarBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v StatVarBlock) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *StatVarBlock) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// StatVarNode is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type StatVarNode struct {
-	// Filled in when left zero.
-	Kind        string            `json:"kind" const:"stat_var"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	StatVar     StatVarBlock      `json:"stat_var"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
+func (v *StatVarBlock) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -6274,25 +6940,13 @@ func (v *StatVarNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v StatVarNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v StatVarNode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *StatVarNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SubregionNode is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type SubregionNode struct {
-	// Filled in when left zero.
-	Kind        string            `json:"kind" const:"subregion"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Subregion   PlaceBlock        `json:"subregion"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
+func (v *StatVarNode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -6368,17 +7022,13 @@ func (v *SubregionNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SubregionNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SubregionNode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SubregionNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// TransformationLogEntry is the contract's schema of that name. Returned by Graph.GetDocumentation.
-type TransformationLogEntry struct {
-	Description    string `json:"description"`
-	Transformation string `json:"transformation"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SubregionNode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDescription returns Description, or "" if there is none.
@@ -6398,22 +7048,13 @@ func (v *TransformationLogEntry) GetTransformation() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v TransformationLogEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v TransformationLogEntry) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *TransformationLogEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// UnitBlock is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type UnitBlock struct {
-	ChangesMagnitude bool              `json:"changes_magnitude"`
-	Currency         codec.Opt[string] `json:"currency" wire:"nullable"`
-	CurrencyNoun     codec.Opt[string] `json:"currency_noun" wire:"nullable"`
-	PriceBasis       *PriceBasisWords  `json:"price_basis" wire:"nullable"`
-	UnitClass        UnitKind          `json:"unit_class"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetChangesMagnitude returns ChangesMagnitude, or false if there is none.
@@ -6457,18 +7098,13 @@ func (v *UnitBlock) GetUnitClass() UnitKind {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnitBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v UnitBlock) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UnitBlock) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// UnitCount is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type UnitCount struct {
-	Label  codec.Opt[string] `json:"label" wire:"nullable"`
-	Places codec.Opt[int64]  `json:"places" wire:"nullable"`
-	Ref    codec.Opt[string] `json:"ref" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *UnitBlock) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -6496,57 +7132,13 @@ func (v *UnitCount) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnitCount) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *UnitCount) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// UnitKind is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type UnitKind string
-
-// The values of UnitKind in the contract. A server may send others.
-const (
-	UnitKindCurrency        UnitKind = "currency"
-	UnitKindPurchasingPower UnitKind = "purchasing_power"
-	UnitKindPercent         UnitKind = "percent"
-	UnitKindOther           UnitKind = "other"
-	UnitKindNone            UnitKind = "none"
-)
-
-// UnitKindValues returns the values that the contract lists.
-func UnitKindValues() []UnitKind {
-	return []UnitKind{
-		UnitKindCurrency,
-		UnitKindPurchasingPower,
-		UnitKindPercent,
-		UnitKindOther,
-		UnitKindNone,
-	}
+func (v UnitCount) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v UnitKind) Known() bool { return slices.Contains(UnitKindValues(), v) }
-
-// MarshalJSON implements json.Marshaler.
-func (v UnitKind) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UnitKind) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// UnitNode is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type UnitNode struct {
-	// Filled in when left zero.
-	Kind        string            `json:"kind" const:"unit"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-	Unit        UnitBlock         `json:"unit"`
-
-	Extra codec.Extra `json:"-"`
+func (v *UnitCount) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -6622,19 +7214,13 @@ func (v *UnitNode) GetUnit() *UnitBlock {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnitNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v UnitNode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UnitNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// UnitsFold is the contract's schema of that name. Returned by Graph.GetNode and Graph.GetNodes.
-type UnitsFold struct {
-	Count            int64             `json:"count"`
-	Leading          []UnitCount       `json:"leading"`
-	More             int64             `json:"more"`
-	NationalCurrency *NationalCurrency `json:"national_currency" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *UnitNode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCount returns Count, or 0 if there is none.
@@ -6670,17 +7256,13 @@ func (v *UnitsFold) GetNationalCurrency() *NationalCurrency {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnitsFold) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v UnitsFold) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UnitsFold) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Usage is the contract's schema of that name. Returned by Graph.GetDocumentation.
-type Usage struct {
-	APIAccess *UsageEntry `json:"api_access" wire:"nullable"`
-	Python    *UsageEntry `json:"python" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *UnitsFold) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAPIAccess returns APIAccess, or nil if there is none.
@@ -6700,17 +7282,13 @@ func (v *Usage) GetPython() *UsageEntry {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Usage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Usage) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Usage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// UsageEntry is the contract's schema of that name. Returned by Graph.GetDocumentation.
-type UsageEntry struct {
-	Code             codec.Opt[string] `json:"code" wire:"nullable"`
-	DocumentationURL codec.Opt[string] `json:"documentation_url" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Usage) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -6730,19 +7308,13 @@ func (v *UsageEntry) GetDocumentationURL() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UsageEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v UsageEntry) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UsageEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// UsageTerm is the contract's schema of that name. Returned by Graph.GetSchemaUsage,
-// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
-type UsageTerm struct {
-	Label codec.Opt[string] `json:"label" wire:"nullable"`
-	Ref   string            `json:"ref"`
-	Types []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
+func (v *UsageEntry) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -6770,24 +7342,13 @@ func (v *UsageTerm) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UsageTerm) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v UsageTerm) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UsageTerm) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// VariableDefinition is the contract's schema of that name. Returned by Graph.GetNode and
-// Graph.GetNodes.
-type VariableDefinition struct {
-	Constraints          []Constraint     `json:"constraints" wire:"nullable"`
-	Definitions          []DefinitionText `json:"definitions"`
-	Measure              *Measure         `json:"measure" wire:"nullable"`
-	MeasuredProperty     *NodeRef         `json:"measured_property" wire:"nullable"`
-	PopulationType       *NodeRef         `json:"population_type" wire:"nullable"`
-	Roles                []string         `json:"roles"`
-	SourceIndicatorCodes []string         `json:"source_indicator_codes"`
-	StatType             *NodeRef         `json:"stat_type" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *UsageTerm) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetConstraints returns Constraints, or nil if there is none.
@@ -6855,18 +7416,13 @@ func (v *VariableDefinition) GetStatType() *NodeRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v VariableDefinition) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v VariableDefinition) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *VariableDefinition) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// VersionHistoryEntry is the contract's schema of that name. Returned by Graph.GetDocumentation.
-type VersionHistoryEntry struct {
-	Changes []ChangeEntry `json:"changes"`
-	Date    string        `json:"date"`
-	Title   string        `json:"title"`
-
-	Extra codec.Extra `json:"-"`
+func (v *VariableDefinition) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetChanges returns Changes, or nil if there is none.
@@ -6894,88 +7450,11 @@ func (v *VersionHistoryEntry) GetTitle() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v VersionHistoryEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v VersionHistoryEntry) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *VersionHistoryEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-func init() {
-	codec.Union[ConstraintValueValue, Unknown](
-		"",
-		codec.Case[String](),
-		codec.Case[Int](),
-		codec.Case[Float](),
-		codec.Case[Bool](),
-	)
-	codec.Union[GraphGetNodeResponse, Unknown](
-		"kind",
-		codec.Case[*StatVarNode]("stat_var"),
-		codec.Case[*CodeSystemNode]("code_system"),
-		codec.Case[*CodeNode]("code"),
-		codec.Case[*GroupNode]("group"),
-		codec.Case[*CountryNode]("country"),
-		codec.Case[*ContinentNode]("continent"),
-		codec.Case[*SubregionNode]("subregion"),
-		codec.Case[*ContinentalUnionNode]("continental_union"),
-		codec.Case[*PlaceOtherNode]("place_other"),
-		codec.Case[*OrganisationNode]("organisation"),
-		codec.Case[*AggregateNode]("aggregate"),
-		codec.Case[*UnitNode]("unit"),
-		codec.Case[*SourceNode]("source"),
-		codec.Case[*DatasetNode]("dataset"),
-		codec.Case[*ProvenanceNode]("provenance"),
-		codec.Case[*OtherNode]("other"),
-	)
-	codec.Union[MembersPageItem, Unknown](
-		"",
-		codec.Case[*CodeItem](),
-		codec.Case[*FacetItem](),
-		codec.Case[*MemberItem](),
-	)
-	codec.Union[NodesResponseNode, Unknown](
-		"",
-		codec.Case[*StatVarNode](),
-		codec.Case[*CodeSystemNode](),
-		codec.Case[*CodeNode](),
-		codec.Case[*GroupNode](),
-		codec.Case[*CountryNode](),
-		codec.Case[*ContinentNode](),
-		codec.Case[*SubregionNode](),
-		codec.Case[*ContinentalUnionNode](),
-		codec.Case[*PlaceOtherNode](),
-		codec.Case[*OrganisationNode](),
-		codec.Case[*AggregateNode](),
-		codec.Case[*UnitNode](),
-		codec.Case[*SourceNode](),
-		codec.Case[*DatasetNode](),
-		codec.Case[*ProvenanceNode](),
-		codec.Case[*OtherNode](),
-		codec.Case[*NotHeldEntry](),
-	)
-	codec.Union[ResolveResultMembers, Unknown](
-		"",
-		codec.Case[String](),
-		codec.Case[NodeRefList](),
-	)
-	codec.Union[SchemaFindingServed, Unknown](
-		"",
-		codec.Case[String](),
-		codec.Case[Int](),
-		codec.Case[Float](),
-		codec.Case[Bool](),
-		codec.Case[StringList](),
-	)
-	codec.Union[SchemaFindingValue, Unknown](
-		"",
-		codec.Case[String](),
-		codec.Case[Int](),
-		codec.Case[Float](),
-		codec.Case[Bool](),
-		codec.Case[StringList](),
-	)
-	codec.Union[SchemaNodeOtherPropertyItem, Unknown](
-		"",
-		codec.Case[*SchemaNodeReference](),
-		codec.Case[*SchemaLiteral](),
-	)
+func (v *VersionHistoryEntry) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }

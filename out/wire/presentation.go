@@ -9,14 +9,1010 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// AppliedDefaultModel is the contract's schema of that name. Returned by
-// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and 2
-// more.
+// AppliedDefaultModel is an element of [FactSummaryModel].Defaults. It comes in replies of
+// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
+// others.
 type AppliedDefaultModel struct {
 	Detail  string `json:"detail"`
 	Pointer string `json:"pointer"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// CapabilitiesResponse is the reply of Presentation.GetCapabilities.
+type CapabilitiesResponse struct {
+	Build             string `json:"build"`
+	CapabilityVersion string `json:"capability_version"`
+	CatalogVersion    string `json:"catalog_version"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ChangedFieldModel is an element of [CreateReplyResponse].Changed and of
+// [WriteReplyResponse].Changed. It comes in replies of Presentation.CreateComponent and
+// Presentation.ReviseComponent.
+type ChangedFieldModel struct {
+	Field string          `json:"field"`
+	New   json.RawMessage `json:"new,omitzero"`
+	Prior json.RawMessage `json:"prior,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ComponentBody is the request body of Presentation.ReviseComponent.
+type ComponentBody struct {
+	CompositionID codec.Opt[string]          `json:"composition_id,omitzero" wire:"nullable"`
+	Intent        map[string]json.RawMessage `json:"intent"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ComponentReadResponse is the reply of Presentation.ReadComponent and of
+// Presentation.RenderComponentRevision.
+type ComponentReadResponse struct {
+	CatalogVersion      string                     `json:"catalog_version"`
+	ComponentID         string                     `json:"component_id"`
+	CompositionID       codec.Opt[string]          `json:"composition_id" wire:"nullable"`
+	CompositionRevision codec.Opt[int64]           `json:"composition_revision" wire:"nullable"`
+	FactSummary         FactSummaryModel           `json:"fact_summary"`
+	ResolvedPayload     map[string]json.RawMessage `json:"resolved_payload"`
+	Retention           *RetentionModel            `json:"retention,omitzero" wire:"nullable"`
+	Revision            int64                      `json:"revision"`
+	StoredIntent        map[string]json.RawMessage `json:"stored_intent"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ComposedUnitModel is a variant of [FactSummaryModelUnit]. It comes in replies of
+// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
+// others.
+type ComposedUnitModel struct {
+	Denominator ComposedUnitModelDenominator `json:"denominator"`
+	Numerator   ComposedUnitModelNumerator   `json:"numerator"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ComposedUnitModelDenominator is the type of [ComposedUnitModel].Denominator. It holds [String],
+// [*ConvertedUnitModel], [*CountedStatVarModel] or [*Unknown]. It comes in replies of
+// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
+// others.
+type ComposedUnitModelDenominator interface {
+	isComposedUnitModelDenominator()
+}
+
+func (String) isComposedUnitModelDenominator()               {}
+func (*ConvertedUnitModel) isComposedUnitModelDenominator()  {}
+func (*CountedStatVarModel) isComposedUnitModelDenominator() {}
+func (*Unknown) isComposedUnitModelDenominator()             {}
+
+// ComposedUnitModelNumerator is the type of [ComposedUnitModel].Numerator. It holds [String],
+// [*ConvertedUnitModel], [*CountedStatVarModel] or [*Unknown]. It comes in replies of
+// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
+// others.
+type ComposedUnitModelNumerator interface {
+	isComposedUnitModelNumerator()
+}
+
+func (String) isComposedUnitModelNumerator()               {}
+func (*ConvertedUnitModel) isComposedUnitModelNumerator()  {}
+func (*CountedStatVarModel) isComposedUnitModelNumerator() {}
+func (*Unknown) isComposedUnitModelNumerator()             {}
+
+// ConvertedUnitModel is a variant of [ComposedUnitModelDenominator], of [ComposedUnitModelNumerator]
+// and of [FactSummaryModelUnit]. It comes in replies of Presentation.CreateComponent,
+// Presentation.ReadComponent, Presentation.ReadShareSlotCard and others.
+type ConvertedUnitModel struct {
+	BaseYear       codec.Opt[int64]                            `json:"base_year,omitzero" wire:"nullable"`
+	Currency       string                                      `json:"currency"`
+	DeflationBasis codec.Opt[ConvertedUnitModelDeflationBasis] `json:"deflation_basis,omitzero" wire:"nullable"`
+	Prices         ConvertedUnitModelPrices                    `json:"prices"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ConvertedUnitModelDeflationBasis is the type of [ConvertedUnitModel].DeflationBasis. It comes in
+// replies of Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard
+// and others.
+type ConvertedUnitModelDeflationBasis string
+
+// The values of ConvertedUnitModelDeflationBasis in the contract. A server may send others.
+const (
+	ConvertedUnitModelDeflationBasisDonor     ConvertedUnitModelDeflationBasis = "donor"
+	ConvertedUnitModelDeflationBasisRecipient ConvertedUnitModelDeflationBasis = "recipient"
+	ConvertedUnitModelDeflationBasisNational  ConvertedUnitModelDeflationBasis = "national"
+)
+
+// ConvertedUnitModelDeflationBasisValues returns the values that the contract lists.
+func ConvertedUnitModelDeflationBasisValues() []ConvertedUnitModelDeflationBasis {
+	return []ConvertedUnitModelDeflationBasis{
+		ConvertedUnitModelDeflationBasisDonor,
+		ConvertedUnitModelDeflationBasisRecipient,
+		ConvertedUnitModelDeflationBasisNational,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ConvertedUnitModelDeflationBasis) Known() bool {
+	return slices.Contains(ConvertedUnitModelDeflationBasisValues(), v)
+}
+
+// ConvertedUnitModelPrices is the type of [ConvertedUnitModel].Prices. It comes in replies of
+// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
+// others.
+type ConvertedUnitModelPrices string
+
+// The values of ConvertedUnitModelPrices in the contract. A server may send others.
+const (
+	ConvertedUnitModelPricesCurrent  ConvertedUnitModelPrices = "current"
+	ConvertedUnitModelPricesConstant ConvertedUnitModelPrices = "constant"
+)
+
+// ConvertedUnitModelPricesValues returns the values that the contract lists.
+func ConvertedUnitModelPricesValues() []ConvertedUnitModelPrices {
+	return []ConvertedUnitModelPrices{ConvertedUnitModelPricesCurrent, ConvertedUnitModelPricesConstant}
+}
+
+// Known reports whether the contract lists v.
+func (v ConvertedUnitModelPrices) Known() bool {
+	return slices.Contains(ConvertedUnitModelPricesValues(), v)
+}
+
+// CountedStatVarModel is a variant of [ComposedUnitModelDenominator] and of
+// [ComposedUnitModelNumerator]. It comes in replies of Presentation.CreateComponent,
+// Presentation.ReadComponent, Presentation.ReadShareSlotCard and others.
+type CountedStatVarModel struct {
+	Label   string `json:"label"`
+	StatVar string `json:"stat_var"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CreateComponentBody is the request body of Presentation.CreateComponent.
+type CreateComponentBody struct {
+	CompositionID codec.Opt[string]          `json:"composition_id,omitzero" wire:"nullable"`
+	Intent        map[string]json.RawMessage `json:"intent"`
+	WriteToken    codec.Opt[string]          `json:"write_token,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CreateReplyResponse is the reply of Presentation.CreateComponent.
+type CreateReplyResponse struct {
+	Affordance            string                     `json:"affordance"`
+	CatalogVersion        string                     `json:"catalog_version"`
+	Changed               []ChangedFieldModel        `json:"changed"`
+	ComponentID           string                     `json:"component_id"`
+	CompositionID         codec.Opt[string]          `json:"composition_id" wire:"nullable"`
+	CompositionRevision   codec.Opt[int64]           `json:"composition_revision" wire:"nullable"`
+	CompositionWriteToken codec.Opt[string]          `json:"composition_write_token,omitzero" wire:"nullable"`
+	FactSummary           FactSummaryModel           `json:"fact_summary"`
+	ResolvedPayload       map[string]json.RawMessage `json:"resolved_payload"`
+	Retention             *RetentionModel            `json:"retention,omitzero" wire:"nullable"`
+	Revision              int64                      `json:"revision"`
+	WriteToken            string                     `json:"write_token"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CreateShareBody is the request body of Presentation.CreateShare.
+type CreateShareBody struct {
+	// Constraints: maxItems 24.
+	Cards []ShareCardBody `json:"cards,omitzero"`
+	// Default: "card".
+	Kind    codec.Opt[CreateShareBodyKind] `json:"kind,omitzero"`
+	Latest  bool                           `json:"latest"`
+	Payload json.RawMessage                `json:"payload,omitzero"`
+	// Constraints: maxLength 300, minLength 1.
+	Title      codec.Opt[string] `json:"title,omitzero" wire:"nullable"`
+	WriteToken codec.Opt[string] `json:"write_token,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CreateShareBodyKind is the type of [CreateShareBody].Kind. It is sent in requests of
+// Presentation.CreateShare.
+type CreateShareBodyKind string
+
+// The values of CreateShareBodyKind in the contract. A server may send others.
+const (
+	CreateShareBodyKindCard         CreateShareBodyKind = "card"
+	CreateShareBodyKindCanvas       CreateShareBodyKind = "canvas"
+	CreateShareBodyKindSearch       CreateShareBodyKind = "search"
+	CreateShareBodyKindConversation CreateShareBodyKind = "conversation"
+)
+
+// CreateShareBodyKindValues returns the values that the contract lists.
+func CreateShareBodyKindValues() []CreateShareBodyKind {
+	return []CreateShareBodyKind{
+		CreateShareBodyKindCard,
+		CreateShareBodyKindCanvas,
+		CreateShareBodyKindSearch,
+		CreateShareBodyKindConversation,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v CreateShareBodyKind) Known() bool { return slices.Contains(CreateShareBodyKindValues(), v) }
+
+// ExportFrame2 is the type of [ExportSlot].Frame. It is sent in requests of
+// Presentation.PutShareImport. The contract calls it "_ExportFrame".
+type ExportFrame2 struct {
+	ContentVersion string `json:"content_version"`
+	// Constraints: pattern "^(spec|ops)_[A-Za-z0-9]+$".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ExportSlot is an element of [ShareImport].Slots. It is sent in requests of
+// Presentation.PutShareImport. The contract calls it "_ExportSlot".
+type ExportSlot struct {
+	// Constraints: pattern "^cmp_[A-Za-z0-9_-]{1,64}$".
+	ComponentID string        `json:"component_id"`
+	Frame       *ExportFrame2 `json:"frame" wire:"nullable"`
+	// Constraints: minimum 1.
+	Revision int64 `json:"revision"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// FactSummaryModel is the type of [ComponentReadResponse].FactSummary, of
+// [CreateReplyResponse].FactSummary and of [ShareSlotCardResponse].FactSummary, among other uses. It
+// comes in replies of Presentation.CreateComponent, Presentation.ReadComponent,
+// Presentation.ReadShareSlotCard and others.
+type FactSummaryModel struct {
+	Change     map[string]json.RawMessage `json:"change" wire:"nullable"`
+	Changed    []string                   `json:"changed"`
+	Defaults   []AppliedDefaultModel      `json:"defaults"`
+	Order      *FactSummaryOrderModel     `json:"order" wire:"nullable"`
+	Series     []FactSummarySeriesEntry   `json:"series"`
+	SeriesCut  int64                      `json:"series_cut"`
+	SourceRefs []string                   `json:"source_refs" wire:"nullable"`
+	Unit       FactSummaryModelUnit       `json:"unit" wire:"nullable"`
+	Window     *WindowModel               `json:"window" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// FactSummaryModelUnit is the type of [FactSummaryModel].Unit. It holds [String],
+// [*ConvertedUnitModel], [*ComposedUnitModel] or [*Unknown]. It comes in replies of
+// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
+// others.
+type FactSummaryModelUnit interface {
+	isFactSummaryModelUnit()
+}
+
+func (String) isFactSummaryModelUnit()              {}
+func (*ConvertedUnitModel) isFactSummaryModelUnit() {}
+func (*ComposedUnitModel) isFactSummaryModelUnit()  {}
+func (*Unknown) isFactSummaryModelUnit()            {}
+
+// FactSummaryOrderModel is the type of [FactSummaryModel].Order. It comes in replies of
+// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
+// others.
+type FactSummaryOrderModel struct {
+	Detail    codec.Opt[string]              `json:"detail" wire:"nullable"`
+	Direction FactSummaryOrderModelDirection `json:"direction"`
+	Period    codec.Opt[string]              `json:"period" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// FactSummaryOrderModelDirection is the type of [FactSummaryOrderModel].Direction. It comes in
+// replies of Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard
+// and others.
+type FactSummaryOrderModelDirection string
+
+// The values of FactSummaryOrderModelDirection in the contract. A server may send others.
+const (
+	FactSummaryOrderModelDirectionAscending  FactSummaryOrderModelDirection = "ascending"
+	FactSummaryOrderModelDirectionDescending FactSummaryOrderModelDirection = "descending"
+)
+
+// FactSummaryOrderModelDirectionValues returns the values that the contract lists.
+func FactSummaryOrderModelDirectionValues() []FactSummaryOrderModelDirection {
+	return []FactSummaryOrderModelDirection{FactSummaryOrderModelDirectionAscending, FactSummaryOrderModelDirectionDescending}
+}
+
+// Known reports whether the contract lists v.
+func (v FactSummaryOrderModelDirection) Known() bool {
+	return slices.Contains(FactSummaryOrderModelDirectionValues(), v)
+}
+
+// FactSummarySeriesEntry is an element of [FactSummaryModel].Series. It comes in replies of
+// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
+// others.
+type FactSummarySeriesEntry struct {
+	Coordinates map[string]json.RawMessage `json:"coordinates"`
+	FirstValue  codec.Opt[string]          `json:"first_value" wire:"nullable"`
+	ID          codec.Opt[string]          `json:"id" wire:"nullable"`
+	Label       string                     `json:"label"`
+	LastValue   codec.Opt[string]          `json:"last_value" wire:"nullable"`
+	PointCount  int64                      `json:"point_count"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// FrameDimensionMatch is an element of [FrameFilteredViewResponse].Dimensions and of
+// [NewestFrameFilteredViewResponse].Dimensions. It comes in replies of Presentation.GetFrame and
+// Presentation.GetNewestFrame.
+type FrameDimensionMatch struct {
+	MatchedCount int64    `json:"matched_count"`
+	Name         string   `json:"name"`
+	Values       []string `json:"values"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// FrameDimensionSummary is an element of [FrameStructuralViewResponse].Dimensions and of
+// [NewestFrameStructuralViewResponse].Dimensions. It comes in replies of Presentation.GetFrame and
+// Presentation.GetNewestFrame.
+type FrameDimensionSummary struct {
+	Name       string   `json:"name"`
+	Plural     bool     `json:"plural"`
+	TotalCount int64    `json:"total_count"`
+	Truncated  bool     `json:"truncated"`
+	Values     []string `json:"values"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// FrameDimensionValuesResponse is a variant of [PresentationGetFrameResponse]. It comes in replies of
+// Presentation.GetFrame.
+type FrameDimensionValuesResponse struct {
+	Dimension  string   `json:"dimension"`
+	TotalCount int64    `json:"total_count"`
+	Values     []string `json:"values"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// FrameFilteredViewResponse is a variant of [PresentationGetFrameResponse]. It comes in replies of
+// Presentation.GetFrame.
+type FrameFilteredViewResponse struct {
+	// Constraints: maxItems 2, minItems 2.
+	Coverage    codec.Opt[[2]string]  `json:"coverage" wire:"nullable"`
+	Dimensions  []FrameDimensionMatch `json:"dimensions"`
+	PeriodGrain string                `json:"period_grain"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// FrameStructuralViewResponse is a variant of [PresentationGetFrameResponse]. It comes in replies of
+// Presentation.GetFrame.
+type FrameStructuralViewResponse struct {
+	// Constraints: maxItems 2, minItems 2.
+	Coverage    codec.Opt[[2]string]    `json:"coverage" wire:"nullable"`
+	Dimensions  []FrameDimensionSummary `json:"dimensions"`
+	PeriodGrain string                  `json:"period_grain"`
+	SeriesCount int64                   `json:"series_count"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// NewestFrameDimensionValuesResponse is a variant of [PresentationGetNewestFrameResponse]. It comes
+// in replies of Presentation.GetNewestFrame.
+type NewestFrameDimensionValuesResponse struct {
+	ContentVersion string   `json:"content_version"`
+	Dimension      string   `json:"dimension"`
+	SpecID         string   `json:"spec_id"`
+	TotalCount     int64    `json:"total_count"`
+	Values         []string `json:"values"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// NewestFrameFilteredViewResponse is a variant of [PresentationGetNewestFrameResponse]. It comes in
+// replies of Presentation.GetNewestFrame.
+type NewestFrameFilteredViewResponse struct {
+	ContentVersion string `json:"content_version"`
+	// Constraints: maxItems 2, minItems 2.
+	Coverage    codec.Opt[[2]string]  `json:"coverage" wire:"nullable"`
+	Dimensions  []FrameDimensionMatch `json:"dimensions"`
+	PeriodGrain string                `json:"period_grain"`
+	SpecID      string                `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// NewestFrameStructuralViewResponse is a variant of [PresentationGetNewestFrameResponse]. It comes in
+// replies of Presentation.GetNewestFrame.
+type NewestFrameStructuralViewResponse struct {
+	ContentVersion string `json:"content_version"`
+	// Constraints: maxItems 2, minItems 2.
+	Coverage    codec.Opt[[2]string]    `json:"coverage" wire:"nullable"`
+	Dimensions  []FrameDimensionSummary `json:"dimensions"`
+	PeriodGrain string                  `json:"period_grain"`
+	SeriesCount int64                   `json:"series_count"`
+	SpecID      string                  `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PresentationGetFrameResponse is the reply of Presentation.GetFrame. It holds
+// [*FrameStructuralViewResponse], [*FrameDimensionValuesResponse], [*FrameFilteredViewResponse] or
+// [*Unknown].
+type PresentationGetFrameResponse interface {
+	isPresentationGetFrameResponse()
+}
+
+func (*FrameStructuralViewResponse) isPresentationGetFrameResponse()  {}
+func (*FrameDimensionValuesResponse) isPresentationGetFrameResponse() {}
+func (*FrameFilteredViewResponse) isPresentationGetFrameResponse()    {}
+func (*Unknown) isPresentationGetFrameResponse()                      {}
+
+// PresentationGetNewestFrameResponse is the reply of Presentation.GetNewestFrame. It holds
+// [*NewestFrameStructuralViewResponse], [*NewestFrameDimensionValuesResponse],
+// [*NewestFrameFilteredViewResponse] or [*Unknown].
+type PresentationGetNewestFrameResponse interface {
+	GetContentVersion() string
+	GetSpecID() string
+	isPresentationGetNewestFrameResponse()
+}
+
+func (*NewestFrameStructuralViewResponse) isPresentationGetNewestFrameResponse()  {}
+func (*NewestFrameDimensionValuesResponse) isPresentationGetNewestFrameResponse() {}
+func (*NewestFrameFilteredViewResponse) isPresentationGetNewestFrameResponse()    {}
+func (*Unknown) isPresentationGetNewestFrameResponse()                            {}
+
+// PresentationReadComponentDataFormat is the type of the parameter "format" of
+// Presentation.ReadComponentData.
+type PresentationReadComponentDataFormat string
+
+// The values of PresentationReadComponentDataFormat in the contract. A server may send others.
+const (
+	PresentationReadComponentDataFormatCSV     PresentationReadComponentDataFormat = "csv"
+	PresentationReadComponentDataFormatXLSX    PresentationReadComponentDataFormat = "xlsx"
+	PresentationReadComponentDataFormatParquet PresentationReadComponentDataFormat = "parquet"
+)
+
+// PresentationReadComponentDataFormatValues returns the values that the contract lists.
+func PresentationReadComponentDataFormatValues() []PresentationReadComponentDataFormat {
+	return []PresentationReadComponentDataFormat{
+		PresentationReadComponentDataFormatCSV,
+		PresentationReadComponentDataFormatXLSX,
+		PresentationReadComponentDataFormatParquet,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v PresentationReadComponentDataFormat) Known() bool {
+	return slices.Contains(PresentationReadComponentDataFormatValues(), v)
+}
+
+// PresentationReadRenderedComponentDataFormat is the type of the parameter "format" of
+// Presentation.ReadRenderedComponentData.
+type PresentationReadRenderedComponentDataFormat string
+
+// The values of PresentationReadRenderedComponentDataFormat in the contract. A server may send
+// others.
+const (
+	PresentationReadRenderedComponentDataFormatCSV     PresentationReadRenderedComponentDataFormat = "csv"
+	PresentationReadRenderedComponentDataFormatXLSX    PresentationReadRenderedComponentDataFormat = "xlsx"
+	PresentationReadRenderedComponentDataFormatParquet PresentationReadRenderedComponentDataFormat = "parquet"
+)
+
+// PresentationReadRenderedComponentDataFormatValues returns the values that the contract lists.
+func PresentationReadRenderedComponentDataFormatValues() []PresentationReadRenderedComponentDataFormat {
+	return []PresentationReadRenderedComponentDataFormat{
+		PresentationReadRenderedComponentDataFormatCSV,
+		PresentationReadRenderedComponentDataFormatXLSX,
+		PresentationReadRenderedComponentDataFormatParquet,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v PresentationReadRenderedComponentDataFormat) Known() bool {
+	return slices.Contains(PresentationReadRenderedComponentDataFormatValues(), v)
+}
+
+// ReleaseDocumentResponse is the reply of Presentation.GetRelease.
+type ReleaseDocumentResponse struct {
+	CatalogVersion        string                                `json:"catalog_version"`
+	ComponentSchemas      map[string]map[string]json.RawMessage `json:"component_schemas"`
+	ConstraintIDs         []string                              `json:"constraint_ids"`
+	EnvelopeSchema        map[string]json.RawMessage            `json:"envelope_schema"`
+	IntentSchemasTolerant map[string]map[string]json.RawMessage `json:"intent_schemas_tolerant"`
+	MemberTypes           []string                              `json:"member_types"`
+	MinimalIntents        map[string]map[string]json.RawMessage `json:"minimal_intents"`
+	RetryModes            map[string]string                     `json:"retry_modes"`
+	SchemaVersion         int64                                 `json:"schema_version"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RenderBody is the request body of Presentation.RenderComponentRevision.
+type RenderBody struct {
+	Frame RenderFrame `json:"frame"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RenderFrame is the type of [RenderBody].Frame. It is sent in requests of
+// Presentation.RenderComponentRevision.
+type RenderFrame struct {
+	ContentVersion string `json:"content_version"`
+	SpecID         string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShareCardBody is an element of [CreateShareBody].Cards and of [ShareCardsBody].Cards. It is sent in
+// requests of Presentation.CreateShare and Presentation.ReplaceShare.
+type ShareCardBody struct {
+	ComponentID string `json:"component_id"`
+	// Constraints: minimum 1.
+	Revision int64 `json:"revision"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShareCardModel is the type of [ShareSlotModel].Card. It comes in replies of Presentation.ReadShare.
+type ShareCardModel struct {
+	ComponentID string           `json:"component_id"`
+	Frame       *ShareFrameModel `json:"frame" wire:"nullable"`
+	Revision    int64            `json:"revision"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShareCardsBody is the request body of Presentation.ReplaceShare.
+type ShareCardsBody struct {
+	// Constraints: maxItems 24.
+	Cards []ShareCardBody `json:"cards"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShareFrameModel is the type of [ShareCardModel].Frame, of [ShareServedModel].Frame and of
+// [ShareSlotDataResponse].Frame. It comes in replies of Presentation.ReadShare,
+// Presentation.ReadShareHistory and Presentation.ReadShareSlotData.
+type ShareFrameModel struct {
+	ContentVersion string `json:"content_version"`
+	SpecID         string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShareHistoryResponse is the reply of Presentation.ReadShareHistory.
+type ShareHistoryResponse struct {
+	ID     string             `json:"id"`
+	Next   codec.Opt[string]  `json:"next" wire:"nullable"`
+	Served []ShareServedModel `json:"served"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShareImport is the request body of Presentation.PutShareImport.
+type ShareImport struct {
+	CreatedAt codec.DateTime    `json:"created_at"`
+	Kind      ShareImportKind   `json:"kind"`
+	Mode      ShareImportMode   `json:"mode"`
+	Owner     codec.Opt[string] `json:"owner" wire:"nullable"`
+	Payload   json.RawMessage   `json:"payload"`
+	Slots     []ExportSlot      `json:"slots"`
+	Title     codec.Opt[string] `json:"title" wire:"nullable"`
+	// Constraints: pattern "^[0-9a-f]{64}$".
+	WriteTokenSHA256 codec.Opt[string] `json:"write_token_sha256" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShareImportKind is the type of [ShareImport].Kind. It is sent in requests of
+// Presentation.PutShareImport.
+type ShareImportKind string
+
+// The values of ShareImportKind in the contract. A server may send others.
+const (
+	ShareImportKindCard         ShareImportKind = "card"
+	ShareImportKindCanvas       ShareImportKind = "canvas"
+	ShareImportKindSearch       ShareImportKind = "search"
+	ShareImportKindConversation ShareImportKind = "conversation"
+)
+
+// ShareImportKindValues returns the values that the contract lists.
+func ShareImportKindValues() []ShareImportKind {
+	return []ShareImportKind{
+		ShareImportKindCard,
+		ShareImportKindCanvas,
+		ShareImportKindSearch,
+		ShareImportKindConversation,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ShareImportKind) Known() bool { return slices.Contains(ShareImportKindValues(), v) }
+
+// ShareImportMode is the type of [ShareImport].Mode. It is sent in requests of
+// Presentation.PutShareImport.
+type ShareImportMode string
+
+// The values of ShareImportMode in the contract. A server may send others.
+const (
+	ShareImportModeLive     ShareImportMode = "live"
+	ShareImportModeSnapshot ShareImportMode = "snapshot"
+)
+
+// ShareImportModeValues returns the values that the contract lists.
+func ShareImportModeValues() []ShareImportMode {
+	return []ShareImportMode{ShareImportModeLive, ShareImportModeSnapshot}
+}
+
+// Known reports whether the contract lists v.
+func (v ShareImportMode) Known() bool { return slices.Contains(ShareImportModeValues(), v) }
+
+// ShareImportResponse is the reply of Presentation.PutShareImport.
+type ShareImportResponse struct {
+	ID       string `json:"id"`
+	Imported bool   `json:"imported"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShareReadResponse is the reply of Presentation.ReadShare.
+type ShareReadResponse struct {
+	CreatedAt string                `json:"created_at"`
+	ID        string                `json:"id"`
+	Kind      ShareReadResponseKind `json:"kind"`
+	Mode      ShareReadResponseMode `json:"mode"`
+	Payload   json.RawMessage       `json:"payload"`
+	Revision  int64                 `json:"revision"`
+	Slots     []ShareSlotModel      `json:"slots"`
+	Title     codec.Opt[string]     `json:"title" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShareReadResponseKind is the type of [ShareReadResponse].Kind. It comes in replies of
+// Presentation.ReadShare.
+type ShareReadResponseKind string
+
+// The values of ShareReadResponseKind in the contract. A server may send others.
+const (
+	ShareReadResponseKindCard         ShareReadResponseKind = "card"
+	ShareReadResponseKindCanvas       ShareReadResponseKind = "canvas"
+	ShareReadResponseKindSearch       ShareReadResponseKind = "search"
+	ShareReadResponseKindConversation ShareReadResponseKind = "conversation"
+)
+
+// ShareReadResponseKindValues returns the values that the contract lists.
+func ShareReadResponseKindValues() []ShareReadResponseKind {
+	return []ShareReadResponseKind{
+		ShareReadResponseKindCard,
+		ShareReadResponseKindCanvas,
+		ShareReadResponseKindSearch,
+		ShareReadResponseKindConversation,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ShareReadResponseKind) Known() bool { return slices.Contains(ShareReadResponseKindValues(), v) }
+
+// ShareReadResponseMode is the type of [ShareReadResponse].Mode. It comes in replies of
+// Presentation.ReadShare.
+type ShareReadResponseMode string
+
+// The values of ShareReadResponseMode in the contract. A server may send others.
+const (
+	ShareReadResponseModeLive     ShareReadResponseMode = "live"
+	ShareReadResponseModeSnapshot ShareReadResponseMode = "snapshot"
+)
+
+// ShareReadResponseModeValues returns the values that the contract lists.
+func ShareReadResponseModeValues() []ShareReadResponseMode {
+	return []ShareReadResponseMode{ShareReadResponseModeLive, ShareReadResponseModeSnapshot}
+}
+
+// Known reports whether the contract lists v.
+func (v ShareReadResponseMode) Known() bool { return slices.Contains(ShareReadResponseModeValues(), v) }
+
+// ShareRetentionModel is the type of [ShareServedModel].Retention. It comes in replies of
+// Presentation.ReadShareHistory.
+type ShareRetentionModel struct {
+	HeldUntil codec.Opt[string] `json:"held_until,omitzero" wire:"nullable"`
+	Pinned    bool              `json:"pinned"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShareSampleModel is an element of [ShareSampleResponse].Shares. It comes in replies of
+// Presentation.ReadShareSample.
+type ShareSampleModel struct {
+	CreatedAt string               `json:"created_at"`
+	Kind      ShareSampleModelKind `json:"kind"`
+	Mode      ShareSampleModelMode `json:"mode"`
+	ShareID   string               `json:"share_id"`
+	Slots     int64                `json:"slots"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShareSampleModelKind is the type of [ShareSampleModel].Kind. It comes in replies of
+// Presentation.ReadShareSample.
+type ShareSampleModelKind string
+
+// The values of ShareSampleModelKind in the contract. A server may send others.
+const (
+	ShareSampleModelKindCard         ShareSampleModelKind = "card"
+	ShareSampleModelKindCanvas       ShareSampleModelKind = "canvas"
+	ShareSampleModelKindSearch       ShareSampleModelKind = "search"
+	ShareSampleModelKindConversation ShareSampleModelKind = "conversation"
+)
+
+// ShareSampleModelKindValues returns the values that the contract lists.
+func ShareSampleModelKindValues() []ShareSampleModelKind {
+	return []ShareSampleModelKind{
+		ShareSampleModelKindCard,
+		ShareSampleModelKindCanvas,
+		ShareSampleModelKindSearch,
+		ShareSampleModelKindConversation,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ShareSampleModelKind) Known() bool { return slices.Contains(ShareSampleModelKindValues(), v) }
+
+// ShareSampleModelMode is the type of [ShareSampleModel].Mode. It comes in replies of
+// Presentation.ReadShareSample.
+type ShareSampleModelMode string
+
+// The values of ShareSampleModelMode in the contract. A server may send others.
+const (
+	ShareSampleModelModeLive     ShareSampleModelMode = "live"
+	ShareSampleModelModeSnapshot ShareSampleModelMode = "snapshot"
+)
+
+// ShareSampleModelModeValues returns the values that the contract lists.
+func ShareSampleModelModeValues() []ShareSampleModelMode {
+	return []ShareSampleModelMode{ShareSampleModelModeLive, ShareSampleModelModeSnapshot}
+}
+
+// Known reports whether the contract lists v.
+func (v ShareSampleModelMode) Known() bool { return slices.Contains(ShareSampleModelModeValues(), v) }
+
+// ShareSampleResponse is the reply of Presentation.ReadShareSample.
+type ShareSampleResponse struct {
+	Shares []ShareSampleModel `json:"shares"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShareServedModel is an element of [ShareHistoryResponse].Served. It comes in replies of
+// Presentation.ReadShareHistory.
+type ShareServedModel struct {
+	ComponentID   codec.Opt[string]          `json:"component_id" wire:"nullable"`
+	Fetchable     bool                       `json:"fetchable"`
+	FirstServedAt string                     `json:"first_served_at"`
+	Frame         *ShareFrameModel           `json:"frame" wire:"nullable"`
+	Rendering     map[string]json.RawMessage `json:"rendering" wire:"nullable"`
+	Retention     *ShareRetentionModel       `json:"retention" wire:"nullable"`
+	Revision      codec.Opt[int64]           `json:"revision" wire:"nullable"`
+	Slot          int64                      `json:"slot"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShareSlotCardResponse is the reply of Presentation.ReadShareSlotCard.
+type ShareSlotCardResponse struct {
+	CatalogVersion      string                         `json:"catalog_version"`
+	ComponentID         string                         `json:"component_id"`
+	CompositionID       codec.Opt[string]              `json:"composition_id" wire:"nullable"`
+	CompositionRevision codec.Opt[int64]               `json:"composition_revision" wire:"nullable"`
+	FactSummary         FactSummaryModel               `json:"fact_summary"`
+	Freshness           ShareSlotCardResponseFreshness `json:"freshness"`
+	ResolvedPayload     map[string]json.RawMessage     `json:"resolved_payload"`
+	Retention           *RetentionModel                `json:"retention,omitzero" wire:"nullable"`
+	Revision            int64                          `json:"revision"`
+	StoredIntent        map[string]json.RawMessage     `json:"stored_intent"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShareSlotCardResponseFreshness is the type of [ShareSlotCardResponse].Freshness. It comes in
+// replies of Presentation.ReadShareSlotCard.
+type ShareSlotCardResponseFreshness string
+
+// The values of ShareSlotCardResponseFreshness in the contract. A server may send others.
+const (
+	ShareSlotCardResponseFreshnessCurrent ShareSlotCardResponseFreshness = "current"
+	ShareSlotCardResponseFreshnessStale   ShareSlotCardResponseFreshness = "stale"
+	ShareSlotCardResponseFreshnessPending ShareSlotCardResponseFreshness = "pending"
+)
+
+// ShareSlotCardResponseFreshnessValues returns the values that the contract lists.
+func ShareSlotCardResponseFreshnessValues() []ShareSlotCardResponseFreshness {
+	return []ShareSlotCardResponseFreshness{
+		ShareSlotCardResponseFreshnessCurrent,
+		ShareSlotCardResponseFreshnessStale,
+		ShareSlotCardResponseFreshnessPending,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ShareSlotCardResponseFreshness) Known() bool {
+	return slices.Contains(ShareSlotCardResponseFreshnessValues(), v)
+}
+
+// ShareSlotDataResponse is the reply of Presentation.ReadShareSlotData.
+type ShareSlotDataResponse struct {
+	ComponentID string                         `json:"component_id"`
+	Frame       ShareFrameModel                `json:"frame"`
+	Freshness   ShareSlotDataResponseFreshness `json:"freshness"`
+	Mode        ShareSlotDataResponseMode      `json:"mode"`
+	Revision    int64                          `json:"revision"`
+	Rows        []map[string]json.RawMessage   `json:"rows"`
+	ShareID     string                         `json:"share_id"`
+	Slot        int64                          `json:"slot"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShareSlotDataResponseFreshness is the type of [ShareSlotDataResponse].Freshness. It comes in
+// replies of Presentation.ReadShareSlotData.
+type ShareSlotDataResponseFreshness string
+
+// The values of ShareSlotDataResponseFreshness in the contract. A server may send others.
+const (
+	ShareSlotDataResponseFreshnessCurrent ShareSlotDataResponseFreshness = "current"
+	ShareSlotDataResponseFreshnessStale   ShareSlotDataResponseFreshness = "stale"
+	ShareSlotDataResponseFreshnessPending ShareSlotDataResponseFreshness = "pending"
+)
+
+// ShareSlotDataResponseFreshnessValues returns the values that the contract lists.
+func ShareSlotDataResponseFreshnessValues() []ShareSlotDataResponseFreshness {
+	return []ShareSlotDataResponseFreshness{
+		ShareSlotDataResponseFreshnessCurrent,
+		ShareSlotDataResponseFreshnessStale,
+		ShareSlotDataResponseFreshnessPending,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ShareSlotDataResponseFreshness) Known() bool {
+	return slices.Contains(ShareSlotDataResponseFreshnessValues(), v)
+}
+
+// ShareSlotDataResponseMode is the type of [ShareSlotDataResponse].Mode. It comes in replies of
+// Presentation.ReadShareSlotData.
+type ShareSlotDataResponseMode string
+
+// The values of ShareSlotDataResponseMode in the contract. A server may send others.
+const (
+	ShareSlotDataResponseModeLive     ShareSlotDataResponseMode = "live"
+	ShareSlotDataResponseModeSnapshot ShareSlotDataResponseMode = "snapshot"
+)
+
+// ShareSlotDataResponseModeValues returns the values that the contract lists.
+func ShareSlotDataResponseModeValues() []ShareSlotDataResponseMode {
+	return []ShareSlotDataResponseMode{ShareSlotDataResponseModeLive, ShareSlotDataResponseModeSnapshot}
+}
+
+// Known reports whether the contract lists v.
+func (v ShareSlotDataResponseMode) Known() bool {
+	return slices.Contains(ShareSlotDataResponseModeValues(), v)
+}
+
+// ShareSlotModel is an element of [ShareReadResponse].Slots. It comes in replies of
+// Presentation.ReadShare.
+type ShareSlotModel struct {
+	Card    *ShareCardModel `json:"card" wire:"nullable"`
+	DataURL string          `json:"data_url"`
+	Slot    int64           `json:"slot"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShareWriteResponse is the reply of Presentation.PostShareSnapshot and of Presentation.ReplaceShare.
+type ShareWriteResponse struct {
+	DataURLs []string `json:"data_urls"`
+	EmbedURL string   `json:"embed_url"`
+	ID       string   `json:"id"`
+	Latest   bool     `json:"latest"`
+	Revision int64    `json:"revision"`
+	URL      string   `json:"url"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SharedResponse is the reply of Presentation.CreateShare.
+type SharedResponse struct {
+	DataURLs   []string `json:"data_urls"`
+	EmbedURL   string   `json:"embed_url"`
+	ID         string   `json:"id"`
+	Latest     bool     `json:"latest"`
+	Revision   int64    `json:"revision"`
+	URL        string   `json:"url"`
+	WriteToken string   `json:"write_token"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SlotFormat is the type of the parameter "format" of Presentation.ReadShareSlotData.
+type SlotFormat string
+
+// The values of SlotFormat in the contract. A server may send others.
+const (
+	SlotFormatJSON    SlotFormat = "json"
+	SlotFormatCSV     SlotFormat = "csv"
+	SlotFormatXLSX    SlotFormat = "xlsx"
+	SlotFormatParquet SlotFormat = "parquet"
+)
+
+// SlotFormatValues returns the values that the contract lists.
+func SlotFormatValues() []SlotFormat {
+	return []SlotFormat{
+		SlotFormatJSON,
+		SlotFormatCSV,
+		SlotFormatXLSX,
+		SlotFormatParquet,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SlotFormat) Known() bool { return slices.Contains(SlotFormatValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v SlotFormat) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SlotFormat) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// WindowModel is the type of [FactSummaryModel].Window. It comes in replies of
+// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
+// others.
+type WindowModel struct {
+	End   string `json:"end"`
+	Start string `json:"start"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// WriteReplyResponse is the reply of Presentation.ReviseComponent.
+type WriteReplyResponse struct {
+	CatalogVersion      string                     `json:"catalog_version"`
+	Changed             []ChangedFieldModel        `json:"changed"`
+	ComponentID         string                     `json:"component_id"`
+	CompositionID       codec.Opt[string]          `json:"composition_id" wire:"nullable"`
+	CompositionRevision codec.Opt[int64]           `json:"composition_revision" wire:"nullable"`
+	FactSummary         FactSummaryModel           `json:"fact_summary"`
+	ResolvedPayload     map[string]json.RawMessage `json:"resolved_payload"`
+	Revision            int64                      `json:"revision"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+func init() {
+	codec.Union[ComposedUnitModelDenominator, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[*ConvertedUnitModel](),
+		codec.Case[*CountedStatVarModel](),
+	)
+	codec.Union[ComposedUnitModelNumerator, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[*ConvertedUnitModel](),
+		codec.Case[*CountedStatVarModel](),
+	)
+	codec.Union[FactSummaryModelUnit, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[*ConvertedUnitModel](),
+		codec.Case[*ComposedUnitModel](),
+	)
+	codec.Union[PresentationGetFrameResponse, Unknown](
+		"",
+		codec.Case[*FrameStructuralViewResponse](),
+		codec.Case[*FrameDimensionValuesResponse](),
+		codec.Case[*FrameFilteredViewResponse](),
+	)
+	codec.Union[PresentationGetNewestFrameResponse, Unknown](
+		"",
+		codec.Case[*NewestFrameStructuralViewResponse](),
+		codec.Case[*NewestFrameDimensionValuesResponse](),
+		codec.Case[*NewestFrameFilteredViewResponse](),
+	)
 }
 
 // GetDetail returns Detail, or "" if there is none.
@@ -36,19 +1032,13 @@ func (v *AppliedDefaultModel) GetPointer() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AppliedDefaultModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v AppliedDefaultModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AppliedDefaultModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CapabilitiesResponse is the contract's schema of that name. Returned by
-// Presentation.GetCapabilities.
-type CapabilitiesResponse struct {
-	Build             string `json:"build"`
-	CapabilityVersion string `json:"capability_version"`
-	CatalogVersion    string `json:"catalog_version"`
-
-	Extra codec.Extra `json:"-"`
+func (v *AppliedDefaultModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetBuild returns Build, or "" if there is none.
@@ -76,19 +1066,13 @@ func (v *CapabilitiesResponse) GetCatalogVersion() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CapabilitiesResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CapabilitiesResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CapabilitiesResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ChangedFieldModel is the contract's schema of that name. Returned by Presentation.CreateComponent
-// and Presentation.ReviseComponent.
-type ChangedFieldModel struct {
-	Field string          `json:"field"`
-	New   json.RawMessage `json:"new,omitzero"`
-	Prior json.RawMessage `json:"prior,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CapabilitiesResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetField returns Field, or "" if there is none.
@@ -116,17 +1100,13 @@ func (v *ChangedFieldModel) GetPrior() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ChangedFieldModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ChangedFieldModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ChangedFieldModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ComponentBody is the contract's schema of that name. Sent by Presentation.ReviseComponent.
-type ComponentBody struct {
-	CompositionID codec.Opt[string]          `json:"composition_id,omitzero" wire:"nullable"`
-	Intent        map[string]json.RawMessage `json:"intent"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ChangedFieldModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCompositionID returns CompositionID, or "" if there is none.
@@ -146,25 +1126,13 @@ func (v *ComponentBody) GetIntent() map[string]json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ComponentBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ComponentBody) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ComponentBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ComponentReadResponse is the contract's schema of that name. Returned by Presentation.ReadComponent
-// and Presentation.RenderComponentRevision.
-type ComponentReadResponse struct {
-	CatalogVersion      string                     `json:"catalog_version"`
-	ComponentID         string                     `json:"component_id"`
-	CompositionID       codec.Opt[string]          `json:"composition_id" wire:"nullable"`
-	CompositionRevision codec.Opt[int64]           `json:"composition_revision" wire:"nullable"`
-	FactSummary         FactSummaryModel           `json:"fact_summary"`
-	ResolvedPayload     map[string]json.RawMessage `json:"resolved_payload"`
-	Retention           *RetentionModel            `json:"retention,omitzero" wire:"nullable"`
-	Revision            int64                      `json:"revision"`
-	StoredIntent        map[string]json.RawMessage `json:"stored_intent"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ComponentBody) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCatalogVersion returns CatalogVersion, or "" if there is none.
@@ -240,18 +1208,13 @@ func (v *ComponentReadResponse) GetStoredIntent() map[string]json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ComponentReadResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ComponentReadResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ComponentReadResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ComposedUnitModel is the contract's schema of that name. Returned by Presentation.CreateComponent,
-// Presentation.ReadComponent, Presentation.ReadShareSlotCard and 2 more.
-type ComposedUnitModel struct {
-	Denominator ComposedUnitModelDenominator `json:"denominator"`
-	Numerator   ComposedUnitModelNumerator   `json:"numerator"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ComponentReadResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDenominator returns Denominator, or nil if there is none.
@@ -271,42 +1234,13 @@ func (v *ComposedUnitModel) GetNumerator() ComposedUnitModelNumerator {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ComposedUnitModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ComposedUnitModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ComposedUnitModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ComposedUnitModelDenominator is a value of ComposedUnitModel.Denominator. It holds [String],
-// [*ConvertedUnitModel], [*CountedStatVarModel] or [*Unknown].
-type ComposedUnitModelDenominator interface {
-	isComposedUnitModelDenominator()
-}
-
-func (String) isComposedUnitModelDenominator()               {}
-func (*ConvertedUnitModel) isComposedUnitModelDenominator()  {}
-func (*CountedStatVarModel) isComposedUnitModelDenominator() {}
-func (*Unknown) isComposedUnitModelDenominator()             {}
-
-// ComposedUnitModelNumerator is a value of ComposedUnitModel.Numerator. It holds [String],
-// [*ConvertedUnitModel], [*CountedStatVarModel] or [*Unknown].
-type ComposedUnitModelNumerator interface {
-	isComposedUnitModelNumerator()
-}
-
-func (String) isComposedUnitModelNumerator()               {}
-func (*ConvertedUnitModel) isComposedUnitModelNumerator()  {}
-func (*CountedStatVarModel) isComposedUnitModelNumerator() {}
-func (*Unknown) isComposedUnitModelNumerator()             {}
-
-// ConvertedUnitModel is the contract's schema of that name. Returned by Presentation.CreateComponent,
-// Presentation.ReadComponent, Presentation.ReadShareSlotCard and 2 more.
-type ConvertedUnitModel struct {
-	BaseYear       codec.Opt[int64]                            `json:"base_year,omitzero" wire:"nullable"`
-	Currency       string                                      `json:"currency"`
-	DeflationBasis codec.Opt[ConvertedUnitModelDeflationBasis] `json:"deflation_basis,omitzero" wire:"nullable"`
-	Prices         ConvertedUnitModelPrices                    `json:"prices"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ComposedUnitModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetBaseYear returns BaseYear, or 0 if there is none.
@@ -342,62 +1276,13 @@ func (v *ConvertedUnitModel) GetPrices() ConvertedUnitModelPrices {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ConvertedUnitModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ConvertedUnitModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ConvertedUnitModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ConvertedUnitModelDeflationBasis lists the values of ConvertedUnitModel.DeflationBasis.
-type ConvertedUnitModelDeflationBasis string
-
-// The values of ConvertedUnitModelDeflationBasis in the contract. A server may send others.
-const (
-	ConvertedUnitModelDeflationBasisDonor     ConvertedUnitModelDeflationBasis = "donor"
-	ConvertedUnitModelDeflationBasisRecipient ConvertedUnitModelDeflationBasis = "recipient"
-	ConvertedUnitModelDeflationBasisNational  ConvertedUnitModelDeflationBasis = "national"
-)
-
-// ConvertedUnitModelDeflationBasisValues returns the values that the contract lists.
-func ConvertedUnitModelDeflationBasisValues() []ConvertedUnitModelDeflationBasis {
-	return []ConvertedUnitModelDeflationBasis{
-		ConvertedUnitModelDeflationBasisDonor,
-		ConvertedUnitModelDeflationBasisRecipient,
-		ConvertedUnitModelDeflationBasisNational,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ConvertedUnitModelDeflationBasis) Known() bool {
-	return slices.Contains(ConvertedUnitModelDeflationBasisValues(), v)
-}
-
-// ConvertedUnitModelPrices lists the values of ConvertedUnitModel.Prices.
-type ConvertedUnitModelPrices string
-
-// The values of ConvertedUnitModelPrices in the contract. A server may send others.
-const (
-	ConvertedUnitModelPricesCurrent  ConvertedUnitModelPrices = "current"
-	ConvertedUnitModelPricesConstant ConvertedUnitModelPrices = "constant"
-)
-
-// ConvertedUnitModelPricesValues returns the values that the contract lists.
-func ConvertedUnitModelPricesValues() []ConvertedUnitModelPrices {
-	return []ConvertedUnitModelPrices{ConvertedUnitModelPricesCurrent, ConvertedUnitModelPricesConstant}
-}
-
-// Known reports whether the contract lists v.
-func (v ConvertedUnitModelPrices) Known() bool {
-	return slices.Contains(ConvertedUnitModelPricesValues(), v)
-}
-
-// CountedStatVarModel is the contract's schema of that name. Returned by
-// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and 2
-// more.
-type CountedStatVarModel struct {
-	Label   string `json:"label"`
-	StatVar string `json:"stat_var"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ConvertedUnitModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -417,18 +1302,13 @@ func (v *CountedStatVarModel) GetStatVar() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CountedStatVarModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CountedStatVarModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CountedStatVarModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CreateComponentBody is the contract's schema of that name. Sent by Presentation.CreateComponent.
-type CreateComponentBody struct {
-	CompositionID codec.Opt[string]          `json:"composition_id,omitzero" wire:"nullable"`
-	Intent        map[string]json.RawMessage `json:"intent"`
-	WriteToken    codec.Opt[string]          `json:"write_token,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CountedStatVarModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCompositionID returns CompositionID, or "" if there is none.
@@ -456,28 +1336,13 @@ func (v *CreateComponentBody) GetWriteToken() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CreateComponentBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CreateComponentBody) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CreateComponentBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CreateReplyResponse is the contract's schema of that name. Returned by
-// Presentation.CreateComponent.
-type CreateReplyResponse struct {
-	Affordance            string                     `json:"affordance"`
-	CatalogVersion        string                     `json:"catalog_version"`
-	Changed               []ChangedFieldModel        `json:"changed"`
-	ComponentID           string                     `json:"component_id"`
-	CompositionID         codec.Opt[string]          `json:"composition_id" wire:"nullable"`
-	CompositionRevision   codec.Opt[int64]           `json:"composition_revision" wire:"nullable"`
-	CompositionWriteToken codec.Opt[string]          `json:"composition_write_token,omitzero" wire:"nullable"`
-	FactSummary           FactSummaryModel           `json:"fact_summary"`
-	ResolvedPayload       map[string]json.RawMessage `json:"resolved_payload"`
-	Retention             *RetentionModel            `json:"retention,omitzero" wire:"nullable"`
-	Revision              int64                      `json:"revision"`
-	WriteToken            string                     `json:"write_token"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CreateComponentBody) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAffordance returns Affordance, or "" if there is none.
@@ -577,24 +1442,13 @@ func (v *CreateReplyResponse) GetWriteToken() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CreateReplyResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CreateReplyResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CreateReplyResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CreateShareBody is the contract's schema of that name. Sent by Presentation.CreateShare.
-type CreateShareBody struct {
-	// Constraints: maxItems 24.
-	Cards []ShareCardBody `json:"cards,omitzero"`
-	// Default: "card".
-	Kind    codec.Opt[CreateShareBodyKind] `json:"kind,omitzero"`
-	Latest  bool                           `json:"latest"`
-	Payload json.RawMessage                `json:"payload,omitzero"`
-	// Constraints: maxLength 300, minLength 1.
-	Title      codec.Opt[string] `json:"title,omitzero" wire:"nullable"`
-	WriteToken codec.Opt[string] `json:"write_token,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CreateReplyResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCards returns Cards, or nil if there is none.
@@ -646,42 +1500,13 @@ func (v *CreateShareBody) GetWriteToken() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CreateShareBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *CreateShareBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CreateShareBodyKind lists the values of CreateShareBody.Kind.
-type CreateShareBodyKind string
-
-// The values of CreateShareBodyKind in the contract. A server may send others.
-const (
-	CreateShareBodyKindCard         CreateShareBodyKind = "card"
-	CreateShareBodyKindCanvas       CreateShareBodyKind = "canvas"
-	CreateShareBodyKindSearch       CreateShareBodyKind = "search"
-	CreateShareBodyKindConversation CreateShareBodyKind = "conversation"
-)
-
-// CreateShareBodyKindValues returns the values that the contract lists.
-func CreateShareBodyKindValues() []CreateShareBodyKind {
-	return []CreateShareBodyKind{
-		CreateShareBodyKindCard,
-		CreateShareBodyKindCanvas,
-		CreateShareBodyKindSearch,
-		CreateShareBodyKindConversation,
-	}
+func (v CreateShareBody) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v CreateShareBodyKind) Known() bool { return slices.Contains(CreateShareBodyKindValues(), v) }
-
-// ExportFrame2 is the contract's schema "_ExportFrame". Sent by Presentation.PutShareImport.
-type ExportFrame2 struct {
-	ContentVersion string `json:"content_version"`
-	// Constraints: pattern "^(spec|ops)_[A-Za-z0-9]+$".
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *CreateShareBody) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -701,20 +1526,13 @@ func (v *ExportFrame2) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ExportFrame2) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ExportFrame2) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ExportFrame2) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ExportSlot is the contract's schema "_ExportSlot". Sent by Presentation.PutShareImport.
-type ExportSlot struct {
-	// Constraints: pattern "^cmp_[A-Za-z0-9_-]{1,64}$".
-	ComponentID string        `json:"component_id"`
-	Frame       *ExportFrame2 `json:"frame" wire:"nullable"`
-	// Constraints: minimum 1.
-	Revision int64 `json:"revision"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ExportFrame2) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetComponentID returns ComponentID, or "" if there is none.
@@ -742,25 +1560,13 @@ func (v *ExportSlot) GetRevision() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ExportSlot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ExportSlot) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ExportSlot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// FactSummaryModel is the contract's schema of that name. Returned by Presentation.CreateComponent,
-// Presentation.ReadComponent, Presentation.ReadShareSlotCard and 2 more.
-type FactSummaryModel struct {
-	Change     map[string]json.RawMessage `json:"change" wire:"nullable"`
-	Changed    []string                   `json:"changed"`
-	Defaults   []AppliedDefaultModel      `json:"defaults"`
-	Order      *FactSummaryOrderModel     `json:"order" wire:"nullable"`
-	Series     []FactSummarySeriesEntry   `json:"series"`
-	SeriesCut  int64                      `json:"series_cut"`
-	SourceRefs []string                   `json:"source_refs" wire:"nullable"`
-	Unit       FactSummaryModelUnit       `json:"unit" wire:"nullable"`
-	Window     *WindowModel               `json:"window" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ExportSlot) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetChange returns Change, or nil if there is none.
@@ -836,31 +1642,13 @@ func (v *FactSummaryModel) GetWindow() *WindowModel {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FactSummaryModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *FactSummaryModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// FactSummaryModelUnit is a value of FactSummaryModel.Unit. It holds [String], [*ConvertedUnitModel],
-// [*ComposedUnitModel] or [*Unknown].
-type FactSummaryModelUnit interface {
-	isFactSummaryModelUnit()
+func (v FactSummaryModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-func (String) isFactSummaryModelUnit()              {}
-func (*ConvertedUnitModel) isFactSummaryModelUnit() {}
-func (*ComposedUnitModel) isFactSummaryModelUnit()  {}
-func (*Unknown) isFactSummaryModelUnit()            {}
-
-// FactSummaryOrderModel is the contract's schema of that name. Returned by
-// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and 2
-// more.
-type FactSummaryOrderModel struct {
-	Detail    codec.Opt[string]              `json:"detail" wire:"nullable"`
-	Direction FactSummaryOrderModelDirection `json:"direction"`
-	Period    codec.Opt[string]              `json:"period" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *FactSummaryModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDetail returns Detail, or "" if there is none.
@@ -888,42 +1676,13 @@ func (v *FactSummaryOrderModel) GetPeriod() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FactSummaryOrderModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v FactSummaryOrderModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FactSummaryOrderModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// FactSummaryOrderModelDirection lists the values of FactSummaryOrderModel.Direction.
-type FactSummaryOrderModelDirection string
-
-// The values of FactSummaryOrderModelDirection in the contract. A server may send others.
-const (
-	FactSummaryOrderModelDirectionAscending  FactSummaryOrderModelDirection = "ascending"
-	FactSummaryOrderModelDirectionDescending FactSummaryOrderModelDirection = "descending"
-)
-
-// FactSummaryOrderModelDirectionValues returns the values that the contract lists.
-func FactSummaryOrderModelDirectionValues() []FactSummaryOrderModelDirection {
-	return []FactSummaryOrderModelDirection{FactSummaryOrderModelDirectionAscending, FactSummaryOrderModelDirectionDescending}
-}
-
-// Known reports whether the contract lists v.
-func (v FactSummaryOrderModelDirection) Known() bool {
-	return slices.Contains(FactSummaryOrderModelDirectionValues(), v)
-}
-
-// FactSummarySeriesEntry is the contract's schema of that name. Returned by
-// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and 2
-// more.
-type FactSummarySeriesEntry struct {
-	Coordinates map[string]json.RawMessage `json:"coordinates"`
-	FirstValue  codec.Opt[string]          `json:"first_value" wire:"nullable"`
-	ID          codec.Opt[string]          `json:"id" wire:"nullable"`
-	Label       string                     `json:"label"`
-	LastValue   codec.Opt[string]          `json:"last_value" wire:"nullable"`
-	PointCount  int64                      `json:"point_count"`
-
-	Extra codec.Extra `json:"-"`
+func (v *FactSummaryOrderModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCoordinates returns Coordinates, or nil if there is none.
@@ -975,21 +1734,13 @@ func (v *FactSummarySeriesEntry) GetPointCount() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FactSummarySeriesEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v FactSummarySeriesEntry) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FactSummarySeriesEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// FrameDimensionMatch is the contract's schema of that name. Returned by Presentation.GetFrame and
-// Presentation.GetNewestFrame.
-type FrameDimensionMatch struct {
-	MatchedCount int64    `json:"matched_count"`
-	Name         string   `json:"name"`
-	Values       []string `json:"values"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetMatchedCount returns MatchedCount, or 0 if there is none.
@@ -1017,21 +1768,13 @@ func (v *FrameDimensionMatch) GetValues() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FrameDimensionMatch) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v FrameDimensionMatch) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FrameDimensionMatch) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// FrameDimensionSummary is the contract's schema of that name. Returned by Presentation.GetFrame and
-// Presentation.GetNewestFrame.
-type FrameDimensionSummary struct {
-	Name       string   `json:"name"`
-	Plural     bool     `json:"plural"`
-	TotalCount int64    `json:"total_count"`
-	Truncated  bool     `json:"truncated"`
-	Values     []string `json:"values"`
-
-	Extra codec.Extra `json:"-"`
+func (v *FrameDimensionMatch) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetName returns Name, or "" if there is none.
@@ -1075,19 +1818,13 @@ func (v *FrameDimensionSummary) GetValues() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FrameDimensionSummary) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v FrameDimensionSummary) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FrameDimensionSummary) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// FrameDimensionValuesResponse is the contract's schema of that name. Returned by
-// Presentation.GetFrame.
-type FrameDimensionValuesResponse struct {
-	Dimension  string   `json:"dimension"`
-	TotalCount int64    `json:"total_count"`
-	Values     []string `json:"values"`
-
-	Extra codec.Extra `json:"-"`
+func (v *FrameDimensionSummary) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDimension returns Dimension, or "" if there is none.
@@ -1115,24 +1852,16 @@ func (v *FrameDimensionValuesResponse) GetValues() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FrameDimensionValuesResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v FrameDimensionValuesResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FrameDimensionValuesResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
-// FrameFilteredViewResponse is the contract's schema of that name. Returned by Presentation.GetFrame.
-type FrameFilteredViewResponse struct {
-	// Constraints: maxItems 2, minItems 2.
-	Coverage    codec.Opt[[2]string]  `json:"coverage" wire:"nullable"`
-	Dimensions  []FrameDimensionMatch `json:"dimensions"`
-	PeriodGrain string                `json:"period_grain"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// GetCoverage returns Coverage, or the zero value if there is none.
+// GetCoverage returns Coverage, or [2]string{} if there is none.
 func (v *FrameFilteredViewResponse) GetCoverage() [2]string {
 	if v == nil {
 		return [2]string{}
@@ -1157,26 +1886,16 @@ func (v *FrameFilteredViewResponse) GetPeriodGrain() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FrameFilteredViewResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v FrameFilteredViewResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FrameFilteredViewResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
-// FrameStructuralViewResponse is the contract's schema of that name. Returned by
-// Presentation.GetFrame.
-type FrameStructuralViewResponse struct {
-	// Constraints: maxItems 2, minItems 2.
-	Coverage    codec.Opt[[2]string]    `json:"coverage" wire:"nullable"`
-	Dimensions  []FrameDimensionSummary `json:"dimensions"`
-	PeriodGrain string                  `json:"period_grain"`
-	SeriesCount int64                   `json:"series_count"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// GetCoverage returns Coverage, or the zero value if there is none.
+// GetCoverage returns Coverage, or [2]string{} if there is none.
 func (v *FrameStructuralViewResponse) GetCoverage() [2]string {
 	if v == nil {
 		return [2]string{}
@@ -1209,23 +1928,13 @@ func (v *FrameStructuralViewResponse) GetSeriesCount() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FrameStructuralViewResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v FrameStructuralViewResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FrameStructuralViewResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// NewestFrameDimensionValuesResponse is the contract's schema of that name. Returned by
-// Presentation.GetNewestFrame.
-type NewestFrameDimensionValuesResponse struct {
-	ContentVersion string   `json:"content_version"`
-	Dimension      string   `json:"dimension"`
-	SpecID         string   `json:"spec_id"`
-	TotalCount     int64    `json:"total_count"`
-	Values         []string `json:"values"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -1269,24 +1978,13 @@ func (v *NewestFrameDimensionValuesResponse) GetValues() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NewestFrameDimensionValuesResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v NewestFrameDimensionValuesResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *NewestFrameDimensionValuesResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// NewestFrameFilteredViewResponse is the contract's schema of that name. Returned by
-// Presentation.GetNewestFrame.
-type NewestFrameFilteredViewResponse struct {
-	ContentVersion string `json:"content_version"`
-	// Constraints: maxItems 2, minItems 2.
-	Coverage    codec.Opt[[2]string]  `json:"coverage" wire:"nullable"`
-	Dimensions  []FrameDimensionMatch `json:"dimensions"`
-	PeriodGrain string                `json:"period_grain"`
-	SpecID      string                `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -1297,7 +1995,7 @@ func (v *NewestFrameFilteredViewResponse) GetContentVersion() string {
 	return v.ContentVersion
 }
 
-// GetCoverage returns Coverage, or the zero value if there is none.
+// GetCoverage returns Coverage, or [2]string{} if there is none.
 func (v *NewestFrameFilteredViewResponse) GetCoverage() [2]string {
 	if v == nil {
 		return [2]string{}
@@ -1330,25 +2028,13 @@ func (v *NewestFrameFilteredViewResponse) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NewestFrameFilteredViewResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v NewestFrameFilteredViewResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *NewestFrameFilteredViewResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// NewestFrameStructuralViewResponse is the contract's schema of that name. Returned by
-// Presentation.GetNewestFrame.
-type NewestFrameStructuralViewResponse struct {
-	ContentVersion string `json:"content_version"`
-	// Constraints: maxItems 2, minItems 2.
-	Coverage    codec.Opt[[2]string]    `json:"coverage" wire:"nullable"`
-	Dimensions  []FrameDimensionSummary `json:"dimensions"`
-	PeriodGrain string                  `json:"period_grain"`
-	SeriesCount int64                   `json:"series_count"`
-	SpecID      string                  `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -1359,7 +2045,7 @@ func (v *NewestFrameStructuralViewResponse) GetContentVersion() string {
 	return v.ContentVersion
 }
 
-// GetCoverage returns Coverage, or the zero value if there is none.
+// GetCoverage returns Coverage, or [2]string{} if there is none.
 func (v *NewestFrameStructuralViewResponse) GetCoverage() [2]string {
 	if v == nil {
 		return [2]string{}
@@ -1400,103 +2086,13 @@ func (v *NewestFrameStructuralViewResponse) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NewestFrameStructuralViewResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v NewestFrameStructuralViewResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *NewestFrameStructuralViewResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// PresentationGetFrameResponse is a value of the reply of Presentation.GetFrame. It holds
-// [*FrameStructuralViewResponse], [*FrameDimensionValuesResponse], [*FrameFilteredViewResponse] or
-// [*Unknown].
-type PresentationGetFrameResponse interface {
-	isPresentationGetFrameResponse()
-}
-
-func (*FrameStructuralViewResponse) isPresentationGetFrameResponse()  {}
-func (*FrameDimensionValuesResponse) isPresentationGetFrameResponse() {}
-func (*FrameFilteredViewResponse) isPresentationGetFrameResponse()    {}
-func (*Unknown) isPresentationGetFrameResponse()                      {}
-
-// PresentationGetNewestFrameResponse is a value of the reply of Presentation.GetNewestFrame. It holds
-// [*NewestFrameStructuralViewResponse], [*NewestFrameDimensionValuesResponse],
-// [*NewestFrameFilteredViewResponse] or [*Unknown].
-type PresentationGetNewestFrameResponse interface {
-	GetContentVersion() string
-	GetSpecID() string
-	isPresentationGetNewestFrameResponse()
-}
-
-func (*NewestFrameStructuralViewResponse) isPresentationGetNewestFrameResponse()  {}
-func (*NewestFrameDimensionValuesResponse) isPresentationGetNewestFrameResponse() {}
-func (*NewestFrameFilteredViewResponse) isPresentationGetNewestFrameResponse()    {}
-func (*Unknown) isPresentationGetNewestFrameResponse()                            {}
-
-// PresentationReadComponentDataFormat lists the values of a parameter of
-// Presentation.ReadComponentData.
-type PresentationReadComponentDataFormat string
-
-// The values of PresentationReadComponentDataFormat in the contract. A server may send others.
-const (
-	PresentationReadComponentDataFormatCSV     PresentationReadComponentDataFormat = "csv"
-	PresentationReadComponentDataFormatXLSX    PresentationReadComponentDataFormat = "xlsx"
-	PresentationReadComponentDataFormatParquet PresentationReadComponentDataFormat = "parquet"
-)
-
-// PresentationReadComponentDataFormatValues returns the values that the contract lists.
-func PresentationReadComponentDataFormatValues() []PresentationReadComponentDataFormat {
-	return []PresentationReadComponentDataFormat{
-		PresentationReadComponentDataFormatCSV,
-		PresentationReadComponentDataFormatXLSX,
-		PresentationReadComponentDataFormatParquet,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v PresentationReadComponentDataFormat) Known() bool {
-	return slices.Contains(PresentationReadComponentDataFormatValues(), v)
-}
-
-// PresentationReadRenderedComponentDataFormat lists the values of a parameter of
-// Presentation.ReadRenderedComponentData.
-type PresentationReadRenderedComponentDataFormat string
-
-// The values of PresentationReadRenderedComponentDataFormat in the contract. A server may send
-// others.
-const (
-	PresentationReadRenderedComponentDataFormatCSV     PresentationReadRenderedComponentDataFormat = "csv"
-	PresentationReadRenderedComponentDataFormatXLSX    PresentationReadRenderedComponentDataFormat = "xlsx"
-	PresentationReadRenderedComponentDataFormatParquet PresentationReadRenderedComponentDataFormat = "parquet"
-)
-
-// PresentationReadRenderedComponentDataFormatValues returns the values that the contract lists.
-func PresentationReadRenderedComponentDataFormatValues() []PresentationReadRenderedComponentDataFormat {
-	return []PresentationReadRenderedComponentDataFormat{
-		PresentationReadRenderedComponentDataFormatCSV,
-		PresentationReadRenderedComponentDataFormatXLSX,
-		PresentationReadRenderedComponentDataFormatParquet,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v PresentationReadRenderedComponentDataFormat) Known() bool {
-	return slices.Contains(PresentationReadRenderedComponentDataFormatValues(), v)
-}
-
-// ReleaseDocumentResponse is the contract's schema of that name. Returned by Presentation.GetRelease.
-type ReleaseDocumentResponse struct {
-	CatalogVersion        string                                `json:"catalog_version"`
-	ComponentSchemas      map[string]map[string]json.RawMessage `json:"component_schemas"`
-	ConstraintIDs         []string                              `json:"constraint_ids"`
-	EnvelopeSchema        map[string]json.RawMessage            `json:"envelope_schema"`
-	IntentSchemasTolerant map[string]map[string]json.RawMessage `json:"intent_schemas_tolerant"`
-	MemberTypes           []string                              `json:"member_types"`
-	MinimalIntents        map[string]map[string]json.RawMessage `json:"minimal_intents"`
-	RetryModes            map[string]string                     `json:"retry_modes"`
-	SchemaVersion         int64                                 `json:"schema_version"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetCatalogVersion returns CatalogVersion, or "" if there is none.
@@ -1572,18 +2168,13 @@ func (v *ReleaseDocumentResponse) GetSchemaVersion() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ReleaseDocumentResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ReleaseDocumentResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ReleaseDocumentResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// RenderBody is the contract's schema of that name. Sent by Presentation.RenderComponentRevision.
-type RenderBody struct {
-	Frame RenderFrame `json:"frame"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetFrame returns Frame, or nil if there is none.
@@ -1595,17 +2186,13 @@ func (v *RenderBody) GetFrame() *RenderFrame {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RenderBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RenderBody) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RenderBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// RenderFrame is the contract's schema of that name. Sent by Presentation.RenderComponentRevision.
-type RenderFrame struct {
-	ContentVersion string `json:"content_version"`
-	SpecID         string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RenderBody) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -1625,19 +2212,13 @@ func (v *RenderFrame) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RenderFrame) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RenderFrame) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RenderFrame) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShareCardBody is the contract's schema of that name. Sent by Presentation.CreateShare and
-// Presentation.ReplaceShare.
-type ShareCardBody struct {
-	ComponentID string `json:"component_id"`
-	// Constraints: minimum 1.
-	Revision int64 `json:"revision"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RenderFrame) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetComponentID returns ComponentID, or "" if there is none.
@@ -1657,18 +2238,13 @@ func (v *ShareCardBody) GetRevision() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareCardBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShareCardBody) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareCardBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShareCardModel is the contract's schema of that name. Returned by Presentation.ReadShare.
-type ShareCardModel struct {
-	ComponentID string           `json:"component_id"`
-	Frame       *ShareFrameModel `json:"frame" wire:"nullable"`
-	Revision    int64            `json:"revision"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ShareCardBody) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetComponentID returns ComponentID, or "" if there is none.
@@ -1696,17 +2272,13 @@ func (v *ShareCardModel) GetRevision() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareCardModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShareCardModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareCardModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShareCardsBody is the contract's schema of that name. Sent by Presentation.ReplaceShare.
-type ShareCardsBody struct {
-	// Constraints: maxItems 24.
-	Cards []ShareCardBody `json:"cards"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ShareCardModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCards returns Cards, or nil if there is none.
@@ -1718,18 +2290,13 @@ func (v *ShareCardsBody) GetCards() []ShareCardBody {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareCardsBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShareCardsBody) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareCardsBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShareFrameModel is the contract's schema of that name. Returned by Presentation.ReadShare,
-// Presentation.ReadShareHistory and Presentation.ReadShareSlotData.
-type ShareFrameModel struct {
-	ContentVersion string `json:"content_version"`
-	SpecID         string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ShareCardsBody) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -1749,19 +2316,13 @@ func (v *ShareFrameModel) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareFrameModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShareFrameModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareFrameModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShareHistoryResponse is the contract's schema of that name. Returned by
-// Presentation.ReadShareHistory.
-type ShareHistoryResponse struct {
-	ID     string             `json:"id"`
-	Next   codec.Opt[string]  `json:"next" wire:"nullable"`
-	Served []ShareServedModel `json:"served"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ShareFrameModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetID returns ID, or "" if there is none.
@@ -1789,24 +2350,13 @@ func (v *ShareHistoryResponse) GetServed() []ShareServedModel {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareHistoryResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShareHistoryResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareHistoryResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShareImport is the contract's schema of that name. Sent by Presentation.PutShareImport.
-type ShareImport struct {
-	CreatedAt codec.DateTime    `json:"created_at"`
-	Kind      ShareImportKind   `json:"kind"`
-	Mode      ShareImportMode   `json:"mode"`
-	Owner     codec.Opt[string] `json:"owner" wire:"nullable"`
-	Payload   json.RawMessage   `json:"payload"`
-	Slots     []ExportSlot      `json:"slots"`
-	Title     codec.Opt[string] `json:"title" wire:"nullable"`
-	// Constraints: pattern "^[0-9a-f]{64}$".
-	WriteTokenSHA256 codec.Opt[string] `json:"write_token_sha256" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ShareHistoryResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCreatedAt returns CreatedAt, or "" if there is none.
@@ -1874,58 +2424,13 @@ func (v *ShareImport) GetWriteTokenSHA256() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareImport) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShareImport) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareImport) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShareImportKind lists the values of ShareImport.Kind.
-type ShareImportKind string
-
-// The values of ShareImportKind in the contract. A server may send others.
-const (
-	ShareImportKindCard         ShareImportKind = "card"
-	ShareImportKindCanvas       ShareImportKind = "canvas"
-	ShareImportKindSearch       ShareImportKind = "search"
-	ShareImportKindConversation ShareImportKind = "conversation"
-)
-
-// ShareImportKindValues returns the values that the contract lists.
-func ShareImportKindValues() []ShareImportKind {
-	return []ShareImportKind{
-		ShareImportKindCard,
-		ShareImportKindCanvas,
-		ShareImportKindSearch,
-		ShareImportKindConversation,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ShareImportKind) Known() bool { return slices.Contains(ShareImportKindValues(), v) }
-
-// ShareImportMode lists the values of ShareImport.Mode.
-type ShareImportMode string
-
-// The values of ShareImportMode in the contract. A server may send others.
-const (
-	ShareImportModeLive     ShareImportMode = "live"
-	ShareImportModeSnapshot ShareImportMode = "snapshot"
-)
-
-// ShareImportModeValues returns the values that the contract lists.
-func ShareImportModeValues() []ShareImportMode {
-	return []ShareImportMode{ShareImportModeLive, ShareImportModeSnapshot}
-}
-
-// Known reports whether the contract lists v.
-func (v ShareImportMode) Known() bool { return slices.Contains(ShareImportModeValues(), v) }
-
-// ShareImportResponse is the contract's schema of that name. Returned by Presentation.PutShareImport.
-type ShareImportResponse struct {
-	ID       string `json:"id"`
-	Imported bool   `json:"imported"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ShareImport) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetID returns ID, or "" if there is none.
@@ -1945,23 +2450,13 @@ func (v *ShareImportResponse) GetImported() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareImportResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShareImportResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareImportResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShareReadResponse is the contract's schema of that name. Returned by Presentation.ReadShare.
-type ShareReadResponse struct {
-	CreatedAt string                `json:"created_at"`
-	ID        string                `json:"id"`
-	Kind      ShareReadResponseKind `json:"kind"`
-	Mode      ShareReadResponseMode `json:"mode"`
-	Payload   json.RawMessage       `json:"payload"`
-	Revision  int64                 `json:"revision"`
-	Slots     []ShareSlotModel      `json:"slots"`
-	Title     codec.Opt[string]     `json:"title" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ShareImportResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCreatedAt returns CreatedAt, or "" if there is none.
@@ -2029,59 +2524,13 @@ func (v *ShareReadResponse) GetTitle() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareReadResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShareReadResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareReadResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShareReadResponseKind lists the values of ShareReadResponse.Kind.
-type ShareReadResponseKind string
-
-// The values of ShareReadResponseKind in the contract. A server may send others.
-const (
-	ShareReadResponseKindCard         ShareReadResponseKind = "card"
-	ShareReadResponseKindCanvas       ShareReadResponseKind = "canvas"
-	ShareReadResponseKindSearch       ShareReadResponseKind = "search"
-	ShareReadResponseKindConversation ShareReadResponseKind = "conversation"
-)
-
-// ShareReadResponseKindValues returns the values that the contract lists.
-func ShareReadResponseKindValues() []ShareReadResponseKind {
-	return []ShareReadResponseKind{
-		ShareReadResponseKindCard,
-		ShareReadResponseKindCanvas,
-		ShareReadResponseKindSearch,
-		ShareReadResponseKindConversation,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ShareReadResponseKind) Known() bool { return slices.Contains(ShareReadResponseKindValues(), v) }
-
-// ShareReadResponseMode lists the values of ShareReadResponse.Mode.
-type ShareReadResponseMode string
-
-// The values of ShareReadResponseMode in the contract. A server may send others.
-const (
-	ShareReadResponseModeLive     ShareReadResponseMode = "live"
-	ShareReadResponseModeSnapshot ShareReadResponseMode = "snapshot"
-)
-
-// ShareReadResponseModeValues returns the values that the contract lists.
-func ShareReadResponseModeValues() []ShareReadResponseMode {
-	return []ShareReadResponseMode{ShareReadResponseModeLive, ShareReadResponseModeSnapshot}
-}
-
-// Known reports whether the contract lists v.
-func (v ShareReadResponseMode) Known() bool { return slices.Contains(ShareReadResponseModeValues(), v) }
-
-// ShareRetentionModel is the contract's schema of that name. Returned by
-// Presentation.ReadShareHistory.
-type ShareRetentionModel struct {
-	HeldUntil codec.Opt[string] `json:"held_until,omitzero" wire:"nullable"`
-	Pinned    bool              `json:"pinned"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ShareReadResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetHeldUntil returns HeldUntil, or "" if there is none.
@@ -2101,20 +2550,13 @@ func (v *ShareRetentionModel) GetPinned() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareRetentionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShareRetentionModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareRetentionModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShareSampleModel is the contract's schema of that name. Returned by Presentation.ReadShareSample.
-type ShareSampleModel struct {
-	CreatedAt string               `json:"created_at"`
-	Kind      ShareSampleModelKind `json:"kind"`
-	Mode      ShareSampleModelMode `json:"mode"`
-	ShareID   string               `json:"share_id"`
-	Slots     int64                `json:"slots"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ShareRetentionModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCreatedAt returns CreatedAt, or "" if there is none.
@@ -2158,58 +2600,13 @@ func (v *ShareSampleModel) GetSlots() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareSampleModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShareSampleModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareSampleModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShareSampleModelKind lists the values of ShareSampleModel.Kind.
-type ShareSampleModelKind string
-
-// The values of ShareSampleModelKind in the contract. A server may send others.
-const (
-	ShareSampleModelKindCard         ShareSampleModelKind = "card"
-	ShareSampleModelKindCanvas       ShareSampleModelKind = "canvas"
-	ShareSampleModelKindSearch       ShareSampleModelKind = "search"
-	ShareSampleModelKindConversation ShareSampleModelKind = "conversation"
-)
-
-// ShareSampleModelKindValues returns the values that the contract lists.
-func ShareSampleModelKindValues() []ShareSampleModelKind {
-	return []ShareSampleModelKind{
-		ShareSampleModelKindCard,
-		ShareSampleModelKindCanvas,
-		ShareSampleModelKindSearch,
-		ShareSampleModelKindConversation,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ShareSampleModelKind) Known() bool { return slices.Contains(ShareSampleModelKindValues(), v) }
-
-// ShareSampleModelMode lists the values of ShareSampleModel.Mode.
-type ShareSampleModelMode string
-
-// The values of ShareSampleModelMode in the contract. A server may send others.
-const (
-	ShareSampleModelModeLive     ShareSampleModelMode = "live"
-	ShareSampleModelModeSnapshot ShareSampleModelMode = "snapshot"
-)
-
-// ShareSampleModelModeValues returns the values that the contract lists.
-func ShareSampleModelModeValues() []ShareSampleModelMode {
-	return []ShareSampleModelMode{ShareSampleModelModeLive, ShareSampleModelModeSnapshot}
-}
-
-// Known reports whether the contract lists v.
-func (v ShareSampleModelMode) Known() bool { return slices.Contains(ShareSampleModelModeValues(), v) }
-
-// ShareSampleResponse is the contract's schema of that name. Returned by
-// Presentation.ReadShareSample.
-type ShareSampleResponse struct {
-	Shares []ShareSampleModel `json:"shares"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ShareSampleModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetShares returns Shares, or nil if there is none.
@@ -2221,23 +2618,13 @@ func (v *ShareSampleResponse) GetShares() []ShareSampleModel {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareSampleResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShareSampleResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareSampleResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShareServedModel is the contract's schema of that name. Returned by Presentation.ReadShareHistory.
-type ShareServedModel struct {
-	ComponentID   codec.Opt[string]          `json:"component_id" wire:"nullable"`
-	Fetchable     bool                       `json:"fetchable"`
-	FirstServedAt string                     `json:"first_served_at"`
-	Frame         *ShareFrameModel           `json:"frame" wire:"nullable"`
-	Rendering     map[string]json.RawMessage `json:"rendering" wire:"nullable"`
-	Retention     *ShareRetentionModel       `json:"retention" wire:"nullable"`
-	Revision      codec.Opt[int64]           `json:"revision" wire:"nullable"`
-	Slot          int64                      `json:"slot"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ShareSampleResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetComponentID returns ComponentID, or "" if there is none.
@@ -2305,26 +2692,13 @@ func (v *ShareServedModel) GetSlot() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareServedModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShareServedModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareServedModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShareSlotCardResponse is the contract's schema of that name. Returned by
-// Presentation.ReadShareSlotCard.
-type ShareSlotCardResponse struct {
-	CatalogVersion      string                         `json:"catalog_version"`
-	ComponentID         string                         `json:"component_id"`
-	CompositionID       codec.Opt[string]              `json:"composition_id" wire:"nullable"`
-	CompositionRevision codec.Opt[int64]               `json:"composition_revision" wire:"nullable"`
-	FactSummary         FactSummaryModel               `json:"fact_summary"`
-	Freshness           ShareSlotCardResponseFreshness `json:"freshness"`
-	ResolvedPayload     map[string]json.RawMessage     `json:"resolved_payload"`
-	Retention           *RetentionModel                `json:"retention,omitzero" wire:"nullable"`
-	Revision            int64                          `json:"revision"`
-	StoredIntent        map[string]json.RawMessage     `json:"stored_intent"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ShareServedModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCatalogVersion returns CatalogVersion, or "" if there is none.
@@ -2408,48 +2782,13 @@ func (v *ShareSlotCardResponse) GetStoredIntent() map[string]json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareSlotCardResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShareSlotCardResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareSlotCardResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShareSlotCardResponseFreshness lists the values of ShareSlotCardResponse.Freshness.
-type ShareSlotCardResponseFreshness string
-
-// The values of ShareSlotCardResponseFreshness in the contract. A server may send others.
-const (
-	ShareSlotCardResponseFreshnessCurrent ShareSlotCardResponseFreshness = "current"
-	ShareSlotCardResponseFreshnessStale   ShareSlotCardResponseFreshness = "stale"
-	ShareSlotCardResponseFreshnessPending ShareSlotCardResponseFreshness = "pending"
-)
-
-// ShareSlotCardResponseFreshnessValues returns the values that the contract lists.
-func ShareSlotCardResponseFreshnessValues() []ShareSlotCardResponseFreshness {
-	return []ShareSlotCardResponseFreshness{
-		ShareSlotCardResponseFreshnessCurrent,
-		ShareSlotCardResponseFreshnessStale,
-		ShareSlotCardResponseFreshnessPending,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ShareSlotCardResponseFreshness) Known() bool {
-	return slices.Contains(ShareSlotCardResponseFreshnessValues(), v)
-}
-
-// ShareSlotDataResponse is the contract's schema of that name. Returned by
-// Presentation.ReadShareSlotData.
-type ShareSlotDataResponse struct {
-	ComponentID string                         `json:"component_id"`
-	Frame       ShareFrameModel                `json:"frame"`
-	Freshness   ShareSlotDataResponseFreshness `json:"freshness"`
-	Mode        ShareSlotDataResponseMode      `json:"mode"`
-	Revision    int64                          `json:"revision"`
-	Rows        []map[string]json.RawMessage   `json:"rows"`
-	ShareID     string                         `json:"share_id"`
-	Slot        int64                          `json:"slot"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ShareSlotCardResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetComponentID returns ComponentID, or "" if there is none.
@@ -2517,61 +2856,13 @@ func (v *ShareSlotDataResponse) GetSlot() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareSlotDataResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShareSlotDataResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareSlotDataResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShareSlotDataResponseFreshness lists the values of ShareSlotDataResponse.Freshness.
-type ShareSlotDataResponseFreshness string
-
-// The values of ShareSlotDataResponseFreshness in the contract. A server may send others.
-const (
-	ShareSlotDataResponseFreshnessCurrent ShareSlotDataResponseFreshness = "current"
-	ShareSlotDataResponseFreshnessStale   ShareSlotDataResponseFreshness = "stale"
-	ShareSlotDataResponseFreshnessPending ShareSlotDataResponseFreshness = "pending"
-)
-
-// ShareSlotDataResponseFreshnessValues returns the values that the contract lists.
-func ShareSlotDataResponseFreshnessValues() []ShareSlotDataResponseFreshness {
-	return []ShareSlotDataResponseFreshness{
-		ShareSlotDataResponseFreshnessCurrent,
-		ShareSlotDataResponseFreshnessStale,
-		ShareSlotDataResponseFreshnessPending,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ShareSlotDataResponseFreshness) Known() bool {
-	return slices.Contains(ShareSlotDataResponseFreshnessValues(), v)
-}
-
-// ShareSlotDataResponseMode lists the values of ShareSlotDataResponse.Mode.
-type ShareSlotDataResponseMode string
-
-// The values of ShareSlotDataResponseMode in the contract. A server may send others.
-const (
-	ShareSlotDataResponseModeLive     ShareSlotDataResponseMode = "live"
-	ShareSlotDataResponseModeSnapshot ShareSlotDataResponseMode = "snapshot"
-)
-
-// ShareSlotDataResponseModeValues returns the values that the contract lists.
-func ShareSlotDataResponseModeValues() []ShareSlotDataResponseMode {
-	return []ShareSlotDataResponseMode{ShareSlotDataResponseModeLive, ShareSlotDataResponseModeSnapshot}
-}
-
-// Known reports whether the contract lists v.
-func (v ShareSlotDataResponseMode) Known() bool {
-	return slices.Contains(ShareSlotDataResponseModeValues(), v)
-}
-
-// ShareSlotModel is the contract's schema of that name. Returned by Presentation.ReadShare.
-type ShareSlotModel struct {
-	Card    *ShareCardModel `json:"card" wire:"nullable"`
-	DataURL string          `json:"data_url"`
-	Slot    int64           `json:"slot"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ShareSlotDataResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCard returns Card, or nil if there is none.
@@ -2599,22 +2890,13 @@ func (v *ShareSlotModel) GetSlot() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareSlotModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShareSlotModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareSlotModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShareWriteResponse is the contract's schema of that name. Returned by
-// Presentation.PostShareSnapshot and Presentation.ReplaceShare.
-type ShareWriteResponse struct {
-	DataURLs []string `json:"data_urls"`
-	EmbedURL string   `json:"embed_url"`
-	ID       string   `json:"id"`
-	Latest   bool     `json:"latest"`
-	Revision int64    `json:"revision"`
-	URL      string   `json:"url"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ShareSlotModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDataURLs returns DataURLs, or nil if there is none.
@@ -2666,22 +2948,13 @@ func (v *ShareWriteResponse) GetURL() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareWriteResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShareWriteResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareWriteResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SharedResponse is the contract's schema of that name. Returned by Presentation.CreateShare.
-type SharedResponse struct {
-	DataURLs   []string `json:"data_urls"`
-	EmbedURL   string   `json:"embed_url"`
-	ID         string   `json:"id"`
-	Latest     bool     `json:"latest"`
-	Revision   int64    `json:"revision"`
-	URL        string   `json:"url"`
-	WriteToken string   `json:"write_token"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ShareWriteResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDataURLs returns DataURLs, or nil if there is none.
@@ -2741,48 +3014,13 @@ func (v *SharedResponse) GetWriteToken() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SharedResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *SharedResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SlotFormat is the contract's schema of that name. Sent by Presentation.ReadShareSlotData.
-type SlotFormat string
-
-// The values of SlotFormat in the contract. A server may send others.
-const (
-	SlotFormatJSON    SlotFormat = "json"
-	SlotFormatCSV     SlotFormat = "csv"
-	SlotFormatXLSX    SlotFormat = "xlsx"
-	SlotFormatParquet SlotFormat = "parquet"
-)
-
-// SlotFormatValues returns the values that the contract lists.
-func SlotFormatValues() []SlotFormat {
-	return []SlotFormat{
-		SlotFormatJSON,
-		SlotFormatCSV,
-		SlotFormatXLSX,
-		SlotFormatParquet,
-	}
+func (v SharedResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v SlotFormat) Known() bool { return slices.Contains(SlotFormatValues(), v) }
-
-// MarshalJSON implements json.Marshaler.
-func (v SlotFormat) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SlotFormat) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// WindowModel is the contract's schema of that name. Returned by Presentation.CreateComponent,
-// Presentation.ReadComponent, Presentation.ReadShareSlotCard and 2 more.
-type WindowModel struct {
-	End   string `json:"end"`
-	Start string `json:"start"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SharedResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEnd returns End, or "" if there is none.
@@ -2802,23 +3040,13 @@ func (v *WindowModel) GetStart() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v WindowModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v WindowModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *WindowModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// WriteReplyResponse is the contract's schema of that name. Returned by Presentation.ReviseComponent.
-type WriteReplyResponse struct {
-	CatalogVersion      string                     `json:"catalog_version"`
-	Changed             []ChangedFieldModel        `json:"changed"`
-	ComponentID         string                     `json:"component_id"`
-	CompositionID       codec.Opt[string]          `json:"composition_id" wire:"nullable"`
-	CompositionRevision codec.Opt[int64]           `json:"composition_revision" wire:"nullable"`
-	FactSummary         FactSummaryModel           `json:"fact_summary"`
-	ResolvedPayload     map[string]json.RawMessage `json:"resolved_payload"`
-	Revision            int64                      `json:"revision"`
-
-	Extra codec.Extra `json:"-"`
+func (v *WindowModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCatalogVersion returns CatalogVersion, or "" if there is none.
@@ -2886,40 +3114,11 @@ func (v *WriteReplyResponse) GetRevision() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v WriteReplyResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v WriteReplyResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *WriteReplyResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-func init() {
-	codec.Union[ComposedUnitModelDenominator, Unknown](
-		"",
-		codec.Case[String](),
-		codec.Case[*ConvertedUnitModel](),
-		codec.Case[*CountedStatVarModel](),
-	)
-	codec.Union[ComposedUnitModelNumerator, Unknown](
-		"",
-		codec.Case[String](),
-		codec.Case[*ConvertedUnitModel](),
-		codec.Case[*CountedStatVarModel](),
-	)
-	codec.Union[FactSummaryModelUnit, Unknown](
-		"",
-		codec.Case[String](),
-		codec.Case[*ConvertedUnitModel](),
-		codec.Case[*ComposedUnitModel](),
-	)
-	codec.Union[PresentationGetFrameResponse, Unknown](
-		"",
-		codec.Case[*FrameStructuralViewResponse](),
-		codec.Case[*FrameDimensionValuesResponse](),
-		codec.Case[*FrameFilteredViewResponse](),
-	)
-	codec.Union[PresentationGetNewestFrameResponse, Unknown](
-		"",
-		codec.Case[*NewestFrameStructuralViewResponse](),
-		codec.Case[*NewestFrameDimensionValuesResponse](),
-		codec.Case[*NewestFrameFilteredViewResponse](),
-	)
+func (v *WriteReplyResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }

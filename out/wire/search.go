@@ -9,13 +9,3834 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// AidCounts is the contract's schema of that name. Returned by Search.GetCatalogue.
+// AidCounts is the type of [Counts].Aid and of [PlaceCounts].Aid. It comes in replies of
+// Search.GetCatalogue.
 type AidCounts struct {
 	Donors     int64      `json:"donors"`
 	Recipients int64      `json:"recipients"`
 	Years      *YearRange `json:"years" wire:"nullable"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// AmbiguousEntityCandidate is an element of [AmbiguousEntityGroup].Candidates. It comes in replies of
+// Search.Resolve.
+type AmbiguousEntityCandidate struct {
+	Kind  string `json:"kind"`
+	Label string `json:"label"`
+	Ref   string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// AmbiguousEntityGroup is an element of [NoData].AmbiguousEntities. It comes in replies of
+// Search.Resolve.
+type AmbiguousEntityGroup struct {
+	Candidates []AmbiguousEntityCandidate `json:"candidates"`
+	Text       string                     `json:"text"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// AmbiguousSourceCandidate is an element of [AmbiguousSourceGroup].Candidates. It comes in replies of
+// Search.Resolve.
+type AmbiguousSourceCandidate struct {
+	Kind  AmbiguousSourceCandidateKind `json:"kind"`
+	Label string                       `json:"label"`
+	Ref   string                       `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// AmbiguousSourceCandidateKind is the type of [AmbiguousSourceCandidate].Kind. It comes in replies of
+// Search.Resolve.
+type AmbiguousSourceCandidateKind string
+
+// The values of AmbiguousSourceCandidateKind in the contract. A server may send others.
+const (
+	AmbiguousSourceCandidateKindProvenance AmbiguousSourceCandidateKind = "provenance"
+	AmbiguousSourceCandidateKindDataset    AmbiguousSourceCandidateKind = "dataset"
+	AmbiguousSourceCandidateKindSource     AmbiguousSourceCandidateKind = "source"
+)
+
+// AmbiguousSourceCandidateKindValues returns the values that the contract lists.
+func AmbiguousSourceCandidateKindValues() []AmbiguousSourceCandidateKind {
+	return []AmbiguousSourceCandidateKind{
+		AmbiguousSourceCandidateKindProvenance,
+		AmbiguousSourceCandidateKindDataset,
+		AmbiguousSourceCandidateKindSource,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v AmbiguousSourceCandidateKind) Known() bool {
+	return slices.Contains(AmbiguousSourceCandidateKindValues(), v)
+}
+
+// AmbiguousSourceGroup is an element of [NoData].AmbiguousSources. It comes in replies of
+// Search.Resolve.
+type AmbiguousSourceGroup struct {
+	Candidates []AmbiguousSourceCandidate `json:"candidates"`
+	Text       string                     `json:"text"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Assumption is an element of [CandidatesPart].Assumptions, of [CandidatesPart].ReadingAssumptions
+// and of [DefinitePart].Assumptions, among other uses. It is sent in requests of Search.Resolve. It
+// comes in replies of Search.Resolve.
+type Assumption struct {
+	// Constraints: maxLength 200, minLength 1.
+	Asked codec.Opt[string] `json:"asked,omitzero" wire:"nullable"`
+	// Constraints: maxLength 1036.
+	BindingRef string         `json:"binding_ref"`
+	Kind       AssumptionKind `json:"kind"`
+	// Constraints: maxItems 1.
+	Refs []string `json:"refs,omitzero"`
+	// Constraints: maxLength 200, minLength 1.
+	Text string `json:"text"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// AssumptionKind is the type of [Assumption].Kind. It is sent in requests of Search.Resolve. It comes
+// in replies of Search.Resolve.
+type AssumptionKind string
+
+// The values of AssumptionKind in the contract. A server may send others.
+const (
+	AssumptionKindNameCorrected   AssumptionKind = "name_corrected"
+	AssumptionKindDeclaredDefault AssumptionKind = "declared_default"
+	AssumptionKindOpenRole        AssumptionKind = "open_role"
+	AssumptionKindPlaceScope      AssumptionKind = "place_scope"
+)
+
+// AssumptionKindValues returns the values that the contract lists.
+func AssumptionKindValues() []AssumptionKind {
+	return []AssumptionKind{
+		AssumptionKindNameCorrected,
+		AssumptionKindDeclaredDefault,
+		AssumptionKindOpenRole,
+		AssumptionKindPlaceScope,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v AssumptionKind) Known() bool { return slices.Contains(AssumptionKindValues(), v) }
+
+// BaseIdentity is the type of [CompiledScope].Identity, of [Component].Identity and of
+// [OptionsRequest].Identity, among other uses. It is sent in requests of Search.ListOptions and
+// Search.Resolve. It comes in replies of Search.Resolve.
+type BaseIdentity struct {
+	// A constant: encoding fills it in if it is left zero.
+	IdentityVersion string `json:"identity_version,omitzero" const:"spec1"`
+	// Constraints: maxProperties 16.
+	Entities        map[string][]string          `json:"entities,omitzero"`
+	Facets          map[string]BaseIdentityFacet `json:"facets,omitzero" wire:"nullable"`
+	OpenRoles       []RoleAxis                   `json:"open_roles,omitzero" wire:"nullable"`
+	RequestedWindow BaseIdentityRequestedWindow  `json:"requested_window"`
+	Shape           BaseIdentityShape            `json:"shape"`
+	// Constraints: maxItems 64.
+	Slots []IdentitySlot `json:"slots"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// BaseIdentityFacet is an element of [BaseIdentity].Facets. It holds [*IdentityBindingValue],
+// [*IdentityBindingSet], [*IdentityFacetValueRequest], [*IdentityFacetValueAbsent] or [*Unknown]. It
+// is sent in requests of Search.ListOptions and Search.Resolve. It comes in replies of
+// Search.Resolve.
+type BaseIdentityFacet interface {
+	GetState() string
+	isBaseIdentityFacet()
+}
+
+func (*IdentityBindingValue) isBaseIdentityFacet()      {}
+func (*IdentityBindingSet) isBaseIdentityFacet()        {}
+func (*IdentityFacetValueRequest) isBaseIdentityFacet() {}
+func (*IdentityFacetValueAbsent) isBaseIdentityFacet()  {}
+func (*Unknown) isBaseIdentityFacet()                   {}
+
+// BaseIdentityRequestedWindow is the type of [BaseIdentity].RequestedWindow. It holds
+// [*IdentityWindowAll], [*IdentityWindowLatest], [*IdentityWindowRange] or [*Unknown]. The JSON
+// member "kind" tells them apart. It is sent in requests of Search.ListOptions and Search.Resolve. It
+// comes in replies of Search.Resolve.
+type BaseIdentityRequestedWindow interface {
+	GetKind() string
+	isBaseIdentityRequestedWindow()
+}
+
+func (*IdentityWindowAll) isBaseIdentityRequestedWindow()    {}
+func (*IdentityWindowLatest) isBaseIdentityRequestedWindow() {}
+func (*IdentityWindowRange) isBaseIdentityRequestedWindow()  {}
+func (*Unknown) isBaseIdentityRequestedWindow()              {}
+
+// BaseIdentityShape is the type of [BaseIdentity].Shape. It holds [*IdentityShapeSchema],
+// [*IdentityShapePin] or [*Unknown]. The JSON member "kind" tells them apart. It is sent in requests
+// of Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type BaseIdentityShape interface {
+	GetKind() string
+	isBaseIdentityShape()
+}
+
+func (*IdentityShapeSchema) isBaseIdentityShape() {}
+func (*IdentityShapePin) isBaseIdentityShape()    {}
+func (*Unknown) isBaseIdentityShape()             {}
+
+// BindingSet is a variant of [SlotBindingUnion]. It comes in replies of Search.Resolve.
+type BindingSet struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind   string    `json:"kind,omitzero" const:"set"`
+	SetRef *GraphRef `json:"set_ref,omitzero" wire:"nullable"`
+	// Constraints: minItems 2.
+	Values []SlotValue `json:"values"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// BindingUnbound is a variant of [SlotBindingUnion]. It comes in replies of Search.Resolve.
+type BindingUnbound struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"unbound"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// BindingValue is a variant of [SlotBindingUnion]. It comes in replies of Search.Resolve.
+type BindingValue struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind  string    `json:"kind,omitzero" const:"value"`
+	Value SlotValue `json:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// BreadthDim is an element of [CoverageBreadth].Dimensions and of [CoverageExact].Dimensions. It
+// comes in replies of Search.ListOptions and Search.Resolve.
+type BreadthDim struct {
+	Count         int64            `json:"count"`
+	Label         string           `json:"label"`
+	ResidualCount codec.Opt[int64] `json:"residual_count,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CandidateSet is the type of [CandidatesPart].Candidates. It comes in replies of Search.Resolve.
+type CandidateSet struct {
+	MaxCandidates int64                `json:"max_candidates"`
+	Ordering      CandidateSetOrdering `json:"ordering"`
+	// Strict: a reply that lacks it is a contract violation. Constraints: minItems 2.
+	Specs     []Spec `json:"specs"`
+	Truncated bool   `json:"truncated"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CandidateSetOrdering is the type of [CandidateSet].Ordering. It comes in replies of Search.Resolve.
+type CandidateSetOrdering string
+
+// The values of CandidateSetOrdering in the contract. A server may send others.
+const (
+	CandidateSetOrderingBroadestFirst CandidateSetOrdering = "broadest_first"
+	CandidateSetOrderingIntentRank    CandidateSetOrdering = "intent_rank"
+)
+
+// CandidateSetOrderingValues returns the values that the contract lists.
+func CandidateSetOrderingValues() []CandidateSetOrdering {
+	return []CandidateSetOrdering{CandidateSetOrderingBroadestFirst, CandidateSetOrderingIntentRank}
+}
+
+// Known reports whether the contract lists v.
+func (v CandidateSetOrdering) Known() bool { return slices.Contains(CandidateSetOrderingValues(), v) }
+
+// CandidatesPart is a variant of [ResolutionPart]. It comes in replies of Search.Resolve.
+type CandidatesPart struct {
+	// Strict: a reply that lacks it is a contract violation. A constant: encoding fills it in if it is
+	// left zero.
+	Status      string       `json:"status" const:"candidates"`
+	Assumptions []Assumption `json:"assumptions,omitzero"`
+	// Strict: a reply that lacks it is a contract violation.
+	Candidates         CandidateSet            `json:"candidates"`
+	Departures         []Departure             `json:"departures,omitzero"`
+	EntityRefs         []EntityRefs            `json:"entity_refs,omitzero"`
+	Operations         []Operation             `json:"operations,omitzero"`
+	ReadingAssumptions map[string][]Assumption `json:"reading_assumptions,omitzero"`
+	RenderedSentence   codec.Opt[string]       `json:"rendered_sentence,omitzero" wire:"nullable"`
+	Restatement        *ParsedPart             `json:"restatement,omitzero" wire:"nullable"`
+	SentencePlan       []SentenceToken         `json:"sentence_plan,omitzero" wire:"nullable"`
+	// Default: false.
+	Separate     codec.Opt[bool]   `json:"separate,omitzero"`
+	TimingMS     *Timing           `json:"timing_ms,omitzero" wire:"nullable"`
+	VariableText codec.Opt[string] `json:"variable_text,omitzero" wire:"nullable"`
+	Warnings     []Warning         `json:"warnings,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CapabilityDefaultPolicy is an element of [SearchCapabilities].DefaultPolicies. It comes in replies
+// of Search.GetCapabilities.
+type CapabilityDefaultPolicy struct {
+	Default codec.Opt[bool] `json:"default,omitzero" wire:"nullable"`
+	Live    bool            `json:"live"`
+	Name    string          `json:"name"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CatalogueAnswer is a variant of [SearchResolveResponse]. It comes in replies of Search.Resolve.
+type CatalogueAnswer struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind" const:"catalogue"`
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64       `json:"schema_version,omitzero" const:"1"`
+	Diagnostics   Diagnostics `json:"diagnostics"`
+	QueryEcho     QueryEcho   `json:"query_echo"`
+	Scope         ScopeOutput `json:"scope"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CatalogueExampleSentence is an element of [CatalogueResponse].Examples. It comes in replies of
+// Search.GetCatalogue.
+type CatalogueExampleSentence struct {
+	Place    string `json:"place"`
+	StatVar  string `json:"stat_var"`
+	Template string `json:"template"`
+	Text     string `json:"text"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CatalogueResponse is the reply of Search.GetCatalogue.
+type CatalogueResponse struct {
+	CatalogueVersion string                     `json:"catalogue_version"`
+	Counts           CatalogueResponseCounts    `json:"counts"`
+	Examples         []CatalogueExampleSentence `json:"examples"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CatalogueResponseCounts is the type of [CatalogueResponse].Counts. It holds [*Counts],
+// [*PlaceCounts] or [*Unknown]. It comes in replies of Search.GetCatalogue.
+type CatalogueResponseCounts interface {
+	GetAid() *AidCounts
+	GetPublishers() int64
+	isCatalogueResponseCounts()
+}
+
+func (*Counts) isCatalogueResponseCounts()      {}
+func (*PlaceCounts) isCatalogueResponseCounts() {}
+func (*Unknown) isCatalogueResponseCounts()     {}
+
+// Cause is the type of [NoData].Cause, of [ProblemDetails].Cause and of [Unsupported].Cause. It comes
+// in replies of Search.Resolve.
+type Cause struct {
+	Code string `json:"code"`
+	// Constraints: maxItems 10.
+	Entities []string `json:"entities,omitzero"`
+	// Default: false.
+	Truncated codec.Opt[bool] `json:"truncated,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ChoiceOrigin is a variant of [EntryOrigin]. It is sent in requests of Search.Resolve. It comes in
+// replies of Search.Resolve.
+type ChoiceOrigin struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"choice"`
+	// Constraints: maxLength 256, minLength 1.
+	ChoiceID string `json:"choice_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CompiledScope is the type of [PartScope].Compiled. It comes in replies of Search.Resolve.
+type CompiledScope struct {
+	// Constraints: minItems 1.
+	Components []Component  `json:"components"`
+	Identity   BaseIdentity `json:"identity"`
+	SpecID     string       `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Component is an element of [CompiledScope].Components. It comes in replies of Search.Resolve.
+type Component struct {
+	ContentVersion codec.Opt[string] `json:"content_version,omitzero" wire:"nullable"`
+	Identity       BaseIdentity      `json:"identity"`
+	Periods        [][2]int64        `json:"periods,omitzero" wire:"nullable"`
+	Provenance     codec.Opt[string] `json:"provenance,omitzero" wire:"nullable"`
+	Role           ComponentRole     `json:"role"`
+	StatVars       codec.Opt[int64]  `json:"stat_vars,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ComponentRole is the type of [Component].Role. It comes in replies of Search.Resolve.
+type ComponentRole string
+
+// The values of ComponentRole in the contract. A server may send others.
+const (
+	ComponentRoleWhole       ComponentRole = "whole"
+	ComponentRoleBilateral   ComponentRole = "bilateral"
+	ComponentRoleImputed     ComponentRole = "imputed"
+	ComponentRoleHeadlineNet ComponentRole = "headline_net"
+	ComponentRoleHeadlineGe  ComponentRole = "headline_ge"
+)
+
+// ComponentRoleValues returns the values that the contract lists.
+func ComponentRoleValues() []ComponentRole {
+	return []ComponentRole{
+		ComponentRoleWhole,
+		ComponentRoleBilateral,
+		ComponentRoleImputed,
+		ComponentRoleHeadlineNet,
+		ComponentRoleHeadlineGe,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ComponentRole) Known() bool { return slices.Contains(ComponentRoleValues(), v) }
+
+// ConversionCurrency is an element of [UnitConversion].Currencies. It comes in replies of
+// Search.Resolve.
+type ConversionCurrency struct {
+	BaseYearMax   codec.Opt[int64] `json:"base_year_max" wire:"nullable"`
+	BaseYearMin   codec.Opt[int64] `json:"base_year_min" wire:"nullable"`
+	Code          string           `json:"code"`
+	ConstantYears *TimeWindow      `json:"constant_years" wire:"nullable"`
+	CurrentYears  *TimeWindow      `json:"current_years" wire:"nullable"`
+	Noun          string           `json:"noun"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Counts is a variant of [CatalogueResponseCounts]. It comes in replies of Search.GetCatalogue.
+type Counts struct {
+	Aid        AidCounts    `json:"aid"`
+	ByOrigin   OriginCounts `json:"by_origin"`
+	Countries  int64        `json:"countries"`
+	Datasets   int64        `json:"datasets"`
+	Indicators int64        `json:"indicators"`
+	Publishers int64        `json:"publishers"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CoverageBare is a variant of [ResolvedSpecCoverage] and of [SlotOptionCoverage]. It comes in
+// replies of Search.ListOptions and Search.Resolve.
+type CoverageBare struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind    string      `json:"kind,omitzero" const:"bare"`
+	HasData bool        `json:"has_data"`
+	Window  *TimeWindow `json:"window,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CoverageBreadth is a variant of [ResolvedSpecCoverage] and of [SlotOptionCoverage]. It comes in
+// replies of Search.ListOptions and Search.Resolve.
+type CoverageBreadth struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"breadth"`
+	// Constraints: minItems 1.
+	Dimensions []BreadthDim `json:"dimensions"`
+	HasData    bool         `json:"has_data"`
+	Window     *TimeWindow  `json:"window,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CoverageExact is a variant of [ResolvedSpecCoverage] and of [SlotOptionCoverage]. It comes in
+// replies of Search.ListOptions and Search.Resolve.
+type CoverageExact struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind       string       `json:"kind,omitzero" const:"exact"`
+	Dimensions []BreadthDim `json:"dimensions,omitzero" wire:"nullable"`
+	// Default: "facet_metadata".
+	Evidence         codec.Opt[CoverageExactEvidence] `json:"evidence,omitzero"`
+	HasData          bool                             `json:"has_data"`
+	ObservationCount int64                            `json:"observation_count"`
+	Window           *TimeWindow                      `json:"window,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// CoverageExactEvidence is the type of [CoverageExact].Evidence. It comes in replies of
+// Search.ListOptions and Search.Resolve.
+type CoverageExactEvidence string
+
+// The values of CoverageExactEvidence in the contract. A server may send others.
+const (
+	CoverageExactEvidenceFacetMetadata CoverageExactEvidence = "facet_metadata"
+	CoverageExactEvidenceObserved      CoverageExactEvidence = "observed"
+)
+
+// CoverageExactEvidenceValues returns the values that the contract lists.
+func CoverageExactEvidenceValues() []CoverageExactEvidence {
+	return []CoverageExactEvidence{CoverageExactEvidenceFacetMetadata, CoverageExactEvidenceObserved}
+}
+
+// Known reports whether the contract lists v.
+func (v CoverageExactEvidence) Known() bool { return slices.Contains(CoverageExactEvidenceValues(), v) }
+
+// DatasetResubmitInput is a variant of [SearchResolveRequestInput]. It is sent in requests of
+// Search.Resolve.
+type DatasetResubmitInput struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"dataset_resubmit"`
+	// Constraints: maxItems 32, minItems 1.
+	Entries []DatasetResubmitInputEntry `json:"entries"`
+	// Constraints: maxLength 2000, minLength 1.
+	RawQuery codec.Opt[string] `json:"raw_query,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DatasetResubmitInputEntry is an element of [DatasetResubmitInput].Entries. It holds
+// [*ResubmitIdentityEntry], [*ResubmitCandidatesEntry], [*ResubmitPlaceholderEntry],
+// [*ResubmitParsedEntry] or [*Unknown]. The JSON member "entry_kind" tells them apart. It is sent in
+// requests of Search.Resolve.
+type DatasetResubmitInputEntry interface {
+	GetEntryKind() string
+	isDatasetResubmitInputEntry()
+}
+
+func (*ResubmitIdentityEntry) isDatasetResubmitInputEntry()    {}
+func (*ResubmitCandidatesEntry) isDatasetResubmitInputEntry()  {}
+func (*ResubmitPlaceholderEntry) isDatasetResubmitInputEntry() {}
+func (*ResubmitParsedEntry) isDatasetResubmitInputEntry()      {}
+func (*Unknown) isDatasetResubmitInputEntry()                  {}
+
+// DateRange is the type of [ResolvedStatVars].DataDateRange. It comes in replies of Search.Resolve.
+type DateRange struct {
+	End   codec.Opt[string] `json:"end,omitzero" wire:"nullable"`
+	Start codec.Opt[string] `json:"start,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DeclinedAnswer is a variant of [SearchResolveResponse]. It comes in replies of Search.Resolve.
+type DeclinedAnswer struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind" const:"declined"`
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64                `json:"schema_version,omitzero" const:"1"`
+	Diagnostics   Diagnostics          `json:"diagnostics"`
+	QueryEcho     QueryEcho            `json:"query_echo"`
+	Reason        DeclinedAnswerReason `json:"reason"`
+	Scope         ScopeOutput          `json:"scope"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DeclinedAnswerReason is the type of [DeclinedAnswer].Reason. It comes in replies of Search.Resolve.
+type DeclinedAnswerReason string
+
+// The values of DeclinedAnswerReason in the contract. A server may send others.
+const (
+	DeclinedAnswerReasonOutOfScope       DeclinedAnswerReason = "out_of_scope"
+	DeclinedAnswerReasonRequiresAnalysis DeclinedAnswerReason = "requires_analysis"
+)
+
+// DeclinedAnswerReasonValues returns the values that the contract lists.
+func DeclinedAnswerReasonValues() []DeclinedAnswerReason {
+	return []DeclinedAnswerReason{DeclinedAnswerReasonOutOfScope, DeclinedAnswerReasonRequiresAnalysis}
+}
+
+// Known reports whether the contract lists v.
+func (v DeclinedAnswerReason) Known() bool { return slices.Contains(DeclinedAnswerReasonValues(), v) }
+
+// DefinitePart is a variant of [ResolutionPart]. It comes in replies of Search.Resolve.
+type DefinitePart struct {
+	// Strict: a reply that lacks it is a contract violation. A constant: encoding fills it in if it is
+	// left zero.
+	Status           string            `json:"status" const:"definite"`
+	Assumptions      []Assumption      `json:"assumptions,omitzero"`
+	Departures       []Departure       `json:"departures,omitzero"`
+	EntityRefs       []EntityRefs      `json:"entity_refs,omitzero"`
+	Operations       []Operation       `json:"operations,omitzero"`
+	RenderedSentence codec.Opt[string] `json:"rendered_sentence,omitzero" wire:"nullable"`
+	Restatement      *ParsedPart       `json:"restatement,omitzero" wire:"nullable"`
+	SentencePlan     []SentenceToken   `json:"sentence_plan,omitzero" wire:"nullable"`
+	// Default: false.
+	Separate codec.Opt[bool] `json:"separate,omitzero"`
+	// Strict: a reply that lacks it is a contract violation.
+	Spec         Spec              `json:"spec"`
+	TimingMS     *Timing           `json:"timing_ms,omitzero" wire:"nullable"`
+	VariableText codec.Opt[string] `json:"variable_text,omitzero" wire:"nullable"`
+	Warnings     []Warning         `json:"warnings,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Departure is an element of [CandidatesPart].Departures, of [DefinitePart].Departures and of
+// [NoDataPart].Departures, among other uses. It comes in replies of Search.Resolve.
+type Departure struct {
+	Asked      codec.Opt[string] `json:"asked,omitzero" wire:"nullable"`
+	BindingRef codec.Opt[string] `json:"binding_ref,omitzero" wire:"nullable"`
+	Code       DepartureCode     `json:"code"`
+	Shown      codec.Opt[string] `json:"shown,omitzero" wire:"nullable"`
+	// Constraints: minLength 1.
+	Text string `json:"text"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DepartureCode is the type of [Departure].Code. It comes in replies of Search.Resolve.
+type DepartureCode string
+
+// The values of DepartureCode in the contract. A server may send others.
+const (
+	DepartureCodeClosestMatch             DepartureCode = "closest_match"
+	DepartureCodeMeasureNotApplied        DepartureCode = "measure_not_applied"
+	DepartureCodeOperationNotApplied      DepartureCode = "operation_not_applied"
+	DepartureCodeBreakdownNotApplied      DepartureCode = "breakdown_not_applied"
+	DepartureCodeEntityUnavailable        DepartureCode = "entity_unavailable"
+	DepartureCodeMemberUnavailable        DepartureCode = "member_unavailable"
+	DepartureCodeYearUnavailable          DepartureCode = "year_unavailable"
+	DepartureCodeModelledValues           DepartureCode = "modelled_values"
+	DepartureCodeGroupReadAsMembers       DepartureCode = "group_read_as_members"
+	DepartureCodeWholeTotalRead           DepartureCode = "whole_total_read"
+	DepartureCodeWholeTotalUnpublished    DepartureCode = "whole_total_unpublished"
+	DepartureCodeDirectionDiscarded       DepartureCode = "direction_discarded"
+	DepartureCodeOrganisationReadAsSource DepartureCode = "organisation_read_as_source"
+	DepartureCodeDirectionInferred        DepartureCode = "direction_inferred"
+	DepartureCodeOrganisationReadAsParty  DepartureCode = "organisation_read_as_party"
+	DepartureCodeCoreContributionRead     DepartureCode = "core_contribution_read"
+	DepartureCodeScopeLimited             DepartureCode = "scope_limited"
+)
+
+// DepartureCodeValues returns the values that the contract lists.
+func DepartureCodeValues() []DepartureCode {
+	return []DepartureCode{
+		DepartureCodeClosestMatch,
+		DepartureCodeMeasureNotApplied,
+		DepartureCodeOperationNotApplied,
+		DepartureCodeBreakdownNotApplied,
+		DepartureCodeEntityUnavailable,
+		DepartureCodeMemberUnavailable,
+		DepartureCodeYearUnavailable,
+		DepartureCodeModelledValues,
+		DepartureCodeGroupReadAsMembers,
+		DepartureCodeWholeTotalRead,
+		DepartureCodeWholeTotalUnpublished,
+		DepartureCodeDirectionDiscarded,
+		DepartureCodeOrganisationReadAsSource,
+		DepartureCodeDirectionInferred,
+		DepartureCodeOrganisationReadAsParty,
+		DepartureCodeCoreContributionRead,
+		DepartureCodeScopeLimited,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v DepartureCode) Known() bool { return slices.Contains(DepartureCodeValues(), v) }
+
+// Diagnostics is the type of [CatalogueAnswer].Diagnostics, of [DeclinedAnswer].Diagnostics and of
+// [OptionsResponse].Diagnostics, among other uses. It comes in replies of Search.ListOptions and
+// Search.Resolve.
+type Diagnostics struct {
+	EngineBuild string           `json:"engine_build"`
+	LlmUsage    map[string]int64 `json:"llm_usage,omitzero" wire:"nullable"`
+	TimedOut    codec.Opt[bool]  `json:"timed_out,omitzero" wire:"nullable"`
+	TimingMS    *Timing          `json:"timing_ms,omitzero" wire:"nullable"`
+	TraceID     string           `json:"trace_id"`
+	Warnings    []Warning        `json:"warnings"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DownloadFacts is the type of [ResolvedSpec].Download. It comes in replies of Search.Resolve.
+type DownloadFacts struct {
+	Licence   *DownloadLicence `json:"licence,omitzero" wire:"nullable"`
+	Rows      codec.Opt[int64] `json:"rows,omitzero" wire:"nullable"`
+	RowsExact bool             `json:"rows_exact"`
+	Series    codec.Opt[int64] `json:"series,omitzero" wire:"nullable"`
+	Window    *TimeWindow      `json:"window,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DownloadLicence is the type of [DownloadFacts].Licence. It comes in replies of Search.Resolve.
+type DownloadLicence struct {
+	Label string `json:"label"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DroppedEntry is an element of [PartScope].DroppedEntries. It comes in replies of Search.Resolve.
+type DroppedEntry struct {
+	Cause string `json:"cause"`
+	// Default: "carried_choice_not_applied".
+	Code  codec.Opt[DroppedEntryCode] `json:"code,omitzero"`
+	Entry Entry                       `json:"entry"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DroppedEntryCode is the type of [DroppedEntry].Code. It comes in replies of Search.Resolve.
+type DroppedEntryCode string
+
+// The values of DroppedEntryCode in the contract. A server may send others.
+const (
+	DroppedEntryCodeCarriedChoiceNotApplied DroppedEntryCode = "carried_choice_not_applied"
+	DroppedEntryCodeStatedChoiceNotApplied  DroppedEntryCode = "stated_choice_not_applied"
+)
+
+// DroppedEntryCodeValues returns the values that the contract lists.
+func DroppedEntryCodeValues() []DroppedEntryCode {
+	return []DroppedEntryCode{DroppedEntryCodeCarriedChoiceNotApplied, DroppedEntryCodeStatedChoiceNotApplied}
+}
+
+// Known reports whether the contract lists v.
+func (v DroppedEntryCode) Known() bool { return slices.Contains(DroppedEntryCodeValues(), v) }
+
+// EntitiesBinding is a variant of [OptionBinding]. It comes in replies of Search.Resolve.
+type EntitiesBinding struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string   `json:"kind,omitzero" const:"entities"`
+	Add  []string `json:"add"`
+	Role RoleAxis `json:"role"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// EntityGroup is an element of [ResolvedSpec].EntityGroups, of [ResubmitCandidate].EntityGroups and
+// of [ResubmitIdentityEntry].EntityGroups. It is sent in requests of Search.Resolve. It comes in
+// replies of Search.Resolve.
+type EntityGroup struct {
+	// Constraints: maxLength 1024.
+	EntityType codec.Opt[string] `json:"entity_type,omitzero" wire:"nullable"`
+	// Constraints: maxLength 1024.
+	GroupID            codec.Opt[string] `json:"group_id,omitzero" wire:"nullable"`
+	HoldsMultilaterals codec.Opt[bool]   `json:"holds_multilaterals,omitzero" wire:"nullable"`
+	// Constraints: maxLength 120, minLength 1.
+	Label string `json:"label"`
+	// Constraints: maxItems 64.
+	LeftOut []string `json:"left_out,omitzero" wire:"nullable"`
+	// Constraints: maxItems 1024.
+	Members []string `json:"members,omitzero" wire:"nullable"`
+	// Constraints: maxLength 1024.
+	Ref         codec.Opt[string]      `json:"ref,omitzero" wire:"nullable"`
+	SideClasses []EntityGroupSideClass `json:"side_classes,omitzero" wire:"nullable"`
+	SumDiffers  codec.Opt[bool]        `json:"sum_differs,omitzero" wire:"nullable"`
+	// Constraints: maxLength 1024.
+	Total   codec.Opt[string]        `json:"total,omitzero" wire:"nullable"`
+	WholeOf []EntityGroupWholeOfItem `json:"whole_of,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// EntityGroupSideClass is an element of [EntityGroup].SideClasses. It is sent in requests of
+// Search.Resolve. It comes in replies of Search.Resolve.
+type EntityGroupSideClass string
+
+// The values of EntityGroupSideClass in the contract. A server may send others.
+const (
+	EntityGroupSideClassOfficial EntityGroupSideClass = "official"
+	EntityGroupSideClassPrivate  EntityGroupSideClass = "private"
+	EntityGroupSideClassResidual EntityGroupSideClass = "residual"
+)
+
+// EntityGroupSideClassValues returns the values that the contract lists.
+func EntityGroupSideClassValues() []EntityGroupSideClass {
+	return []EntityGroupSideClass{
+		EntityGroupSideClassOfficial,
+		EntityGroupSideClassPrivate,
+		EntityGroupSideClassResidual,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v EntityGroupSideClass) Known() bool { return slices.Contains(EntityGroupSideClassValues(), v) }
+
+// EntityGroupWholeOfItem is an element of [EntityGroup].WholeOf. It is sent in requests of
+// Search.Resolve. It comes in replies of Search.Resolve.
+type EntityGroupWholeOfItem string
+
+// The values of EntityGroupWholeOfItem in the contract. A server may send others.
+const (
+	EntityGroupWholeOfItemOfficial EntityGroupWholeOfItem = "official"
+	EntityGroupWholeOfItemPrivate  EntityGroupWholeOfItem = "private"
+	EntityGroupWholeOfItemResidual EntityGroupWholeOfItem = "residual"
+)
+
+// EntityGroupWholeOfItemValues returns the values that the contract lists.
+func EntityGroupWholeOfItemValues() []EntityGroupWholeOfItem {
+	return []EntityGroupWholeOfItem{
+		EntityGroupWholeOfItemOfficial,
+		EntityGroupWholeOfItemPrivate,
+		EntityGroupWholeOfItemResidual,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v EntityGroupWholeOfItem) Known() bool {
+	return slices.Contains(EntityGroupWholeOfItemValues(), v)
+}
+
+// EntityOptions is an element of [ResolvedSpec].EntityOptions. It comes in replies of Search.Resolve.
+type EntityOptions struct {
+	EntityRef codec.Opt[string]   `json:"entity_ref,omitzero" wire:"nullable"`
+	Options   []SlotOption        `json:"options"`
+	Role      RoleAxis            `json:"role"`
+	Source    EntityOptionsSource `json:"source"`
+	Truncated bool                `json:"truncated"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// EntityOptionsSource is the type of [EntityOptions].Source. It comes in replies of Search.Resolve.
+type EntityOptionsSource string
+
+// The values of EntityOptionsSource in the contract. A server may send others.
+const (
+	EntityOptionsSourceObserved EntityOptionsSource = "observed"
+	EntityOptionsSourceSeed     EntityOptionsSource = "seed"
+)
+
+// EntityOptionsSourceValues returns the values that the contract lists.
+func EntityOptionsSourceValues() []EntityOptionsSource {
+	return []EntityOptionsSource{EntityOptionsSourceObserved, EntityOptionsSourceSeed}
+}
+
+// Known reports whether the contract lists v.
+func (v EntityOptionsSource) Known() bool { return slices.Contains(EntityOptionsSourceValues(), v) }
+
+// EntityRefs is an element of [CandidatesPart].EntityRefs, of [DefinitePart].EntityRefs and of
+// [NoDataPart].EntityRefs, among other uses. It comes in replies of Search.Resolve.
+type EntityRefs struct {
+	Refs []string `json:"refs"`
+	Text string   `json:"text"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Entry is the type of [DroppedEntry].Entry, of [LedgerStep].Applied and of [LedgerStep].Prior, among
+// other uses. It is sent in requests of Search.Resolve. It comes in replies of Search.Resolve.
+type Entry struct {
+	Axis EntryAxis `json:"axis"`
+	// Constraints: maxLength 64.
+	Concept codec.Opt[string] `json:"concept,omitzero" wire:"nullable"`
+	// Constraints: maxLength 128, pattern "^(sector|region|measure_basis|provider):[A-Za-z0-9_+]+$".
+	OptionID   string          `json:"option_id"`
+	Origin     EntryOrigin     `json:"origin"`
+	Provenance EntryProvenance `json:"provenance"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// EntryAxis is the type of [Entry].Axis. It is sent in requests of Search.Resolve. It comes in
+// replies of Search.Resolve.
+type EntryAxis string
+
+// The values of EntryAxis in the contract. A server may send others.
+const (
+	EntryAxisSector       EntryAxis = "sector"
+	EntryAxisRegion       EntryAxis = "region"
+	EntryAxisMeasureBasis EntryAxis = "measure_basis"
+	EntryAxisProvider     EntryAxis = "provider"
+)
+
+// EntryAxisValues returns the values that the contract lists.
+func EntryAxisValues() []EntryAxis {
+	return []EntryAxis{
+		EntryAxisSector,
+		EntryAxisRegion,
+		EntryAxisMeasureBasis,
+		EntryAxisProvider,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v EntryAxis) Known() bool { return slices.Contains(EntryAxisValues(), v) }
+
+// EntryOrigin is the type of [Entry].Origin. It holds [*TextOrigin], [*ChoiceOrigin] or [*Unknown].
+// The JSON member "kind" tells them apart. It is sent in requests of Search.Resolve. It comes in
+// replies of Search.Resolve.
+type EntryOrigin interface {
+	GetKind() string
+	isEntryOrigin()
+}
+
+func (*TextOrigin) isEntryOrigin()   {}
+func (*ChoiceOrigin) isEntryOrigin() {}
+func (*Unknown) isEntryOrigin()      {}
+
+// EntryProvenance is the type of [Entry].Provenance. It is sent in requests of Search.Resolve. It
+// comes in replies of Search.Resolve.
+type EntryProvenance string
+
+// The values of EntryProvenance in the contract. A server may send others.
+const (
+	EntryProvenanceExplicit EntryProvenance = "explicit"
+	EntryProvenanceCarried  EntryProvenance = "carried"
+)
+
+// EntryProvenanceValues returns the values that the contract lists.
+func EntryProvenanceValues() []EntryProvenance {
+	return []EntryProvenance{EntryProvenanceExplicit, EntryProvenanceCarried}
+}
+
+// Known reports whether the contract lists v.
+func (v EntryProvenance) Known() bool { return slices.Contains(EntryProvenanceValues(), v) }
+
+// Expansion is the type of [Slot].Expansion. It comes in replies of Search.Resolve.
+type Expansion struct {
+	// Constraints: minItems 1.
+	Added []GraphRef `json:"added"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// FacetOptions is an element of [ResolvedSpec].FacetOptions. It comes in replies of Search.Resolve.
+type FacetOptions struct {
+	Axis      string             `json:"axis"`
+	Options   []SlotOption       `json:"options"`
+	Source    FacetOptionsSource `json:"source"`
+	Truncated bool               `json:"truncated"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// FacetOptionsSource is the type of [FacetOptions].Source. It comes in replies of Search.Resolve.
+type FacetOptionsSource string
+
+// The values of FacetOptionsSource in the contract. A server may send others.
+const (
+	FacetOptionsSourceObserved FacetOptionsSource = "observed"
+	FacetOptionsSourceSeed     FacetOptionsSource = "seed"
+)
+
+// FacetOptionsSourceValues returns the values that the contract lists.
+func FacetOptionsSourceValues() []FacetOptionsSource {
+	return []FacetOptionsSource{FacetOptionsSourceObserved, FacetOptionsSourceSeed}
+}
+
+// Known reports whether the contract lists v.
+func (v FacetOptionsSource) Known() bool { return slices.Contains(FacetOptionsSourceValues(), v) }
+
+// FlowAccount is the type of [ResolvedFacet].Account. It comes in replies of Search.Resolve.
+type FlowAccount string
+
+// The values of FlowAccount in the contract. A server may send others.
+const (
+	FlowAccountProvider FlowAccount = "provider"
+)
+
+// FlowAccountValues returns the values that the contract lists.
+func FlowAccountValues() []FlowAccount {
+	return []FlowAccount{FlowAccountProvider}
+}
+
+// Known reports whether the contract lists v.
+func (v FlowAccount) Known() bool { return slices.Contains(FlowAccountValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v FlowAccount) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *FlowAccount) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// GraphRef is the type of [BindingSet].SetRef, an element of [Expansion].Added and the type of
+// [MeasureAxisValue].Value, among other uses. It comes in replies of Search.ListOptions and
+// Search.Resolve.
+type GraphRef struct {
+	Label string `json:"label"`
+	Ref   string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Headline is the type of [ResolvedSpec].Headline. It comes in replies of Search.Resolve.
+type Headline struct {
+	NamedWindow  *TimeWindow `json:"named_window,omitzero" wire:"nullable"`
+	Observations int64       `json:"observations"`
+	// Constraints: minItems 1.
+	RecentYears []HeadlineYear   `json:"recent_years"`
+	RoleCounts  map[string]int64 `json:"role_counts"`
+	Series      int64            `json:"series"`
+	Year        int64            `json:"year"`
+	YearNamed   bool             `json:"year_named"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// HeadlineYear is an element of [Headline].RecentYears. It comes in replies of Search.Resolve.
+type HeadlineYear struct {
+	Observations int64            `json:"observations"`
+	RoleCounts   map[string]int64 `json:"role_counts"`
+	Series       int64            `json:"series"`
+	Year         int64            `json:"year"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// IdentityBindingExact is a variant of [IdentitySlotBinding]. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityBindingExact struct {
+	// A constant: encoding fills it in if it is left zero.
+	State string `json:"state,omitzero" const:"exact"`
+	// Constraints: maxLength 1024.
+	Ref string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// IdentityBindingSet is a variant of [BaseIdentityFacet] and of [IdentitySlotBinding]. It is sent in
+// requests of Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityBindingSet struct {
+	// A constant: encoding fills it in if it is left zero.
+	State string `json:"state,omitzero" const:"set"`
+	// Constraints: maxItems 1024, minItems 1.
+	Refs []string `json:"refs"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// IdentityBindingUnbound is a variant of [IdentitySlotBinding]. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityBindingUnbound struct {
+	// A constant: encoding fills it in if it is left zero.
+	State string `json:"state,omitzero" const:"unbound"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// IdentityBindingValue is a variant of [BaseIdentityFacet] and of [IdentitySlotBinding]. It is sent
+// in requests of Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityBindingValue struct {
+	// A constant: encoding fills it in if it is left zero.
+	State string `json:"state,omitzero" const:"value"`
+	// Constraints: maxLength 1024.
+	Ref string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// IdentityCurrencyRole is a variant of [IdentityUnitRequestCurrency] and of
+// [UnitAlternativeCurrency]. It is sent in requests of Search.ListOptions and Search.Resolve. It
+// comes in replies of Search.Resolve.
+type IdentityCurrencyRole struct {
+	Role IdentityCurrencyRoleRole `json:"role"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// IdentityCurrencyRoleRole is the type of [IdentityCurrencyRole].Role. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityCurrencyRoleRole string
+
+// The values of IdentityCurrencyRoleRole in the contract. A server may send others.
+const (
+	IdentityCurrencyRoleRoleObservationAbout IdentityCurrencyRoleRole = "observationAbout"
+	IdentityCurrencyRoleRoleOrigin           IdentityCurrencyRoleRole = "origin"
+	IdentityCurrencyRoleRoleDestination      IdentityCurrencyRoleRole = "destination"
+)
+
+// IdentityCurrencyRoleRoleValues returns the values that the contract lists.
+func IdentityCurrencyRoleRoleValues() []IdentityCurrencyRoleRole {
+	return []IdentityCurrencyRoleRole{
+		IdentityCurrencyRoleRoleObservationAbout,
+		IdentityCurrencyRoleRoleOrigin,
+		IdentityCurrencyRoleRoleDestination,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v IdentityCurrencyRoleRole) Known() bool {
+	return slices.Contains(IdentityCurrencyRoleRoleValues(), v)
+}
+
+// IdentityFacetValueAbsent is a variant of [BaseIdentityFacet]. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityFacetValueAbsent struct {
+	// A constant: encoding fills it in if it is left zero.
+	State string                   `json:"state,omitzero" const:"value"`
+	Ref   codec.Opt[codec.Nothing] `json:"ref" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// IdentityFacetValueRequest is a variant of [BaseIdentityFacet]. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityFacetValueRequest struct {
+	// A constant: encoding fills it in if it is left zero.
+	State   string              `json:"state,omitzero" const:"value"`
+	Request IdentityUnitRequest `json:"request"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// IdentityShapeDenominatorRef is a variant of [IdentityShapeSchemaMeasurementDenominator]. It is sent
+// in requests of Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityShapeDenominatorRef struct {
+	// Constraints: maxLength 1024.
+	Ref string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// IdentityShapeDenominatorUnresolved is a variant of [IdentityShapeSchemaMeasurementDenominator]. It
+// is sent in requests of Search.ListOptions and Search.Resolve. It comes in replies of
+// Search.Resolve.
+type IdentityShapeDenominatorUnresolved struct {
+	// A constant: encoding fills it in if it is left zero.
+	Unresolved bool `json:"unresolved,omitzero" const:"true"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// IdentityShapePin is a variant of [BaseIdentityShape]. It is sent in requests of Search.ListOptions
+// and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityShapePin struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"stat_var"`
+	// Constraints: maxLength 1024.
+	ID string `json:"id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// IdentityShapeSchema is a variant of [BaseIdentityShape]. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityShapeSchema struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"statvar_schema"`
+	// Constraints: maxLength 1024.
+	MeasuredProperty       codec.Opt[string]                         `json:"measured_property,omitzero" wire:"nullable"`
+	MeasurementDenominator IdentityShapeSchemaMeasurementDenominator `json:"measurement_denominator,omitzero" wire:"nullable"`
+	// Constraints: maxLength 1024.
+	MeasurementQualifier codec.Opt[string] `json:"measurement_qualifier,omitzero" wire:"nullable"`
+	// Constraints: maxLength 1024.
+	PopulationType codec.Opt[string] `json:"population_type,omitzero" wire:"nullable"`
+	// Constraints: maxLength 1024.
+	StatType codec.Opt[string] `json:"stat_type,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// IdentityShapeSchemaMeasurementDenominator is the type of
+// [IdentityShapeSchema].MeasurementDenominator. It holds [*IdentityShapeDenominatorRef],
+// [*IdentityShapeDenominatorUnresolved] or [*Unknown]. It is sent in requests of Search.ListOptions
+// and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityShapeSchemaMeasurementDenominator interface {
+	isIdentityShapeSchemaMeasurementDenominator()
+}
+
+func (*IdentityShapeDenominatorRef) isIdentityShapeSchemaMeasurementDenominator()        {}
+func (*IdentityShapeDenominatorUnresolved) isIdentityShapeSchemaMeasurementDenominator() {}
+func (*Unknown) isIdentityShapeSchemaMeasurementDenominator()                            {}
+
+// IdentitySlot is an element of [BaseIdentity].Slots. It is sent in requests of Search.ListOptions
+// and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentitySlot struct {
+	Binding IdentitySlotBinding `json:"binding"`
+	// Constraints: maxLength 1024.
+	Property string `json:"property"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// IdentitySlotBinding is the type of [IdentitySlot].Binding. It holds [*IdentityBindingValue],
+// [*IdentityBindingSet], [*IdentityBindingUnbound], [*IdentityBindingExact] or [*Unknown]. The JSON
+// member "state" tells them apart. It is sent in requests of Search.ListOptions and Search.Resolve.
+// It comes in replies of Search.Resolve.
+type IdentitySlotBinding interface {
+	GetState() string
+	isIdentitySlotBinding()
+}
+
+func (*IdentityBindingValue) isIdentitySlotBinding()   {}
+func (*IdentityBindingSet) isIdentitySlotBinding()     {}
+func (*IdentityBindingUnbound) isIdentitySlotBinding() {}
+func (*IdentityBindingExact) isIdentitySlotBinding()   {}
+func (*Unknown) isIdentitySlotBinding()                {}
+
+// IdentityUnitRequest is the type of [IdentityFacetValueRequest].Request. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityUnitRequest struct {
+	// Constraints: maximum 9007199254740991, minimum -9007199254740991.
+	BaseYear codec.Opt[int64]            `json:"base_year,omitzero" wire:"nullable"`
+	Currency IdentityUnitRequestCurrency `json:"currency"`
+	Prices   IdentityUnitRequestPrices   `json:"prices"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// IdentityUnitRequestCurrency is the type of [IdentityUnitRequest].Currency. It holds [String],
+// [*IdentityCurrencyRole] or [*Unknown]. It is sent in requests of Search.ListOptions and
+// Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityUnitRequestCurrency interface {
+	isIdentityUnitRequestCurrency()
+}
+
+func (String) isIdentityUnitRequestCurrency()                {}
+func (*IdentityCurrencyRole) isIdentityUnitRequestCurrency() {}
+func (*Unknown) isIdentityUnitRequestCurrency()              {}
+
+// IdentityUnitRequestPrices is the type of [IdentityUnitRequest].Prices. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityUnitRequestPrices string
+
+// The values of IdentityUnitRequestPrices in the contract. A server may send others.
+const (
+	IdentityUnitRequestPricesCurrent  IdentityUnitRequestPrices = "current"
+	IdentityUnitRequestPricesConstant IdentityUnitRequestPrices = "constant"
+)
+
+// IdentityUnitRequestPricesValues returns the values that the contract lists.
+func IdentityUnitRequestPricesValues() []IdentityUnitRequestPrices {
+	return []IdentityUnitRequestPrices{IdentityUnitRequestPricesCurrent, IdentityUnitRequestPricesConstant}
+}
+
+// Known reports whether the contract lists v.
+func (v IdentityUnitRequestPrices) Known() bool {
+	return slices.Contains(IdentityUnitRequestPricesValues(), v)
+}
+
+// IdentityWindowAll is a variant of [BaseIdentityRequestedWindow]. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityWindowAll struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"all"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// IdentityWindowLatest is a variant of [BaseIdentityRequestedWindow]. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityWindowLatest struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"latest"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// IdentityWindowRange is a variant of [BaseIdentityRequestedWindow]. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityWindowRange struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"range"`
+	// Constraints: maximum 9007199254740991, minimum -9007199254740991.
+	EndYear codec.Opt[int64] `json:"end_year,omitzero" wire:"nullable"`
+	// Constraints: maximum 9007199254740991, minimum -9007199254740991.
+	StartYear codec.Opt[int64] `json:"start_year,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// LedgerStep is an element of [PartScope].Ledger. It comes in replies of Search.Resolve.
+type LedgerStep struct {
+	Applied Entry          `json:"applied"`
+	Axis    LedgerStepAxis `json:"axis"`
+	Prior   *Entry         `json:"prior" wire:"nullable"`
+	// Constraints: minimum 0.
+	Revision int64 `json:"revision"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// LedgerStepAxis is the type of [LedgerStep].Axis. It comes in replies of Search.Resolve.
+type LedgerStepAxis string
+
+// The values of LedgerStepAxis in the contract. A server may send others.
+const (
+	LedgerStepAxisSector       LedgerStepAxis = "sector"
+	LedgerStepAxisRegion       LedgerStepAxis = "region"
+	LedgerStepAxisMeasureBasis LedgerStepAxis = "measure_basis"
+	LedgerStepAxisProvider     LedgerStepAxis = "provider"
+)
+
+// LedgerStepAxisValues returns the values that the contract lists.
+func LedgerStepAxisValues() []LedgerStepAxis {
+	return []LedgerStepAxis{
+		LedgerStepAxisSector,
+		LedgerStepAxisRegion,
+		LedgerStepAxisMeasureBasis,
+		LedgerStepAxisProvider,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v LedgerStepAxis) Known() bool { return slices.Contains(LedgerStepAxisValues(), v) }
+
+// MeasureAxisValue is an element of [ResolvedSpec].MeasureAxisValues and of
+// [SpecAlternativeMeasure].MeasureAxisValues. It comes in replies of Search.Resolve.
+type MeasureAxisValue struct {
+	Axis  string   `json:"axis"`
+	Value GraphRef `json:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// NearestRealSpec is an element of [NoData].NearestReal. It comes in replies of Search.Resolve.
+type NearestRealSpec struct {
+	Definition SpecDefinition `json:"definition"`
+	Relaxation Relaxation     `json:"relaxation"`
+	Resolved   ResolvedSpec   `json:"resolved"`
+	SpecID     string         `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// NoData is the type of [NoDataPart].NoData. It comes in replies of Search.Resolve.
+type NoData struct {
+	AlternateMatch    *Spec                  `json:"alternate_match,omitzero" wire:"nullable"`
+	AmbiguousEntities []AmbiguousEntityGroup `json:"ambiguous_entities,omitzero"`
+	AmbiguousSources  []AmbiguousSourceGroup `json:"ambiguous_sources,omitzero"`
+	// Default: "absent".
+	Category     codec.Opt[NoDataCategory] `json:"category,omitzero"`
+	Cause        *Cause                    `json:"cause,omitzero" wire:"nullable"`
+	Denominator  *NoDataDenominator        `json:"denominator,omitzero" wire:"nullable"`
+	ElectedCount codec.Opt[int64]          `json:"elected_count,omitzero" wire:"nullable"`
+	EntityTerms  []string                  `json:"entity_terms,omitzero"`
+	FlaggedMatch *Spec                     `json:"flagged_match,omitzero" wire:"nullable"`
+	Gate         codec.Opt[NoDataGate]     `json:"gate,omitzero" wire:"nullable"`
+	Message      codec.Opt[string]         `json:"message,omitzero" wire:"nullable"`
+	NearestReal  []NearestRealSpec         `json:"nearest_real,omitzero" wire:"nullable"`
+	Options      []NoDataOption            `json:"options,omitzero"`
+	// Strict: a reply that lacks it is a contract violation.
+	Reason            NoDataReason        `json:"reason"`
+	SourceTerms       []string            `json:"source_terms,omitzero"`
+	UnboundQualifiers []ResolvedQualifier `json:"unbound_qualifiers,omitzero"`
+	UnitAlternatives  []UnitAlternative   `json:"unit_alternatives,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// NoDataCategory is the type of [NoData].Category. It comes in replies of Search.Resolve.
+type NoDataCategory string
+
+// The values of NoDataCategory in the contract. A server may send others.
+const (
+	NoDataCategoryUnresolved NoDataCategory = "unresolved"
+	NoDataCategoryAbsent     NoDataCategory = "absent"
+)
+
+// NoDataCategoryValues returns the values that the contract lists.
+func NoDataCategoryValues() []NoDataCategory {
+	return []NoDataCategory{NoDataCategoryUnresolved, NoDataCategoryAbsent}
+}
+
+// Known reports whether the contract lists v.
+func (v NoDataCategory) Known() bool { return slices.Contains(NoDataCategoryValues(), v) }
+
+// NoDataDenominator is the type of [NoData].Denominator. It comes in replies of Search.Resolve.
+type NoDataDenominator struct {
+	Asked *GraphRef `json:"asked,omitzero" wire:"nullable"`
+	Found *GraphRef `json:"found,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// NoDataGate is the type of [NoData].Gate. It comes in replies of Search.Resolve.
+type NoDataGate string
+
+// The values of NoDataGate in the contract. A server may send others.
+const (
+	NoDataGateNoMemberHasDataAtPlace         NoDataGate = "no_member_has_data_at_place"
+	NoDataGateNoMemberAssertsBoundProperties NoDataGate = "no_member_asserts_bound_properties"
+	NoDataGateOnlyAlternateHasData           NoDataGate = "only_alternate_has_data"
+)
+
+// NoDataGateValues returns the values that the contract lists.
+func NoDataGateValues() []NoDataGate {
+	return []NoDataGate{
+		NoDataGateNoMemberHasDataAtPlace,
+		NoDataGateNoMemberAssertsBoundProperties,
+		NoDataGateOnlyAlternateHasData,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v NoDataGate) Known() bool { return slices.Contains(NoDataGateValues(), v) }
+
+// NoDataOption is an element of [NoData].Options. It comes in replies of Search.Resolve.
+type NoDataOption struct {
+	DataQuery ParsedInput `json:"data_query"`
+	// Constraints: minimum 0.
+	EntityChoice codec.Opt[int64] `json:"entity_choice,omitzero" wire:"nullable"`
+	Label        string           `json:"label"`
+	Mentions     []string         `json:"mentions"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// NoDataPart is a variant of [ResolutionPart]. It comes in replies of Search.Resolve.
+type NoDataPart struct {
+	// Strict: a reply that lacks it is a contract violation. A constant: encoding fills it in if it is
+	// left zero.
+	Status      string       `json:"status" const:"no_data"`
+	Assumptions []Assumption `json:"assumptions,omitzero"`
+	Departures  []Departure  `json:"departures,omitzero"`
+	EntityRefs  []EntityRefs `json:"entity_refs,omitzero"`
+	// Strict: a reply that lacks it is a contract violation.
+	NoData           NoData            `json:"no_data"`
+	Operations       []Operation       `json:"operations,omitzero"`
+	RenderedSentence codec.Opt[string] `json:"rendered_sentence,omitzero" wire:"nullable"`
+	Restatement      *ParsedPart       `json:"restatement,omitzero" wire:"nullable"`
+	SentencePlan     []SentenceToken   `json:"sentence_plan,omitzero" wire:"nullable"`
+	// Default: false.
+	Separate     codec.Opt[bool]   `json:"separate,omitzero"`
+	TimingMS     *Timing           `json:"timing_ms,omitzero" wire:"nullable"`
+	VariableText codec.Opt[string] `json:"variable_text,omitzero" wire:"nullable"`
+	Warnings     []Warning         `json:"warnings,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// NoDataReason is the type of [NoData].Reason. It comes in replies of Search.Resolve.
+type NoDataReason string
+
+// The values of NoDataReason in the contract. A server may send others.
+const (
+	NoDataReasonSourceNotResolved         NoDataReason = "source_not_resolved"
+	NoDataReasonSourceAmbiguous           NoDataReason = "source_ambiguous"
+	NoDataReasonSourceCodeNotHeld         NoDataReason = "source_code_not_held"
+	NoDataReasonSourceCodeAmbiguous       NoDataReason = "source_code_ambiguous"
+	NoDataReasonSourceCodeSharesVariable  NoDataReason = "source_code_shares_variable"
+	NoDataReasonEntityNotResolved         NoDataReason = "entity_not_resolved"
+	NoDataReasonEntityAmbiguous           NoDataReason = "entity_ambiguous"
+	NoDataReasonEntitySetTooLarge         NoDataReason = "entity_set_too_large"
+	NoDataReasonEntityRoleNotAdmitted     NoDataReason = "entity_role_not_admitted"
+	NoDataReasonVariableNotResolved       NoDataReason = "variable_not_resolved"
+	NoDataReasonRoleNotResolved           NoDataReason = "role_not_resolved"
+	NoDataReasonUnitNotResolved           NoDataReason = "unit_not_resolved"
+	NoDataReasonRateCoverageGap           NoDataReason = "rate_coverage_gap"
+	NoDataReasonNoMatchingSlice           NoDataReason = "no_matching_slice"
+	NoDataReasonBindingMismatch           NoDataReason = "binding_mismatch"
+	NoDataReasonDenominatorNotAvailable   NoDataReason = "denominator_not_available"
+	NoDataReasonNoObservations            NoDataReason = "no_observations"
+	NoDataReasonFacetNotAvailable         NoDataReason = "facet_not_available"
+	NoDataReasonRoleIncompatible          NoDataReason = "role_incompatible"
+	NoDataReasonRoleSignatureIncompatible NoDataReason = "role_signature_incompatible"
+	NoDataReasonQualifierNotBound         NoDataReason = "qualifier_not_bound"
+	NoDataReasonTimedOut                  NoDataReason = "timed_out"
+)
+
+// NoDataReasonValues returns the values that the contract lists.
+func NoDataReasonValues() []NoDataReason {
+	return []NoDataReason{
+		NoDataReasonSourceNotResolved,
+		NoDataReasonSourceAmbiguous,
+		NoDataReasonSourceCodeNotHeld,
+		NoDataReasonSourceCodeAmbiguous,
+		NoDataReasonSourceCodeSharesVariable,
+		NoDataReasonEntityNotResolved,
+		NoDataReasonEntityAmbiguous,
+		NoDataReasonEntitySetTooLarge,
+		NoDataReasonEntityRoleNotAdmitted,
+		NoDataReasonVariableNotResolved,
+		NoDataReasonRoleNotResolved,
+		NoDataReasonUnitNotResolved,
+		NoDataReasonRateCoverageGap,
+		NoDataReasonNoMatchingSlice,
+		NoDataReasonBindingMismatch,
+		NoDataReasonDenominatorNotAvailable,
+		NoDataReasonNoObservations,
+		NoDataReasonFacetNotAvailable,
+		NoDataReasonRoleIncompatible,
+		NoDataReasonRoleSignatureIncompatible,
+		NoDataReasonQualifierNotBound,
+		NoDataReasonTimedOut,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v NoDataReason) Known() bool { return slices.Contains(NoDataReasonValues(), v) }
+
+// OpenAxisValueCount is an element of [OpenConstraintAxisFact].Values. It comes in replies of
+// Search.Resolve.
+type OpenAxisValueCount struct {
+	Count int64    `json:"count"`
+	Value GraphRef `json:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// OpenConstraintAxisFact is an element of [ResolvedSpec].OpenAxisFacts. It comes in replies of
+// Search.Resolve.
+type OpenConstraintAxisFact struct {
+	DistinctCount   int64                `json:"distinct_count"`
+	Property        string               `json:"property"`
+	UndeclaredCount int64                `json:"undeclared_count"`
+	Value           *GraphRef            `json:"value,omitzero" wire:"nullable"`
+	Values          []OpenAxisValueCount `json:"values,omitzero"`
+	Varies          bool                 `json:"varies"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Operation is an element of [CandidatesPart].Operations, of [DefinitePart].Operations and of
+// [NoDataPart].Operations, among other uses. It is sent in requests of Search.Resolve. It comes in
+// replies of Search.Resolve.
+type Operation struct {
+	Over codec.Opt[OperationOver] `json:"over,omitzero" wire:"nullable"`
+	// Constraints: maxLength 200, minLength 1.
+	Phrase string `json:"phrase"`
+	// Constraints: maximum 2200, minimum 1000.
+	TargetYear codec.Opt[int64] `json:"target_year,omitzero" wire:"nullable"`
+	Verb       OperationVerb    `json:"verb"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// OperationOver is the type of [Operation].Over. It is sent in requests of Search.Resolve. It comes
+// in replies of Search.Resolve.
+type OperationOver string
+
+// The values of OperationOver in the contract. A server may send others.
+const (
+	OperationOverPlace       OperationOver = "place"
+	OperationOverOrigin      OperationOver = "origin"
+	OperationOverDestination OperationOver = "destination"
+	OperationOverCategory    OperationOver = "category"
+	OperationOverYear        OperationOver = "year"
+)
+
+// OperationOverValues returns the values that the contract lists.
+func OperationOverValues() []OperationOver {
+	return []OperationOver{
+		OperationOverPlace,
+		OperationOverOrigin,
+		OperationOverDestination,
+		OperationOverCategory,
+		OperationOverYear,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v OperationOver) Known() bool { return slices.Contains(OperationOverValues(), v) }
+
+// OperationVerb is the type of [Operation].Verb. It is sent in requests of Search.Resolve. It comes
+// in replies of Search.Resolve.
+type OperationVerb string
+
+// The values of OperationVerb in the contract. A server may send others.
+const (
+	OperationVerbRank      OperationVerb = "rank"
+	OperationVerbAggregate OperationVerb = "aggregate"
+	OperationVerbGrowth    OperationVerb = "growth"
+	OperationVerbShareOf   OperationVerb = "share_of"
+	OperationVerbExplain   OperationVerb = "explain"
+	OperationVerbForecast  OperationVerb = "forecast"
+	OperationVerbReport    OperationVerb = "report"
+)
+
+// OperationVerbValues returns the values that the contract lists.
+func OperationVerbValues() []OperationVerb {
+	return []OperationVerb{
+		OperationVerbRank,
+		OperationVerbAggregate,
+		OperationVerbGrowth,
+		OperationVerbShareOf,
+		OperationVerbExplain,
+		OperationVerbForecast,
+		OperationVerbReport,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v OperationVerb) Known() bool { return slices.Contains(OperationVerbValues(), v) }
+
+// Option is an element of [ScopeChoice].Options. It comes in replies of Search.Resolve.
+type Option struct {
+	Availability OptionAvailability `json:"availability"`
+	Binding      OptionBinding      `json:"binding"`
+	Label        string             `json:"label"`
+	// Constraints: maxLength 128, pattern "^(sector|region|measure_basis|provider):[A-Za-z0-9_+]+$".
+	OptionID string `json:"option_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// OptionAvailability is the type of [Option].Availability. It comes in replies of Search.Resolve.
+type OptionAvailability struct {
+	Code   codec.Opt[OptionAvailabilityCode] `json:"code,omitzero" wire:"nullable"`
+	Detail map[string]string                 `json:"detail,omitzero"`
+	Status OptionAvailabilityStatus          `json:"status"`
+	Years  [][2]int64                        `json:"years,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// OptionAvailabilityCode is the type of [OptionAvailability].Code. It comes in replies of
+// Search.Resolve.
+type OptionAvailabilityCode string
+
+// The values of OptionAvailabilityCode in the contract. A server may send others.
+const (
+	OptionAvailabilityCodeProviderNotOffered        OptionAvailabilityCode = "provider_not_offered"
+	OptionAvailabilityCodeImputedCoverage           OptionAvailabilityCode = "imputed_coverage"
+	OptionAvailabilityCodeBasisNotPublished         OptionAvailabilityCode = "basis_not_published"
+	OptionAvailabilityCodeResidualsNeedSummedRegion OptionAvailabilityCode = "residuals_need_summed_region"
+	OptionAvailabilityCodeConflictsWith             OptionAvailabilityCode = "conflicts_with"
+	OptionAvailabilityCodeCarriedChoiceNotApplied   OptionAvailabilityCode = "carried_choice_not_applied"
+	OptionAvailabilityCodeStatedChoiceNotApplied    OptionAvailabilityCode = "stated_choice_not_applied"
+	OptionAvailabilityCodeOptionNotCovered          OptionAvailabilityCode = "option_not_covered"
+	OptionAvailabilityCodeContributionsCounted      OptionAvailabilityCode = "contributions_counted"
+	OptionAvailabilityCodeMultilateralDestination   OptionAvailabilityCode = "multilateral_destination"
+)
+
+// OptionAvailabilityCodeValues returns the values that the contract lists.
+func OptionAvailabilityCodeValues() []OptionAvailabilityCode {
+	return []OptionAvailabilityCode{
+		OptionAvailabilityCodeProviderNotOffered,
+		OptionAvailabilityCodeImputedCoverage,
+		OptionAvailabilityCodeBasisNotPublished,
+		OptionAvailabilityCodeResidualsNeedSummedRegion,
+		OptionAvailabilityCodeConflictsWith,
+		OptionAvailabilityCodeCarriedChoiceNotApplied,
+		OptionAvailabilityCodeStatedChoiceNotApplied,
+		OptionAvailabilityCodeOptionNotCovered,
+		OptionAvailabilityCodeContributionsCounted,
+		OptionAvailabilityCodeMultilateralDestination,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v OptionAvailabilityCode) Known() bool {
+	return slices.Contains(OptionAvailabilityCodeValues(), v)
+}
+
+// OptionAvailabilityStatus is the type of [OptionAvailability].Status. It comes in replies of
+// Search.Resolve.
+type OptionAvailabilityStatus string
+
+// The values of OptionAvailabilityStatus in the contract. A server may send others.
+const (
+	OptionAvailabilityStatusAvailable   OptionAvailabilityStatus = "available"
+	OptionAvailabilityStatusPartial     OptionAvailabilityStatus = "partial"
+	OptionAvailabilityStatusUnavailable OptionAvailabilityStatus = "unavailable"
+)
+
+// OptionAvailabilityStatusValues returns the values that the contract lists.
+func OptionAvailabilityStatusValues() []OptionAvailabilityStatus {
+	return []OptionAvailabilityStatus{
+		OptionAvailabilityStatusAvailable,
+		OptionAvailabilityStatusPartial,
+		OptionAvailabilityStatusUnavailable,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v OptionAvailabilityStatus) Known() bool {
+	return slices.Contains(OptionAvailabilityStatusValues(), v)
+}
+
+// OptionBinding is the type of [Option].Binding. It holds [*SlotBinding], [*EntitiesBinding],
+// [*ShapeBinding], [*ProviderBinding] or [*Unknown]. The JSON member "kind" tells them apart. It
+// comes in replies of Search.Resolve.
+type OptionBinding interface {
+	GetKind() string
+	isOptionBinding()
+}
+
+func (*SlotBinding) isOptionBinding()     {}
+func (*EntitiesBinding) isOptionBinding() {}
+func (*ShapeBinding) isOptionBinding()    {}
+func (*ProviderBinding) isOptionBinding() {}
+func (*Unknown) isOptionBinding()         {}
+
+// OptionsFor is the type of [OptionsRequest].For and of [OptionsResponse].For. It is sent in requests
+// of Search.ListOptions. It comes in replies of Search.ListOptions.
+type OptionsFor struct {
+	Role  string                     `json:"role"`
+	Scope codec.Opt[OptionsForScope] `json:"scope,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// OptionsForScope is the type of [OptionsFor].Scope. It is sent in requests of Search.ListOptions. It
+// comes in replies of Search.ListOptions.
+type OptionsForScope string
+
+// The values of OptionsForScope in the contract. A server may send others.
+const (
+	OptionsForScopePeers    OptionsForScope = "peers"
+	OptionsForScopeChildren OptionsForScope = "children"
+)
+
+// OptionsForScopeValues returns the values that the contract lists.
+func OptionsForScopeValues() []OptionsForScope {
+	return []OptionsForScope{OptionsForScopePeers, OptionsForScopeChildren}
+}
+
+// Known reports whether the contract lists v.
+func (v OptionsForScope) Known() bool { return slices.Contains(OptionsForScopeValues(), v) }
+
+// OptionsRequest is the request body of Search.ListOptions.
+type OptionsRequest struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64        `json:"schema_version,omitzero" const:"1"`
+	For           OptionsFor   `json:"for"`
+	Identity      BaseIdentity `json:"identity"`
+	// Default: false.
+	IncludeCoverage codec.Opt[bool] `json:"include_coverage,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// OptionsResponse is the reply of Search.ListOptions.
+type OptionsResponse struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64       `json:"schema_version,omitzero" const:"1"`
+	Diagnostics   Diagnostics `json:"diagnostics"`
+	For           OptionsFor  `json:"for"`
+	Options       OptionsSet  `json:"options"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// OptionsSet is the type of [OptionsResponse].Options. It comes in replies of Search.ListOptions.
+type OptionsSet struct {
+	Items     []SlotOption `json:"items"`
+	Truncated bool         `json:"truncated"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// OriginCounts is the type of [Counts].ByOrigin. It comes in replies of Search.GetCatalogue.
+type OriginCounts struct {
+	DataCommons OriginSplit `json:"data_commons"`
+	DFO         OriginSplit `json:"dfo"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// OriginSplit is the type of [OriginCounts].DataCommons and of [OriginCounts].DFO. It comes in
+// replies of Search.GetCatalogue.
+type OriginSplit struct {
+	Datasets   int64 `json:"datasets"`
+	Indicators int64 `json:"indicators"`
+	Publishers int64 `json:"publishers"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ParsedEntity is an element of [ParsedPart].Entities. It is sent in requests of Search.Resolve. It
+// comes in replies of Search.Resolve.
+type ParsedEntity struct {
+	// Constraints: minLength 1.
+	DCID    codec.Opt[string] `json:"dcid,omitzero" wire:"nullable"`
+	Members codec.Opt[bool]   `json:"members,omitzero" wire:"nullable"`
+	// Constraints: maxLength 128, minLength 1.
+	Name codec.Opt[string] `json:"name,omitzero" wire:"nullable"`
+	// Constraints: maxLength 64, minLength 1.
+	RoleText codec.Opt[string] `json:"role_text,omitzero" wire:"nullable"`
+	// Constraints: maxLength 128, minLength 1.
+	Text string `json:"text"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ParsedInput is the type of [NoDataOption].DataQuery and a variant of [SearchResolveRequestInput].
+// It is sent in requests of Search.Resolve. It comes in replies of Search.Resolve.
+type ParsedInput struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"parsed"`
+	// Constraints: maxItems 16.
+	CarriedEntries []Entry `json:"carried_entries,omitzero" wire:"nullable"`
+	// Constraints: maxItems 32, minItems 1.
+	Parts []ParsedPart `json:"parts"`
+	// Constraints: maxLength 2000, minLength 1.
+	RawQuery codec.Opt[string] `json:"raw_query,omitzero" wire:"nullable"`
+	// Constraints: maxLength 4000, minLength 1.
+	UserMessage codec.Opt[string] `json:"user_message,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ParsedPart is the type of [CandidatesPart].Restatement, of [DefinitePart].Restatement and of
+// [NoDataPart].Restatement, among other uses. It is sent in requests of Search.Resolve. It comes in
+// replies of Search.Resolve.
+type ParsedPart struct {
+	// Constraints: maxItems 16.
+	Entities []ParsedEntity `json:"entities,omitzero" wire:"nullable"`
+	// Constraints: maxItems 2.
+	OpenRoles []string `json:"open_roles,omitzero" wire:"nullable"`
+	// Constraints: maxItems 8.
+	Operations []Operation `json:"operations,omitzero"`
+	// Constraints: maxLength 200, minLength 1.
+	Provenance codec.Opt[string] `json:"provenance,omitzero" wire:"nullable"`
+	// Default: false.
+	Separate codec.Opt[bool] `json:"separate,omitzero"`
+	// Constraints: maxLength 64, minLength 1.
+	SourceCode codec.Opt[string] `json:"source_code,omitzero" wire:"nullable"`
+	// Constraints: maxLength 200, minLength 1.
+	SourceText codec.Opt[string] `json:"source_text,omitzero" wire:"nullable"`
+	// Constraints: maxItems 8.
+	Sources []SourceMention `json:"sources,omitzero"`
+	// Constraints: maxLength 100, minLength 1.
+	TimeText codec.Opt[string] `json:"time_text,omitzero" wire:"nullable"`
+	// Constraints: maxLength 100, minLength 1.
+	UnitText codec.Opt[string] `json:"unit_text,omitzero" wire:"nullable"`
+	// Constraints: maxLength 200, minLength 1.
+	VariableText string `json:"variable_text"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PartScope is the type of [ResolvedSpec].ScopeChoices. It comes in replies of Search.Resolve.
+type PartScope struct {
+	Base           SpecDefinition `json:"base"`
+	Choices        []ScopeChoice  `json:"choices"`
+	Compiled       CompiledScope  `json:"compiled"`
+	DroppedEntries []DroppedEntry `json:"dropped_entries,omitzero"`
+	Entries        []Entry        `json:"entries"`
+	ID             string         `json:"id"`
+	Ledger         []LedgerStep   `json:"ledger,omitzero"`
+	RuleVersion    string         `json:"rule_version"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PlaceCounts is a variant of [CatalogueResponseCounts]. It comes in replies of Search.GetCatalogue.
+type PlaceCounts struct {
+	Aid        AidCounts `json:"aid"`
+	Publishers int64     `json:"publishers"`
+	Variables  int64     `json:"variables"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PriceBasisRoute is an element of [ResolvedSpec].PriceBases. It comes in replies of Search.Resolve.
+type PriceBasisRoute struct {
+	Prices PriceBasisRoutePrices `json:"prices"`
+	Via    PriceBasisRouteVia    `json:"via"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// PriceBasisRoutePrices is the type of [PriceBasisRoute].Prices. It comes in replies of
+// Search.Resolve.
+type PriceBasisRoutePrices string
+
+// The values of PriceBasisRoutePrices in the contract. A server may send others.
+const (
+	PriceBasisRoutePricesCurrent  PriceBasisRoutePrices = "current"
+	PriceBasisRoutePricesConstant PriceBasisRoutePrices = "constant"
+)
+
+// PriceBasisRoutePricesValues returns the values that the contract lists.
+func PriceBasisRoutePricesValues() []PriceBasisRoutePrices {
+	return []PriceBasisRoutePrices{PriceBasisRoutePricesCurrent, PriceBasisRoutePricesConstant}
+}
+
+// Known reports whether the contract lists v.
+func (v PriceBasisRoutePrices) Known() bool { return slices.Contains(PriceBasisRoutePricesValues(), v) }
+
+// PriceBasisRouteVia is the type of [PriceBasisRoute].Via. It comes in replies of Search.Resolve.
+type PriceBasisRouteVia string
+
+// The values of PriceBasisRouteVia in the contract. A server may send others.
+const (
+	PriceBasisRouteViaServed      PriceBasisRouteVia = "served"
+	PriceBasisRouteViaAlternative PriceBasisRouteVia = "alternative"
+	PriceBasisRouteViaUnitRequest PriceBasisRouteVia = "unit_request"
+)
+
+// PriceBasisRouteViaValues returns the values that the contract lists.
+func PriceBasisRouteViaValues() []PriceBasisRouteVia {
+	return []PriceBasisRouteVia{
+		PriceBasisRouteViaServed,
+		PriceBasisRouteViaAlternative,
+		PriceBasisRouteViaUnitRequest,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v PriceBasisRouteVia) Known() bool { return slices.Contains(PriceBasisRouteViaValues(), v) }
+
+// ProviderBinding is a variant of [OptionBinding]. It comes in replies of Search.Resolve.
+type ProviderBinding struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind       string               `json:"kind,omitzero" const:"provider"`
+	Provenance codec.Opt[string]    `json:"provenance,omitzero" wire:"nullable"`
+	Scope      ProviderBindingScope `json:"scope"`
+	// Constraints: maxItems 2, minItems 2.
+	Window codec.Opt[[2]int64] `json:"window,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ProviderBindingScope is the type of [ProviderBinding].Scope. It comes in replies of Search.Resolve.
+type ProviderBindingScope string
+
+// The values of ProviderBindingScope in the contract. A server may send others.
+const (
+	ProviderBindingScopeBilateral     ProviderBindingScope = "bilateral"
+	ProviderBindingScopeInclusive     ProviderBindingScope = "inclusive"
+	ProviderBindingScopeContributions ProviderBindingScope = "contributions"
+	ProviderBindingScopeMultilateral  ProviderBindingScope = "multilateral"
+)
+
+// ProviderBindingScopeValues returns the values that the contract lists.
+func ProviderBindingScopeValues() []ProviderBindingScope {
+	return []ProviderBindingScope{
+		ProviderBindingScopeBilateral,
+		ProviderBindingScopeInclusive,
+		ProviderBindingScopeContributions,
+		ProviderBindingScopeMultilateral,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ProviderBindingScope) Known() bool { return slices.Contains(ProviderBindingScopeValues(), v) }
+
+// QueryEcho is the type of [CatalogueAnswer].QueryEcho, of [DeclinedAnswer].QueryEcho and of
+// [Resolution].QueryEcho. It comes in replies of Search.Resolve.
+type QueryEcho struct {
+	EntryPath       QueryEchoEntryPath `json:"entry_path"`
+	ExtractSkipped  bool               `json:"extract_skipped"`
+	NormalizedQuery codec.Opt[string]  `json:"normalized_query,omitzero" wire:"nullable"`
+	RawQuery        codec.Opt[string]  `json:"raw_query,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// QueryEchoEntryPath is the type of [QueryEcho].EntryPath. It comes in replies of Search.Resolve.
+type QueryEchoEntryPath string
+
+// The values of QueryEchoEntryPath in the contract. A server may send others.
+const (
+	QueryEchoEntryPathRawText         QueryEchoEntryPath = "raw_text"
+	QueryEchoEntryPathParsed          QueryEchoEntryPath = "parsed"
+	QueryEchoEntryPathDatasetResubmit QueryEchoEntryPath = "dataset_resubmit"
+)
+
+// QueryEchoEntryPathValues returns the values that the contract lists.
+func QueryEchoEntryPathValues() []QueryEchoEntryPath {
+	return []QueryEchoEntryPath{
+		QueryEchoEntryPathRawText,
+		QueryEchoEntryPathParsed,
+		QueryEchoEntryPathDatasetResubmit,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v QueryEchoEntryPath) Known() bool { return slices.Contains(QueryEchoEntryPathValues(), v) }
+
+// RawTextInput is a variant of [SearchResolveRequestInput]. It is sent in requests of Search.Resolve.
+type RawTextInput struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind  string `json:"kind,omitzero" const:"raw_text"`
+	Query string `json:"query"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RelatedMeasure is an element of [ResolvedSpec].RelatedMeasures. It comes in replies of
+// Search.Resolve.
+type RelatedMeasure struct {
+	Definition SpecDefinition `json:"definition"`
+	StatVar    GraphRef       `json:"stat_var"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Relaxation is the type of [NearestRealSpec].Relaxation. It comes in replies of Search.Resolve.
+type Relaxation struct {
+	Axis              RelaxationAxis    `json:"axis"`
+	DroppedValueDCIDs []string          `json:"dropped_value_dcids"`
+	PropertyDCID      codec.Opt[string] `json:"property_dcid,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RelaxationAxis is the type of [Relaxation].Axis. It comes in replies of Search.Resolve.
+type RelaxationAxis string
+
+// The values of RelaxationAxis in the contract. A server may send others.
+const (
+	RelaxationAxisWhat   RelaxationAxis = "what"
+	RelaxationAxisHow    RelaxationAxis = "how"
+	RelaxationAxisWhere  RelaxationAxis = "where"
+	RelaxationAxisWhen   RelaxationAxis = "when"
+	RelaxationAxisSource RelaxationAxis = "source"
+)
+
+// RelaxationAxisValues returns the values that the contract lists.
+func RelaxationAxisValues() []RelaxationAxis {
+	return []RelaxationAxis{
+		RelaxationAxisWhat,
+		RelaxationAxisHow,
+		RelaxationAxisWhere,
+		RelaxationAxisWhen,
+		RelaxationAxisSource,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v RelaxationAxis) Known() bool { return slices.Contains(RelaxationAxisValues(), v) }
+
+// Resolution is a variant of [SearchResolveResponse]. It comes in replies of Search.Resolve.
+type Resolution struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind" const:"resolution"`
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64       `json:"schema_version,omitzero" const:"1"`
+	Diagnostics   Diagnostics `json:"diagnostics"`
+	// Strict: a reply that lacks it is a contract violation. Constraints: minItems 1.
+	Parts            []ResolutionPart  `json:"parts"`
+	QueryEcho        QueryEcho         `json:"query_echo"`
+	RenderedSentence codec.Opt[string] `json:"rendered_sentence,omitzero" wire:"nullable"`
+	SentencePlan     []SentenceToken   `json:"sentence_plan,omitzero" wire:"nullable"`
+	Skills           map[string]Skill  `json:"skills,omitzero" wire:"nullable"`
+	// Read-only.
+	Status ResolutionStatus `json:"status"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResolutionPart is an element of [Resolution].Parts. It holds [*DefinitePart], [*CandidatesPart],
+// [*NoDataPart], [*UnsupportedPart] or [*Unknown]. The JSON member "status" tells them apart. It
+// comes in replies of Search.Resolve.
+type ResolutionPart interface {
+	GetAssumptions() []Assumption
+	GetDepartures() []Departure
+	GetEntityRefs() []EntityRefs
+	GetOperations() []Operation
+	GetRenderedSentence() string
+	GetRestatement() *ParsedPart
+	GetSentencePlan() []SentenceToken
+	GetSeparate() bool
+	GetStatus() string
+	GetTimingMS() *Timing
+	GetVariableText() string
+	GetWarnings() []Warning
+	isResolutionPart()
+}
+
+func (*DefinitePart) isResolutionPart()    {}
+func (*CandidatesPart) isResolutionPart()  {}
+func (*NoDataPart) isResolutionPart()      {}
+func (*UnsupportedPart) isResolutionPart() {}
+func (*Unknown) isResolutionPart()         {}
+
+// ResolutionStatus is the type of [Resolution].Status. It comes in replies of Search.Resolve.
+type ResolutionStatus string
+
+// The values of ResolutionStatus in the contract. A server may send others.
+const (
+	ResolutionStatusDefinite    ResolutionStatus = "definite"
+	ResolutionStatusCandidates  ResolutionStatus = "candidates"
+	ResolutionStatusNoData      ResolutionStatus = "no_data"
+	ResolutionStatusUnsupported ResolutionStatus = "unsupported"
+	ResolutionStatusMixed       ResolutionStatus = "mixed"
+)
+
+// ResolutionStatusValues returns the values that the contract lists.
+func ResolutionStatusValues() []ResolutionStatus {
+	return []ResolutionStatus{
+		ResolutionStatusDefinite,
+		ResolutionStatusCandidates,
+		ResolutionStatusNoData,
+		ResolutionStatusUnsupported,
+		ResolutionStatusMixed,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolutionStatus) Known() bool { return slices.Contains(ResolutionStatusValues(), v) }
+
+// ResolutionTrace is the type of [ResolvedSpec].Trace. It comes in replies of Search.Resolve.
+type ResolutionTrace struct {
+	CapabilityVersion codec.Opt[string]                    `json:"capability_version,omitzero" wire:"nullable"`
+	Conversion        *TraceConversion                     `json:"conversion,omitzero" wire:"nullable"`
+	DefaultReading    *TraceDefaultReading                 `json:"default_reading,omitzero" wire:"nullable"`
+	QueryQualifiers   []ResolvedQualifier                  `json:"query_qualifiers,omitzero"`
+	RequestedWindow   ResolutionTraceRequestedWindow       `json:"requested_window,omitzero" wire:"nullable"`
+	ResolvedEntities  []GraphRef                           `json:"resolved_entities"`
+	ResolvedSources   []ProvenanceRef                      `json:"resolved_sources"`
+	SlotFilters       []ResolvedFilter                     `json:"slot_filters"`
+	StatedForm        codec.Opt[ResolutionTraceStatedForm] `json:"stated_form,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResolutionTraceRequestedWindow is the type of [ResolutionTrace].RequestedWindow. It holds
+// [*TimeWindow], [ResolutionTraceRequestedWindowEnum] or [*Unknown]. It comes in replies of
+// Search.Resolve.
+type ResolutionTraceRequestedWindow interface {
+	isResolutionTraceRequestedWindow()
+}
+
+func (*TimeWindow) isResolutionTraceRequestedWindow()                        {}
+func (ResolutionTraceRequestedWindowEnum) isResolutionTraceRequestedWindow() {}
+func (*Unknown) isResolutionTraceRequestedWindow()                           {}
+
+// ResolutionTraceRequestedWindowEnum is a variant of [ResolutionTraceRequestedWindow]. It comes in
+// replies of Search.Resolve.
+type ResolutionTraceRequestedWindowEnum string
+
+// The values of ResolutionTraceRequestedWindowEnum in the contract. A server may send others.
+const (
+	ResolutionTraceRequestedWindowEnumLatest ResolutionTraceRequestedWindowEnum = "latest"
+)
+
+// ResolutionTraceRequestedWindowEnumValues returns the values that the contract lists.
+func ResolutionTraceRequestedWindowEnumValues() []ResolutionTraceRequestedWindowEnum {
+	return []ResolutionTraceRequestedWindowEnum{ResolutionTraceRequestedWindowEnumLatest}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolutionTraceRequestedWindowEnum) Known() bool {
+	return slices.Contains(ResolutionTraceRequestedWindowEnumValues(), v)
+}
+
+// ResolutionTraceStatedForm is the type of [ResolutionTrace].StatedForm. It comes in replies of
+// Search.Resolve.
+type ResolutionTraceStatedForm string
+
+// The values of ResolutionTraceStatedForm in the contract. A server may send others.
+const (
+	ResolutionTraceStatedFormPerPerson   ResolutionTraceStatedForm = "per_person"
+	ResolutionTraceStatedFormPerHeadBase ResolutionTraceStatedForm = "per_head_base"
+	ResolutionTraceStatedFormPerArea     ResolutionTraceStatedForm = "per_area"
+	ResolutionTraceStatedFormRate        ResolutionTraceStatedForm = "rate"
+	ResolutionTraceStatedFormShare       ResolutionTraceStatedForm = "share"
+)
+
+// ResolutionTraceStatedFormValues returns the values that the contract lists.
+func ResolutionTraceStatedFormValues() []ResolutionTraceStatedForm {
+	return []ResolutionTraceStatedForm{
+		ResolutionTraceStatedFormPerPerson,
+		ResolutionTraceStatedFormPerHeadBase,
+		ResolutionTraceStatedFormPerArea,
+		ResolutionTraceStatedFormRate,
+		ResolutionTraceStatedFormShare,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolutionTraceStatedForm) Known() bool {
+	return slices.Contains(ResolutionTraceStatedFormValues(), v)
+}
+
+// ResolveOptions is the type of [SearchResolveRequest].ResponseOptions. It is sent in requests of
+// Search.Resolve.
+type ResolveOptions struct {
+	IncludeObservations   codec.Opt[bool] `json:"include_observations,omitzero" wire:"nullable"`
+	IncludeOptionCoverage codec.Opt[bool] `json:"include_option_coverage,omitzero" wire:"nullable"`
+	IncludeSkills         codec.Opt[bool] `json:"include_skills,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResolvedEntity is an element of [ResolvedScope].Members and of [ResolvedSpec].Entities. It comes in
+// replies of Search.Resolve.
+type ResolvedEntity struct {
+	Confidence   codec.Opt[ResolvedEntityConfidence] `json:"confidence,omitzero" wire:"nullable"`
+	EntityType   codec.Opt[string]                   `json:"entity_type,omitzero" wire:"nullable"`
+	Label        codec.Opt[string]                   `json:"label,omitzero" wire:"nullable"`
+	Multilateral codec.Opt[bool]                     `json:"multilateral,omitzero" wire:"nullable"`
+	PartyClass   codec.Opt[ResolvedEntityPartyClass] `json:"party_class,omitzero" wire:"nullable"`
+	PartyKind    codec.Opt[ResolvedEntityPartyKind]  `json:"party_kind,omitzero" wire:"nullable"`
+	Ref          string                              `json:"ref"`
+	Role         ResolvedEntityRole                  `json:"role"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResolvedEntityConfidence is the type of [ResolvedEntity].Confidence. It comes in replies of
+// Search.Resolve.
+type ResolvedEntityConfidence string
+
+// The values of ResolvedEntityConfidence in the contract. A server may send others.
+const (
+	ResolvedEntityConfidenceHigh   ResolvedEntityConfidence = "high"
+	ResolvedEntityConfidenceMedium ResolvedEntityConfidence = "medium"
+	ResolvedEntityConfidenceLow    ResolvedEntityConfidence = "low"
+)
+
+// ResolvedEntityConfidenceValues returns the values that the contract lists.
+func ResolvedEntityConfidenceValues() []ResolvedEntityConfidence {
+	return []ResolvedEntityConfidence{
+		ResolvedEntityConfidenceHigh,
+		ResolvedEntityConfidenceMedium,
+		ResolvedEntityConfidenceLow,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedEntityConfidence) Known() bool {
+	return slices.Contains(ResolvedEntityConfidenceValues(), v)
+}
+
+// ResolvedEntityPartyClass is the type of [ResolvedEntity].PartyClass. It comes in replies of
+// Search.Resolve.
+type ResolvedEntityPartyClass string
+
+// The values of ResolvedEntityPartyClass in the contract. A server may send others.
+const (
+	ResolvedEntityPartyClassOfficial ResolvedEntityPartyClass = "official"
+	ResolvedEntityPartyClassPrivate  ResolvedEntityPartyClass = "private"
+	ResolvedEntityPartyClassResidual ResolvedEntityPartyClass = "residual"
+)
+
+// ResolvedEntityPartyClassValues returns the values that the contract lists.
+func ResolvedEntityPartyClassValues() []ResolvedEntityPartyClass {
+	return []ResolvedEntityPartyClass{
+		ResolvedEntityPartyClassOfficial,
+		ResolvedEntityPartyClassPrivate,
+		ResolvedEntityPartyClassResidual,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedEntityPartyClass) Known() bool {
+	return slices.Contains(ResolvedEntityPartyClassValues(), v)
+}
+
+// ResolvedEntityPartyKind is the type of [ResolvedEntity].PartyKind. It comes in replies of
+// Search.Resolve.
+type ResolvedEntityPartyKind string
+
+// The values of ResolvedEntityPartyKind in the contract. A server may send others.
+const (
+	ResolvedEntityPartyKindParty    ResolvedEntityPartyKind = "party"
+	ResolvedEntityPartyKindTotal    ResolvedEntityPartyKind = "total"
+	ResolvedEntityPartyKindResidual ResolvedEntityPartyKind = "residual"
+)
+
+// ResolvedEntityPartyKindValues returns the values that the contract lists.
+func ResolvedEntityPartyKindValues() []ResolvedEntityPartyKind {
+	return []ResolvedEntityPartyKind{
+		ResolvedEntityPartyKindParty,
+		ResolvedEntityPartyKindTotal,
+		ResolvedEntityPartyKindResidual,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedEntityPartyKind) Known() bool {
+	return slices.Contains(ResolvedEntityPartyKindValues(), v)
+}
+
+// ResolvedEntityRole is the type of [ResolvedEntity].Role. It comes in replies of Search.Resolve.
+type ResolvedEntityRole string
+
+// The values of ResolvedEntityRole in the contract. A server may send others.
+const (
+	ResolvedEntityRoleObservationAbout ResolvedEntityRole = "observationAbout"
+	ResolvedEntityRoleOrigin           ResolvedEntityRole = "origin"
+	ResolvedEntityRoleDestination      ResolvedEntityRole = "destination"
+)
+
+// ResolvedEntityRoleValues returns the values that the contract lists.
+func ResolvedEntityRoleValues() []ResolvedEntityRole {
+	return []ResolvedEntityRole{
+		ResolvedEntityRoleObservationAbout,
+		ResolvedEntityRoleOrigin,
+		ResolvedEntityRoleDestination,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedEntityRole) Known() bool { return slices.Contains(ResolvedEntityRoleValues(), v) }
+
+// ResolvedFacet is an element of [ResolvedSpec].Facets. It comes in replies of Search.Resolve.
+type ResolvedFacet struct {
+	Account codec.Opt[FlowAccount] `json:"account,omitzero" wire:"nullable"`
+	Basis   ResolvedFacetBasis     `json:"basis"`
+	// Constraints: pattern "^[A-Z]{3}$".
+	Currency      codec.Opt[string]                        `json:"currency,omitzero" wire:"nullable"`
+	DataCommons   *SearchDataCommonsRef                    `json:"data_commons,omitzero" wire:"nullable"`
+	Documentation codec.Opt[string]                        `json:"documentation,omitzero" wire:"nullable"`
+	Label         codec.Opt[string]                        `json:"label,omitzero" wire:"nullable"`
+	Prices        []ResolvedFacetPrice                     `json:"prices,omitzero" wire:"nullable"`
+	Ref           codec.Opt[string]                        `json:"ref,omitzero" wire:"nullable"`
+	Refs          []string                                 `json:"refs,omitzero" wire:"nullable"`
+	RequestBasis  map[string]ResolvedFacetRequestBasisItem `json:"request_basis,omitzero" wire:"nullable"`
+	Selection     codec.Opt[ResolvedFacetSelection]        `json:"selection,omitzero" wire:"nullable"`
+	Source        *SourceRef                               `json:"source,omitzero" wire:"nullable"`
+	StatedPrices  []ResolvedFacetStatedPrice               `json:"stated_prices,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResolvedFacetBasis is the type of [ResolvedFacet].Basis. It comes in replies of Search.Resolve.
+type ResolvedFacetBasis string
+
+// The values of ResolvedFacetBasis in the contract. A server may send others.
+const (
+	ResolvedFacetBasisBound           ResolvedFacetBasis = "bound"
+	ResolvedFacetBasisDeclaredDefault ResolvedFacetBasis = "declared_default"
+	ResolvedFacetBasisFallback        ResolvedFacetBasis = "fallback"
+)
+
+// ResolvedFacetBasisValues returns the values that the contract lists.
+func ResolvedFacetBasisValues() []ResolvedFacetBasis {
+	return []ResolvedFacetBasis{
+		ResolvedFacetBasisBound,
+		ResolvedFacetBasisDeclaredDefault,
+		ResolvedFacetBasisFallback,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedFacetBasis) Known() bool { return slices.Contains(ResolvedFacetBasisValues(), v) }
+
+// ResolvedFacetPrice is an element of [ResolvedFacet].Prices. It comes in replies of Search.Resolve.
+type ResolvedFacetPrice string
+
+// The values of ResolvedFacetPrice in the contract. A server may send others.
+const (
+	ResolvedFacetPriceCurrent  ResolvedFacetPrice = "current"
+	ResolvedFacetPriceConstant ResolvedFacetPrice = "constant"
+)
+
+// ResolvedFacetPriceValues returns the values that the contract lists.
+func ResolvedFacetPriceValues() []ResolvedFacetPrice {
+	return []ResolvedFacetPrice{ResolvedFacetPriceCurrent, ResolvedFacetPriceConstant}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedFacetPrice) Known() bool { return slices.Contains(ResolvedFacetPriceValues(), v) }
+
+// ResolvedFacetRequestBasisItem is an element of [ResolvedFacet].RequestBasis. It comes in replies of
+// Search.Resolve.
+type ResolvedFacetRequestBasisItem string
+
+// The values of ResolvedFacetRequestBasisItem in the contract. A server may send others.
+const (
+	ResolvedFacetRequestBasisItemBound           ResolvedFacetRequestBasisItem = "bound"
+	ResolvedFacetRequestBasisItemDeclaredDefault ResolvedFacetRequestBasisItem = "declared_default"
+	ResolvedFacetRequestBasisItemFallback        ResolvedFacetRequestBasisItem = "fallback"
+)
+
+// ResolvedFacetRequestBasisItemValues returns the values that the contract lists.
+func ResolvedFacetRequestBasisItemValues() []ResolvedFacetRequestBasisItem {
+	return []ResolvedFacetRequestBasisItem{
+		ResolvedFacetRequestBasisItemBound,
+		ResolvedFacetRequestBasisItemDeclaredDefault,
+		ResolvedFacetRequestBasisItemFallback,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedFacetRequestBasisItem) Known() bool {
+	return slices.Contains(ResolvedFacetRequestBasisItemValues(), v)
+}
+
+// ResolvedFacetSelection is the type of [ResolvedFacet].Selection. It comes in replies of
+// Search.Resolve.
+type ResolvedFacetSelection string
+
+// The values of ResolvedFacetSelection in the contract. A server may send others.
+const (
+	ResolvedFacetSelectionPerSeries ResolvedFacetSelection = "per_series"
+)
+
+// ResolvedFacetSelectionValues returns the values that the contract lists.
+func ResolvedFacetSelectionValues() []ResolvedFacetSelection {
+	return []ResolvedFacetSelection{ResolvedFacetSelectionPerSeries}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedFacetSelection) Known() bool {
+	return slices.Contains(ResolvedFacetSelectionValues(), v)
+}
+
+// ResolvedFacetStatedPrice is an element of [ResolvedFacet].StatedPrices. It comes in replies of
+// Search.Resolve.
+type ResolvedFacetStatedPrice string
+
+// The values of ResolvedFacetStatedPrice in the contract. A server may send others.
+const (
+	ResolvedFacetStatedPriceCurrent  ResolvedFacetStatedPrice = "current"
+	ResolvedFacetStatedPriceConstant ResolvedFacetStatedPrice = "constant"
+)
+
+// ResolvedFacetStatedPriceValues returns the values that the contract lists.
+func ResolvedFacetStatedPriceValues() []ResolvedFacetStatedPrice {
+	return []ResolvedFacetStatedPrice{ResolvedFacetStatedPriceCurrent, ResolvedFacetStatedPriceConstant}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedFacetStatedPrice) Known() bool {
+	return slices.Contains(ResolvedFacetStatedPriceValues(), v)
+}
+
+// ResolvedFilter is an element of [ResolutionTrace].SlotFilters. It comes in replies of
+// Search.Resolve.
+type ResolvedFilter struct {
+	BindingKind ResolvedFilterBindingKind `json:"binding_kind"`
+	Key         SlotKey                   `json:"key"`
+	// Default: "binder".
+	Provenance codec.Opt[ResolvedFilterProvenance] `json:"provenance,omitzero"`
+	Refs       []GraphRef                          `json:"refs"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResolvedFilterBindingKind is the type of [ResolvedFilter].BindingKind. It comes in replies of
+// Search.Resolve.
+type ResolvedFilterBindingKind string
+
+// The values of ResolvedFilterBindingKind in the contract. A server may send others.
+const (
+	ResolvedFilterBindingKindValue   ResolvedFilterBindingKind = "value"
+	ResolvedFilterBindingKindSet     ResolvedFilterBindingKind = "set"
+	ResolvedFilterBindingKindUnbound ResolvedFilterBindingKind = "unbound"
+)
+
+// ResolvedFilterBindingKindValues returns the values that the contract lists.
+func ResolvedFilterBindingKindValues() []ResolvedFilterBindingKind {
+	return []ResolvedFilterBindingKind{
+		ResolvedFilterBindingKindValue,
+		ResolvedFilterBindingKindSet,
+		ResolvedFilterBindingKindUnbound,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedFilterBindingKind) Known() bool {
+	return slices.Contains(ResolvedFilterBindingKindValues(), v)
+}
+
+// ResolvedFilterProvenance is the type of [ResolvedFilter].Provenance. It comes in replies of
+// Search.Resolve.
+type ResolvedFilterProvenance string
+
+// The values of ResolvedFilterProvenance in the contract. A server may send others.
+const (
+	ResolvedFilterProvenanceBinder           ResolvedFilterProvenance = "binder"
+	ResolvedFilterProvenanceTextRecognized   ResolvedFilterProvenance = "text_recognized"
+	ResolvedFilterProvenanceMeasureElected   ResolvedFilterProvenance = "measure_elected"
+	ResolvedFilterProvenanceDeclaredDefault  ResolvedFilterProvenance = "declared_default"
+	ResolvedFilterProvenanceDeclaredGrouping ResolvedFilterProvenance = "declared_grouping"
+)
+
+// ResolvedFilterProvenanceValues returns the values that the contract lists.
+func ResolvedFilterProvenanceValues() []ResolvedFilterProvenance {
+	return []ResolvedFilterProvenance{
+		ResolvedFilterProvenanceBinder,
+		ResolvedFilterProvenanceTextRecognized,
+		ResolvedFilterProvenanceMeasureElected,
+		ResolvedFilterProvenanceDeclaredDefault,
+		ResolvedFilterProvenanceDeclaredGrouping,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedFilterProvenance) Known() bool {
+	return slices.Contains(ResolvedFilterProvenanceValues(), v)
+}
+
+// ResolvedQualifier is an element of [NoData].UnboundQualifiers and of
+// [ResolutionTrace].QueryQualifiers. It comes in replies of Search.Resolve.
+type ResolvedQualifier struct {
+	Disposition ResolvedQualifierDisposition          `json:"disposition"`
+	End         codec.Opt[int64]                      `json:"end,omitzero" wire:"nullable"`
+	Evidence    codec.Opt[ResolvedQualifierEvidence]  `json:"evidence,omitzero" wire:"nullable"`
+	HeldBy      []GraphRef                            `json:"held_by,omitzero"`
+	Named       []GraphRef                            `json:"named"`
+	Operation   codec.Opt[ResolvedQualifierOperation] `json:"operation,omitzero" wire:"nullable"`
+	Selected    []GraphRef                            `json:"selected,omitzero"`
+	Slot        codec.Opt[string]                     `json:"slot,omitzero" wire:"nullable"`
+	Start       codec.Opt[int64]                      `json:"start,omitzero" wire:"nullable"`
+	Text        string                                `json:"text"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResolvedQualifierDisposition is the type of [ResolvedQualifier].Disposition. It comes in replies of
+// Search.Resolve.
+type ResolvedQualifierDisposition string
+
+// The values of ResolvedQualifierDisposition in the contract. A server may send others.
+const (
+	ResolvedQualifierDispositionBound        ResolvedQualifierDisposition = "bound"
+	ResolvedQualifierDispositionUnbound      ResolvedQualifierDisposition = "unbound"
+	ResolvedQualifierDispositionNoVocabulary ResolvedQualifierDisposition = "no_vocabulary"
+)
+
+// ResolvedQualifierDispositionValues returns the values that the contract lists.
+func ResolvedQualifierDispositionValues() []ResolvedQualifierDisposition {
+	return []ResolvedQualifierDisposition{
+		ResolvedQualifierDispositionBound,
+		ResolvedQualifierDispositionUnbound,
+		ResolvedQualifierDispositionNoVocabulary,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedQualifierDisposition) Known() bool {
+	return slices.Contains(ResolvedQualifierDispositionValues(), v)
+}
+
+// ResolvedQualifierEvidence is the type of [ResolvedQualifier].Evidence. It comes in replies of
+// Search.Resolve.
+type ResolvedQualifierEvidence string
+
+// The values of ResolvedQualifierEvidence in the contract. A server may send others.
+const (
+	ResolvedQualifierEvidenceLabel       ResolvedQualifierEvidence = "label"
+	ResolvedQualifierEvidenceSynonym     ResolvedQualifierEvidence = "synonym"
+	ResolvedQualifierEvidenceModel       ResolvedQualifierEvidence = "model"
+	ResolvedQualifierEvidenceUncovered   ResolvedQualifierEvidence = "uncovered"
+	ResolvedQualifierEvidenceUnavailable ResolvedQualifierEvidence = "unavailable"
+	ResolvedQualifierEvidenceUnsupported ResolvedQualifierEvidence = "unsupported"
+)
+
+// ResolvedQualifierEvidenceValues returns the values that the contract lists.
+func ResolvedQualifierEvidenceValues() []ResolvedQualifierEvidence {
+	return []ResolvedQualifierEvidence{
+		ResolvedQualifierEvidenceLabel,
+		ResolvedQualifierEvidenceSynonym,
+		ResolvedQualifierEvidenceModel,
+		ResolvedQualifierEvidenceUncovered,
+		ResolvedQualifierEvidenceUnavailable,
+		ResolvedQualifierEvidenceUnsupported,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedQualifierEvidence) Known() bool {
+	return slices.Contains(ResolvedQualifierEvidenceValues(), v)
+}
+
+// ResolvedQualifierOperation is the type of [ResolvedQualifier].Operation. It comes in replies of
+// Search.Resolve.
+type ResolvedQualifierOperation string
+
+// The values of ResolvedQualifierOperation in the contract. A server may send others.
+const (
+	ResolvedQualifierOperationUnion      ResolvedQualifierOperation = "union"
+	ResolvedQualifierOperationRefinement ResolvedQualifierOperation = "refinement"
+)
+
+// ResolvedQualifierOperationValues returns the values that the contract lists.
+func ResolvedQualifierOperationValues() []ResolvedQualifierOperation {
+	return []ResolvedQualifierOperation{ResolvedQualifierOperationUnion, ResolvedQualifierOperationRefinement}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedQualifierOperation) Known() bool {
+	return slices.Contains(ResolvedQualifierOperationValues(), v)
+}
+
+// ResolvedScope is the type of [ResolvedSpec].Scope. It comes in replies of Search.Resolve.
+type ResolvedScope struct {
+	Axis    ResolvedScopeAxis `json:"axis"`
+	Members []ResolvedEntity  `json:"members"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResolvedScopeAxis is the type of [ResolvedScope].Axis. It comes in replies of Search.Resolve.
+type ResolvedScopeAxis string
+
+// The values of ResolvedScopeAxis in the contract. A server may send others.
+const (
+	ResolvedScopeAxisObservationAbout ResolvedScopeAxis = "observationAbout"
+	ResolvedScopeAxisOrigin           ResolvedScopeAxis = "origin"
+	ResolvedScopeAxisDestination      ResolvedScopeAxis = "destination"
+)
+
+// ResolvedScopeAxisValues returns the values that the contract lists.
+func ResolvedScopeAxisValues() []ResolvedScopeAxis {
+	return []ResolvedScopeAxis{
+		ResolvedScopeAxisObservationAbout,
+		ResolvedScopeAxisOrigin,
+		ResolvedScopeAxisDestination,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedScopeAxis) Known() bool { return slices.Contains(ResolvedScopeAxisValues(), v) }
+
+// ResolvedSpec is the type of [NearestRealSpec].Resolved and of [Spec].Resolved. It comes in replies
+// of Search.Resolve.
+type ResolvedSpec struct {
+	AlternativeMeasures []SpecAlternativeMeasure          `json:"alternative_measures,omitzero" wire:"nullable"`
+	AvailableAtPlace    codec.Opt[bool]                   `json:"available_at_place,omitzero" wire:"nullable"`
+	Basis               codec.Opt[ResolvedSpecBasis]      `json:"basis,omitzero" wire:"nullable"`
+	ConceptLabel        codec.Opt[string]                 `json:"concept_label,omitzero" wire:"nullable"`
+	Confidence          codec.Opt[ResolvedSpecConfidence] `json:"confidence,omitzero" wire:"nullable"`
+	Coverage            ResolvedSpecCoverage              `json:"coverage"`
+	CoverageStamp       codec.Opt[string]                 `json:"coverage_stamp,omitzero" wire:"nullable"`
+	Download            *DownloadFacts                    `json:"download,omitzero" wire:"nullable"`
+	Entities            []ResolvedEntity                  `json:"entities"`
+	EntityGroups        map[string]EntityGroup            `json:"entity_groups,omitzero" wire:"nullable"`
+	EntityOptions       []EntityOptions                   `json:"entity_options,omitzero"`
+	EquivalentReadings  []Spec                            `json:"equivalent_readings,omitzero" wire:"nullable"`
+	FacetOptions        []FacetOptions                    `json:"facet_options,omitzero"`
+	Facets              map[string]ResolvedFacet          `json:"facets,omitzero"`
+	Headline            *Headline                         `json:"headline,omitzero" wire:"nullable"`
+	InapplicableSlots   []string                          `json:"inapplicable_slots,omitzero"`
+	MeasureAxisValues   []MeasureAxisValue                `json:"measure_axis_values,omitzero"`
+	MeasureLabel        codec.Opt[string]                 `json:"measure_label,omitzero" wire:"nullable"`
+	MeasureLabelAxes    []string                          `json:"measure_label_axes,omitzero"`
+	Observations        *SpecObservations                 `json:"observations,omitzero" wire:"nullable"`
+	OpenAxisFacts       []OpenConstraintAxisFact          `json:"open_axis_facts,omitzero" wire:"nullable"`
+	PriceBases          []PriceBasisRoute                 `json:"price_bases,omitzero" wire:"nullable"`
+	PublishedTables     codec.Opt[string]                 `json:"published_tables,omitzero" wire:"nullable"`
+	RelatedGroup        *GraphRef                         `json:"related_group,omitzero" wire:"nullable"`
+	RelatedMeasures     []RelatedMeasure                  `json:"related_measures,omitzero" wire:"nullable"`
+	RenderedSentence    codec.Opt[string]                 `json:"rendered_sentence,omitzero" wire:"nullable"`
+	RoleAxisFacts       []RoleAxisFact                    `json:"role_axis_facts,omitzero" wire:"nullable"`
+	Scope               *ResolvedScope                    `json:"scope,omitzero" wire:"nullable"`
+	ScopeChoices        *PartScope                        `json:"scope_choices,omitzero" wire:"nullable"`
+	SentencePlan        []SentenceToken                   `json:"sentence_plan,omitzero" wire:"nullable"`
+	Shape               Shape                             `json:"shape"`
+	Skills              []string                          `json:"skills,omitzero" wire:"nullable"`
+	SlotOptions         []SlotOptions                     `json:"slot_options,omitzero"`
+	Slots               []Slot                            `json:"slots"`
+	StatVars            ResolvedStatVars                  `json:"stat_vars"`
+	Trace               ResolutionTrace                   `json:"trace"`
+	UnitConversion      *UnitConversion                   `json:"unit_conversion,omitzero" wire:"nullable"`
+	UnresolvedSlots     []string                          `json:"unresolved_slots,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResolvedSpecBasis is the type of [ResolvedSpec].Basis. It comes in replies of Search.Resolve.
+type ResolvedSpecBasis string
+
+// The values of ResolvedSpecBasis in the contract. A server may send others.
+const (
+	ResolvedSpecBasisStructural ResolvedSpecBasis = "structural"
+	ResolvedSpecBasisNominated  ResolvedSpecBasis = "nominated"
+	ResolvedSpecBasisTwin       ResolvedSpecBasis = "twin"
+	ResolvedSpecBasisDirection  ResolvedSpecBasis = "direction"
+	ResolvedSpecBasisBreakdown  ResolvedSpecBasis = "breakdown"
+)
+
+// ResolvedSpecBasisValues returns the values that the contract lists.
+func ResolvedSpecBasisValues() []ResolvedSpecBasis {
+	return []ResolvedSpecBasis{
+		ResolvedSpecBasisStructural,
+		ResolvedSpecBasisNominated,
+		ResolvedSpecBasisTwin,
+		ResolvedSpecBasisDirection,
+		ResolvedSpecBasisBreakdown,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedSpecBasis) Known() bool { return slices.Contains(ResolvedSpecBasisValues(), v) }
+
+// ResolvedSpecConfidence is the type of [ResolvedSpec].Confidence. It comes in replies of
+// Search.Resolve.
+type ResolvedSpecConfidence string
+
+// The values of ResolvedSpecConfidence in the contract. A server may send others.
+const (
+	ResolvedSpecConfidenceHigh   ResolvedSpecConfidence = "high"
+	ResolvedSpecConfidenceMedium ResolvedSpecConfidence = "medium"
+	ResolvedSpecConfidenceLow    ResolvedSpecConfidence = "low"
+)
+
+// ResolvedSpecConfidenceValues returns the values that the contract lists.
+func ResolvedSpecConfidenceValues() []ResolvedSpecConfidence {
+	return []ResolvedSpecConfidence{
+		ResolvedSpecConfidenceHigh,
+		ResolvedSpecConfidenceMedium,
+		ResolvedSpecConfidenceLow,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResolvedSpecConfidence) Known() bool {
+	return slices.Contains(ResolvedSpecConfidenceValues(), v)
+}
+
+// ResolvedSpecCoverage is the type of [ResolvedSpec].Coverage. It holds [*CoverageExact],
+// [*CoverageBreadth], [*CoverageBare] or [*Unknown]. The JSON member "kind" tells them apart. It
+// comes in replies of Search.Resolve.
+type ResolvedSpecCoverage interface {
+	GetHasData() bool
+	GetKind() string
+	GetWindow() *TimeWindow
+	isResolvedSpecCoverage()
+}
+
+func (*CoverageExact) isResolvedSpecCoverage()   {}
+func (*CoverageBreadth) isResolvedSpecCoverage() {}
+func (*CoverageBare) isResolvedSpecCoverage()    {}
+func (*Unknown) isResolvedSpecCoverage()         {}
+
+// ResolvedStatVars is the type of [ResolvedSpec].StatVars. It comes in replies of Search.Resolve.
+type ResolvedStatVars struct {
+	DataDateRange *DateRange `json:"data_date_range,omitzero" wire:"nullable"`
+	MemberCount   int64      `json:"member_count"`
+	// Default: true.
+	MemberCountExact codec.Opt[bool]  `json:"member_count_exact,omitzero"`
+	ServedCount      codec.Opt[int64] `json:"served_count,omitzero" wire:"nullable"`
+	SourceCodes      []SourceCode     `json:"source_codes,omitzero"`
+	// Default: false.
+	SumsComponents codec.Opt[bool] `json:"sums_components,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResubmitCandidate is an element of [ResubmitCandidatesEntry].Candidates. It is sent in requests of
+// Search.Resolve.
+type ResubmitCandidate struct {
+	// Constraints: maxItems 67.
+	Assumptions  []Assumption           `json:"assumptions,omitzero" wire:"nullable"`
+	EntityGroups map[string]EntityGroup `json:"entity_groups,omitzero" wire:"nullable"`
+	Identity     BaseIdentity           `json:"identity"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResubmitCandidatesEntry is a variant of [DatasetResubmitInputEntry]. It is sent in requests of
+// Search.Resolve.
+type ResubmitCandidatesEntry struct {
+	// A constant: encoding fills it in if it is left zero.
+	EntryKind string `json:"entry_kind,omitzero" const:"candidates"`
+	// Constraints: maxItems 50, minItems 2.
+	Candidates []ResubmitCandidate `json:"candidates"`
+	// Constraints: maxItems 8.
+	Operations []Operation                     `json:"operations,omitzero"`
+	Ordering   ResubmitCandidatesEntryOrdering `json:"ordering"`
+	// Default: false.
+	Separate  codec.Opt[bool] `json:"separate,omitzero"`
+	Truncated bool            `json:"truncated"`
+	// Constraints: maxLength 200, minLength 1.
+	VariableText string `json:"variable_text"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResubmitCandidatesEntryOrdering is the type of [ResubmitCandidatesEntry].Ordering. It is sent in
+// requests of Search.Resolve.
+type ResubmitCandidatesEntryOrdering string
+
+// The values of ResubmitCandidatesEntryOrdering in the contract. A server may send others.
+const (
+	ResubmitCandidatesEntryOrderingBroadestFirst ResubmitCandidatesEntryOrdering = "broadest_first"
+	ResubmitCandidatesEntryOrderingIntentRank    ResubmitCandidatesEntryOrdering = "intent_rank"
+)
+
+// ResubmitCandidatesEntryOrderingValues returns the values that the contract lists.
+func ResubmitCandidatesEntryOrderingValues() []ResubmitCandidatesEntryOrdering {
+	return []ResubmitCandidatesEntryOrdering{ResubmitCandidatesEntryOrderingBroadestFirst, ResubmitCandidatesEntryOrderingIntentRank}
+}
+
+// Known reports whether the contract lists v.
+func (v ResubmitCandidatesEntryOrdering) Known() bool {
+	return slices.Contains(ResubmitCandidatesEntryOrderingValues(), v)
+}
+
+// ResubmitIdentityEntry is a variant of [DatasetResubmitInputEntry]. It is sent in requests of
+// Search.Resolve.
+type ResubmitIdentityEntry struct {
+	// A constant: encoding fills it in if it is left zero.
+	EntryKind string `json:"entry_kind,omitzero" const:"identity"`
+	// Constraints: maxItems 67.
+	Assumptions  []Assumption           `json:"assumptions,omitzero" wire:"nullable"`
+	EntityGroups map[string]EntityGroup `json:"entity_groups,omitzero" wire:"nullable"`
+	Identity     BaseIdentity           `json:"identity"`
+	// Constraints: maxItems 8.
+	Operations []Operation `json:"operations,omitzero"`
+	// Constraints: maxItems 16.
+	ScopeEntries []Entry `json:"scope_entries,omitzero" wire:"nullable"`
+	// Default: false.
+	Separate codec.Opt[bool] `json:"separate,omitzero"`
+	// Constraints: maxLength 200, minLength 1.
+	VariableText string `json:"variable_text"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResubmitParsedEntry is a variant of [DatasetResubmitInputEntry]. It is sent in requests of
+// Search.Resolve.
+type ResubmitParsedEntry struct {
+	// A constant: encoding fills it in if it is left zero.
+	EntryKind string     `json:"entry_kind,omitzero" const:"parsed"`
+	Part      ParsedPart `json:"part"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResubmitPlaceholderEntry is a variant of [DatasetResubmitInputEntry]. It is sent in requests of
+// Search.Resolve.
+type ResubmitPlaceholderEntry struct {
+	// A constant: encoding fills it in if it is left zero.
+	EntryKind string            `json:"entry_kind,omitzero" const:"placeholder"`
+	Code      codec.Opt[string] `json:"code,omitzero" wire:"nullable"`
+	// Constraints: maxItems 8.
+	Operations []Operation                               `json:"operations,omitzero"`
+	Reason     codec.Opt[ResubmitPlaceholderEntryReason] `json:"reason,omitzero" wire:"nullable"`
+	// Default: false.
+	Separate codec.Opt[bool]                `json:"separate,omitzero"`
+	Status   ResubmitPlaceholderEntryStatus `json:"status"`
+	// Constraints: maxLength 200, minLength 1.
+	VariableText string `json:"variable_text"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ResubmitPlaceholderEntryReason is the type of [ResubmitPlaceholderEntry].Reason. It is sent in
+// requests of Search.Resolve.
+type ResubmitPlaceholderEntryReason string
+
+// The values of ResubmitPlaceholderEntryReason in the contract. A server may send others.
+const (
+	ResubmitPlaceholderEntryReasonSourceNotResolved         ResubmitPlaceholderEntryReason = "source_not_resolved"
+	ResubmitPlaceholderEntryReasonSourceAmbiguous           ResubmitPlaceholderEntryReason = "source_ambiguous"
+	ResubmitPlaceholderEntryReasonSourceCodeNotHeld         ResubmitPlaceholderEntryReason = "source_code_not_held"
+	ResubmitPlaceholderEntryReasonSourceCodeAmbiguous       ResubmitPlaceholderEntryReason = "source_code_ambiguous"
+	ResubmitPlaceholderEntryReasonSourceCodeSharesVariable  ResubmitPlaceholderEntryReason = "source_code_shares_variable"
+	ResubmitPlaceholderEntryReasonEntityNotResolved         ResubmitPlaceholderEntryReason = "entity_not_resolved"
+	ResubmitPlaceholderEntryReasonEntityAmbiguous           ResubmitPlaceholderEntryReason = "entity_ambiguous"
+	ResubmitPlaceholderEntryReasonEntitySetTooLarge         ResubmitPlaceholderEntryReason = "entity_set_too_large"
+	ResubmitPlaceholderEntryReasonEntityRoleNotAdmitted     ResubmitPlaceholderEntryReason = "entity_role_not_admitted"
+	ResubmitPlaceholderEntryReasonVariableNotResolved       ResubmitPlaceholderEntryReason = "variable_not_resolved"
+	ResubmitPlaceholderEntryReasonRoleNotResolved           ResubmitPlaceholderEntryReason = "role_not_resolved"
+	ResubmitPlaceholderEntryReasonUnitNotResolved           ResubmitPlaceholderEntryReason = "unit_not_resolved"
+	ResubmitPlaceholderEntryReasonRateCoverageGap           ResubmitPlaceholderEntryReason = "rate_coverage_gap"
+	ResubmitPlaceholderEntryReasonNoMatchingSlice           ResubmitPlaceholderEntryReason = "no_matching_slice"
+	ResubmitPlaceholderEntryReasonBindingMismatch           ResubmitPlaceholderEntryReason = "binding_mismatch"
+	ResubmitPlaceholderEntryReasonDenominatorNotAvailable   ResubmitPlaceholderEntryReason = "denominator_not_available"
+	ResubmitPlaceholderEntryReasonNoObservations            ResubmitPlaceholderEntryReason = "no_observations"
+	ResubmitPlaceholderEntryReasonFacetNotAvailable         ResubmitPlaceholderEntryReason = "facet_not_available"
+	ResubmitPlaceholderEntryReasonRoleIncompatible          ResubmitPlaceholderEntryReason = "role_incompatible"
+	ResubmitPlaceholderEntryReasonRoleSignatureIncompatible ResubmitPlaceholderEntryReason = "role_signature_incompatible"
+	ResubmitPlaceholderEntryReasonQualifierNotBound         ResubmitPlaceholderEntryReason = "qualifier_not_bound"
+	ResubmitPlaceholderEntryReasonTimedOut                  ResubmitPlaceholderEntryReason = "timed_out"
+)
+
+// ResubmitPlaceholderEntryReasonValues returns the values that the contract lists.
+func ResubmitPlaceholderEntryReasonValues() []ResubmitPlaceholderEntryReason {
+	return []ResubmitPlaceholderEntryReason{
+		ResubmitPlaceholderEntryReasonSourceNotResolved,
+		ResubmitPlaceholderEntryReasonSourceAmbiguous,
+		ResubmitPlaceholderEntryReasonSourceCodeNotHeld,
+		ResubmitPlaceholderEntryReasonSourceCodeAmbiguous,
+		ResubmitPlaceholderEntryReasonSourceCodeSharesVariable,
+		ResubmitPlaceholderEntryReasonEntityNotResolved,
+		ResubmitPlaceholderEntryReasonEntityAmbiguous,
+		ResubmitPlaceholderEntryReasonEntitySetTooLarge,
+		ResubmitPlaceholderEntryReasonEntityRoleNotAdmitted,
+		ResubmitPlaceholderEntryReasonVariableNotResolved,
+		ResubmitPlaceholderEntryReasonRoleNotResolved,
+		ResubmitPlaceholderEntryReasonUnitNotResolved,
+		ResubmitPlaceholderEntryReasonRateCoverageGap,
+		ResubmitPlaceholderEntryReasonNoMatchingSlice,
+		ResubmitPlaceholderEntryReasonBindingMismatch,
+		ResubmitPlaceholderEntryReasonDenominatorNotAvailable,
+		ResubmitPlaceholderEntryReasonNoObservations,
+		ResubmitPlaceholderEntryReasonFacetNotAvailable,
+		ResubmitPlaceholderEntryReasonRoleIncompatible,
+		ResubmitPlaceholderEntryReasonRoleSignatureIncompatible,
+		ResubmitPlaceholderEntryReasonQualifierNotBound,
+		ResubmitPlaceholderEntryReasonTimedOut,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ResubmitPlaceholderEntryReason) Known() bool {
+	return slices.Contains(ResubmitPlaceholderEntryReasonValues(), v)
+}
+
+// ResubmitPlaceholderEntryStatus is the type of [ResubmitPlaceholderEntry].Status. It is sent in
+// requests of Search.Resolve.
+type ResubmitPlaceholderEntryStatus string
+
+// The values of ResubmitPlaceholderEntryStatus in the contract. A server may send others.
+const (
+	ResubmitPlaceholderEntryStatusNoData      ResubmitPlaceholderEntryStatus = "no_data"
+	ResubmitPlaceholderEntryStatusUnsupported ResubmitPlaceholderEntryStatus = "unsupported"
+)
+
+// ResubmitPlaceholderEntryStatusValues returns the values that the contract lists.
+func ResubmitPlaceholderEntryStatusValues() []ResubmitPlaceholderEntryStatus {
+	return []ResubmitPlaceholderEntryStatus{ResubmitPlaceholderEntryStatusNoData, ResubmitPlaceholderEntryStatusUnsupported}
+}
+
+// Known reports whether the contract lists v.
+func (v ResubmitPlaceholderEntryStatus) Known() bool {
+	return slices.Contains(ResubmitPlaceholderEntryStatusValues(), v)
+}
+
+// RoleAxisFact is an element of [ResolvedSpec].RoleAxisFacts. It comes in replies of Search.Resolve.
+type RoleAxisFact struct {
+	HoldsMultilaterals codec.Opt[bool]  `json:"holds_multilaterals,omitzero" wire:"nullable"`
+	MemberCount        codec.Opt[int64] `json:"member_count" wire:"nullable"`
+	MembersAvailable   bool             `json:"members_available"`
+	ResidualCount      codec.Opt[int64] `json:"residual_count,omitzero" wire:"nullable"`
+	Role               RoleAxis         `json:"role"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ScopeChoice is an element of [PartScope].Choices. It comes in replies of Search.Resolve.
+type ScopeChoice struct {
+	// Constraints: maxLength 128, pattern "^(sector|region|measure_basis|provider):[A-Za-z0-9_+]+$".
+	Active string          `json:"active"`
+	Axis   ScopeChoiceAxis `json:"axis"`
+	ID     string          `json:"id"`
+	// Constraints: minItems 1.
+	Options    []Option              `json:"options"`
+	Provenance ScopeChoiceProvenance `json:"provenance"`
+	Rule       string                `json:"rule"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ScopeChoiceAxis is the type of [ScopeChoice].Axis. It comes in replies of Search.Resolve.
+type ScopeChoiceAxis string
+
+// The values of ScopeChoiceAxis in the contract. A server may send others.
+const (
+	ScopeChoiceAxisSector       ScopeChoiceAxis = "sector"
+	ScopeChoiceAxisRegion       ScopeChoiceAxis = "region"
+	ScopeChoiceAxisMeasureBasis ScopeChoiceAxis = "measure_basis"
+	ScopeChoiceAxisProvider     ScopeChoiceAxis = "provider"
+)
+
+// ScopeChoiceAxisValues returns the values that the contract lists.
+func ScopeChoiceAxisValues() []ScopeChoiceAxis {
+	return []ScopeChoiceAxis{
+		ScopeChoiceAxisSector,
+		ScopeChoiceAxisRegion,
+		ScopeChoiceAxisMeasureBasis,
+		ScopeChoiceAxisProvider,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ScopeChoiceAxis) Known() bool { return slices.Contains(ScopeChoiceAxisValues(), v) }
+
+// ScopeChoiceProvenance is the type of [ScopeChoice].Provenance. It comes in replies of
+// Search.Resolve.
+type ScopeChoiceProvenance string
+
+// The values of ScopeChoiceProvenance in the contract. A server may send others.
+const (
+	ScopeChoiceProvenanceExplicit ScopeChoiceProvenance = "explicit"
+	ScopeChoiceProvenanceCarried  ScopeChoiceProvenance = "carried"
+	ScopeChoiceProvenanceDefault  ScopeChoiceProvenance = "default"
+)
+
+// ScopeChoiceProvenanceValues returns the values that the contract lists.
+func ScopeChoiceProvenanceValues() []ScopeChoiceProvenance {
+	return []ScopeChoiceProvenance{
+		ScopeChoiceProvenanceExplicit,
+		ScopeChoiceProvenanceCarried,
+		ScopeChoiceProvenanceDefault,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ScopeChoiceProvenance) Known() bool { return slices.Contains(ScopeChoiceProvenanceValues(), v) }
+
+// ScopeOutput is the type of [CatalogueAnswer].Scope and of [DeclinedAnswer].Scope. It comes in
+// replies of Search.Resolve. The contract calls it "Scope-Output".
+type ScopeOutput struct {
+	Place *GraphRef `json:"place,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SearchCapabilities is the reply of Search.GetCapabilities. The contract calls it
+// "search__engine__capabilities__Capabilities".
+type SearchCapabilities struct {
+	Axes              []string                  `json:"axes"`
+	Build             string                    `json:"build"`
+	CapabilityVersion string                    `json:"capability_version"`
+	Caps              SearchCapabilityCaps      `json:"caps"`
+	CodeIndex         SearchCodeIndexStamp      `json:"code_index"`
+	DefaultPolicies   []CapabilityDefaultPolicy `json:"default_policies"`
+	Doors             []SearchCapabilityDoor    `json:"doors"`
+	FacetAxes         []string                  `json:"facet_axes"`
+	RecipeClasses     []string                  `json:"recipe_classes"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SearchCapabilityCaps is the type of [SearchCapabilities].Caps. It comes in replies of
+// Search.GetCapabilities. The contract calls it "search__engine__capabilities__CapabilityCaps".
+type SearchCapabilityCaps struct {
+	MaxCandidates        int64 `json:"max_candidates"`
+	MaxCodeParts         int64 `json:"max_code_parts"`
+	MaxEntities          int64 `json:"max_entities"`
+	MaxEntityTextChars   int64 `json:"max_entity_text_chars"`
+	MaxOptions           int64 `json:"max_options"`
+	MaxPartEntities      int64 `json:"max_part_entities"`
+	MaxParts             int64 `json:"max_parts"`
+	MaxQueryChars        int64 `json:"max_query_chars"`
+	MaxRoleTextChars     int64 `json:"max_role_text_chars"`
+	MaxSourceTextChars   int64 `json:"max_source_text_chars"`
+	MaxTimeTextChars     int64 `json:"max_time_text_chars"`
+	MaxUnitTextChars     int64 `json:"max_unit_text_chars"`
+	MaxVariableTextChars int64 `json:"max_variable_text_chars"`
+	MaxVariables         int64 `json:"max_variables"`
+	ObsInlineMax         int64 `json:"obs_inline_max"`
+	ObsPreviewPoints     int64 `json:"obs_preview_points"`
+	RegionMaxMembers     int64 `json:"region_max_members"`
+	RoleBulkRankMaxRows  int64 `json:"role_bulk_rank_max_rows"`
+	ScopeMaxWindowYears  int64 `json:"scope_max_window_years"`
+	ScopeMinYear         int64 `json:"scope_min_year"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SearchCapabilityDoor is an element of [SearchCapabilities].Doors. It comes in replies of
+// Search.GetCapabilities. The contract calls it "search__engine__capabilities__CapabilityDoor".
+type SearchCapabilityDoor struct {
+	Live bool   `json:"live"`
+	Name string `json:"name"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SearchCodeIndexStamp is the type of [SearchCapabilities].CodeIndex. It comes in replies of
+// Search.GetCapabilities. The contract calls it "search__engine__capabilities__CodeIndexStamp".
+type SearchCodeIndexStamp struct {
+	CodeCounts  map[string]int64 `json:"code_counts"`
+	ContentHash string           `json:"content_hash"`
+	ExportedAt  string           `json:"exported_at"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SearchGetJSONSchemaResponse is the reply of Search.GetJSONSchema.
+type SearchGetJSONSchemaResponse struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64                      `json:"schema_version" const:"1"`
+	Capabilities  string                     `json:"capabilities"`
+	Request       map[string]json.RawMessage `json:"request"`
+	Response      map[string]json.RawMessage `json:"response"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SearchResolveRequest is the request body of Search.Resolve. The contract calls it
+// "search__models__request__ResolveRequest".
+type SearchResolveRequest struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion   int64                     `json:"schema_version,omitzero" const:"1"`
+	Input           SearchResolveRequestInput `json:"input"`
+	ResponseOptions *ResolveOptions           `json:"response_options,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SearchResolveRequestInput is the type of [SearchResolveRequest].Input. It holds [*RawTextInput],
+// [*ParsedInput], [*DatasetResubmitInput] or [*Unknown]. The JSON member "kind" tells them apart. It
+// is sent in requests of Search.Resolve.
+type SearchResolveRequestInput interface {
+	GetKind() string
+	isSearchResolveRequestInput()
+}
+
+func (*RawTextInput) isSearchResolveRequestInput()         {}
+func (*ParsedInput) isSearchResolveRequestInput()          {}
+func (*DatasetResubmitInput) isSearchResolveRequestInput() {}
+func (*Unknown) isSearchResolveRequestInput()              {}
+
+// SearchResolveResponse is the reply of Search.Resolve. It holds [*Resolution], [*CatalogueAnswer],
+// [*DeclinedAnswer] or [*Unknown]. The JSON member "kind" tells them apart.
+type SearchResolveResponse interface {
+	GetDiagnostics() *Diagnostics
+	GetKind() string
+	GetQueryEcho() *QueryEcho
+	GetSchemaVersion() int64
+	isSearchResolveResponse()
+}
+
+func (*Resolution) isSearchResolveResponse()      {}
+func (*CatalogueAnswer) isSearchResolveResponse() {}
+func (*DeclinedAnswer) isSearchResolveResponse()  {}
+func (*Unknown) isSearchResolveResponse()         {}
+
+// SentenceToken is an element of [CandidatesPart].SentencePlan, of [DefinitePart].SentencePlan and of
+// [NoDataPart].SentencePlan, among other uses. It comes in replies of Search.Resolve.
+type SentenceToken struct {
+	Axis          codec.Opt[SentenceTokenAxis] `json:"axis,omitzero" wire:"nullable"`
+	BindingRef    codec.Opt[string]            `json:"binding_ref,omitzero" wire:"nullable"`
+	Distinguishes codec.Opt[bool]              `json:"distinguishes,omitzero" wire:"nullable"`
+	// Constraints: minimum 0.
+	EntityChoice codec.Opt[int64]    `json:"entity_choice,omitzero" wire:"nullable"`
+	EntityRefs   []string            `json:"entity_refs,omitzero"`
+	Kind         SentenceTokenKind   `json:"kind"`
+	PartIndex    codec.Opt[int64]    `json:"part_index,omitzero" wire:"nullable"`
+	PropertyDCID codec.Opt[string]   `json:"property_dcid,omitzero" wire:"nullable"`
+	Role         codec.Opt[RoleAxis] `json:"role,omitzero" wire:"nullable"`
+	// Default: "heading".
+	Segment codec.Opt[SentenceTokenSegment] `json:"segment,omitzero"`
+	States  []string                        `json:"states,omitzero"`
+	Text    string                          `json:"text"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SentenceTokenAxis is the type of [SentenceToken].Axis. It comes in replies of Search.Resolve.
+type SentenceTokenAxis string
+
+// The values of SentenceTokenAxis in the contract. A server may send others.
+const (
+	SentenceTokenAxisWhat   SentenceTokenAxis = "what"
+	SentenceTokenAxisHow    SentenceTokenAxis = "how"
+	SentenceTokenAxisWhere  SentenceTokenAxis = "where"
+	SentenceTokenAxisWhen   SentenceTokenAxis = "when"
+	SentenceTokenAxisSource SentenceTokenAxis = "source"
+	SentenceTokenAxisUnit   SentenceTokenAxis = "unit"
+	SentenceTokenAxisMethod SentenceTokenAxis = "method"
+)
+
+// SentenceTokenAxisValues returns the values that the contract lists.
+func SentenceTokenAxisValues() []SentenceTokenAxis {
+	return []SentenceTokenAxis{
+		SentenceTokenAxisWhat,
+		SentenceTokenAxisHow,
+		SentenceTokenAxisWhere,
+		SentenceTokenAxisWhen,
+		SentenceTokenAxisSource,
+		SentenceTokenAxisUnit,
+		SentenceTokenAxisMethod,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SentenceTokenAxis) Known() bool { return slices.Contains(SentenceTokenAxisValues(), v) }
+
+// SentenceTokenKind is the type of [SentenceToken].Kind. It comes in replies of Search.Resolve.
+type SentenceTokenKind string
+
+// The values of SentenceTokenKind in the contract. A server may send others.
+const (
+	SentenceTokenKindText SentenceTokenKind = "text"
+	SentenceTokenKindSlot SentenceTokenKind = "slot"
+)
+
+// SentenceTokenKindValues returns the values that the contract lists.
+func SentenceTokenKindValues() []SentenceTokenKind {
+	return []SentenceTokenKind{SentenceTokenKindText, SentenceTokenKindSlot}
+}
+
+// Known reports whether the contract lists v.
+func (v SentenceTokenKind) Known() bool { return slices.Contains(SentenceTokenKindValues(), v) }
+
+// SentenceTokenSegment is the type of [SentenceToken].Segment. It comes in replies of Search.Resolve.
+type SentenceTokenSegment string
+
+// The values of SentenceTokenSegment in the contract. A server may send others.
+const (
+	SentenceTokenSegmentCoverage   SentenceTokenSegment = "coverage"
+	SentenceTokenSegmentHeading    SentenceTokenSegment = "heading"
+	SentenceTokenSegmentByline     SentenceTokenSegment = "byline"
+	SentenceTokenSegmentDeparture  SentenceTokenSegment = "departure"
+	SentenceTokenSegmentAssumption SentenceTokenSegment = "assumption"
+)
+
+// SentenceTokenSegmentValues returns the values that the contract lists.
+func SentenceTokenSegmentValues() []SentenceTokenSegment {
+	return []SentenceTokenSegment{
+		SentenceTokenSegmentCoverage,
+		SentenceTokenSegmentHeading,
+		SentenceTokenSegmentByline,
+		SentenceTokenSegmentDeparture,
+		SentenceTokenSegmentAssumption,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SentenceTokenSegment) Known() bool { return slices.Contains(SentenceTokenSegmentValues(), v) }
+
+// Shape is the type of [ResolvedSpec].Shape. It comes in replies of Search.Resolve.
+type Shape struct {
+	DataCommons            []SearchDataCommonsRef `json:"data_commons,omitzero"`
+	Label                  string                 `json:"label"`
+	MeasuredProperty       *GraphRef              `json:"measured_property,omitzero" wire:"nullable"`
+	MeasurementDenominator *GraphRef              `json:"measurement_denominator,omitzero" wire:"nullable"`
+	// Default: false.
+	MeasurementDenominatorUnresolved codec.Opt[bool]   `json:"measurement_denominator_unresolved,omitzero"`
+	MeasurementQualifier             *GraphRef         `json:"measurement_qualifier,omitzero" wire:"nullable"`
+	MemberCount                      int64             `json:"member_count"`
+	MemberDigest                     codec.Opt[string] `json:"member_digest,omitzero" wire:"nullable"`
+	PopulationType                   *GraphRef         `json:"population_type,omitzero" wire:"nullable"`
+	// Default: false.
+	RefineSupported codec.Opt[bool] `json:"refine_supported,omitzero"`
+	ShapeID         string          `json:"shape_id"`
+	SlotKeys        []SlotKey       `json:"slot_keys"`
+	StatType        *GraphRef       `json:"stat_type,omitzero" wire:"nullable"`
+	Upstream        *ShapeUpstream  `json:"upstream,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShapeBinding is a variant of [OptionBinding]. It comes in replies of Search.Resolve.
+type ShapeBinding struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind             string            `json:"kind,omitzero" const:"shape"`
+	MeasuredProperty string            `json:"measured_property"`
+	NettingBasis     codec.Opt[string] `json:"netting_basis" wire:"nullable"`
+	Provenance       codec.Opt[string] `json:"provenance,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShapeUpstream is the type of [Shape].Upstream. It comes in replies of Search.Resolve.
+type ShapeUpstream struct {
+	DataCommons SearchDataCommonsRef `json:"data_commons"`
+	Source      SourceRef            `json:"source"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Skill is an element of [Resolution].Skills. It comes in replies of Search.Resolve.
+type Skill struct {
+	ContentVersion string `json:"content_version"`
+	Description    string `json:"description"`
+	ID             string `json:"id"`
+	Name           string `json:"name"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Slot is an element of [ResolvedSpec].Slots. It comes in replies of Search.Resolve.
+type Slot struct {
+	Binding   SlotBindingUnion `json:"binding"`
+	Expansion *Expansion       `json:"expansion,omitzero" wire:"nullable"`
+	Key       SlotKey          `json:"key"`
+	// Default: false.
+	Summable codec.Opt[bool] `json:"summable,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SlotBinding is a variant of [OptionBinding]. It comes in replies of Search.Resolve.
+type SlotBinding struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"slot"`
+	// Constraints: minItems 1.
+	Refs  []string         `json:"refs"`
+	Slot  string           `json:"slot"`
+	State SlotBindingState `json:"state"`
+	// Constraints: maxItems 2, minItems 2.
+	Window codec.Opt[[2]int64] `json:"window,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SlotBindingState is the type of [SlotBinding].State. It comes in replies of Search.Resolve.
+type SlotBindingState string
+
+// The values of SlotBindingState in the contract. A server may send others.
+const (
+	SlotBindingStateValue SlotBindingState = "value"
+	SlotBindingStateSet   SlotBindingState = "set"
+)
+
+// SlotBindingStateValues returns the values that the contract lists.
+func SlotBindingStateValues() []SlotBindingState {
+	return []SlotBindingState{SlotBindingStateValue, SlotBindingStateSet}
+}
+
+// Known reports whether the contract lists v.
+func (v SlotBindingState) Known() bool { return slices.Contains(SlotBindingStateValues(), v) }
+
+// SlotBindingUnion is the type of [Slot].Binding. It holds [*BindingValue], [*BindingSet],
+// [*BindingUnbound] or [*Unknown]. The JSON member "kind" tells them apart. It comes in replies of
+// Search.Resolve.
+type SlotBindingUnion interface {
+	GetKind() string
+	isSlotBindingUnion()
+}
+
+func (*BindingValue) isSlotBindingUnion()   {}
+func (*BindingSet) isSlotBindingUnion()     {}
+func (*BindingUnbound) isSlotBindingUnion() {}
+func (*Unknown) isSlotBindingUnion()        {}
+
+// SlotKey is the type of [ResolvedFilter].Key, an element of [Shape].SlotKeys and the type of
+// [Slot].Key, among other uses. It comes in replies of Search.Resolve.
+type SlotKey struct {
+	Axis     SlotKeyAxis `json:"axis"`
+	Label    string      `json:"label"`
+	Property *GraphRef   `json:"property,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SlotKeyAxis is the type of [SlotKey].Axis. It comes in replies of Search.Resolve.
+type SlotKeyAxis string
+
+// The values of SlotKeyAxis in the contract. A server may send others.
+const (
+	SlotKeyAxisWhat   SlotKeyAxis = "what"
+	SlotKeyAxisHow    SlotKeyAxis = "how"
+	SlotKeyAxisWhere  SlotKeyAxis = "where"
+	SlotKeyAxisWhen   SlotKeyAxis = "when"
+	SlotKeyAxisSource SlotKeyAxis = "source"
+)
+
+// SlotKeyAxisValues returns the values that the contract lists.
+func SlotKeyAxisValues() []SlotKeyAxis {
+	return []SlotKeyAxis{
+		SlotKeyAxisWhat,
+		SlotKeyAxisHow,
+		SlotKeyAxisWhere,
+		SlotKeyAxisWhen,
+		SlotKeyAxisSource,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SlotKeyAxis) Known() bool { return slices.Contains(SlotKeyAxisValues(), v) }
+
+// SlotOption is an element of [EntityOptions].Options, of [FacetOptions].Options and of
+// [OptionsSet].Items, among other uses. It comes in replies of Search.ListOptions and Search.Resolve.
+type SlotOption struct {
+	Coverage    SlotOptionCoverage             `json:"coverage,omitzero" wire:"nullable"`
+	MemberCount codec.Opt[int64]               `json:"member_count,omitzero" wire:"nullable"`
+	Parent      codec.Opt[string]              `json:"parent,omitzero" wire:"nullable"`
+	PartyKind   codec.Opt[SlotOptionPartyKind] `json:"party_kind,omitzero" wire:"nullable"`
+	Relation    codec.Opt[SlotOptionRelation]  `json:"relation,omitzero" wire:"nullable"`
+	// Constraints: minimum 0.
+	ServedRows      codec.Opt[int64] `json:"served_rows,omitzero" wire:"nullable"`
+	ServedRowsExact codec.Opt[bool]  `json:"served_rows_exact,omitzero" wire:"nullable"`
+	Value           SlotValue        `json:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SlotOptionCoverage is the type of [SlotOption].Coverage. It holds [*CoverageExact],
+// [*CoverageBreadth], [*CoverageBare] or [*Unknown]. The JSON member "kind" tells them apart. It
+// comes in replies of Search.ListOptions and Search.Resolve.
+type SlotOptionCoverage interface {
+	GetHasData() bool
+	GetKind() string
+	GetWindow() *TimeWindow
+	isSlotOptionCoverage()
+}
+
+func (*CoverageExact) isSlotOptionCoverage()   {}
+func (*CoverageBreadth) isSlotOptionCoverage() {}
+func (*CoverageBare) isSlotOptionCoverage()    {}
+func (*Unknown) isSlotOptionCoverage()         {}
+
+// SlotOptionPartyKind is the type of [SlotOption].PartyKind. It comes in replies of
+// Search.ListOptions and Search.Resolve.
+type SlotOptionPartyKind string
+
+// The values of SlotOptionPartyKind in the contract. A server may send others.
+const (
+	SlotOptionPartyKindParty    SlotOptionPartyKind = "party"
+	SlotOptionPartyKindTotal    SlotOptionPartyKind = "total"
+	SlotOptionPartyKindResidual SlotOptionPartyKind = "residual"
+)
+
+// SlotOptionPartyKindValues returns the values that the contract lists.
+func SlotOptionPartyKindValues() []SlotOptionPartyKind {
+	return []SlotOptionPartyKind{
+		SlotOptionPartyKindParty,
+		SlotOptionPartyKindTotal,
+		SlotOptionPartyKindResidual,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SlotOptionPartyKind) Known() bool { return slices.Contains(SlotOptionPartyKindValues(), v) }
+
+// SlotOptionRelation is the type of [SlotOption].Relation. It comes in replies of Search.ListOptions
+// and Search.Resolve.
+type SlotOptionRelation string
+
+// The values of SlotOptionRelation in the contract. A server may send others.
+const (
+	SlotOptionRelationChild  SlotOptionRelation = "child"
+	SlotOptionRelationParent SlotOptionRelation = "parent"
+	SlotOptionRelationRoot   SlotOptionRelation = "root"
+)
+
+// SlotOptionRelationValues returns the values that the contract lists.
+func SlotOptionRelationValues() []SlotOptionRelation {
+	return []SlotOptionRelation{
+		SlotOptionRelationChild,
+		SlotOptionRelationParent,
+		SlotOptionRelationRoot,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SlotOptionRelation) Known() bool { return slices.Contains(SlotOptionRelationValues(), v) }
+
+// SlotOptions is an element of [ResolvedSpec].SlotOptions. It comes in replies of Search.Resolve.
+type SlotOptions struct {
+	Key       SlotKey           `json:"key"`
+	Options   []SlotOption      `json:"options"`
+	Source    SlotOptionsSource `json:"source"`
+	Truncated bool              `json:"truncated"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SlotOptionsSource is the type of [SlotOptions].Source. It comes in replies of Search.Resolve.
+type SlotOptionsSource string
+
+// The values of SlotOptionsSource in the contract. A server may send others.
+const (
+	SlotOptionsSourceObserved SlotOptionsSource = "observed"
+	SlotOptionsSourceSeed     SlotOptionsSource = "seed"
+)
+
+// SlotOptionsSourceValues returns the values that the contract lists.
+func SlotOptionsSourceValues() []SlotOptionsSource {
+	return []SlotOptionsSource{SlotOptionsSourceObserved, SlotOptionsSourceSeed}
+}
+
+// Known reports whether the contract lists v.
+func (v SlotOptionsSource) Known() bool { return slices.Contains(SlotOptionsSourceValues(), v) }
+
+// SlotValue is an element of [BindingSet].Values, the type of [BindingValue].Value and of
+// [SlotOption].Value. It comes in replies of Search.ListOptions and Search.Resolve.
+type SlotValue struct {
+	Literal    codec.Opt[string]  `json:"literal,omitzero" wire:"nullable"`
+	Ref        *GraphRef          `json:"ref,omitzero" wire:"nullable"`
+	TimeWindow *TimeWindow        `json:"time_window,omitzero" wire:"nullable"`
+	ValueKind  SlotValueValueKind `json:"value_kind"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SlotValueValueKind is the type of [SlotValue].ValueKind. It comes in replies of Search.ListOptions
+// and Search.Resolve.
+type SlotValueValueKind string
+
+// The values of SlotValueValueKind in the contract. A server may send others.
+const (
+	SlotValueValueKindEntity     SlotValueValueKind = "entity"
+	SlotValueValueKindEnumValue  SlotValueValueKind = "enum_value"
+	SlotValueValueKindTimeWindow SlotValueValueKind = "time_window"
+	SlotValueValueKindSource     SlotValueValueKind = "source"
+	SlotValueValueKindLiteral    SlotValueValueKind = "literal"
+)
+
+// SlotValueValueKindValues returns the values that the contract lists.
+func SlotValueValueKindValues() []SlotValueValueKind {
+	return []SlotValueValueKind{
+		SlotValueValueKindEntity,
+		SlotValueValueKindEnumValue,
+		SlotValueValueKindTimeWindow,
+		SlotValueValueKindSource,
+		SlotValueValueKindLiteral,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SlotValueValueKind) Known() bool { return slices.Contains(SlotValueValueKindValues(), v) }
+
+// SourceCode is an element of [ResolvedStatVars].SourceCodes. It comes in replies of Search.Resolve.
+type SourceCode struct {
+	Code string `json:"code"`
+	// Default: false.
+	Exact      codec.Opt[bool] `json:"exact,omitzero"`
+	Provenance string          `json:"provenance"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SourceMention is an element of [ParsedPart].Sources. It is sent in requests of Search.Resolve. It
+// comes in replies of Search.Resolve.
+type SourceMention struct {
+	// Default: "include".
+	Polarity codec.Opt[SourceMentionPolarity] `json:"polarity,omitzero"`
+	// Constraints: maxLength 200, minLength 1.
+	Ref codec.Opt[string] `json:"ref,omitzero" wire:"nullable"`
+	// Constraints: maxLength 120, minLength 1.
+	Text codec.Opt[string] `json:"text,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SourceMentionPolarity is the type of [SourceMention].Polarity. It is sent in requests of
+// Search.Resolve. It comes in replies of Search.Resolve.
+type SourceMentionPolarity string
+
+// The values of SourceMentionPolarity in the contract. A server may send others.
+const (
+	SourceMentionPolarityInclude SourceMentionPolarity = "include"
+	SourceMentionPolarityExclude SourceMentionPolarity = "exclude"
+)
+
+// SourceMentionPolarityValues returns the values that the contract lists.
+func SourceMentionPolarityValues() []SourceMentionPolarity {
+	return []SourceMentionPolarity{SourceMentionPolarityInclude, SourceMentionPolarityExclude}
+}
+
+// Known reports whether the contract lists v.
+func (v SourceMentionPolarity) Known() bool { return slices.Contains(SourceMentionPolarityValues(), v) }
+
+// Spec is an element of [CandidateSet].Specs, the type of [DefinitePart].Spec and of
+// [NoData].AlternateMatch, among other uses. It comes in replies of Search.Resolve.
+type Spec struct {
+	// Strict: a reply that lacks it is a contract violation.
+	Definition SpecDefinition `json:"definition"`
+	// Strict: a reply that lacks it is a contract violation.
+	Resolved ResolvedSpec `json:"resolved"`
+	// Strict: a reply that lacks it is a contract violation.
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SpecAlternativeMeasure is an element of [ResolvedSpec].AlternativeMeasures. It comes in replies of
+// Search.Resolve.
+type SpecAlternativeMeasure struct {
+	Axis              SpecAlternativeMeasureAxis `json:"axis"`
+	Definition        SpecDefinition             `json:"definition"`
+	Label             string                     `json:"label"`
+	MeasureAxisValues []MeasureAxisValue         `json:"measure_axis_values"`
+	// Constraints: minimum 1.
+	ServedRows      codec.Opt[int64] `json:"served_rows,omitzero" wire:"nullable"`
+	ServedRowsExact codec.Opt[bool]  `json:"served_rows_exact,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SpecAlternativeMeasureAxis is the type of [SpecAlternativeMeasure].Axis. It comes in replies of
+// Search.Resolve.
+type SpecAlternativeMeasureAxis string
+
+// The values of SpecAlternativeMeasureAxis in the contract. A server may send others.
+const (
+	SpecAlternativeMeasureAxisWhat SpecAlternativeMeasureAxis = "what"
+	SpecAlternativeMeasureAxisUnit SpecAlternativeMeasureAxis = "unit"
+)
+
+// SpecAlternativeMeasureAxisValues returns the values that the contract lists.
+func SpecAlternativeMeasureAxisValues() []SpecAlternativeMeasureAxis {
+	return []SpecAlternativeMeasureAxis{SpecAlternativeMeasureAxisWhat, SpecAlternativeMeasureAxisUnit}
+}
+
+// Known reports whether the contract lists v.
+func (v SpecAlternativeMeasureAxis) Known() bool {
+	return slices.Contains(SpecAlternativeMeasureAxisValues(), v)
+}
+
+// SpecDefinition is the type of [NearestRealSpec].Definition, of [PartScope].Base and of
+// [RelatedMeasure].Definition, among other uses. It comes in replies of Search.Resolve.
+type SpecDefinition struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64 `json:"schema_version,omitzero" const:"1"`
+	// Strict: a reply that lacks it is a contract violation.
+	Identity BaseIdentity `json:"identity"`
+	// Strict: a reply that lacks it is a contract violation.
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// TextOrigin is a variant of [EntryOrigin]. It is sent in requests of Search.Resolve. It comes in
+// replies of Search.Resolve.
+type TextOrigin struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"text"`
+	// Constraints: minimum 0.
+	End int64 `json:"end"`
+	// Constraints: minimum 0.
+	Start int64 `json:"start"`
+	// Constraints: maxLength 256, minLength 1.
+	Text string `json:"text"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// TimeWindow is the type of [ConversionCurrency].ConstantYears, of [ConversionCurrency].CurrentYears
+// and of [CoverageBare].Window, among other uses. It comes in replies of Search.ListOptions and
+// Search.Resolve.
+type TimeWindow struct {
+	EndYear   codec.Opt[int64] `json:"end_year,omitzero" wire:"nullable"`
+	StartYear codec.Opt[int64] `json:"start_year,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Timing is the type of [CandidatesPart].TimingMS, of [DefinitePart].TimingMS and of
+// [Diagnostics].TimingMS, among other uses. It comes in replies of Search.ListOptions and
+// Search.Resolve.
+type Timing struct {
+	ByStep map[string]int64 `json:"by_step,omitzero" wire:"nullable"`
+	Total  int64            `json:"total"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// TraceConversion is the type of [ResolutionTrace].Conversion. It comes in replies of Search.Resolve.
+type TraceConversion struct {
+	InputTables map[string]string `json:"input_tables"`
+	Recipe      string            `json:"recipe"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// TraceDefaultReading is the type of [ResolutionTrace].DefaultReading. It comes in replies of
+// Search.Resolve.
+type TraceDefaultReading struct {
+	Applied         bool     `json:"applied"`
+	RemovedStatVars []string `json:"removed_stat_vars,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// UnitAlternative is an element of [NoData].UnitAlternatives. It comes in replies of Search.Resolve.
+type UnitAlternative struct {
+	Currency UnitAlternativeCurrency `json:"currency"`
+	Label    string                  `json:"label"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// UnitAlternativeCurrency is the type of [UnitAlternative].Currency. It holds [String],
+// [*IdentityCurrencyRole] or [*Unknown]. It comes in replies of Search.Resolve.
+type UnitAlternativeCurrency interface {
+	isUnitAlternativeCurrency()
+}
+
+func (String) isUnitAlternativeCurrency()                {}
+func (*IdentityCurrencyRole) isUnitAlternativeCurrency() {}
+func (*Unknown) isUnitAlternativeCurrency()              {}
+
+// UnitConversion is the type of [ResolvedSpec].UnitConversion. It comes in replies of Search.Resolve.
+type UnitConversion struct {
+	Currencies      []ConversionCurrency                    `json:"currencies"`
+	DefaultBaseYear int64                                   `json:"default_base_year"`
+	DeflationBasis  codec.Opt[UnitConversionDeflationBasis] `json:"deflation_basis,omitzero" wire:"nullable"`
+	RoleCurrencies  map[string]string                       `json:"role_currencies,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// UnitConversionDeflationBasis is the type of [UnitConversion].DeflationBasis. It comes in replies of
+// Search.Resolve.
+type UnitConversionDeflationBasis string
+
+// The values of UnitConversionDeflationBasis in the contract. A server may send others.
+const (
+	UnitConversionDeflationBasisDonor     UnitConversionDeflationBasis = "donor"
+	UnitConversionDeflationBasisRecipient UnitConversionDeflationBasis = "recipient"
+	UnitConversionDeflationBasisNational  UnitConversionDeflationBasis = "national"
+)
+
+// UnitConversionDeflationBasisValues returns the values that the contract lists.
+func UnitConversionDeflationBasisValues() []UnitConversionDeflationBasis {
+	return []UnitConversionDeflationBasis{
+		UnitConversionDeflationBasisDonor,
+		UnitConversionDeflationBasisRecipient,
+		UnitConversionDeflationBasisNational,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v UnitConversionDeflationBasis) Known() bool {
+	return slices.Contains(UnitConversionDeflationBasisValues(), v)
+}
+
+// Unsupported is the type of [UnsupportedPart].Unsupported. It comes in replies of Search.Resolve.
+type Unsupported struct {
+	Cause *Cause `json:"cause,omitzero" wire:"nullable"`
+	// Strict: a reply that lacks it is a contract violation.
+	Code       string                     `json:"code"`
+	Definition map[string]json.RawMessage `json:"definition"`
+	Detail     string                     `json:"detail"`
+	Pointer    string                     `json:"pointer"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// UnsupportedPart is a variant of [ResolutionPart]. It comes in replies of Search.Resolve.
+type UnsupportedPart struct {
+	// Strict: a reply that lacks it is a contract violation. A constant: encoding fills it in if it is
+	// left zero.
+	Status           string            `json:"status" const:"unsupported"`
+	Assumptions      []Assumption      `json:"assumptions,omitzero"`
+	Departures       []Departure       `json:"departures,omitzero"`
+	EntityRefs       []EntityRefs      `json:"entity_refs,omitzero"`
+	Operations       []Operation       `json:"operations,omitzero"`
+	RenderedSentence codec.Opt[string] `json:"rendered_sentence,omitzero" wire:"nullable"`
+	Restatement      *ParsedPart       `json:"restatement,omitzero" wire:"nullable"`
+	SentencePlan     []SentenceToken   `json:"sentence_plan,omitzero" wire:"nullable"`
+	// Default: false.
+	Separate codec.Opt[bool] `json:"separate,omitzero"`
+	TimingMS *Timing         `json:"timing_ms,omitzero" wire:"nullable"`
+	// Strict: a reply that lacks it is a contract violation.
+	Unsupported  Unsupported       `json:"unsupported"`
+	VariableText codec.Opt[string] `json:"variable_text,omitzero" wire:"nullable"`
+	Warnings     []Warning         `json:"warnings,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Warning is an element of [CandidatesPart].Warnings, of [DefinitePart].Warnings and of
+// [Diagnostics].Warnings, among other uses. It comes in replies of Search.ListOptions and
+// Search.Resolve.
+type Warning struct {
+	Code     string                  `json:"code"`
+	Message  string                  `json:"message"`
+	Params   map[string]WarningParam `json:"params,omitzero" wire:"nullable"`
+	Severity WarningSeverity         `json:"severity"`
+	SpecID   codec.Opt[string]       `json:"spec_id,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// WarningParam is an element of [Warning].Params. It holds [Int], [String], [StringList] or
+// [*Unknown]. It comes in replies of Search.ListOptions and Search.Resolve.
+type WarningParam interface {
+	isWarningParam()
+}
+
+func (Int) isWarningParam()        {}
+func (String) isWarningParam()     {}
+func (StringList) isWarningParam() {}
+func (*Unknown) isWarningParam()   {}
+
+// WarningSeverity is the type of [Warning].Severity. It comes in replies of Search.ListOptions and
+// Search.Resolve.
+type WarningSeverity string
+
+// The values of WarningSeverity in the contract. A server may send others.
+const (
+	WarningSeverityInfo     WarningSeverity = "info"
+	WarningSeverityWarn     WarningSeverity = "warn"
+	WarningSeverityDegraded WarningSeverity = "degraded"
+)
+
+// WarningSeverityValues returns the values that the contract lists.
+func WarningSeverityValues() []WarningSeverity {
+	return []WarningSeverity{
+		WarningSeverityInfo,
+		WarningSeverityWarn,
+		WarningSeverityDegraded,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v WarningSeverity) Known() bool { return slices.Contains(WarningSeverityValues(), v) }
+
+// YearRange is the type of [AidCounts].Years. It comes in replies of Search.GetCatalogue.
+type YearRange struct {
+	First int64 `json:"first"`
+	Last  int64 `json:"last"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+func init() {
+	codec.Union[BaseIdentityFacet, Unknown](
+		"",
+		codec.Case[*IdentityBindingValue](),
+		codec.Case[*IdentityBindingSet](),
+		codec.Case[*IdentityFacetValueRequest](),
+		codec.Case[*IdentityFacetValueAbsent](),
+	)
+	codec.Union[BaseIdentityRequestedWindow, Unknown](
+		"kind",
+		codec.Case[*IdentityWindowAll]("all"),
+		codec.Case[*IdentityWindowLatest]("latest"),
+		codec.Case[*IdentityWindowRange]("range"),
+	)
+	codec.Union[BaseIdentityShape, Unknown](
+		"kind",
+		codec.Case[*IdentityShapeSchema]("statvar_schema"),
+		codec.Case[*IdentityShapePin]("stat_var"),
+	)
+	codec.Union[CatalogueResponseCounts, Unknown](
+		"",
+		codec.Case[*Counts](),
+		codec.Case[*PlaceCounts](),
+	)
+	codec.Union[DatasetResubmitInputEntry, Unknown](
+		"entry_kind",
+		codec.Case[*ResubmitIdentityEntry]("identity"),
+		codec.Case[*ResubmitCandidatesEntry]("candidates"),
+		codec.Case[*ResubmitPlaceholderEntry]("placeholder"),
+		codec.Case[*ResubmitParsedEntry]("parsed"),
+	)
+	codec.Union[EntryOrigin, Unknown](
+		"kind",
+		codec.Case[*TextOrigin]("text"),
+		codec.Case[*ChoiceOrigin]("choice"),
+	)
+	codec.Union[IdentityShapeSchemaMeasurementDenominator, Unknown](
+		"",
+		codec.Case[*IdentityShapeDenominatorRef](),
+		codec.Case[*IdentityShapeDenominatorUnresolved](),
+	)
+	codec.Union[IdentitySlotBinding, Unknown](
+		"state",
+		codec.Case[*IdentityBindingValue]("value"),
+		codec.Case[*IdentityBindingSet]("set"),
+		codec.Case[*IdentityBindingUnbound]("unbound"),
+		codec.Case[*IdentityBindingExact]("exact"),
+	)
+	codec.Union[IdentityUnitRequestCurrency, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[*IdentityCurrencyRole](),
+	)
+	codec.Union[OptionBinding, Unknown](
+		"kind",
+		codec.Case[*SlotBinding]("slot"),
+		codec.Case[*EntitiesBinding]("entities"),
+		codec.Case[*ShapeBinding]("shape"),
+		codec.Case[*ProviderBinding]("provider"),
+	)
+	codec.Union[ResolutionPart, Unknown](
+		"status",
+		codec.Case[*DefinitePart]("definite"),
+		codec.Case[*CandidatesPart]("candidates"),
+		codec.Case[*NoDataPart]("no_data"),
+		codec.Case[*UnsupportedPart]("unsupported"),
+	)
+	codec.Union[ResolutionTraceRequestedWindow, Unknown](
+		"",
+		codec.Case[*TimeWindow](),
+		codec.Case[ResolutionTraceRequestedWindowEnum](),
+	)
+	codec.Union[ResolvedSpecCoverage, Unknown](
+		"kind",
+		codec.Case[*CoverageExact]("exact"),
+		codec.Case[*CoverageBreadth]("breadth"),
+		codec.Case[*CoverageBare]("bare"),
+	)
+	codec.Union[SearchResolveRequestInput, Unknown](
+		"kind",
+		codec.Case[*RawTextInput]("raw_text"),
+		codec.Case[*ParsedInput]("parsed"),
+		codec.Case[*DatasetResubmitInput]("dataset_resubmit"),
+	)
+	codec.Union[SearchResolveResponse, Unknown](
+		"kind",
+		codec.Case[*Resolution]("resolution"),
+		codec.Case[*CatalogueAnswer]("catalogue"),
+		codec.Case[*DeclinedAnswer]("declined"),
+	)
+	codec.Union[SlotBindingUnion, Unknown](
+		"kind",
+		codec.Case[*BindingValue]("value"),
+		codec.Case[*BindingSet]("set"),
+		codec.Case[*BindingUnbound]("unbound"),
+	)
+	codec.Union[SlotOptionCoverage, Unknown](
+		"kind",
+		codec.Case[*CoverageExact]("exact"),
+		codec.Case[*CoverageBreadth]("breadth"),
+		codec.Case[*CoverageBare]("bare"),
+	)
+	codec.Union[UnitAlternativeCurrency, Unknown](
+		"",
+		codec.Case[String](),
+		codec.Case[*IdentityCurrencyRole](),
+	)
+	codec.Union[WarningParam, Unknown](
+		"",
+		codec.Case[Int](),
+		codec.Case[String](),
+		codec.Case[StringList](),
+	)
 }
 
 // GetDonors returns Donors, or 0 if there is none.
@@ -43,18 +3864,13 @@ func (v *AidCounts) GetYears() *YearRange {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AidCounts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v AidCounts) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AidCounts) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// AmbiguousEntityCandidate is the contract's schema of that name. Returned by Search.Resolve.
-type AmbiguousEntityCandidate struct {
-	Kind  string `json:"kind"`
-	Label string `json:"label"`
-	Ref   string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *AidCounts) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -82,19 +3898,13 @@ func (v *AmbiguousEntityCandidate) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AmbiguousEntityCandidate) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v AmbiguousEntityCandidate) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *AmbiguousEntityCandidate) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// AmbiguousEntityGroup is the contract's schema of that name. Returned by Search.Resolve.
-type AmbiguousEntityGroup struct {
-	Candidates []AmbiguousEntityCandidate `json:"candidates"`
-	Text       string                     `json:"text"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetCandidates returns Candidates, or nil if there is none.
@@ -114,18 +3924,13 @@ func (v *AmbiguousEntityGroup) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AmbiguousEntityGroup) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v AmbiguousEntityGroup) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AmbiguousEntityGroup) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// AmbiguousSourceCandidate is the contract's schema of that name. Returned by Search.Resolve.
-type AmbiguousSourceCandidate struct {
-	Kind  AmbiguousSourceCandidateKind `json:"kind"`
-	Label string                       `json:"label"`
-	Ref   string                       `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *AmbiguousEntityGroup) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -153,43 +3958,13 @@ func (v *AmbiguousSourceCandidate) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AmbiguousSourceCandidate) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v AmbiguousSourceCandidate) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *AmbiguousSourceCandidate) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// AmbiguousSourceCandidateKind lists the values of AmbiguousSourceCandidate.Kind.
-type AmbiguousSourceCandidateKind string
-
-// The values of AmbiguousSourceCandidateKind in the contract. A server may send others.
-const (
-	AmbiguousSourceCandidateKindProvenance AmbiguousSourceCandidateKind = "provenance"
-	AmbiguousSourceCandidateKindDataset    AmbiguousSourceCandidateKind = "dataset"
-	AmbiguousSourceCandidateKindSource     AmbiguousSourceCandidateKind = "source"
-)
-
-// AmbiguousSourceCandidateKindValues returns the values that the contract lists.
-func AmbiguousSourceCandidateKindValues() []AmbiguousSourceCandidateKind {
-	return []AmbiguousSourceCandidateKind{
-		AmbiguousSourceCandidateKindProvenance,
-		AmbiguousSourceCandidateKindDataset,
-		AmbiguousSourceCandidateKindSource,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v AmbiguousSourceCandidateKind) Known() bool {
-	return slices.Contains(AmbiguousSourceCandidateKindValues(), v)
-}
-
-// AmbiguousSourceGroup is the contract's schema of that name. Returned by Search.Resolve.
-type AmbiguousSourceGroup struct {
-	Candidates []AmbiguousSourceCandidate `json:"candidates"`
-	Text       string                     `json:"text"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetCandidates returns Candidates, or nil if there is none.
@@ -209,25 +3984,13 @@ func (v *AmbiguousSourceGroup) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AmbiguousSourceGroup) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v AmbiguousSourceGroup) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AmbiguousSourceGroup) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Assumption is the contract's schema of that name. Sent by Search.Resolve. Returned by
-// Search.Resolve.
-type Assumption struct {
-	// Constraints: maxLength 200, minLength 1.
-	Asked codec.Opt[string] `json:"asked,omitzero" wire:"nullable"`
-	// Constraints: maxLength 1036.
-	BindingRef string         `json:"binding_ref"`
-	Kind       AssumptionKind `json:"kind"`
-	// Constraints: maxItems 1.
-	Refs []string `json:"refs,omitzero"`
-	// Constraints: maxLength 200, minLength 1.
-	Text string `json:"text"`
-
-	Extra codec.Extra `json:"-"`
+func (v *AmbiguousSourceGroup) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAsked returns Asked, or "" if there is none.
@@ -271,50 +4034,13 @@ func (v *Assumption) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Assumption) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Assumption) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// AssumptionKind lists the values of Assumption.Kind.
-type AssumptionKind string
-
-// The values of AssumptionKind in the contract. A server may send others.
-const (
-	AssumptionKindNameCorrected   AssumptionKind = "name_corrected"
-	AssumptionKindDeclaredDefault AssumptionKind = "declared_default"
-	AssumptionKindOpenRole        AssumptionKind = "open_role"
-	AssumptionKindPlaceScope      AssumptionKind = "place_scope"
-)
-
-// AssumptionKindValues returns the values that the contract lists.
-func AssumptionKindValues() []AssumptionKind {
-	return []AssumptionKind{
-		AssumptionKindNameCorrected,
-		AssumptionKindDeclaredDefault,
-		AssumptionKindOpenRole,
-		AssumptionKindPlaceScope,
-	}
+func (v Assumption) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v AssumptionKind) Known() bool { return slices.Contains(AssumptionKindValues(), v) }
-
-// BaseIdentity is the contract's schema of that name. Sent by Search.ListOptions and Search.Resolve.
-// Returned by Search.Resolve.
-type BaseIdentity struct {
-	// Filled in when left zero.
-	IdentityVersion string `json:"identity_version,omitzero" const:"spec1"`
-	// Constraints: maxProperties 16.
-	Entities        map[string][]string          `json:"entities,omitzero"`
-	Facets          map[string]BaseIdentityFacet `json:"facets,omitzero" wire:"nullable"`
-	OpenRoles       []RoleAxis                   `json:"open_roles,omitzero" wire:"nullable"`
-	RequestedWindow BaseIdentityRequestedWindow  `json:"requested_window"`
-	Shape           BaseIdentityShape            `json:"shape"`
-	// Constraints: maxItems 64.
-	Slots []IdentitySlot `json:"slots"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Assumption) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetIdentityVersion returns IdentityVersion, or "" if there is none.
@@ -374,57 +4100,13 @@ func (v *BaseIdentity) GetSlots() []IdentitySlot {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v BaseIdentity) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v BaseIdentity) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *BaseIdentity) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// BaseIdentityFacet is a value of BaseIdentity.Facets. It holds [*IdentityBindingValue],
-// [*IdentityBindingSet], [*IdentityFacetValueRequest], [*IdentityFacetValueAbsent] or [*Unknown].
-type BaseIdentityFacet interface {
-	GetState() string
-	isBaseIdentityFacet()
-}
-
-func (*IdentityBindingValue) isBaseIdentityFacet()      {}
-func (*IdentityBindingSet) isBaseIdentityFacet()        {}
-func (*IdentityFacetValueRequest) isBaseIdentityFacet() {}
-func (*IdentityFacetValueAbsent) isBaseIdentityFacet()  {}
-func (*Unknown) isBaseIdentityFacet()                   {}
-
-// BaseIdentityRequestedWindow is a value of BaseIdentity.RequestedWindow. It holds
-// [*IdentityWindowAll], [*IdentityWindowLatest], [*IdentityWindowRange] or [*Unknown]. The member
-// "kind" tells them apart.
-type BaseIdentityRequestedWindow interface {
-	GetKind() string
-	isBaseIdentityRequestedWindow()
-}
-
-func (*IdentityWindowAll) isBaseIdentityRequestedWindow()    {}
-func (*IdentityWindowLatest) isBaseIdentityRequestedWindow() {}
-func (*IdentityWindowRange) isBaseIdentityRequestedWindow()  {}
-func (*Unknown) isBaseIdentityRequestedWindow()              {}
-
-// BaseIdentityShape is a value of BaseIdentity.Shape. It holds [*IdentityShapeSchema],
-// [*IdentityShapePin] or [*Unknown]. The member "kind" tells them apart.
-type BaseIdentityShape interface {
-	GetKind() string
-	isBaseIdentityShape()
-}
-
-func (*IdentityShapeSchema) isBaseIdentityShape() {}
-func (*IdentityShapePin) isBaseIdentityShape()    {}
-func (*Unknown) isBaseIdentityShape()             {}
-
-// BindingSet is the contract's schema of that name. Returned by Search.Resolve.
-type BindingSet struct {
-	// Filled in when left zero.
-	Kind   string    `json:"kind,omitzero" const:"set"`
-	SetRef *GraphRef `json:"set_ref,omitzero" wire:"nullable"`
-	// Constraints: minItems 2.
-	Values []SlotValue `json:"values"`
-
-	Extra codec.Extra `json:"-"`
+func (v *BaseIdentity) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -452,17 +4134,13 @@ func (v *BindingSet) GetValues() []SlotValue {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v BindingSet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v BindingSet) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *BindingSet) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// BindingUnbound is the contract's schema of that name. Returned by Search.Resolve.
-type BindingUnbound struct {
-	// Filled in when left zero.
-	Kind string `json:"kind,omitzero" const:"unbound"`
-
-	Extra codec.Extra `json:"-"`
+func (v *BindingSet) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -474,18 +4152,13 @@ func (v *BindingUnbound) GetKind() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v BindingUnbound) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v BindingUnbound) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *BindingUnbound) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// BindingValue is the contract's schema of that name. Returned by Search.Resolve.
-type BindingValue struct {
-	// Filled in when left zero.
-	Kind  string    `json:"kind,omitzero" const:"value"`
-	Value SlotValue `json:"value"`
-
-	Extra codec.Extra `json:"-"`
+func (v *BindingUnbound) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -505,19 +4178,13 @@ func (v *BindingValue) GetValue() *SlotValue {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v BindingValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v BindingValue) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *BindingValue) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// BreadthDim is the contract's schema of that name. Returned by Search.ListOptions and
-// Search.Resolve.
-type BreadthDim struct {
-	Count         int64            `json:"count"`
-	Label         string           `json:"label"`
-	ResidualCount codec.Opt[int64] `json:"residual_count,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *BindingValue) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCount returns Count, or 0 if there is none.
@@ -545,20 +4212,13 @@ func (v *BreadthDim) GetResidualCount() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v BreadthDim) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v BreadthDim) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *BreadthDim) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CandidateSet is the contract's schema of that name. Returned by Search.Resolve.
-type CandidateSet struct {
-	MaxCandidates int64                `json:"max_candidates"`
-	Ordering      CandidateSetOrdering `json:"ordering"`
-	// Strict: a client cannot act without it. Constraints: minItems 2.
-	Specs     []Spec `json:"specs"`
-	Truncated bool   `json:"truncated"`
-
-	Extra codec.Extra `json:"-"`
+func (v *BreadthDim) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetMaxCandidates returns MaxCandidates, or 0 if there is none.
@@ -594,49 +4254,13 @@ func (v *CandidateSet) GetTruncated() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CandidateSet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *CandidateSet) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CandidateSetOrdering lists the values of CandidateSet.Ordering.
-type CandidateSetOrdering string
-
-// The values of CandidateSetOrdering in the contract. A server may send others.
-const (
-	CandidateSetOrderingBroadestFirst CandidateSetOrdering = "broadest_first"
-	CandidateSetOrderingIntentRank    CandidateSetOrdering = "intent_rank"
-)
-
-// CandidateSetOrderingValues returns the values that the contract lists.
-func CandidateSetOrderingValues() []CandidateSetOrdering {
-	return []CandidateSetOrdering{CandidateSetOrderingBroadestFirst, CandidateSetOrderingIntentRank}
+func (v CandidateSet) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v CandidateSetOrdering) Known() bool { return slices.Contains(CandidateSetOrderingValues(), v) }
-
-// CandidatesPart is the contract's schema of that name. Returned by Search.Resolve.
-type CandidatesPart struct {
-	// Strict: a client cannot act without it. Filled in when left zero.
-	Status      string       `json:"status" const:"candidates"`
-	Assumptions []Assumption `json:"assumptions,omitzero"`
-	// Strict: a client cannot act without it.
-	Candidates         CandidateSet            `json:"candidates"`
-	Departures         []Departure             `json:"departures,omitzero"`
-	EntityRefs         []EntityRefs            `json:"entity_refs,omitzero"`
-	Operations         []Operation             `json:"operations,omitzero"`
-	ReadingAssumptions map[string][]Assumption `json:"reading_assumptions,omitzero"`
-	RenderedSentence   codec.Opt[string]       `json:"rendered_sentence,omitzero" wire:"nullable"`
-	Restatement        *ParsedPart             `json:"restatement,omitzero" wire:"nullable"`
-	SentencePlan       []SentenceToken         `json:"sentence_plan,omitzero" wire:"nullable"`
-	// Default: false.
-	Separate     codec.Opt[bool]   `json:"separate,omitzero"`
-	TimingMS     *Timing           `json:"timing_ms,omitzero" wire:"nullable"`
-	VariableText codec.Opt[string] `json:"variable_text,omitzero" wire:"nullable"`
-	Warnings     []Warning         `json:"warnings,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *CandidateSet) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -752,18 +4376,13 @@ func (v *CandidatesPart) GetWarnings() []Warning {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CandidatesPart) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CandidatesPart) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CandidatesPart) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CapabilityDefaultPolicy is the contract's schema of that name. Returned by Search.GetCapabilities.
-type CapabilityDefaultPolicy struct {
-	Default codec.Opt[bool] `json:"default,omitzero" wire:"nullable"`
-	Live    bool            `json:"live"`
-	Name    string          `json:"name"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CandidatesPart) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDefault returns Default, or false if there is none.
@@ -791,24 +4410,13 @@ func (v *CapabilityDefaultPolicy) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CapabilityDefaultPolicy) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CapabilityDefaultPolicy) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CapabilityDefaultPolicy) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// CatalogueAnswer is the contract's schema of that name. Returned by Search.Resolve.
-type CatalogueAnswer struct {
-	// Filled in when left zero.
-	Kind string `json:"kind" const:"catalogue"`
-	// Filled in when left zero.
-	SchemaVersion int64       `json:"schema_version,omitzero" const:"1"`
-	Diagnostics   Diagnostics `json:"diagnostics"`
-	QueryEcho     QueryEcho   `json:"query_echo"`
-	Scope         ScopeOutput `json:"scope"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -852,19 +4460,13 @@ func (v *CatalogueAnswer) GetScope() *ScopeOutput {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CatalogueAnswer) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CatalogueAnswer) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CatalogueAnswer) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CatalogueExampleSentence is the contract's schema of that name. Returned by Search.GetCatalogue.
-type CatalogueExampleSentence struct {
-	Place    string `json:"place"`
-	StatVar  string `json:"stat_var"`
-	Template string `json:"template"`
-	Text     string `json:"text"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CatalogueAnswer) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetPlace returns Place, or "" if there is none.
@@ -900,20 +4502,13 @@ func (v *CatalogueExampleSentence) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CatalogueExampleSentence) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CatalogueExampleSentence) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CatalogueExampleSentence) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// CatalogueResponse is the contract's schema of that name. Returned by Search.GetCatalogue.
-type CatalogueResponse struct {
-	CatalogueVersion string                     `json:"catalogue_version"`
-	Counts           CatalogueResponseCounts    `json:"counts"`
-	Examples         []CatalogueExampleSentence `json:"examples"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetCatalogueVersion returns CatalogueVersion, or "" if there is none.
@@ -941,32 +4536,13 @@ func (v *CatalogueResponse) GetExamples() []CatalogueExampleSentence {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CatalogueResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *CatalogueResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CatalogueResponseCounts is a value of CatalogueResponse.Counts. It holds [*Counts], [*PlaceCounts]
-// or [*Unknown].
-type CatalogueResponseCounts interface {
-	GetAid() *AidCounts
-	GetPublishers() int64
-	isCatalogueResponseCounts()
+func (v CatalogueResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-func (*Counts) isCatalogueResponseCounts()      {}
-func (*PlaceCounts) isCatalogueResponseCounts() {}
-func (*Unknown) isCatalogueResponseCounts()     {}
-
-// Cause is the contract's schema of that name. Returned by Search.Resolve.
-type Cause struct {
-	Code string `json:"code"`
-	// Constraints: maxItems 10.
-	Entities []string `json:"entities,omitzero"`
-	// Default: false.
-	Truncated codec.Opt[bool] `json:"truncated,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *CatalogueResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -994,20 +4570,13 @@ func (v *Cause) GetTruncated() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Cause) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Cause) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Cause) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ChoiceOrigin is the contract's schema of that name. Sent by Search.Resolve. Returned by
-// Search.Resolve.
-type ChoiceOrigin struct {
-	// Filled in when left zero.
-	Kind string `json:"kind,omitzero" const:"choice"`
-	// Constraints: maxLength 256, minLength 1.
-	ChoiceID string `json:"choice_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Cause) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -1027,19 +4596,13 @@ func (v *ChoiceOrigin) GetChoiceID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ChoiceOrigin) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ChoiceOrigin) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ChoiceOrigin) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CompiledScope is the contract's schema of that name. Returned by Search.Resolve.
-type CompiledScope struct {
-	// Constraints: minItems 1.
-	Components []Component  `json:"components"`
-	Identity   BaseIdentity `json:"identity"`
-	SpecID     string       `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ChoiceOrigin) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetComponents returns Components, or nil if there is none.
@@ -1067,21 +4630,13 @@ func (v *CompiledScope) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CompiledScope) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CompiledScope) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CompiledScope) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Component is the contract's schema of that name. Returned by Search.Resolve.
-type Component struct {
-	ContentVersion codec.Opt[string] `json:"content_version,omitzero" wire:"nullable"`
-	Identity       BaseIdentity      `json:"identity"`
-	Periods        [][2]int64        `json:"periods,omitzero" wire:"nullable"`
-	Provenance     codec.Opt[string] `json:"provenance,omitzero" wire:"nullable"`
-	Role           ComponentRole     `json:"role"`
-	StatVars       codec.Opt[int64]  `json:"stat_vars,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CompiledScope) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -1133,47 +4688,13 @@ func (v *Component) GetStatVars() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Component) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Component) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ComponentRole lists the values of Component.Role.
-type ComponentRole string
-
-// The values of ComponentRole in the contract. A server may send others.
-const (
-	ComponentRoleWhole       ComponentRole = "whole"
-	ComponentRoleBilateral   ComponentRole = "bilateral"
-	ComponentRoleImputed     ComponentRole = "imputed"
-	ComponentRoleHeadlineNet ComponentRole = "headline_net"
-	ComponentRoleHeadlineGe  ComponentRole = "headline_ge"
-)
-
-// ComponentRoleValues returns the values that the contract lists.
-func ComponentRoleValues() []ComponentRole {
-	return []ComponentRole{
-		ComponentRoleWhole,
-		ComponentRoleBilateral,
-		ComponentRoleImputed,
-		ComponentRoleHeadlineNet,
-		ComponentRoleHeadlineGe,
-	}
+func (v Component) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v ComponentRole) Known() bool { return slices.Contains(ComponentRoleValues(), v) }
-
-// ConversionCurrency is the contract's schema of that name. Returned by Search.Resolve.
-type ConversionCurrency struct {
-	BaseYearMax   codec.Opt[int64] `json:"base_year_max" wire:"nullable"`
-	BaseYearMin   codec.Opt[int64] `json:"base_year_min" wire:"nullable"`
-	Code          string           `json:"code"`
-	ConstantYears *TimeWindow      `json:"constant_years" wire:"nullable"`
-	CurrentYears  *TimeWindow      `json:"current_years" wire:"nullable"`
-	Noun          string           `json:"noun"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Component) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetBaseYearMax returns BaseYearMax, or 0 if there is none.
@@ -1225,21 +4746,13 @@ func (v *ConversionCurrency) GetNoun() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ConversionCurrency) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ConversionCurrency) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ConversionCurrency) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Counts is the contract's schema of that name. Returned by Search.GetCatalogue.
-type Counts struct {
-	Aid        AidCounts    `json:"aid"`
-	ByOrigin   OriginCounts `json:"by_origin"`
-	Countries  int64        `json:"countries"`
-	Datasets   int64        `json:"datasets"`
-	Indicators int64        `json:"indicators"`
-	Publishers int64        `json:"publishers"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ConversionCurrency) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAid returns Aid, or nil if there is none.
@@ -1291,20 +4804,13 @@ func (v *Counts) GetPublishers() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Counts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Counts) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Counts) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CoverageBare is the contract's schema of that name. Returned by Search.ListOptions and
-// Search.Resolve.
-type CoverageBare struct {
-	// Filled in when left zero.
-	Kind    string      `json:"kind,omitzero" const:"bare"`
-	HasData bool        `json:"has_data"`
-	Window  *TimeWindow `json:"window,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Counts) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -1332,22 +4838,13 @@ func (v *CoverageBare) GetWindow() *TimeWindow {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CoverageBare) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CoverageBare) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CoverageBare) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CoverageBreadth is the contract's schema of that name. Returned by Search.ListOptions and
-// Search.Resolve.
-type CoverageBreadth struct {
-	// Filled in when left zero.
-	Kind string `json:"kind,omitzero" const:"breadth"`
-	// Constraints: minItems 1.
-	Dimensions []BreadthDim `json:"dimensions"`
-	HasData    bool         `json:"has_data"`
-	Window     *TimeWindow  `json:"window,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CoverageBare) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -1383,24 +4880,13 @@ func (v *CoverageBreadth) GetWindow() *TimeWindow {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CoverageBreadth) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v CoverageBreadth) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CoverageBreadth) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CoverageExact is the contract's schema of that name. Returned by Search.ListOptions and
-// Search.Resolve.
-type CoverageExact struct {
-	// Filled in when left zero.
-	Kind       string       `json:"kind,omitzero" const:"exact"`
-	Dimensions []BreadthDim `json:"dimensions,omitzero" wire:"nullable"`
-	// Default: "facet_metadata".
-	Evidence         codec.Opt[CoverageExactEvidence] `json:"evidence,omitzero"`
-	HasData          bool                             `json:"has_data"`
-	ObservationCount int64                            `json:"observation_count"`
-	Window           *TimeWindow                      `json:"window,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *CoverageBreadth) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -1452,38 +4938,13 @@ func (v *CoverageExact) GetWindow() *TimeWindow {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CoverageExact) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *CoverageExact) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CoverageExactEvidence lists the values of CoverageExact.Evidence.
-type CoverageExactEvidence string
-
-// The values of CoverageExactEvidence in the contract. A server may send others.
-const (
-	CoverageExactEvidenceFacetMetadata CoverageExactEvidence = "facet_metadata"
-	CoverageExactEvidenceObserved      CoverageExactEvidence = "observed"
-)
-
-// CoverageExactEvidenceValues returns the values that the contract lists.
-func CoverageExactEvidenceValues() []CoverageExactEvidence {
-	return []CoverageExactEvidence{CoverageExactEvidenceFacetMetadata, CoverageExactEvidenceObserved}
+func (v CoverageExact) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v CoverageExactEvidence) Known() bool { return slices.Contains(CoverageExactEvidenceValues(), v) }
-
-// DatasetResubmitInput is the contract's schema of that name. Sent by Search.Resolve.
-type DatasetResubmitInput struct {
-	// Filled in when left zero.
-	Kind string `json:"kind,omitzero" const:"dataset_resubmit"`
-	// Constraints: maxItems 32, minItems 1.
-	Entries []DatasetResubmitInputEntry `json:"entries"`
-	// Constraints: maxLength 2000, minLength 1.
-	RawQuery codec.Opt[string] `json:"raw_query,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *CoverageExact) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -1511,31 +4972,13 @@ func (v *DatasetResubmitInput) GetRawQuery() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetResubmitInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *DatasetResubmitInput) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DatasetResubmitInputEntry is a value of DatasetResubmitInput.Entries. It holds
-// [*ResubmitIdentityEntry], [*ResubmitCandidatesEntry], [*ResubmitPlaceholderEntry],
-// [*ResubmitParsedEntry] or [*Unknown]. The member "entry_kind" tells them apart.
-type DatasetResubmitInputEntry interface {
-	GetEntryKind() string
-	isDatasetResubmitInputEntry()
+func (v DatasetResubmitInput) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-func (*ResubmitIdentityEntry) isDatasetResubmitInputEntry()    {}
-func (*ResubmitCandidatesEntry) isDatasetResubmitInputEntry()  {}
-func (*ResubmitPlaceholderEntry) isDatasetResubmitInputEntry() {}
-func (*ResubmitParsedEntry) isDatasetResubmitInputEntry()      {}
-func (*Unknown) isDatasetResubmitInputEntry()                  {}
-
-// DateRange is the contract's schema of that name. Returned by Search.Resolve.
-type DateRange struct {
-	End   codec.Opt[string] `json:"end,omitzero" wire:"nullable"`
-	Start codec.Opt[string] `json:"start,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *DatasetResubmitInput) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEnd returns End, or "" if there is none.
@@ -1555,23 +4998,13 @@ func (v *DateRange) GetStart() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DateRange) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DateRange) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DateRange) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DeclinedAnswer is the contract's schema of that name. Returned by Search.Resolve.
-type DeclinedAnswer struct {
-	// Filled in when left zero.
-	Kind string `json:"kind" const:"declined"`
-	// Filled in when left zero.
-	SchemaVersion int64                `json:"schema_version,omitzero" const:"1"`
-	Diagnostics   Diagnostics          `json:"diagnostics"`
-	QueryEcho     QueryEcho            `json:"query_echo"`
-	Reason        DeclinedAnswerReason `json:"reason"`
-	Scope         ScopeOutput          `json:"scope"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DateRange) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -1623,48 +5056,13 @@ func (v *DeclinedAnswer) GetScope() *ScopeOutput {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DeclinedAnswer) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *DeclinedAnswer) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DeclinedAnswerReason lists the values of DeclinedAnswer.Reason.
-type DeclinedAnswerReason string
-
-// The values of DeclinedAnswerReason in the contract. A server may send others.
-const (
-	DeclinedAnswerReasonOutOfScope       DeclinedAnswerReason = "out_of_scope"
-	DeclinedAnswerReasonRequiresAnalysis DeclinedAnswerReason = "requires_analysis"
-)
-
-// DeclinedAnswerReasonValues returns the values that the contract lists.
-func DeclinedAnswerReasonValues() []DeclinedAnswerReason {
-	return []DeclinedAnswerReason{DeclinedAnswerReasonOutOfScope, DeclinedAnswerReasonRequiresAnalysis}
+func (v DeclinedAnswer) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v DeclinedAnswerReason) Known() bool { return slices.Contains(DeclinedAnswerReasonValues(), v) }
-
-// DefinitePart is the contract's schema of that name. Returned by Search.Resolve.
-type DefinitePart struct {
-	// Strict: a client cannot act without it. Filled in when left zero.
-	Status           string            `json:"status" const:"definite"`
-	Assumptions      []Assumption      `json:"assumptions,omitzero"`
-	Departures       []Departure       `json:"departures,omitzero"`
-	EntityRefs       []EntityRefs      `json:"entity_refs,omitzero"`
-	Operations       []Operation       `json:"operations,omitzero"`
-	RenderedSentence codec.Opt[string] `json:"rendered_sentence,omitzero" wire:"nullable"`
-	Restatement      *ParsedPart       `json:"restatement,omitzero" wire:"nullable"`
-	SentencePlan     []SentenceToken   `json:"sentence_plan,omitzero" wire:"nullable"`
-	// Default: false.
-	Separate codec.Opt[bool] `json:"separate,omitzero"`
-	// Strict: a client cannot act without it.
-	Spec         Spec              `json:"spec"`
-	TimingMS     *Timing           `json:"timing_ms,omitzero" wire:"nullable"`
-	VariableText codec.Opt[string] `json:"variable_text,omitzero" wire:"nullable"`
-	Warnings     []Warning         `json:"warnings,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *DeclinedAnswer) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -1772,21 +5170,13 @@ func (v *DefinitePart) GetWarnings() []Warning {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DefinitePart) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DefinitePart) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DefinitePart) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Departure is the contract's schema of that name. Returned by Search.Resolve.
-type Departure struct {
-	Asked      codec.Opt[string] `json:"asked,omitzero" wire:"nullable"`
-	BindingRef codec.Opt[string] `json:"binding_ref,omitzero" wire:"nullable"`
-	Code       DepartureCode     `json:"code"`
-	Shown      codec.Opt[string] `json:"shown,omitzero" wire:"nullable"`
-	// Constraints: minLength 1.
-	Text string `json:"text"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DefinitePart) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAsked returns Asked, or "" if there is none.
@@ -1830,72 +5220,13 @@ func (v *Departure) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Departure) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Departure) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DepartureCode lists the values of Departure.Code.
-type DepartureCode string
-
-// The values of DepartureCode in the contract. A server may send others.
-const (
-	DepartureCodeClosestMatch             DepartureCode = "closest_match"
-	DepartureCodeMeasureNotApplied        DepartureCode = "measure_not_applied"
-	DepartureCodeOperationNotApplied      DepartureCode = "operation_not_applied"
-	DepartureCodeBreakdownNotApplied      DepartureCode = "breakdown_not_applied"
-	DepartureCodeEntityUnavailable        DepartureCode = "entity_unavailable"
-	DepartureCodeMemberUnavailable        DepartureCode = "member_unavailable"
-	DepartureCodeYearUnavailable          DepartureCode = "year_unavailable"
-	DepartureCodeModelledValues           DepartureCode = "modelled_values"
-	DepartureCodeGroupReadAsMembers       DepartureCode = "group_read_as_members"
-	DepartureCodeWholeTotalRead           DepartureCode = "whole_total_read"
-	DepartureCodeWholeTotalUnpublished    DepartureCode = "whole_total_unpublished"
-	DepartureCodeDirectionDiscarded       DepartureCode = "direction_discarded"
-	DepartureCodeOrganisationReadAsSource DepartureCode = "organisation_read_as_source"
-	DepartureCodeDirectionInferred        DepartureCode = "direction_inferred"
-	DepartureCodeOrganisationReadAsParty  DepartureCode = "organisation_read_as_party"
-	DepartureCodeCoreContributionRead     DepartureCode = "core_contribution_read"
-	DepartureCodeScopeLimited             DepartureCode = "scope_limited"
-)
-
-// DepartureCodeValues returns the values that the contract lists.
-func DepartureCodeValues() []DepartureCode {
-	return []DepartureCode{
-		DepartureCodeClosestMatch,
-		DepartureCodeMeasureNotApplied,
-		DepartureCodeOperationNotApplied,
-		DepartureCodeBreakdownNotApplied,
-		DepartureCodeEntityUnavailable,
-		DepartureCodeMemberUnavailable,
-		DepartureCodeYearUnavailable,
-		DepartureCodeModelledValues,
-		DepartureCodeGroupReadAsMembers,
-		DepartureCodeWholeTotalRead,
-		DepartureCodeWholeTotalUnpublished,
-		DepartureCodeDirectionDiscarded,
-		DepartureCodeOrganisationReadAsSource,
-		DepartureCodeDirectionInferred,
-		DepartureCodeOrganisationReadAsParty,
-		DepartureCodeCoreContributionRead,
-		DepartureCodeScopeLimited,
-	}
+func (v Departure) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v DepartureCode) Known() bool { return slices.Contains(DepartureCodeValues(), v) }
-
-// Diagnostics is the contract's schema of that name. Returned by Search.ListOptions and
-// Search.Resolve.
-type Diagnostics struct {
-	EngineBuild string           `json:"engine_build"`
-	LlmUsage    map[string]int64 `json:"llm_usage,omitzero" wire:"nullable"`
-	TimedOut    codec.Opt[bool]  `json:"timed_out,omitzero" wire:"nullable"`
-	TimingMS    *Timing          `json:"timing_ms,omitzero" wire:"nullable"`
-	TraceID     string           `json:"trace_id"`
-	Warnings    []Warning        `json:"warnings"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Departure) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEngineBuild returns EngineBuild, or "" if there is none.
@@ -1947,20 +5278,13 @@ func (v *Diagnostics) GetWarnings() []Warning {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Diagnostics) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Diagnostics) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Diagnostics) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DownloadFacts is the contract's schema of that name. Returned by Search.Resolve.
-type DownloadFacts struct {
-	Licence   *DownloadLicence `json:"licence,omitzero" wire:"nullable"`
-	Rows      codec.Opt[int64] `json:"rows,omitzero" wire:"nullable"`
-	RowsExact bool             `json:"rows_exact"`
-	Series    codec.Opt[int64] `json:"series,omitzero" wire:"nullable"`
-	Window    *TimeWindow      `json:"window,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Diagnostics) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLicence returns Licence, or nil if there is none.
@@ -2004,16 +5328,13 @@ func (v *DownloadFacts) GetWindow() *TimeWindow {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DownloadFacts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DownloadFacts) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DownloadFacts) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DownloadLicence is the contract's schema of that name. Returned by Search.Resolve.
-type DownloadLicence struct {
-	Label string `json:"label"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DownloadFacts) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -2025,19 +5346,13 @@ func (v *DownloadLicence) GetLabel() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DownloadLicence) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DownloadLicence) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DownloadLicence) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DroppedEntry is the contract's schema of that name. Returned by Search.Resolve.
-type DroppedEntry struct {
-	Cause string `json:"cause"`
-	// Default: "carried_choice_not_applied".
-	Code  codec.Opt[DroppedEntryCode] `json:"code,omitzero"`
-	Entry Entry                       `json:"entry"`
-
-	Extra codec.Extra `json:"-"`
+func (v *DownloadLicence) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCause returns Cause, or "" if there is none.
@@ -2065,36 +5380,13 @@ func (v *DroppedEntry) GetEntry() *Entry {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DroppedEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *DroppedEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DroppedEntryCode lists the values of DroppedEntry.Code.
-type DroppedEntryCode string
-
-// The values of DroppedEntryCode in the contract. A server may send others.
-const (
-	DroppedEntryCodeCarriedChoiceNotApplied DroppedEntryCode = "carried_choice_not_applied"
-	DroppedEntryCodeStatedChoiceNotApplied  DroppedEntryCode = "stated_choice_not_applied"
-)
-
-// DroppedEntryCodeValues returns the values that the contract lists.
-func DroppedEntryCodeValues() []DroppedEntryCode {
-	return []DroppedEntryCode{DroppedEntryCodeCarriedChoiceNotApplied, DroppedEntryCodeStatedChoiceNotApplied}
+func (v DroppedEntry) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v DroppedEntryCode) Known() bool { return slices.Contains(DroppedEntryCodeValues(), v) }
-
-// EntitiesBinding is the contract's schema of that name. Returned by Search.Resolve.
-type EntitiesBinding struct {
-	// Filled in when left zero.
-	Kind string   `json:"kind,omitzero" const:"entities"`
-	Add  []string `json:"add"`
-	Role RoleAxis `json:"role"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *DroppedEntry) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -2122,34 +5414,13 @@ func (v *EntitiesBinding) GetRole() RoleAxis {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EntitiesBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v EntitiesBinding) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *EntitiesBinding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// EntityGroup is the contract's schema of that name. Sent by Search.Resolve. Returned by
-// Search.Resolve.
-type EntityGroup struct {
-	// Constraints: maxLength 1024.
-	EntityType codec.Opt[string] `json:"entity_type,omitzero" wire:"nullable"`
-	// Constraints: maxLength 1024.
-	GroupID            codec.Opt[string] `json:"group_id,omitzero" wire:"nullable"`
-	HoldsMultilaterals codec.Opt[bool]   `json:"holds_multilaterals,omitzero" wire:"nullable"`
-	// Constraints: maxLength 120, minLength 1.
-	Label string `json:"label"`
-	// Constraints: maxItems 64.
-	LeftOut []string `json:"left_out,omitzero" wire:"nullable"`
-	// Constraints: maxItems 1024.
-	Members []string `json:"members,omitzero" wire:"nullable"`
-	// Constraints: maxLength 1024.
-	Ref         codec.Opt[string]      `json:"ref,omitzero" wire:"nullable"`
-	SideClasses []EntityGroupSideClass `json:"side_classes,omitzero" wire:"nullable"`
-	SumDiffers  codec.Opt[bool]        `json:"sum_differs,omitzero" wire:"nullable"`
-	// Constraints: maxLength 1024.
-	Total   codec.Opt[string]        `json:"total,omitzero" wire:"nullable"`
-	WholeOf []EntityGroupWholeOfItem `json:"whole_of,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *EntitiesBinding) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEntityType returns EntityType, or "" if there is none.
@@ -2241,66 +5512,13 @@ func (v *EntityGroup) GetWholeOf() []EntityGroupWholeOfItem {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EntityGroup) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v EntityGroup) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *EntityGroup) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// EntityGroupSideClass lists the values of EntityGroup.SideClasses.
-type EntityGroupSideClass string
-
-// The values of EntityGroupSideClass in the contract. A server may send others.
-const (
-	EntityGroupSideClassOfficial EntityGroupSideClass = "official"
-	EntityGroupSideClassPrivate  EntityGroupSideClass = "private"
-	EntityGroupSideClassResidual EntityGroupSideClass = "residual"
-)
-
-// EntityGroupSideClassValues returns the values that the contract lists.
-func EntityGroupSideClassValues() []EntityGroupSideClass {
-	return []EntityGroupSideClass{
-		EntityGroupSideClassOfficial,
-		EntityGroupSideClassPrivate,
-		EntityGroupSideClassResidual,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v EntityGroupSideClass) Known() bool { return slices.Contains(EntityGroupSideClassValues(), v) }
-
-// EntityGroupWholeOfItem lists the values of EntityGroup.WholeOf.
-type EntityGroupWholeOfItem string
-
-// The values of EntityGroupWholeOfItem in the contract. A server may send others.
-const (
-	EntityGroupWholeOfItemOfficial EntityGroupWholeOfItem = "official"
-	EntityGroupWholeOfItemPrivate  EntityGroupWholeOfItem = "private"
-	EntityGroupWholeOfItemResidual EntityGroupWholeOfItem = "residual"
-)
-
-// EntityGroupWholeOfItemValues returns the values that the contract lists.
-func EntityGroupWholeOfItemValues() []EntityGroupWholeOfItem {
-	return []EntityGroupWholeOfItem{
-		EntityGroupWholeOfItemOfficial,
-		EntityGroupWholeOfItemPrivate,
-		EntityGroupWholeOfItemResidual,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v EntityGroupWholeOfItem) Known() bool {
-	return slices.Contains(EntityGroupWholeOfItemValues(), v)
-}
-
-// EntityOptions is the contract's schema of that name. Returned by Search.Resolve.
-type EntityOptions struct {
-	EntityRef codec.Opt[string]   `json:"entity_ref,omitzero" wire:"nullable"`
-	Options   []SlotOption        `json:"options"`
-	Role      RoleAxis            `json:"role"`
-	Source    EntityOptionsSource `json:"source"`
-	Truncated bool                `json:"truncated"`
-
-	Extra codec.Extra `json:"-"`
+func (v *EntityGroup) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEntityRef returns EntityRef, or "" if there is none.
@@ -2344,34 +5562,13 @@ func (v *EntityOptions) GetTruncated() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EntityOptions) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *EntityOptions) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// EntityOptionsSource lists the values of EntityOptions.Source.
-type EntityOptionsSource string
-
-// The values of EntityOptionsSource in the contract. A server may send others.
-const (
-	EntityOptionsSourceObserved EntityOptionsSource = "observed"
-	EntityOptionsSourceSeed     EntityOptionsSource = "seed"
-)
-
-// EntityOptionsSourceValues returns the values that the contract lists.
-func EntityOptionsSourceValues() []EntityOptionsSource {
-	return []EntityOptionsSource{EntityOptionsSourceObserved, EntityOptionsSourceSeed}
+func (v EntityOptions) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v EntityOptionsSource) Known() bool { return slices.Contains(EntityOptionsSourceValues(), v) }
-
-// EntityRefs is the contract's schema of that name. Returned by Search.Resolve.
-type EntityRefs struct {
-	Refs []string `json:"refs"`
-	Text string   `json:"text"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *EntityOptions) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetRefs returns Refs, or nil if there is none.
@@ -2391,22 +5588,13 @@ func (v *EntityRefs) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EntityRefs) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v EntityRefs) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *EntityRefs) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Entry is the contract's schema of that name. Sent by Search.Resolve. Returned by Search.Resolve.
-type Entry struct {
-	Axis EntryAxis `json:"axis"`
-	// Constraints: maxLength 64.
-	Concept codec.Opt[string] `json:"concept,omitzero" wire:"nullable"`
-	// Constraints: maxLength 128, pattern "^(sector|region|measure_basis|provider):[A-Za-z0-9_+]+$".
-	OptionID   string          `json:"option_id"`
-	Origin     EntryOrigin     `json:"origin"`
-	Provenance EntryProvenance `json:"provenance"`
-
-	Extra codec.Extra `json:"-"`
+func (v *EntityRefs) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -2450,69 +5638,13 @@ func (v *Entry) GetProvenance() EntryProvenance {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Entry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Entry) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Entry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// EntryAxis lists the values of Entry.Axis.
-type EntryAxis string
-
-// The values of EntryAxis in the contract. A server may send others.
-const (
-	EntryAxisSector       EntryAxis = "sector"
-	EntryAxisRegion       EntryAxis = "region"
-	EntryAxisMeasureBasis EntryAxis = "measure_basis"
-	EntryAxisProvider     EntryAxis = "provider"
-)
-
-// EntryAxisValues returns the values that the contract lists.
-func EntryAxisValues() []EntryAxis {
-	return []EntryAxis{
-		EntryAxisSector,
-		EntryAxisRegion,
-		EntryAxisMeasureBasis,
-		EntryAxisProvider,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v EntryAxis) Known() bool { return slices.Contains(EntryAxisValues(), v) }
-
-// EntryOrigin is a value of Entry.Origin. It holds [*TextOrigin], [*ChoiceOrigin] or [*Unknown]. The
-// member "kind" tells them apart.
-type EntryOrigin interface {
-	GetKind() string
-	isEntryOrigin()
-}
-
-func (*TextOrigin) isEntryOrigin()   {}
-func (*ChoiceOrigin) isEntryOrigin() {}
-func (*Unknown) isEntryOrigin()      {}
-
-// EntryProvenance lists the values of Entry.Provenance.
-type EntryProvenance string
-
-// The values of EntryProvenance in the contract. A server may send others.
-const (
-	EntryProvenanceExplicit EntryProvenance = "explicit"
-	EntryProvenanceCarried  EntryProvenance = "carried"
-)
-
-// EntryProvenanceValues returns the values that the contract lists.
-func EntryProvenanceValues() []EntryProvenance {
-	return []EntryProvenance{EntryProvenanceExplicit, EntryProvenanceCarried}
-}
-
-// Known reports whether the contract lists v.
-func (v EntryProvenance) Known() bool { return slices.Contains(EntryProvenanceValues(), v) }
-
-// Expansion is the contract's schema of that name. Returned by Search.Resolve.
-type Expansion struct {
-	// Constraints: minItems 1.
-	Added []GraphRef `json:"added"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Entry) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAdded returns Added, or nil if there is none.
@@ -2524,19 +5656,13 @@ func (v *Expansion) GetAdded() []GraphRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Expansion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Expansion) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Expansion) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// FacetOptions is the contract's schema of that name. Returned by Search.Resolve.
-type FacetOptions struct {
-	Axis      string             `json:"axis"`
-	Options   []SlotOption       `json:"options"`
-	Source    FacetOptionsSource `json:"source"`
-	Truncated bool               `json:"truncated"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Expansion) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -2572,56 +5698,13 @@ func (v *FacetOptions) GetTruncated() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FacetOptions) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *FacetOptions) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// FacetOptionsSource lists the values of FacetOptions.Source.
-type FacetOptionsSource string
-
-// The values of FacetOptionsSource in the contract. A server may send others.
-const (
-	FacetOptionsSourceObserved FacetOptionsSource = "observed"
-	FacetOptionsSourceSeed     FacetOptionsSource = "seed"
-)
-
-// FacetOptionsSourceValues returns the values that the contract lists.
-func FacetOptionsSourceValues() []FacetOptionsSource {
-	return []FacetOptionsSource{FacetOptionsSourceObserved, FacetOptionsSourceSeed}
+func (v FacetOptions) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v FacetOptionsSource) Known() bool { return slices.Contains(FacetOptionsSourceValues(), v) }
-
-// FlowAccount is the contract's schema of that name. Returned by Search.Resolve.
-type FlowAccount string
-
-// The values of FlowAccount in the contract. A server may send others.
-const (
-	FlowAccountProvider FlowAccount = "provider"
-)
-
-// FlowAccountValues returns the values that the contract lists.
-func FlowAccountValues() []FlowAccount {
-	return []FlowAccount{FlowAccountProvider}
-}
-
-// Known reports whether the contract lists v.
-func (v FlowAccount) Known() bool { return slices.Contains(FlowAccountValues(), v) }
-
-// MarshalJSON implements json.Marshaler.
-func (v FlowAccount) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FlowAccount) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// GraphRef is the contract's schema of that name. Returned by Search.ListOptions and Search.Resolve.
-type GraphRef struct {
-	Label string `json:"label"`
-	Ref   string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *FacetOptions) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -2641,23 +5724,13 @@ func (v *GraphRef) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GraphRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v GraphRef) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *GraphRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Headline is the contract's schema of that name. Returned by Search.Resolve.
-type Headline struct {
-	NamedWindow  *TimeWindow `json:"named_window,omitzero" wire:"nullable"`
-	Observations int64       `json:"observations"`
-	// Constraints: minItems 1.
-	RecentYears []HeadlineYear   `json:"recent_years"`
-	RoleCounts  map[string]int64 `json:"role_counts"`
-	Series      int64            `json:"series"`
-	Year        int64            `json:"year"`
-	YearNamed   bool             `json:"year_named"`
-
-	Extra codec.Extra `json:"-"`
+func (v *GraphRef) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetNamedWindow returns NamedWindow, or nil if there is none.
@@ -2717,19 +5790,13 @@ func (v *Headline) GetYearNamed() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Headline) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Headline) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Headline) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// HeadlineYear is the contract's schema of that name. Returned by Search.Resolve.
-type HeadlineYear struct {
-	Observations int64            `json:"observations"`
-	RoleCounts   map[string]int64 `json:"role_counts"`
-	Series       int64            `json:"series"`
-	Year         int64            `json:"year"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Headline) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetObservations returns Observations, or 0 if there is none.
@@ -2765,20 +5832,13 @@ func (v *HeadlineYear) GetYear() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v HeadlineYear) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v HeadlineYear) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *HeadlineYear) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// IdentityBindingExact is the contract's schema of that name. Sent by Search.ListOptions and
-// Search.Resolve. Returned by Search.Resolve.
-type IdentityBindingExact struct {
-	// Filled in when left zero.
-	State string `json:"state,omitzero" const:"exact"`
-	// Constraints: maxLength 1024.
-	Ref string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *HeadlineYear) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetState returns State, or "" if there is none.
@@ -2798,20 +5858,13 @@ func (v *IdentityBindingExact) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityBindingExact) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v IdentityBindingExact) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *IdentityBindingExact) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// IdentityBindingSet is the contract's schema of that name. Sent by Search.ListOptions and
-// Search.Resolve. Returned by Search.Resolve.
-type IdentityBindingSet struct {
-	// Filled in when left zero.
-	State string `json:"state,omitzero" const:"set"`
-	// Constraints: maxItems 1024, minItems 1.
-	Refs []string `json:"refs"`
-
-	Extra codec.Extra `json:"-"`
+func (v *IdentityBindingExact) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetState returns State, or "" if there is none.
@@ -2831,18 +5884,13 @@ func (v *IdentityBindingSet) GetRefs() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityBindingSet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v IdentityBindingSet) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *IdentityBindingSet) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// IdentityBindingUnbound is the contract's schema of that name. Sent by Search.ListOptions and
-// Search.Resolve. Returned by Search.Resolve.
-type IdentityBindingUnbound struct {
-	// Filled in when left zero.
-	State string `json:"state,omitzero" const:"unbound"`
-
-	Extra codec.Extra `json:"-"`
+func (v *IdentityBindingSet) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetState returns State, or "" if there is none.
@@ -2854,22 +5902,13 @@ func (v *IdentityBindingUnbound) GetState() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityBindingUnbound) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v IdentityBindingUnbound) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityBindingUnbound) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// IdentityBindingValue is the contract's schema of that name. Sent by Search.ListOptions and
-// Search.Resolve. Returned by Search.Resolve.
-type IdentityBindingValue struct {
-	// Filled in when left zero.
-	State string `json:"state,omitzero" const:"value"`
-	// Constraints: maxLength 1024.
-	Ref string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetState returns State, or "" if there is none.
@@ -2889,17 +5928,13 @@ func (v *IdentityBindingValue) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityBindingValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v IdentityBindingValue) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *IdentityBindingValue) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// IdentityCurrencyRole is the contract's schema of that name. Sent by Search.ListOptions and
-// Search.Resolve. Returned by Search.Resolve.
-type IdentityCurrencyRole struct {
-	Role IdentityCurrencyRoleRole `json:"role"`
-
-	Extra codec.Extra `json:"-"`
+func (v *IdentityBindingValue) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetRole returns Role, or "" if there is none.
@@ -2911,43 +5946,13 @@ func (v *IdentityCurrencyRole) GetRole() IdentityCurrencyRoleRole {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityCurrencyRole) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v IdentityCurrencyRole) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *IdentityCurrencyRole) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// IdentityCurrencyRoleRole lists the values of IdentityCurrencyRole.Role.
-type IdentityCurrencyRoleRole string
-
-// The values of IdentityCurrencyRoleRole in the contract. A server may send others.
-const (
-	IdentityCurrencyRoleRoleObservationAbout IdentityCurrencyRoleRole = "observationAbout"
-	IdentityCurrencyRoleRoleOrigin           IdentityCurrencyRoleRole = "origin"
-	IdentityCurrencyRoleRoleDestination      IdentityCurrencyRoleRole = "destination"
-)
-
-// IdentityCurrencyRoleRoleValues returns the values that the contract lists.
-func IdentityCurrencyRoleRoleValues() []IdentityCurrencyRoleRole {
-	return []IdentityCurrencyRoleRole{
-		IdentityCurrencyRoleRoleObservationAbout,
-		IdentityCurrencyRoleRoleOrigin,
-		IdentityCurrencyRoleRoleDestination,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v IdentityCurrencyRoleRole) Known() bool {
-	return slices.Contains(IdentityCurrencyRoleRoleValues(), v)
-}
-
-// IdentityFacetValueAbsent is the contract's schema of that name. Sent by Search.ListOptions and
-// Search.Resolve. Returned by Search.Resolve.
-type IdentityFacetValueAbsent struct {
-	// Filled in when left zero.
-	State string                   `json:"state,omitzero" const:"value"`
-	Ref   codec.Opt[codec.Nothing] `json:"ref" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *IdentityCurrencyRole) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetState returns State, or "" if there is none.
@@ -2958,7 +5963,7 @@ func (v *IdentityFacetValueAbsent) GetState() string {
 	return v.State
 }
 
-// GetRef returns Ref, or the zero value if there is none.
+// GetRef returns Ref, or codec.Nothing{} if there is none.
 func (v *IdentityFacetValueAbsent) GetRef() codec.Nothing {
 	if v == nil {
 		return codec.Nothing{}
@@ -2967,21 +5972,13 @@ func (v *IdentityFacetValueAbsent) GetRef() codec.Nothing {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityFacetValueAbsent) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v IdentityFacetValueAbsent) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityFacetValueAbsent) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// IdentityFacetValueRequest is the contract's schema of that name. Sent by Search.ListOptions and
-// Search.Resolve. Returned by Search.Resolve.
-type IdentityFacetValueRequest struct {
-	// Filled in when left zero.
-	State   string              `json:"state,omitzero" const:"value"`
-	Request IdentityUnitRequest `json:"request"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetState returns State, or "" if there is none.
@@ -3001,20 +5998,13 @@ func (v *IdentityFacetValueRequest) GetRequest() *IdentityUnitRequest {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityFacetValueRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v IdentityFacetValueRequest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityFacetValueRequest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// IdentityShapeDenominatorRef is the contract's schema of that name. Sent by Search.ListOptions and
-// Search.Resolve. Returned by Search.Resolve.
-type IdentityShapeDenominatorRef struct {
-	// Constraints: maxLength 1024.
-	Ref string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetRef returns Ref, or "" if there is none.
@@ -3026,20 +6016,13 @@ func (v *IdentityShapeDenominatorRef) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityShapeDenominatorRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v IdentityShapeDenominatorRef) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityShapeDenominatorRef) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// IdentityShapeDenominatorUnresolved is the contract's schema of that name. Sent by
-// Search.ListOptions and Search.Resolve. Returned by Search.Resolve.
-type IdentityShapeDenominatorUnresolved struct {
-	// Filled in when left zero.
-	Unresolved bool `json:"unresolved,omitzero" const:"true"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetUnresolved returns Unresolved, or false if there is none.
@@ -3051,22 +6034,13 @@ func (v *IdentityShapeDenominatorUnresolved) GetUnresolved() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityShapeDenominatorUnresolved) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v IdentityShapeDenominatorUnresolved) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityShapeDenominatorUnresolved) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// IdentityShapePin is the contract's schema of that name. Sent by Search.ListOptions and
-// Search.Resolve. Returned by Search.Resolve.
-type IdentityShapePin struct {
-	// Filled in when left zero.
-	Kind string `json:"kind,omitzero" const:"stat_var"`
-	// Constraints: maxLength 1024.
-	ID string `json:"id"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3086,27 +6060,13 @@ func (v *IdentityShapePin) GetID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityShapePin) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v IdentityShapePin) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *IdentityShapePin) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// IdentityShapeSchema is the contract's schema of that name. Sent by Search.ListOptions and
-// Search.Resolve. Returned by Search.Resolve.
-type IdentityShapeSchema struct {
-	// Filled in when left zero.
-	Kind string `json:"kind,omitzero" const:"statvar_schema"`
-	// Constraints: maxLength 1024.
-	MeasuredProperty       codec.Opt[string]                         `json:"measured_property,omitzero" wire:"nullable"`
-	MeasurementDenominator IdentityShapeSchemaMeasurementDenominator `json:"measurement_denominator,omitzero" wire:"nullable"`
-	// Constraints: maxLength 1024.
-	MeasurementQualifier codec.Opt[string] `json:"measurement_qualifier,omitzero" wire:"nullable"`
-	// Constraints: maxLength 1024.
-	PopulationType codec.Opt[string] `json:"population_type,omitzero" wire:"nullable"`
-	// Constraints: maxLength 1024.
-	StatType codec.Opt[string] `json:"stat_type,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *IdentityShapePin) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3158,29 +6118,13 @@ func (v *IdentityShapeSchema) GetStatType() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityShapeSchema) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *IdentityShapeSchema) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// IdentityShapeSchemaMeasurementDenominator is a value of IdentityShapeSchema.MeasurementDenominator.
-// It holds [*IdentityShapeDenominatorRef], [*IdentityShapeDenominatorUnresolved] or [*Unknown].
-type IdentityShapeSchemaMeasurementDenominator interface {
-	isIdentityShapeSchemaMeasurementDenominator()
+func (v IdentityShapeSchema) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-func (*IdentityShapeDenominatorRef) isIdentityShapeSchemaMeasurementDenominator()        {}
-func (*IdentityShapeDenominatorUnresolved) isIdentityShapeSchemaMeasurementDenominator() {}
-func (*Unknown) isIdentityShapeSchemaMeasurementDenominator()                            {}
-
-// IdentitySlot is the contract's schema of that name. Sent by Search.ListOptions and Search.Resolve.
-// Returned by Search.Resolve.
-type IdentitySlot struct {
-	Binding IdentitySlotBinding `json:"binding"`
-	// Constraints: maxLength 1024.
-	Property string `json:"property"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *IdentityShapeSchema) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetBinding returns Binding, or nil if there is none.
@@ -3200,34 +6144,13 @@ func (v *IdentitySlot) GetProperty() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentitySlot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *IdentitySlot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// IdentitySlotBinding is a value of IdentitySlot.Binding. It holds [*IdentityBindingValue],
-// [*IdentityBindingSet], [*IdentityBindingUnbound], [*IdentityBindingExact] or [*Unknown]. The member
-// "state" tells them apart.
-type IdentitySlotBinding interface {
-	GetState() string
-	isIdentitySlotBinding()
+func (v IdentitySlot) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-func (*IdentityBindingValue) isIdentitySlotBinding()   {}
-func (*IdentityBindingSet) isIdentitySlotBinding()     {}
-func (*IdentityBindingUnbound) isIdentitySlotBinding() {}
-func (*IdentityBindingExact) isIdentitySlotBinding()   {}
-func (*Unknown) isIdentitySlotBinding()                {}
-
-// IdentityUnitRequest is the contract's schema of that name. Sent by Search.ListOptions and
-// Search.Resolve. Returned by Search.Resolve.
-type IdentityUnitRequest struct {
-	// Constraints: maximum 9007199254740991, minimum -9007199254740991.
-	BaseYear codec.Opt[int64]            `json:"base_year,omitzero" wire:"nullable"`
-	Currency IdentityUnitRequestCurrency `json:"currency"`
-	Prices   IdentityUnitRequestPrices   `json:"prices"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *IdentitySlot) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetBaseYear returns BaseYear, or 0 if there is none.
@@ -3255,47 +6178,13 @@ func (v *IdentityUnitRequest) GetPrices() IdentityUnitRequestPrices {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityUnitRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v IdentityUnitRequest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *IdentityUnitRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// IdentityUnitRequestCurrency is a value of IdentityUnitRequest.Currency. It holds [String],
-// [*IdentityCurrencyRole] or [*Unknown].
-type IdentityUnitRequestCurrency interface {
-	isIdentityUnitRequestCurrency()
-}
-
-func (String) isIdentityUnitRequestCurrency()                {}
-func (*IdentityCurrencyRole) isIdentityUnitRequestCurrency() {}
-func (*Unknown) isIdentityUnitRequestCurrency()              {}
-
-// IdentityUnitRequestPrices lists the values of IdentityUnitRequest.Prices.
-type IdentityUnitRequestPrices string
-
-// The values of IdentityUnitRequestPrices in the contract. A server may send others.
-const (
-	IdentityUnitRequestPricesCurrent  IdentityUnitRequestPrices = "current"
-	IdentityUnitRequestPricesConstant IdentityUnitRequestPrices = "constant"
-)
-
-// IdentityUnitRequestPricesValues returns the values that the contract lists.
-func IdentityUnitRequestPricesValues() []IdentityUnitRequestPrices {
-	return []IdentityUnitRequestPrices{IdentityUnitRequestPricesCurrent, IdentityUnitRequestPricesConstant}
-}
-
-// Known reports whether the contract lists v.
-func (v IdentityUnitRequestPrices) Known() bool {
-	return slices.Contains(IdentityUnitRequestPricesValues(), v)
-}
-
-// IdentityWindowAll is the contract's schema of that name. Sent by Search.ListOptions and
-// Search.Resolve. Returned by Search.Resolve.
-type IdentityWindowAll struct {
-	// Filled in when left zero.
-	Kind string `json:"kind,omitzero" const:"all"`
-
-	Extra codec.Extra `json:"-"`
+func (v *IdentityUnitRequest) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3307,18 +6196,13 @@ func (v *IdentityWindowAll) GetKind() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityWindowAll) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v IdentityWindowAll) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *IdentityWindowAll) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// IdentityWindowLatest is the contract's schema of that name. Sent by Search.ListOptions and
-// Search.Resolve. Returned by Search.Resolve.
-type IdentityWindowLatest struct {
-	// Filled in when left zero.
-	Kind string `json:"kind,omitzero" const:"latest"`
-
-	Extra codec.Extra `json:"-"`
+func (v *IdentityWindowAll) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3330,22 +6214,13 @@ func (v *IdentityWindowLatest) GetKind() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityWindowLatest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v IdentityWindowLatest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *IdentityWindowLatest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// IdentityWindowRange is the contract's schema of that name. Sent by Search.ListOptions and
-// Search.Resolve. Returned by Search.Resolve.
-type IdentityWindowRange struct {
-	// Filled in when left zero.
-	Kind string `json:"kind,omitzero" const:"range"`
-	// Constraints: maximum 9007199254740991, minimum -9007199254740991.
-	EndYear codec.Opt[int64] `json:"end_year,omitzero" wire:"nullable"`
-	// Constraints: maximum 9007199254740991, minimum -9007199254740991.
-	StartYear codec.Opt[int64] `json:"start_year,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *IdentityWindowLatest) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3373,20 +6248,13 @@ func (v *IdentityWindowRange) GetStartYear() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityWindowRange) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v IdentityWindowRange) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *IdentityWindowRange) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// LedgerStep is the contract's schema of that name. Returned by Search.Resolve.
-type LedgerStep struct {
-	Applied Entry          `json:"applied"`
-	Axis    LedgerStepAxis `json:"axis"`
-	Prior   *Entry         `json:"prior" wire:"nullable"`
-	// Constraints: minimum 0.
-	Revision int64 `json:"revision"`
-
-	Extra codec.Extra `json:"-"`
+func (v *IdentityWindowRange) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetApplied returns Applied, or nil if there is none.
@@ -3422,41 +6290,13 @@ func (v *LedgerStep) GetRevision() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v LedgerStep) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *LedgerStep) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// LedgerStepAxis lists the values of LedgerStep.Axis.
-type LedgerStepAxis string
-
-// The values of LedgerStepAxis in the contract. A server may send others.
-const (
-	LedgerStepAxisSector       LedgerStepAxis = "sector"
-	LedgerStepAxisRegion       LedgerStepAxis = "region"
-	LedgerStepAxisMeasureBasis LedgerStepAxis = "measure_basis"
-	LedgerStepAxisProvider     LedgerStepAxis = "provider"
-)
-
-// LedgerStepAxisValues returns the values that the contract lists.
-func LedgerStepAxisValues() []LedgerStepAxis {
-	return []LedgerStepAxis{
-		LedgerStepAxisSector,
-		LedgerStepAxisRegion,
-		LedgerStepAxisMeasureBasis,
-		LedgerStepAxisProvider,
-	}
+func (v LedgerStep) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v LedgerStepAxis) Known() bool { return slices.Contains(LedgerStepAxisValues(), v) }
-
-// MeasureAxisValue is the contract's schema of that name. Returned by Search.Resolve.
-type MeasureAxisValue struct {
-	Axis  string   `json:"axis"`
-	Value GraphRef `json:"value"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *LedgerStep) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -3476,19 +6316,13 @@ func (v *MeasureAxisValue) GetValue() *GraphRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v MeasureAxisValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v MeasureAxisValue) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *MeasureAxisValue) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// NearestRealSpec is the contract's schema of that name. Returned by Search.Resolve.
-type NearestRealSpec struct {
-	Definition SpecDefinition `json:"definition"`
-	Relaxation Relaxation     `json:"relaxation"`
-	Resolved   ResolvedSpec   `json:"resolved"`
-	SpecID     string         `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *MeasureAxisValue) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDefinition returns Definition, or nil if there is none.
@@ -3524,34 +6358,13 @@ func (v *NearestRealSpec) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NearestRealSpec) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v NearestRealSpec) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *NearestRealSpec) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// NoData is the contract's schema of that name. Returned by Search.Resolve.
-type NoData struct {
-	AlternateMatch    *Spec                  `json:"alternate_match,omitzero" wire:"nullable"`
-	AmbiguousEntities []AmbiguousEntityGroup `json:"ambiguous_entities,omitzero"`
-	AmbiguousSources  []AmbiguousSourceGroup `json:"ambiguous_sources,omitzero"`
-	// Default: "absent".
-	Category     codec.Opt[NoDataCategory] `json:"category,omitzero"`
-	Cause        *Cause                    `json:"cause,omitzero" wire:"nullable"`
-	Denominator  *NoDataDenominator        `json:"denominator,omitzero" wire:"nullable"`
-	ElectedCount codec.Opt[int64]          `json:"elected_count,omitzero" wire:"nullable"`
-	EntityTerms  []string                  `json:"entity_terms,omitzero"`
-	FlaggedMatch *Spec                     `json:"flagged_match,omitzero" wire:"nullable"`
-	Gate         codec.Opt[NoDataGate]     `json:"gate,omitzero" wire:"nullable"`
-	Message      codec.Opt[string]         `json:"message,omitzero" wire:"nullable"`
-	NearestReal  []NearestRealSpec         `json:"nearest_real,omitzero" wire:"nullable"`
-	Options      []NoDataOption            `json:"options,omitzero"`
-	// Strict: a client cannot act without it.
-	Reason            NoDataReason        `json:"reason"`
-	SourceTerms       []string            `json:"source_terms,omitzero"`
-	UnboundQualifiers []ResolvedQualifier `json:"unbound_qualifiers,omitzero"`
-	UnitAlternatives  []UnitAlternative   `json:"unit_alternatives,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *NearestRealSpec) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAlternateMatch returns AlternateMatch, or nil if there is none.
@@ -3691,34 +6504,13 @@ func (v *NoData) GetUnitAlternatives() []UnitAlternative {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NoData) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *NoData) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// NoDataCategory lists the values of NoData.Category.
-type NoDataCategory string
-
-// The values of NoDataCategory in the contract. A server may send others.
-const (
-	NoDataCategoryUnresolved NoDataCategory = "unresolved"
-	NoDataCategoryAbsent     NoDataCategory = "absent"
-)
-
-// NoDataCategoryValues returns the values that the contract lists.
-func NoDataCategoryValues() []NoDataCategory {
-	return []NoDataCategory{NoDataCategoryUnresolved, NoDataCategoryAbsent}
+func (v NoData) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v NoDataCategory) Known() bool { return slices.Contains(NoDataCategoryValues(), v) }
-
-// NoDataDenominator is the contract's schema of that name. Returned by Search.Resolve.
-type NoDataDenominator struct {
-	Asked *GraphRef `json:"asked,omitzero" wire:"nullable"`
-	Found *GraphRef `json:"found,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *NoData) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAsked returns Asked, or nil if there is none.
@@ -3738,42 +6530,13 @@ func (v *NoDataDenominator) GetFound() *GraphRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NoDataDenominator) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *NoDataDenominator) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// NoDataGate lists the values of NoData.Gate.
-type NoDataGate string
-
-// The values of NoDataGate in the contract. A server may send others.
-const (
-	NoDataGateNoMemberHasDataAtPlace         NoDataGate = "no_member_has_data_at_place"
-	NoDataGateNoMemberAssertsBoundProperties NoDataGate = "no_member_asserts_bound_properties"
-	NoDataGateOnlyAlternateHasData           NoDataGate = "only_alternate_has_data"
-)
-
-// NoDataGateValues returns the values that the contract lists.
-func NoDataGateValues() []NoDataGate {
-	return []NoDataGate{
-		NoDataGateNoMemberHasDataAtPlace,
-		NoDataGateNoMemberAssertsBoundProperties,
-		NoDataGateOnlyAlternateHasData,
-	}
+func (v NoDataDenominator) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v NoDataGate) Known() bool { return slices.Contains(NoDataGateValues(), v) }
-
-// NoDataOption is the contract's schema of that name. Returned by Search.Resolve.
-type NoDataOption struct {
-	DataQuery ParsedInput `json:"data_query"`
-	// Constraints: minimum 0.
-	EntityChoice codec.Opt[int64] `json:"entity_choice,omitzero" wire:"nullable"`
-	Label        string           `json:"label"`
-	Mentions     []string         `json:"mentions"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *NoDataDenominator) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDataQuery returns DataQuery, or nil if there is none.
@@ -3809,31 +6572,13 @@ func (v *NoDataOption) GetMentions() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NoDataOption) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v NoDataOption) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *NoDataOption) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// NoDataPart is the contract's schema of that name. Returned by Search.Resolve.
-type NoDataPart struct {
-	// Strict: a client cannot act without it. Filled in when left zero.
-	Status      string       `json:"status" const:"no_data"`
-	Assumptions []Assumption `json:"assumptions,omitzero"`
-	Departures  []Departure  `json:"departures,omitzero"`
-	EntityRefs  []EntityRefs `json:"entity_refs,omitzero"`
-	// Strict: a client cannot act without it.
-	NoData           NoData            `json:"no_data"`
-	Operations       []Operation       `json:"operations,omitzero"`
-	RenderedSentence codec.Opt[string] `json:"rendered_sentence,omitzero" wire:"nullable"`
-	Restatement      *ParsedPart       `json:"restatement,omitzero" wire:"nullable"`
-	SentencePlan     []SentenceToken   `json:"sentence_plan,omitzero" wire:"nullable"`
-	// Default: false.
-	Separate     codec.Opt[bool]   `json:"separate,omitzero"`
-	TimingMS     *Timing           `json:"timing_ms,omitzero" wire:"nullable"`
-	VariableText codec.Opt[string] `json:"variable_text,omitzero" wire:"nullable"`
-	Warnings     []Warning         `json:"warnings,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *NoDataOption) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -3941,77 +6686,13 @@ func (v *NoDataPart) GetWarnings() []Warning {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NoDataPart) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *NoDataPart) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// NoDataReason lists the values of NoData.Reason.
-type NoDataReason string
-
-// The values of NoDataReason in the contract. A server may send others.
-const (
-	NoDataReasonSourceNotResolved         NoDataReason = "source_not_resolved"
-	NoDataReasonSourceAmbiguous           NoDataReason = "source_ambiguous"
-	NoDataReasonSourceCodeNotHeld         NoDataReason = "source_code_not_held"
-	NoDataReasonSourceCodeAmbiguous       NoDataReason = "source_code_ambiguous"
-	NoDataReasonSourceCodeSharesVariable  NoDataReason = "source_code_shares_variable"
-	NoDataReasonEntityNotResolved         NoDataReason = "entity_not_resolved"
-	NoDataReasonEntityAmbiguous           NoDataReason = "entity_ambiguous"
-	NoDataReasonEntitySetTooLarge         NoDataReason = "entity_set_too_large"
-	NoDataReasonEntityRoleNotAdmitted     NoDataReason = "entity_role_not_admitted"
-	NoDataReasonVariableNotResolved       NoDataReason = "variable_not_resolved"
-	NoDataReasonRoleNotResolved           NoDataReason = "role_not_resolved"
-	NoDataReasonUnitNotResolved           NoDataReason = "unit_not_resolved"
-	NoDataReasonRateCoverageGap           NoDataReason = "rate_coverage_gap"
-	NoDataReasonNoMatchingSlice           NoDataReason = "no_matching_slice"
-	NoDataReasonBindingMismatch           NoDataReason = "binding_mismatch"
-	NoDataReasonDenominatorNotAvailable   NoDataReason = "denominator_not_available"
-	NoDataReasonNoObservations            NoDataReason = "no_observations"
-	NoDataReasonFacetNotAvailable         NoDataReason = "facet_not_available"
-	NoDataReasonRoleIncompatible          NoDataReason = "role_incompatible"
-	NoDataReasonRoleSignatureIncompatible NoDataReason = "role_signature_incompatible"
-	NoDataReasonQualifierNotBound         NoDataReason = "qualifier_not_bound"
-	NoDataReasonTimedOut                  NoDataReason = "timed_out"
-)
-
-// NoDataReasonValues returns the values that the contract lists.
-func NoDataReasonValues() []NoDataReason {
-	return []NoDataReason{
-		NoDataReasonSourceNotResolved,
-		NoDataReasonSourceAmbiguous,
-		NoDataReasonSourceCodeNotHeld,
-		NoDataReasonSourceCodeAmbiguous,
-		NoDataReasonSourceCodeSharesVariable,
-		NoDataReasonEntityNotResolved,
-		NoDataReasonEntityAmbiguous,
-		NoDataReasonEntitySetTooLarge,
-		NoDataReasonEntityRoleNotAdmitted,
-		NoDataReasonVariableNotResolved,
-		NoDataReasonRoleNotResolved,
-		NoDataReasonUnitNotResolved,
-		NoDataReasonRateCoverageGap,
-		NoDataReasonNoMatchingSlice,
-		NoDataReasonBindingMismatch,
-		NoDataReasonDenominatorNotAvailable,
-		NoDataReasonNoObservations,
-		NoDataReasonFacetNotAvailable,
-		NoDataReasonRoleIncompatible,
-		NoDataReasonRoleSignatureIncompatible,
-		NoDataReasonQualifierNotBound,
-		NoDataReasonTimedOut,
-	}
+func (v NoDataPart) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v NoDataReason) Known() bool { return slices.Contains(NoDataReasonValues(), v) }
-
-// OpenAxisValueCount is the contract's schema of that name. Returned by Search.Resolve.
-type OpenAxisValueCount struct {
-	Count int64    `json:"count"`
-	Value GraphRef `json:"value"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *NoDataPart) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCount returns Count, or 0 if there is none.
@@ -4031,21 +6712,13 @@ func (v *OpenAxisValueCount) GetValue() *GraphRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OpenAxisValueCount) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v OpenAxisValueCount) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OpenAxisValueCount) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// OpenConstraintAxisFact is the contract's schema of that name. Returned by Search.Resolve.
-type OpenConstraintAxisFact struct {
-	DistinctCount   int64                `json:"distinct_count"`
-	Property        string               `json:"property"`
-	UndeclaredCount int64                `json:"undeclared_count"`
-	Value           *GraphRef            `json:"value,omitzero" wire:"nullable"`
-	Values          []OpenAxisValueCount `json:"values,omitzero"`
-	Varies          bool                 `json:"varies"`
-
-	Extra codec.Extra `json:"-"`
+func (v *OpenAxisValueCount) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDistinctCount returns DistinctCount, or 0 if there is none.
@@ -4097,24 +6770,13 @@ func (v *OpenConstraintAxisFact) GetVaries() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OpenConstraintAxisFact) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v OpenConstraintAxisFact) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *OpenConstraintAxisFact) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// Operation is the contract's schema of that name. Sent by Search.Resolve. Returned by
-// Search.Resolve.
-type Operation struct {
-	Over codec.Opt[OperationOver] `json:"over,omitzero" wire:"nullable"`
-	// Constraints: maxLength 200, minLength 1.
-	Phrase string `json:"phrase"`
-	// Constraints: maximum 2200, minimum 1000.
-	TargetYear codec.Opt[int64] `json:"target_year,omitzero" wire:"nullable"`
-	Verb       OperationVerb    `json:"verb"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetOver returns Over, or "" if there is none.
@@ -4150,76 +6812,13 @@ func (v *Operation) GetVerb() OperationVerb {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Operation) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Operation) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Operation) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// OperationOver lists the values of Operation.Over.
-type OperationOver string
-
-// The values of OperationOver in the contract. A server may send others.
-const (
-	OperationOverPlace       OperationOver = "place"
-	OperationOverOrigin      OperationOver = "origin"
-	OperationOverDestination OperationOver = "destination"
-	OperationOverCategory    OperationOver = "category"
-	OperationOverYear        OperationOver = "year"
-)
-
-// OperationOverValues returns the values that the contract lists.
-func OperationOverValues() []OperationOver {
-	return []OperationOver{
-		OperationOverPlace,
-		OperationOverOrigin,
-		OperationOverDestination,
-		OperationOverCategory,
-		OperationOverYear,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v OperationOver) Known() bool { return slices.Contains(OperationOverValues(), v) }
-
-// OperationVerb lists the values of Operation.Verb.
-type OperationVerb string
-
-// The values of OperationVerb in the contract. A server may send others.
-const (
-	OperationVerbRank      OperationVerb = "rank"
-	OperationVerbAggregate OperationVerb = "aggregate"
-	OperationVerbGrowth    OperationVerb = "growth"
-	OperationVerbShareOf   OperationVerb = "share_of"
-	OperationVerbExplain   OperationVerb = "explain"
-	OperationVerbForecast  OperationVerb = "forecast"
-	OperationVerbReport    OperationVerb = "report"
-)
-
-// OperationVerbValues returns the values that the contract lists.
-func OperationVerbValues() []OperationVerb {
-	return []OperationVerb{
-		OperationVerbRank,
-		OperationVerbAggregate,
-		OperationVerbGrowth,
-		OperationVerbShareOf,
-		OperationVerbExplain,
-		OperationVerbForecast,
-		OperationVerbReport,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v OperationVerb) Known() bool { return slices.Contains(OperationVerbValues(), v) }
-
-// Option is the contract's schema of that name. Returned by Search.Resolve.
-type Option struct {
-	Availability OptionAvailability `json:"availability"`
-	Binding      OptionBinding      `json:"binding"`
-	Label        string             `json:"label"`
-	// Constraints: maxLength 128, pattern "^(sector|region|measure_basis|provider):[A-Za-z0-9_+]+$".
-	OptionID string `json:"option_id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Operation) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAvailability returns Availability, or nil if there is none.
@@ -4255,19 +6854,13 @@ func (v *Option) GetOptionID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Option) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Option) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Option) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// OptionAvailability is the contract's schema of that name. Returned by Search.Resolve.
-type OptionAvailability struct {
-	Code   codec.Opt[OptionAvailabilityCode] `json:"code,omitzero" wire:"nullable"`
-	Detail map[string]string                 `json:"detail,omitzero"`
-	Status OptionAvailabilityStatus          `json:"status"`
-	Years  [][2]int64                        `json:"years,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Option) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -4303,93 +6896,13 @@ func (v *OptionAvailability) GetYears() [][2]int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OptionAvailability) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v OptionAvailability) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OptionAvailability) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// OptionAvailabilityCode lists the values of OptionAvailability.Code.
-type OptionAvailabilityCode string
-
-// The values of OptionAvailabilityCode in the contract. A server may send others.
-const (
-	OptionAvailabilityCodeProviderNotOffered        OptionAvailabilityCode = "provider_not_offered"
-	OptionAvailabilityCodeImputedCoverage           OptionAvailabilityCode = "imputed_coverage"
-	OptionAvailabilityCodeBasisNotPublished         OptionAvailabilityCode = "basis_not_published"
-	OptionAvailabilityCodeResidualsNeedSummedRegion OptionAvailabilityCode = "residuals_need_summed_region"
-	OptionAvailabilityCodeConflictsWith             OptionAvailabilityCode = "conflicts_with"
-	OptionAvailabilityCodeCarriedChoiceNotApplied   OptionAvailabilityCode = "carried_choice_not_applied"
-	OptionAvailabilityCodeStatedChoiceNotApplied    OptionAvailabilityCode = "stated_choice_not_applied"
-	OptionAvailabilityCodeOptionNotCovered          OptionAvailabilityCode = "option_not_covered"
-	OptionAvailabilityCodeContributionsCounted      OptionAvailabilityCode = "contributions_counted"
-	OptionAvailabilityCodeMultilateralDestination   OptionAvailabilityCode = "multilateral_destination"
-)
-
-// OptionAvailabilityCodeValues returns the values that the contract lists.
-func OptionAvailabilityCodeValues() []OptionAvailabilityCode {
-	return []OptionAvailabilityCode{
-		OptionAvailabilityCodeProviderNotOffered,
-		OptionAvailabilityCodeImputedCoverage,
-		OptionAvailabilityCodeBasisNotPublished,
-		OptionAvailabilityCodeResidualsNeedSummedRegion,
-		OptionAvailabilityCodeConflictsWith,
-		OptionAvailabilityCodeCarriedChoiceNotApplied,
-		OptionAvailabilityCodeStatedChoiceNotApplied,
-		OptionAvailabilityCodeOptionNotCovered,
-		OptionAvailabilityCodeContributionsCounted,
-		OptionAvailabilityCodeMultilateralDestination,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v OptionAvailabilityCode) Known() bool {
-	return slices.Contains(OptionAvailabilityCodeValues(), v)
-}
-
-// OptionAvailabilityStatus lists the values of OptionAvailability.Status.
-type OptionAvailabilityStatus string
-
-// The values of OptionAvailabilityStatus in the contract. A server may send others.
-const (
-	OptionAvailabilityStatusAvailable   OptionAvailabilityStatus = "available"
-	OptionAvailabilityStatusPartial     OptionAvailabilityStatus = "partial"
-	OptionAvailabilityStatusUnavailable OptionAvailabilityStatus = "unavailable"
-)
-
-// OptionAvailabilityStatusValues returns the values that the contract lists.
-func OptionAvailabilityStatusValues() []OptionAvailabilityStatus {
-	return []OptionAvailabilityStatus{
-		OptionAvailabilityStatusAvailable,
-		OptionAvailabilityStatusPartial,
-		OptionAvailabilityStatusUnavailable,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v OptionAvailabilityStatus) Known() bool {
-	return slices.Contains(OptionAvailabilityStatusValues(), v)
-}
-
-// OptionBinding is a value of Option.Binding. It holds [*SlotBinding], [*EntitiesBinding],
-// [*ShapeBinding], [*ProviderBinding] or [*Unknown]. The member "kind" tells them apart.
-type OptionBinding interface {
-	GetKind() string
-	isOptionBinding()
-}
-
-func (*SlotBinding) isOptionBinding()     {}
-func (*EntitiesBinding) isOptionBinding() {}
-func (*ShapeBinding) isOptionBinding()    {}
-func (*ProviderBinding) isOptionBinding() {}
-func (*Unknown) isOptionBinding()         {}
-
-// OptionsFor is the contract's schema of that name. Sent by Search.ListOptions. Returned by
-// Search.ListOptions.
-type OptionsFor struct {
-	Role  string                     `json:"role"`
-	Scope codec.Opt[OptionsForScope] `json:"scope,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *OptionAvailability) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetRole returns Role, or "" if there is none.
@@ -4409,38 +6922,13 @@ func (v *OptionsFor) GetScope() OptionsForScope {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OptionsFor) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *OptionsFor) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// OptionsForScope lists the values of OptionsFor.Scope.
-type OptionsForScope string
-
-// The values of OptionsForScope in the contract. A server may send others.
-const (
-	OptionsForScopePeers    OptionsForScope = "peers"
-	OptionsForScopeChildren OptionsForScope = "children"
-)
-
-// OptionsForScopeValues returns the values that the contract lists.
-func OptionsForScopeValues() []OptionsForScope {
-	return []OptionsForScope{OptionsForScopePeers, OptionsForScopeChildren}
+func (v OptionsFor) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v OptionsForScope) Known() bool { return slices.Contains(OptionsForScopeValues(), v) }
-
-// OptionsRequest is the contract's schema of that name. Sent by Search.ListOptions.
-type OptionsRequest struct {
-	// Filled in when left zero.
-	SchemaVersion int64        `json:"schema_version,omitzero" const:"1"`
-	For           OptionsFor   `json:"for"`
-	Identity      BaseIdentity `json:"identity"`
-	// Default: false.
-	IncludeCoverage codec.Opt[bool] `json:"include_coverage,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *OptionsFor) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -4476,20 +6964,13 @@ func (v *OptionsRequest) GetIncludeCoverage() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OptionsRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v OptionsRequest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OptionsRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// OptionsResponse is the contract's schema of that name. Returned by Search.ListOptions.
-type OptionsResponse struct {
-	// Filled in when left zero.
-	SchemaVersion int64       `json:"schema_version,omitzero" const:"1"`
-	Diagnostics   Diagnostics `json:"diagnostics"`
-	For           OptionsFor  `json:"for"`
-	Options       OptionsSet  `json:"options"`
-
-	Extra codec.Extra `json:"-"`
+func (v *OptionsRequest) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -4525,17 +7006,13 @@ func (v *OptionsResponse) GetOptions() *OptionsSet {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OptionsResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v OptionsResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OptionsResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// OptionsSet is the contract's schema of that name. Returned by Search.ListOptions.
-type OptionsSet struct {
-	Items     []SlotOption `json:"items"`
-	Truncated bool         `json:"truncated"`
-
-	Extra codec.Extra `json:"-"`
+func (v *OptionsResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetItems returns Items, or nil if there is none.
@@ -4555,17 +7032,13 @@ func (v *OptionsSet) GetTruncated() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OptionsSet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v OptionsSet) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OptionsSet) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// OriginCounts is the contract's schema of that name. Returned by Search.GetCatalogue.
-type OriginCounts struct {
-	DataCommons OriginSplit `json:"data_commons"`
-	DFO         OriginSplit `json:"dfo"`
-
-	Extra codec.Extra `json:"-"`
+func (v *OptionsSet) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -4585,18 +7058,13 @@ func (v *OriginCounts) GetDFO() *OriginSplit {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OriginCounts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v OriginCounts) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OriginCounts) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// OriginSplit is the contract's schema of that name. Returned by Search.GetCatalogue.
-type OriginSplit struct {
-	Datasets   int64 `json:"datasets"`
-	Indicators int64 `json:"indicators"`
-	Publishers int64 `json:"publishers"`
-
-	Extra codec.Extra `json:"-"`
+func (v *OriginCounts) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDatasets returns Datasets, or 0 if there is none.
@@ -4624,25 +7092,13 @@ func (v *OriginSplit) GetPublishers() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OriginSplit) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v OriginSplit) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OriginSplit) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ParsedEntity is the contract's schema of that name. Sent by Search.Resolve. Returned by
-// Search.Resolve.
-type ParsedEntity struct {
-	// Constraints: minLength 1.
-	DCID    codec.Opt[string] `json:"dcid,omitzero" wire:"nullable"`
-	Members codec.Opt[bool]   `json:"members,omitzero" wire:"nullable"`
-	// Constraints: maxLength 128, minLength 1.
-	Name codec.Opt[string] `json:"name,omitzero" wire:"nullable"`
-	// Constraints: maxLength 64, minLength 1.
-	RoleText codec.Opt[string] `json:"role_text,omitzero" wire:"nullable"`
-	// Constraints: maxLength 128, minLength 1.
-	Text string `json:"text"`
-
-	Extra codec.Extra `json:"-"`
+func (v *OriginSplit) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDCID returns DCID, or "" if there is none.
@@ -4686,26 +7142,13 @@ func (v *ParsedEntity) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ParsedEntity) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ParsedEntity) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ParsedEntity) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ParsedInput is the contract's schema of that name. Sent by Search.Resolve. Returned by
-// Search.Resolve.
-type ParsedInput struct {
-	// Filled in when left zero.
-	Kind string `json:"kind,omitzero" const:"parsed"`
-	// Constraints: maxItems 16.
-	CarriedEntries []Entry `json:"carried_entries,omitzero" wire:"nullable"`
-	// Constraints: maxItems 32, minItems 1.
-	Parts []ParsedPart `json:"parts"`
-	// Constraints: maxLength 2000, minLength 1.
-	RawQuery codec.Opt[string] `json:"raw_query,omitzero" wire:"nullable"`
-	// Constraints: maxLength 4000, minLength 1.
-	UserMessage codec.Opt[string] `json:"user_message,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ParsedEntity) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -4749,38 +7192,13 @@ func (v *ParsedInput) GetUserMessage() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ParsedInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ParsedInput) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ParsedInput) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ParsedPart is the contract's schema of that name. Sent by Search.Resolve. Returned by
-// Search.Resolve.
-type ParsedPart struct {
-	// Constraints: maxItems 16.
-	Entities []ParsedEntity `json:"entities,omitzero" wire:"nullable"`
-	// Constraints: maxItems 2.
-	OpenRoles []string `json:"open_roles,omitzero" wire:"nullable"`
-	// Constraints: maxItems 8.
-	Operations []Operation `json:"operations,omitzero"`
-	// Constraints: maxLength 200, minLength 1.
-	Provenance codec.Opt[string] `json:"provenance,omitzero" wire:"nullable"`
-	// Default: false.
-	Separate codec.Opt[bool] `json:"separate,omitzero"`
-	// Constraints: maxLength 64, minLength 1.
-	SourceCode codec.Opt[string] `json:"source_code,omitzero" wire:"nullable"`
-	// Constraints: maxLength 200, minLength 1.
-	SourceText codec.Opt[string] `json:"source_text,omitzero" wire:"nullable"`
-	// Constraints: maxItems 8.
-	Sources []SourceMention `json:"sources,omitzero"`
-	// Constraints: maxLength 100, minLength 1.
-	TimeText codec.Opt[string] `json:"time_text,omitzero" wire:"nullable"`
-	// Constraints: maxLength 100, minLength 1.
-	UnitText codec.Opt[string] `json:"unit_text,omitzero" wire:"nullable"`
-	// Constraints: maxLength 200, minLength 1.
-	VariableText string `json:"variable_text"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ParsedInput) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEntities returns Entities, or nil if there is none.
@@ -4872,23 +7290,13 @@ func (v *ParsedPart) GetVariableText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ParsedPart) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ParsedPart) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ParsedPart) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// PartScope is the contract's schema of that name. Returned by Search.Resolve.
-type PartScope struct {
-	Base           SpecDefinition `json:"base"`
-	Choices        []ScopeChoice  `json:"choices"`
-	Compiled       CompiledScope  `json:"compiled"`
-	DroppedEntries []DroppedEntry `json:"dropped_entries,omitzero"`
-	Entries        []Entry        `json:"entries"`
-	ID             string         `json:"id"`
-	Ledger         []LedgerStep   `json:"ledger,omitzero"`
-	RuleVersion    string         `json:"rule_version"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ParsedPart) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetBase returns Base, or nil if there is none.
@@ -4956,18 +7364,13 @@ func (v *PartScope) GetRuleVersion() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PartScope) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v PartScope) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PartScope) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// PlaceCounts is the contract's schema of that name. Returned by Search.GetCatalogue.
-type PlaceCounts struct {
-	Aid        AidCounts `json:"aid"`
-	Publishers int64     `json:"publishers"`
-	Variables  int64     `json:"variables"`
-
-	Extra codec.Extra `json:"-"`
+func (v *PartScope) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAid returns Aid, or nil if there is none.
@@ -4995,17 +7398,13 @@ func (v *PlaceCounts) GetVariables() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PlaceCounts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v PlaceCounts) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PlaceCounts) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// PriceBasisRoute is the contract's schema of that name. Returned by Search.Resolve.
-type PriceBasisRoute struct {
-	Prices PriceBasisRoutePrices `json:"prices"`
-	Via    PriceBasisRouteVia    `json:"via"`
-
-	Extra codec.Extra `json:"-"`
+func (v *PlaceCounts) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetPrices returns Prices, or "" if there is none.
@@ -5025,60 +7424,13 @@ func (v *PriceBasisRoute) GetVia() PriceBasisRouteVia {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PriceBasisRoute) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v PriceBasisRoute) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PriceBasisRoute) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// PriceBasisRoutePrices lists the values of PriceBasisRoute.Prices.
-type PriceBasisRoutePrices string
-
-// The values of PriceBasisRoutePrices in the contract. A server may send others.
-const (
-	PriceBasisRoutePricesCurrent  PriceBasisRoutePrices = "current"
-	PriceBasisRoutePricesConstant PriceBasisRoutePrices = "constant"
-)
-
-// PriceBasisRoutePricesValues returns the values that the contract lists.
-func PriceBasisRoutePricesValues() []PriceBasisRoutePrices {
-	return []PriceBasisRoutePrices{PriceBasisRoutePricesCurrent, PriceBasisRoutePricesConstant}
-}
-
-// Known reports whether the contract lists v.
-func (v PriceBasisRoutePrices) Known() bool { return slices.Contains(PriceBasisRoutePricesValues(), v) }
-
-// PriceBasisRouteVia lists the values of PriceBasisRoute.Via.
-type PriceBasisRouteVia string
-
-// The values of PriceBasisRouteVia in the contract. A server may send others.
-const (
-	PriceBasisRouteViaServed      PriceBasisRouteVia = "served"
-	PriceBasisRouteViaAlternative PriceBasisRouteVia = "alternative"
-	PriceBasisRouteViaUnitRequest PriceBasisRouteVia = "unit_request"
-)
-
-// PriceBasisRouteViaValues returns the values that the contract lists.
-func PriceBasisRouteViaValues() []PriceBasisRouteVia {
-	return []PriceBasisRouteVia{
-		PriceBasisRouteViaServed,
-		PriceBasisRouteViaAlternative,
-		PriceBasisRouteViaUnitRequest,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v PriceBasisRouteVia) Known() bool { return slices.Contains(PriceBasisRouteViaValues(), v) }
-
-// ProviderBinding is the contract's schema of that name. Returned by Search.Resolve.
-type ProviderBinding struct {
-	// Filled in when left zero.
-	Kind       string               `json:"kind,omitzero" const:"provider"`
-	Provenance codec.Opt[string]    `json:"provenance,omitzero" wire:"nullable"`
-	Scope      ProviderBindingScope `json:"scope"`
-	// Constraints: maxItems 2, minItems 2.
-	Window codec.Opt[[2]int64] `json:"window,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *PriceBasisRoute) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -5105,7 +7457,7 @@ func (v *ProviderBinding) GetScope() ProviderBindingScope {
 	return v.Scope
 }
 
-// GetWindow returns Window, or the zero value if there is none.
+// GetWindow returns Window, or [2]int64{} if there is none.
 func (v *ProviderBinding) GetWindow() [2]int64 {
 	if v == nil {
 		return [2]int64{}
@@ -5114,43 +7466,13 @@ func (v *ProviderBinding) GetWindow() [2]int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ProviderBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *ProviderBinding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ProviderBindingScope lists the values of ProviderBinding.Scope.
-type ProviderBindingScope string
-
-// The values of ProviderBindingScope in the contract. A server may send others.
-const (
-	ProviderBindingScopeBilateral     ProviderBindingScope = "bilateral"
-	ProviderBindingScopeInclusive     ProviderBindingScope = "inclusive"
-	ProviderBindingScopeContributions ProviderBindingScope = "contributions"
-	ProviderBindingScopeMultilateral  ProviderBindingScope = "multilateral"
-)
-
-// ProviderBindingScopeValues returns the values that the contract lists.
-func ProviderBindingScopeValues() []ProviderBindingScope {
-	return []ProviderBindingScope{
-		ProviderBindingScopeBilateral,
-		ProviderBindingScopeInclusive,
-		ProviderBindingScopeContributions,
-		ProviderBindingScopeMultilateral,
-	}
+func (v ProviderBinding) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v ProviderBindingScope) Known() bool { return slices.Contains(ProviderBindingScopeValues(), v) }
-
-// QueryEcho is the contract's schema of that name. Returned by Search.Resolve.
-type QueryEcho struct {
-	EntryPath       QueryEchoEntryPath `json:"entry_path"`
-	ExtractSkipped  bool               `json:"extract_skipped"`
-	NormalizedQuery codec.Opt[string]  `json:"normalized_query,omitzero" wire:"nullable"`
-	RawQuery        codec.Opt[string]  `json:"raw_query,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ProviderBinding) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEntryPath returns EntryPath, or "" if there is none.
@@ -5186,40 +7508,13 @@ func (v *QueryEcho) GetRawQuery() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v QueryEcho) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *QueryEcho) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// QueryEchoEntryPath lists the values of QueryEcho.EntryPath.
-type QueryEchoEntryPath string
-
-// The values of QueryEchoEntryPath in the contract. A server may send others.
-const (
-	QueryEchoEntryPathRawText         QueryEchoEntryPath = "raw_text"
-	QueryEchoEntryPathParsed          QueryEchoEntryPath = "parsed"
-	QueryEchoEntryPathDatasetResubmit QueryEchoEntryPath = "dataset_resubmit"
-)
-
-// QueryEchoEntryPathValues returns the values that the contract lists.
-func QueryEchoEntryPathValues() []QueryEchoEntryPath {
-	return []QueryEchoEntryPath{
-		QueryEchoEntryPathRawText,
-		QueryEchoEntryPathParsed,
-		QueryEchoEntryPathDatasetResubmit,
-	}
+func (v QueryEcho) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v QueryEchoEntryPath) Known() bool { return slices.Contains(QueryEchoEntryPathValues(), v) }
-
-// RawTextInput is the contract's schema of that name. Sent by Search.Resolve.
-type RawTextInput struct {
-	// Filled in when left zero.
-	Kind  string `json:"kind,omitzero" const:"raw_text"`
-	Query string `json:"query"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *QueryEcho) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -5239,17 +7534,13 @@ func (v *RawTextInput) GetQuery() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RawTextInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RawTextInput) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RawTextInput) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// RelatedMeasure is the contract's schema of that name. Returned by Search.Resolve.
-type RelatedMeasure struct {
-	Definition SpecDefinition `json:"definition"`
-	StatVar    GraphRef       `json:"stat_var"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RawTextInput) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDefinition returns Definition, or nil if there is none.
@@ -5269,18 +7560,13 @@ func (v *RelatedMeasure) GetStatVar() *GraphRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RelatedMeasure) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RelatedMeasure) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RelatedMeasure) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Relaxation is the contract's schema of that name. Returned by Search.Resolve.
-type Relaxation struct {
-	Axis              RelaxationAxis    `json:"axis"`
-	DroppedValueDCIDs []string          `json:"dropped_value_dcids"`
-	PropertyDCID      codec.Opt[string] `json:"property_dcid,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RelatedMeasure) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -5308,54 +7594,13 @@ func (v *Relaxation) GetPropertyDCID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Relaxation) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Relaxation) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// RelaxationAxis lists the values of Relaxation.Axis.
-type RelaxationAxis string
-
-// The values of RelaxationAxis in the contract. A server may send others.
-const (
-	RelaxationAxisWhat   RelaxationAxis = "what"
-	RelaxationAxisHow    RelaxationAxis = "how"
-	RelaxationAxisWhere  RelaxationAxis = "where"
-	RelaxationAxisWhen   RelaxationAxis = "when"
-	RelaxationAxisSource RelaxationAxis = "source"
-)
-
-// RelaxationAxisValues returns the values that the contract lists.
-func RelaxationAxisValues() []RelaxationAxis {
-	return []RelaxationAxis{
-		RelaxationAxisWhat,
-		RelaxationAxisHow,
-		RelaxationAxisWhere,
-		RelaxationAxisWhen,
-		RelaxationAxisSource,
-	}
+func (v Relaxation) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v RelaxationAxis) Known() bool { return slices.Contains(RelaxationAxisValues(), v) }
-
-// Resolution is the contract's schema of that name. Returned by Search.Resolve.
-type Resolution struct {
-	// Filled in when left zero.
-	Kind string `json:"kind" const:"resolution"`
-	// Filled in when left zero.
-	SchemaVersion int64       `json:"schema_version,omitzero" const:"1"`
-	Diagnostics   Diagnostics `json:"diagnostics"`
-	// Strict: a client cannot act without it. Constraints: minItems 1.
-	Parts            []ResolutionPart  `json:"parts"`
-	QueryEcho        QueryEcho         `json:"query_echo"`
-	RenderedSentence codec.Opt[string] `json:"rendered_sentence,omitzero" wire:"nullable"`
-	SentencePlan     []SentenceToken   `json:"sentence_plan,omitzero" wire:"nullable"`
-	Skills           map[string]Skill  `json:"skills,omitzero" wire:"nullable"`
-	// Read-only.
-	Status ResolutionStatus `json:"status"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Relaxation) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -5431,74 +7676,13 @@ func (v *Resolution) GetStatus() ResolutionStatus {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Resolution) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Resolution) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Resolution) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ResolutionPart is a value of Resolution.Parts. It holds [*DefinitePart], [*CandidatesPart],
-// [*NoDataPart], [*UnsupportedPart] or [*Unknown]. The member "status" tells them apart.
-type ResolutionPart interface {
-	GetAssumptions() []Assumption
-	GetDepartures() []Departure
-	GetEntityRefs() []EntityRefs
-	GetOperations() []Operation
-	GetRenderedSentence() string
-	GetRestatement() *ParsedPart
-	GetSentencePlan() []SentenceToken
-	GetSeparate() bool
-	GetStatus() string
-	GetTimingMS() *Timing
-	GetVariableText() string
-	GetWarnings() []Warning
-	isResolutionPart()
-}
-
-func (*DefinitePart) isResolutionPart()    {}
-func (*CandidatesPart) isResolutionPart()  {}
-func (*NoDataPart) isResolutionPart()      {}
-func (*UnsupportedPart) isResolutionPart() {}
-func (*Unknown) isResolutionPart()         {}
-
-// ResolutionStatus lists the values of Resolution.Status.
-type ResolutionStatus string
-
-// The values of ResolutionStatus in the contract. A server may send others.
-const (
-	ResolutionStatusDefinite    ResolutionStatus = "definite"
-	ResolutionStatusCandidates  ResolutionStatus = "candidates"
-	ResolutionStatusNoData      ResolutionStatus = "no_data"
-	ResolutionStatusUnsupported ResolutionStatus = "unsupported"
-	ResolutionStatusMixed       ResolutionStatus = "mixed"
-)
-
-// ResolutionStatusValues returns the values that the contract lists.
-func ResolutionStatusValues() []ResolutionStatus {
-	return []ResolutionStatus{
-		ResolutionStatusDefinite,
-		ResolutionStatusCandidates,
-		ResolutionStatusNoData,
-		ResolutionStatusUnsupported,
-		ResolutionStatusMixed,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolutionStatus) Known() bool { return slices.Contains(ResolutionStatusValues(), v) }
-
-// ResolutionTrace is the contract's schema of that name. Returned by Search.Resolve.
-type ResolutionTrace struct {
-	CapabilityVersion codec.Opt[string]                    `json:"capability_version,omitzero" wire:"nullable"`
-	Conversion        *TraceConversion                     `json:"conversion,omitzero" wire:"nullable"`
-	DefaultReading    *TraceDefaultReading                 `json:"default_reading,omitzero" wire:"nullable"`
-	QueryQualifiers   []ResolvedQualifier                  `json:"query_qualifiers,omitzero"`
-	RequestedWindow   ResolutionTraceRequestedWindow       `json:"requested_window,omitzero" wire:"nullable"`
-	ResolvedEntities  []GraphRef                           `json:"resolved_entities"`
-	ResolvedSources   []ProvenanceRef                      `json:"resolved_sources"`
-	SlotFilters       []ResolvedFilter                     `json:"slot_filters"`
-	StatedForm        codec.Opt[ResolutionTraceStatedForm] `json:"stated_form,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Resolution) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCapabilityVersion returns CapabilityVersion, or "" if there is none.
@@ -5574,74 +7758,13 @@ func (v *ResolutionTrace) GetStatedForm() ResolutionTraceStatedForm {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolutionTrace) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ResolutionTrace) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolutionTrace) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ResolutionTraceRequestedWindow is a value of ResolutionTrace.RequestedWindow. It holds
-// [*TimeWindow], [ResolutionTraceRequestedWindowEnum] or [*Unknown].
-type ResolutionTraceRequestedWindow interface {
-	isResolutionTraceRequestedWindow()
-}
-
-func (*TimeWindow) isResolutionTraceRequestedWindow()                        {}
-func (ResolutionTraceRequestedWindowEnum) isResolutionTraceRequestedWindow() {}
-func (*Unknown) isResolutionTraceRequestedWindow()                           {}
-
-// ResolutionTraceRequestedWindowEnum lists the values of ResolutionTraceRequestedWindow.
-type ResolutionTraceRequestedWindowEnum string
-
-// The values of ResolutionTraceRequestedWindowEnum in the contract. A server may send others.
-const (
-	ResolutionTraceRequestedWindowEnumLatest ResolutionTraceRequestedWindowEnum = "latest"
-)
-
-// ResolutionTraceRequestedWindowEnumValues returns the values that the contract lists.
-func ResolutionTraceRequestedWindowEnumValues() []ResolutionTraceRequestedWindowEnum {
-	return []ResolutionTraceRequestedWindowEnum{ResolutionTraceRequestedWindowEnumLatest}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolutionTraceRequestedWindowEnum) Known() bool {
-	return slices.Contains(ResolutionTraceRequestedWindowEnumValues(), v)
-}
-
-// ResolutionTraceStatedForm lists the values of ResolutionTrace.StatedForm.
-type ResolutionTraceStatedForm string
-
-// The values of ResolutionTraceStatedForm in the contract. A server may send others.
-const (
-	ResolutionTraceStatedFormPerPerson   ResolutionTraceStatedForm = "per_person"
-	ResolutionTraceStatedFormPerHeadBase ResolutionTraceStatedForm = "per_head_base"
-	ResolutionTraceStatedFormPerArea     ResolutionTraceStatedForm = "per_area"
-	ResolutionTraceStatedFormRate        ResolutionTraceStatedForm = "rate"
-	ResolutionTraceStatedFormShare       ResolutionTraceStatedForm = "share"
-)
-
-// ResolutionTraceStatedFormValues returns the values that the contract lists.
-func ResolutionTraceStatedFormValues() []ResolutionTraceStatedForm {
-	return []ResolutionTraceStatedForm{
-		ResolutionTraceStatedFormPerPerson,
-		ResolutionTraceStatedFormPerHeadBase,
-		ResolutionTraceStatedFormPerArea,
-		ResolutionTraceStatedFormRate,
-		ResolutionTraceStatedFormShare,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolutionTraceStatedForm) Known() bool {
-	return slices.Contains(ResolutionTraceStatedFormValues(), v)
-}
-
-// ResolveOptions is the contract's schema of that name. Sent by Search.Resolve.
-type ResolveOptions struct {
-	IncludeObservations   codec.Opt[bool] `json:"include_observations,omitzero" wire:"nullable"`
-	IncludeOptionCoverage codec.Opt[bool] `json:"include_option_coverage,omitzero" wire:"nullable"`
-	IncludeSkills         codec.Opt[bool] `json:"include_skills,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ResolutionTrace) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetIncludeObservations returns IncludeObservations, or false if there is none.
@@ -5669,23 +7792,13 @@ func (v *ResolveOptions) GetIncludeSkills() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolveOptions) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ResolveOptions) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolveOptions) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ResolvedEntity is the contract's schema of that name. Returned by Search.Resolve.
-type ResolvedEntity struct {
-	Confidence   codec.Opt[ResolvedEntityConfidence] `json:"confidence,omitzero" wire:"nullable"`
-	EntityType   codec.Opt[string]                   `json:"entity_type,omitzero" wire:"nullable"`
-	Label        codec.Opt[string]                   `json:"label,omitzero" wire:"nullable"`
-	Multilateral codec.Opt[bool]                     `json:"multilateral,omitzero" wire:"nullable"`
-	PartyClass   codec.Opt[ResolvedEntityPartyClass] `json:"party_class,omitzero" wire:"nullable"`
-	PartyKind    codec.Opt[ResolvedEntityPartyKind]  `json:"party_kind,omitzero" wire:"nullable"`
-	Ref          string                              `json:"ref"`
-	Role         ResolvedEntityRole                  `json:"role"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ResolveOptions) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetConfidence returns Confidence, or "" if there is none.
@@ -5753,123 +7866,13 @@ func (v *ResolvedEntity) GetRole() ResolvedEntityRole {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolvedEntity) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ResolvedEntity) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolvedEntity) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ResolvedEntityConfidence lists the values of ResolvedEntity.Confidence.
-type ResolvedEntityConfidence string
-
-// The values of ResolvedEntityConfidence in the contract. A server may send others.
-const (
-	ResolvedEntityConfidenceHigh   ResolvedEntityConfidence = "high"
-	ResolvedEntityConfidenceMedium ResolvedEntityConfidence = "medium"
-	ResolvedEntityConfidenceLow    ResolvedEntityConfidence = "low"
-)
-
-// ResolvedEntityConfidenceValues returns the values that the contract lists.
-func ResolvedEntityConfidenceValues() []ResolvedEntityConfidence {
-	return []ResolvedEntityConfidence{
-		ResolvedEntityConfidenceHigh,
-		ResolvedEntityConfidenceMedium,
-		ResolvedEntityConfidenceLow,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolvedEntityConfidence) Known() bool {
-	return slices.Contains(ResolvedEntityConfidenceValues(), v)
-}
-
-// ResolvedEntityPartyClass lists the values of ResolvedEntity.PartyClass.
-type ResolvedEntityPartyClass string
-
-// The values of ResolvedEntityPartyClass in the contract. A server may send others.
-const (
-	ResolvedEntityPartyClassOfficial ResolvedEntityPartyClass = "official"
-	ResolvedEntityPartyClassPrivate  ResolvedEntityPartyClass = "private"
-	ResolvedEntityPartyClassResidual ResolvedEntityPartyClass = "residual"
-)
-
-// ResolvedEntityPartyClassValues returns the values that the contract lists.
-func ResolvedEntityPartyClassValues() []ResolvedEntityPartyClass {
-	return []ResolvedEntityPartyClass{
-		ResolvedEntityPartyClassOfficial,
-		ResolvedEntityPartyClassPrivate,
-		ResolvedEntityPartyClassResidual,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolvedEntityPartyClass) Known() bool {
-	return slices.Contains(ResolvedEntityPartyClassValues(), v)
-}
-
-// ResolvedEntityPartyKind lists the values of ResolvedEntity.PartyKind.
-type ResolvedEntityPartyKind string
-
-// The values of ResolvedEntityPartyKind in the contract. A server may send others.
-const (
-	ResolvedEntityPartyKindParty    ResolvedEntityPartyKind = "party"
-	ResolvedEntityPartyKindTotal    ResolvedEntityPartyKind = "total"
-	ResolvedEntityPartyKindResidual ResolvedEntityPartyKind = "residual"
-)
-
-// ResolvedEntityPartyKindValues returns the values that the contract lists.
-func ResolvedEntityPartyKindValues() []ResolvedEntityPartyKind {
-	return []ResolvedEntityPartyKind{
-		ResolvedEntityPartyKindParty,
-		ResolvedEntityPartyKindTotal,
-		ResolvedEntityPartyKindResidual,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolvedEntityPartyKind) Known() bool {
-	return slices.Contains(ResolvedEntityPartyKindValues(), v)
-}
-
-// ResolvedEntityRole lists the values of ResolvedEntity.Role.
-type ResolvedEntityRole string
-
-// The values of ResolvedEntityRole in the contract. A server may send others.
-const (
-	ResolvedEntityRoleObservationAbout ResolvedEntityRole = "observationAbout"
-	ResolvedEntityRoleOrigin           ResolvedEntityRole = "origin"
-	ResolvedEntityRoleDestination      ResolvedEntityRole = "destination"
-)
-
-// ResolvedEntityRoleValues returns the values that the contract lists.
-func ResolvedEntityRoleValues() []ResolvedEntityRole {
-	return []ResolvedEntityRole{
-		ResolvedEntityRoleObservationAbout,
-		ResolvedEntityRoleOrigin,
-		ResolvedEntityRoleDestination,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolvedEntityRole) Known() bool { return slices.Contains(ResolvedEntityRoleValues(), v) }
-
-// ResolvedFacet is the contract's schema of that name. Returned by Search.Resolve.
-type ResolvedFacet struct {
-	Account codec.Opt[FlowAccount] `json:"account,omitzero" wire:"nullable"`
-	Basis   ResolvedFacetBasis     `json:"basis"`
-	// Constraints: pattern "^[A-Z]{3}$".
-	Currency      codec.Opt[string]                        `json:"currency,omitzero" wire:"nullable"`
-	DataCommons   *SearchDataCommonsRef                    `json:"data_commons,omitzero" wire:"nullable"`
-	Documentation codec.Opt[string]                        `json:"documentation,omitzero" wire:"nullable"`
-	Label         codec.Opt[string]                        `json:"label,omitzero" wire:"nullable"`
-	Prices        []ResolvedFacetPrice                     `json:"prices,omitzero" wire:"nullable"`
-	Ref           codec.Opt[string]                        `json:"ref,omitzero" wire:"nullable"`
-	Refs          []string                                 `json:"refs,omitzero" wire:"nullable"`
-	RequestBasis  map[string]ResolvedFacetRequestBasisItem `json:"request_basis,omitzero" wire:"nullable"`
-	Selection     codec.Opt[ResolvedFacetSelection]        `json:"selection,omitzero" wire:"nullable"`
-	Source        *SourceRef                               `json:"source,omitzero" wire:"nullable"`
-	StatedPrices  []ResolvedFacetStatedPrice               `json:"stated_prices,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ResolvedEntity) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAccount returns Account, or "" if there is none.
@@ -5977,120 +7980,13 @@ func (v *ResolvedFacet) GetStatedPrices() []ResolvedFacetStatedPrice {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolvedFacet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ResolvedFacet) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolvedFacet) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ResolvedFacetBasis lists the values of ResolvedFacet.Basis.
-type ResolvedFacetBasis string
-
-// The values of ResolvedFacetBasis in the contract. A server may send others.
-const (
-	ResolvedFacetBasisBound           ResolvedFacetBasis = "bound"
-	ResolvedFacetBasisDeclaredDefault ResolvedFacetBasis = "declared_default"
-	ResolvedFacetBasisFallback        ResolvedFacetBasis = "fallback"
-)
-
-// ResolvedFacetBasisValues returns the values that the contract lists.
-func ResolvedFacetBasisValues() []ResolvedFacetBasis {
-	return []ResolvedFacetBasis{
-		ResolvedFacetBasisBound,
-		ResolvedFacetBasisDeclaredDefault,
-		ResolvedFacetBasisFallback,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolvedFacetBasis) Known() bool { return slices.Contains(ResolvedFacetBasisValues(), v) }
-
-// ResolvedFacetPrice lists the values of ResolvedFacet.Prices.
-type ResolvedFacetPrice string
-
-// The values of ResolvedFacetPrice in the contract. A server may send others.
-const (
-	ResolvedFacetPriceCurrent  ResolvedFacetPrice = "current"
-	ResolvedFacetPriceConstant ResolvedFacetPrice = "constant"
-)
-
-// ResolvedFacetPriceValues returns the values that the contract lists.
-func ResolvedFacetPriceValues() []ResolvedFacetPrice {
-	return []ResolvedFacetPrice{ResolvedFacetPriceCurrent, ResolvedFacetPriceConstant}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolvedFacetPrice) Known() bool { return slices.Contains(ResolvedFacetPriceValues(), v) }
-
-// ResolvedFacetRequestBasisItem lists the values of ResolvedFacet.RequestBasis.
-type ResolvedFacetRequestBasisItem string
-
-// The values of ResolvedFacetRequestBasisItem in the contract. A server may send others.
-const (
-	ResolvedFacetRequestBasisItemBound           ResolvedFacetRequestBasisItem = "bound"
-	ResolvedFacetRequestBasisItemDeclaredDefault ResolvedFacetRequestBasisItem = "declared_default"
-	ResolvedFacetRequestBasisItemFallback        ResolvedFacetRequestBasisItem = "fallback"
-)
-
-// ResolvedFacetRequestBasisItemValues returns the values that the contract lists.
-func ResolvedFacetRequestBasisItemValues() []ResolvedFacetRequestBasisItem {
-	return []ResolvedFacetRequestBasisItem{
-		ResolvedFacetRequestBasisItemBound,
-		ResolvedFacetRequestBasisItemDeclaredDefault,
-		ResolvedFacetRequestBasisItemFallback,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolvedFacetRequestBasisItem) Known() bool {
-	return slices.Contains(ResolvedFacetRequestBasisItemValues(), v)
-}
-
-// ResolvedFacetSelection lists the values of ResolvedFacet.Selection.
-type ResolvedFacetSelection string
-
-// The values of ResolvedFacetSelection in the contract. A server may send others.
-const (
-	ResolvedFacetSelectionPerSeries ResolvedFacetSelection = "per_series"
-)
-
-// ResolvedFacetSelectionValues returns the values that the contract lists.
-func ResolvedFacetSelectionValues() []ResolvedFacetSelection {
-	return []ResolvedFacetSelection{ResolvedFacetSelectionPerSeries}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolvedFacetSelection) Known() bool {
-	return slices.Contains(ResolvedFacetSelectionValues(), v)
-}
-
-// ResolvedFacetStatedPrice lists the values of ResolvedFacet.StatedPrices.
-type ResolvedFacetStatedPrice string
-
-// The values of ResolvedFacetStatedPrice in the contract. A server may send others.
-const (
-	ResolvedFacetStatedPriceCurrent  ResolvedFacetStatedPrice = "current"
-	ResolvedFacetStatedPriceConstant ResolvedFacetStatedPrice = "constant"
-)
-
-// ResolvedFacetStatedPriceValues returns the values that the contract lists.
-func ResolvedFacetStatedPriceValues() []ResolvedFacetStatedPrice {
-	return []ResolvedFacetStatedPrice{ResolvedFacetStatedPriceCurrent, ResolvedFacetStatedPriceConstant}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolvedFacetStatedPrice) Known() bool {
-	return slices.Contains(ResolvedFacetStatedPriceValues(), v)
-}
-
-// ResolvedFilter is the contract's schema of that name. Returned by Search.Resolve.
-type ResolvedFilter struct {
-	BindingKind ResolvedFilterBindingKind `json:"binding_kind"`
-	Key         SlotKey                   `json:"key"`
-	// Default: "binder".
-	Provenance codec.Opt[ResolvedFilterProvenance] `json:"provenance,omitzero"`
-	Refs       []GraphRef                          `json:"refs"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ResolvedFacet) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetBindingKind returns BindingKind, or "" if there is none.
@@ -6126,77 +8022,13 @@ func (v *ResolvedFilter) GetRefs() []GraphRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolvedFilter) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ResolvedFilter) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolvedFilter) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ResolvedFilterBindingKind lists the values of ResolvedFilter.BindingKind.
-type ResolvedFilterBindingKind string
-
-// The values of ResolvedFilterBindingKind in the contract. A server may send others.
-const (
-	ResolvedFilterBindingKindValue   ResolvedFilterBindingKind = "value"
-	ResolvedFilterBindingKindSet     ResolvedFilterBindingKind = "set"
-	ResolvedFilterBindingKindUnbound ResolvedFilterBindingKind = "unbound"
-)
-
-// ResolvedFilterBindingKindValues returns the values that the contract lists.
-func ResolvedFilterBindingKindValues() []ResolvedFilterBindingKind {
-	return []ResolvedFilterBindingKind{
-		ResolvedFilterBindingKindValue,
-		ResolvedFilterBindingKindSet,
-		ResolvedFilterBindingKindUnbound,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolvedFilterBindingKind) Known() bool {
-	return slices.Contains(ResolvedFilterBindingKindValues(), v)
-}
-
-// ResolvedFilterProvenance lists the values of ResolvedFilter.Provenance.
-type ResolvedFilterProvenance string
-
-// The values of ResolvedFilterProvenance in the contract. A server may send others.
-const (
-	ResolvedFilterProvenanceBinder           ResolvedFilterProvenance = "binder"
-	ResolvedFilterProvenanceTextRecognized   ResolvedFilterProvenance = "text_recognized"
-	ResolvedFilterProvenanceMeasureElected   ResolvedFilterProvenance = "measure_elected"
-	ResolvedFilterProvenanceDeclaredDefault  ResolvedFilterProvenance = "declared_default"
-	ResolvedFilterProvenanceDeclaredGrouping ResolvedFilterProvenance = "declared_grouping"
-)
-
-// ResolvedFilterProvenanceValues returns the values that the contract lists.
-func ResolvedFilterProvenanceValues() []ResolvedFilterProvenance {
-	return []ResolvedFilterProvenance{
-		ResolvedFilterProvenanceBinder,
-		ResolvedFilterProvenanceTextRecognized,
-		ResolvedFilterProvenanceMeasureElected,
-		ResolvedFilterProvenanceDeclaredDefault,
-		ResolvedFilterProvenanceDeclaredGrouping,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolvedFilterProvenance) Known() bool {
-	return slices.Contains(ResolvedFilterProvenanceValues(), v)
-}
-
-// ResolvedQualifier is the contract's schema of that name. Returned by Search.Resolve.
-type ResolvedQualifier struct {
-	Disposition ResolvedQualifierDisposition          `json:"disposition"`
-	End         codec.Opt[int64]                      `json:"end,omitzero" wire:"nullable"`
-	Evidence    codec.Opt[ResolvedQualifierEvidence]  `json:"evidence,omitzero" wire:"nullable"`
-	HeldBy      []GraphRef                            `json:"held_by,omitzero"`
-	Named       []GraphRef                            `json:"named"`
-	Operation   codec.Opt[ResolvedQualifierOperation] `json:"operation,omitzero" wire:"nullable"`
-	Selected    []GraphRef                            `json:"selected,omitzero"`
-	Slot        codec.Opt[string]                     `json:"slot,omitzero" wire:"nullable"`
-	Start       codec.Opt[int64]                      `json:"start,omitzero" wire:"nullable"`
-	Text        string                                `json:"text"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ResolvedFilter) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDisposition returns Disposition, or "" if there is none.
@@ -6280,90 +8112,13 @@ func (v *ResolvedQualifier) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolvedQualifier) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ResolvedQualifier) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolvedQualifier) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ResolvedQualifierDisposition lists the values of ResolvedQualifier.Disposition.
-type ResolvedQualifierDisposition string
-
-// The values of ResolvedQualifierDisposition in the contract. A server may send others.
-const (
-	ResolvedQualifierDispositionBound        ResolvedQualifierDisposition = "bound"
-	ResolvedQualifierDispositionUnbound      ResolvedQualifierDisposition = "unbound"
-	ResolvedQualifierDispositionNoVocabulary ResolvedQualifierDisposition = "no_vocabulary"
-)
-
-// ResolvedQualifierDispositionValues returns the values that the contract lists.
-func ResolvedQualifierDispositionValues() []ResolvedQualifierDisposition {
-	return []ResolvedQualifierDisposition{
-		ResolvedQualifierDispositionBound,
-		ResolvedQualifierDispositionUnbound,
-		ResolvedQualifierDispositionNoVocabulary,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolvedQualifierDisposition) Known() bool {
-	return slices.Contains(ResolvedQualifierDispositionValues(), v)
-}
-
-// ResolvedQualifierEvidence lists the values of ResolvedQualifier.Evidence.
-type ResolvedQualifierEvidence string
-
-// The values of ResolvedQualifierEvidence in the contract. A server may send others.
-const (
-	ResolvedQualifierEvidenceLabel       ResolvedQualifierEvidence = "label"
-	ResolvedQualifierEvidenceSynonym     ResolvedQualifierEvidence = "synonym"
-	ResolvedQualifierEvidenceModel       ResolvedQualifierEvidence = "model"
-	ResolvedQualifierEvidenceUncovered   ResolvedQualifierEvidence = "uncovered"
-	ResolvedQualifierEvidenceUnavailable ResolvedQualifierEvidence = "unavailable"
-	ResolvedQualifierEvidenceUnsupported ResolvedQualifierEvidence = "unsupported"
-)
-
-// ResolvedQualifierEvidenceValues returns the values that the contract lists.
-func ResolvedQualifierEvidenceValues() []ResolvedQualifierEvidence {
-	return []ResolvedQualifierEvidence{
-		ResolvedQualifierEvidenceLabel,
-		ResolvedQualifierEvidenceSynonym,
-		ResolvedQualifierEvidenceModel,
-		ResolvedQualifierEvidenceUncovered,
-		ResolvedQualifierEvidenceUnavailable,
-		ResolvedQualifierEvidenceUnsupported,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolvedQualifierEvidence) Known() bool {
-	return slices.Contains(ResolvedQualifierEvidenceValues(), v)
-}
-
-// ResolvedQualifierOperation lists the values of ResolvedQualifier.Operation.
-type ResolvedQualifierOperation string
-
-// The values of ResolvedQualifierOperation in the contract. A server may send others.
-const (
-	ResolvedQualifierOperationUnion      ResolvedQualifierOperation = "union"
-	ResolvedQualifierOperationRefinement ResolvedQualifierOperation = "refinement"
-)
-
-// ResolvedQualifierOperationValues returns the values that the contract lists.
-func ResolvedQualifierOperationValues() []ResolvedQualifierOperation {
-	return []ResolvedQualifierOperation{ResolvedQualifierOperationUnion, ResolvedQualifierOperationRefinement}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolvedQualifierOperation) Known() bool {
-	return slices.Contains(ResolvedQualifierOperationValues(), v)
-}
-
-// ResolvedScope is the contract's schema of that name. Returned by Search.Resolve.
-type ResolvedScope struct {
-	Axis    ResolvedScopeAxis `json:"axis"`
-	Members []ResolvedEntity  `json:"members"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ResolvedQualifier) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -6383,75 +8138,13 @@ func (v *ResolvedScope) GetMembers() []ResolvedEntity {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolvedScope) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolvedScope) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ResolvedScopeAxis lists the values of ResolvedScope.Axis.
-type ResolvedScopeAxis string
-
-// The values of ResolvedScopeAxis in the contract. A server may send others.
-const (
-	ResolvedScopeAxisObservationAbout ResolvedScopeAxis = "observationAbout"
-	ResolvedScopeAxisOrigin           ResolvedScopeAxis = "origin"
-	ResolvedScopeAxisDestination      ResolvedScopeAxis = "destination"
-)
-
-// ResolvedScopeAxisValues returns the values that the contract lists.
-func ResolvedScopeAxisValues() []ResolvedScopeAxis {
-	return []ResolvedScopeAxis{
-		ResolvedScopeAxisObservationAbout,
-		ResolvedScopeAxisOrigin,
-		ResolvedScopeAxisDestination,
-	}
+func (v ResolvedScope) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v ResolvedScopeAxis) Known() bool { return slices.Contains(ResolvedScopeAxisValues(), v) }
-
-// ResolvedSpec is the contract's schema of that name. Returned by Search.Resolve.
-type ResolvedSpec struct {
-	AlternativeMeasures []SpecAlternativeMeasure          `json:"alternative_measures,omitzero" wire:"nullable"`
-	AvailableAtPlace    codec.Opt[bool]                   `json:"available_at_place,omitzero" wire:"nullable"`
-	Basis               codec.Opt[ResolvedSpecBasis]      `json:"basis,omitzero" wire:"nullable"`
-	ConceptLabel        codec.Opt[string]                 `json:"concept_label,omitzero" wire:"nullable"`
-	Confidence          codec.Opt[ResolvedSpecConfidence] `json:"confidence,omitzero" wire:"nullable"`
-	Coverage            ResolvedSpecCoverage              `json:"coverage"`
-	CoverageStamp       codec.Opt[string]                 `json:"coverage_stamp,omitzero" wire:"nullable"`
-	Download            *DownloadFacts                    `json:"download,omitzero" wire:"nullable"`
-	Entities            []ResolvedEntity                  `json:"entities"`
-	EntityGroups        map[string]EntityGroup            `json:"entity_groups,omitzero" wire:"nullable"`
-	EntityOptions       []EntityOptions                   `json:"entity_options,omitzero"`
-	EquivalentReadings  []Spec                            `json:"equivalent_readings,omitzero" wire:"nullable"`
-	FacetOptions        []FacetOptions                    `json:"facet_options,omitzero"`
-	Facets              map[string]ResolvedFacet          `json:"facets,omitzero"`
-	Headline            *Headline                         `json:"headline,omitzero" wire:"nullable"`
-	InapplicableSlots   []string                          `json:"inapplicable_slots,omitzero"`
-	MeasureAxisValues   []MeasureAxisValue                `json:"measure_axis_values,omitzero"`
-	MeasureLabel        codec.Opt[string]                 `json:"measure_label,omitzero" wire:"nullable"`
-	MeasureLabelAxes    []string                          `json:"measure_label_axes,omitzero"`
-	Observations        *SpecObservations                 `json:"observations,omitzero" wire:"nullable"`
-	OpenAxisFacts       []OpenConstraintAxisFact          `json:"open_axis_facts,omitzero" wire:"nullable"`
-	PriceBases          []PriceBasisRoute                 `json:"price_bases,omitzero" wire:"nullable"`
-	PublishedTables     codec.Opt[string]                 `json:"published_tables,omitzero" wire:"nullable"`
-	RelatedGroup        *GraphRef                         `json:"related_group,omitzero" wire:"nullable"`
-	RelatedMeasures     []RelatedMeasure                  `json:"related_measures,omitzero" wire:"nullable"`
-	RenderedSentence    codec.Opt[string]                 `json:"rendered_sentence,omitzero" wire:"nullable"`
-	RoleAxisFacts       []RoleAxisFact                    `json:"role_axis_facts,omitzero" wire:"nullable"`
-	Scope               *ResolvedScope                    `json:"scope,omitzero" wire:"nullable"`
-	ScopeChoices        *PartScope                        `json:"scope_choices,omitzero" wire:"nullable"`
-	SentencePlan        []SentenceToken                   `json:"sentence_plan,omitzero" wire:"nullable"`
-	Shape               Shape                             `json:"shape"`
-	Skills              []string                          `json:"skills,omitzero" wire:"nullable"`
-	SlotOptions         []SlotOptions                     `json:"slot_options,omitzero"`
-	Slots               []Slot                            `json:"slots"`
-	StatVars            ResolvedStatVars                  `json:"stat_vars"`
-	Trace               ResolutionTrace                   `json:"trace"`
-	UnitConversion      *UnitConversion                   `json:"unit_conversion,omitzero" wire:"nullable"`
-	UnresolvedSlots     []string                          `json:"unresolved_slots,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ResolvedScope) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAlternativeMeasures returns AlternativeMeasures, or nil if there is none.
@@ -6759,87 +8452,13 @@ func (v *ResolvedSpec) GetUnresolvedSlots() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolvedSpec) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ResolvedSpec) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolvedSpec) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ResolvedSpecBasis lists the values of ResolvedSpec.Basis.
-type ResolvedSpecBasis string
-
-// The values of ResolvedSpecBasis in the contract. A server may send others.
-const (
-	ResolvedSpecBasisStructural ResolvedSpecBasis = "structural"
-	ResolvedSpecBasisNominated  ResolvedSpecBasis = "nominated"
-	ResolvedSpecBasisTwin       ResolvedSpecBasis = "twin"
-	ResolvedSpecBasisDirection  ResolvedSpecBasis = "direction"
-	ResolvedSpecBasisBreakdown  ResolvedSpecBasis = "breakdown"
-)
-
-// ResolvedSpecBasisValues returns the values that the contract lists.
-func ResolvedSpecBasisValues() []ResolvedSpecBasis {
-	return []ResolvedSpecBasis{
-		ResolvedSpecBasisStructural,
-		ResolvedSpecBasisNominated,
-		ResolvedSpecBasisTwin,
-		ResolvedSpecBasisDirection,
-		ResolvedSpecBasisBreakdown,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolvedSpecBasis) Known() bool { return slices.Contains(ResolvedSpecBasisValues(), v) }
-
-// ResolvedSpecConfidence lists the values of ResolvedSpec.Confidence.
-type ResolvedSpecConfidence string
-
-// The values of ResolvedSpecConfidence in the contract. A server may send others.
-const (
-	ResolvedSpecConfidenceHigh   ResolvedSpecConfidence = "high"
-	ResolvedSpecConfidenceMedium ResolvedSpecConfidence = "medium"
-	ResolvedSpecConfidenceLow    ResolvedSpecConfidence = "low"
-)
-
-// ResolvedSpecConfidenceValues returns the values that the contract lists.
-func ResolvedSpecConfidenceValues() []ResolvedSpecConfidence {
-	return []ResolvedSpecConfidence{
-		ResolvedSpecConfidenceHigh,
-		ResolvedSpecConfidenceMedium,
-		ResolvedSpecConfidenceLow,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ResolvedSpecConfidence) Known() bool {
-	return slices.Contains(ResolvedSpecConfidenceValues(), v)
-}
-
-// ResolvedSpecCoverage is a value of ResolvedSpec.Coverage. It holds [*CoverageExact],
-// [*CoverageBreadth], [*CoverageBare] or [*Unknown]. The member "kind" tells them apart.
-type ResolvedSpecCoverage interface {
-	GetHasData() bool
-	GetKind() string
-	GetWindow() *TimeWindow
-	isResolvedSpecCoverage()
-}
-
-func (*CoverageExact) isResolvedSpecCoverage()   {}
-func (*CoverageBreadth) isResolvedSpecCoverage() {}
-func (*CoverageBare) isResolvedSpecCoverage()    {}
-func (*Unknown) isResolvedSpecCoverage()         {}
-
-// ResolvedStatVars is the contract's schema of that name. Returned by Search.Resolve.
-type ResolvedStatVars struct {
-	DataDateRange *DateRange `json:"data_date_range,omitzero" wire:"nullable"`
-	MemberCount   int64      `json:"member_count"`
-	// Default: true.
-	MemberCountExact codec.Opt[bool]  `json:"member_count_exact,omitzero"`
-	ServedCount      codec.Opt[int64] `json:"served_count,omitzero" wire:"nullable"`
-	SourceCodes      []SourceCode     `json:"source_codes,omitzero"`
-	// Default: false.
-	SumsComponents codec.Opt[bool] `json:"sums_components,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ResolvedSpec) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDataDateRange returns DataDateRange, or nil if there is none.
@@ -6891,19 +8510,13 @@ func (v *ResolvedStatVars) GetSumsComponents() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolvedStatVars) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ResolvedStatVars) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolvedStatVars) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ResubmitCandidate is the contract's schema of that name. Sent by Search.Resolve.
-type ResubmitCandidate struct {
-	// Constraints: maxItems 67.
-	Assumptions  []Assumption           `json:"assumptions,omitzero" wire:"nullable"`
-	EntityGroups map[string]EntityGroup `json:"entity_groups,omitzero" wire:"nullable"`
-	Identity     BaseIdentity           `json:"identity"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ResolvedStatVars) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAssumptions returns Assumptions, or nil if there is none.
@@ -6931,27 +8544,13 @@ func (v *ResubmitCandidate) GetIdentity() *BaseIdentity {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResubmitCandidate) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ResubmitCandidate) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResubmitCandidate) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ResubmitCandidatesEntry is the contract's schema of that name. Sent by Search.Resolve.
-type ResubmitCandidatesEntry struct {
-	// Filled in when left zero.
-	EntryKind string `json:"entry_kind,omitzero" const:"candidates"`
-	// Constraints: maxItems 50, minItems 2.
-	Candidates []ResubmitCandidate `json:"candidates"`
-	// Constraints: maxItems 8.
-	Operations []Operation                     `json:"operations,omitzero"`
-	Ordering   ResubmitCandidatesEntryOrdering `json:"ordering"`
-	// Default: false.
-	Separate  codec.Opt[bool] `json:"separate,omitzero"`
-	Truncated bool            `json:"truncated"`
-	// Constraints: maxLength 200, minLength 1.
-	VariableText string `json:"variable_text"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ResubmitCandidate) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEntryKind returns EntryKind, or "" if there is none.
@@ -7011,50 +8610,13 @@ func (v *ResubmitCandidatesEntry) GetVariableText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResubmitCandidatesEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ResubmitCandidatesEntry) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ResubmitCandidatesEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// ResubmitCandidatesEntryOrdering lists the values of ResubmitCandidatesEntry.Ordering.
-type ResubmitCandidatesEntryOrdering string
-
-// The values of ResubmitCandidatesEntryOrdering in the contract. A server may send others.
-const (
-	ResubmitCandidatesEntryOrderingBroadestFirst ResubmitCandidatesEntryOrdering = "broadest_first"
-	ResubmitCandidatesEntryOrderingIntentRank    ResubmitCandidatesEntryOrdering = "intent_rank"
-)
-
-// ResubmitCandidatesEntryOrderingValues returns the values that the contract lists.
-func ResubmitCandidatesEntryOrderingValues() []ResubmitCandidatesEntryOrdering {
-	return []ResubmitCandidatesEntryOrdering{ResubmitCandidatesEntryOrderingBroadestFirst, ResubmitCandidatesEntryOrderingIntentRank}
-}
-
-// Known reports whether the contract lists v.
-func (v ResubmitCandidatesEntryOrdering) Known() bool {
-	return slices.Contains(ResubmitCandidatesEntryOrderingValues(), v)
-}
-
-// ResubmitIdentityEntry is the contract's schema of that name. Sent by Search.Resolve.
-type ResubmitIdentityEntry struct {
-	// Filled in when left zero.
-	EntryKind string `json:"entry_kind,omitzero" const:"identity"`
-	// Constraints: maxItems 67.
-	Assumptions  []Assumption           `json:"assumptions,omitzero" wire:"nullable"`
-	EntityGroups map[string]EntityGroup `json:"entity_groups,omitzero" wire:"nullable"`
-	Identity     BaseIdentity           `json:"identity"`
-	// Constraints: maxItems 8.
-	Operations []Operation `json:"operations,omitzero"`
-	// Constraints: maxItems 16.
-	ScopeEntries []Entry `json:"scope_entries,omitzero" wire:"nullable"`
-	// Default: false.
-	Separate codec.Opt[bool] `json:"separate,omitzero"`
-	// Constraints: maxLength 200, minLength 1.
-	VariableText string `json:"variable_text"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetEntryKind returns EntryKind, or "" if there is none.
@@ -7122,18 +8684,13 @@ func (v *ResubmitIdentityEntry) GetVariableText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResubmitIdentityEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ResubmitIdentityEntry) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResubmitIdentityEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ResubmitParsedEntry is the contract's schema of that name. Sent by Search.Resolve.
-type ResubmitParsedEntry struct {
-	// Filled in when left zero.
-	EntryKind string     `json:"entry_kind,omitzero" const:"parsed"`
-	Part      ParsedPart `json:"part"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ResubmitIdentityEntry) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEntryKind returns EntryKind, or "" if there is none.
@@ -7153,26 +8710,13 @@ func (v *ResubmitParsedEntry) GetPart() *ParsedPart {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResubmitParsedEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ResubmitParsedEntry) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResubmitParsedEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ResubmitPlaceholderEntry is the contract's schema of that name. Sent by Search.Resolve.
-type ResubmitPlaceholderEntry struct {
-	// Filled in when left zero.
-	EntryKind string            `json:"entry_kind,omitzero" const:"placeholder"`
-	Code      codec.Opt[string] `json:"code,omitzero" wire:"nullable"`
-	// Constraints: maxItems 8.
-	Operations []Operation                               `json:"operations,omitzero"`
-	Reason     codec.Opt[ResubmitPlaceholderEntryReason] `json:"reason,omitzero" wire:"nullable"`
-	// Default: false.
-	Separate codec.Opt[bool]                `json:"separate,omitzero"`
-	Status   ResubmitPlaceholderEntryStatus `json:"status"`
-	// Constraints: maxLength 200, minLength 1.
-	VariableText string `json:"variable_text"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ResubmitParsedEntry) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEntryKind returns EntryKind, or "" if there is none.
@@ -7232,103 +8776,13 @@ func (v *ResubmitPlaceholderEntry) GetVariableText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResubmitPlaceholderEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ResubmitPlaceholderEntry) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ResubmitPlaceholderEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// ResubmitPlaceholderEntryReason lists the values of ResubmitPlaceholderEntry.Reason.
-type ResubmitPlaceholderEntryReason string
-
-// The values of ResubmitPlaceholderEntryReason in the contract. A server may send others.
-const (
-	ResubmitPlaceholderEntryReasonSourceNotResolved         ResubmitPlaceholderEntryReason = "source_not_resolved"
-	ResubmitPlaceholderEntryReasonSourceAmbiguous           ResubmitPlaceholderEntryReason = "source_ambiguous"
-	ResubmitPlaceholderEntryReasonSourceCodeNotHeld         ResubmitPlaceholderEntryReason = "source_code_not_held"
-	ResubmitPlaceholderEntryReasonSourceCodeAmbiguous       ResubmitPlaceholderEntryReason = "source_code_ambiguous"
-	ResubmitPlaceholderEntryReasonSourceCodeSharesVariable  ResubmitPlaceholderEntryReason = "source_code_shares_variable"
-	ResubmitPlaceholderEntryReasonEntityNotResolved         ResubmitPlaceholderEntryReason = "entity_not_resolved"
-	ResubmitPlaceholderEntryReasonEntityAmbiguous           ResubmitPlaceholderEntryReason = "entity_ambiguous"
-	ResubmitPlaceholderEntryReasonEntitySetTooLarge         ResubmitPlaceholderEntryReason = "entity_set_too_large"
-	ResubmitPlaceholderEntryReasonEntityRoleNotAdmitted     ResubmitPlaceholderEntryReason = "entity_role_not_admitted"
-	ResubmitPlaceholderEntryReasonVariableNotResolved       ResubmitPlaceholderEntryReason = "variable_not_resolved"
-	ResubmitPlaceholderEntryReasonRoleNotResolved           ResubmitPlaceholderEntryReason = "role_not_resolved"
-	ResubmitPlaceholderEntryReasonUnitNotResolved           ResubmitPlaceholderEntryReason = "unit_not_resolved"
-	ResubmitPlaceholderEntryReasonRateCoverageGap           ResubmitPlaceholderEntryReason = "rate_coverage_gap"
-	ResubmitPlaceholderEntryReasonNoMatchingSlice           ResubmitPlaceholderEntryReason = "no_matching_slice"
-	ResubmitPlaceholderEntryReasonBindingMismatch           ResubmitPlaceholderEntryReason = "binding_mismatch"
-	ResubmitPlaceholderEntryReasonDenominatorNotAvailable   ResubmitPlaceholderEntryReason = "denominator_not_available"
-	ResubmitPlaceholderEntryReasonNoObservations            ResubmitPlaceholderEntryReason = "no_observations"
-	ResubmitPlaceholderEntryReasonFacetNotAvailable         ResubmitPlaceholderEntryReason = "facet_not_available"
-	ResubmitPlaceholderEntryReasonRoleIncompatible          ResubmitPlaceholderEntryReason = "role_incompatible"
-	ResubmitPlaceholderEntryReasonRoleSignatureIncompatible ResubmitPlaceholderEntryReason = "role_signature_incompatible"
-	ResubmitPlaceholderEntryReasonQualifierNotBound         ResubmitPlaceholderEntryReason = "qualifier_not_bound"
-	ResubmitPlaceholderEntryReasonTimedOut                  ResubmitPlaceholderEntryReason = "timed_out"
-)
-
-// ResubmitPlaceholderEntryReasonValues returns the values that the contract lists.
-func ResubmitPlaceholderEntryReasonValues() []ResubmitPlaceholderEntryReason {
-	return []ResubmitPlaceholderEntryReason{
-		ResubmitPlaceholderEntryReasonSourceNotResolved,
-		ResubmitPlaceholderEntryReasonSourceAmbiguous,
-		ResubmitPlaceholderEntryReasonSourceCodeNotHeld,
-		ResubmitPlaceholderEntryReasonSourceCodeAmbiguous,
-		ResubmitPlaceholderEntryReasonSourceCodeSharesVariable,
-		ResubmitPlaceholderEntryReasonEntityNotResolved,
-		ResubmitPlaceholderEntryReasonEntityAmbiguous,
-		ResubmitPlaceholderEntryReasonEntitySetTooLarge,
-		ResubmitPlaceholderEntryReasonEntityRoleNotAdmitted,
-		ResubmitPlaceholderEntryReasonVariableNotResolved,
-		ResubmitPlaceholderEntryReasonRoleNotResolved,
-		ResubmitPlaceholderEntryReasonUnitNotResolved,
-		ResubmitPlaceholderEntryReasonRateCoverageGap,
-		ResubmitPlaceholderEntryReasonNoMatchingSlice,
-		ResubmitPlaceholderEntryReasonBindingMismatch,
-		ResubmitPlaceholderEntryReasonDenominatorNotAvailable,
-		ResubmitPlaceholderEntryReasonNoObservations,
-		ResubmitPlaceholderEntryReasonFacetNotAvailable,
-		ResubmitPlaceholderEntryReasonRoleIncompatible,
-		ResubmitPlaceholderEntryReasonRoleSignatureIncompatible,
-		ResubmitPlaceholderEntryReasonQualifierNotBound,
-		ResubmitPlaceholderEntryReasonTimedOut,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ResubmitPlaceholderEntryReason) Known() bool {
-	return slices.Contains(ResubmitPlaceholderEntryReasonValues(), v)
-}
-
-// ResubmitPlaceholderEntryStatus lists the values of ResubmitPlaceholderEntry.Status.
-type ResubmitPlaceholderEntryStatus string
-
-// The values of ResubmitPlaceholderEntryStatus in the contract. A server may send others.
-const (
-	ResubmitPlaceholderEntryStatusNoData      ResubmitPlaceholderEntryStatus = "no_data"
-	ResubmitPlaceholderEntryStatusUnsupported ResubmitPlaceholderEntryStatus = "unsupported"
-)
-
-// ResubmitPlaceholderEntryStatusValues returns the values that the contract lists.
-func ResubmitPlaceholderEntryStatusValues() []ResubmitPlaceholderEntryStatus {
-	return []ResubmitPlaceholderEntryStatus{ResubmitPlaceholderEntryStatusNoData, ResubmitPlaceholderEntryStatusUnsupported}
-}
-
-// Known reports whether the contract lists v.
-func (v ResubmitPlaceholderEntryStatus) Known() bool {
-	return slices.Contains(ResubmitPlaceholderEntryStatusValues(), v)
-}
-
-// RoleAxisFact is the contract's schema of that name. Returned by Search.Resolve.
-type RoleAxisFact struct {
-	HoldsMultilaterals codec.Opt[bool]  `json:"holds_multilaterals,omitzero" wire:"nullable"`
-	MemberCount        codec.Opt[int64] `json:"member_count" wire:"nullable"`
-	MembersAvailable   bool             `json:"members_available"`
-	ResidualCount      codec.Opt[int64] `json:"residual_count,omitzero" wire:"nullable"`
-	Role               RoleAxis         `json:"role"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetHoldsMultilaterals returns HoldsMultilaterals, or false if there is none.
@@ -7372,23 +8826,13 @@ func (v *RoleAxisFact) GetRole() RoleAxis {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RoleAxisFact) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v RoleAxisFact) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RoleAxisFact) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ScopeChoice is the contract's schema of that name. Returned by Search.Resolve.
-type ScopeChoice struct {
-	// Constraints: maxLength 128, pattern "^(sector|region|measure_basis|provider):[A-Za-z0-9_+]+$".
-	Active string          `json:"active"`
-	Axis   ScopeChoiceAxis `json:"axis"`
-	ID     string          `json:"id"`
-	// Constraints: minItems 1.
-	Options    []Option              `json:"options"`
-	Provenance ScopeChoiceProvenance `json:"provenance"`
-	Rule       string                `json:"rule"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RoleAxisFact) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetActive returns Active, or "" if there is none.
@@ -7440,62 +8884,13 @@ func (v *ScopeChoice) GetRule() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ScopeChoice) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ScopeChoice) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ScopeChoice) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ScopeChoiceAxis lists the values of ScopeChoice.Axis.
-type ScopeChoiceAxis string
-
-// The values of ScopeChoiceAxis in the contract. A server may send others.
-const (
-	ScopeChoiceAxisSector       ScopeChoiceAxis = "sector"
-	ScopeChoiceAxisRegion       ScopeChoiceAxis = "region"
-	ScopeChoiceAxisMeasureBasis ScopeChoiceAxis = "measure_basis"
-	ScopeChoiceAxisProvider     ScopeChoiceAxis = "provider"
-)
-
-// ScopeChoiceAxisValues returns the values that the contract lists.
-func ScopeChoiceAxisValues() []ScopeChoiceAxis {
-	return []ScopeChoiceAxis{
-		ScopeChoiceAxisSector,
-		ScopeChoiceAxisRegion,
-		ScopeChoiceAxisMeasureBasis,
-		ScopeChoiceAxisProvider,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ScopeChoiceAxis) Known() bool { return slices.Contains(ScopeChoiceAxisValues(), v) }
-
-// ScopeChoiceProvenance lists the values of ScopeChoice.Provenance.
-type ScopeChoiceProvenance string
-
-// The values of ScopeChoiceProvenance in the contract. A server may send others.
-const (
-	ScopeChoiceProvenanceExplicit ScopeChoiceProvenance = "explicit"
-	ScopeChoiceProvenanceCarried  ScopeChoiceProvenance = "carried"
-	ScopeChoiceProvenanceDefault  ScopeChoiceProvenance = "default"
-)
-
-// ScopeChoiceProvenanceValues returns the values that the contract lists.
-func ScopeChoiceProvenanceValues() []ScopeChoiceProvenance {
-	return []ScopeChoiceProvenance{
-		ScopeChoiceProvenanceExplicit,
-		ScopeChoiceProvenanceCarried,
-		ScopeChoiceProvenanceDefault,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ScopeChoiceProvenance) Known() bool { return slices.Contains(ScopeChoiceProvenanceValues(), v) }
-
-// ScopeOutput is the contract's schema "Scope-Output". Returned by Search.Resolve.
-type ScopeOutput struct {
-	Place *GraphRef `json:"place,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ScopeChoice) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetPlace returns Place, or nil if there is none.
@@ -7507,25 +8902,13 @@ func (v *ScopeOutput) GetPlace() *GraphRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ScopeOutput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ScopeOutput) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ScopeOutput) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SearchCapabilities is the contract's schema "search__engine__capabilities__Capabilities". Returned
-// by Search.GetCapabilities.
-type SearchCapabilities struct {
-	Axes              []string                  `json:"axes"`
-	Build             string                    `json:"build"`
-	CapabilityVersion string                    `json:"capability_version"`
-	Caps              SearchCapabilityCaps      `json:"caps"`
-	CodeIndex         SearchCodeIndexStamp      `json:"code_index"`
-	DefaultPolicies   []CapabilityDefaultPolicy `json:"default_policies"`
-	Doors             []SearchCapabilityDoor    `json:"doors"`
-	FacetAxes         []string                  `json:"facet_axes"`
-	RecipeClasses     []string                  `json:"recipe_classes"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ScopeOutput) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAxes returns Axes, or nil if there is none.
@@ -7601,36 +8984,13 @@ func (v *SearchCapabilities) GetRecipeClasses() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SearchCapabilities) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SearchCapabilities) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SearchCapabilities) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SearchCapabilityCaps is the contract's schema "search__engine__capabilities__CapabilityCaps".
-// Returned by Search.GetCapabilities.
-type SearchCapabilityCaps struct {
-	MaxCandidates        int64 `json:"max_candidates"`
-	MaxCodeParts         int64 `json:"max_code_parts"`
-	MaxEntities          int64 `json:"max_entities"`
-	MaxEntityTextChars   int64 `json:"max_entity_text_chars"`
-	MaxOptions           int64 `json:"max_options"`
-	MaxPartEntities      int64 `json:"max_part_entities"`
-	MaxParts             int64 `json:"max_parts"`
-	MaxQueryChars        int64 `json:"max_query_chars"`
-	MaxRoleTextChars     int64 `json:"max_role_text_chars"`
-	MaxSourceTextChars   int64 `json:"max_source_text_chars"`
-	MaxTimeTextChars     int64 `json:"max_time_text_chars"`
-	MaxUnitTextChars     int64 `json:"max_unit_text_chars"`
-	MaxVariableTextChars int64 `json:"max_variable_text_chars"`
-	MaxVariables         int64 `json:"max_variables"`
-	ObsInlineMax         int64 `json:"obs_inline_max"`
-	ObsPreviewPoints     int64 `json:"obs_preview_points"`
-	RegionMaxMembers     int64 `json:"region_max_members"`
-	RoleBulkRankMaxRows  int64 `json:"role_bulk_rank_max_rows"`
-	ScopeMaxWindowYears  int64 `json:"scope_max_window_years"`
-	ScopeMinYear         int64 `json:"scope_min_year"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SearchCapabilities) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetMaxCandidates returns MaxCandidates, or 0 if there is none.
@@ -7794,18 +9154,13 @@ func (v *SearchCapabilityCaps) GetScopeMinYear() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SearchCapabilityCaps) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SearchCapabilityCaps) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SearchCapabilityCaps) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SearchCapabilityDoor is the contract's schema "search__engine__capabilities__CapabilityDoor".
-// Returned by Search.GetCapabilities.
-type SearchCapabilityDoor struct {
-	Live bool   `json:"live"`
-	Name string `json:"name"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SearchCapabilityCaps) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLive returns Live, or false if there is none.
@@ -7825,19 +9180,13 @@ func (v *SearchCapabilityDoor) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SearchCapabilityDoor) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SearchCapabilityDoor) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SearchCapabilityDoor) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SearchCodeIndexStamp is the contract's schema "search__engine__capabilities__CodeIndexStamp".
-// Returned by Search.GetCapabilities.
-type SearchCodeIndexStamp struct {
-	CodeCounts  map[string]int64 `json:"code_counts"`
-	ContentHash string           `json:"content_hash"`
-	ExportedAt  string           `json:"exported_at"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SearchCapabilityDoor) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCodeCounts returns CodeCounts, or nil if there is none.
@@ -7865,20 +9214,13 @@ func (v *SearchCodeIndexStamp) GetExportedAt() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SearchCodeIndexStamp) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SearchCodeIndexStamp) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SearchCodeIndexStamp) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SearchGetJSONSchemaResponse is a value of the reply of Search.GetJSONSchema.
-type SearchGetJSONSchemaResponse struct {
-	// Filled in when left zero.
-	SchemaVersion int64                      `json:"schema_version" const:"1"`
-	Capabilities  string                     `json:"capabilities"`
-	Request       map[string]json.RawMessage `json:"request"`
-	Response      map[string]json.RawMessage `json:"response"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SearchCodeIndexStamp) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -7914,22 +9256,13 @@ func (v *SearchGetJSONSchemaResponse) GetResponse() map[string]json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SearchGetJSONSchemaResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SearchGetJSONSchemaResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SearchGetJSONSchemaResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// SearchResolveRequest is the contract's schema "search__models__request__ResolveRequest". Sent by
-// Search.Resolve.
-type SearchResolveRequest struct {
-	// Filled in when left zero.
-	SchemaVersion   int64                     `json:"schema_version,omitzero" const:"1"`
-	Input           SearchResolveRequestInput `json:"input"`
-	ResponseOptions *ResolveOptions           `json:"response_options,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -7957,56 +9290,13 @@ func (v *SearchResolveRequest) GetResponseOptions() *ResolveOptions {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SearchResolveRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SearchResolveRequest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SearchResolveRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SearchResolveRequestInput is a value of SearchResolveRequest.Input. It holds [*RawTextInput],
-// [*ParsedInput], [*DatasetResubmitInput] or [*Unknown]. The member "kind" tells them apart.
-type SearchResolveRequestInput interface {
-	GetKind() string
-	isSearchResolveRequestInput()
-}
-
-func (*RawTextInput) isSearchResolveRequestInput()         {}
-func (*ParsedInput) isSearchResolveRequestInput()          {}
-func (*DatasetResubmitInput) isSearchResolveRequestInput() {}
-func (*Unknown) isSearchResolveRequestInput()              {}
-
-// SearchResolveResponse is a value of the reply of Search.Resolve. It holds [*Resolution],
-// [*CatalogueAnswer], [*DeclinedAnswer] or [*Unknown]. The member "kind" tells them apart.
-type SearchResolveResponse interface {
-	GetDiagnostics() *Diagnostics
-	GetKind() string
-	GetQueryEcho() *QueryEcho
-	GetSchemaVersion() int64
-	isSearchResolveResponse()
-}
-
-func (*Resolution) isSearchResolveResponse()      {}
-func (*CatalogueAnswer) isSearchResolveResponse() {}
-func (*DeclinedAnswer) isSearchResolveResponse()  {}
-func (*Unknown) isSearchResolveResponse()         {}
-
-// SentenceToken is the contract's schema of that name. Returned by Search.Resolve.
-type SentenceToken struct {
-	Axis          codec.Opt[SentenceTokenAxis] `json:"axis,omitzero" wire:"nullable"`
-	BindingRef    codec.Opt[string]            `json:"binding_ref,omitzero" wire:"nullable"`
-	Distinguishes codec.Opt[bool]              `json:"distinguishes,omitzero" wire:"nullable"`
-	// Constraints: minimum 0.
-	EntityChoice codec.Opt[int64]    `json:"entity_choice,omitzero" wire:"nullable"`
-	EntityRefs   []string            `json:"entity_refs,omitzero"`
-	Kind         SentenceTokenKind   `json:"kind"`
-	PartIndex    codec.Opt[int64]    `json:"part_index,omitzero" wire:"nullable"`
-	PropertyDCID codec.Opt[string]   `json:"property_dcid,omitzero" wire:"nullable"`
-	Role         codec.Opt[RoleAxis] `json:"role,omitzero" wire:"nullable"`
-	// Default: "heading".
-	Segment codec.Opt[SentenceTokenSegment] `json:"segment,omitzero"`
-	States  []string                        `json:"states,omitzero"`
-	Text    string                          `json:"text"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SearchResolveRequest) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -8106,104 +9396,13 @@ func (v *SentenceToken) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SentenceToken) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SentenceToken) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SentenceToken) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SentenceTokenAxis lists the values of SentenceToken.Axis.
-type SentenceTokenAxis string
-
-// The values of SentenceTokenAxis in the contract. A server may send others.
-const (
-	SentenceTokenAxisWhat   SentenceTokenAxis = "what"
-	SentenceTokenAxisHow    SentenceTokenAxis = "how"
-	SentenceTokenAxisWhere  SentenceTokenAxis = "where"
-	SentenceTokenAxisWhen   SentenceTokenAxis = "when"
-	SentenceTokenAxisSource SentenceTokenAxis = "source"
-	SentenceTokenAxisUnit   SentenceTokenAxis = "unit"
-	SentenceTokenAxisMethod SentenceTokenAxis = "method"
-)
-
-// SentenceTokenAxisValues returns the values that the contract lists.
-func SentenceTokenAxisValues() []SentenceTokenAxis {
-	return []SentenceTokenAxis{
-		SentenceTokenAxisWhat,
-		SentenceTokenAxisHow,
-		SentenceTokenAxisWhere,
-		SentenceTokenAxisWhen,
-		SentenceTokenAxisSource,
-		SentenceTokenAxisUnit,
-		SentenceTokenAxisMethod,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v SentenceTokenAxis) Known() bool { return slices.Contains(SentenceTokenAxisValues(), v) }
-
-// SentenceTokenKind lists the values of SentenceToken.Kind.
-type SentenceTokenKind string
-
-// The values of SentenceTokenKind in the contract. A server may send others.
-const (
-	SentenceTokenKindText SentenceTokenKind = "text"
-	SentenceTokenKindSlot SentenceTokenKind = "slot"
-)
-
-// SentenceTokenKindValues returns the values that the contract lists.
-func SentenceTokenKindValues() []SentenceTokenKind {
-	return []SentenceTokenKind{SentenceTokenKindText, SentenceTokenKindSlot}
-}
-
-// Known reports whether the contract lists v.
-func (v SentenceTokenKind) Known() bool { return slices.Contains(SentenceTokenKindValues(), v) }
-
-// SentenceTokenSegment lists the values of SentenceToken.Segment.
-type SentenceTokenSegment string
-
-// The values of SentenceTokenSegment in the contract. A server may send others.
-const (
-	SentenceTokenSegmentCoverage   SentenceTokenSegment = "coverage"
-	SentenceTokenSegmentHeading    SentenceTokenSegment = "heading"
-	SentenceTokenSegmentByline     SentenceTokenSegment = "byline"
-	SentenceTokenSegmentDeparture  SentenceTokenSegment = "departure"
-	SentenceTokenSegmentAssumption SentenceTokenSegment = "assumption"
-)
-
-// SentenceTokenSegmentValues returns the values that the contract lists.
-func SentenceTokenSegmentValues() []SentenceTokenSegment {
-	return []SentenceTokenSegment{
-		SentenceTokenSegmentCoverage,
-		SentenceTokenSegmentHeading,
-		SentenceTokenSegmentByline,
-		SentenceTokenSegmentDeparture,
-		SentenceTokenSegmentAssumption,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v SentenceTokenSegment) Known() bool { return slices.Contains(SentenceTokenSegmentValues(), v) }
-
-// Shape is the contract's schema of that name. Returned by Search.Resolve.
-type Shape struct {
-	DataCommons            []SearchDataCommonsRef `json:"data_commons,omitzero"`
-	Label                  string                 `json:"label"`
-	MeasuredProperty       *GraphRef              `json:"measured_property,omitzero" wire:"nullable"`
-	MeasurementDenominator *GraphRef              `json:"measurement_denominator,omitzero" wire:"nullable"`
-	// Default: false.
-	MeasurementDenominatorUnresolved codec.Opt[bool]   `json:"measurement_denominator_unresolved,omitzero"`
-	MeasurementQualifier             *GraphRef         `json:"measurement_qualifier,omitzero" wire:"nullable"`
-	MemberCount                      int64             `json:"member_count"`
-	MemberDigest                     codec.Opt[string] `json:"member_digest,omitzero" wire:"nullable"`
-	PopulationType                   *GraphRef         `json:"population_type,omitzero" wire:"nullable"`
-	// Default: false.
-	RefineSupported codec.Opt[bool] `json:"refine_supported,omitzero"`
-	ShapeID         string          `json:"shape_id"`
-	SlotKeys        []SlotKey       `json:"slot_keys"`
-	StatType        *GraphRef       `json:"stat_type,omitzero" wire:"nullable"`
-	Upstream        *ShapeUpstream  `json:"upstream,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SentenceToken) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -8238,8 +9437,7 @@ func (v *Shape) GetMeasurementDenominator() *GraphRef {
 	return v.MeasurementDenominator
 }
 
-// GetMeasurementDenominatorUnresolved returns MeasurementDenominatorUnresolved, or false if there is
-// none.
+// GetMeasurementDenominatorUnresolved returns MeasurementDenominatorUnresolved, or false if there is none.
 func (v *Shape) GetMeasurementDenominatorUnresolved() bool {
 	if v == nil {
 		return false
@@ -8320,20 +9518,13 @@ func (v *Shape) GetUpstream() *ShapeUpstream {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Shape) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Shape) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Shape) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShapeBinding is the contract's schema of that name. Returned by Search.Resolve.
-type ShapeBinding struct {
-	// Filled in when left zero.
-	Kind             string            `json:"kind,omitzero" const:"shape"`
-	MeasuredProperty string            `json:"measured_property"`
-	NettingBasis     codec.Opt[string] `json:"netting_basis" wire:"nullable"`
-	Provenance       codec.Opt[string] `json:"provenance,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Shape) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -8369,17 +9560,13 @@ func (v *ShapeBinding) GetProvenance() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShapeBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShapeBinding) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShapeBinding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShapeUpstream is the contract's schema of that name. Returned by Search.Resolve.
-type ShapeUpstream struct {
-	DataCommons SearchDataCommonsRef `json:"data_commons"`
-	Source      SourceRef            `json:"source"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ShapeBinding) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -8399,19 +9586,13 @@ func (v *ShapeUpstream) GetSource() *SourceRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShapeUpstream) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShapeUpstream) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShapeUpstream) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Skill is the contract's schema of that name. Returned by Search.Resolve.
-type Skill struct {
-	ContentVersion string `json:"content_version"`
-	Description    string `json:"description"`
-	ID             string `json:"id"`
-	Name           string `json:"name"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ShapeUpstream) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -8447,20 +9628,13 @@ func (v *Skill) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Skill) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Skill) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Skill) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Slot is the contract's schema of that name. Returned by Search.Resolve.
-type Slot struct {
-	Binding   SlotBindingUnion `json:"binding"`
-	Expansion *Expansion       `json:"expansion,omitzero" wire:"nullable"`
-	Key       SlotKey          `json:"key"`
-	// Default: false.
-	Summable codec.Opt[bool] `json:"summable,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Skill) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetBinding returns Binding, or nil if there is none.
@@ -8496,23 +9670,13 @@ func (v *Slot) GetSummable() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Slot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Slot) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Slot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SlotBinding is the contract's schema of that name. Returned by Search.Resolve.
-type SlotBinding struct {
-	// Filled in when left zero.
-	Kind string `json:"kind,omitzero" const:"slot"`
-	// Constraints: minItems 1.
-	Refs  []string         `json:"refs"`
-	Slot  string           `json:"slot"`
-	State SlotBindingState `json:"state"`
-	// Constraints: maxItems 2, minItems 2.
-	Window codec.Opt[[2]int64] `json:"window,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Slot) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -8547,7 +9711,7 @@ func (v *SlotBinding) GetState() SlotBindingState {
 	return v.State
 }
 
-// GetWindow returns Window, or the zero value if there is none.
+// GetWindow returns Window, or [2]int64{} if there is none.
 func (v *SlotBinding) GetWindow() [2]int64 {
 	if v == nil {
 		return [2]int64{}
@@ -8556,47 +9720,13 @@ func (v *SlotBinding) GetWindow() [2]int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SlotBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SlotBinding) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SlotBinding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SlotBindingState lists the values of SlotBinding.State.
-type SlotBindingState string
-
-// The values of SlotBindingState in the contract. A server may send others.
-const (
-	SlotBindingStateValue SlotBindingState = "value"
-	SlotBindingStateSet   SlotBindingState = "set"
-)
-
-// SlotBindingStateValues returns the values that the contract lists.
-func SlotBindingStateValues() []SlotBindingState {
-	return []SlotBindingState{SlotBindingStateValue, SlotBindingStateSet}
-}
-
-// Known reports whether the contract lists v.
-func (v SlotBindingState) Known() bool { return slices.Contains(SlotBindingStateValues(), v) }
-
-// SlotBindingUnion is a value of Slot.Binding. It holds [*BindingValue], [*BindingSet],
-// [*BindingUnbound] or [*Unknown]. The member "kind" tells them apart.
-type SlotBindingUnion interface {
-	GetKind() string
-	isSlotBindingUnion()
-}
-
-func (*BindingValue) isSlotBindingUnion()   {}
-func (*BindingSet) isSlotBindingUnion()     {}
-func (*BindingUnbound) isSlotBindingUnion() {}
-func (*Unknown) isSlotBindingUnion()        {}
-
-// SlotKey is the contract's schema of that name. Returned by Search.Resolve.
-type SlotKey struct {
-	Axis     SlotKeyAxis `json:"axis"`
-	Label    string      `json:"label"`
-	Property *GraphRef   `json:"property,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SlotBinding) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -8624,51 +9754,13 @@ func (v *SlotKey) GetProperty() *GraphRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SlotKey) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *SlotKey) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SlotKeyAxis lists the values of SlotKey.Axis.
-type SlotKeyAxis string
-
-// The values of SlotKeyAxis in the contract. A server may send others.
-const (
-	SlotKeyAxisWhat   SlotKeyAxis = "what"
-	SlotKeyAxisHow    SlotKeyAxis = "how"
-	SlotKeyAxisWhere  SlotKeyAxis = "where"
-	SlotKeyAxisWhen   SlotKeyAxis = "when"
-	SlotKeyAxisSource SlotKeyAxis = "source"
-)
-
-// SlotKeyAxisValues returns the values that the contract lists.
-func SlotKeyAxisValues() []SlotKeyAxis {
-	return []SlotKeyAxis{
-		SlotKeyAxisWhat,
-		SlotKeyAxisHow,
-		SlotKeyAxisWhere,
-		SlotKeyAxisWhen,
-		SlotKeyAxisSource,
-	}
+func (v SlotKey) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v SlotKeyAxis) Known() bool { return slices.Contains(SlotKeyAxisValues(), v) }
-
-// SlotOption is the contract's schema of that name. Returned by Search.ListOptions and
-// Search.Resolve.
-type SlotOption struct {
-	Coverage    SlotOptionCoverage             `json:"coverage,omitzero" wire:"nullable"`
-	MemberCount codec.Opt[int64]               `json:"member_count,omitzero" wire:"nullable"`
-	Parent      codec.Opt[string]              `json:"parent,omitzero" wire:"nullable"`
-	PartyKind   codec.Opt[SlotOptionPartyKind] `json:"party_kind,omitzero" wire:"nullable"`
-	Relation    codec.Opt[SlotOptionRelation]  `json:"relation,omitzero" wire:"nullable"`
-	// Constraints: minimum 0.
-	ServedRows      codec.Opt[int64] `json:"served_rows,omitzero" wire:"nullable"`
-	ServedRowsExact codec.Opt[bool]  `json:"served_rows_exact,omitzero" wire:"nullable"`
-	Value           SlotValue        `json:"value"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SlotKey) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCoverage returns Coverage, or nil if there is none.
@@ -8736,77 +9828,13 @@ func (v *SlotOption) GetValue() *SlotValue {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SlotOption) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SlotOption) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SlotOption) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SlotOptionCoverage is a value of SlotOption.Coverage. It holds [*CoverageExact],
-// [*CoverageBreadth], [*CoverageBare] or [*Unknown]. The member "kind" tells them apart.
-type SlotOptionCoverage interface {
-	GetHasData() bool
-	GetKind() string
-	GetWindow() *TimeWindow
-	isSlotOptionCoverage()
-}
-
-func (*CoverageExact) isSlotOptionCoverage()   {}
-func (*CoverageBreadth) isSlotOptionCoverage() {}
-func (*CoverageBare) isSlotOptionCoverage()    {}
-func (*Unknown) isSlotOptionCoverage()         {}
-
-// SlotOptionPartyKind lists the values of SlotOption.PartyKind.
-type SlotOptionPartyKind string
-
-// The values of SlotOptionPartyKind in the contract. A server may send others.
-const (
-	SlotOptionPartyKindParty    SlotOptionPartyKind = "party"
-	SlotOptionPartyKindTotal    SlotOptionPartyKind = "total"
-	SlotOptionPartyKindResidual SlotOptionPartyKind = "residual"
-)
-
-// SlotOptionPartyKindValues returns the values that the contract lists.
-func SlotOptionPartyKindValues() []SlotOptionPartyKind {
-	return []SlotOptionPartyKind{
-		SlotOptionPartyKindParty,
-		SlotOptionPartyKindTotal,
-		SlotOptionPartyKindResidual,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v SlotOptionPartyKind) Known() bool { return slices.Contains(SlotOptionPartyKindValues(), v) }
-
-// SlotOptionRelation lists the values of SlotOption.Relation.
-type SlotOptionRelation string
-
-// The values of SlotOptionRelation in the contract. A server may send others.
-const (
-	SlotOptionRelationChild  SlotOptionRelation = "child"
-	SlotOptionRelationParent SlotOptionRelation = "parent"
-	SlotOptionRelationRoot   SlotOptionRelation = "root"
-)
-
-// SlotOptionRelationValues returns the values that the contract lists.
-func SlotOptionRelationValues() []SlotOptionRelation {
-	return []SlotOptionRelation{
-		SlotOptionRelationChild,
-		SlotOptionRelationParent,
-		SlotOptionRelationRoot,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v SlotOptionRelation) Known() bool { return slices.Contains(SlotOptionRelationValues(), v) }
-
-// SlotOptions is the contract's schema of that name. Returned by Search.Resolve.
-type SlotOptions struct {
-	Key       SlotKey           `json:"key"`
-	Options   []SlotOption      `json:"options"`
-	Source    SlotOptionsSource `json:"source"`
-	Truncated bool              `json:"truncated"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SlotOption) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKey returns Key, or nil if there is none.
@@ -8842,36 +9870,13 @@ func (v *SlotOptions) GetTruncated() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SlotOptions) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *SlotOptions) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SlotOptionsSource lists the values of SlotOptions.Source.
-type SlotOptionsSource string
-
-// The values of SlotOptionsSource in the contract. A server may send others.
-const (
-	SlotOptionsSourceObserved SlotOptionsSource = "observed"
-	SlotOptionsSourceSeed     SlotOptionsSource = "seed"
-)
-
-// SlotOptionsSourceValues returns the values that the contract lists.
-func SlotOptionsSourceValues() []SlotOptionsSource {
-	return []SlotOptionsSource{SlotOptionsSourceObserved, SlotOptionsSourceSeed}
+func (v SlotOptions) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v SlotOptionsSource) Known() bool { return slices.Contains(SlotOptionsSourceValues(), v) }
-
-// SlotValue is the contract's schema of that name. Returned by Search.ListOptions and Search.Resolve.
-type SlotValue struct {
-	Literal    codec.Opt[string]  `json:"literal,omitzero" wire:"nullable"`
-	Ref        *GraphRef          `json:"ref,omitzero" wire:"nullable"`
-	TimeWindow *TimeWindow        `json:"time_window,omitzero" wire:"nullable"`
-	ValueKind  SlotValueValueKind `json:"value_kind"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SlotOptions) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLiteral returns Literal, or "" if there is none.
@@ -8907,45 +9912,13 @@ func (v *SlotValue) GetValueKind() SlotValueValueKind {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SlotValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *SlotValue) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SlotValueValueKind lists the values of SlotValue.ValueKind.
-type SlotValueValueKind string
-
-// The values of SlotValueValueKind in the contract. A server may send others.
-const (
-	SlotValueValueKindEntity     SlotValueValueKind = "entity"
-	SlotValueValueKindEnumValue  SlotValueValueKind = "enum_value"
-	SlotValueValueKindTimeWindow SlotValueValueKind = "time_window"
-	SlotValueValueKindSource     SlotValueValueKind = "source"
-	SlotValueValueKindLiteral    SlotValueValueKind = "literal"
-)
-
-// SlotValueValueKindValues returns the values that the contract lists.
-func SlotValueValueKindValues() []SlotValueValueKind {
-	return []SlotValueValueKind{
-		SlotValueValueKindEntity,
-		SlotValueValueKindEnumValue,
-		SlotValueValueKindTimeWindow,
-		SlotValueValueKindSource,
-		SlotValueValueKindLiteral,
-	}
+func (v SlotValue) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v SlotValueValueKind) Known() bool { return slices.Contains(SlotValueValueKindValues(), v) }
-
-// SourceCode is the contract's schema of that name. Returned by Search.Resolve.
-type SourceCode struct {
-	Code string `json:"code"`
-	// Default: false.
-	Exact      codec.Opt[bool] `json:"exact,omitzero"`
-	Provenance string          `json:"provenance"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SlotValue) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -8973,22 +9946,13 @@ func (v *SourceCode) GetProvenance() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceCode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SourceCode) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceCode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SourceMention is the contract's schema of that name. Sent by Search.Resolve. Returned by
-// Search.Resolve.
-type SourceMention struct {
-	// Default: "include".
-	Polarity codec.Opt[SourceMentionPolarity] `json:"polarity,omitzero"`
-	// Constraints: maxLength 200, minLength 1.
-	Ref codec.Opt[string] `json:"ref,omitzero" wire:"nullable"`
-	// Constraints: maxLength 120, minLength 1.
-	Text codec.Opt[string] `json:"text,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SourceCode) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetPolarity returns Polarity, or "" if there is none.
@@ -9016,38 +9980,13 @@ func (v *SourceMention) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceMention) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceMention) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SourceMentionPolarity lists the values of SourceMention.Polarity.
-type SourceMentionPolarity string
-
-// The values of SourceMentionPolarity in the contract. A server may send others.
-const (
-	SourceMentionPolarityInclude SourceMentionPolarity = "include"
-	SourceMentionPolarityExclude SourceMentionPolarity = "exclude"
-)
-
-// SourceMentionPolarityValues returns the values that the contract lists.
-func SourceMentionPolarityValues() []SourceMentionPolarity {
-	return []SourceMentionPolarity{SourceMentionPolarityInclude, SourceMentionPolarityExclude}
+func (v SourceMention) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v SourceMentionPolarity) Known() bool { return slices.Contains(SourceMentionPolarityValues(), v) }
-
-// Spec is the contract's schema of that name. Returned by Search.Resolve.
-type Spec struct {
-	// Strict: a client cannot act without it.
-	Definition SpecDefinition `json:"definition"`
-	// Strict: a client cannot act without it.
-	Resolved ResolvedSpec `json:"resolved"`
-	// Strict: a client cannot act without it.
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SourceMention) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDefinition returns Definition, or nil if there is none.
@@ -9075,22 +10014,13 @@ func (v *Spec) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Spec) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Spec) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Spec) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SpecAlternativeMeasure is the contract's schema of that name. Returned by Search.Resolve.
-type SpecAlternativeMeasure struct {
-	Axis              SpecAlternativeMeasureAxis `json:"axis"`
-	Definition        SpecDefinition             `json:"definition"`
-	Label             string                     `json:"label"`
-	MeasureAxisValues []MeasureAxisValue         `json:"measure_axis_values"`
-	// Constraints: minimum 1.
-	ServedRows      codec.Opt[int64] `json:"served_rows,omitzero" wire:"nullable"`
-	ServedRowsExact codec.Opt[bool]  `json:"served_rows_exact,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Spec) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -9142,42 +10072,13 @@ func (v *SpecAlternativeMeasure) GetServedRowsExact() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SpecAlternativeMeasure) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SpecAlternativeMeasure) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SpecAlternativeMeasure) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// SpecAlternativeMeasureAxis lists the values of SpecAlternativeMeasure.Axis.
-type SpecAlternativeMeasureAxis string
-
-// The values of SpecAlternativeMeasureAxis in the contract. A server may send others.
-const (
-	SpecAlternativeMeasureAxisWhat SpecAlternativeMeasureAxis = "what"
-	SpecAlternativeMeasureAxisUnit SpecAlternativeMeasureAxis = "unit"
-)
-
-// SpecAlternativeMeasureAxisValues returns the values that the contract lists.
-func SpecAlternativeMeasureAxisValues() []SpecAlternativeMeasureAxis {
-	return []SpecAlternativeMeasureAxis{SpecAlternativeMeasureAxisWhat, SpecAlternativeMeasureAxisUnit}
-}
-
-// Known reports whether the contract lists v.
-func (v SpecAlternativeMeasureAxis) Known() bool {
-	return slices.Contains(SpecAlternativeMeasureAxisValues(), v)
-}
-
-// SpecDefinition is the contract's schema of that name. Returned by Search.Resolve.
-type SpecDefinition struct {
-	// Filled in when left zero.
-	SchemaVersion int64 `json:"schema_version,omitzero" const:"1"`
-	// Strict: a client cannot act without it.
-	Identity BaseIdentity `json:"identity"`
-	// Strict: a client cannot act without it.
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -9205,24 +10106,13 @@ func (v *SpecDefinition) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SpecDefinition) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SpecDefinition) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SpecDefinition) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// TextOrigin is the contract's schema of that name. Sent by Search.Resolve. Returned by
-// Search.Resolve.
-type TextOrigin struct {
-	// Filled in when left zero.
-	Kind string `json:"kind,omitzero" const:"text"`
-	// Constraints: minimum 0.
-	End int64 `json:"end"`
-	// Constraints: minimum 0.
-	Start int64 `json:"start"`
-	// Constraints: maxLength 256, minLength 1.
-	Text string `json:"text"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SpecDefinition) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -9258,18 +10148,13 @@ func (v *TextOrigin) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v TextOrigin) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v TextOrigin) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *TextOrigin) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// TimeWindow is the contract's schema of that name. Returned by Search.ListOptions and
-// Search.Resolve.
-type TimeWindow struct {
-	EndYear   codec.Opt[int64] `json:"end_year,omitzero" wire:"nullable"`
-	StartYear codec.Opt[int64] `json:"start_year,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *TextOrigin) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEndYear returns EndYear, or 0 if there is none.
@@ -9289,17 +10174,13 @@ func (v *TimeWindow) GetStartYear() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v TimeWindow) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v TimeWindow) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *TimeWindow) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Timing is the contract's schema of that name. Returned by Search.ListOptions and Search.Resolve.
-type Timing struct {
-	ByStep map[string]int64 `json:"by_step,omitzero" wire:"nullable"`
-	Total  int64            `json:"total"`
-
-	Extra codec.Extra `json:"-"`
+func (v *TimeWindow) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetByStep returns ByStep, or nil if there is none.
@@ -9319,17 +10200,13 @@ func (v *Timing) GetTotal() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Timing) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Timing) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Timing) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// TraceConversion is the contract's schema of that name. Returned by Search.Resolve.
-type TraceConversion struct {
-	InputTables map[string]string `json:"input_tables"`
-	Recipe      string            `json:"recipe"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Timing) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetInputTables returns InputTables, or nil if there is none.
@@ -9349,17 +10226,13 @@ func (v *TraceConversion) GetRecipe() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v TraceConversion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v TraceConversion) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *TraceConversion) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// TraceDefaultReading is the contract's schema of that name. Returned by Search.Resolve.
-type TraceDefaultReading struct {
-	Applied         bool     `json:"applied"`
-	RemovedStatVars []string `json:"removed_stat_vars,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *TraceConversion) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetApplied returns Applied, or false if there is none.
@@ -9379,17 +10252,13 @@ func (v *TraceDefaultReading) GetRemovedStatVars() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v TraceDefaultReading) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v TraceDefaultReading) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *TraceDefaultReading) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// UnitAlternative is the contract's schema of that name. Returned by Search.Resolve.
-type UnitAlternative struct {
-	Currency UnitAlternativeCurrency `json:"currency"`
-	Label    string                  `json:"label"`
-
-	Extra codec.Extra `json:"-"`
+func (v *TraceDefaultReading) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCurrency returns Currency, or nil if there is none.
@@ -9409,29 +10278,13 @@ func (v *UnitAlternative) GetLabel() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnitAlternative) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *UnitAlternative) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// UnitAlternativeCurrency is a value of UnitAlternative.Currency. It holds [String],
-// [*IdentityCurrencyRole] or [*Unknown].
-type UnitAlternativeCurrency interface {
-	isUnitAlternativeCurrency()
+func (v UnitAlternative) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-func (String) isUnitAlternativeCurrency()                {}
-func (*IdentityCurrencyRole) isUnitAlternativeCurrency() {}
-func (*Unknown) isUnitAlternativeCurrency()              {}
-
-// UnitConversion is the contract's schema of that name. Returned by Search.Resolve.
-type UnitConversion struct {
-	Currencies      []ConversionCurrency                    `json:"currencies"`
-	DefaultBaseYear int64                                   `json:"default_base_year"`
-	DeflationBasis  codec.Opt[UnitConversionDeflationBasis] `json:"deflation_basis,omitzero" wire:"nullable"`
-	RoleCurrencies  map[string]string                       `json:"role_currencies,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *UnitAlternative) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCurrencies returns Currencies, or nil if there is none.
@@ -9467,45 +10320,13 @@ func (v *UnitConversion) GetRoleCurrencies() map[string]string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnitConversion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v UnitConversion) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UnitConversion) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// UnitConversionDeflationBasis lists the values of UnitConversion.DeflationBasis.
-type UnitConversionDeflationBasis string
-
-// The values of UnitConversionDeflationBasis in the contract. A server may send others.
-const (
-	UnitConversionDeflationBasisDonor     UnitConversionDeflationBasis = "donor"
-	UnitConversionDeflationBasisRecipient UnitConversionDeflationBasis = "recipient"
-	UnitConversionDeflationBasisNational  UnitConversionDeflationBasis = "national"
-)
-
-// UnitConversionDeflationBasisValues returns the values that the contract lists.
-func UnitConversionDeflationBasisValues() []UnitConversionDeflationBasis {
-	return []UnitConversionDeflationBasis{
-		UnitConversionDeflationBasisDonor,
-		UnitConversionDeflationBasisRecipient,
-		UnitConversionDeflationBasisNational,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v UnitConversionDeflationBasis) Known() bool {
-	return slices.Contains(UnitConversionDeflationBasisValues(), v)
-}
-
-// Unsupported is the contract's schema of that name. Returned by Search.Resolve.
-type Unsupported struct {
-	Cause *Cause `json:"cause,omitzero" wire:"nullable"`
-	// Strict: a client cannot act without it.
-	Code       string                     `json:"code"`
-	Definition map[string]json.RawMessage `json:"definition"`
-	Detail     string                     `json:"detail"`
-	Pointer    string                     `json:"pointer"`
-
-	Extra codec.Extra `json:"-"`
+func (v *UnitConversion) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCause returns Cause, or nil if there is none.
@@ -9549,31 +10370,13 @@ func (v *Unsupported) GetPointer() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Unsupported) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Unsupported) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Unsupported) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// UnsupportedPart is the contract's schema of that name. Returned by Search.Resolve.
-type UnsupportedPart struct {
-	// Strict: a client cannot act without it. Filled in when left zero.
-	Status           string            `json:"status" const:"unsupported"`
-	Assumptions      []Assumption      `json:"assumptions,omitzero"`
-	Departures       []Departure       `json:"departures,omitzero"`
-	EntityRefs       []EntityRefs      `json:"entity_refs,omitzero"`
-	Operations       []Operation       `json:"operations,omitzero"`
-	RenderedSentence codec.Opt[string] `json:"rendered_sentence,omitzero" wire:"nullable"`
-	Restatement      *ParsedPart       `json:"restatement,omitzero" wire:"nullable"`
-	SentencePlan     []SentenceToken   `json:"sentence_plan,omitzero" wire:"nullable"`
-	// Default: false.
-	Separate codec.Opt[bool] `json:"separate,omitzero"`
-	TimingMS *Timing         `json:"timing_ms,omitzero" wire:"nullable"`
-	// Strict: a client cannot act without it.
-	Unsupported  Unsupported       `json:"unsupported"`
-	VariableText codec.Opt[string] `json:"variable_text,omitzero" wire:"nullable"`
-	Warnings     []Warning         `json:"warnings,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Unsupported) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -9681,20 +10484,13 @@ func (v *UnsupportedPart) GetWarnings() []Warning {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnsupportedPart) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v UnsupportedPart) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UnsupportedPart) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Warning is the contract's schema of that name. Returned by Search.ListOptions and Search.Resolve.
-type Warning struct {
-	Code     string                  `json:"code"`
-	Message  string                  `json:"message"`
-	Params   map[string]WarningParam `json:"params,omitzero" wire:"nullable"`
-	Severity WarningSeverity         `json:"severity"`
-	SpecID   codec.Opt[string]       `json:"spec_id,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *UnsupportedPart) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -9738,49 +10534,13 @@ func (v *Warning) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Warning) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Warning) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Warning) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// WarningParam is a value of Warning.Params. It holds [Int], [String], [StringList] or [*Unknown].
-type WarningParam interface {
-	isWarningParam()
-}
-
-func (Int) isWarningParam()        {}
-func (String) isWarningParam()     {}
-func (StringList) isWarningParam() {}
-func (*Unknown) isWarningParam()   {}
-
-// WarningSeverity lists the values of Warning.Severity.
-type WarningSeverity string
-
-// The values of WarningSeverity in the contract. A server may send others.
-const (
-	WarningSeverityInfo     WarningSeverity = "info"
-	WarningSeverityWarn     WarningSeverity = "warn"
-	WarningSeverityDegraded WarningSeverity = "degraded"
-)
-
-// WarningSeverityValues returns the values that the contract lists.
-func WarningSeverityValues() []WarningSeverity {
-	return []WarningSeverity{
-		WarningSeverityInfo,
-		WarningSeverityWarn,
-		WarningSeverityDegraded,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v WarningSeverity) Known() bool { return slices.Contains(WarningSeverityValues(), v) }
-
-// YearRange is the contract's schema of that name. Returned by Search.GetCatalogue.
-type YearRange struct {
-	First int64 `json:"first"`
-	Last  int64 `json:"last"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Warning) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetFirst returns First, or 0 if there is none.
@@ -9800,122 +10560,11 @@ func (v *YearRange) GetLast() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v YearRange) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v YearRange) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *YearRange) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-func init() {
-	codec.Union[BaseIdentityFacet, Unknown](
-		"",
-		codec.Case[*IdentityBindingValue](),
-		codec.Case[*IdentityBindingSet](),
-		codec.Case[*IdentityFacetValueRequest](),
-		codec.Case[*IdentityFacetValueAbsent](),
-	)
-	codec.Union[BaseIdentityRequestedWindow, Unknown](
-		"kind",
-		codec.Case[*IdentityWindowAll]("all"),
-		codec.Case[*IdentityWindowLatest]("latest"),
-		codec.Case[*IdentityWindowRange]("range"),
-	)
-	codec.Union[BaseIdentityShape, Unknown](
-		"kind",
-		codec.Case[*IdentityShapeSchema]("statvar_schema"),
-		codec.Case[*IdentityShapePin]("stat_var"),
-	)
-	codec.Union[CatalogueResponseCounts, Unknown](
-		"",
-		codec.Case[*Counts](),
-		codec.Case[*PlaceCounts](),
-	)
-	codec.Union[DatasetResubmitInputEntry, Unknown](
-		"entry_kind",
-		codec.Case[*ResubmitIdentityEntry]("identity"),
-		codec.Case[*ResubmitCandidatesEntry]("candidates"),
-		codec.Case[*ResubmitPlaceholderEntry]("placeholder"),
-		codec.Case[*ResubmitParsedEntry]("parsed"),
-	)
-	codec.Union[EntryOrigin, Unknown](
-		"kind",
-		codec.Case[*TextOrigin]("text"),
-		codec.Case[*ChoiceOrigin]("choice"),
-	)
-	codec.Union[IdentityShapeSchemaMeasurementDenominator, Unknown](
-		"",
-		codec.Case[*IdentityShapeDenominatorRef](),
-		codec.Case[*IdentityShapeDenominatorUnresolved](),
-	)
-	codec.Union[IdentitySlotBinding, Unknown](
-		"state",
-		codec.Case[*IdentityBindingValue]("value"),
-		codec.Case[*IdentityBindingSet]("set"),
-		codec.Case[*IdentityBindingUnbound]("unbound"),
-		codec.Case[*IdentityBindingExact]("exact"),
-	)
-	codec.Union[IdentityUnitRequestCurrency, Unknown](
-		"",
-		codec.Case[String](),
-		codec.Case[*IdentityCurrencyRole](),
-	)
-	codec.Union[OptionBinding, Unknown](
-		"kind",
-		codec.Case[*SlotBinding]("slot"),
-		codec.Case[*EntitiesBinding]("entities"),
-		codec.Case[*ShapeBinding]("shape"),
-		codec.Case[*ProviderBinding]("provider"),
-	)
-	codec.Union[ResolutionPart, Unknown](
-		"status",
-		codec.Case[*DefinitePart]("definite"),
-		codec.Case[*CandidatesPart]("candidates"),
-		codec.Case[*NoDataPart]("no_data"),
-		codec.Case[*UnsupportedPart]("unsupported"),
-	)
-	codec.Union[ResolutionTraceRequestedWindow, Unknown](
-		"",
-		codec.Case[*TimeWindow](),
-		codec.Case[ResolutionTraceRequestedWindowEnum](),
-	)
-	codec.Union[ResolvedSpecCoverage, Unknown](
-		"kind",
-		codec.Case[*CoverageExact]("exact"),
-		codec.Case[*CoverageBreadth]("breadth"),
-		codec.Case[*CoverageBare]("bare"),
-	)
-	codec.Union[SearchResolveRequestInput, Unknown](
-		"kind",
-		codec.Case[*RawTextInput]("raw_text"),
-		codec.Case[*ParsedInput]("parsed"),
-		codec.Case[*DatasetResubmitInput]("dataset_resubmit"),
-	)
-	codec.Union[SearchResolveResponse, Unknown](
-		"kind",
-		codec.Case[*Resolution]("resolution"),
-		codec.Case[*CatalogueAnswer]("catalogue"),
-		codec.Case[*DeclinedAnswer]("declined"),
-	)
-	codec.Union[SlotBindingUnion, Unknown](
-		"kind",
-		codec.Case[*BindingValue]("value"),
-		codec.Case[*BindingSet]("set"),
-		codec.Case[*BindingUnbound]("unbound"),
-	)
-	codec.Union[SlotOptionCoverage, Unknown](
-		"kind",
-		codec.Case[*CoverageExact]("exact"),
-		codec.Case[*CoverageBreadth]("breadth"),
-		codec.Case[*CoverageBare]("bare"),
-	)
-	codec.Union[UnitAlternativeCurrency, Unknown](
-		"",
-		codec.Case[String](),
-		codec.Case[*IdentityCurrencyRole](),
-	)
-	codec.Union[WarningParam, Unknown](
-		"",
-		codec.Case[Int](),
-		codec.Case[String](),
-		codec.Case[StringList](),
-	)
+func (v *YearRange) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }

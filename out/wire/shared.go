@@ -9,12 +9,712 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// Alternative is the contract's schema of that name.
+// Alternative is an element of [ProblemDetails].Alternatives and of [ProblemIssue].Alternatives.
 type Alternative struct {
 	Label string `json:"label"`
 	Ref   string `json:"ref"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// Bool lets a union hold a value of type bool.
+type Bool bool
+
+// ConstraintValue wraps a value of type [ConstraintValueValue], so that it can be encoded and decoded
+// by itself.
+type ConstraintValue struct {
+	Value ConstraintValueValue `wire:"value,nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ContentVersion wraps a value of type string, so that it can be encoded and decoded by itself. The
+// contract calls it "_ContentVersion".
+type ContentVersion struct {
+	Value string `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Float lets a union hold a value of type float64.
+type Float float64
+
+// HealthResponse is the reply of Datasets.GetHealth, of Graph.GetHealth and of
+// Presentation.GetHealth, among other uses. It comes in replies of Datasets.GetHealth,
+// Graph.GetHealth, Presentation.GetHealth and others.
+type HealthResponse struct {
+	// A constant: encoding fills it in if it is left zero.
+	Status            string `json:"status" const:"ok"`
+	Build             string `json:"build"`
+	CapabilityVersion string `json:"capability_version"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Int lets a union hold a value of type int64.
+type Int int64
+
+// JSONValue wraps a value of type json.RawMessage, so that it can be encoded and decoded by itself.
+// The contract calls it "JsonValue".
+type JSONValue struct {
+	Value json.RawMessage `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Latest wraps a value of type [LatestValue], so that it can be encoded and decoded by itself.
+type Latest struct {
+	Value LatestValue `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ObservationPoint is an element of [ObservationSeries].Points. It comes in replies of
+// Datasets.GetObservations and Search.Resolve.
+type ObservationPoint struct {
+	Date  string             `json:"date"`
+	Value codec.Opt[float64] `json:"value" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ObservationSeries is an element of [SpecObservations].Series. It comes in replies of
+// Datasets.GetObservations and Search.Resolve.
+type ObservationSeries struct {
+	Axes       []SeriesAxisRef              `json:"axes,omitzero"`
+	Conversion *ObservationSeriesConversion `json:"conversion,omitzero" wire:"nullable"`
+	Entities   []SeriesEntityRef            `json:"entities"`
+	Facet      map[string]SeriesFacetRef    `json:"facet,omitzero"`
+	Points     []ObservationPoint           `json:"points"`
+	SourceRefs []ProvenanceRef              `json:"source_refs,omitzero"`
+	StatVar    SeriesStatVarRef             `json:"stat_var"`
+	TotalObs   int64                        `json:"total_obs"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ObservationSeriesConversion is the type of [ObservationSeries].Conversion. It comes in replies of
+// Datasets.GetObservations and Search.Resolve.
+type ObservationSeriesConversion struct {
+	DeflatorTableVersion     codec.Opt[string]                 `json:"deflator_table_version,omitzero" wire:"nullable"`
+	ExchangeRateTableVersion string                            `json:"exchange_rate_table_version"`
+	FallbackCount            int64                             `json:"fallback_count"`
+	FallbackExamples         []SeriesConversionFallbackExample `json:"fallback_examples,omitzero"`
+	ProjectedCount           int64                             `json:"projected_count"`
+	ProjectedExamples        []string                          `json:"projected_examples,omitzero"`
+	RecipeID                 string                            `json:"recipe_id"`
+	TableProvenance          SeriesFacetRef                    `json:"table_provenance"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ObservationsOmission is the type of [SpecObservations].Omitted. It comes in replies of
+// Datasets.GetObservations and Search.Resolve.
+type ObservationsOmission struct {
+	Cap           codec.Opt[int64]           `json:"cap,omitzero" wire:"nullable"`
+	Dispatched    codec.Opt[int64]           `json:"dispatched,omitzero" wire:"nullable"`
+	Empty         codec.Opt[int64]           `json:"empty,omitzero" wire:"nullable"`
+	FacetRejected codec.Opt[int64]           `json:"facet_rejected,omitzero" wire:"nullable"`
+	HardFailed    codec.Opt[int64]           `json:"hard_failed,omitzero" wire:"nullable"`
+	Message       string                     `json:"message"`
+	Pairs         codec.Opt[int64]           `json:"pairs,omitzero" wire:"nullable"`
+	Reason        ObservationsOmissionReason `json:"reason"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ObservationsOmissionReason is the type of [ObservationsOmission].Reason. It comes in replies of
+// Datasets.GetObservations and Search.Resolve.
+type ObservationsOmissionReason string
+
+// The values of ObservationsOmissionReason in the contract. A server may send others.
+const (
+	ObservationsOmissionReasonObservationsTimedOut                  ObservationsOmissionReason = "observations_timed_out"
+	ObservationsOmissionReasonObservationsNoMatchingSource          ObservationsOmissionReason = "observations_no_matching_source"
+	ObservationsOmissionReasonObservationsWindowedScopeUnsupported  ObservationsOmissionReason = "observations_windowed_scope_unsupported"
+	ObservationsOmissionReasonObservationsConvertedScopeUnsupported ObservationsOmissionReason = "observations_converted_scope_unsupported"
+	ObservationsOmissionReasonObservationsNoDispatchableFacet       ObservationsOmissionReason = "observations_no_dispatchable_facet"
+	ObservationsOmissionReasonObservationsBulkFetchFailed           ObservationsOmissionReason = "observations_bulk_fetch_failed"
+	ObservationsOmissionReasonObservationsProbeFailed               ObservationsOmissionReason = "observations_probe_failed"
+	ObservationsOmissionReasonObservationsPreviewTooLarge           ObservationsOmissionReason = "observations_preview_too_large"
+	ObservationsOmissionReasonObservationsNothingToProbe            ObservationsOmissionReason = "observations_nothing_to_probe"
+	ObservationsOmissionReasonObservationsClientsUnavailable        ObservationsOmissionReason = "observations_clients_unavailable"
+	ObservationsOmissionReasonObservationsNoPoints                  ObservationsOmissionReason = "observations_no_points"
+)
+
+// ObservationsOmissionReasonValues returns the values that the contract lists.
+func ObservationsOmissionReasonValues() []ObservationsOmissionReason {
+	return []ObservationsOmissionReason{
+		ObservationsOmissionReasonObservationsTimedOut,
+		ObservationsOmissionReasonObservationsNoMatchingSource,
+		ObservationsOmissionReasonObservationsWindowedScopeUnsupported,
+		ObservationsOmissionReasonObservationsConvertedScopeUnsupported,
+		ObservationsOmissionReasonObservationsNoDispatchableFacet,
+		ObservationsOmissionReasonObservationsBulkFetchFailed,
+		ObservationsOmissionReasonObservationsProbeFailed,
+		ObservationsOmissionReasonObservationsPreviewTooLarge,
+		ObservationsOmissionReasonObservationsNothingToProbe,
+		ObservationsOmissionReasonObservationsClientsUnavailable,
+		ObservationsOmissionReasonObservationsNoPoints,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ObservationsOmissionReason) Known() bool {
+	return slices.Contains(ObservationsOmissionReasonValues(), v)
+}
+
+// OptionalText wraps a value of type codec.Opt[string], so that it can be encoded and decoded by
+// itself. The contract calls it "_OptionalText".
+type OptionalText struct {
+	Value codec.Opt[string] `wire:"value,nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ProblemDetails is the body of a refusal of Codes.GetCode, of Datasets.GetCapabilities and of
+// Datasets.GetDefinition, among other uses.
+type ProblemDetails struct {
+	Alternatives      []Alternative                      `json:"alternatives,omitzero" wire:"nullable"`
+	Cap               codec.Opt[int64]                   `json:"cap,omitzero" wire:"nullable"`
+	CapabilityVersion string                             `json:"capability_version"`
+	Cause             *Cause                             `json:"cause,omitzero" wire:"nullable"`
+	CeilingKind       codec.Opt[string]                  `json:"ceiling_kind,omitzero" wire:"nullable"`
+	Code              string                             `json:"code"`
+	ConstraintID      codec.Opt[string]                  `json:"constraint_id,omitzero" wire:"nullable"`
+	Count             codec.Opt[int64]                   `json:"count,omitzero" wire:"nullable"`
+	Detail            string                             `json:"detail"`
+	Issues            []ProblemIssue                     `json:"issues,omitzero" wire:"nullable"`
+	LimitName         codec.Opt[ProblemDetailsLimitName] `json:"limit_name,omitzero" wire:"nullable"`
+	Pointer           codec.Opt[string]                  `json:"pointer,omitzero" wire:"nullable"`
+	RetryMode         codec.Opt[ProblemDetailsRetryMode] `json:"retry_mode,omitzero" wire:"nullable"`
+	Retryable         bool                               `json:"retryable"`
+	Status            int64                              `json:"status"`
+	Title             string                             `json:"title"`
+	TraceID           string                             `json:"trace_id"`
+	Truncated         codec.Opt[bool]                    `json:"truncated,omitzero" wire:"nullable"`
+	Type              string                             `json:"type"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ProblemDetailsLimitName is the type of [ProblemDetails].LimitName.
+type ProblemDetailsLimitName string
+
+// The values of ProblemDetailsLimitName in the contract. A server may send others.
+const (
+	ProblemDetailsLimitNameMaxEnvelopeBytes      ProblemDetailsLimitName = "MAX_ENVELOPE_BYTES"
+	ProblemDetailsLimitNameMaxIntentBytes        ProblemDetailsLimitName = "MAX_INTENT_BYTES"
+	ProblemDetailsLimitNameMaxLineChartSeries    ProblemDetailsLimitName = "MAX_LINE_CHART_SERIES"
+	ProblemDetailsLimitNameMaxPointsPerSeries    ProblemDetailsLimitName = "MAX_POINTS_PER_SERIES"
+	ProblemDetailsLimitNameMaxSelectors          ProblemDetailsLimitName = "MAX_SELECTORS"
+	ProblemDetailsLimitNameMaxSeriesPerComponent ProblemDetailsLimitName = "MAX_SERIES_PER_COMPONENT"
+	ProblemDetailsLimitNameMaxTableRows          ProblemDetailsLimitName = "MAX_TABLE_ROWS"
+)
+
+// ProblemDetailsLimitNameValues returns the values that the contract lists.
+func ProblemDetailsLimitNameValues() []ProblemDetailsLimitName {
+	return []ProblemDetailsLimitName{
+		ProblemDetailsLimitNameMaxEnvelopeBytes,
+		ProblemDetailsLimitNameMaxIntentBytes,
+		ProblemDetailsLimitNameMaxLineChartSeries,
+		ProblemDetailsLimitNameMaxPointsPerSeries,
+		ProblemDetailsLimitNameMaxSelectors,
+		ProblemDetailsLimitNameMaxSeriesPerComponent,
+		ProblemDetailsLimitNameMaxTableRows,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ProblemDetailsLimitName) Known() bool {
+	return slices.Contains(ProblemDetailsLimitNameValues(), v)
+}
+
+// ProblemDetailsRetryMode is the type of [ProblemDetails].RetryMode.
+type ProblemDetailsRetryMode string
+
+// The values of ProblemDetailsRetryMode in the contract. A server may send others.
+const (
+	ProblemDetailsRetryModeCorrectAndRetry  ProblemDetailsRetryMode = "correct_and_retry"
+	ProblemDetailsRetryModeRefreshThenRetry ProblemDetailsRetryMode = "refresh_then_retry"
+	ProblemDetailsRetryModeRetryAfterDelay  ProblemDetailsRetryMode = "retry_after_delay"
+	ProblemDetailsRetryModeDoNotRetry       ProblemDetailsRetryMode = "do_not_retry"
+)
+
+// ProblemDetailsRetryModeValues returns the values that the contract lists.
+func ProblemDetailsRetryModeValues() []ProblemDetailsRetryMode {
+	return []ProblemDetailsRetryMode{
+		ProblemDetailsRetryModeCorrectAndRetry,
+		ProblemDetailsRetryModeRefreshThenRetry,
+		ProblemDetailsRetryModeRetryAfterDelay,
+		ProblemDetailsRetryModeDoNotRetry,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v ProblemDetailsRetryMode) Known() bool {
+	return slices.Contains(ProblemDetailsRetryModeValues(), v)
+}
+
+// ProblemIssue is an element of [ProblemDetails].Issues.
+type ProblemIssue struct {
+	Alternatives []Alternative     `json:"alternatives,omitzero" wire:"nullable"`
+	Axis         codec.Opt[string] `json:"axis,omitzero" wire:"nullable"`
+	Code         codec.Opt[string] `json:"code,omitzero" wire:"nullable"`
+	Detail       codec.Opt[string] `json:"detail,omitzero" wire:"nullable"`
+	Member       codec.Opt[string] `json:"member,omitzero" wire:"nullable"`
+	Pointer      codec.Opt[string] `json:"pointer,omitzero" wire:"nullable"`
+	Truncated    codec.Opt[bool]   `json:"truncated,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ProvenanceRef is an element of [ObservationSeries].SourceRefs and of
+// [ResolutionTrace].ResolvedSources. It comes in replies of Datasets.GetObservations and
+// Search.Resolve.
+type ProvenanceRef struct {
+	DataCommons   *SearchDataCommonsRef `json:"data_commons,omitzero" wire:"nullable"`
+	Documentation codec.Opt[string]     `json:"documentation,omitzero"`
+	Label         string                `json:"label"`
+	Ref           string                `json:"ref"`
+	Source        *SourceRef            `json:"source,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RetentionModel is the type of [ComponentReadResponse].Retention, of [CreateReplyResponse].Retention
+// and of [DerivedManifest].Retention, among other uses. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
+type RetentionModel struct {
+	HeldUntil codec.Opt[codec.DateTime] `json:"held_until,omitzero" wire:"nullable"`
+	Pinned    bool                      `json:"pinned"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// RoleAxis is an element of [BaseIdentity].OpenRoles, the type of [CoverageDimension].Axis and of
+// [EntitiesBinding].Role, among other uses. It is sent in requests of Search.ListOptions and
+// Search.Resolve. It comes in replies of Datasets.GetDefinition, Datasets.GetDefinitionOptions,
+// Datasets.GetSnapshot and others.
+type RoleAxis string
+
+// The values of RoleAxis in the contract. A server may send others.
+const (
+	RoleAxisOrigin      RoleAxis = "origin"
+	RoleAxisDestination RoleAxis = "destination"
+)
+
+// RoleAxisValues returns the values that the contract lists.
+func RoleAxisValues() []RoleAxis {
+	return []RoleAxis{RoleAxisOrigin, RoleAxisDestination}
+}
+
+// Known reports whether the contract lists v.
+func (v RoleAxis) Known() bool { return slices.Contains(RoleAxisValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v RoleAxis) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *RoleAxis) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// SearchDataCommonsRef is the type of [ProvenanceRef].DataCommons, of [ResolvedFacet].DataCommons and
+// of [SeriesFacetRef].DataCommons, among other uses. It comes in replies of Datasets.GetObservations
+// and Search.Resolve. The contract calls it "search__models__grammar__DataCommonsRef".
+type SearchDataCommonsRef struct {
+	ID    SearchDataCommonsRefID `json:"id"`
+	Label string                 `json:"label"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SearchDataCommonsRefID is the type of [SearchDataCommonsRef].ID. It comes in replies of
+// Datasets.GetObservations and Search.Resolve.
+type SearchDataCommonsRefID string
+
+// The values of SearchDataCommonsRefID in the contract. A server may send others.
+const (
+	SearchDataCommonsRefIDDFO      SearchDataCommonsRefID = "dfo"
+	SearchDataCommonsRefIDBase     SearchDataCommonsRefID = "base"
+	SearchDataCommonsRefIDUNSystem SearchDataCommonsRefID = "un_system"
+)
+
+// SearchDataCommonsRefIDValues returns the values that the contract lists.
+func SearchDataCommonsRefIDValues() []SearchDataCommonsRefID {
+	return []SearchDataCommonsRefID{
+		SearchDataCommonsRefIDDFO,
+		SearchDataCommonsRefIDBase,
+		SearchDataCommonsRefIDUNSystem,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SearchDataCommonsRefID) Known() bool {
+	return slices.Contains(SearchDataCommonsRefIDValues(), v)
+}
+
+// SearchQuery wraps a value of type string, so that it can be encoded and decoded by itself.
+type SearchQuery struct {
+	Value string `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SeriesAxisRef is an element of [ObservationSeries].Axes. It comes in replies of
+// Datasets.GetObservations and Search.Resolve.
+type SeriesAxisRef struct {
+	Label    string `json:"label"`
+	Property string `json:"property"`
+	Ref      string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SeriesConversionFallbackExample is an element of [ObservationSeriesConversion].FallbackExamples. It
+// comes in replies of Datasets.GetObservations and Search.Resolve.
+type SeriesConversionFallbackExample struct {
+	Entity         string `json:"entity"`
+	FallbackEntity string `json:"fallback_entity"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SeriesEntityRef is an element of [ObservationSeries].Entities. It comes in replies of
+// Datasets.GetObservations and Search.Resolve.
+type SeriesEntityRef struct {
+	Label     codec.Opt[string]                   `json:"label,omitzero" wire:"nullable"`
+	PartyKind codec.Opt[SeriesEntityRefPartyKind] `json:"party_kind,omitzero" wire:"nullable"`
+	Ref       string                              `json:"ref"`
+	Role      SeriesEntityRefRole                 `json:"role"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SeriesEntityRefPartyKind is the type of [SeriesEntityRef].PartyKind. It comes in replies of
+// Datasets.GetObservations and Search.Resolve.
+type SeriesEntityRefPartyKind string
+
+// The values of SeriesEntityRefPartyKind in the contract. A server may send others.
+const (
+	SeriesEntityRefPartyKindParty    SeriesEntityRefPartyKind = "party"
+	SeriesEntityRefPartyKindTotal    SeriesEntityRefPartyKind = "total"
+	SeriesEntityRefPartyKindResidual SeriesEntityRefPartyKind = "residual"
+)
+
+// SeriesEntityRefPartyKindValues returns the values that the contract lists.
+func SeriesEntityRefPartyKindValues() []SeriesEntityRefPartyKind {
+	return []SeriesEntityRefPartyKind{
+		SeriesEntityRefPartyKindParty,
+		SeriesEntityRefPartyKindTotal,
+		SeriesEntityRefPartyKindResidual,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SeriesEntityRefPartyKind) Known() bool {
+	return slices.Contains(SeriesEntityRefPartyKindValues(), v)
+}
+
+// SeriesEntityRefRole is the type of [SeriesEntityRef].Role. It comes in replies of
+// Datasets.GetObservations and Search.Resolve.
+type SeriesEntityRefRole string
+
+// The values of SeriesEntityRefRole in the contract. A server may send others.
+const (
+	SeriesEntityRefRoleObservationAbout SeriesEntityRefRole = "observationAbout"
+	SeriesEntityRefRoleOrigin           SeriesEntityRefRole = "origin"
+	SeriesEntityRefRoleDestination      SeriesEntityRefRole = "destination"
+)
+
+// SeriesEntityRefRoleValues returns the values that the contract lists.
+func SeriesEntityRefRoleValues() []SeriesEntityRefRole {
+	return []SeriesEntityRefRole{
+		SeriesEntityRefRoleObservationAbout,
+		SeriesEntityRefRoleOrigin,
+		SeriesEntityRefRoleDestination,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v SeriesEntityRefRole) Known() bool { return slices.Contains(SeriesEntityRefRoleValues(), v) }
+
+// SeriesFacetRef is an element of [ObservationSeries].Facet and the type of
+// [ObservationSeriesConversion].TableProvenance. It comes in replies of Datasets.GetObservations and
+// Search.Resolve.
+type SeriesFacetRef struct {
+	DataCommons   *SearchDataCommonsRef `json:"data_commons,omitzero" wire:"nullable"`
+	Documentation codec.Opt[string]     `json:"documentation,omitzero" wire:"nullable"`
+	Label         codec.Opt[string]     `json:"label,omitzero" wire:"nullable"`
+	Ref           string                `json:"ref"`
+	Source        *SourceRef            `json:"source,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SeriesStatVarRef is the type of [ObservationSeries].StatVar. It comes in replies of
+// Datasets.GetObservations and Search.Resolve.
+type SeriesStatVarRef struct {
+	Label codec.Opt[string] `json:"label,omitzero" wire:"nullable"`
+	Ref   string            `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SourceRef is the type of [ProvenanceRef].Source, of [ResolvedFacet].Source and of
+// [SeriesFacetRef].Source, among other uses. It comes in replies of Datasets.GetObservations and
+// Search.Resolve.
+type SourceRef struct {
+	Label string `json:"label"`
+	Ref   string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SpecObservations is the reply of Datasets.GetObservations and the type of
+// [ResolvedSpec].Observations. It comes in replies of Datasets.GetObservations and Search.Resolve.
+type SpecObservations struct {
+	Omitted   *ObservationsOmission            `json:"omitted,omitzero" wire:"nullable"`
+	Order     codec.Opt[SpecObservationsOrder] `json:"order,omitzero" wire:"nullable"`
+	Series    []ObservationSeries              `json:"series"`
+	TotalObs  int64                            `json:"total_obs"`
+	Truncated bool                             `json:"truncated"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SpecObservationsOrder is the type of [SpecObservations].Order. It comes in replies of
+// Datasets.GetObservations and Search.Resolve.
+type SpecObservationsOrder string
+
+// The values of SpecObservationsOrder in the contract. A server may send others.
+const (
+	SpecObservationsOrderRanked SpecObservationsOrder = "ranked"
+	SpecObservationsOrderFixed  SpecObservationsOrder = "fixed"
+)
+
+// SpecObservationsOrderValues returns the values that the contract lists.
+func SpecObservationsOrderValues() []SpecObservationsOrder {
+	return []SpecObservationsOrder{SpecObservationsOrderRanked, SpecObservationsOrderFixed}
+}
+
+// Known reports whether the contract lists v.
+func (v SpecObservationsOrder) Known() bool { return slices.Contains(SpecObservationsOrderValues(), v) }
+
+// String lets a union hold a value of type string.
+type String string
+
+// StringList lets a union hold a value of type []string.
+type StringList []string
+
+// Text wraps a value of type string, so that it can be encoded and decoded by itself. The contract
+// calls it "_Text".
+type Text struct {
+	Value string `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Unknown holds the JSON of a variant that the contract did not have when this package was generated.
+// Every union can hold one, and its getters decode that JSON at each call.
+type Unknown struct {
+	Value json.RawMessage `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// GetAid decodes the JSON member "aid", or returns nil if it cannot.
+func (v *Unknown) GetAid() *AidCounts {
+	return member[*AidCounts](v, "aid")
+}
+
+// GetAssumptions decodes the JSON member "assumptions", or returns nil if it cannot.
+func (v *Unknown) GetAssumptions() []Assumption {
+	return member[[]Assumption](v, "assumptions")
+}
+
+// GetAtMint decodes the JSON member "at_mint", or returns false if it cannot.
+func (v *Unknown) GetAtMint() bool {
+	return member[bool](v, "at_mint")
+}
+
+// GetBuiltFrom decodes the JSON member "built_from", or returns nil if it cannot.
+func (v *Unknown) GetBuiltFrom() map[string]string {
+	return member[map[string]string](v, "built_from")
+}
+
+// GetContentVersion decodes the JSON member "content_version", or returns "" if it cannot.
+func (v *Unknown) GetContentVersion() string {
+	return member[string](v, "content_version")
+}
+
+// GetDepartures decodes the JSON member "departures", or returns nil if it cannot.
+func (v *Unknown) GetDepartures() []Departure {
+	return member[[]Departure](v, "departures")
+}
+
+// GetDescription decodes the JSON member "description", or returns "" if it cannot.
+func (v *Unknown) GetDescription() string {
+	return member[string](v, "description")
+}
+
+// GetDiagnostics decodes the JSON member "diagnostics", or returns nil if it cannot.
+func (v *Unknown) GetDiagnostics() *Diagnostics {
+	return member[*Diagnostics](v, "diagnostics")
+}
+
+// GetEntityRefs decodes the JSON member "entity_refs", or returns nil if it cannot.
+func (v *Unknown) GetEntityRefs() []EntityRefs {
+	return member[[]EntityRefs](v, "entity_refs")
+}
+
+// GetEntryKind decodes the JSON member "entry_kind", or returns "" if it cannot.
+func (v *Unknown) GetEntryKind() string {
+	return member[string](v, "entry_kind")
+}
+
+// GetExecutionIdentity decodes the JSON member "execution_identity", or returns nil if it cannot.
+func (v *Unknown) GetExecutionIdentity() map[string]string {
+	return member[map[string]string](v, "execution_identity")
+}
+
+// GetFrameContentVersion decodes the JSON member "frame_content_version", or returns "" if it cannot.
+func (v *Unknown) GetFrameContentVersion() string {
+	return member[string](v, "frame_content_version")
+}
+
+// GetGaps decodes the JSON member "gaps", or returns nil if it cannot.
+func (v *Unknown) GetGaps() []string {
+	return member[[]string](v, "gaps")
+}
+
+// GetHasData decodes the JSON member "has_data", or returns false if it cannot.
+func (v *Unknown) GetHasData() bool {
+	return member[bool](v, "has_data")
+}
+
+// GetKind decodes the JSON member "kind", or returns "" if it cannot.
+func (v *Unknown) GetKind() string {
+	return member[string](v, "kind")
+}
+
+// GetLabel decodes the JSON member "label", or returns "" if it cannot.
+func (v *Unknown) GetLabel() string {
+	return member[string](v, "label")
+}
+
+// GetLinks decodes the JSON member "links", or returns nil if it cannot.
+func (v *Unknown) GetLinks() map[string]string {
+	return member[map[string]string](v, "links")
+}
+
+// GetOperations decodes the JSON member "operations", or returns nil if it cannot.
+func (v *Unknown) GetOperations() []Operation {
+	return member[[]Operation](v, "operations")
+}
+
+// GetOutputDigest decodes the JSON member "output_digest", or returns "" if it cannot.
+func (v *Unknown) GetOutputDigest() string {
+	return member[string](v, "output_digest")
+}
+
+// GetPublishers decodes the JSON member "publishers", or returns 0 if it cannot.
+func (v *Unknown) GetPublishers() int64 {
+	return member[int64](v, "publishers")
+}
+
+// GetQueryEcho decodes the JSON member "query_echo", or returns nil if it cannot.
+func (v *Unknown) GetQueryEcho() *QueryEcho {
+	return member[*QueryEcho](v, "query_echo")
+}
+
+// GetRef decodes the JSON member "ref", or returns "" if it cannot.
+func (v *Unknown) GetRef() string {
+	return member[string](v, "ref")
+}
+
+// GetRenderedSentence decodes the JSON member "rendered_sentence", or returns "" if it cannot.
+func (v *Unknown) GetRenderedSentence() string {
+	return member[string](v, "rendered_sentence")
+}
+
+// GetRendering decodes the JSON member "rendering", or returns nil if it cannot.
+func (v *Unknown) GetRendering() *RootRendering {
+	return member[*RootRendering](v, "rendering")
+}
+
+// GetRestatement decodes the JSON member "restatement", or returns nil if it cannot.
+func (v *Unknown) GetRestatement() *ParsedPart {
+	return member[*ParsedPart](v, "restatement")
+}
+
+// GetSchemaVersion decodes the JSON member "schema_version", or returns 0 if it cannot.
+func (v *Unknown) GetSchemaVersion() int64 {
+	return member[int64](v, "schema_version")
+}
+
+// GetScope decodes the JSON member "scope", or returns nil if it cannot.
+func (v *Unknown) GetScope() *ScopeInput {
+	return member[*ScopeInput](v, "scope")
+}
+
+// GetSentencePlan decodes the JSON member "sentence_plan", or returns nil if it cannot.
+func (v *Unknown) GetSentencePlan() []SentenceToken {
+	return member[[]SentenceToken](v, "sentence_plan")
+}
+
+// GetSeparate decodes the JSON member "separate", or returns false if it cannot.
+func (v *Unknown) GetSeparate() bool {
+	return member[bool](v, "separate")
+}
+
+// GetSpecID decodes the JSON member "spec_id", or returns "" if it cannot.
+func (v *Unknown) GetSpecID() string {
+	return member[string](v, "spec_id")
+}
+
+// GetState decodes the JSON member "state", or returns "" if it cannot.
+func (v *Unknown) GetState() string {
+	return member[string](v, "state")
+}
+
+// GetStatus decodes the JSON member "status", or returns "" if it cannot.
+func (v *Unknown) GetStatus() string {
+	return member[string](v, "status")
+}
+
+// GetTimingMS decodes the JSON member "timing_ms", or returns nil if it cannot.
+func (v *Unknown) GetTimingMS() *Timing {
+	return member[*Timing](v, "timing_ms")
+}
+
+// GetTypes decodes the JSON member "types", or returns nil if it cannot.
+func (v *Unknown) GetTypes() []string {
+	return member[[]string](v, "types")
+}
+
+// GetVariableText decodes the JSON member "variable_text", or returns "" if it cannot.
+func (v *Unknown) GetVariableText() string {
+	return member[string](v, "variable_text")
+}
+
+// GetWarnings decodes the JSON member "warnings", or returns nil if it cannot.
+func (v *Unknown) GetWarnings() []Warning {
+	return member[[]Warning](v, "warnings")
+}
+
+// GetWindow decodes the JSON member "window", or returns nil if it cannot.
+func (v *Unknown) GetWindow() *TimeWindow {
+	return member[*TimeWindow](v, "window")
+}
+
+// member decodes one member of an unknown variant. It returns zero if the member is absent or of
+// another type.
+func member[T any](v *Unknown, name string) (value T) {
+	var members map[string]json.RawMessage
+	if v != nil && codec.Unmarshal(v.Value, &members) == nil {
+		_ = codec.Unmarshal(members[name], &value)
+	}
+	return value
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -34,19 +734,13 @@ func (v *Alternative) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Alternative) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Alternative) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Alternative) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Bool lets a union hold a value of type bool.
-type Bool bool
-
-// ConstraintValue is the contract's schema of that name.
-type ConstraintValue struct {
-	Value ConstraintValueValue `wire:"value,nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Alternative) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -58,16 +752,13 @@ func (v *ConstraintValue) GetValue() ConstraintValueValue {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ConstraintValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ConstraintValue) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ConstraintValue) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ContentVersion is the contract's schema "_ContentVersion".
-type ContentVersion struct {
-	Value string `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ConstraintValue) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetValue returns Value, or "" if there is none.
@@ -79,23 +770,13 @@ func (v *ContentVersion) GetValue() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ContentVersion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ContentVersion) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ContentVersion) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Float lets a union hold a value of type float64.
-type Float float64
-
-// HealthResponse is the contract's schema of that name. Returned by Datasets.GetHealth,
-// Graph.GetHealth, Presentation.GetHealth and Search.GetHealth.
-type HealthResponse struct {
-	// Filled in when left zero.
-	Status            string `json:"status" const:"ok"`
-	Build             string `json:"build"`
-	CapabilityVersion string `json:"capability_version"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ContentVersion) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -123,19 +804,13 @@ func (v *HealthResponse) GetCapabilityVersion() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v HealthResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v HealthResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *HealthResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Int lets a union hold a value of type int64.
-type Int int64
-
-// JSONValue is the contract's schema "JsonValue".
-type JSONValue struct {
-	Value json.RawMessage `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
+func (v *HealthResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -147,16 +822,13 @@ func (v *JSONValue) GetValue() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v JSONValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v JSONValue) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *JSONValue) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Latest is the contract's schema of that name.
-type Latest struct {
-	Value LatestValue `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
+func (v *JSONValue) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -168,18 +840,13 @@ func (v *Latest) GetValue() LatestValue {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Latest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Latest) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Latest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ObservationPoint is the contract's schema of that name. Returned by Datasets.GetObservations and
-// Search.Resolve.
-type ObservationPoint struct {
-	Date  string             `json:"date"`
-	Value codec.Opt[float64] `json:"value" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Latest) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDate returns Date, or "" if there is none.
@@ -199,24 +866,13 @@ func (v *ObservationPoint) GetValue() float64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ObservationPoint) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ObservationPoint) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ObservationPoint) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ObservationSeries is the contract's schema of that name. Returned by Datasets.GetObservations and
-// Search.Resolve.
-type ObservationSeries struct {
-	Axes       []SeriesAxisRef              `json:"axes,omitzero"`
-	Conversion *ObservationSeriesConversion `json:"conversion,omitzero" wire:"nullable"`
-	Entities   []SeriesEntityRef            `json:"entities"`
-	Facet      map[string]SeriesFacetRef    `json:"facet,omitzero"`
-	Points     []ObservationPoint           `json:"points"`
-	SourceRefs []ProvenanceRef              `json:"source_refs,omitzero"`
-	StatVar    SeriesStatVarRef             `json:"stat_var"`
-	TotalObs   int64                        `json:"total_obs"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ObservationPoint) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAxes returns Axes, or nil if there is none.
@@ -284,24 +940,13 @@ func (v *ObservationSeries) GetTotalObs() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ObservationSeries) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ObservationSeries) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ObservationSeries) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ObservationSeriesConversion is the contract's schema of that name. Returned by
-// Datasets.GetObservations and Search.Resolve.
-type ObservationSeriesConversion struct {
-	DeflatorTableVersion     codec.Opt[string]                 `json:"deflator_table_version,omitzero" wire:"nullable"`
-	ExchangeRateTableVersion string                            `json:"exchange_rate_table_version"`
-	FallbackCount            int64                             `json:"fallback_count"`
-	FallbackExamples         []SeriesConversionFallbackExample `json:"fallback_examples,omitzero"`
-	ProjectedCount           int64                             `json:"projected_count"`
-	ProjectedExamples        []string                          `json:"projected_examples,omitzero"`
-	RecipeID                 string                            `json:"recipe_id"`
-	TableProvenance          SeriesFacetRef                    `json:"table_provenance"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ObservationSeries) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDeflatorTableVersion returns DeflatorTableVersion, or "" if there is none.
@@ -369,26 +1014,13 @@ func (v *ObservationSeriesConversion) GetTableProvenance() *SeriesFacetRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ObservationSeriesConversion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ObservationSeriesConversion) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ObservationSeriesConversion) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// ObservationsOmission is the contract's schema of that name. Returned by Datasets.GetObservations
-// and Search.Resolve.
-type ObservationsOmission struct {
-	Cap           codec.Opt[int64]           `json:"cap,omitzero" wire:"nullable"`
-	Dispatched    codec.Opt[int64]           `json:"dispatched,omitzero" wire:"nullable"`
-	Empty         codec.Opt[int64]           `json:"empty,omitzero" wire:"nullable"`
-	FacetRejected codec.Opt[int64]           `json:"facet_rejected,omitzero" wire:"nullable"`
-	HardFailed    codec.Opt[int64]           `json:"hard_failed,omitzero" wire:"nullable"`
-	Message       string                     `json:"message"`
-	Pairs         codec.Opt[int64]           `json:"pairs,omitzero" wire:"nullable"`
-	Reason        ObservationsOmissionReason `json:"reason"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetCap returns Cap, or 0 if there is none.
@@ -456,56 +1088,13 @@ func (v *ObservationsOmission) GetReason() ObservationsOmissionReason {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ObservationsOmission) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ObservationsOmission) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ObservationsOmission) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ObservationsOmissionReason lists the values of ObservationsOmission.Reason.
-type ObservationsOmissionReason string
-
-// The values of ObservationsOmissionReason in the contract. A server may send others.
-const (
-	ObservationsOmissionReasonObservationsTimedOut                  ObservationsOmissionReason = "observations_timed_out"
-	ObservationsOmissionReasonObservationsNoMatchingSource          ObservationsOmissionReason = "observations_no_matching_source"
-	ObservationsOmissionReasonObservationsWindowedScopeUnsupported  ObservationsOmissionReason = "observations_windowed_scope_unsupported"
-	ObservationsOmissionReasonObservationsConvertedScopeUnsupported ObservationsOmissionReason = "observations_converted_scope_unsupported"
-	ObservationsOmissionReasonObservationsNoDispatchableFacet       ObservationsOmissionReason = "observations_no_dispatchable_facet"
-	ObservationsOmissionReasonObservationsBulkFetchFailed           ObservationsOmissionReason = "observations_bulk_fetch_failed"
-	ObservationsOmissionReasonObservationsProbeFailed               ObservationsOmissionReason = "observations_probe_failed"
-	ObservationsOmissionReasonObservationsPreviewTooLarge           ObservationsOmissionReason = "observations_preview_too_large"
-	ObservationsOmissionReasonObservationsNothingToProbe            ObservationsOmissionReason = "observations_nothing_to_probe"
-	ObservationsOmissionReasonObservationsClientsUnavailable        ObservationsOmissionReason = "observations_clients_unavailable"
-	ObservationsOmissionReasonObservationsNoPoints                  ObservationsOmissionReason = "observations_no_points"
-)
-
-// ObservationsOmissionReasonValues returns the values that the contract lists.
-func ObservationsOmissionReasonValues() []ObservationsOmissionReason {
-	return []ObservationsOmissionReason{
-		ObservationsOmissionReasonObservationsTimedOut,
-		ObservationsOmissionReasonObservationsNoMatchingSource,
-		ObservationsOmissionReasonObservationsWindowedScopeUnsupported,
-		ObservationsOmissionReasonObservationsConvertedScopeUnsupported,
-		ObservationsOmissionReasonObservationsNoDispatchableFacet,
-		ObservationsOmissionReasonObservationsBulkFetchFailed,
-		ObservationsOmissionReasonObservationsProbeFailed,
-		ObservationsOmissionReasonObservationsPreviewTooLarge,
-		ObservationsOmissionReasonObservationsNothingToProbe,
-		ObservationsOmissionReasonObservationsClientsUnavailable,
-		ObservationsOmissionReasonObservationsNoPoints,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ObservationsOmissionReason) Known() bool {
-	return slices.Contains(ObservationsOmissionReasonValues(), v)
-}
-
-// OptionalText is the contract's schema "_OptionalText".
-type OptionalText struct {
-	Value codec.Opt[string] `wire:"value,nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ObservationsOmission) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetValue returns Value, or "" if there is none.
@@ -517,34 +1106,13 @@ func (v *OptionalText) GetValue() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OptionalText) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v OptionalText) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OptionalText) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ProblemDetails is the contract's schema of that name.
-type ProblemDetails struct {
-	Alternatives      []Alternative                      `json:"alternatives,omitzero" wire:"nullable"`
-	Cap               codec.Opt[int64]                   `json:"cap,omitzero" wire:"nullable"`
-	CapabilityVersion string                             `json:"capability_version"`
-	Cause             *Cause                             `json:"cause,omitzero" wire:"nullable"`
-	CeilingKind       codec.Opt[string]                  `json:"ceiling_kind,omitzero" wire:"nullable"`
-	Code              string                             `json:"code"`
-	ConstraintID      codec.Opt[string]                  `json:"constraint_id,omitzero" wire:"nullable"`
-	Count             codec.Opt[int64]                   `json:"count,omitzero" wire:"nullable"`
-	Detail            string                             `json:"detail"`
-	Issues            []ProblemIssue                     `json:"issues,omitzero" wire:"nullable"`
-	LimitName         codec.Opt[ProblemDetailsLimitName] `json:"limit_name,omitzero" wire:"nullable"`
-	Pointer           codec.Opt[string]                  `json:"pointer,omitzero" wire:"nullable"`
-	RetryMode         codec.Opt[ProblemDetailsRetryMode] `json:"retry_mode,omitzero" wire:"nullable"`
-	Retryable         bool                               `json:"retryable"`
-	Status            int64                              `json:"status"`
-	Title             string                             `json:"title"`
-	TraceID           string                             `json:"trace_id"`
-	Truncated         codec.Opt[bool]                    `json:"truncated,omitzero" wire:"nullable"`
-	Type              string                             `json:"type"`
-
-	Extra codec.Extra `json:"-"`
+func (v *OptionalText) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAlternatives returns Alternatives, or nil if there is none.
@@ -700,80 +1268,13 @@ func (v *ProblemDetails) GetType() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ProblemDetails) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ProblemDetails) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ProblemDetails) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ProblemDetailsLimitName lists the values of ProblemDetails.LimitName.
-type ProblemDetailsLimitName string
-
-// The values of ProblemDetailsLimitName in the contract. A server may send others.
-const (
-	ProblemDetailsLimitNameMaxEnvelopeBytes      ProblemDetailsLimitName = "MAX_ENVELOPE_BYTES"
-	ProblemDetailsLimitNameMaxIntentBytes        ProblemDetailsLimitName = "MAX_INTENT_BYTES"
-	ProblemDetailsLimitNameMaxLineChartSeries    ProblemDetailsLimitName = "MAX_LINE_CHART_SERIES"
-	ProblemDetailsLimitNameMaxPointsPerSeries    ProblemDetailsLimitName = "MAX_POINTS_PER_SERIES"
-	ProblemDetailsLimitNameMaxSelectors          ProblemDetailsLimitName = "MAX_SELECTORS"
-	ProblemDetailsLimitNameMaxSeriesPerComponent ProblemDetailsLimitName = "MAX_SERIES_PER_COMPONENT"
-	ProblemDetailsLimitNameMaxTableRows          ProblemDetailsLimitName = "MAX_TABLE_ROWS"
-)
-
-// ProblemDetailsLimitNameValues returns the values that the contract lists.
-func ProblemDetailsLimitNameValues() []ProblemDetailsLimitName {
-	return []ProblemDetailsLimitName{
-		ProblemDetailsLimitNameMaxEnvelopeBytes,
-		ProblemDetailsLimitNameMaxIntentBytes,
-		ProblemDetailsLimitNameMaxLineChartSeries,
-		ProblemDetailsLimitNameMaxPointsPerSeries,
-		ProblemDetailsLimitNameMaxSelectors,
-		ProblemDetailsLimitNameMaxSeriesPerComponent,
-		ProblemDetailsLimitNameMaxTableRows,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ProblemDetailsLimitName) Known() bool {
-	return slices.Contains(ProblemDetailsLimitNameValues(), v)
-}
-
-// ProblemDetailsRetryMode lists the values of ProblemDetails.RetryMode.
-type ProblemDetailsRetryMode string
-
-// The values of ProblemDetailsRetryMode in the contract. A server may send others.
-const (
-	ProblemDetailsRetryModeCorrectAndRetry  ProblemDetailsRetryMode = "correct_and_retry"
-	ProblemDetailsRetryModeRefreshThenRetry ProblemDetailsRetryMode = "refresh_then_retry"
-	ProblemDetailsRetryModeRetryAfterDelay  ProblemDetailsRetryMode = "retry_after_delay"
-	ProblemDetailsRetryModeDoNotRetry       ProblemDetailsRetryMode = "do_not_retry"
-)
-
-// ProblemDetailsRetryModeValues returns the values that the contract lists.
-func ProblemDetailsRetryModeValues() []ProblemDetailsRetryMode {
-	return []ProblemDetailsRetryMode{
-		ProblemDetailsRetryModeCorrectAndRetry,
-		ProblemDetailsRetryModeRefreshThenRetry,
-		ProblemDetailsRetryModeRetryAfterDelay,
-		ProblemDetailsRetryModeDoNotRetry,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v ProblemDetailsRetryMode) Known() bool {
-	return slices.Contains(ProblemDetailsRetryModeValues(), v)
-}
-
-// ProblemIssue is the contract's schema of that name.
-type ProblemIssue struct {
-	Alternatives []Alternative     `json:"alternatives,omitzero" wire:"nullable"`
-	Axis         codec.Opt[string] `json:"axis,omitzero" wire:"nullable"`
-	Code         codec.Opt[string] `json:"code,omitzero" wire:"nullable"`
-	Detail       codec.Opt[string] `json:"detail,omitzero" wire:"nullable"`
-	Member       codec.Opt[string] `json:"member,omitzero" wire:"nullable"`
-	Pointer      codec.Opt[string] `json:"pointer,omitzero" wire:"nullable"`
-	Truncated    codec.Opt[bool]   `json:"truncated,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ProblemDetails) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetAlternatives returns Alternatives, or nil if there is none.
@@ -833,21 +1334,13 @@ func (v *ProblemIssue) GetTruncated() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ProblemIssue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ProblemIssue) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ProblemIssue) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ProvenanceRef is the contract's schema of that name. Returned by Datasets.GetObservations and
-// Search.Resolve.
-type ProvenanceRef struct {
-	DataCommons   *SearchDataCommonsRef `json:"data_commons,omitzero" wire:"nullable"`
-	Documentation codec.Opt[string]     `json:"documentation,omitzero"`
-	Label         string                `json:"label"`
-	Ref           string                `json:"ref"`
-	Source        *SourceRef            `json:"source,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ProblemIssue) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -891,18 +1384,13 @@ func (v *ProvenanceRef) GetSource() *SourceRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ProvenanceRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ProvenanceRef) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ProvenanceRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// RetentionModel is the contract's schema of that name. Returned by Datasets.GetDefinition,
-// Datasets.GetDerived, Datasets.GetSnapshot and 6 more.
-type RetentionModel struct {
-	HeldUntil codec.Opt[codec.DateTime] `json:"held_until,omitzero" wire:"nullable"`
-	Pinned    bool                      `json:"pinned"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ProvenanceRef) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetHeldUntil returns HeldUntil, or "" if there is none.
@@ -922,42 +1410,13 @@ func (v *RetentionModel) GetPinned() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RetentionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *RetentionModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// RoleAxis is the contract's schema of that name. Sent by Search.ListOptions and Search.Resolve.
-// Returned by Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and 3 more.
-type RoleAxis string
-
-// The values of RoleAxis in the contract. A server may send others.
-const (
-	RoleAxisOrigin      RoleAxis = "origin"
-	RoleAxisDestination RoleAxis = "destination"
-)
-
-// RoleAxisValues returns the values that the contract lists.
-func RoleAxisValues() []RoleAxis {
-	return []RoleAxis{RoleAxisOrigin, RoleAxisDestination}
+func (v RetentionModel) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v RoleAxis) Known() bool { return slices.Contains(RoleAxisValues(), v) }
-
-// MarshalJSON implements json.Marshaler.
-func (v RoleAxis) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RoleAxis) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SearchDataCommonsRef is the contract's schema "search__models__grammar__DataCommonsRef". Returned
-// by Datasets.GetObservations and Search.Resolve.
-type SearchDataCommonsRef struct {
-	ID    SearchDataCommonsRefID `json:"id"`
-	Label string                 `json:"label"`
-
-	Extra codec.Extra `json:"-"`
+func (v *RetentionModel) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetID returns ID, or "" if there is none.
@@ -977,40 +1436,13 @@ func (v *SearchDataCommonsRef) GetLabel() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SearchDataCommonsRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SearchDataCommonsRef) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SearchDataCommonsRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SearchDataCommonsRefID lists the values of SearchDataCommonsRef.ID.
-type SearchDataCommonsRefID string
-
-// The values of SearchDataCommonsRefID in the contract. A server may send others.
-const (
-	SearchDataCommonsRefIDDFO      SearchDataCommonsRefID = "dfo"
-	SearchDataCommonsRefIDBase     SearchDataCommonsRefID = "base"
-	SearchDataCommonsRefIDUNSystem SearchDataCommonsRefID = "un_system"
-)
-
-// SearchDataCommonsRefIDValues returns the values that the contract lists.
-func SearchDataCommonsRefIDValues() []SearchDataCommonsRefID {
-	return []SearchDataCommonsRefID{
-		SearchDataCommonsRefIDDFO,
-		SearchDataCommonsRefIDBase,
-		SearchDataCommonsRefIDUNSystem,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v SearchDataCommonsRefID) Known() bool {
-	return slices.Contains(SearchDataCommonsRefIDValues(), v)
-}
-
-// SearchQuery is the contract's schema of that name.
-type SearchQuery struct {
-	Value string `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SearchDataCommonsRef) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetValue returns Value, or "" if there is none.
@@ -1022,19 +1454,13 @@ func (v *SearchQuery) GetValue() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SearchQuery) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SearchQuery) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SearchQuery) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SeriesAxisRef is the contract's schema of that name. Returned by Datasets.GetObservations and
-// Search.Resolve.
-type SeriesAxisRef struct {
-	Label    string `json:"label"`
-	Property string `json:"property"`
-	Ref      string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SearchQuery) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -1062,18 +1488,13 @@ func (v *SeriesAxisRef) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SeriesAxisRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SeriesAxisRef) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SeriesAxisRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SeriesConversionFallbackExample is the contract's schema of that name. Returned by
-// Datasets.GetObservations and Search.Resolve.
-type SeriesConversionFallbackExample struct {
-	Entity         string `json:"entity"`
-	FallbackEntity string `json:"fallback_entity"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SeriesAxisRef) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEntity returns Entity, or "" if there is none.
@@ -1093,22 +1514,13 @@ func (v *SeriesConversionFallbackExample) GetFallbackEntity() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SeriesConversionFallbackExample) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SeriesConversionFallbackExample) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SeriesConversionFallbackExample) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// SeriesEntityRef is the contract's schema of that name. Returned by Datasets.GetObservations and
-// Search.Resolve.
-type SeriesEntityRef struct {
-	Label     codec.Opt[string]                   `json:"label,omitzero" wire:"nullable"`
-	PartyKind codec.Opt[SeriesEntityRefPartyKind] `json:"party_kind,omitzero" wire:"nullable"`
-	Ref       string                              `json:"ref"`
-	Role      SeriesEntityRefRole                 `json:"role"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -1144,67 +1556,13 @@ func (v *SeriesEntityRef) GetRole() SeriesEntityRefRole {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SeriesEntityRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SeriesEntityRef) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SeriesEntityRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SeriesEntityRefPartyKind lists the values of SeriesEntityRef.PartyKind.
-type SeriesEntityRefPartyKind string
-
-// The values of SeriesEntityRefPartyKind in the contract. A server may send others.
-const (
-	SeriesEntityRefPartyKindParty    SeriesEntityRefPartyKind = "party"
-	SeriesEntityRefPartyKindTotal    SeriesEntityRefPartyKind = "total"
-	SeriesEntityRefPartyKindResidual SeriesEntityRefPartyKind = "residual"
-)
-
-// SeriesEntityRefPartyKindValues returns the values that the contract lists.
-func SeriesEntityRefPartyKindValues() []SeriesEntityRefPartyKind {
-	return []SeriesEntityRefPartyKind{
-		SeriesEntityRefPartyKindParty,
-		SeriesEntityRefPartyKindTotal,
-		SeriesEntityRefPartyKindResidual,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v SeriesEntityRefPartyKind) Known() bool {
-	return slices.Contains(SeriesEntityRefPartyKindValues(), v)
-}
-
-// SeriesEntityRefRole lists the values of SeriesEntityRef.Role.
-type SeriesEntityRefRole string
-
-// The values of SeriesEntityRefRole in the contract. A server may send others.
-const (
-	SeriesEntityRefRoleObservationAbout SeriesEntityRefRole = "observationAbout"
-	SeriesEntityRefRoleOrigin           SeriesEntityRefRole = "origin"
-	SeriesEntityRefRoleDestination      SeriesEntityRefRole = "destination"
-)
-
-// SeriesEntityRefRoleValues returns the values that the contract lists.
-func SeriesEntityRefRoleValues() []SeriesEntityRefRole {
-	return []SeriesEntityRefRole{
-		SeriesEntityRefRoleObservationAbout,
-		SeriesEntityRefRoleOrigin,
-		SeriesEntityRefRoleDestination,
-	}
-}
-
-// Known reports whether the contract lists v.
-func (v SeriesEntityRefRole) Known() bool { return slices.Contains(SeriesEntityRefRoleValues(), v) }
-
-// SeriesFacetRef is the contract's schema of that name. Returned by Datasets.GetObservations and
-// Search.Resolve.
-type SeriesFacetRef struct {
-	DataCommons   *SearchDataCommonsRef `json:"data_commons,omitzero" wire:"nullable"`
-	Documentation codec.Opt[string]     `json:"documentation,omitzero" wire:"nullable"`
-	Label         codec.Opt[string]     `json:"label,omitzero" wire:"nullable"`
-	Ref           string                `json:"ref"`
-	Source        *SourceRef            `json:"source,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SeriesEntityRef) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -1248,18 +1606,13 @@ func (v *SeriesFacetRef) GetSource() *SourceRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SeriesFacetRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SeriesFacetRef) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SeriesFacetRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SeriesStatVarRef is the contract's schema of that name. Returned by Datasets.GetObservations and
-// Search.Resolve.
-type SeriesStatVarRef struct {
-	Label codec.Opt[string] `json:"label,omitzero" wire:"nullable"`
-	Ref   string            `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SeriesFacetRef) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -1279,18 +1632,13 @@ func (v *SeriesStatVarRef) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SeriesStatVarRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SeriesStatVarRef) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SeriesStatVarRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SourceRef is the contract's schema of that name. Returned by Datasets.GetObservations and
-// Search.Resolve.
-type SourceRef struct {
-	Label string `json:"label"`
-	Ref   string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SeriesStatVarRef) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -1310,21 +1658,13 @@ func (v *SourceRef) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SourceRef) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SpecObservations is the contract's schema of that name. Returned by Datasets.GetObservations and
-// Search.Resolve.
-type SpecObservations struct {
-	Omitted   *ObservationsOmission            `json:"omitted,omitzero" wire:"nullable"`
-	Order     codec.Opt[SpecObservationsOrder] `json:"order,omitzero" wire:"nullable"`
-	Series    []ObservationSeries              `json:"series"`
-	TotalObs  int64                            `json:"total_obs"`
-	Truncated bool                             `json:"truncated"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SourceRef) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetOmitted returns Omitted, or nil if there is none.
@@ -1368,39 +1708,13 @@ func (v *SpecObservations) GetTruncated() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SpecObservations) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *SpecObservations) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SpecObservationsOrder lists the values of SpecObservations.Order.
-type SpecObservationsOrder string
-
-// The values of SpecObservationsOrder in the contract. A server may send others.
-const (
-	SpecObservationsOrderRanked SpecObservationsOrder = "ranked"
-	SpecObservationsOrderFixed  SpecObservationsOrder = "fixed"
-)
-
-// SpecObservationsOrderValues returns the values that the contract lists.
-func SpecObservationsOrderValues() []SpecObservationsOrder {
-	return []SpecObservationsOrder{SpecObservationsOrderRanked, SpecObservationsOrderFixed}
+func (v SpecObservations) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v SpecObservationsOrder) Known() bool { return slices.Contains(SpecObservationsOrderValues(), v) }
-
-// String lets a union hold a value of type string.
-type String string
-
-// StringList lets a union hold a value of type []string.
-type StringList []string
-
-// Text is the contract's schema "_Text".
-type Text struct {
-	Value string `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *SpecObservations) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetValue returns Value, or "" if there is none.
@@ -1412,201 +1726,13 @@ func (v *Text) GetValue() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Text) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Text) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Text) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Unknown is the JSON of a variant that the contract did not have. Every union can hold one.
-type Unknown struct {
-	Value json.RawMessage `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// GetAid decodes the member "aid", or returns nil if it cannot.
-func (v *Unknown) GetAid() *AidCounts {
-	return member[*AidCounts](v, "aid")
-}
-
-// GetAssumptions decodes the member "assumptions", or returns nil if it cannot.
-func (v *Unknown) GetAssumptions() []Assumption {
-	return member[[]Assumption](v, "assumptions")
-}
-
-// GetAtMint decodes the member "at_mint", or returns false if it cannot.
-func (v *Unknown) GetAtMint() bool {
-	return member[bool](v, "at_mint")
-}
-
-// GetBuiltFrom decodes the member "built_from", or returns nil if it cannot.
-func (v *Unknown) GetBuiltFrom() map[string]string {
-	return member[map[string]string](v, "built_from")
-}
-
-// GetContentVersion decodes the member "content_version", or returns "" if it cannot.
-func (v *Unknown) GetContentVersion() string {
-	return member[string](v, "content_version")
-}
-
-// GetDepartures decodes the member "departures", or returns nil if it cannot.
-func (v *Unknown) GetDepartures() []Departure {
-	return member[[]Departure](v, "departures")
-}
-
-// GetDescription decodes the member "description", or returns "" if it cannot.
-func (v *Unknown) GetDescription() string {
-	return member[string](v, "description")
-}
-
-// GetDiagnostics decodes the member "diagnostics", or returns nil if it cannot.
-func (v *Unknown) GetDiagnostics() *Diagnostics {
-	return member[*Diagnostics](v, "diagnostics")
-}
-
-// GetEntityRefs decodes the member "entity_refs", or returns nil if it cannot.
-func (v *Unknown) GetEntityRefs() []EntityRefs {
-	return member[[]EntityRefs](v, "entity_refs")
-}
-
-// GetEntryKind decodes the member "entry_kind", or returns "" if it cannot.
-func (v *Unknown) GetEntryKind() string {
-	return member[string](v, "entry_kind")
-}
-
-// GetExecutionIdentity decodes the member "execution_identity", or returns nil if it cannot.
-func (v *Unknown) GetExecutionIdentity() map[string]string {
-	return member[map[string]string](v, "execution_identity")
-}
-
-// GetFrameContentVersion decodes the member "frame_content_version", or returns "" if it cannot.
-func (v *Unknown) GetFrameContentVersion() string {
-	return member[string](v, "frame_content_version")
-}
-
-// GetGaps decodes the member "gaps", or returns nil if it cannot.
-func (v *Unknown) GetGaps() []string {
-	return member[[]string](v, "gaps")
-}
-
-// GetHasData decodes the member "has_data", or returns false if it cannot.
-func (v *Unknown) GetHasData() bool {
-	return member[bool](v, "has_data")
-}
-
-// GetKind decodes the member "kind", or returns "" if it cannot.
-func (v *Unknown) GetKind() string {
-	return member[string](v, "kind")
-}
-
-// GetLabel decodes the member "label", or returns "" if it cannot.
-func (v *Unknown) GetLabel() string {
-	return member[string](v, "label")
-}
-
-// GetLinks decodes the member "links", or returns nil if it cannot.
-func (v *Unknown) GetLinks() map[string]string {
-	return member[map[string]string](v, "links")
-}
-
-// GetOperations decodes the member "operations", or returns nil if it cannot.
-func (v *Unknown) GetOperations() []Operation {
-	return member[[]Operation](v, "operations")
-}
-
-// GetOutputDigest decodes the member "output_digest", or returns "" if it cannot.
-func (v *Unknown) GetOutputDigest() string {
-	return member[string](v, "output_digest")
-}
-
-// GetPublishers decodes the member "publishers", or returns 0 if it cannot.
-func (v *Unknown) GetPublishers() int64 {
-	return member[int64](v, "publishers")
-}
-
-// GetQueryEcho decodes the member "query_echo", or returns nil if it cannot.
-func (v *Unknown) GetQueryEcho() *QueryEcho {
-	return member[*QueryEcho](v, "query_echo")
-}
-
-// GetRef decodes the member "ref", or returns "" if it cannot.
-func (v *Unknown) GetRef() string {
-	return member[string](v, "ref")
-}
-
-// GetRenderedSentence decodes the member "rendered_sentence", or returns "" if it cannot.
-func (v *Unknown) GetRenderedSentence() string {
-	return member[string](v, "rendered_sentence")
-}
-
-// GetRendering decodes the member "rendering", or returns nil if it cannot.
-func (v *Unknown) GetRendering() *RootRendering {
-	return member[*RootRendering](v, "rendering")
-}
-
-// GetRestatement decodes the member "restatement", or returns nil if it cannot.
-func (v *Unknown) GetRestatement() *ParsedPart {
-	return member[*ParsedPart](v, "restatement")
-}
-
-// GetSchemaVersion decodes the member "schema_version", or returns 0 if it cannot.
-func (v *Unknown) GetSchemaVersion() int64 {
-	return member[int64](v, "schema_version")
-}
-
-// GetScope decodes the member "scope", or returns nil if it cannot.
-func (v *Unknown) GetScope() *ScopeInput {
-	return member[*ScopeInput](v, "scope")
-}
-
-// GetSentencePlan decodes the member "sentence_plan", or returns nil if it cannot.
-func (v *Unknown) GetSentencePlan() []SentenceToken {
-	return member[[]SentenceToken](v, "sentence_plan")
-}
-
-// GetSeparate decodes the member "separate", or returns false if it cannot.
-func (v *Unknown) GetSeparate() bool {
-	return member[bool](v, "separate")
-}
-
-// GetSpecID decodes the member "spec_id", or returns "" if it cannot.
-func (v *Unknown) GetSpecID() string {
-	return member[string](v, "spec_id")
-}
-
-// GetState decodes the member "state", or returns "" if it cannot.
-func (v *Unknown) GetState() string {
-	return member[string](v, "state")
-}
-
-// GetStatus decodes the member "status", or returns "" if it cannot.
-func (v *Unknown) GetStatus() string {
-	return member[string](v, "status")
-}
-
-// GetTimingMS decodes the member "timing_ms", or returns nil if it cannot.
-func (v *Unknown) GetTimingMS() *Timing {
-	return member[*Timing](v, "timing_ms")
-}
-
-// GetTypes decodes the member "types", or returns nil if it cannot.
-func (v *Unknown) GetTypes() []string {
-	return member[[]string](v, "types")
-}
-
-// GetVariableText decodes the member "variable_text", or returns "" if it cannot.
-func (v *Unknown) GetVariableText() string {
-	return member[string](v, "variable_text")
-}
-
-// GetWarnings decodes the member "warnings", or returns nil if it cannot.
-func (v *Unknown) GetWarnings() []Warning {
-	return member[[]Warning](v, "warnings")
-}
-
-// GetWindow decodes the member "window", or returns nil if it cannot.
-func (v *Unknown) GetWindow() *TimeWindow {
-	return member[*TimeWindow](v, "window")
+func (v *Text) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -1618,17 +1744,11 @@ func (v *Unknown) GetValue() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Unknown) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// member decodes one member of an unknown variant. It returns zero if the member is absent or of
-// another type.
-func member[T any](v *Unknown, name string) (value T) {
-	var members map[string]json.RawMessage
-	if v != nil && codec.Unmarshal(v.Value, &members) == nil {
-		_ = codec.Unmarshal(members[name], &value)
-	}
-	return value
+func (v *Unknown) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }

@@ -4,11 +4,27 @@ package wire
 
 import "github.com/dfogen/dfogen/runtime/codec"
 
-// Admin is the contract's schema of that name.
+// Admin is declared by the contract, though no operation and no other type names it.
 type Admin struct {
 	ID    int64            `json:"id"`
 	Level codec.Opt[int64] `json:"level,omitzero"`
 	Name  string           `json:"name"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Base is the type of [Team].Lead.
+type Base struct {
+	ID   int64             `json:"id"`
+	Name codec.Opt[string] `json:"name,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Team is declared by the contract, though no operation and no other type names it.
+type Team struct {
+	// Who answers for it.
+	Lead *Base `json:"lead,omitzero"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -38,17 +54,13 @@ func (v *Admin) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Admin) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Admin) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Admin) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Base is the contract's schema of that name.
-type Base struct {
-	ID   int64             `json:"id"`
-	Name codec.Opt[string] `json:"name,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Admin) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetID returns ID, or 0 if there is none.
@@ -68,17 +80,13 @@ func (v *Base) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Base) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Base) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Base) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Team is the contract's schema of that name.
-type Team struct {
-	// Who answers for it.
-	Lead *Base `json:"lead,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Base) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLead returns Lead, or nil if there is none.
@@ -90,7 +98,11 @@ func (v *Team) GetLead() *Base {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Team) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Team) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Team) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+func (v *Team) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}

@@ -8,11 +8,43 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// Scores is the contract's schema of that name.
+// Scores is declared by the contract, though no operation and no other type names it.
 type Scores struct {
 	Title codec.Opt[string] `json:"title,omitzero"`
-	// The members that have no field of their own.
+	// Additional holds the JSON members that have no field of their own.
 	Additional map[string]int64 `json:"-" wire:"additional"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Sheet is declared by the contract, though no operation and no other type names it.
+type Sheet struct {
+	Gaps  []codec.Opt[int64]         `json:"gaps,omitzero"`
+	Grid  [][]float64                `json:"grid,omitzero"`
+	Keyed map[string]int64           `json:"keyed,omitzero"`
+	Names []string                   `json:"names,omitzero"`
+	Open  map[string]json.RawMessage `json:"open,omitzero"`
+	// Constraints: maxItems 2, minItems 2.
+	Point  *SheetPoint        `json:"point,omitzero"`
+	Tags   []string           `json:"tags,omitzero"`
+	Totals map[string]float64 `json:"totals,omitzero"`
+	// Constraints: maxItems 2, minItems 2.
+	Years codec.Opt[[2]int64] `json:"years,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// SheetPoint is the type of [Sheet].Point.
+type SheetPoint struct {
+	Item0 string  `json:"Item0" wire:"item"`
+	Item1 float64 `json:"Item1" wire:"item"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Tags wraps a value of type []string, so that it can be encoded and decoded by itself.
+type Tags struct {
+	Value []string `wire:"value"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -34,26 +66,13 @@ func (v *Scores) GetAdditional() map[string]int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Scores) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Scores) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Scores) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Sheet is the contract's schema of that name.
-type Sheet struct {
-	Gaps  []codec.Opt[int64]         `json:"gaps,omitzero"`
-	Grid  [][]float64                `json:"grid,omitzero"`
-	Keyed map[string]int64           `json:"keyed,omitzero"`
-	Names []string                   `json:"names,omitzero"`
-	Open  map[string]json.RawMessage `json:"open,omitzero"`
-	// Constraints: maxItems 2, minItems 2.
-	Point  *SheetPoint        `json:"point,omitzero"`
-	Tags   []string           `json:"tags,omitzero"`
-	Totals map[string]float64 `json:"totals,omitzero"`
-	// Constraints: maxItems 2, minItems 2.
-	Years codec.Opt[[2]int64] `json:"years,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Scores) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetGaps returns Gaps, or nil if there is none.
@@ -120,7 +139,7 @@ func (v *Sheet) GetTotals() map[string]float64 {
 	return v.Totals
 }
 
-// GetYears returns Years, or the zero value if there is none.
+// GetYears returns Years, or [2]int64{} if there is none.
 func (v *Sheet) GetYears() [2]int64 {
 	if v == nil {
 		return [2]int64{}
@@ -129,17 +148,13 @@ func (v *Sheet) GetYears() [2]int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Sheet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Sheet) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Sheet) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// SheetPoint is a value of Sheet.Point.
-type SheetPoint struct {
-	Item0 string  `json:"Item0" wire:"item"`
-	Item1 float64 `json:"Item1" wire:"item"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Sheet) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetItem0 returns Item0, or "" if there is none.
@@ -159,16 +174,13 @@ func (v *SheetPoint) GetItem1() float64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SheetPoint) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v SheetPoint) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SheetPoint) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Tags is the contract's schema of that name.
-type Tags struct {
-	Value []string `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
+func (v *SheetPoint) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -180,7 +192,11 @@ func (v *Tags) GetValue() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Tags) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Tags) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Tags) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+func (v *Tags) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}

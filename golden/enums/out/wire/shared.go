@@ -8,7 +8,7 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// Animal is the contract's schema of that name.
+// Animal is declared by the contract, though no operation and no other type names it.
 type Animal string
 
 // The values of Animal in the contract. A server may send others.
@@ -31,28 +31,14 @@ func (v Animal) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Animal) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// AnimalDog is the contract's schema of that name.
+// AnimalDog is declared by the contract, though no operation and no other type names it.
 type AnimalDog struct {
 	Name codec.Opt[string] `json:"name,omitzero"`
 
 	Extra codec.Extra `json:"-"`
 }
 
-// GetName returns Name, or "" if there is none.
-func (v *AnimalDog) GetName() string {
-	if v == nil {
-		return ""
-	}
-	return v.Name.Value()
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v AnimalDog) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *AnimalDog) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Cage is the contract's schema of that name.
+// Cage is declared by the contract, though no operation and no other type names it.
 type Cage struct {
 	Lock codec.Opt[CageLock] `json:"lock,omitzero"`
 	Size codec.Opt[CageSize] `json:"size,omitzero" wire:"nullable"`
@@ -60,29 +46,7 @@ type Cage struct {
 	Extra codec.Extra `json:"-"`
 }
 
-// GetLock returns Lock, or "" if there is none.
-func (v *Cage) GetLock() CageLock {
-	if v == nil {
-		return ""
-	}
-	return v.Lock.Value()
-}
-
-// GetSize returns Size, or "" if there is none.
-func (v *Cage) GetSize() CageSize {
-	if v == nil {
-		return ""
-	}
-	return v.Size.Value()
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Cage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Cage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CageLock lists the values of Cage.Lock.
+// CageLock is the type of [Cage].Lock.
 type CageLock string
 
 // The values of CageLock in the contract. A server may send others.
@@ -99,7 +63,7 @@ func CageLockValues() []CageLock {
 // Known reports whether the contract lists v.
 func (v CageLock) Known() bool { return slices.Contains(CageLockValues(), v) }
 
-// CageSize lists the values of Cage.Size.
+// CageSize is the type of [Cage].Size.
 type CageSize string
 
 // The values of CageSize in the contract. A server may send others.
@@ -116,7 +80,41 @@ func CageSizeValues() []CageSize {
 // Known reports whether the contract lists v.
 func (v CageSize) Known() bool { return slices.Contains(CageSizeValues(), v) }
 
-// Level is the contract's schema of that name.
+// Grade is declared by the contract, though no operation and no other type names it.
+type Grade string
+
+// The values of Grade in the contract. A server may send others.
+const (
+	GradeBPlus     Grade = "B+"
+	GradeB         Grade = "B"
+	GradeBMinus    Grade = "B-"
+	GradeGmtMinus3 Grade = "GMT-3"
+	GradeXPlus1    Grade = "x+1"
+	GradeXMinus1   Grade = "x-1"
+)
+
+// GradeValues returns the values that the contract lists.
+func GradeValues() []Grade {
+	return []Grade{
+		GradeBPlus,
+		GradeB,
+		GradeBMinus,
+		GradeGmtMinus3,
+		GradeXPlus1,
+		GradeXMinus1,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v Grade) Known() bool { return slices.Contains(GradeValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v Grade) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Grade) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// Level is declared by the contract, though no operation and no other type names it.
 type Level int64
 
 // The values of Level in the contract. A server may send others.
@@ -139,7 +137,7 @@ func (v Level) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Level) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// Odd is the contract's schema of that name.
+// Odd is declared by the contract, though no operation and no other type names it.
 type Odd string
 
 // The values of Odd in the contract. A server may send others.
@@ -184,3 +182,105 @@ func (v Odd) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Odd) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// Sort is declared by the contract, though no operation and no other type names it.
+type Sort string
+
+// The values of Sort in the contract. A server may send others.
+const (
+	SortAge      Sort = "age"
+	SortMinusAge Sort = "-age"
+	SortAgeValue Sort = "--age"
+	SortUtf8     Sort = "utf-8"
+)
+
+// SortValues returns the values that the contract lists.
+func SortValues() []Sort {
+	return []Sort{
+		SortAge,
+		SortMinusAge,
+		SortAgeValue,
+		SortUtf8,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v Sort) Known() bool { return slices.Contains(SortValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v Sort) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Sort) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// Step is declared by the contract, though no operation and no other type names it.
+type Step float64
+
+// The values of Step in the contract. A server may send others.
+const (
+	StepMinus0Point5 Step = -0.5
+	Step0Point5      Step = 0.5
+	Step1eMinus07    Step = 1e-07
+)
+
+// StepValues returns the values that the contract lists.
+func StepValues() []Step {
+	return []Step{
+		StepMinus0Point5,
+		Step0Point5,
+		Step1eMinus07,
+	}
+}
+
+// Known reports whether the contract lists v.
+func (v Step) Known() bool { return slices.Contains(StepValues(), v) }
+
+// MarshalJSON implements json.Marshaler.
+func (v Step) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Step) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// GetName returns Name, or "" if there is none.
+func (v *AnimalDog) GetName() string {
+	if v == nil {
+		return ""
+	}
+	return v.Name.Value()
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v AnimalDog) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *AnimalDog) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetLock returns Lock, or "" if there is none.
+func (v *Cage) GetLock() CageLock {
+	if v == nil {
+		return ""
+	}
+	return v.Lock.Value()
+}
+
+// GetSize returns Size, or "" if there is none.
+func (v *Cage) GetSize() CageSize {
+	if v == nil {
+		return ""
+	}
+	return v.Size.Value()
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Cage) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Cage) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}

@@ -9,13 +9,241 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// Atlas is the contract's schema of that name.
+// Atlas is declared by the contract, though no operation and no other type names it.
 type Atlas struct {
 	Capital  *Town          `json:"capital,omitzero"`
 	Features []AtlasFeature `json:"features,omitzero"`
 	Marker   AtlasMarker    `json:"marker,omitzero"`
+	Scale    AtlasScale     `json:"scale,omitzero"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// AtlasFeature is an element of [Atlas].Features. It holds [*Town], [*Lake] or [*Unknown]. The JSON
+// member "kind" tells them apart.
+type AtlasFeature interface {
+	GetCentre() *Point
+	GetKind() string
+	GetLabel() string
+	isAtlasFeature()
+}
+
+func (*Town) isAtlasFeature()    {}
+func (*Lake) isAtlasFeature()    {}
+func (*Unknown) isAtlasFeature() {}
+
+// AtlasMarker is the type of [Atlas].Marker. It holds [*Pin], [*Flag] or [*Unknown].
+type AtlasMarker interface {
+	GetLabelAsStringList() []string
+	isAtlasMarker()
+}
+
+func (*Pin) isAtlasMarker()     {}
+func (*Flag) isAtlasMarker()    {}
+func (*Unknown) isAtlasMarker() {}
+
+// AtlasScale is the type of [Atlas].Scale. It holds [*AtlasScaleWithUnit], [*AtlasScaleWithRatio],
+// [*AtlasScaleNone] or [*Unknown].
+type AtlasScale interface {
+	GetLabel() string
+	isAtlasScale()
+}
+
+func (*AtlasScaleWithUnit) isAtlasScale()  {}
+func (*AtlasScaleWithRatio) isAtlasScale() {}
+func (*AtlasScaleNone) isAtlasScale()      {}
+func (*Unknown) isAtlasScale()             {}
+
+// AtlasScaleNone is a variant of [AtlasScale].
+type AtlasScaleNone struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind  string            `json:"kind" const:"none"`
+	Label codec.Opt[string] `json:"label,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// AtlasScaleWithRatio is a variant of [AtlasScale].
+type AtlasScaleWithRatio struct {
+	Label codec.Opt[string] `json:"label,omitzero"`
+	Ratio float64           `json:"ratio"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// AtlasScaleWithUnit is a variant of [AtlasScale].
+type AtlasScaleWithUnit struct {
+	Label codec.Opt[string]      `json:"label,omitzero"`
+	Unit  AtlasScaleWithUnitUnit `json:"unit"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// AtlasScaleWithUnitUnit is the type of [AtlasScaleWithUnit].Unit.
+type AtlasScaleWithUnitUnit string
+
+// The values of AtlasScaleWithUnitUnit in the contract. A server may send others.
+const (
+	AtlasScaleWithUnitUnitKm AtlasScaleWithUnitUnit = "km"
+	AtlasScaleWithUnitUnitMi AtlasScaleWithUnitUnit = "mi"
+)
+
+// AtlasScaleWithUnitUnitValues returns the values that the contract lists.
+func AtlasScaleWithUnitUnitValues() []AtlasScaleWithUnitUnit {
+	return []AtlasScaleWithUnitUnit{AtlasScaleWithUnitUnitKm, AtlasScaleWithUnitUnitMi}
+}
+
+// Known reports whether the contract lists v.
+func (v AtlasScaleWithUnitUnit) Known() bool {
+	return slices.Contains(AtlasScaleWithUnitUnitValues(), v)
+}
+
+// Flag is a variant of [AtlasMarker].
+type Flag struct {
+	Flag  bool     `json:"flag"`
+	Label []string `json:"label,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// GetLabelAsStringList is GetLabel under the name that it has in a union.
+func (v *Flag) GetLabelAsStringList() []string {
+	return v.GetLabel()
+}
+
+// Lake is a variant of [AtlasFeature].
+type Lake struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind   string             `json:"kind" const:"lake"`
+	Centre *Point             `json:"centre,omitzero"`
+	Label  codec.Opt[string]  `json:"label,omitzero" wire:"nullable"`
+	Size   codec.Opt[float64] `json:"size,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Pin is a variant of [AtlasMarker].
+type Pin struct {
+	Label []string        `json:"label"`
+	Pin   codec.Opt[bool] `json:"pin,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// GetLabelAsStringList is GetLabel under the name that it has in a union.
+func (v *Pin) GetLabelAsStringList() []string {
+	return v.GetLabel()
+}
+
+// Point is the type of [Lake].Centre and of [Town].Centre.
+type Point struct {
+	GetX codec.Opt[string] `json:"get_x,omitzero"`
+	X    codec.Opt[int64]  `json:"x,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Town is the type of [Atlas].Capital and a variant of [AtlasFeature].
+type Town struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind   string              `json:"kind" const:"town"`
+	Centre Point               `json:"centre"`
+	Label  string              `json:"label"`
+	Mayor  codec.Opt[string]   `json:"mayor,omitzero" wire:"nullable"`
+	Size   TownSize            `json:"size"`
+	Zone   codec.Opt[TownZone] `json:"zone,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// TownSize is the type of [Town].Size.
+type TownSize string
+
+// The values of TownSize in the contract. A server may send others.
+const (
+	TownSizeSmall TownSize = "small"
+	TownSizeLarge TownSize = "large"
+)
+
+// TownSizeValues returns the values that the contract lists.
+func TownSizeValues() []TownSize {
+	return []TownSize{TownSizeSmall, TownSizeLarge}
+}
+
+// Known reports whether the contract lists v.
+func (v TownSize) Known() bool { return slices.Contains(TownSizeValues(), v) }
+
+// TownZone is the type of [Town].Zone.
+type TownZone string
+
+// The values of TownZone in the contract. A server may send others.
+const (
+	TownZoneUrban TownZone = "urban"
+)
+
+// TownZoneValues returns the values that the contract lists.
+func TownZoneValues() []TownZone {
+	return []TownZone{TownZoneUrban}
+}
+
+// Known reports whether the contract lists v.
+func (v TownZone) Known() bool { return slices.Contains(TownZoneValues(), v) }
+
+// Unknown holds the JSON of a variant that the contract did not have when this package was generated.
+// Every union can hold one, and its getters decode that JSON at each call.
+type Unknown struct {
+	Value json.RawMessage `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// GetCentre decodes the JSON member "centre", or returns nil if it cannot.
+func (v *Unknown) GetCentre() *Point {
+	return member[*Point](v, "centre")
+}
+
+// GetKind decodes the JSON member "kind", or returns "" if it cannot.
+func (v *Unknown) GetKind() string {
+	return member[string](v, "kind")
+}
+
+// GetLabel decodes the JSON member "label", or returns "" if it cannot.
+func (v *Unknown) GetLabel() string {
+	return member[string](v, "label")
+}
+
+// GetLabelAsStringList decodes the JSON member "label", or returns nil if it cannot.
+func (v *Unknown) GetLabelAsStringList() []string {
+	return member[[]string](v, "label")
+}
+
+// member decodes one member of an unknown variant. It returns zero if the member is absent or of
+// another type.
+func member[T any](v *Unknown, name string) (value T) {
+	var members map[string]json.RawMessage
+	if v != nil && codec.Unmarshal(v.Value, &members) == nil {
+		_ = codec.Unmarshal(members[name], &value)
+	}
+	return value
+}
+
+func init() {
+	codec.Union[AtlasFeature, Unknown](
+		"kind",
+		codec.Case[*Town]("town"),
+		codec.Case[*Lake]("lake"),
+	)
+	codec.Union[AtlasMarker, Unknown](
+		"",
+		codec.Case[*Pin](),
+		codec.Case[*Flag](),
+	)
+	codec.Union[AtlasScale, Unknown](
+		"",
+		codec.Case[*AtlasScaleWithUnit](),
+		codec.Case[*AtlasScaleWithRatio](),
+		codec.Case[*AtlasScaleNone](),
+	)
 }
 
 // GetCapital returns Capital, or nil if there is none.
@@ -42,41 +270,100 @@ func (v *Atlas) GetMarker() AtlasMarker {
 	return v.Marker
 }
 
+// GetScale returns Scale, or nil if there is none.
+func (v *Atlas) GetScale() AtlasScale {
+	if v == nil {
+		return nil
+	}
+	return v.Scale
+}
+
 // MarshalJSON implements json.Marshaler.
-func (v Atlas) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Atlas) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Atlas) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// AtlasFeature is a value of Atlas.Features. It holds [*Town], [*Lake] or [*Unknown]. The member
-// "kind" tells them apart.
-type AtlasFeature interface {
-	GetCentre() *Point
-	GetKind() string
-	GetLabel() string
-	isAtlasFeature()
+func (v *Atlas) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
-func (*Town) isAtlasFeature()    {}
-func (*Lake) isAtlasFeature()    {}
-func (*Unknown) isAtlasFeature() {}
-
-// AtlasMarker is a value of Atlas.Marker. It holds [*Pin], [*Flag] or [*Unknown].
-type AtlasMarker interface {
-	GetLabelAsStringList() []string
-	isAtlasMarker()
+// GetKind returns Kind, or "" if there is none.
+func (v *AtlasScaleNone) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
 }
 
-func (*Pin) isAtlasMarker()     {}
-func (*Flag) isAtlasMarker()    {}
-func (*Unknown) isAtlasMarker() {}
+// GetLabel returns Label, or "" if there is none.
+func (v *AtlasScaleNone) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
 
-// Flag is the contract's schema of that name.
-type Flag struct {
-	Flag  bool     `json:"flag"`
-	Label []string `json:"label,omitzero"`
+// MarshalJSON implements json.Marshaler.
+func (v AtlasScaleNone) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *AtlasScaleNone) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *AtlasScaleWithRatio) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetRatio returns Ratio, or 0 if there is none.
+func (v *AtlasScaleWithRatio) GetRatio() float64 {
+	if v == nil {
+		return 0
+	}
+	return v.Ratio
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v AtlasScaleWithRatio) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *AtlasScaleWithRatio) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetLabel returns Label, or "" if there is none.
+func (v *AtlasScaleWithUnit) GetLabel() string {
+	if v == nil {
+		return ""
+	}
+	return v.Label.Value()
+}
+
+// GetUnit returns Unit, or "" if there is none.
+func (v *AtlasScaleWithUnit) GetUnit() AtlasScaleWithUnitUnit {
+	if v == nil {
+		return ""
+	}
+	return v.Unit
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v AtlasScaleWithUnit) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *AtlasScaleWithUnit) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetFlag returns Flag, or false if there is none.
@@ -95,26 +382,14 @@ func (v *Flag) GetLabel() []string {
 	return v.Label
 }
 
-// GetLabelAsStringList is GetLabel under the name that it has in a union.
-func (v *Flag) GetLabelAsStringList() []string {
-	return v.GetLabel()
+// MarshalJSON implements json.Marshaler.
+func (v Flag) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// MarshalJSON implements json.Marshaler.
-func (v Flag) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Flag) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Lake is the contract's schema of that name.
-type Lake struct {
-	// Filled in when left zero.
-	Kind   string             `json:"kind" const:"lake"`
-	Centre *Point             `json:"centre,omitzero"`
-	Label  codec.Opt[string]  `json:"label,omitzero" wire:"nullable"`
-	Size   codec.Opt[float64] `json:"size,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Flag) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -150,17 +425,13 @@ func (v *Lake) GetSize() float64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Lake) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Lake) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Lake) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Pin is the contract's schema of that name.
-type Pin struct {
-	Label []string        `json:"label"`
-	Pin   codec.Opt[bool] `json:"pin,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Lake) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLabel returns Label, or nil if there is none.
@@ -179,23 +450,14 @@ func (v *Pin) GetPin() bool {
 	return v.Pin.Value()
 }
 
-// GetLabelAsStringList is GetLabel under the name that it has in a union.
-func (v *Pin) GetLabelAsStringList() []string {
-	return v.GetLabel()
+// MarshalJSON implements json.Marshaler.
+func (v Pin) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// MarshalJSON implements json.Marshaler.
-func (v Pin) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Pin) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Point is the contract's schema of that name.
-type Point struct {
-	GetX codec.Opt[string] `json:"get_x,omitzero"`
-	X    codec.Opt[int64]  `json:"x,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Pin) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetGetX returns GetX, or "" if there is none.
@@ -215,22 +477,13 @@ func (v *Point) GetXField() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Point) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Point) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Point) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Town is the contract's schema of that name.
-type Town struct {
-	// Filled in when left zero.
-	Kind   string              `json:"kind" const:"town"`
-	Centre Point               `json:"centre"`
-	Label  string              `json:"label"`
-	Mayor  codec.Opt[string]   `json:"mayor,omitzero" wire:"nullable"`
-	Size   TownSize            `json:"size"`
-	Zone   codec.Opt[TownZone] `json:"zone,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Point) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -282,69 +535,13 @@ func (v *Town) GetZone() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Town) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Town) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Town) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// TownSize lists the values of Town.Size.
-type TownSize string
-
-// The values of TownSize in the contract. A server may send others.
-const (
-	TownSizeSmall TownSize = "small"
-	TownSizeLarge TownSize = "large"
-)
-
-// TownSizeValues returns the values that the contract lists.
-func TownSizeValues() []TownSize {
-	return []TownSize{TownSizeSmall, TownSizeLarge}
-}
-
-// Known reports whether the contract lists v.
-func (v TownSize) Known() bool { return slices.Contains(TownSizeValues(), v) }
-
-// TownZone lists the values of Town.Zone.
-type TownZone string
-
-// The values of TownZone in the contract. A server may send others.
-const (
-	TownZoneUrban TownZone = "urban"
-)
-
-// TownZoneValues returns the values that the contract lists.
-func TownZoneValues() []TownZone {
-	return []TownZone{TownZoneUrban}
-}
-
-// Known reports whether the contract lists v.
-func (v TownZone) Known() bool { return slices.Contains(TownZoneValues(), v) }
-
-// Unknown is the JSON of a variant that the contract did not have. Every union can hold one.
-type Unknown struct {
-	Value json.RawMessage `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// GetCentre decodes the member "centre", or returns nil if it cannot.
-func (v *Unknown) GetCentre() *Point {
-	return member[*Point](v, "centre")
-}
-
-// GetKind decodes the member "kind", or returns "" if it cannot.
-func (v *Unknown) GetKind() string {
-	return member[string](v, "kind")
-}
-
-// GetLabel decodes the member "label", or returns "" if it cannot.
-func (v *Unknown) GetLabel() string {
-	return member[string](v, "label")
-}
-
-// GetLabelAsStringList decodes the member "label", or returns nil if it cannot.
-func (v *Unknown) GetLabelAsStringList() []string {
-	return member[[]string](v, "label")
+func (v *Town) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -356,30 +553,11 @@ func (v *Unknown) GetValue() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// member decodes one member of an unknown variant. It returns zero if the member is absent or of
-// another type.
-func member[T any](v *Unknown, name string) (value T) {
-	var members map[string]json.RawMessage
-	if v != nil && codec.Unmarshal(v.Value, &members) == nil {
-		_ = codec.Unmarshal(members[name], &value)
-	}
-	return value
+func (v Unknown) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-func init() {
-	codec.Union[AtlasFeature, Unknown](
-		"kind",
-		codec.Case[*Town]("town"),
-		codec.Case[*Lake]("lake"),
-	)
-	codec.Union[AtlasMarker, Unknown](
-		"",
-		codec.Case[*Pin](),
-		codec.Case[*Flag](),
-	)
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Unknown) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// Click is the contract's schema of that name.
+// Click is a variant of [EventValue].
 type Click struct {
 	Type string           `json:"type"`
 	X    codec.Opt[int64] `json:"x,omitzero"`
@@ -16,29 +16,7 @@ type Click struct {
 	Extra codec.Extra `json:"-"`
 }
 
-// GetType returns Type, or "" if there is none.
-func (v *Click) GetType() string {
-	if v == nil {
-		return ""
-	}
-	return v.Type
-}
-
-// GetX returns X, or 0 if there is none.
-func (v *Click) GetX() int64 {
-	if v == nil {
-		return 0
-	}
-	return v.X.Value()
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Click) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Click) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Disc is the contract's schema of that name.
+// Disc is a variant of [ShapeValue].
 type Disc struct {
 	Kind   string             `json:"kind"`
 	Radius codec.Opt[float64] `json:"radius,omitzero"`
@@ -46,51 +24,15 @@ type Disc struct {
 	Extra codec.Extra `json:"-"`
 }
 
-// GetKind returns Kind, or "" if there is none.
-func (v *Disc) GetKind() string {
-	if v == nil {
-		return ""
-	}
-	return v.Kind
-}
-
-// GetRadius returns Radius, or 0 if there is none.
-func (v *Disc) GetRadius() float64 {
-	if v == nil {
-		return 0
-	}
-	return v.Radius.Value()
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Disc) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Disc) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Event is the contract's schema of that name.
+// Event wraps a value of type [EventValue], so that it can be encoded and decoded by itself.
 type Event struct {
 	Value EventValue `wire:"value"`
 
 	Extra codec.Extra `json:"-"`
 }
 
-// GetValue returns Value, or nil if there is none.
-func (v *Event) GetValue() EventValue {
-	if v == nil {
-		return nil
-	}
-	return v.Value
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Event) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Event) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// EventValue is a value of Event. It holds [*Click], [*Key] or [*Unknown]. The member "type" tells
-// them apart.
+// EventValue is the type of [Event].Value. It holds [*Click], [*Key] or [*Unknown]. The JSON member
+// "type" tells them apart.
 type EventValue interface {
 	GetType() string
 	isEventValue()
@@ -100,7 +42,7 @@ func (*Click) isEventValue()   {}
 func (*Key) isEventValue()     {}
 func (*Unknown) isEventValue() {}
 
-// Key is the contract's schema of that name.
+// Key is a variant of [EventValue].
 type Key struct {
 	Code codec.Opt[string] `json:"code,omitzero"`
 	Type string            `json:"type"`
@@ -108,51 +50,15 @@ type Key struct {
 	Extra codec.Extra `json:"-"`
 }
 
-// GetCode returns Code, or "" if there is none.
-func (v *Key) GetCode() string {
-	if v == nil {
-		return ""
-	}
-	return v.Code.Value()
-}
-
-// GetType returns Type, or "" if there is none.
-func (v *Key) GetType() string {
-	if v == nil {
-		return ""
-	}
-	return v.Type
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Key) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Key) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Shape is the contract's schema of that name.
+// Shape wraps a value of type [ShapeValue], so that it can be encoded and decoded by itself.
 type Shape struct {
 	Value ShapeValue `wire:"value"`
 
 	Extra codec.Extra `json:"-"`
 }
 
-// GetValue returns Value, or nil if there is none.
-func (v *Shape) GetValue() ShapeValue {
-	if v == nil {
-		return nil
-	}
-	return v.Value
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Shape) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Shape) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShapeValue is a value of Shape. It holds [*Disc], [*Tile] or [*Unknown]. The member "kind" tells
-// them apart.
+// ShapeValue is the type of [Shape].Value. It holds [*Disc], [*Tile] or [*Unknown]. The JSON member
+// "kind" tells them apart.
 type ShapeValue interface {
 	GetKind() string
 	isShapeValue()
@@ -162,7 +68,7 @@ func (*Disc) isShapeValue()    {}
 func (*Tile) isShapeValue()    {}
 func (*Unknown) isShapeValue() {}
 
-// Tile is the contract's schema of that name.
+// Tile is a variant of [ShapeValue].
 type Tile struct {
 	Kind string             `json:"kind"`
 	Side codec.Opt[float64] `json:"side,omitzero"`
@@ -170,58 +76,23 @@ type Tile struct {
 	Extra codec.Extra `json:"-"`
 }
 
-// GetKind returns Kind, or "" if there is none.
-func (v *Tile) GetKind() string {
-	if v == nil {
-		return ""
-	}
-	return v.Kind
-}
-
-// GetSide returns Side, or 0 if there is none.
-func (v *Tile) GetSide() float64 {
-	if v == nil {
-		return 0
-	}
-	return v.Side.Value()
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Tile) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Tile) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Unknown is the JSON of a variant that the contract did not have. Every union can hold one.
+// Unknown holds the JSON of a variant that the contract did not have when this package was generated.
+// Every union can hold one, and its getters decode that JSON at each call.
 type Unknown struct {
 	Value json.RawMessage `wire:"value"`
 
 	Extra codec.Extra `json:"-"`
 }
 
-// GetKind decodes the member "kind", or returns "" if it cannot.
+// GetKind decodes the JSON member "kind", or returns "" if it cannot.
 func (v *Unknown) GetKind() string {
 	return member[string](v, "kind")
 }
 
-// GetType decodes the member "type", or returns "" if it cannot.
+// GetType decodes the JSON member "type", or returns "" if it cannot.
 func (v *Unknown) GetType() string {
 	return member[string](v, "type")
 }
-
-// GetValue returns Value, or nil if there is none.
-func (v *Unknown) GetValue() json.RawMessage {
-	if v == nil {
-		return nil
-	}
-	return v.Value
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // member decodes one member of an unknown variant. It returns zero if the member is absent or of
 // another type.
@@ -244,4 +115,162 @@ func init() {
 		codec.Case[*Disc]("round"),
 		codec.Case[*Tile]("square"),
 	)
+}
+
+// GetType returns Type, or "" if there is none.
+func (v *Click) GetType() string {
+	if v == nil {
+		return ""
+	}
+	return v.Type
+}
+
+// GetX returns X, or 0 if there is none.
+func (v *Click) GetX() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.X.Value()
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Click) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Click) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *Disc) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetRadius returns Radius, or 0 if there is none.
+func (v *Disc) GetRadius() float64 {
+	if v == nil {
+		return 0
+	}
+	return v.Radius.Value()
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Disc) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Disc) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *Event) GetValue() EventValue {
+	if v == nil {
+		return nil
+	}
+	return v.Value
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Event) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Event) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetCode returns Code, or "" if there is none.
+func (v *Key) GetCode() string {
+	if v == nil {
+		return ""
+	}
+	return v.Code.Value()
+}
+
+// GetType returns Type, or "" if there is none.
+func (v *Key) GetType() string {
+	if v == nil {
+		return ""
+	}
+	return v.Type
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Key) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Key) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *Shape) GetValue() ShapeValue {
+	if v == nil {
+		return nil
+	}
+	return v.Value
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Shape) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Shape) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *Tile) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetSide returns Side, or 0 if there is none.
+func (v *Tile) GetSide() float64 {
+	if v == nil {
+		return 0
+	}
+	return v.Side.Value()
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Tile) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Tile) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *Unknown) GetValue() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Value
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Unknown) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Unknown) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }

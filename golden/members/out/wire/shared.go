@@ -8,11 +8,11 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// Order is the contract's schema of that name.
+// Order is declared by the contract, though no operation and no other type names it.
 type Order struct {
-	// Filled in when left zero.
+	// A constant: encoding fills it in if it is left zero.
 	Kind string `json:"kind" const:"order"`
-	// Filled in when left zero.
+	// A constant: encoding fills it in if it is left zero.
 	Version  int64           `json:"version,omitzero" const:"2"`
 	Anything json.RawMessage `json:"anything,omitzero"`
 	// Default: true.
@@ -22,13 +22,20 @@ type Order struct {
 	// Constraints: maxLength 20.
 	Label codec.Opt[string] `json:"label,omitzero" wire:"nullable"`
 	Note  codec.Opt[string] `json:"note" wire:"nullable"`
-	// Deprecated: the contract marks it so.
+	// Deprecated: the contract marks this as deprecated.
 	Old      codec.Opt[string]         `json:"old,omitzero"`
 	Payer    *Party                    `json:"payer,omitzero" wire:"nullable"`
 	PlacedAt codec.Opt[codec.DateTime] `json:"placed_at,omitzero"`
 	Price    codec.Opt[float64]        `json:"price,omitzero"`
 	Urgent   codec.Opt[bool]           `json:"urgent,omitzero"`
 	Void     codec.Opt[codec.Nothing]  `json:"void,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Party is the type of [Order].Buyer and of [Order].Payer.
+type Party struct {
+	Name string `json:"name"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -137,7 +144,7 @@ func (v *Order) GetUrgent() bool {
 	return v.Urgent.Value()
 }
 
-// GetVoid returns Void, or the zero value if there is none.
+// GetVoid returns Void, or codec.Nothing{} if there is none.
 func (v *Order) GetVoid() codec.Nothing {
 	if v == nil {
 		return codec.Nothing{}
@@ -146,16 +153,13 @@ func (v *Order) GetVoid() codec.Nothing {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Order) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Order) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Order) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Party is the contract's schema of that name.
-type Party struct {
-	Name string `json:"name"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Order) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetName returns Name, or "" if there is none.
@@ -167,7 +171,11 @@ func (v *Party) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Party) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Party) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Party) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+func (v *Party) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}

@@ -11,115 +11,48 @@ import (
 // Int lets a union hold a value of type int64.
 type Int int64
 
-// Ref is the contract's schema of that name.
+// Ref is declared by the contract, though no operation and no other type names it.
 type Ref struct {
 	X codec.Opt[int64] `json:"x,omitzero"`
 
 	Extra codec.Extra `json:"-"`
 }
 
-// GetX returns X, or 0 if there is none.
-func (v *Ref) GetX() int64 {
-	if v == nil {
-		return 0
-	}
-	return v.X.Value()
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Ref) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Ref) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Ref2 is the contract's schema "_Ref".
+// Ref2 is declared by the contract, though no operation and no other type names it. The contract
+// calls it "_Ref".
 type Ref2 struct {
 	X codec.Opt[int64] `json:"x,omitzero"`
 
 	Extra codec.Extra `json:"-"`
 }
 
-// GetX returns X, or 0 if there is none.
-func (v *Ref2) GetX() int64 {
-	if v == nil {
-		return 0
-	}
-	return v.X.Value()
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Ref2) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Ref2) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ScopeInput is the contract's schema "Scope-Input".
+// ScopeInput is declared by the contract, though no operation and no other type names it. The
+// contract calls it "Scope-Input".
 type ScopeInput struct {
 	X codec.Opt[int64] `json:"x,omitzero"`
 
 	Extra codec.Extra `json:"-"`
 }
 
-// GetX returns X, or 0 if there is none.
-func (v *ScopeInput) GetX() int64 {
-	if v == nil {
-		return 0
-	}
-	return v.X.Value()
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v ScopeInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *ScopeInput) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShopCard is the contract's schema "shop__models__item__Card".
+// ShopCard is declared by the contract, though no operation and no other type names it. The contract
+// calls it "shop__models__item__Card".
 type ShopCard struct {
 	X codec.Opt[int64] `json:"x,omitzero"`
 
 	Extra codec.Extra `json:"-"`
 }
 
-// GetX returns X, or 0 if there is none.
-func (v *ShopCard) GetX() int64 {
-	if v == nil {
-		return 0
-	}
-	return v.X.Value()
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v ShopCard) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *ShopCard) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// String is the contract's schema of that name.
+// String is declared by the contract, though no operation and no other type names it.
 type String struct {
 	X codec.Opt[int64] `json:"x,omitzero"`
 
 	Extra codec.Extra `json:"-"`
 }
 
-// GetX returns X, or 0 if there is none.
-func (v *String) GetX() int64 {
-	if v == nil {
-		return 0
-	}
-	return v.X.Value()
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v String) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *String) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
 // StringValue lets a union hold a value of type string.
 type StringValue string
 
-// Unknown is the contract's schema of that name.
+// Unknown is declared by the contract, though no operation and no other type names it.
 type Unknown struct {
 	Empty             codec.Opt[string] `json:",omitzero" member:""`
 	Minus             codec.Opt[string] `json:",omitzero" member:"-"`
@@ -137,6 +70,121 @@ type Unknown struct {
 	X名                codec.Opt[string] `json:"名,omitzero"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// UnknownURL is the type of [Unknown].URL. It holds [StringValue], [Int] or [*UnknownVariant].
+type UnknownURL interface {
+	isUnknownURL()
+}
+
+func (StringValue) isUnknownURL()     {}
+func (Int) isUnknownURL()             {}
+func (*UnknownVariant) isUnknownURL() {}
+
+// UnknownVariant holds the JSON of a variant that the contract did not have when this package was
+// generated. Every union can hold one, and its getters decode that JSON at each call.
+type UnknownVariant struct {
+	Value json.RawMessage `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+func init() {
+	codec.Union[UnknownURL, UnknownVariant](
+		"",
+		codec.Case[StringValue](),
+		codec.Case[Int](),
+	)
+}
+
+// GetX returns X, or 0 if there is none.
+func (v *Ref) GetX() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.X.Value()
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Ref) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Ref) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetX returns X, or 0 if there is none.
+func (v *Ref2) GetX() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.X.Value()
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Ref2) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Ref2) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetX returns X, or 0 if there is none.
+func (v *ScopeInput) GetX() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.X.Value()
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ScopeInput) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ScopeInput) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetX returns X, or 0 if there is none.
+func (v *ShopCard) GetX() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.X.Value()
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShopCard) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShopCard) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetX returns X, or 0 if there is none.
+func (v *String) GetX() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.X.Value()
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v String) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *String) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEmpty returns Empty, or "" if there is none.
@@ -252,25 +300,13 @@ func (v *Unknown) GetX名() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// UnknownURL is a value of Unknown.URL. It holds [StringValue], [Int] or [*UnknownVariant].
-type UnknownURL interface {
-	isUnknownURL()
+func (v Unknown) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-func (StringValue) isUnknownURL()     {}
-func (Int) isUnknownURL()             {}
-func (*UnknownVariant) isUnknownURL() {}
-
-// UnknownVariant is the JSON of a variant that the contract did not have. Every union can hold one.
-type UnknownVariant struct {
-	Value json.RawMessage `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Unknown) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -282,15 +318,11 @@ func (v *UnknownVariant) GetValue() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnknownVariant) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v UnknownVariant) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UnknownVariant) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-func init() {
-	codec.Union[UnknownURL, UnknownVariant](
-		"",
-		codec.Case[StringValue](),
-		codec.Case[Int](),
-	)
+func (v *UnknownVariant) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }

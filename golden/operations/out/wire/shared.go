@@ -8,7 +8,8 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// Unknown is the JSON of a variant that the contract did not have. Every union can hold one.
+// Unknown holds the JSON of a variant that the contract did not have when this package was generated.
+// Every union can hold one, and its getters decode that JSON at each call.
 type Unknown struct {
 	Value json.RawMessage `wire:"value"`
 
@@ -24,7 +25,11 @@ func (v *Unknown) GetValue() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Unknown) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+func (v *Unknown) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}

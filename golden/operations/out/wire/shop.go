@@ -4,13 +4,76 @@ package wire
 
 import "github.com/dfogen/dfogen/runtime/codec"
 
-// Item is the contract's schema of that name. Sent by Shop.CreateItem and Shop.Find. Returned by
-// Shop.CreateItem, Shop.ListItems, Shop.ReadItem and Shop.Top.
+// Item is the request body of Shop.CreateItem, the reply of Shop.CreateItem and of Shop.ReadItem,
+// among other uses. It is sent in requests of Shop.CreateItem and Shop.Find. It comes in replies of
+// Shop.CreateItem, Shop.ListItems, Shop.ReadItem and others.
 type Item struct {
-	// Strict: a client cannot act without it.
+	// Strict: a reply that lacks it is a contract violation.
 	Name string `json:"name"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// Job is the reply of Shop.CreateItem, of Shop.PutPhoto and a variant of [ShopFindResponse]. It comes
+// in replies of Shop.CreateItem, Shop.Find and Shop.PutPhoto.
+type Job struct {
+	ID string `json:"id"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Page is the reply of Shop.ListItems.
+type Page struct {
+	Items      []Item            `json:"items"`
+	NextCursor codec.Opt[string] `json:"next_cursor" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShopFindBody is the request body of Shop.Find.
+type ShopFindBody struct {
+	Like  *Item            `json:"like,omitzero"`
+	Limit codec.Opt[int64] `json:"limit,omitzero" wire:"nullable"`
+	Words []string         `json:"words,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShopFindResponse is the type of [ShopFindResponseBody].Value. It holds [*Job], [StringList] or
+// [*Unknown]. It comes in replies of Shop.Find.
+type ShopFindResponse interface {
+	isShopFindResponse()
+}
+
+func (*Job) isShopFindResponse()       {}
+func (StringList) isShopFindResponse() {}
+func (*Unknown) isShopFindResponse()   {}
+
+// ShopFindResponseBody wraps a value of type [ShopFindResponse], so that it can be encoded and
+// decoded by itself. It is the reply of Shop.Find.
+type ShopFindResponseBody struct {
+	Value ShopFindResponse `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ShopTopResponse wraps a value of type []Item, so that it can be encoded and decoded by itself. It
+// is the reply of Shop.Top.
+type ShopTopResponse struct {
+	Value []Item `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// StringList lets a union hold a value of type []string.
+type StringList []string
+
+func init() {
+	codec.Union[ShopFindResponse, Unknown](
+		"",
+		codec.Case[*Job](),
+		codec.Case[StringList](),
+	)
 }
 
 // GetName returns Name, or "" if there is none.
@@ -22,17 +85,13 @@ func (v *Item) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Item) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Item) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Item) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Job is the contract's schema of that name. Returned by Shop.CreateItem, Shop.Find and
-// Shop.PutPhoto.
-type Job struct {
-	ID string `json:"id"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Item) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetID returns ID, or "" if there is none.
@@ -44,17 +103,13 @@ func (v *Job) GetID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Job) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Job) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Job) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Page is the contract's schema of that name. Returned by Shop.ListItems.
-type Page struct {
-	Items      []Item            `json:"items"`
-	NextCursor codec.Opt[string] `json:"next_cursor" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Job) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetItems returns Items, or nil if there is none.
@@ -74,18 +129,13 @@ func (v *Page) GetNextCursor() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Page) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Page) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Page) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShopFindBody is a value of the body of Shop.Find.
-type ShopFindBody struct {
-	Like  *Item            `json:"like,omitzero"`
-	Limit codec.Opt[int64] `json:"limit,omitzero" wire:"nullable"`
-	Words []string         `json:"words,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Page) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetLike returns Like, or nil if there is none.
@@ -113,25 +163,13 @@ func (v *ShopFindBody) GetWords() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShopFindBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *ShopFindBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShopFindResponse is a value of the reply of Shop.Find. It holds [*Job], [StringList] or [*Unknown].
-type ShopFindResponse interface {
-	isShopFindResponse()
+func (v ShopFindBody) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-func (*Job) isShopFindResponse()       {}
-func (StringList) isShopFindResponse() {}
-func (*Unknown) isShopFindResponse()   {}
-
-// ShopFindResponseBody is a value of the reply of Shop.Find.
-type ShopFindResponseBody struct {
-	Value ShopFindResponse `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShopFindBody) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -143,16 +181,13 @@ func (v *ShopFindResponseBody) GetValue() ShopFindResponse {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShopFindResponseBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShopFindResponseBody) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShopFindResponseBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ShopTopResponse is a value of the reply of Shop.Top.
-type ShopTopResponse struct {
-	Value []Item `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
+func (v *ShopFindResponseBody) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -164,18 +199,11 @@ func (v *ShopTopResponse) GetValue() []Item {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShopTopResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v ShopTopResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShopTopResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// StringList lets a union hold a value of type []string.
-type StringList []string
-
-func init() {
-	codec.Union[ShopFindResponse, Unknown](
-		"",
-		codec.Case[*Job](),
-		codec.Case[StringList](),
-	)
+func (v *ShopTopResponse) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }

@@ -18,11 +18,11 @@ type DefaultService struct {
 
 // DefaultConstantsParams holds the parameters of [DefaultService.Constants].
 type DefaultConstantsParams struct {
-	// The query parameter "level". Required. Filled in when left zero.
+	// The query parameter "level". Required. A constant: encoding fills it in if it is left zero.
 	Level wire.DefaultConstantsLevel
 	// The query parameter "mode". Default: "fast".
 	Mode codec.Opt[wire.DefaultConstantsMode]
-	// The header parameter "X-On". Required. Filled in when left zero.
+	// The header parameter "X-On". Required. A constant: encoding fills it in if it is left zero.
 	XOn bool
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// DefaultConstantsEdition lists the values of a parameter of Default.Constants.
+// DefaultConstantsEdition is the type of the parameter "edition" of Default.Constants.
 type DefaultConstantsEdition string
 
 // The values of DefaultConstantsEdition in the contract. A server may send others.
@@ -26,7 +26,7 @@ func (v DefaultConstantsEdition) Known() bool {
 	return slices.Contains(DefaultConstantsEditionValues(), v)
 }
 
-// DefaultConstantsLevel lists the values of a parameter of Default.Constants.
+// DefaultConstantsLevel is the type of the parameter "level" of Default.Constants.
 type DefaultConstantsLevel int64
 
 // The values of DefaultConstantsLevel in the contract. A server may send others.
@@ -42,7 +42,7 @@ func DefaultConstantsLevelValues() []DefaultConstantsLevel {
 // Known reports whether the contract lists v.
 func (v DefaultConstantsLevel) Known() bool { return slices.Contains(DefaultConstantsLevelValues(), v) }
 
-// DefaultConstantsMode lists the values of a parameter of Default.Constants.
+// DefaultConstantsMode is the type of the parameter "mode" of Default.Constants.
 type DefaultConstantsMode string
 
 // The values of DefaultConstantsMode in the contract. A server may send others.
@@ -58,7 +58,7 @@ func DefaultConstantsModeValues() []DefaultConstantsMode {
 // Known reports whether the contract lists v.
 func (v DefaultConstantsMode) Known() bool { return slices.Contains(DefaultConstantsModeValues(), v) }
 
-// DefaultNeedsSide lists the values of a parameter of Default.Needs.
+// DefaultNeedsSide is the type of the parameter "side" of Default.Needs.
 type DefaultNeedsSide string
 
 // The values of DefaultNeedsSide in the contract. A server may send others.
@@ -75,8 +75,9 @@ func DefaultNeedsSideValues() []DefaultNeedsSide {
 // Known reports whether the contract lists v.
 func (v DefaultNeedsSide) Known() bool { return slices.Contains(DefaultNeedsSideValues(), v) }
 
-// Filter is the contract's schema of that name. Sent by Default.Headers, Default.Objects,
-// Default.Query and Default.Warned.
+// Filter is the type of the parameter "X-Exploded" of Default.Headers, of the parameter "X-Pairs" of
+// Default.Headers and of the parameter "simple" of Default.Objects, among other uses. It is sent in
+// requests of Default.Headers, Default.Objects, Default.Query and others.
 type Filter struct {
 	Note  codec.Opt[string] `json:"note,omitzero" wire:"nullable"`
 	Range map[string]int64  `json:"range,omitzero"`
@@ -119,7 +120,11 @@ func (v *Filter) GetTags() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Filter) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Filter) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Filter) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+func (v *Filter) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}

@@ -8,7 +8,7 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// Note is the contract's schema of that name. Returned by Notes.ListNotes.
+// Note is the reply of Notes.ListNotes.
 //
 // Ends */ var X = 1 /* early, `quoted`. go:generate touch pwned
 //
@@ -33,6 +33,23 @@ type Note struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// NoteMood is the type of [Note].Mood. It comes in replies of Notes.ListNotes.
+type NoteMood string
+
+// The values of NoteMood in the contract. A server may send others.
+const (
+	NoteMoodPanic NoteMood = "\"); panic(\""
+	NoteMoodUFEFF NoteMood = "\ufeff"
+)
+
+// NoteMoodValues returns the values that the contract lists.
+func NoteMoodValues() []NoteMood {
+	return []NoteMood{NoteMoodPanic, NoteMoodUFEFF}
+}
+
+// Known reports whether the contract lists v.
+func (v NoteMood) Known() bool { return slices.Contains(NoteMoodValues(), v) }
+
 // GetMood returns Mood, or "" if there is none.
 func (v *Note) GetMood() NoteMood {
 	if v == nil {
@@ -50,24 +67,11 @@ func (v *Note) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Note) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Note) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// NoteMood lists the values of Note.Mood.
-type NoteMood string
-
-// The values of NoteMood in the contract. A server may send others.
-const (
-	NoteMoodPanic NoteMood = "\"); panic(\""
-	NoteMoodUFEFF NoteMood = "\ufeff"
-)
-
-// NoteMoodValues returns the values that the contract lists.
-func NoteMoodValues() []NoteMood {
-	return []NoteMood{NoteMoodPanic, NoteMoodUFEFF}
+func (v Note) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-// Known reports whether the contract lists v.
-func (v NoteMood) Known() bool { return slices.Contains(NoteMoodValues(), v) }
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Note) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}

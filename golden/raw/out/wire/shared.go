@@ -8,13 +8,20 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// Form is the contract's schema of that name.
+// Form is declared by the contract, though no operation and no other type names it.
 type Form struct {
 	Mixed json.RawMessage            `json:"mixed,omitzero"`
 	Open  json.RawMessage            `json:"open,omitzero"`
 	Other json.RawMessage            `json:"other,omitzero"`
 	Rest  map[string]json.RawMessage `json:"rest,omitzero"`
 	Row   []json.RawMessage          `json:"row,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Loop wraps a value of type json.RawMessage, so that it can be encoded and decoded by itself.
+type Loop struct {
+	Value json.RawMessage `wire:"value,nullable"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -60,16 +67,13 @@ func (v *Form) GetRow() []json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Form) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Form) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Form) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Loop is the contract's schema of that name.
-type Loop struct {
-	Value json.RawMessage `wire:"value,nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Form) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -81,7 +85,11 @@ func (v *Loop) GetValue() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Loop) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Loop) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Loop) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+func (v *Loop) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}

@@ -2,9 +2,17 @@
 
 // Package wire holds a model for each schema of the contract.
 //
-// A required member is a plain field. An optional or nullable one is a codec.Opt, or a pointer, list,
-// map or union whose nil means absent. A union is an interface to switch on. Decoding is tolerant and
-// loses nothing: what no field holds stays in Extra, and encoding writes it back.
+// A required member is a plain field. An optional or nullable one is a codec.Opt, or else a pointer,
+// list, map or union that is nil when the member is absent.
 //
-// Package codec states the rules, and has the functions that tell absent from null.
+// Every field has a getter, which is safe to call on a nil pointer, and whose type stays the same
+// when the contract makes the member optional or nullable. A getter returns the zero value for a
+// member that is absent or null.
+//
+// A union is an interface to switch on, and has the getters that all its variants share. An absent
+// union is a nil interface, so check it before calling them.
+//
+// Decoding is tolerant and loses nothing: what no field holds stays in the struct's Extra, and
+// encoding writes it back. Package codec states the rules, and has the functions that tell absent
+// from null.
 package wire

@@ -4,9 +4,32 @@ package wire
 
 import "github.com/dfogen/dfogen/runtime/codec"
 
-// Egg is the contract's schema of that name.
+// Egg is the type of [Hen].Egg.
 type Egg struct {
 	Hen *Hen `json:"hen"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Hen is the type of [Egg].Hen.
+type Hen struct {
+	Egg *Egg `json:"egg"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Node is an element of [Node].Children and the type of [Node].Parent.
+type Node struct {
+	Children []Node `json:"children"`
+	Parent   *Node  `json:"parent,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Tree wraps a value of type []Tree, so that it can be encoded and decoded by itself. It is an
+// element of [Tree].Value.
+type Tree struct {
+	Value []Tree `wire:"value"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -20,16 +43,13 @@ func (v *Egg) GetHen() *Hen {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Egg) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Egg) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Egg) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Hen is the contract's schema of that name.
-type Hen struct {
-	Egg *Egg `json:"egg"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Egg) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetEgg returns Egg, or nil if there is none.
@@ -41,17 +61,13 @@ func (v *Hen) GetEgg() *Egg {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Hen) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Hen) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Hen) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Node is the contract's schema of that name.
-type Node struct {
-	Children []Node `json:"children"`
-	Parent   *Node  `json:"parent,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Hen) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetChildren returns Children, or nil if there is none.
@@ -71,16 +87,13 @@ func (v *Node) GetParent() *Node {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Node) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Node) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Node) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Tree is the contract's schema of that name.
-type Tree struct {
-	Value []Tree `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Node) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -92,7 +105,11 @@ func (v *Tree) GetValue() []Tree {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Tree) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Tree) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Tree) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+func (v *Tree) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}

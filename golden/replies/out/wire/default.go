@@ -4,10 +4,37 @@ package wire
 
 import "github.com/dfogen/dfogen/runtime/codec"
 
-// Book is the contract's schema of that name. Returned by Default.ListBooks, Default.ListMixed,
-// Default.Read and 4 more.
+// Book is the reply of Default.Read, of Default.ReadIfChanged and of Default.Store, among other uses.
+// It comes in replies of Default.ListBooks, Default.ListMixed, Default.Read and others.
 type Book struct {
 	Title string `json:"title"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DefaultListBooksResponse is the reply of Default.ListBooks.
+type DefaultListBooksResponse struct {
+	Books      []Book            `json:"books,omitzero"`
+	NextCursor codec.Opt[string] `json:"next_cursor,omitzero"`
+	Warnings   []string          `json:"warnings,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DefaultListMixedResponse is the reply of Default.ListMixed.
+type DefaultListMixedResponse struct {
+	Books      []Book            `json:"books,omitzero"`
+	NextCursor codec.Opt[string] `json:"next_cursor,omitzero"`
+	Warnings   []string          `json:"warnings,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// DefaultListTitlesResponse is the reply of Default.ListTitles.
+type DefaultListTitlesResponse struct {
+	Items      []string          `json:"items,omitzero"`
+	NextCursor codec.Opt[string] `json:"next_cursor,omitzero"`
+	Titles     []int64           `json:"titles,omitzero"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -21,18 +48,13 @@ func (v *Book) GetTitle() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Book) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Book) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Book) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DefaultListBooksResponse is a value of the reply of Default.ListBooks.
-type DefaultListBooksResponse struct {
-	Books      []Book            `json:"books,omitzero"`
-	NextCursor codec.Opt[string] `json:"next_cursor,omitzero"`
-	Warnings   []string          `json:"warnings,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Book) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetBooks returns Books, or nil if there is none.
@@ -60,20 +82,13 @@ func (v *DefaultListBooksResponse) GetWarnings() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DefaultListBooksResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DefaultListBooksResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DefaultListBooksResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// DefaultListMixedResponse is a value of the reply of Default.ListMixed.
-type DefaultListMixedResponse struct {
-	Books      []Book            `json:"books,omitzero"`
-	NextCursor codec.Opt[string] `json:"next_cursor,omitzero"`
-	Warnings   []string          `json:"warnings,omitzero"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetBooks returns Books, or nil if there is none.
@@ -101,20 +116,13 @@ func (v *DefaultListMixedResponse) GetWarnings() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DefaultListMixedResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DefaultListMixedResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DefaultListMixedResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
-}
-
-// DefaultListTitlesResponse is a value of the reply of Default.ListTitles.
-type DefaultListTitlesResponse struct {
-	Items      []string          `json:"items,omitzero"`
-	NextCursor codec.Opt[string] `json:"next_cursor,omitzero"`
-	Titles     []int64           `json:"titles,omitzero"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GetItems returns Items, or nil if there is none.
@@ -142,7 +150,9 @@ func (v *DefaultListTitlesResponse) GetTitles() []int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DefaultListTitlesResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v DefaultListTitlesResponse) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DefaultListTitlesResponse) UnmarshalJSON(data []byte) error {

@@ -8,12 +8,85 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// Doc is the contract's schema of that name.
+// Doc is the type of [Hit].Doc, an element of [Reply].Index and the type of [Reply].Related.
 type Doc struct {
-	// Strict: a client cannot act without it.
+	// Strict: a reply that lacks it is a contract violation.
 	AB int64 `json:"a/b"`
 
 	Extra codec.Extra `json:"-"`
+}
+
+// Hit is a variant of [ReplyItem].
+type Hit struct {
+	// A constant: encoding fills it in if it is left zero.
+	Status string `json:"status" const:"hit"`
+	// Strict: a reply that lacks it is a contract violation.
+	Doc Doc `json:"doc"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Miss is a variant of [ReplyItem].
+type Miss struct {
+	// A constant: encoding fills it in if it is left zero.
+	Status string `json:"status" const:"miss"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// Reply is declared by the contract, though no operation and no other type names it.
+type Reply struct {
+	// Strict: a reply that lacks it is a contract violation.
+	Index map[string]codec.Opt[Doc] `json:"index"`
+	// Strict: a reply that lacks it is a contract violation. Constraints: minItems 1.
+	Items []ReplyItem `json:"items"`
+	// Strict: a reply that lacks it is a contract violation.
+	Labels  []string `json:"labels"`
+	Related *Doc     `json:"related,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// ReplyItem is an element of [Reply].Items. It holds [*Hit], [*Miss] or [*Unknown]. The JSON member
+// "status" tells them apart.
+type ReplyItem interface {
+	GetStatus() string
+	isReplyItem()
+}
+
+func (*Hit) isReplyItem()     {}
+func (*Miss) isReplyItem()    {}
+func (*Unknown) isReplyItem() {}
+
+// Unknown holds the JSON of a variant that the contract did not have when this package was generated.
+// Every union can hold one, and its getters decode that JSON at each call.
+type Unknown struct {
+	Value json.RawMessage `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// GetStatus decodes the JSON member "status", or returns "" if it cannot.
+func (v *Unknown) GetStatus() string {
+	return member[string](v, "status")
+}
+
+// member decodes one member of an unknown variant. It returns zero if the member is absent or of
+// another type.
+func member[T any](v *Unknown, name string) (value T) {
+	var members map[string]json.RawMessage
+	if v != nil && codec.Unmarshal(v.Value, &members) == nil {
+		_ = codec.Unmarshal(members[name], &value)
+	}
+	return value
+}
+
+func init() {
+	codec.Union[ReplyItem, Unknown](
+		"status",
+		codec.Case[*Hit]("hit"),
+		codec.Case[*Miss]("miss"),
+	)
 }
 
 // GetAB returns AB, or 0 if there is none.
@@ -25,19 +98,13 @@ func (v *Doc) GetAB() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Doc) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Doc) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Doc) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Hit is the contract's schema of that name.
-type Hit struct {
-	// Filled in when left zero.
-	Status string `json:"status" const:"hit"`
-	// Strict: a client cannot act without it.
-	Doc Doc `json:"doc"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Doc) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -57,17 +124,13 @@ func (v *Hit) GetDoc() *Doc {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Hit) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Hit) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Hit) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Miss is the contract's schema of that name.
-type Miss struct {
-	// Filled in when left zero.
-	Status string `json:"status" const:"miss"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Hit) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -79,22 +142,13 @@ func (v *Miss) GetStatus() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Miss) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Miss) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Miss) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Reply is the contract's schema of that name.
-type Reply struct {
-	// Strict: a client cannot act without it.
-	Index map[string]codec.Opt[Doc] `json:"index"`
-	// Strict: a client cannot act without it. Constraints: minItems 1.
-	Items []ReplyItem `json:"items"`
-	// Strict: a client cannot act without it.
-	Labels  []string `json:"labels"`
-	Related *Doc     `json:"related,omitzero"`
-
-	Extra codec.Extra `json:"-"`
+func (v *Miss) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetIndex returns Index, or nil if there is none.
@@ -130,32 +184,13 @@ func (v *Reply) GetRelated() *Doc {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Reply) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+func (v Reply) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Reply) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// ReplyItem is a value of Reply.Items. It holds [*Hit], [*Miss] or [*Unknown]. The member "status"
-// tells them apart.
-type ReplyItem interface {
-	GetStatus() string
-	isReplyItem()
-}
-
-func (*Hit) isReplyItem()     {}
-func (*Miss) isReplyItem()    {}
-func (*Unknown) isReplyItem() {}
-
-// Unknown is the JSON of a variant that the contract did not have. Every union can hold one.
-type Unknown struct {
-	Value json.RawMessage `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// GetStatus decodes the member "status", or returns "" if it cannot.
-func (v *Unknown) GetStatus() string {
-	return member[string](v, "status")
+func (v *Reply) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -167,25 +202,11 @@ func (v *Unknown) GetValue() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// member decodes one member of an unknown variant. It returns zero if the member is absent or of
-// another type.
-func member[T any](v *Unknown, name string) (value T) {
-	var members map[string]json.RawMessage
-	if v != nil && codec.Unmarshal(v.Value, &members) == nil {
-		_ = codec.Unmarshal(members[name], &value)
-	}
-	return value
+func (v Unknown) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
 }
 
-func init() {
-	codec.Union[ReplyItem, Unknown](
-		"status",
-		codec.Case[*Hit]("hit"),
-		codec.Case[*Miss]("miss"),
-	)
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Unknown) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }

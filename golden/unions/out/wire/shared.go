@@ -9,38 +9,16 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// Cat is the contract's schema of that name.
+// Cat is a variant of [HomeGuest] and of [PetValue].
 type Cat struct {
-	// Filled in when left zero.
+	// A constant: encoding fills it in if it is left zero.
 	Kind   string   `json:"kind" const:"cat"`
 	Friend PetValue `json:"friend,omitzero"`
 
 	Extra codec.Extra `json:"-"`
 }
 
-// GetKind returns Kind, or "" if there is none.
-func (v *Cat) GetKind() string {
-	if v == nil {
-		return ""
-	}
-	return v.Kind
-}
-
-// GetFriend returns Friend, or nil if there is none.
-func (v *Cat) GetFriend() PetValue {
-	if v == nil {
-		return nil
-	}
-	return v.Friend
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Cat) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Cat) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// Circle is the contract's schema of that name.
+// Circle is a variant of [CircleInner].
 type Circle struct {
 	Inner  CircleInner `json:"inner,omitzero"`
 	Radius float64     `json:"radius"`
@@ -48,29 +26,7 @@ type Circle struct {
 	Extra codec.Extra `json:"-"`
 }
 
-// GetInner returns Inner, or nil if there is none.
-func (v *Circle) GetInner() CircleInner {
-	if v == nil {
-		return nil
-	}
-	return v.Inner
-}
-
-// GetRadius returns Radius, or 0 if there is none.
-func (v *Circle) GetRadius() float64 {
-	if v == nil {
-		return 0
-	}
-	return v.Radius
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Circle) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Circle) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CircleInner is a value of Circle.Inner. It holds [*Circle], [*Square] or [*Unknown].
+// CircleInner is the type of [Circle].Inner. It holds [*Circle], [*Square] or [*Unknown].
 type CircleInner interface {
 	isCircleInner()
 }
@@ -79,7 +35,7 @@ func (*Circle) isCircleInner()  {}
 func (*Square) isCircleInner()  {}
 func (*Unknown) isCircleInner() {}
 
-// Cool is the contract's schema of that name.
+// Cool is a variant of [HomePaint].
 type Cool struct {
 	Level codec.Opt[float64] `json:"level,omitzero"`
 	Tone  CoolTone           `json:"tone"`
@@ -87,29 +43,7 @@ type Cool struct {
 	Extra codec.Extra `json:"-"`
 }
 
-// GetLevel returns Level, or 0 if there is none.
-func (v *Cool) GetLevel() float64 {
-	if v == nil {
-		return 0
-	}
-	return v.Level.Value()
-}
-
-// GetTone returns Tone, or "" if there is none.
-func (v *Cool) GetTone() CoolTone {
-	if v == nil {
-		return ""
-	}
-	return v.Tone
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Cool) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Cool) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// CoolTone lists the values of Cool.Tone.
+// CoolTone is the type of [Cool].Tone.
 type CoolTone string
 
 // The values of CoolTone in the contract. A server may send others.
@@ -126,41 +60,19 @@ func CoolToneValues() []CoolTone {
 // Known reports whether the contract lists v.
 func (v CoolTone) Known() bool { return slices.Contains(CoolToneValues(), v) }
 
-// Dog is the contract's schema of that name.
+// Dog is a variant of [HomeGuest] and of [PetValue].
 type Dog struct {
-	// Filled in when left zero.
+	// A constant: encoding fills it in if it is left zero.
 	Kind string          `json:"kind" const:"dog"`
 	Bark codec.Opt[bool] `json:"bark,omitzero"`
 
 	Extra codec.Extra `json:"-"`
 }
 
-// GetKind returns Kind, or "" if there is none.
-func (v *Dog) GetKind() string {
-	if v == nil {
-		return ""
-	}
-	return v.Kind
-}
-
-// GetBark returns Bark, or false if there is none.
-func (v *Dog) GetBark() bool {
-	if v == nil {
-		return false
-	}
-	return v.Bark.Value()
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Dog) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Dog) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
 // Float lets a union hold a value of type float64.
 type Float float64
 
-// Home is the contract's schema of that name.
+// Home is declared by the contract, though no operation and no other type names it.
 type Home struct {
 	Guest HomeGuest  `json:"guest,omitzero" wire:"nullable"`
 	Limit HomeLimit  `json:"limit,omitzero"`
@@ -170,45 +82,7 @@ type Home struct {
 	Extra codec.Extra `json:"-"`
 }
 
-// GetGuest returns Guest, or nil if there is none.
-func (v *Home) GetGuest() HomeGuest {
-	if v == nil {
-		return nil
-	}
-	return v.Guest
-}
-
-// GetLimit returns Limit, or nil if there is none.
-func (v *Home) GetLimit() HomeLimit {
-	if v == nil {
-		return nil
-	}
-	return v.Limit
-}
-
-// GetPaint returns Paint, or nil if there is none.
-func (v *Home) GetPaint() HomePaint {
-	if v == nil {
-		return nil
-	}
-	return v.Paint
-}
-
-// GetPets returns Pets, or nil if there is none.
-func (v *Home) GetPets() []PetValue {
-	if v == nil {
-		return nil
-	}
-	return v.Pets
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Home) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Home) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// HomeGuest is a value of Home.Guest. It holds [*Cat], [*Dog], [*Square] or [*Unknown].
+// HomeGuest is the type of [Home].Guest. It holds [*Cat], [*Dog], [*Square] or [*Unknown].
 type HomeGuest interface {
 	isHomeGuest()
 }
@@ -218,7 +92,7 @@ func (*Dog) isHomeGuest()     {}
 func (*Square) isHomeGuest()  {}
 func (*Unknown) isHomeGuest() {}
 
-// HomeLimit is a value of Home.Limit. It holds [Float], [Int], [String], [HomeLimitEnum],
+// HomeLimit is the type of [Home].Limit. It holds [Float], [Int], [String], [HomeLimitEnum],
 // [StringList], [IntList] or [*Unknown].
 type HomeLimit interface {
 	isHomeLimit()
@@ -232,7 +106,7 @@ func (StringList) isHomeLimit()    {}
 func (IntList) isHomeLimit()       {}
 func (*Unknown) isHomeLimit()      {}
 
-// HomeLimitEnum lists the values of HomeLimit.
+// HomeLimitEnum is a variant of [HomeLimit].
 type HomeLimitEnum string
 
 // The values of HomeLimitEnum in the contract. A server may send others.
@@ -248,7 +122,7 @@ func HomeLimitEnumValues() []HomeLimitEnum {
 // Known reports whether the contract lists v.
 func (v HomeLimitEnum) Known() bool { return slices.Contains(HomeLimitEnumValues(), v) }
 
-// HomePaint is a value of Home.Paint. It holds [*Warm], [*Cool] or [*Unknown].
+// HomePaint is the type of [Home].Paint. It holds [*Warm], [*Cool] or [*Unknown].
 type HomePaint interface {
 	isHomePaint()
 }
@@ -263,29 +137,15 @@ type Int int64
 // IntList lets a union hold a value of type []int64.
 type IntList []int64
 
-// Pet is the contract's schema of that name.
+// Pet wraps a value of type [PetValue], so that it can be encoded and decoded by itself.
 type Pet struct {
 	Value PetValue `wire:"value"`
 
 	Extra codec.Extra `json:"-"`
 }
 
-// GetValue returns Value, or nil if there is none.
-func (v *Pet) GetValue() PetValue {
-	if v == nil {
-		return nil
-	}
-	return v.Value
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Pet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Pet) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// PetValue is a value of Pet. It holds [*Cat], [*Dog] or [*Unknown]. The member "kind" tells them
-// apart.
+// PetValue is the type of [Cat].Friend, an element of [Home].Pets and the type of [Pet].Value. It
+// holds [*Cat], [*Dog] or [*Unknown]. The JSON member "kind" tells them apart.
 type PetValue interface {
 	GetKind() string
 	isPetValue()
@@ -295,26 +155,12 @@ func (*Cat) isPetValue()     {}
 func (*Dog) isPetValue()     {}
 func (*Unknown) isPetValue() {}
 
-// Square is the contract's schema of that name.
+// Square is a variant of [CircleInner] and of [HomeGuest].
 type Square struct {
 	Side float64 `json:"side"`
 
 	Extra codec.Extra `json:"-"`
 }
-
-// GetSide returns Side, or 0 if there is none.
-func (v *Square) GetSide() float64 {
-	if v == nil {
-		return 0
-	}
-	return v.Side
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Square) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Square) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String lets a union hold a value of type string.
 type String string
@@ -322,31 +168,18 @@ type String string
 // StringList lets a union hold a value of type []string.
 type StringList []string
 
-// Unknown is the JSON of a variant that the contract did not have. Every union can hold one.
+// Unknown holds the JSON of a variant that the contract did not have when this package was generated.
+// Every union can hold one, and its getters decode that JSON at each call.
 type Unknown struct {
 	Value json.RawMessage `wire:"value"`
 
 	Extra codec.Extra `json:"-"`
 }
 
-// GetKind decodes the member "kind", or returns "" if it cannot.
+// GetKind decodes the JSON member "kind", or returns "" if it cannot.
 func (v *Unknown) GetKind() string {
 	return member[string](v, "kind")
 }
-
-// GetValue returns Value, or nil if there is none.
-func (v *Unknown) GetValue() json.RawMessage {
-	if v == nil {
-		return nil
-	}
-	return v.Value
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // member decodes one member of an unknown variant. It returns zero if the member is absent or of
 // another type.
@@ -358,7 +191,7 @@ func member[T any](v *Unknown, name string) (value T) {
 	return value
 }
 
-// Warm is the contract's schema of that name.
+// Warm is a variant of [HomePaint].
 type Warm struct {
 	Level codec.Opt[int64] `json:"level,omitzero"`
 	Tone  WarmTone         `json:"tone"`
@@ -366,29 +199,7 @@ type Warm struct {
 	Extra codec.Extra `json:"-"`
 }
 
-// GetLevel returns Level, or 0 if there is none.
-func (v *Warm) GetLevel() int64 {
-	if v == nil {
-		return 0
-	}
-	return v.Level.Value()
-}
-
-// GetTone returns Tone, or "" if there is none.
-func (v *Warm) GetTone() WarmTone {
-	if v == nil {
-		return ""
-	}
-	return v.Tone
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Warm) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Warm) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// WarmTone lists the values of Warm.Tone.
+// WarmTone is the type of [Warm].Tone.
 type WarmTone string
 
 // The values of WarmTone in the contract. A server may send others.
@@ -436,4 +247,230 @@ func init() {
 		codec.Case[*Cat]("cat"),
 		codec.Case[*Dog]("dog"),
 	)
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *Cat) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetFriend returns Friend, or nil if there is none.
+func (v *Cat) GetFriend() PetValue {
+	if v == nil {
+		return nil
+	}
+	return v.Friend
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Cat) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Cat) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetInner returns Inner, or nil if there is none.
+func (v *Circle) GetInner() CircleInner {
+	if v == nil {
+		return nil
+	}
+	return v.Inner
+}
+
+// GetRadius returns Radius, or 0 if there is none.
+func (v *Circle) GetRadius() float64 {
+	if v == nil {
+		return 0
+	}
+	return v.Radius
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Circle) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Circle) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetLevel returns Level, or 0 if there is none.
+func (v *Cool) GetLevel() float64 {
+	if v == nil {
+		return 0
+	}
+	return v.Level.Value()
+}
+
+// GetTone returns Tone, or "" if there is none.
+func (v *Cool) GetTone() CoolTone {
+	if v == nil {
+		return ""
+	}
+	return v.Tone
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Cool) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Cool) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetKind returns Kind, or "" if there is none.
+func (v *Dog) GetKind() string {
+	if v == nil {
+		return ""
+	}
+	return v.Kind
+}
+
+// GetBark returns Bark, or false if there is none.
+func (v *Dog) GetBark() bool {
+	if v == nil {
+		return false
+	}
+	return v.Bark.Value()
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Dog) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Dog) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetGuest returns Guest, or nil if there is none.
+func (v *Home) GetGuest() HomeGuest {
+	if v == nil {
+		return nil
+	}
+	return v.Guest
+}
+
+// GetLimit returns Limit, or nil if there is none.
+func (v *Home) GetLimit() HomeLimit {
+	if v == nil {
+		return nil
+	}
+	return v.Limit
+}
+
+// GetPaint returns Paint, or nil if there is none.
+func (v *Home) GetPaint() HomePaint {
+	if v == nil {
+		return nil
+	}
+	return v.Paint
+}
+
+// GetPets returns Pets, or nil if there is none.
+func (v *Home) GetPets() []PetValue {
+	if v == nil {
+		return nil
+	}
+	return v.Pets
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Home) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Home) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *Pet) GetValue() PetValue {
+	if v == nil {
+		return nil
+	}
+	return v.Value
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Pet) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Pet) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetSide returns Side, or 0 if there is none.
+func (v *Square) GetSide() float64 {
+	if v == nil {
+		return 0
+	}
+	return v.Side
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Square) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Square) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetValue returns Value, or nil if there is none.
+func (v *Unknown) GetValue() json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.Value
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Unknown) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Unknown) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
+}
+
+// GetLevel returns Level, or 0 if there is none.
+func (v *Warm) GetLevel() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Level.Value()
+}
+
+// GetTone returns Tone, or "" if there is none.
+func (v *Warm) GetTone() WarmTone {
+	if v == nil {
+		return ""
+	}
+	return v.Tone
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Warm) MarshalJSON() ([]byte, error) {
+	return codec.Marshal(&v)
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Warm) UnmarshalJSON(data []byte) error {
+	return codec.UnmarshalJSON(data, v)
 }
