@@ -226,7 +226,9 @@ func writeRef(path string, ref dfo.Ref) error {
 func (c *console) fetchProgress(p dfo.Progress) {
 	const megabyte = 1e6
 	status := fmt.Sprintf("Downloading: %.1f MB", float64(p.Done)/megabyte)
-	if p.Stage == dfo.Building {
+	if p.Stage == dfo.Building && p.Done == 0 {
+		status = "Building"
+	} else if p.Stage == dfo.Building {
 		status = fmt.Sprintf("Building: %d rows", p.Done)
 	}
 	if p.Total > 0 {

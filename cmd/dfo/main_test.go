@@ -150,6 +150,18 @@ func TestOptionsForSeveralWordsNameTheirs(t *testing.T) {
 	s.has(errs.String(), `--choose "Niger"  # (for "Nig")`, `--choose 3  # Guinea (for "Guin")`)
 }
 
+func TestProgressStaysOnOneLine(t *testing.T) {
+	var errs bytes.Buffer
+	s := session{t: t, screen: screen{24, 24}}
+	c := s.console(io.Discard, &errs)
+	c.fetchProgress(dfo.Progress{Stage: dfo.Building})
+	c.fetchProgress(dfo.Progress{Stage: dfo.Building, Done: 50, Total: 200})
+	c.fetchProgress(dfo.Progress{Stage: dfo.Downloading, Done: 25e5, Total: 5e6})
+	c.say("done")
+	s.same([]string{"Building", "Building: 50 rows (25%)", "Downloading: 2.5 MB (5…", "done\n"},
+		slices.DeleteFunc(strings.Split(errs.String(), "\r"), func(text string) bool { return strings.Trim(text, " ") == "" }))
+}
+
 func TestFindings(t *testing.T) {
 	fake, s := start(t)
 	_, errs := s.run(1, "fetch", "two")
