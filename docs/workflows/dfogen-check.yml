@@ -1,6 +1,5 @@
 # Fails a pull request whose vendored SDK is not what dfogen would write.
-# Copy to .github/workflows/ and set SDK. It expects dfogen as a tool in go.mod:
-#   go get -tool github.com/dfogen/dfogen/cmd/dfogen
+# Copy this file to .github/workflows/.
 name: dfogen check
 
 on: pull_request
@@ -9,7 +8,8 @@ permissions:
   contents: read
 
 env:
-  SDK: internal/dfo
+  # Use "go tool dfogen" if the tool is in go.mod itself.
+  DFOGEN: go tool -modfile=dfogen.mod dfogen
 
 jobs:
   check:
@@ -22,4 +22,5 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
-      - run: go tool dfogen check --out "$SDK"
+          cache-dependency-path: "*.sum"
+      - run: $DFOGEN check
