@@ -3,6 +3,8 @@ package gen
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -15,5 +17,15 @@ func TestAnInterruptDoesNotWaitForTheComputation(t *testing.T) {
 	})
 	if !errors.Is(err, context.Canceled) {
 		t.Errorf("error = %v", err)
+	}
+}
+
+func TestALongReportFitsAPullRequest(t *testing.T) {
+	const line = "- `é.go:1`: left\n"
+	got := fitBody(strings.Repeat(line, 10_000))
+	kept := strings.Count(got, line)
+	want := strings.Repeat(line, kept) + fmt.Sprintf("\n%d more lines", 10_000-kept)
+	if len(got) > 65_536 || kept < 3000 || !strings.HasPrefix(got, want) {
+		t.Errorf("%d bytes and %d whole lines, ending in %q", len(got), kept, got[len(got)-100:])
 	}
 }

@@ -86,7 +86,7 @@ Exit status: 0 fine, 1 a finding, 2 bad usage or bad input.`,
 	root.SetErr(stderr)
 	root.SetVersionTemplate("dfogen {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
-	root.AddCommand(generateCommand(), checkCommand(), diffCommand(), logCommand(), pinCommand(), replayCommand(), mockCommand(), versionCommand())
+	root.AddCommand(generateCommand(), checkCommand(), diffCommand(), logCommand(), upgradeCommand(), pinCommand(), replayCommand(), mockCommand(), versionCommand())
 	// Left to cobra, an unknown shell gets the help text for a script, and exit 0.
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
