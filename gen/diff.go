@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -31,10 +32,10 @@ type DiffRequest struct {
 
 // Diff reports what changes between two contracts.
 func Diff(ctx context.Context, console Console, req DiffRequest) error {
-	if req.FailOn == drift.FailOnUsed && req.Uses == nil {
+	if req.FailOn == drift.FailOnUsed && len(req.Uses) == 0 {
 		return errors.New("--fail-on used needs the packages to search, such as --uses ./...") //nolint:staticcheck // The dots are a pattern.
 	}
-	report, err := diffReport(ctx, req)
+	report, err := diffReport(ctx, console, req)
 	if err != nil {
 		return err
 	}
@@ -51,7 +52,7 @@ func Diff(ctx context.Context, console Console, req DiffRequest) error {
 	return nil
 }
 
-func diffReport(ctx context.Context, req DiffRequest) (report drift.Report, err error) {
+func diffReport(ctx context.Context, console Console, req DiffRequest) (report drift.Report, err error) {
 	sdk, err := diffOutput(req)
 	if err != nil {
 		return report, err
@@ -59,7 +60,8 @@ func diffReport(ctx context.Context, req DiffRequest) (report drift.Report, err 
 	// Type-checking the service and fetching upstream both take long, and neither needs the other.
 	group, ctx := errgroup.WithContext(ctx)
 	var service *usage.Service
-	if req.Uses != nil {
+	isSDKs := true // whether OLD is the contract of the SDK
+	if len(req.Uses) > 0 {
 		config := usage.Config{Dir: ".", Patterns: req.Uses, Import: sdk.ImportPath(), Generated: sdk.Files()}
 		if req.Format == "github" { // GitHub wants the path of an annotated file from the top of the repository.
 			config.RelativeTo = os.Getenv("GITHUB_WORKSPACE")
@@ -71,9 +73,12 @@ func diffReport(ctx context.Context, req DiffRequest) (report drift.Report, err 
 	}
 	group.Go(func() error {
 		was, now, err := openSides(ctx, req.Out, req.Old, req.New)
-		if err == nil {
-			noRuntime := sdk != nil && sdk.Options.NoRuntime
-			report, err = interruptible(ctx, func() (drift.Report, error) { return compareSources(was, now, noRuntime) })
+		if err != nil {
+			return err
+		}
+		report, err = interruptible(ctx, func() (drift.Report, error) { return compareSources(was, now, sdk != nil && sdk.Options.NoRuntime) })
+		if err == nil && len(req.Uses) > 0 && req.Old != "" && req.Old != sdk.Name {
+			isSDKs, err = isContractOf(ctx, sdk, was)
 		}
 		return err
 	})
@@ -83,7 +88,21 @@ func diffReport(ctx context.Context, req DiffRequest) (report drift.Report, err 
 	if service != nil {
 		service.Assess(&report)
 	}
+	if !isSDKs {
+		fmt.Fprintf(console.Err, "warning: %s was not generated from OLD, so the report leaves out what differs between those two\n", sdk.Name)
+		report.Changes = slices.DeleteFunc(report.Changes, usage.IsGeneratorsChange)
+	}
 	return report, nil
+}
+
+// isContractOf reports whether an output was generated from a contract with the same facts as src.
+func isContractOf(ctx context.Context, sdk *output.Folder, src *source.Source) (bool, error) {
+	own, err := sdk.Contract(ctx)
+	if err != nil {
+		return false, err
+	}
+	between, err := interruptible(ctx, func() (drift.Report, error) { return compareSources(own, src, true) })
+	return len(between.Changes) == 0, err
 }
 
 // diffOutput returns the output that a diff is about. It returns nil when OLD
@@ -91,7 +110,7 @@ func diffReport(ctx context.Context, req DiffRequest) (report drift.Report, err 
 func diffOutput(req DiffRequest) (*output.Folder, error) {
 	if _, err := os.Stat(filepath.Join(req.Old, output.LockFile)); err == nil && req.Old != "" && req.Out == "" {
 		return output.Existing(req.Old)
-	} else if req.Old != "" && req.Uses == nil {
+	} else if req.Old != "" && len(req.Uses) == 0 {
 		return nil, nil //nolint:nilnil // See above.
 	}
 	return output.Existing(req.Out)

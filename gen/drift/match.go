@@ -42,6 +42,15 @@ func match[T any](was, now []T, keys ...func(T) string) (kept []pair[T], removed
 	return kept, removed, added
 }
 
+func groupBy[T any](items []T, key func(T) string) map[string][]T {
+	groups := map[string][]T{}
+	for _, item := range items {
+		k := key(item)
+		groups[k] = append(groups[k], item)
+	}
+	return groups
+}
+
 // itself is the key by which equal strings match, even empty ones.
 func itself(s string) string { return "#" + s }
 

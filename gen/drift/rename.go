@@ -12,8 +12,8 @@ import (
 
 // findRenames pairs the components that only OLD has with those that only NEW
 // has. A lead is a reference to one that became a reference to the other. The
-// evidence counts in this order: a lead with the same shape, a shape that no
-// other has, and a lead with a like shape. A lead alone is not enough, since a
+// evidence counts in this order: a shape that no other has, a lead with the same
+// shape, and a lead with a like shape. A lead alone is not enough, since a
 // route may turn to another schema just as its own is renamed.
 func (c *comparison) findRenames(operations []pair[*model.Operation]) {
 	was, now := c.was.Contract.Schemas, c.now.Contract.Schemas
@@ -55,35 +55,15 @@ func (c *comparison) findRenames(operations []pair[*model.Operation]) {
 		before, after := op.was.Source, op.now.Source
 		follow(append(requestSchemas(before), responseSchemas(before)...), append(requestSchemas(after), responseSchemas(after)...), before.Pointer, after.Pointer)
 	}
-	acceptLeads(c.sameShape)
-	removed = slices.DeleteFunc(removed, func(name string) bool { return c.was.renamed[name] != "" })
-	for _, names := range c.onlyOfTheirShape(was, now, removed, slices.DeleteFunc(added, func(name string) bool { return taken[name] })) {
-		accept(names)
-	}
-	acceptLeads(c.sameShape)
-	acceptLeads(c.alike)
-}
-
-func (c *comparison) sameShape(was, now *load.Schema) bool {
-	return c.was.shape(was) == c.now.shape(now)
-}
-
-// onlyOfTheirShape pairs each removed schema with the added one of the same shape, where no other has that shape.
-func (c *comparison) onlyOfTheirShape(was, now map[string]*load.Schema, removed, added []string) (pairs []pair[string]) {
-	byShape := func(s *side, schemas map[string]*load.Schema, names []string) map[string][]string {
-		groups := map[string][]string{}
-		for _, name := range names {
-			groups[s.shape(schemas[name])] = append(groups[s.shape(schemas[name])], name)
-		}
-		return groups
-	}
-	before, after := byShape(c.was, was, removed), byShape(c.now, now, added)
+	before := groupBy(removed, func(name string) string { return c.was.shape(was[name]) })
+	after := groupBy(added, func(name string) string { return c.now.shape(now[name]) })
 	for _, shape := range keysOf(before) {
 		if len(before[shape]) == 1 && len(after[shape]) == 1 {
-			pairs = append(pairs, pair[string]{before[shape][0], after[shape][0]})
+			accept(pair[string]{before[shape][0], after[shape][0]})
 		}
 	}
-	return pairs
+	acceptLeads(func(was, now *load.Schema) bool { return c.was.shape(was) == c.now.shape(now) })
+	acceptLeads(c.alike)
 }
 
 // alike reports whether two schemas share at least half of their members, values or branches.

@@ -2,7 +2,6 @@ package drift
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -102,30 +101,23 @@ func (s *side) admits(schema *load.Schema, value string) bool {
 	})
 }
 
-// faultyEntries says why each entry of strict-fields.json that does not hold fails, by its list and pointer.
-func (s *side) faultyEntries() map[string]string {
-	problems, faulty := map[string]string{}, map[string]string{}
+// fault says why an entry of strict-fields.json does not hold, or returns "".
+func (s *side) fault(pointer string) string {
 	for _, f := range s.Faults {
-		problems[f.Pointer] = f.Message
-	}
-	for list, entries := range map[string][]load.StrictEntry{"required": s.Contract.Strict.Required, "enums": s.Contract.Strict.Enums} {
-		for i, e := range entries {
-			if message, ok := problems[fmt.Sprintf("/%s/%d", list, i)]; ok {
-				faulty[list+" "+e.Pointer] = strings.TrimPrefix(message, e.Pointer+" ")
-			}
+		if why, isAbout := strings.CutPrefix(f.Message, pointer+" "); isAbout {
+			return why
 		}
 	}
-	return faulty
+	return ""
 }
 
 // strictFaults reports each entry that no longer holds, with the change that undid it if there is one.
 func (c *comparison) strictFaults() {
-	was, now := c.was.faultyEntries(), c.now.faultyEntries()
-	for _, entry := range keysOf(now) {
-		if was[entry] == now[entry] {
+	for _, entry := range slices.Concat(c.now.Contract.Strict.Required, c.now.Contract.Strict.Enums) {
+		pointer, why := entry.Pointer, c.now.fault(entry.Pointer)
+		if why == "" || why == c.was.fault(pointer) {
 			continue
 		}
-		_, pointer, _ := strings.Cut(entry, " ")
 		var cause *site
 		if component, _, _ := load.StrictTarget(pointer); c.was.exclusive[component] {
 			cause = c.byOrigin[c.was.Contract.Schemas[component].Pointer]
@@ -137,7 +129,7 @@ func (c *comparison) strictFaults() {
 		} else {
 			w := c.row(siteKey{subject: OfStrictEntry, label: pointer}, load.StrictFieldsFile)
 			w.site.kind = Changed
-			w.note(breaksClients|blocks, "generate refuses NEW: the entry %s", Quote(now[entry]))
+			w.note(breaksClients|blocks, "generate refuses NEW: the entry %s", Quote(why))
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package drift
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -28,7 +29,7 @@ func (w walker) findRenamedMembers(removed map[string]walker, was, now *load.Sch
 func (c *comparison) findRenamedParameters(gone map[string]walker, op pair[*model.Operation], removed, added []*model.Param) {
 	named := func(op *model.Operation, params []*model.Param) (all []candidate) {
 		for _, p := range params {
-			all = append(all, candidate{p.JSON, p.Source.Description, model.OfParameter(op.Source, &p.Source), p.Schema, p.Required})
+			all = append(all, candidate{p.JSON, p.Source.Description, model.OfParameter(op.Source, &p.Source), cmp.Or(p.Schema, anyValue), p.Required})
 		}
 		return all
 	}
@@ -48,17 +49,13 @@ type candidate struct {
 // renamed only if the descriptions are the same, or one name extends the other.
 func (c *comparison) findSuccessors(at map[string]walker, removed, added []candidate) {
 	group := func(s *side, candidates []candidate) map[string][]candidate {
-		groups := map[string][]candidate{}
-		for _, m := range candidates {
-			if m.schema != nil {
-				key := s.shape(m.schema) + canonical(m.schema.Default) + phrase(m.required, "!")
-				for _, reference := range references(nil, m.schema) {
-					key += " " + s.nameNow(reference.Ref)
-				}
-				groups[key] = append(groups[key], m)
+		return groupBy(candidates, func(m candidate) string {
+			key := s.shape(m.schema) + canonical(m.schema.Default) + phrase(m.required, "!")
+			for _, reference := range references(nil, m.schema) {
+				key += " " + s.nameNow(reference.Ref)
 			}
-		}
-		return groups
+			return key
+		})
 	}
 	before, after := group(c.was, removed), group(c.now, added)
 	for key, rivals := range before {

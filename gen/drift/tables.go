@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
-	"strconv"
+	"strings"
 
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
@@ -13,77 +13,54 @@ import (
 // row starts a walk at a site outside the OpenAPI document, which the key's label names.
 func (c *comparison) row(key siteKey, file string) walker {
 	s := c.open(key, key.label)
-	s.file, s.pointer = file, ""
+	s.file, s.pointer = cmp.Or(s.file, file), ""
 	return c.visit(s, &traffic{})
 }
 
-// tables compares the codes. Only actions.json says how to answer the server.
-// The other tables describe what a client does by itself.
+// columnEffects says what another value in a column of a table does. Only actions.json
+// says how to answer the server. The other tables describe what a client does by itself.
+var columnEffects = map[string]effect{"action": breaksClients, "gap_kind": breaksClients, "class": reshapes}
+
+// tables compares the codes. One that moves to another table is one change, in the file that it moves to.
 func (c *comparison) tables() {
-	was, now := c.was.Contract, c.now.Contract
-	rows(c, load.ActionsFile, was.Actions, now.Actions, func(r load.ActionRow) string { return r.Code }, func(w walker, was, now load.ActionRow) {
-		w.differs(breaksClients, "the action", was.Action, now.Action)
-		w.differs(breaksClients, "the gap kind", cmp.Or(was.GapKind, model.DefaultGapKind), cmp.Or(now.GapKind, model.DefaultGapKind))
-	})
-	c.unknownActions()
-	rows(c, load.ClientCodesFile, was.ClientCodes, now.ClientCodes, func(r load.ClientRow) string { return r.Code }, func(w walker, was, now load.ClientRow) {
-		w.differs(reshapes, "the class", was.Class, now.Class)
-		w.differs(harmless, "retryable", retryable(was), retryable(now))
-	})
-	rows(c, load.ProxyCodesFile, was.ProxyCodes, now.ProxyCodes, func(r load.ProxyRow) string { return r.Code }, func(w walker, was, now load.ProxyRow) {
-		w.differs(harmless, "the status", strconv.Itoa(was.Status), strconv.Itoa(now.Status))
-	})
-	rows(c, load.WarningCodesFile, was.WarningCodes, now.WarningCodes, func(r load.WarningRow) string { return r.Code }, func(w walker, was, now load.WarningRow) {
-		w.differs(reshapes, "the class", was.Class, now.Class)
-	})
-}
-
-// unknownActions reports each row of NEW with an action or a gap kind that no
-// client built by this dfogen can act on, unless the row had it in OLD too.
-func (c *comparison) unknownActions() {
-	before := map[string]load.ActionRow{}
-	for _, row := range c.was.Contract.Actions {
-		before[row.Code] = row
-	}
-	const note = "the %s %s is new: generate refuses NEW until a newer dfogen knows it"
-	for _, row := range c.now.Contract.Actions {
-		if load.ActionClasses[row.Action] == "" && row.Action != before[row.Code].Action {
-			c.code(row.Code, load.ActionsFile).note(breaksClients|blocks, note, "action", Quote(row.Action))
-		}
-		if row.GapKind != "" && !slices.Contains(load.GapKinds, row.GapKind) && row.GapKind != before[row.Code].GapKind {
-			c.code(row.Code, load.ActionsFile).note(breaksClients|blocks, note, "gap kind", Quote(row.GapKind))
+	for _, file := range []string{load.ActionsFile, load.ClientCodesFile, load.ProxyCodesFile, load.WarningCodesFile} {
+		was, now := c.was.rows(file), c.now.rows(file)
+		for _, code := range keysOf(was, now) {
+			origin, before, after := model.OfCode(code), was[code], now[code]
+			w := c.row(siteKey{OfCode, phrase(c.was.at[origin] != nil, origin), phrase(c.now.at[origin] != nil, origin), code}, file)
+			if after == nil {
+				w.note(reshapes, "removed from %s", file)
+				continue
+			} else if w.site.file = file; before == nil {
+				w.note(harmless, "added to %s", file)
+			}
+			for _, column := range keysOf(before, after) {
+				name, value := strings.ReplaceAll(column, "_", " "), after[column]
+				if before != nil {
+					w.differs(columnEffects[column], "the "+name, before[column], value)
+				}
+				isUnknown := column == "action" && load.ActionClasses[value] == "" || column == "gap_kind" && !slices.Contains(load.GapKinds, value)
+				if isUnknown && value != before[column] {
+					w.note(breaksClients|blocks, "the %s %s is new: generate refuses NEW until a newer dfogen knows it", name, Quote(value))
+				}
+			}
 		}
 	}
 }
 
-func retryable(r load.ClientRow) string {
-	if r.Retryable == nil {
-		return load.ByStatus
-	}
-	return strconv.FormatBool(*r.Retryable)
-}
-
-// code starts a walk at a code. One that moves to another table has one site, in the file that it moves to.
-func (c *comparison) code(code, file string) walker {
-	origin := model.OfCode(code)
-	return c.row(siteKey{OfCode, phrase(c.was.at[origin] != nil, origin), phrase(c.now.at[origin] != nil, origin), code}, file)
-}
-
-func rows[R any](c *comparison, file string, was, now []R, code func(R) string, compare func(w walker, was, now R)) {
-	kept, removed, added := match(was, now, code)
-	for _, r := range kept {
-		compare(c.code(code(r.was), file), r.was, r.now)
-	}
-	for _, r := range removed {
-		listedIn := file
-		if s := c.byOrigin[model.OfCode(code(r))]; s != nil {
-			listedIn = s.file
+// rows returns the facts of a table, by code and column.
+func (s *side) rows(file string) map[string]map[string]string {
+	var table struct{ Codes []map[string]json.RawMessage }
+	_ = json.Unmarshal(s.Contract.Facts[file], &table) // The loader has checked it.
+	rows := map[string]map[string]string{}
+	for _, columns := range table.Codes {
+		row := map[string]string{"gap_kind": model.DefaultGapKind}
+		for column, value := range columns {
+			row[column] = content(canonical(value))
 		}
-		c.code(code(r), listedIn).note(reshapes, "removed from %s", file)
+		rows[row["code"]] = row
 	}
-	for _, r := range added {
-		c.code(code(r), file).note(harmless, "added to %s", file)
-	}
+	return rows
 }
 
 // serverRules are the rules whose vectors show facts about the server. The

@@ -220,6 +220,9 @@ func compareUses(a, b drift.Use) int {
 	return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column, cmp.Compare(a.What, b.What))
 }
 
+// IsGeneratorsChange reports whether a change is one that [Service.Assess] has added. It has no file of the contract.
+func IsGeneratorsChange(c drift.Change) bool { return c.File == "" }
+
 // generatorsChange reports a symbol that this dfogen writes otherwise for the same contract.
 func (a *assessment) generatorsChange(id string, refs []reference) drift.Change {
 	c := drift.Change{

@@ -154,8 +154,9 @@ func (s *Service) firstErrors(loaded []*packages.Package) error {
 	return errors.New("the service must compile against its present SDK, and it does not:\n  " + strings.Join(lines, "\n  "))
 }
 
+// inSDK reports whether a package is the client or stands directly below it. Those are the ones with an ID.
 func (s *Service) inSDK(importPath string) bool {
-	return strings.HasPrefix(importPath+"/", s.config.Import+"/")
+	return importPath == s.config.Import || path.Dir(importPath) == s.config.Import
 }
 
 // indexSDK lists the symbols of each package of the SDK that the service can reach.

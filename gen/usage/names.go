@@ -33,9 +33,11 @@ func pairNames(symbols map[string]Symbol, r *drift.Report) *names {
 	n := &names{symbols: symbols, within: map[string][]string{}, decls: map[string]*model.Decl{}, ids: map[string]string{}, taken: map[string]bool{}}
 	ids := slices.Sorted(maps.Keys(symbols))
 	for _, id := range ids {
-		if typ := symbols[id].Type; typ == "variant" {
+		if !strings.HasPrefix(id, "wire.") {
+			continue
+		} else if typ := symbols[id].Type; typ == "variant" {
 			n.within[ownerOf(id)] = append(n.within[ownerOf(id)], model.Mentions(id)[1])
-		} else if mentions := model.Mentions(typ); !isMember(id) && len(mentions) == 1 && strings.HasPrefix(id, "wire.") && !strings.HasPrefix(typ, "type ") {
+		} else if mentions := model.Mentions(typ); !isMember(id) && len(mentions) == 1 && !strings.HasPrefix(typ, "type ") {
 			n.within[mentions[0]] = append(n.within[mentions[0]], id)
 		}
 	}
