@@ -70,8 +70,9 @@ func (l *Loader) Load(fsys fs.FS) (*Contract, error) {
 		}
 		written, found := parse(f.name, f.data)
 		if faults = append(faults, found...); written != nil {
-			tables[f.name], found = c.readTable(f.name, plain(written).(object))
-			c.Written[f.name], c.Facts[f.name], faults = raw(written), compact(tables[f.name]), append(faults, found...)
+			c.Written[f.name] = raw(written)
+			tables[f.name], found = c.readTable(f.name, c.Written[f.name])
+			c.Facts[f.name], faults = compact(tables[f.name]), append(faults, found...)
 		}
 	}
 	faults = append(faults, sharedCodes(tables)...)

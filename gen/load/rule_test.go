@@ -15,11 +15,9 @@ func ruleOf(t *testing.T, name, file string) Rule {
 	t.Helper()
 	var c Contract
 	for range 2 {
-		table, faults := parse(name, []byte(file))
-		if len(faults) > 0 {
-			t.Fatal(faults)
-		}
-		file = string(compact(c.readRule(name, plain(table).(object))))
+		var table object
+		decode([]byte(file), &table)
+		file = string(compact(c.readRule(name, table)))
 	}
 	if !reflect.DeepEqual(c.Rules[0], c.Rules[1]) {
 		t.Errorf("the facts of %s give %s, want %s", name, c.Rules[1], c.Rules[0])

@@ -124,8 +124,7 @@ func addVectorFacts(facts object, rule string, items []any) {
 			_ = json.Unmarshal(compact(items), &vectors) // a JSON member of another type stays empty, and so shows nothing
 		}
 		if value := fact.read(vectors); value != nil {
-			parsed, _ := parse("", compact(object{fact.Key: value})) // the types that a pinned file gives
-			maps.Copy(facts, plain(parsed).(object))
+			decode(compact(object{fact.Key: value}), &facts) // adds it with the types that a pinned file gives
 		}
 	}
 }
