@@ -107,6 +107,8 @@ type lineFormat struct {
 	pieces  []piece
 	end     []byte // The fixed text after the last piece.
 	longest int    // About how long a line can be.
+
+	spelledBytes int64
 }
 
 // piece is one cell that varies, and the fixed text before it.
@@ -122,7 +124,7 @@ type piece struct {
 }
 
 const (
-	maxSpelledBytes = 8 << 20   // The memory for one column's spelled words.
+	maxSpelledBytes = 8 << 20   // The memory for the spelled words of all columns.
 	blockBytes      = 512 << 10 // About how much is written at a time.
 )
 
@@ -139,7 +141,8 @@ func (f *lineFormat) add(cells arrow.Array, appendCell func(Cell, []byte) []byte
 		for i := range words.Len() {
 			longest = max(longest, words.ValueLen(i))
 		}
-		if len(words.ValueBytes())+words.Len()*(len(p.before)+32) <= maxSpelledBytes {
+		if size := int64(len(words.ValueBytes())) + int64(words.Len())*int64(len(p.before)+32); size <= maxSpelledBytes-f.spelledBytes {
+			f.spelledBytes += size
 			p.indexes = text.Indices().(*array.Int32).Int32Values()
 			for i := range words.Len() {
 				p.spelled = append(p.spelled, appendCell(Cell{words, i}, append([]byte(nil), p.before...)))
@@ -152,7 +155,7 @@ func (f *lineFormat) add(cells arrow.Array, appendCell func(Cell, []byte) []byte
 func (f *lineFormat) appendLines(out []byte, start, end int) []byte {
 	for row := start; row < end; row++ {
 		for i := range f.pieces {
-			if p := &f.pieces[i]; p.spelled != nil && !(p.hasNulls && p.cells.IsNull(row)) {
+			if p := &f.pieces[i]; p.spelled != nil && (!p.hasNulls || p.cells.IsValid(row)) {
 				out = append(out, p.spelled[p.indexes[row]]...)
 			} else {
 				out = p.appendCell(cellAt(p.cells, row), append(out, p.before...))

@@ -51,6 +51,7 @@ func TestTextOfFewRows(t *testing.T) {
 		csv, jsonLines string
 	}{
 		{newGrid("stat_var =x value"), "value,\"'=x\",stat_var\n", ""},
+		{newGrid(""), "\n", ""},
 		{newGrid("x", []any{nil}, []any{"-a"}), "x\n\"'-a\"\n\"\"\n", "{\"x\":\"-a\"}\n{\"x\":null}\n"},
 		{newGrid(`value a"b`, []any{1e21, "\n"}, []any{math.Inf(1), "\n"}),
 			"value,\"a\"\"b\"\n1000000000000000000000,\"\n\"\n+Inf,\"\n\"\n",

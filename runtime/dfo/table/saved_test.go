@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/parquet/file"
@@ -18,6 +19,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/dfogen/dfogen/out/codes"
+	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/dfo"
 	"github.com/dfogen/dfogen/runtime/dfo/table"
 )
@@ -87,6 +89,20 @@ func TestSavedDerivedFrameReadsBack(t *testing.T) {
 	for _, path := range []string{save(t, data), "testdata/saved-2.parquet"} {
 		wantSaved(t, path, newGrid("time_period value stat_var", []any{"2018/2023", 0.25, "growth"}),
 			data, map[string]string{"dfo.format_version": "2"}, 1)
+	}
+}
+
+// testdata/saved-3.parquet pins what this version writes, so that later ones go on reading it.
+func TestSavedRankReadsBack(t *testing.T) {
+	data := derivedFrame(t)
+	data.Complete, data.Question, data.FetchedAt = true, "top donors", time.Date(2027, 1, 2, 3, 4, 5, 0, time.UTC)
+	data.Members[0].Pinned, data.Members[0].HeldUntil = codec.Some(false), "2027-02-01"
+	data.Steps = []dfo.Step{{Verb: "rank", By: []string{"origin"}, Limit: codec.Some[int64](3), Per: []string{"destination"}}}
+	for _, path := range []string{save(t, data), "testdata/saved-3.parquet"} {
+		wantSaved(t, path, newGrid("time_period value stat_var", []any{"2018/2023", 0.25, "growth"}), data, map[string]string{
+			"dfo.format_version": "3",
+			"dfo.steps":          `[{"verb":"rank","by":["origin"],"limit":3,"per":["destination"]}]`,
+		}, 1)
 	}
 }
 
