@@ -136,7 +136,9 @@ func (s Symbols) wire(m *Model) {
 	fields := map[*Field]*Symbol{}
 	for _, d := range m.Decls {
 		t := s.add(Symbol{ID: "wire." + d.Name, Type: "type " + d.Underlying.Qualified(), Role: RoleModel})
-		if t.Origin = "/variants/" + d.Underlying.Qualified(); d.Schema != nil {
+		if t.Origin = "/variants/" + d.Underlying.Qualified(); d.shared {
+			t.Origin = "/variants/" + d.Name
+		} else if d.Schema != nil {
 			t.Origin = d.Schema.Pointer
 		}
 		if d.Form == Box {

@@ -153,6 +153,7 @@ type Decl struct {
 
 	byMember  map[string]*Field
 	ofStructs bool // every variant of the union has an Extra of its own
+	shared    bool // a union of plain scalars that stands for several schemas
 }
 
 // Field is a member, a position, a parameter or the value of a Box.

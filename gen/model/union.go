@@ -122,7 +122,7 @@ func (b *builder) union(s *load.Schema, at site, ls leaves) *Decl {
 	}
 	d := b.declare(s, Union, site{hint: cmp.Or(shared, hint)})
 	if shared != "" {
-		b.defined[shared] = d
+		b.defined[shared], d.shared = d, true
 	}
 	d.ofStructs = !slices.ContainsFunc(ls.all, func(l leaf) bool { return len(b.merge(l.schema).Properties) == 0 })
 	b.pending = append(b.pending, func() { b.fillUnion(d, ls) })

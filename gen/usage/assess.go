@@ -145,9 +145,11 @@ func (a *assessment) variantReferences() (all []reference) {
 			handled[id] = handled[id] || ref.kind != guessed
 		}
 	}
-	unions := slices.DeleteFunc(slices.Sorted(maps.Keys(handled)), func(id string) bool { return !handled[id] || a.symbols[id].Type != "interface" })
+	unions := slices.DeleteFunc(slices.Sorted(maps.Keys(handled)), func(id string) bool {
+		return !handled[id] || a.symbols[id].Type != "interface" || a.fateOf(id).now == nil // One that is gone is reported as such.
+	})
 	for _, ref := range a.references {
-		if ref.kind != named || isMember(ref.use.What) {
+		if ref.kind != named || isMember(ref.use.What) || a.fateOf(ref.use.What).now == nil {
 			continue
 		}
 		for _, union := range unions {
@@ -227,13 +229,13 @@ func IsGeneratorsChange(c drift.Change) bool { return c.File == "" }
 func (a *assessment) generatorsChange(id string, refs []reference) drift.Change {
 	c := drift.Change{
 		Classes: []drift.Class{drift.BreaksBuild}, Kind: drift.Removed, Subject: drift.OfSymbol, Name: id, Go: id,
-		Details: []string{"this dfogen writes it otherwise than the one that wrote the SDK"}, Used: true, Uses: usesOf(refs),
+		Details: []string{"changed since the dfogen that wrote the SDK"}, Used: true, Uses: usesOf(refs),
 	}
 	b := drift.Break{Symbol: id, Old: a.symbols[id].Type}
 	if was := a.fates[id].was; was != nil {
 		c.Kind, b.New = drift.Changed, was.Type
 		if ownName(was.ID) != ownName(id) {
-			c.Kind, b.RenamedTo = drift.Renamed, was.ID
+			c.Kind, c.Details, b.RenamedTo = drift.Renamed, []string{"renamed since the dfogen that wrote the SDK"}, was.ID
 		}
 	}
 	c.Breaks = []drift.Break{b}

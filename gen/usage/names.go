@@ -90,8 +90,9 @@ func (n *names) inModel(id string) string {
 	return id
 }
 
+// pair gives a symbol on disk its counterpart, unless it has one. Several may have the same.
 func (n *names) pair(onDisk, modelled string) bool {
-	if n.symbols[onDisk].Type == "" || n.ids[onDisk] != "" || n.taken[modelled] {
+	if n.symbols[onDisk].Type == "" || n.ids[onDisk] != "" {
 		return false
 	}
 	n.ids[onDisk], n.taken[modelled] = modelled, true
@@ -182,31 +183,34 @@ func (n *names) pairVariants(union string, d *model.Decl) {
 	byOutline := map[string][]string{}
 	for _, v := range d.Variants {
 		held := v.Type.Base()
-		byOutline[n.outlineOf(held)] = append(byOutline[n.outlineOf(held)], "wire."+held.Name)
+		byOutline[outlineOf(held)] = append(byOutline[outlineOf(held)], "wire."+held.Name)
 	}
-	pairs := map[string]string{}
 	for _, id := range n.within[union] {
-		most := -1
+		best, most := "", -1
 		for _, rival := range byOutline[n.outlineOnDisk(id)] {
+			// A list of one paired type cannot be the list of another.
+			if held := model.Mentions(n.symbols[id].Type); held != nil && n.ids[held[0]] != "" && n.ids[held[0]] != "wire."+n.decls[rival].Underlying.Base().Name {
+				continue
+			}
 			shared := len(slices.DeleteFunc(model.Words(rival), func(word string) bool { return !slices.Contains(model.Words(id), word) }))
 			if rival == id {
-				pairs[id] = rival
+				best = rival
 				break
 			} else if shared > most {
-				most, pairs[id] = shared, rival
+				best, most = rival, shared
 			} else if shared == most {
-				delete(pairs, id)
+				best = ""
 			}
 		}
-	}
-	for _, id := range n.within[union] {
-		n.pairTypes(id, pairs[id])
+		n.pairTypes(id, best)
 	}
 }
 
-// An outline is what a type holds, without the names of the types that are not paired yet.
+// An outline is what a type holds, without the names of any types.
 
-func (n *names) outlineOf(d *model.Decl) string {
+func unnamedType(string) string { return "" }
+
+func outlineOf(d *model.Decl) string {
 	var parts []string
 	for _, f := range d.Fields {
 		if d.Form == model.Struct && f.JSON != "" {
@@ -217,7 +221,7 @@ func (n *names) outlineOf(d *model.Decl) string {
 		parts = append(parts, v.Text)
 	}
 	if d.Form == model.Defined {
-		parts = []string{model.Respell(d.Underlying.Qualified(), func(id string) string { return phrase(n.taken[id], id) })}
+		parts = []string{model.Respell(d.Underlying.Qualified(), unnamedType)}
 	}
 	slices.Sort(parts)
 	return formOf(d) + " " + strings.Join(parts, "\x00")
@@ -232,7 +236,7 @@ func (n *names) outlineOnDisk(id string) string {
 		}
 	}
 	if form == "type" && parts == nil {
-		parts = []string{model.Respell(underlying, func(id string) string { return n.ids[id] })}
+		parts = []string{model.Respell(underlying, unnamedType)}
 	}
 	slices.Sort(parts)
 	return form + " " + strings.Join(parts, "\x00")

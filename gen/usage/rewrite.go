@@ -39,7 +39,7 @@ func newRewriter(a *assessment) *rewriter {
 // settle reports whether a reference breaks. If it does, settle records an edit or a task for it.
 func (w *rewriter) settle(ref reference, f *fate) (breaks bool) {
 	id := ref.use.What
-	retyped := f.now != nil && f.oldType != f.now.Type && ref.kind != embedded
+	retyped := f.now != nil && f.oldType != f.now.Type && ref.kind != embedded && !w.onlyCallsGetter(ref, f)
 	moved := f.now != nil && isMember(id) && ownerOf(f.now.ID) != w.idNow(ownerOf(id))
 	if f.now != nil && !retyped && !moved && ownName(f.now.ID) == ownName(id) {
 		return false
@@ -67,6 +67,20 @@ func (w *rewriter) settle(ref reference, f *fate) (breaks bool) {
 		}
 	}
 	return true
+}
+
+// onlyCallsGetter reports whether a reference is to a struct that becomes a
+// pointer, and only leads to one of its getters. Those are safe on nil.
+func (w *rewriter) onlyCallsGetter(ref reference, f *fate) bool {
+	if ref.kind != named || f.now.Type != "*"+f.oldType || selectorOf(ref.cursor) == nil {
+		return false
+	}
+	next, ok := ref.cursor.Parent().Parent().Node().(*ast.SelectorExpr)
+	if !ok {
+		return false
+	}
+	method := w.fateOf(w.ids[ref.pkg.TypesInfo.Uses[next.Sel]]).was
+	return method != nil && method.Role == model.RoleGetter
 }
 
 // becomes completes a sentence about a symbol that is not gone.

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/dfogen/dfogen/gen/drift"
+	"github.com/dfogen/dfogen/gen/model"
 	"github.com/dfogen/dfogen/gen/usage"
 	"github.com/dfogen/dfogen/internal/edit"
 )
@@ -230,6 +231,26 @@ func TestAnSDKOfAnOlderDfogen(t *testing.T) {
 	now := base.With(rename("Survey", "Census")).Model(t)
 	report = drift.Compare(was, now)
 	wantCompiles(t, m, m.Assess(&report), report)
+}
+
+func TestTwoOlderTypesBecomeOne(t *testing.T) {
+	const lists = `{"oneOf": [{"type": "string"}, {"items": {"type": ["integer", "string"]}}]}`
+	base := wells(t).With(set(schemas+"Order/properties/a", lists), set(schemas+"Order/properties/b", lists))
+	// Two components stand in for the two inline types of an older dfogen.
+	older := base.With(set(schemas+"OldA", `{"type": ["integer", "string"]}`), set(schemas+"OldB", `{"type": ["integer", "string"]}`),
+		set(schemas+"Order/properties/a/oneOf/1/items", ref("OldA")), set(schemas+"Order/properties/b/oneOf/1/items", ref("OldB"))).Model(t)
+	var uses strings.Builder
+	for _, d := range older.Decls {
+		if d.Form == model.Defined && d.Underlying.Kind == model.List {
+			fmt.Fprintf(&uses, "var _ = wire.%s{%s(wire.Int(1))}\n", d.Name, d.Underlying.Elem.Qualified())
+		}
+	}
+	m := load(t, sdkOf(older), map[string]string{"a.go": "package service\n\nimport \"example.com/sdk/wire\"\n\n" + uses.String()})
+	report := drift.Compare(base.Model(t), base.Model(t))
+	plan := m.Assess(&report)
+	if wantCompiles(t, m, plan, report); len(plan.Edits) != 4 {
+		t.Errorf("got the edits %v of:\n%s", plan.Edits, uses.String())
+	}
 }
 
 func wantCompiles(t *testing.T, m module, plan usage.Plan, report drift.Report) {
