@@ -24,7 +24,7 @@ func runtimePackages(o output.Options) []string {
 	if o.NoRuntime {
 		return nil
 	}
-	packages := []string{output.Client, output.Codec, output.Rest, output.Fakes, output.Recipe}
+	packages := []string{output.Client, output.Codec, output.Impl, output.Rest, output.Fakes, output.Recipe}
 	if !o.NoTable {
 		packages = append(packages, output.Table)
 	}

@@ -167,7 +167,7 @@ func (c *contracts) files() map[string][]byte {
 // compiled imports the standard library and package codec from the build cache.
 var compiled = sync.OnceValue(func() types.Importer {
 	exports := map[string]string{}
-	list := must(exec.Command("go", "list", "-trimpath", "-export", "-deps", "-f", "{{.ImportPath}} {{.Export}}", codecPath+"/rest").Output())
+	list := must(exec.Command("go", "list", "-trimpath", "-export", "-deps", "-f", "{{.ImportPath}} {{.Export}}", codecPath+"/rest", codecPath+"/codecimpl").Output())
 	for line := range strings.Lines(string(list)) {
 		pkg, file, _ := strings.Cut(strings.TrimSpace(line), " ")
 		exports[pkg] = file

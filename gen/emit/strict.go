@@ -32,9 +32,9 @@ func (e *emitter) genStructChecker(f *jen.File, c *model.Checker) {
 		members = append(members, m.JSON)
 		args := append([]jen.Code{jen.Id("v"), jen.Op("&").Id("v").Dot(m.Name)}, e.checksOf(m.Type, true)...)
 		if m.NotEmpty {
-			args = append(args, e.codec("NotEmpty"))
+			args = append(args, e.impl("NotEmpty"))
 		}
-		checks = append(checks, e.codec("Require").Call(args...))
+		checks = append(checks, e.impl("Require").Call(args...))
 	}
 	result := checks[0]
 	if len(checks) > 1 {
@@ -43,30 +43,31 @@ func (e *emitter) genStructChecker(f *jen.File, c *model.Checker) {
 	e.function(f, c.Func(), "checks "+series(members, "and")+".").Block(jen.Return(result))
 }
 
-// checksOf returns the codec.Check of a type, if it has one. The items of a
+// checksOf returns the codecimpl.Check of a type, if it has one. The items of a
 // strict list are checked for their JSON type, whatever is in them.
 func (e *emitter) checksOf(t model.Type, strict bool) []jen.Code {
+	extra := jen.Op("&").Id("v").Dot(model.ExtraField.Name)
 	var inner []jen.Code
 	if t.Elem != nil {
 		inner = e.checksOf(*t.Elem, false)
 	}
 	switch {
 	case t.Kind == model.List && (strict || inner != nil):
-		items := e.codec("Items")
+		items := e.impl("Items")
 		if inner == nil {
 			items.Types(e.typ(*t.Elem))
 		}
-		return []jen.Code{items.Call(append([]jen.Code{jen.Id("v")}, inner...)...)}
+		return []jen.Code{items.Call(append([]jen.Code{extra}, inner...)...)}
 	case t.Kind == model.Map && inner != nil:
-		return []jen.Code{e.codec("Entries").Call(jen.Id("v"), inner[0])}
+		return []jen.Code{e.impl("Entries").Call(extra, inner[0])}
 	case t.Kind == model.Opt && inner != nil:
-		return []jen.Code{e.codec("IfSome").Call(inner[0])}
+		return []jen.Code{e.impl("IfSome").Call(inner[0])}
 	case t.Kind == model.Pointer && inner != nil:
-		return []jen.Code{e.codec("Held").Call(inner[0])}
+		return []jen.Code{e.impl("Held").Call(inner[0])}
 	case t.Kind != model.Named || t.Decl.Checker == nil:
 		return nil
 	case t.Is(model.Union):
-		return []jen.Code{e.codec("Held").Call(jen.Id(t.Decl.Name))}
+		return []jen.Code{e.impl("Held").Call(jen.Id(t.Decl.Name))}
 	}
 	return []jen.Code{jen.Id(t.Decl.Name)}
 }
@@ -89,7 +90,7 @@ func (e *emitter) genUnionChecker(f *jen.File, c *model.Checker) {
 	}
 	e.function(f, c.Func(), doc).Block(
 		jen.Switch(jen.Id("v").Op(":=").Id("v").Assert(jen.Type())).BlockFunc(func(g *jen.Group) {
-			g.Case(jen.Nil()).Block(jen.Return(e.codec("Lacking").Call(e.codec("Absent"))))
+			g.Case(jen.Nil()).Block(jen.Return(e.impl("Lacking").Call(e.codec("Absent"))))
 			for _, v := range d.Variants {
 				if held := v.Type.Base(); held.Form == model.Struct && held.Checker != nil {
 					g.Case(e.typ(v.Type)).Block(jen.Return(jen.Id(held.Name).Call(jen.Id("v"))))
@@ -97,7 +98,7 @@ func (e *emitter) genUnionChecker(f *jen.File, c *model.Checker) {
 			}
 			if c.Tagged {
 				g.Case(jen.Op("*").Add(e.decl(e.Unknown))).Block(
-					jen.Return(e.codec("Tagged").Call(jen.Id("v").Dot("Value"), text(d.Discriminator))))
+					jen.Return(e.impl("Tagged").Call(jen.Id("v").Dot("Value"), text(d.Discriminator))))
 			}
 		}),
 		jen.Return(jen.Nil()),

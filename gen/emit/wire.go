@@ -2,10 +2,8 @@ package emit
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/dave/jennifer/jen"
 
@@ -90,51 +88,10 @@ func (e *emitter) genStruct(f *jen.File, d *model.Decl) {
 		}
 		if d.Additional != nil {
 			comment(g, d.Additional.Name+" holds the JSON members that have no field of their own.")
-			g.Id(d.Additional.Name).Add(e.typ(d.Additional.Type)).Id("`json:\"-\" wire:\"additional\"`")
+			g.Id(d.Additional.Name).Add(e.typ(d.Additional.Type)).Id(additionalTags(d.Additional))
 		}
-		g.Line().Add(e.variable(model.ExtraField)).Id("`json:\"-\"`")
+		g.Line().Add(e.variable(model.ExtraField)).Id(extraTags(d))
 	})
-}
-
-// tagName matches the names that a json tag can spell.
-var tagName = regexp.MustCompile(`^[\pL\pN_$@][\pL\pN_$@.:/-]*$`)
-
-// fieldTags returns the tags that package codec reads, as a Go literal.
-func fieldTags(form model.Form, f *model.Field) string {
-	var tags, roles []string
-	tag := func(key, value string) { tags = append(tags, key+":"+strconv.Quote(value)) }
-	option := ""
-	if !f.Required {
-		option = ",omitzero"
-	}
-	switch {
-	case form == model.Box:
-		roles = append(roles, "value")
-	case form == model.Tuple:
-		tag("json", f.Name+option)
-		roles = append(roles, "item")
-	case tagName.MatchString(f.JSON):
-		tag("json", f.JSON+option)
-	default:
-		if option != "" {
-			tag("json", option)
-		}
-		tag("member", f.JSON)
-	}
-	if f.Const != nil {
-		tag("const", f.Const.Text)
-	}
-	if f.Nullable {
-		roles = append(roles, "nullable")
-	}
-	if roles != nil {
-		tag("wire", strings.Join(roles, ","))
-	}
-	joined := strings.Join(tags, " ")
-	if !strconv.CanBackquote(joined) {
-		return strconv.Quote(joined)
-	}
-	return "`" + joined + "`"
 }
 
 func (e *emitter) genEnumFunc(f *jen.File, d *model.Decl, fn model.Func) {
@@ -191,13 +148,21 @@ func (e *emitter) genUnionDeclarations(f *jen.File, decls []*model.Decl) {
 		}
 		args := []jen.Code{text(d.Discriminator)}
 		for _, v := range d.Variants {
-			args = append(args, e.codec("Case").Types(e.typ(v.Type)).CallFunc(func(g *jen.Group) {
+			variant := e.impl("Case").Types(e.typ(v.Type)).CallFunc(func(g *jen.Group) {
 				for _, tag := range v.Tags {
 					g.Add(text(tag))
 				}
-			}))
+			})
+			if v.Limits != nil {
+				variant = e.impl("Limited").Call(variant, jen.Id(tags{}.literal(v.Limits)))
+			}
+			args = append(args, variant)
 		}
-		calls = append(calls, e.codec("Union").Types(jen.Id(d.Name), jen.Id(e.Unknown.Name)).Add(lines("(", ")", args...)))
+		declaration := "Union"
+		if d.NeedsTag() {
+			declaration = "TaggedUnion"
+		}
+		calls = append(calls, e.impl(declaration).Types(jen.Id(d.Name), jen.Id(e.Unknown.Name)).Add(lines("(", ")", args...)))
 	}
 	if calls != nil {
 		declare(f).Func().Id("init").Params().Block(calls...)

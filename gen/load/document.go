@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/pb33f/libopenapi/index"
+
+	"github.com/dfogen/dfogen/runtime/codec/jsonpointer"
 )
 
 // document is an OpenAPI document being read. It is checked against the
@@ -122,13 +124,13 @@ func (d *document) object(k kind, written *node, at string, in scope) *node {
 			word, known = words[anyKey]
 			// FastAPI serves any method, and an operation must not vanish without a word.
 			if k == pathItemKind && value.Tag == objectTag {
-				d.faultf(at+"/"+escape(key.Value), "%q is not a method of OpenAPI 3.1", key.Value)
+				d.faultf(at+"/"+jsonpointer.Escape(key.Value), "%q is not a method of OpenAPI 3.1", key.Value)
 			}
 		}
 		if !known {
 			continue
 		}
-		switch facts := d.keyword(word, value, at+"/"+escape(key.Value), in); {
+		switch facts := d.keyword(word, value, at+"/"+jsonpointer.Escape(key.Value), in); {
 		case word.kind != prose:
 			p.facts.Content = append(p.facts.Content, key, facts)
 		case key.Value == "summary":
@@ -152,7 +154,7 @@ func (d *document) keyword(word keyword, value *node, at string, in scope) *node
 	case word.form == named && d.is(objectTag, value, at):
 		content := slices.Clone(value.Content)
 		for i := 0; i < len(content); i += 2 {
-			content[i+1] = d.value(word.kind, content[i+1], at+"/"+escape(content[i].Value), in)
+			content[i+1] = d.value(word.kind, content[i+1], at+"/"+jsonpointer.Escape(content[i].Value), in)
 		}
 		return objectNode(content)
 	case word.form != named && d.is(arrayTag, value, at):
@@ -237,9 +239,9 @@ func (d *document) checkRules(p *part) {
 	for name, value := range members(p.facts) {
 		switch {
 		case p.kind == pathsKind && !strings.HasPrefix(name, "/"):
-			d.faultf(p.pointer+"/"+escape(name), "a path must start with /")
+			d.faultf(p.pointer+"/"+jsonpointer.Escape(name), "a path must start with /")
 		case p.kind == responsesKind && !statusKey.MatchString(name):
-			d.faultf(p.pointer+"/"+escape(name), "want a status such as 200, 2XX or default")
+			d.faultf(p.pointer+"/"+jsonpointer.Escape(name), "want a status such as 200, 2XX or default")
 		case p.kind == parameterKind && name == "in" && value.Tag == stringTag && defaultStyles[value.Value] == "":
 			d.faultf(p.pointer+"/in", "unknown location %q: want one of cookie, header, path, query", value.Value)
 		}

@@ -15,6 +15,8 @@ import (
 
 	"github.com/go-faster/jx"
 	"github.com/pb33f/go-yaml"
+
+	"github.com/dfogen/dfogen/runtime/codec/jsonpointer"
 )
 
 // A node is a JSON value in the form that libopenapi reads. The members of an
@@ -162,7 +164,7 @@ func (p *parser) object(d *jx.Decoder) (*node, error) {
 
 func (p *parser) child(d *jx.Decoder, name string) (*node, error) {
 	parent := len(p.at)
-	p.at = append(append(p.at, '/'), escape(name)...)
+	p.at = append(append(p.at, '/'), jsonpointer.Escape(name)...)
 	p.depth++
 	defer func() { p.at, p.depth = p.at[:parent], p.depth-1 }()
 	switch {
@@ -256,16 +258,11 @@ func compact(value any) json.RawMessage {
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n"))
 }
 
-// escape writes a name as one token of a JSON pointer.
-func escape(name string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(name, "~", "~0"), "/", "~1")
-}
-
 // PointerTokens returns the names along a JSON pointer.
 func PointerTokens(pointer string) []string {
 	tokens := strings.Split(pointer, "/")[1:]
 	for i, token := range tokens {
-		tokens[i] = strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")
+		tokens[i] = jsonpointer.Unescape(token)
 	}
 	return tokens
 }

@@ -9,6 +9,8 @@ import (
 
 	"github.com/pb33f/go-yaml"
 	"github.com/pb33f/libopenapi/index"
+
+	"github.com/dfogen/dfogen/runtime/codec/jsonpointer"
 )
 
 const componentSchemas = "/components/schemas/"
@@ -84,9 +86,9 @@ func (d *document) resolveReferences(root *node) {
 // resolveEntry puts an entry back into a discriminator's mapping, with the name of its component.
 func (d *document) resolveEntry(r reference) {
 	if !strings.ContainsAny(r.to, "#/:") { // a mapping may give a bare name
-		r.to = "#" + componentSchemas + escape(r.to)
+		r.to = "#" + componentSchemas + jsonpointer.Escape(r.to)
 	}
-	if name, ok := d.resolve(r, schemaKind, "/mapping/"+escape(r.key.Value)).componentName(); ok {
+	if name, ok := d.resolve(r, schemaKind, "/mapping/"+jsonpointer.Escape(r.key.Value)).componentName(); ok {
 		mapping := get(r.owner.facts, "mapping")
 		mapping.Content = append(mapping.Content, r.key, scalarNode(stringTag, name))
 	}

@@ -45,6 +45,7 @@ type builder struct {
 	boxes          map[*load.Schema]*Decl
 	branches       map[*load.Schema][]*load.Schema
 	merged         map[*load.Schema]*load.Schema
+	demands        map[*load.Schema]demands
 	targets        map[*load.Schema]*load.Schema // where each reference leads in the end
 	defined        map[string]*Decl              // the types that are named after their structure, by that structure
 	pending        []func()                      // fills declarations, which may hold each other
@@ -74,6 +75,7 @@ func Build(c *load.Contract) (m *Model) {
 		targets:        map[*load.Schema]*load.Schema{},
 		budget:         &budget{contract: c},
 		defined:        map[string]*Decl{},
+		demands:        map[*load.Schema]demands{},
 	}
 	b.components()
 	b.drain()
@@ -85,7 +87,9 @@ func Build(c *load.Contract) (m *Model) {
 	b.getters()
 	b.pagers()
 	b.findUses()
+	b.directions()
 	b.strict()
+	b.limitRivals()
 	b.Codes = buildCodes(c)
 	b.Rules = buildRules(c)
 	b.Warnings, b.Faults = b.Warnings.Sorted(), append(b.Faults, c.Unknown...).Sorted()

@@ -83,6 +83,9 @@ func (b *builder) typeField(f *Field, owner string) {
 // constant types a member that has one value, which encoding can then fill in.
 // An optional const without a default is left to the caller: being there or not is what it says.
 func (b *builder) constant(f *Field) bool {
+	if b.narrowedConstant(f) {
+		return true
+	}
 	s := b.merge(b.deref(f.Schema))
 	if s == nil || b.branchesOf(s) != nil || len(listed(s)) != 1 || !f.Required && f.Schema.Default == nil {
 		return false
@@ -96,6 +99,24 @@ func (b *builder) constant(f *Field) bool {
 	if f.Schema.Ref != "" {
 		f.Type = b.resolve(f.Schema, "").Type
 	}
+	return true
+}
+
+// narrowedConstant types a required member that refers to a scalar or an enum, and allows only one of its values.
+func (b *builder) narrowedConstant(f *Field) bool {
+	if s := b.merge(f.Schema); !f.Required || len(listed(f.Schema)) != 1 || s == nil || s.Ref == "" {
+		return false
+	}
+	sh := b.resolve(f.Schema, "")
+	kind := sh.Kind
+	if sh.Is(Enum) {
+		kind = sh.Decl.Underlying.Kind
+	}
+	value, ok := literal(listed(f.Schema)[0], kind)
+	if !ok || sh.nullable {
+		return false
+	}
+	f.Const, f.Type = &value, sh.Type
 	return true
 }
 

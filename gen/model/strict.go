@@ -92,6 +92,8 @@ func (b *builder) requiredFault(_ load.StrictEntry, f *Field) string {
 	switch {
 	case !f.Required:
 		return "is optional in the document, and a strict member must be required"
+	case f.WriteOnly:
+		return "is writeOnly in the document, and a strict member must be in responses"
 	case f.Nullable || f.Type.Kind == Raw || b.spread(f.Schema).nullable:
 		return "is nullable in the document, and a strict member must not be"
 	}

@@ -138,6 +138,7 @@ type Decl struct {
 
 	Fields     []*Field
 	Additional *Field    // the map of typed members that have no field
+	Closed     bool      // The schema admits no other member. Like a [Limit], it is set only where it can tell variants apart.
 	Getters    []*Getter // of a struct, or of a union: those that all its variants share
 
 	Underlying Type
@@ -164,6 +165,9 @@ type Field struct {
 	Required, Nullable bool
 	Const              *Literal // filled in on a value built in Go
 	Strict             bool
+	ReadOnly           bool // only responses have it
+	WriteOnly          bool // only requests have it
+	Limits             []Limit
 	Getter             *Getter // nil for a parameter
 	Schema             *load.Schema
 }
@@ -182,8 +186,10 @@ type EnumValue struct {
 
 // Variant is one type that a union can hold.
 type Variant struct {
-	Type Type     // Named, or a Pointer to it
-	Tags []string // the values of the discriminator that select it
+	Type   Type         // Named, or a Pointer to it
+	Tags   []string     // the values of the discriminator that select it
+	Schema *load.Schema // nil when several schemas have this one Go type
+	Limits []Limit
 }
 
 // Implementers returns every type that a union can hold: its variants, and last the unknown one.

@@ -175,13 +175,15 @@ func (b *builder) fillUnion(d *Decl, ls leaves) {
 	if tags != nil {
 		d.Discriminator = ls.discriminator.Property
 	}
-	types, declared := b.variants(d.Name, ls.all), map[*Decl]bool{}
+	types, declared := b.variants(d.Name, ls.all), map[*Decl]int{}
 	for _, l := range ls.all {
 		t := types[l.schema]
-		if !declared[t.Base()] {
-			declared[t.Base()] = true
-			d.Variants = append(d.Variants, Variant{Type: t, Tags: tags[l.schema]})
+		if i, ok := declared[t.Base()]; ok {
+			d.Variants[i].Schema = nil
+			continue
 		}
+		declared[t.Base()] = len(d.Variants)
+		d.Variants = append(d.Variants, Variant{Type: t, Tags: tags[l.schema], Schema: l.schema})
 	}
 }
 
@@ -204,6 +206,9 @@ func (b *builder) tags(ls leaves) map[*load.Schema][]string {
 		}
 		var own []string
 		if member := s.Properties[ls.discriminator.Property]; member != nil {
+			if narrowed := literals(member, String); narrowed != nil {
+				member = &load.Schema{Types: []string{"string"}, Enum: listed(member)}
+			}
 			for _, one := range b.spread(member).all {
 				if typeOf(b.merge(one.schema)) != "string" {
 					return nil

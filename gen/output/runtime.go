@@ -20,6 +20,7 @@ import (
 const (
 	Client = "runtime/dfo"
 	Codec  = "runtime/codec"
+	Impl   = "runtime/codec/codecimpl"
 	Rest   = "runtime/codec/rest"
 	Table  = "runtime/dfo/table"
 	Recipe = "runtime/dfo/recipe"

@@ -14,6 +14,7 @@ import (
 
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
+	"github.com/dfogen/dfogen/runtime/codec/jsonpointer"
 )
 
 // Contract holds the JSON value of each file of a contract, by slash path.
@@ -105,7 +106,7 @@ func tokens(place string) []string {
 	file, pointer, _ := strings.Cut(place, "#")
 	all := []string{file}
 	for _, token := range strings.Split(pointer, "/")[1:] {
-		all = append(all, strings.NewReplacer("~1", "/", "~0", "~").Replace(token))
+		all = append(all, jsonpointer.Unescape(token))
 	}
 	return all
 }

@@ -26,7 +26,7 @@ const codec = "github.com/dfogen/dfogen/runtime/codec"
 // linked loads the packages that generated code imports.
 var linked = sync.OnceValues(func() ([]*packages.Package, error) {
 	return packages.Load(&packages.Config{Mode: packages.NeedName | packages.NeedTypes},
-		codec, codec+"/rest", "cmp", "context", "encoding/json", "iter", "slices")
+		codec, codec+"/rest", codec+"/codecimpl", "cmp", "context", "encoding/json", "iter", "slices")
 })
 
 type importer map[string]*types.Package

@@ -15,27 +15,24 @@
 package codec
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"reflect"
-	"sync"
-	"unicode/utf8"
+	"strconv"
 
-	"github.com/go-faster/jx"
+	"github.com/dfogen/dfogen/runtime/codec/internal/engine"
 )
 
 // MaxDepth is the deepest nesting of objects and arrays that is read or
-// written. It is jx's limit, and that of encoding/json.
-const MaxDepth = 10000
+// written. It is the same as in encoding/json.
+const MaxDepth = engine.MaxDepth
 
 // ErrInvalidUTF8 reports text that is not UTF-8.
-var ErrInvalidUTF8 = errors.New("codec: invalid UTF-8")
+var ErrInvalidUTF8 = engine.ErrInvalidUTF8
 
-// ErrTooLarge reports JSON whose structs would take more than 64 MiB beyond 32
-// times its own size, as a long list of empty objects can.
-var ErrTooLarge = errors.New("codec: the JSON would take too much memory for its size")
+// ErrTooLarge reports JSON whose decoding would take more memory than 64 MiB
+// plus 32 times its own size, as a long list of empty objects can. The count
+// includes what [Extra] keeps, and the work of choosing a union's variant.
+var ErrTooLarge = engine.ErrTooLarge
 
 // KindError reports well-formed JSON whose root is of the wrong JSON type.
 // Below the root that is never an error.
@@ -44,87 +41,48 @@ type KindError struct {
 	Type reflect.Type
 }
 
-func (e *KindError) Error() string {
-	return fmt.Sprintf("codec: this JSON %s is not a %s", e.Got, e.Type)
+func (e *KindError) Error() string { return (*engine.KindError)(e).Error() }
+
+// Violation is what a check of package strict returns: a member that a client
+// acts on is missing from a response, or is unusable.
+type Violation struct {
+	Pointer string // a JSON pointer from the checked value
+	Problem string // such as "is absent"
+}
+
+func (v *Violation) Error() string {
+	if v.Pointer == "" {
+		return "the value " + v.Problem
+	}
+	return strconv.Quote(v.Pointer) + " " + v.Problem
 }
 
 // Unmarshal replaces *v with the value in data, or leaves it as it was and
-// returns an error. v points to a wire model, to a union, or to a list, map or
-// [Opt] of those.
+// returns an error. The value shares no memory with data.
 //
-// The value shares no memory with data.
+// v may point to a model, a union or any field of a model. It may also point to
+// a struct of your own with json tags. That is read as tolerantly as a model, by
+// its exact member names, and keeps unknown members only if it has a field of
+// type [Extra]. Any other type, such as time.Time, is read by encoding/json.
 func Unmarshal(data []byte, v any) error {
-	target := reflect.ValueOf(v)
-	if target.Kind() != reflect.Pointer || target.IsNil() {
-		return fmt.Errorf("codec: Unmarshal needs a pointer to write through, not %T", v)
-	}
-	p, err := planOf(target.Type().Elem())
-	if err != nil {
-		return err
-	}
-	if !utf8.Valid(data) {
-		return ErrInvalidUTF8
-	}
-	value, err := decodeRoot(p, data)
-	if err == nil {
-		target.Elem().Set(value)
+	err := engine.Unmarshal(data, v)
+	if kind, ok := errors.AsType[*engine.KindError](err); ok {
+		return (*KindError)(kind)
 	}
 	return err
 }
 
-// UnmarshalJSON is [Unmarshal] with the convention of [json.Unmarshaler]: a
-// null that the type does not admit changes nothing.
+// UnmarshalJSON is [Unmarshal] with the convention of encoding/json's
+// Unmarshaler: a null that the type does not admit changes nothing.
 func UnmarshalJSON(data []byte, v any) error {
 	err := Unmarshal(data, v)
-	if kind, ok := errors.AsType[*KindError](err); ok && kind.Got == jx.Null.String() {
+	if kind, ok := errors.AsType[*KindError](err); ok && kind.Got == "null" {
 		return nil
 	}
 	return err
 }
 
-var encoders = sync.Pool{New: func() any { return new(encoder) }}
-
-// Marshal returns the JSON of a value that [Unmarshal] could have written.
-// Const members come first, then the other fields, then unknown members by name.
-func Marshal(v any) (data []byte, err error) {
-	value := reflect.ValueOf(v)
-	if !value.IsValid() {
-		return []byte("null"), nil
-	}
-	p, err := planOf(value.Type())
-	if err != nil {
-		return nil, err
-	}
-	e := encoders.Get().(*encoder)
-	defer encoders.Put(e)
-	defer catch(&err)
-	*e = encoder{out: jx.Writer{Buf: e.out.Buf[:0]}}
-	e.value(p, addressOf(value), new(Extra))
-	if !utf8.Valid(e.out.Buf) {
-		return nil, ErrInvalidUTF8
-	}
-	return bytes.Clone(e.out.Buf), nil
-}
-
-// failure ends a recursive walk through panic, as encoding/json's encoder
-// does. It never leaves this package.
-type failure struct{ err error }
-
-func catch(err *error) {
-	switch r := recover().(type) {
-	case nil:
-	case failure:
-		*err = r.err
-	default:
-		panic(r)
-	}
-}
-
-// malformed explains JSON that jx refused. jx wraps its error once for each
-// level of nesting, so the short form comes from encoding/json.
-func malformed(data []byte) error {
-	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(data, new(json.RawMessage))); ok {
-		return fmt.Errorf("codec: malformed JSON at byte %d: %w", syntax.Offset, syntax)
-	}
-	return errors.New("codec: malformed JSON")
-}
+// Marshal returns the JSON of a value. In a model, const members come first,
+// then the other fields, then unknown members by name. A struct without an
+// [Extra], and any type that no model could hold, is written by encoding/json.
+func Marshal(v any) ([]byte, error) { return engine.Marshal(v) }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/dfogen/dfogen/runtime/codec/jsonpointer"
 )
 
 // Limits that keep a report on one screen.
@@ -68,11 +70,9 @@ func item(list []any, i int) any {
 	return absent{}
 }
 
-var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
-
 // token spells a member's name for a pointer, with no control character.
 func token(name string) string {
-	quoted := strconv.Quote(pointerEscapes.Replace(name))
+	quoted := strconv.Quote(jsonpointer.Escape(name))
 	return quoted[1 : len(quoted)-1]
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/dfogen/dfogen/runtime/codec"
+	"github.com/dfogen/dfogen/runtime/codec/internal/engine"
 )
 
 // Style says how a parameter differs from OpenAPI's default for its location. Styles combine.
@@ -38,12 +39,12 @@ func combine(styles []Style) (all Style) {
 
 func (s Style) has(other Style) bool { return s&other != 0 }
 
-// encode returns a value's JSON, or nil for one that is absent or null.
+// encode returns a value's JSON as a request has it, or nil for one that is absent or null.
 func encode(value any) (json.RawMessage, error) {
 	if v := reflect.ValueOf(value); (v.Kind() == reflect.Slice || v.Kind() == reflect.Map) && v.IsNil() {
 		return nil, nil
 	}
-	raw, err := codec.Marshal(value)
+	raw, err := engine.MarshalRequest(value)
 	if string(raw) == "null" {
 		return nil, nil
 	}

@@ -16,6 +16,8 @@ import (
 	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/dfogen/dfogen/runtime/codec/jsonpointer"
 )
 
 type object = map[string]any
@@ -87,15 +89,10 @@ func compilePattern(pattern string) (jsonschema.Regexp, error) {
 	return regexp.Compile("")
 }
 
-var (
-	escape   = strings.NewReplacer("~", "~0", "/", "~1").Replace
-	unescape = strings.NewReplacer("~1", "/", "~0", "~").Replace
-)
-
 // Pointer joins member names and indexes into a JSON pointer.
 func Pointer(tokens ...string) (pointer string) {
 	for _, token := range tokens {
-		pointer += "/" + escape(token)
+		pointer += "/" + jsonpointer.Escape(token)
 	}
 	return pointer
 }
@@ -104,7 +101,7 @@ func Pointer(tokens ...string) (pointer string) {
 func (p place) at(tokens ...string) place {
 	value := any(p.value)
 	for _, token := range tokens {
-		p.fragment += "/" + url.PathEscape(escape(token))
+		p.fragment += "/" + url.PathEscape(jsonpointer.Escape(token))
 		switch holder := value.(type) {
 		case object:
 			value = holder[token]
@@ -134,7 +131,7 @@ func (d *Document) child(p place, tokens ...string) place {
 		p = place{value: d.root}
 		tokens := strings.Split(pointer, "/")[1:]
 		for i := range tokens {
-			tokens[i] = unescape(tokens[i])
+			tokens[i] = jsonpointer.Unescape(tokens[i])
 		}
 		p = p.at(tokens...)
 	}

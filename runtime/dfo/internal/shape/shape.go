@@ -14,6 +14,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-faster/jx"
+
+	"github.com/dfogen/dfogen/runtime/codec/jsonpointer"
 )
 
 // MaxBytes is the size of the largest JSON text that is read.
@@ -33,11 +35,9 @@ func (f *Fault) Error() string {
 	return f.Pointer + " " + f.Problem
 }
 
-var escapeToken = strings.NewReplacer("~", "~0", "/", "~1")
-
 // Under moves the fault from a value to the object or list that holds the value as token.
 func (f *Fault) Under(token string) *Fault {
-	f.Pointer = "/" + escapeToken.Replace(token) + f.Pointer
+	f.Pointer = "/" + jsonpointer.Escape(token) + f.Pointer
 	return f
 }
 

@@ -1,4 +1,4 @@
-package codec
+package engine
 
 import (
 	"strconv"

@@ -1,0 +1,229 @@
+package model
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/dfogen/dfogen/gen/load"
+)
+
+// Limit is one thing that a schema asks of a value beyond its Go type, as the
+// key and the value of a struct tag. Package codec uses limits only to tell a
+// union's variants apart, so the model has them only where they can.
+type Limit struct{ Key, Value string }
+
+// demands is what a schema asks beyond a type, by itself and through what it refers to.
+type demands struct {
+	readOnly, writeOnly bool
+	values              []json.RawMessage // of a const or an enum
+	constraints         map[string]json.RawMessage
+	items               *load.Schema // of a list or a map
+}
+
+// demandsOf follows references, allOf, and a choice between one schema and null. The outermost keyword wins.
+func (b *builder) demandsOf(s *load.Schema) demands {
+	if s == nil {
+		return demands{}
+	}
+	own := demands{s.ReadOnly, s.WriteOnly, listed(s), s.Constraints, cmp.Or(s.Items, otherMembers(s))}
+	inner := slices.Clip(s.AllOf)
+	if s.Ref != "" {
+		inner = append(inner, b.Contract.Schemas[s.Ref])
+	}
+	if rest := slices.DeleteFunc(alternatives(s), isNull); len(rest) == 1 {
+		inner = append(inner, rest[0])
+	}
+	if inner == nil {
+		return own
+	}
+	if known, ok := b.demands[s]; ok {
+		return known
+	}
+	b.demands[s] = own // for a schema that leads back here
+	for _, part := range slices.Backward(inner) {
+		own = own.over(b.demandsOf(part))
+	}
+	b.demands[s] = own
+	return own
+}
+
+func (d demands) over(inner demands) demands {
+	if d.values == nil {
+		d.values = inner.values
+	}
+	if len(inner.constraints) > 0 {
+		outer := d.constraints
+		d.constraints = maps.Clone(inner.constraints)
+		maps.Copy(d.constraints, outer)
+	}
+	return demands{d.readOnly || inner.readOnly, d.writeOnly || inner.writeOnly, d.values, d.constraints, cmp.Or(d.items, inner.items)}
+}
+
+// directions marks the members that travel only one way. A discriminator always travels both ways,
+// since the other side could not tell the variant without it.
+func (b *builder) directions() {
+	for _, d := range b.Decls {
+		for i := 0; d.Form == Struct && i < len(d.Fields); i++ {
+			f, asked := d.Fields[i], b.demandsOf(d.Fields[i].Schema)
+			f.ReadOnly, f.WriteOnly = asked.readOnly, asked.writeOnly
+		}
+	}
+	for _, d := range b.Decls {
+		for _, v := range d.Variants {
+			if tag := v.Type.Base().Field(d.Discriminator); d.Discriminator != "" && tag != nil {
+				tag.ReadOnly, tag.WriteOnly = false, false
+			}
+		}
+	}
+}
+
+// NeedsTag reports whether a value of the union is of no known variant without
+// its discriminator. That is so when the discriminator is a strict member.
+func (d *Decl) NeedsTag() bool { return d.Checker != nil && d.Checker.Tagged }
+
+// limitRivals gives limits to the variants that could be taken for one another, and to all that they hold.
+func (b *builder) limitRivals() {
+	reached := map[*Decl]bool{}
+	var queue []*Decl
+	reach := func(t Type) {
+		if d := t.Base(); d != nil && !reached[d] {
+			reached[d], queue = true, append(queue, d)
+		}
+	}
+	limit := func(v *Variant) {
+		v.Limits = b.limits(v.Schema, v.Type, "")
+		reach(v.Type)
+	}
+	for _, d := range b.Decls {
+		byType := map[string][]*Variant{}
+		for i := range d.Variants {
+			key := jsonTypeOf(d.Variants[i].Type)
+			byType[key] = append(byType[key], &d.Variants[i])
+		}
+		for _, rivals := range byType {
+			if len(rivals) > 1 && !toldApart(d, rivals) {
+				for _, v := range rivals {
+					limit(v)
+				}
+			}
+		}
+	}
+	for i := 0; i < len(queue); i++ {
+		d := queue[i]
+		reach(d.Underlying)
+		for n := range d.Variants {
+			limit(&d.Variants[n])
+		}
+		for _, f := range d.Fields {
+			if reach(f.Type); f.Const == nil {
+				f.Limits = b.limits(f.Schema, f.Type, "")
+			}
+		}
+		if f := d.Additional; f != nil {
+			reach(f.Type)
+			f.Limits = b.limits(f.Schema, *f.Type.Elem, itemsPrefix)
+		}
+		if d.Form == Struct {
+			others := b.demandsOf(d.Schema).items
+			d.Closed = others != nil && others.Never
+		}
+	}
+}
+
+// jsonTypeOf names the JSON type of a variant's values.
+func jsonTypeOf(t Type) string {
+	switch {
+	case t.Kind == Pointer || t.Kind == Opt:
+		return jsonTypeOf(*t.Elem)
+	case t.Is(Enum) || t.Is(Defined):
+		return jsonTypeOf(t.Decl.Underlying)
+	case t.Is(Box):
+		return jsonTypeOf(t.Decl.Fields[0].Type)
+	case t.Is(Struct) || t.Kind == Map:
+		return "object"
+	case t.Is(Tuple) || t.Kind == List || t.Kind == Array:
+		return "array"
+	case t.Kind == Int || t.Kind == Float:
+		return "number"
+	case t.Kind == Bool:
+		return "boolean"
+	}
+	return "string"
+}
+
+// toldApart reports whether one member, which every valid value has, is enough to tell the variants apart.
+func toldApart(union *Decl, variants []*Variant) bool {
+	distinct := func(valuesOf func(v *Variant) []string) bool {
+		seen := map[string]bool{}
+		for _, v := range variants {
+			values := valuesOf(v)
+			if values == nil || slices.ContainsFunc(values, func(value string) bool { return seen[value] }) {
+				return false
+			}
+			for _, value := range values {
+				seen[value] = true
+			}
+		}
+		return true
+	}
+	byTag := distinct(func(v *Variant) []string {
+		if f := v.Type.Base().Field(union.Discriminator); union.NeedsTag() || f != nil && f.Required {
+			return v.Tags
+		}
+		return nil
+	})
+	return byTag || slices.ContainsFunc(variants[0].Type.Base().Fields, func(first *Field) bool {
+		return first.Const != nil && distinct(func(v *Variant) []string {
+			if f := v.Type.Base().Field(first.JSON); f != nil && f.Const != nil && f.Required {
+				return []string{f.Const.Text}
+			}
+			return nil
+		})
+	})
+}
+
+const itemsPrefix = "items."
+
+// limitKeys gives, for each JSON type, its keywords and the keys that they have in a tag.
+var limitKeys = map[string][][2]string{
+	"number": {{"minimum", "min"}, {"maximum", "max"}, {"exclusiveMinimum", "above"}, {"exclusiveMaximum", "below"}},
+	"string": {{"minLength", "min"}, {"maxLength", "max"}},
+	"array":  {{"minItems", "min"}, {"maxItems", "max"}},
+	"object": {{"minProperties", "min"}, {"maxProperties", "max"}},
+}
+
+// limits returns those of a schema whose Go type is t. Each key gets the prefix.
+func (b *builder) limits(s *load.Schema, t Type, prefix string) (all []Limit) {
+	switch {
+	case s == nil || t.Kind == Raw || t.Kind == Nothing || t.Is(Union) || t.Is(Box):
+		return nil
+	case t.Kind == Opt || t.Kind == Pointer:
+		return b.limits(s, *t.Elem, prefix)
+	case t.Is(Defined):
+		return b.limits(s, t.Decl.Underlying, prefix)
+	}
+	asked, kind := b.demandsOf(s), jsonTypeOf(t)
+	for _, key := range limitKeys[kind] {
+		if bound := asked.constraints[key[0]]; bound != nil {
+			all = append(all, Limit{prefix + key[1], string(bound)})
+		}
+	}
+	var pattern string
+	if kind == "string" && json.Unmarshal(asked.constraints["pattern"], &pattern) == nil {
+		if _, err := regexp.Compile(pattern); err == nil { // Go's regular expressions lack lookaround.
+			all = append(all, Limit{prefix + "pattern", pattern})
+		}
+	}
+	values := slices.DeleteFunc(slices.Clone(asked.values), func(v json.RawMessage) bool { return jsonType(v) == "null" })
+	if len(values) > 0 && kind != "object" && kind != "array" && (!t.Is(Enum) || len(values) < len(t.Decl.Values)) {
+		list, _ := json.Marshal(values) // Each is JSON already.
+		all = append(all, Limit{prefix + "only", string(list)})
+	}
+	if t.Kind == List || t.Kind == Map {
+		all = append(all, b.limits(asked.items, *t.Elem, prefix+itemsPrefix)...)
+	}
+	return all
+}

@@ -1,0 +1,90 @@
+package engine
+
+import (
+	"bytes"
+	"reflect"
+	"slices"
+)
+
+// The two bytes {} can ask for a struct of a kilobyte, so a document has a
+// budget. The decoder spends from it before each allocation, and a buffer that
+// it outgrows is not refunded.
+const (
+	roomAtLeast = 64 << 20
+	roomPerByte = 32
+)
+
+const (
+	pooledBytes = 64 << 10 // the largest buffer that is kept for the next document
+	chunkBytes  = 2 << 10  // the most that one short string keeps alive
+)
+
+// spend takes n bytes from the budget, and a quarter more, which is the most that Go rounds an allocation up by.
+func (d *decoder) spend(n int) {
+	if d.room -= int64(n + n/4); d.room < 0 {
+		panic(failure{ErrTooLarge})
+	}
+}
+
+// allocate returns a pointer to a new value of the plan's type.
+func (d *decoder) allocate(p *plan) reflect.Value {
+	d.spend(int(p.size))
+	return reflect.New(p.typ)
+}
+
+// reserve returns s with room for n more items.
+func reserve[S ~[]T, T any](d *decoder, s S, n int) S {
+	if n <= cap(s)-len(s) {
+		return s
+	}
+	size := max(2*cap(s), len(s)+n)
+	d.spend(size * sizeOf[T]())
+	return append(make(S, 0, size), s...)
+}
+
+// keep returns a copy of b with no room to append to.
+func (d *decoder) keep(b []byte) []byte {
+	if len(b) > cap(d.chunk)-len(d.chunk) {
+		if len(b) > chunkBytes/4 {
+			d.spend(len(b))
+			return slices.Clip(bytes.Clone(b))
+		}
+		size := min(chunkBytes, len(d.data), 2*cap(d.chunk)+chunkBytes/4)
+		d.spend(size)
+		d.chunk = make([]byte, 0, max(size, len(b)))
+	}
+	start := len(d.chunk)
+	d.chunk = d.chunk[:start+len(b)]
+	kept := d.chunk[start:len(d.chunk):len(d.chunk)]
+	copy(kept, b)
+	return kept
+}
+
+// A Go map has a header, and slots in groups of eight. A slot holds a control
+// byte, a key (at most a string here) and a value.
+const (
+	mapHeaderBytes = 48
+	groupSlots     = 8
+	slotBytes      = 1 + 16
+)
+
+// mapBytes bounds the size of a map that is made for n entries. Its table may be less than half full.
+func mapBytes(n, valueSize int) int {
+	slots := 5 * n / 2
+	if n > 0 && n <= groupSlots {
+		slots = groupSlots
+	}
+	return mapHeaderBytes + slots*(slotBytes+valueSize)
+}
+
+// mapEntryBytes bounds the cost of one entry of a map that grows, the tables that it outgrows included.
+func mapEntryBytes(valueSize int) int { return 4 * (slotBytes + valueSize) }
+
+// spendOnEntry pays for one more entry of a map that has n.
+func (d *decoder) spendOnEntry(n, valueSize int) {
+	if n == 0 {
+		d.spend(mapBytes(1, valueSize))
+	} else {
+		d.spend(mapEntryBytes(valueSize))
+	}
+}
