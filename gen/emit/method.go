@@ -8,7 +8,9 @@ import (
 	"github.com/dfogen/dfogen/gen/model"
 )
 
-// appendPlainMethod appends a struct's getter or one of its JSON methods.
+const stringDoc = "returns v as JSON, for printing."
+
+// appendPlainMethod appends a struct's getter, its String method or one of its JSON methods.
 //
 // They are fixed text around the model's names, and two thirds of the output.
 // Written as gofmt would leave them, they need not pass through it, which takes
@@ -33,6 +35,9 @@ func appendPlainMethod(src []byte, fn model.Func) []byte {
 	case fn.Name == "MarshalJSON":
 		start("implements json.Marshaler.")
 		write("return codec.Marshal(&v)")
+	case fn.Name == "String":
+		start(stringDoc)
+		write("return codec.Sprint(&v)")
 	default:
 		start("implements json.Unmarshaler.")
 		write("return codec.UnmarshalJSON(data, v)")

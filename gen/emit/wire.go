@@ -3,7 +3,6 @@ package emit
 import (
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/dave/jennifer/jen"
 
@@ -66,6 +65,8 @@ func (e *emitter) genDecl(f *jen.File, d *model.Decl) (plain []model.Func) {
 		switch {
 		case d.Form == model.Enum:
 			e.genEnumFunc(f, d, fn)
+		case d.Form == model.Defined:
+			e.function(f, fn, stringDoc).Values(jen.Return(e.codec("Sprint").Call(jen.Id("v"))))
 		case fn.Getter != nil && fn.Getter.Shared:
 			e.genSharedGetter(f, d, fn)
 		default:

@@ -1,6 +1,9 @@
 package model
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // Func is the signature of an exported function or method. An emitter writes
 // its body, and [Model.Symbols] lists it.
@@ -57,7 +60,7 @@ var (
 // Funcs returns the exported functions and methods that a type of package wire brings with it.
 func (d *Decl) Funcs() []Func {
 	value, pointer := Var{"v", named(d)}, Var{"v", named(d).in(Pointer)}
-	funcs := make([]Func, 0, len(d.Getters)+2)
+	funcs := make([]Func, 0, len(d.Getters)+3)
 	for _, g := range d.Getters {
 		funcs = append(funcs, Func{Name: g.Name, Receiver: pointer, Results: []Type{g.Type}, Role: RoleGetter, Getter: g})
 	}
@@ -71,7 +74,19 @@ func (d *Decl) Funcs() []Func {
 			Func{Name: "MarshalJSON", Receiver: value, Results: []Type{bytesType, errorType}},
 			Func{Name: "UnmarshalJSON", Receiver: pointer, Params: []Var{{"data", bytesType}}, Results: []Type{errorType}})
 	}
+	if d.printsAsJSON() {
+		funcs = append(funcs, Func{Name: "String", Receiver: value, Results: []Type{stringType}})
+	}
 	return funcs
+}
+
+// printsAsJSON reports whether the type has a String method. Without one, fmt
+// shows raw JSON as byte values. A field named String keeps that name.
+func (d *Decl) printsAsJSON() bool {
+	if d.Form == Defined {
+		return d.Underlying.Elem != nil
+	}
+	return named(d).IsStruct() && !slices.ContainsFunc(d.Fields, func(f *Field) bool { return f.Name == "String" })
 }
 
 // ExtraField is the last field of every struct in package wire.

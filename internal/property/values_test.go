@@ -78,7 +78,8 @@ func (v *values) object(s *load.Schema, depth, some int) map[string]any {
 			members[name] = v.of(s.Properties[name], depth+1)
 		}
 	}
-	if s.Additional != nil && !s.Additional.Never {
+	// Beside properties, members of any value have no field, so they are made only as damage.
+	if s.Additional != nil && !s.Additional.Never && (len(s.Properties) == 0 || s.Additional.Ref != "" || len(s.Additional.Types) > 0) {
 		for _, name := range []string{"k1", "k/2"}[:some] {
 			members[name] = v.of(s.Additional, depth+1)
 		}

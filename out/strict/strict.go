@@ -12,95 +12,96 @@ import (
 
 	"github.com/dfogen/dfogen/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec"
+	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
 // ArtifactEntryModel checks artifact_digest, rendering and url.
 func ArtifactEntryModel(v *wire.ArtifactEntryModel) error {
 	return cmp.Or(
-		codec.Require(v, &v.ArtifactDigest),
-		codec.Require(v, &v.Rendering),
-		codec.Require(v, &v.URL),
+		codecimpl.Require(v, &v.ArtifactDigest),
+		codecimpl.Require(v, &v.Rendering),
+		codecimpl.Require(v, &v.URL),
 	)
 }
 
 // CandidateSet checks specs.
 func CandidateSet(v *wire.CandidateSet) error {
-	return codec.Require(v, &v.Specs, codec.Items(v, Spec))
+	return codecimpl.Require(v, &v.Specs, codecimpl.Items(&v.Extra, Spec))
 }
 
 // CandidatesPart checks status and candidates.
 func CandidatesPart(v *wire.CandidatesPart) error {
 	return cmp.Or(
-		codec.Require(v, &v.Status),
-		codec.Require(v, &v.Candidates, CandidateSet),
+		codecimpl.Require(v, &v.Status),
+		codecimpl.Require(v, &v.Candidates, CandidateSet),
 	)
 }
 
 // DatasetHead checks spec_id.
 func DatasetHead(v *wire.DatasetHead) error {
-	return codec.Require(v, &v.SpecID)
+	return codecimpl.Require(v, &v.SpecID)
 }
 
 // DatasetHeads checks heads.
 func DatasetHeads(v *wire.DatasetHeads) error {
-	return codec.Require(v, &v.Heads, codec.Items(v, DatasetHead))
+	return codecimpl.Require(v, &v.Heads, codecimpl.Items(&v.Extra, DatasetHead))
 }
 
 // DefinitePart checks status and spec.
 func DefinitePart(v *wire.DefinitePart) error {
 	return cmp.Or(
-		codec.Require(v, &v.Status),
-		codec.Require(v, &v.Spec, Spec),
+		codecimpl.Require(v, &v.Status),
+		codecimpl.Require(v, &v.Spec, Spec),
 	)
 }
 
 // DefinitionModel checks schema_version, spec_id and identity.
 func DefinitionModel(v *wire.DefinitionModel) error {
 	return cmp.Or(
-		codec.Require(v, &v.SchemaVersion),
-		codec.Require(v, &v.SpecID),
-		codec.Require(v, &v.Identity),
+		codecimpl.Require(v, &v.SchemaVersion),
+		codecimpl.Require(v, &v.SpecID),
+		codecimpl.Require(v, &v.Identity),
 	)
 }
 
 // Manifest checks definition, content_version and artifacts.
 func Manifest(v *wire.Manifest) error {
 	return cmp.Or(
-		codec.Require(v, &v.Definition, DefinitionModel),
-		codec.Require(v, &v.ContentVersion),
-		codec.Require(v, &v.Artifacts, codec.Items(v, ArtifactEntryModel)),
+		codecimpl.Require(v, &v.Definition, DefinitionModel),
+		codecimpl.Require(v, &v.ContentVersion),
+		codecimpl.Require(v, &v.Artifacts, codecimpl.Items(&v.Extra, ArtifactEntryModel)),
 	)
 }
 
 // NoData checks reason.
 func NoData(v *wire.NoData) error {
-	return codec.Require(v, &v.Reason)
+	return codecimpl.Require(v, &v.Reason)
 }
 
 // NoDataPart checks status and no_data.
 func NoDataPart(v *wire.NoDataPart) error {
 	return cmp.Or(
-		codec.Require(v, &v.Status),
-		codec.Require(v, &v.NoData, NoData),
+		codecimpl.Require(v, &v.Status),
+		codecimpl.Require(v, &v.NoData, NoData),
 	)
 }
 
 // OperationEnvelope checks operation_id and status.
 func OperationEnvelope(v *wire.OperationEnvelope) error {
 	return cmp.Or(
-		codec.Require(v, &v.OperationID),
-		codec.Require(v, &v.Status),
+		codecimpl.Require(v, &v.OperationID),
+		codecimpl.Require(v, &v.Status),
 	)
 }
 
 // OperationResource checks operation.
 func OperationResource(v *wire.OperationResource) error {
-	return codec.Require(v, &v.Operation, OperationEnvelope)
+	return codecimpl.Require(v, &v.Operation, OperationEnvelope)
 }
 
 // Resolution checks parts.
 func Resolution(v *wire.Resolution) error {
-	return codec.Require(v, &v.Parts, codec.Items(v, codec.Held(ResolutionPart)), codec.NotEmpty)
+	return codecimpl.Require(v, &v.Parts, codecimpl.Items(&v.Extra, codecimpl.Held(ResolutionPart)), codecimpl.NotEmpty)
 }
 
 // ResolutionPart checks the variant that v holds. One that the contract did not have passes if its
@@ -108,7 +109,7 @@ func Resolution(v *wire.Resolution) error {
 func ResolutionPart(v wire.ResolutionPart) error {
 	switch v := v.(type) {
 	case nil:
-		return codec.Lacking(codec.Absent)
+		return codecimpl.Lacking(codec.Absent)
 	case *wire.DefinitePart:
 		return DefinitePart(v)
 	case *wire.CandidatesPart:
@@ -118,7 +119,7 @@ func ResolutionPart(v wire.ResolutionPart) error {
 	case *wire.UnsupportedPart:
 		return UnsupportedPart(v)
 	case *wire.Unknown:
-		return codec.Tagged(v.Value, "status")
+		return codecimpl.Tagged(v.Value, "status")
 	}
 	return nil
 }
@@ -128,11 +129,11 @@ func ResolutionPart(v wire.ResolutionPart) error {
 func SearchResolveResponse(v wire.SearchResolveResponse) error {
 	switch v := v.(type) {
 	case nil:
-		return codec.Lacking(codec.Absent)
+		return codecimpl.Lacking(codec.Absent)
 	case *wire.Resolution:
 		return Resolution(v)
 	case *wire.Unknown:
-		return codec.Tagged(v.Value, "kind")
+		return codecimpl.Tagged(v.Value, "kind")
 	}
 	return nil
 }
@@ -140,29 +141,29 @@ func SearchResolveResponse(v wire.SearchResolveResponse) error {
 // Spec checks spec_id, definition and resolved.
 func Spec(v *wire.Spec) error {
 	return cmp.Or(
-		codec.Require(v, &v.SpecID),
-		codec.Require(v, &v.Definition, SpecDefinition),
-		codec.Require(v, &v.Resolved),
+		codecimpl.Require(v, &v.SpecID),
+		codecimpl.Require(v, &v.Definition, SpecDefinition),
+		codecimpl.Require(v, &v.Resolved),
 	)
 }
 
 // SpecDefinition checks spec_id and identity.
 func SpecDefinition(v *wire.SpecDefinition) error {
 	return cmp.Or(
-		codec.Require(v, &v.SpecID),
-		codec.Require(v, &v.Identity),
+		codecimpl.Require(v, &v.SpecID),
+		codecimpl.Require(v, &v.Identity),
 	)
 }
 
 // Unsupported checks code.
 func Unsupported(v *wire.Unsupported) error {
-	return codec.Require(v, &v.Code)
+	return codecimpl.Require(v, &v.Code)
 }
 
 // UnsupportedPart checks status and unsupported.
 func UnsupportedPart(v *wire.UnsupportedPart) error {
 	return cmp.Or(
-		codec.Require(v, &v.Status),
-		codec.Require(v, &v.Unsupported, Unsupported),
+		codecimpl.Require(v, &v.Status),
+		codecimpl.Require(v, &v.Unsupported, Unsupported),
 	)
 }

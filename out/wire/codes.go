@@ -114,6 +114,11 @@ func (v *CodeMappingEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CodeMappingEntry) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetClassification returns Classification, or "" if there is none.
 func (v *CodeRegistryEntry) GetClassification() CodeRegistryEntryClassification {
 	if v == nil {
@@ -178,4 +183,9 @@ func (v CodeRegistryEntry) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CodeRegistryEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v CodeRegistryEntry) String() string {
+	return codec.Sprint(&v)
 }

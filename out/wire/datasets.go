@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dfogen/dfogen/runtime/codec"
+	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
 // AnalysisPendingBody is the reply of Datasets.PostAnalysis.
@@ -28,23 +29,23 @@ type AnalysisReady struct {
 	Exclusions        []map[string]json.RawMessage `json:"exclusions"`
 	ExecutionIdentity map[string]string            `json:"execution_identity"`
 	// Constraints: pattern "^cv_[0-9a-f]{32}$".
-	FrameContentVersion string           `json:"frame_content_version"`
+	FrameContentVersion string           `json:"frame_content_version" pattern:"^cv_[0-9a-f]{32}$"`
 	Manifest            *DerivedManifest `json:"manifest,omitzero" wire:"nullable"`
 	// Constraints: pattern "^out_[0-9a-f]{32}$".
-	OutputDigest    string                       `json:"output_digest"`
+	OutputDigest    string                       `json:"output_digest" pattern:"^out_[0-9a-f]{32}$"`
 	Ref             map[string]json.RawMessage   `json:"ref"`
 	ResolvedPeriods []map[string]json.RawMessage `json:"resolved_periods"`
 	ResolvedRoots   []ResolvedRootBody           `json:"resolved_roots,omitzero" wire:"nullable"`
 	RoleKeys        []string                     `json:"role_keys"`
 	// Constraints: minimum 0.
-	Rows int64 `json:"rows"`
+	Rows int64 `json:"rows" min:"0"`
 	// Constraints: minimum 0.
-	StatVarCount   int64                      `json:"stat_var_count"`
+	StatVarCount   int64                      `json:"stat_var_count" min:"0"`
 	StatVarsSummed []StatVarsSummed           `json:"stat_vars_summed,omitzero"`
 	Summary        map[string]json.RawMessage `json:"summary,omitzero" wire:"nullable"`
 	Time           map[string]json.RawMessage `json:"time"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // AnalysisRequest is the request body of Datasets.PostAnalysis.
@@ -112,21 +113,21 @@ type AnalysisVerified struct {
 	ExecutionIdentity map[string]string `json:"execution_identity"`
 	Frame             map[string]string `json:"frame" wire:"nullable"`
 	// Constraints: pattern "^cv_[0-9a-f]{32}$".
-	FrameContentVersion codec.Opt[string]       `json:"frame_content_version" wire:"nullable"`
+	FrameContentVersion codec.Opt[string]       `json:"frame_content_version" wire:"nullable" pattern:"^cv_[0-9a-f]{32}$"`
 	Outcome             AnalysisVerifiedOutcome `json:"outcome"`
 	// Constraints: pattern "^out_[0-9a-f]{32}$".
-	OutputDigest            codec.Opt[string] `json:"output_digest" wire:"nullable"`
+	OutputDigest            codec.Opt[string] `json:"output_digest" wire:"nullable" pattern:"^out_[0-9a-f]{32}$"`
 	RefusalCode             codec.Opt[string] `json:"refusal_code" wire:"nullable"`
 	RefusalReason           codec.Opt[string] `json:"refusal_reason" wire:"nullable"`
 	Stored                  map[string]string `json:"stored" wire:"nullable"`
 	StoredExecutionIdentity codec.Opt[string] `json:"stored_execution_identity" wire:"nullable"`
 	// Constraints: pattern "^cv_[0-9a-f]{32}$".
-	StoredFrameContentVersion codec.Opt[string] `json:"stored_frame_content_version" wire:"nullable"`
+	StoredFrameContentVersion codec.Opt[string] `json:"stored_frame_content_version" wire:"nullable" pattern:"^cv_[0-9a-f]{32}$"`
 	// Constraints: pattern "^out_[0-9a-f]{32}$".
-	StoredOutputDigest codec.Opt[string]     `json:"stored_output_digest" wire:"nullable"`
+	StoredOutputDigest codec.Opt[string]     `json:"stored_output_digest" wire:"nullable" pattern:"^out_[0-9a-f]{32}$"`
 	UnavailableRoots   []UnavailableRootBody `json:"unavailable_roots"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // AnalysisVerifiedOutcome is the type of [AnalysisVerified].Outcome. It comes in replies of
@@ -212,9 +213,9 @@ type ArtifactEntryModel struct {
 // Datasets.PostExport.
 type BareExportFrame struct {
 	// Constraints: pattern "^spec_[0-9a-f]{32}$".
-	SpecID string `json:"spec_id"`
+	SpecID string `json:"spec_id" pattern:"^spec_[0-9a-f]{32}$"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // BundleOptionModel is the type of [OutputOptionsModel].Bundle. It comes in replies of
@@ -236,7 +237,7 @@ type CanonicalDefinition struct {
 	Identity      map[string]json.RawMessage `json:"identity"`
 	SpecID        string                     `json:"spec_id"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // CapabilityFormat is an element of [DatasetsCapabilities].Formats. It comes in replies of
@@ -263,7 +264,7 @@ type ChangeModel struct {
 	Kind string `json:"kind"`
 	Note string `json:"note"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // Choice is the type of [Step].Choice. It is sent in requests of Datasets.PostPublish.
@@ -283,7 +284,7 @@ type CitationModel struct {
 	Sources []CitationSource `json:"sources"`
 	Text    string           `json:"text"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // CitationSource is an element of [CitationModel].Sources. It comes in replies of
@@ -293,11 +294,11 @@ type CitationSource struct {
 	Documentation *CitedDocumentation `json:"documentation,omitzero" wire:"nullable"`
 	Label         string              `json:"label"`
 	// Read-only.
-	Licence codec.Opt[string] `json:"licence,omitzero" wire:"nullable"`
+	Licence codec.Opt[string] `json:"licence,omitzero" wire:"nullable,readonly"`
 	// Read-only.
-	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable"`
+	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable,readonly"`
 	// Read-only.
-	LicenceURL codec.Opt[string] `json:"licence_url,omitzero" wire:"nullable"`
+	LicenceURL codec.Opt[string] `json:"licence_url,omitzero" wire:"nullable,readonly"`
 	// Deprecated: the contract marks this as deprecated.
 	License codec.Opt[string] `json:"license,omitzero" wire:"nullable"`
 	// Deprecated: the contract marks this as deprecated.
@@ -309,7 +310,7 @@ type CitationSource struct {
 	Source          *CitedSourceNode  `json:"source,omitzero" wire:"nullable"`
 	URL             codec.Opt[string] `json:"url,omitzero" wire:"nullable"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // CitedDataCommons is the type of [CitationSource].DataCommons. It comes in replies of
@@ -318,7 +319,7 @@ type CitedDataCommons struct {
 	ID    CitedDataCommonsID `json:"id"`
 	Label string             `json:"label"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // CitedDataCommonsID is the type of [CitedDataCommons].ID. It comes in replies of
@@ -359,7 +360,7 @@ type CitedDocumentation struct {
 	VersionHistory    []ReleaseModel            `json:"version_history,omitzero"`
 	YearsCovered      codec.Opt[string]         `json:"years_covered,omitzero" wire:"nullable"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // CitedSourceNode is the type of [CitationSource].Source. It comes in replies of
@@ -368,7 +369,7 @@ type CitedSourceNode struct {
 	Label string `json:"label"`
 	Ref   string `json:"ref"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // ColumnOptionModel is an element of [OutputOptionsModel].Columns. It comes in replies of
@@ -388,7 +389,7 @@ type ComposedUnit struct {
 	Denominator ComposedUnitDenominator `json:"denominator"`
 	Numerator   ComposedUnitNumerator   `json:"numerator"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // ComposedUnitDenominator is the type of [ComposedUnit].Denominator. It holds [*SimpleUnit],
@@ -480,12 +481,12 @@ type DatasetHeads struct {
 // Datasets.PostAnalysisAnchor.
 type DatasetRoot struct {
 	// Constraints: pattern "^cv_[0-9a-f]{32}$".
-	ContentVersion string         `json:"content_version"`
+	ContentVersion string         `json:"content_version" pattern:"^cv_[0-9a-f]{32}$"`
 	Rendering      *RootRendering `json:"rendering,omitzero"`
 	// Constraints: pattern "^spec_[0-9a-f]{32}$".
-	SpecID string `json:"spec_id"`
+	SpecID string `json:"spec_id" pattern:"^spec_[0-9a-f]{32}$"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // DatasetVersion is an element of [DatasetVersionsPage].Versions. It comes in replies of
@@ -799,7 +800,7 @@ type DerivedManifest struct {
 	Anchor   *RecipeAnchor `json:"anchor" wire:"nullable"`
 	Citation CitationModel `json:"citation"`
 	// Constraints: pattern "^ocv_[0-9a-f]{32}$".
-	ContentVersion  string                       `json:"content_version"`
+	ContentVersion  string                       `json:"content_version" pattern:"^ocv_[0-9a-f]{32}$"`
 	LeftOut         []RecipeDroppedSeries        `json:"left_out" wire:"nullable"`
 	LeftOutComplete codec.Opt[bool]              `json:"left_out_complete" wire:"nullable"`
 	Recipe          *DerivedRecipe               `json:"recipe" wire:"nullable"`
@@ -807,9 +808,9 @@ type DerivedManifest struct {
 	Retention       RetentionModel               `json:"retention"`
 	Roots           []DerivedManifestRoot        `json:"roots"`
 	// Constraints: pattern "^ops_[0-9a-f]{32}$".
-	SpecID string `json:"spec_id"`
+	SpecID string `json:"spec_id" pattern:"^ops_[0-9a-f]{32}$"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // DerivedManifestRoot is an element of [DerivedManifest].Roots. It comes in replies of
@@ -820,7 +821,7 @@ type DerivedManifestRoot struct {
 	Rendering          map[string]json.RawMessage `json:"rendering"`
 	SpecID             string                     `json:"spec_id"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // DerivedRecipe is the type of [DerivedManifest].Recipe. It comes in replies of Datasets.GetDerived
@@ -832,18 +833,18 @@ type DerivedRecipe struct {
 	Roots             []json.RawMessage          `json:"roots"`
 	Tree              map[string]json.RawMessage `json:"tree"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // DerivedRoot is a variant of [AnalysisRequestTree], of [StepInputsData] and of [StepInputsOther]. It
 // is sent in requests of Datasets.PostAnalysis.
 type DerivedRoot struct {
 	// Constraints: pattern "^ocv_[0-9a-f]{32}$".
-	ContentVersion string `json:"content_version"`
+	ContentVersion string `json:"content_version" pattern:"^ocv_[0-9a-f]{32}$"`
 	// Constraints: pattern "^ops_[0-9a-f]{32}$".
-	SpecID string `json:"spec_id"`
+	SpecID string `json:"spec_id" pattern:"^ops_[0-9a-f]{32}$"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // DescribedProperty is the type of [DescriptionValuesPage].Property. It comes in replies of
@@ -976,11 +977,11 @@ func (v *ExportFormat) UnmarshalJSON(data []byte) error { return codec.Unmarshal
 // sent in requests of Datasets.PostExport. It comes in replies of Datasets.PostExport.
 type ExportFrame struct {
 	// Constraints: minLength 1.
-	ContentVersion string `json:"content_version"`
+	ContentVersion string `json:"content_version" min:"1"`
 	// Constraints: pattern "^(spec|ops)_[^/]+$".
-	SpecID string `json:"spec_id"`
+	SpecID string `json:"spec_id" pattern:"^(spec|ops)_[^/]+$"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // ExportLicence is an element of [ExportResponse].Licences. It comes in replies of
@@ -1042,14 +1043,14 @@ type ExportResponse struct {
 type FacetNationalCurrencyBinding struct {
 	NationalCurrency UnitCurrencyRole `json:"national_currency"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // FacetRefBinding is a variant of [ScopeInputFacet]. It is sent in requests of Datasets.Mint.
 type FacetRefBinding struct {
 	Ref codec.Opt[string] `json:"ref" wire:"nullable"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // FormatOptionModel is an element of [OutputOptionsModel].Formats. It comes in replies of
@@ -1069,7 +1070,7 @@ type FrameCurrent struct {
 	Status string    `json:"status,omitzero" const:"current"`
 	Frame  FramePair `json:"frame"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // FrameMoved is a variant of [DatasetsRefreshFrameResponse]. It comes in replies of
@@ -1079,7 +1080,7 @@ type FrameMoved struct {
 	Status string    `json:"status,omitzero" const:"moved"`
 	Frame  FramePair `json:"frame"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // FramePair is the type of [FrameCurrent].Frame and of [FrameMoved].Frame. It comes in replies of
@@ -1088,7 +1089,7 @@ type FramePair struct {
 	ContentVersion string `json:"content_version"`
 	SpecID         string `json:"spec_id"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // FramePending is a variant of [DatasetsRefreshFrameResponse]. It comes in replies of
@@ -1099,7 +1100,7 @@ type FramePending struct {
 	OperationID string  `json:"operation_id"`
 	RetryAfterS float64 `json:"retry_after_s"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GroupbyOptions is the type of [DatasetVersion].Groupby, of [MintOptions].Groupby and of
@@ -1110,13 +1111,13 @@ type GroupbyOptions struct {
 	// A constant: encoding fills it in if it is left zero.
 	Op string `json:"op" const:"sum"`
 	// Constraints: minItems 1, uniqueItems true.
-	By []string `json:"by"`
+	By []string `json:"by" min:"1" items.min:"1"`
 	// Constraints: minProperties 1.
-	Codes map[string][]string `json:"codes,omitzero" wire:"nullable"`
+	Codes map[string][]string `json:"codes,omitzero" wire:"nullable" min:"1" items.min:"1" items.max:"1000" items.items.max:"128" items.items.pattern:"^[A-Za-z0-9_./:-]+$"`
 	// Constraints: minProperties 1.
-	Levels map[string]int64 `json:"levels,omitzero" wire:"nullable"`
+	Levels map[string]int64 `json:"levels,omitzero" wire:"nullable" min:"1" items.min:"0" items.max:"99"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GroupbyOptionsModel is the type of [OutputOptionsModel].Groupby. It comes in replies of
@@ -1373,6 +1374,9 @@ type MissingEntityModel struct {
 // NullableScalarMap lets a union hold a value of type map[string]codec.Opt[Scalar].
 type NullableScalarMap map[string]codec.Opt[Scalar]
 
+// String returns v as JSON, for printing.
+func (v NullableScalarMap) String() string { return codec.Sprint(v) }
+
 // OperationEnvelope is the type of [OperationResource].Operation. It comes in replies of
 // Datasets.GetDefinition, Datasets.GetOperation and Datasets.Mint.
 type OperationEnvelope struct {
@@ -1472,7 +1476,7 @@ type PartyTotalsKeptSeriesModel struct {
 	Series      map[string]codec.Opt[PartyTotalsKeptSeriesModelSeriesItem] `json:"series"`
 	TimePeriods []string                                                   `json:"time_periods"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // PartyTotalsKeptSeriesModelSeriesItem is an element of [PartyTotalsKeptSeriesModel].Series. It holds
@@ -1495,7 +1499,7 @@ type PartyTotalsLeftOutModel struct {
 	Provenance codec.Opt[string]            `json:"provenance,omitzero" wire:"nullable"`
 	Role       string                       `json:"role"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // PeriodCoverage is an element of [Step].PeriodCoverage. It is sent in requests of
@@ -1614,6 +1618,9 @@ func (*Unknown) isPublishFrameRequestRowItemValue()          {}
 // map[string]PublishFrameRequestRowItemValue.
 type PublishFrameRequestRowItemValueMap map[string]PublishFrameRequestRowItemValue
 
+// String returns v as JSON, for printing.
+func (v PublishFrameRequestRowItemValueMap) String() string { return codec.Sprint(v) }
+
 // PublishFrameResponse is the reply of Datasets.PostPublish.
 type PublishFrameResponse struct {
 	// A constant: encoding fills it in if it is left zero.
@@ -1636,6 +1643,9 @@ type PublishedFrameCoordinates struct {
 
 // RawMap lets a union hold a value of type map[string]json.RawMessage.
 type RawMap map[string]json.RawMessage
+
+// String returns v as JSON, for printing.
+func (v RawMap) String() string { return codec.Sprint(v) }
 
 // Recipe is the reply of Datasets.GetRecipe, the request body of Datasets.PutRecipe and the type of
 // [PublishFrameRequest].Recipe. It is sent in requests of Datasets.PostPublish and
@@ -1665,9 +1675,9 @@ type RecipeAnchor struct {
 	Rule    string                `json:"rule" const:"half1"`
 	LeftOut []RecipeLeftOutSeries `json:"left_out"`
 	// Constraints: maxLength 1024, minLength 1.
-	Period string `json:"period"`
+	Period string `json:"period" min:"1" max:"1024"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // RecipeDroppedSeries is an element of [DerivedManifest].LeftOut and of [RecipeLeftOut].Series. It is
@@ -1676,13 +1686,13 @@ type RecipeAnchor struct {
 type RecipeDroppedSeries struct {
 	Coordinates map[string]string `json:"coordinates"`
 	// Constraints: maxLength 1024, minLength 1.
-	Reason string `json:"reason"`
+	Reason string `json:"reason" min:"1" max:"1024"`
 	// Constraints: minimum 1.
-	Rows int64                   `json:"rows"`
+	Rows int64                   `json:"rows" min:"1"`
 	Side RecipeDroppedSeriesSide `json:"side"`
 	Step RecipeStepRef           `json:"step"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // RecipeDroppedSeriesSide is the type of [RecipeDroppedSeries].Side. It is sent in requests of
@@ -1720,13 +1730,13 @@ type RecipeLeftOut struct {
 // Datasets.PostPublish and Datasets.PutRecipe. It comes in replies of Datasets.GetDerived,
 // Datasets.GetRecipe and Datasets.PostAnalysis.
 type RecipeLeftOutSeries struct {
-	Coordinates map[string]string `json:"coordinates"`
+	Coordinates map[string]string `json:"coordinates" items.min:"1" items.max:"1024"`
 	// Constraints: maxLength 1024, minLength 1.
-	Label codec.Opt[string] `json:"label,omitzero" wire:"nullable"`
+	Label codec.Opt[string] `json:"label,omitzero" wire:"nullable" min:"1" max:"1024"`
 	// Constraints: minimum 0.
-	Root int64 `json:"root"`
+	Root int64 `json:"root" min:"0"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // RecipeStepRef is the type of [RecipeDroppedSeries].Step. It is sent in requests of
@@ -1734,11 +1744,11 @@ type RecipeLeftOutSeries struct {
 // Datasets.GetRecipe and Datasets.PostAnalysis.
 type RecipeStepRef struct {
 	// Constraints: minimum 0.
-	Node int64 `json:"node"`
+	Node int64 `json:"node" min:"0"`
 	// Constraints: maxLength 1024, minLength 1.
-	Verb string `json:"verb"`
+	Verb string `json:"verb" min:"1" max:"1024"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // RecipeWriteResponse is the reply of Datasets.PutRecipe.
@@ -1755,7 +1765,7 @@ type RecipeWriteResponse struct {
 type Ref struct {
 	FormatVersion RefFormatVersion `json:"format_version"`
 	// Constraints: maxItems 256, minItems 1.
-	Members []RefMember `json:"members"`
+	Members []RefMember `json:"members" min:"1" max:"256"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -1791,7 +1801,7 @@ func (v RefFormatVersion) Known() bool { return slices.Contains(RefFormatVersion
 type RefMember struct {
 	Artifact *RefArtifact `json:"artifact,omitzero" wire:"nullable"`
 	// Constraints: pattern "^(?:cv|ocv)_[0-9a-f]{32}$".
-	ContentVersion string  `json:"content_version"`
+	ContentVersion string  `json:"content_version" pattern:"^(?:cv|ocv)_[0-9a-f]{32}$"`
 	Spec           RefSpec `json:"spec"`
 
 	Extra codec.Extra `json:"-"`
@@ -1812,14 +1822,14 @@ type RefRendering struct {
 type RefRoot struct {
 	Ref Ref `json:"ref"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // RefSpec is the type of [RefMember].Spec. It is sent in requests of Datasets.PostAnalysis. The
 // contract calls it "_RefSpec".
 type RefSpec struct {
 	// Constraints: pattern "^(?:spec|ops)_[0-9a-f]{32}$".
-	SpecID string `json:"spec_id"`
+	SpecID string `json:"spec_id" pattern:"^(?:spec|ops)_[0-9a-f]{32}$"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -1850,7 +1860,7 @@ type ReleaseModel struct {
 	Date    string        `json:"date"`
 	Title   string        `json:"title"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // ReplayedFrameResponse is the reply of Datasets.GetReplay.
@@ -1868,7 +1878,7 @@ type ResolvedRootBody struct {
 	Freshness      ResolvedRootBodyFreshness `json:"freshness"`
 	SpecID         string                    `json:"spec_id"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // ResolvedRootBodyFreshness is the type of [ResolvedRootBody].Freshness. It comes in replies of
@@ -1900,12 +1910,12 @@ func (v ResolvedRootBodyFreshness) Known() bool {
 // requests of Datasets.PostAnalysis and Datasets.PostAnalysisAnchor.
 type RootRendering struct {
 	// Constraints: maxItems 32.
-	Columns            []string        `json:"columns,omitzero" wire:"nullable"`
+	Columns            []string        `json:"columns,omitzero" wire:"nullable" max:"32" items.min:"1" items.max:"200"`
 	Groupby            *GroupbyOptions `json:"groupby,omitzero" wire:"nullable"`
 	PartyTotals        codec.Opt[bool] `json:"party_totals,omitzero"`
 	WithoutPartyTotals codec.Opt[bool] `json:"without_party_totals,omitzero"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // RootVersion is an element of [AnalysisReady].DerivedRoots and of [AnchorAnswer].Roots. It comes in
@@ -1915,7 +1925,7 @@ type RootVersion struct {
 	ContentVersion     string            `json:"content_version"`
 	SpecID             string            `json:"spec_id"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // Scalar is an element of [NullableScalarMap]. It holds [String], [Int], [Float], [Bool] or
@@ -1937,7 +1947,7 @@ type ScopeInput struct {
 	Facets   map[string]ScopeInputFacet `json:"facets,omitzero" wire:"nullable"`
 	Window   ScopeInputWindow           `json:"window,omitzero" wire:"nullable"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // ScopeInputFacet is an element of [ScopeInput].Facets. It holds [*FacetRefBinding],
@@ -1981,19 +1991,19 @@ type ServedMember struct {
 // SimpleUnit is a variant of [ComposedUnitDenominator], of [ComposedUnitNumerator] and of
 // [StepConvertedFrom], among other uses. It is sent in requests of Datasets.PostPublish.
 type SimpleUnit struct {
-	AtMint codec.Opt[bool] `json:"at_mint,omitzero"`
+	AtMint codec.Opt[bool] `json:"at_mint,omitzero" only:"[true]"`
 	// Constraints: maximum 2100, minimum 1900.
-	BaseYear codec.Opt[int64] `json:"base_year,omitzero"`
+	BaseYear codec.Opt[int64] `json:"base_year,omitzero" min:"1900" max:"2100"`
 	// Constraints: pattern "^[A-Z]{3}$".
-	Currency       codec.Opt[string]                   `json:"currency,omitzero"`
+	Currency       codec.Opt[string]                   `json:"currency,omitzero" pattern:"^[A-Z]{3}$"`
 	DeflationBasis codec.Opt[SimpleUnitDeflationBasis] `json:"deflation_basis,omitzero"`
 	// Constraints: maxLength 512, minLength 1.
-	Label  codec.Opt[string]           `json:"label,omitzero"`
+	Label  codec.Opt[string]           `json:"label,omitzero" min:"1" max:"512"`
 	Prices codec.Opt[SimpleUnitPrices] `json:"prices,omitzero"`
 	// Constraints: maxLength 512, minLength 1.
-	Ref codec.Opt[string] `json:"ref,omitzero"`
+	Ref codec.Opt[string] `json:"ref,omitzero" min:"1" max:"512"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // SimpleUnitDeflationBasis is the type of [SimpleUnit].DeflationBasis. It is sent in requests of
@@ -2047,9 +2057,9 @@ type SpecIDInput struct {
 	Definition *CanonicalDefinition `json:"definition,omitzero" wire:"nullable"`
 	Scope      *ScopeInput          `json:"scope,omitzero" wire:"nullable"`
 	// Constraints: pattern "^spec_".
-	SpecID string `json:"spec_id"`
+	SpecID string `json:"spec_id" pattern:"^spec_"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // SpecRoot is a variant of [AnalysisRequestAnchorRoot], of [AnchorRequestRoot] and of
@@ -2058,9 +2068,9 @@ type SpecIDInput struct {
 type SpecRoot struct {
 	Rendering *RootRendering `json:"rendering,omitzero"`
 	// Constraints: pattern "^spec_[0-9a-f]{32}$".
-	SpecID string `json:"spec_id"`
+	SpecID string `json:"spec_id" pattern:"^spec_[0-9a-f]{32}$"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // StatVarSetInput is a variant of [MintRequestInput]. It is sent in requests of Datasets.Mint.
@@ -2069,9 +2079,9 @@ type StatVarSetInput struct {
 	Kind  string      `json:"kind,omitzero" const:"statvar_set"`
 	Scope *ScopeInput `json:"scope,omitzero" wire:"nullable"`
 	// Constraints: maxItems 1, minItems 1.
-	Statvars []string `json:"statvars"`
+	Statvars []string `json:"statvars" min:"1" max:"1" items.pattern:"^dcid:"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // StatVarsSummed is an element of [AnalysisReady].StatVarsSummed. It comes in replies of
@@ -2079,10 +2089,10 @@ type StatVarSetInput struct {
 type StatVarsSummed struct {
 	ContentVersion string `json:"content_version"`
 	// Constraints: minimum 2.
-	Count  int64  `json:"count"`
+	Count  int64  `json:"count" min:"2"`
 	SpecID string `json:"spec_id"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // Step is an element of [PublishFrameRequest].Steps. It is sent in requests of Datasets.PostPublish.
@@ -2155,7 +2165,7 @@ type StepInputs struct {
 	Data  StepInputsData  `json:"data"`
 	Other StepInputsOther `json:"other,omitzero" wire:"nullable"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // StepInputsData is the type of [StepInputs].Data. It holds [*StepNode], [*RefRoot], [*DerivedRoot],
@@ -2192,7 +2202,7 @@ type StepNode struct {
 	Inputs    StepInputs                 `json:"inputs"`
 	Verb      Verb                       `json:"verb"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // StepRef is the type of [Choice].Chosen, an element of [Choice].Others and the type of
@@ -2220,6 +2230,9 @@ func (*Unknown) isStepUnit()      {}
 // StringMap lets a union hold a value of type map[string]string.
 type StringMap map[string]string
 
+// String returns v as JSON, for printing.
+func (v StringMap) String() string { return codec.Sprint(v) }
+
 // Summed is the type of [Step].Summed. It is sent in requests of Datasets.PostPublish.
 type Summed struct {
 	// Constraints: minimum 0.
@@ -2244,7 +2257,7 @@ type TransformationStepModel struct {
 	Description    string `json:"description"`
 	Transformation string `json:"transformation"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // UnavailableFormatModel is an element of [PivotOptionModel].UnavailableFormats. It comes in replies
@@ -2264,7 +2277,7 @@ type UnavailableRootBody struct {
 	Reason         string `json:"reason"`
 	SpecID         string `json:"spec_id"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // UnitConstantPricesRequestBinding is a variant of [ScopeInputFacet]. It is sent in requests of
@@ -2275,7 +2288,7 @@ type UnitConstantPricesRequestBinding struct {
 	BaseYear int64                                    `json:"base_year"`
 	Currency UnitConstantPricesRequestBindingCurrency `json:"currency"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // UnitConstantPricesRequestBindingCurrency is the type of
@@ -2295,7 +2308,7 @@ func (*Unknown) isUnitConstantPricesRequestBindingCurrency()          {}
 type UnitCurrencyRole struct {
 	Role UnitCurrencyRoleRole `json:"role"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // UnitCurrencyRoleRole is the type of [UnitCurrencyRole].Role. It is sent in requests of
@@ -2328,7 +2341,7 @@ type UnitCurrentPricesRequestBinding struct {
 	Prices   string                                  `json:"prices,omitzero" const:"current"`
 	Currency UnitCurrentPricesRequestBindingCurrency `json:"currency"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // UnitCurrentPricesRequestBindingCurrency is the type of [UnitCurrentPricesRequestBinding].Currency.
@@ -2344,13 +2357,13 @@ func (*Unknown) isUnitCurrentPricesRequestBindingCurrency()          {}
 // VariableSide is a variant of [ComposedUnitDenominator] and of [ComposedUnitNumerator]. It is sent
 // in requests of Datasets.PostPublish.
 type VariableSide struct {
-	AtMint codec.Opt[bool] `json:"at_mint,omitzero"`
+	AtMint codec.Opt[bool] `json:"at_mint,omitzero" only:"[true]"`
 	// Constraints: maxLength 512, minLength 1.
-	Label codec.Opt[string] `json:"label,omitzero"`
+	Label codec.Opt[string] `json:"label,omitzero" min:"1" max:"512"`
 	// Constraints: maxLength 512, minLength 1.
-	StatVar string `json:"stat_var"`
+	StatVar string `json:"stat_var" min:"1" max:"512"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // VaryingColumnModel is an element of [PivotOptionModel].Varying. It comes in replies of
@@ -2445,7 +2458,7 @@ type WindowAll struct {
 	// A constant: encoding fills it in if it is left zero.
 	Kind string `json:"kind,omitzero" const:"all"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // WindowLatest is a variant of [ScopeInputWindow]. It is sent in requests of Datasets.Mint.
@@ -2453,7 +2466,7 @@ type WindowLatest struct {
 	// A constant: encoding fills it in if it is left zero.
 	Kind string `json:"kind,omitzero" const:"latest"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // WindowRange is a variant of [ScopeInputWindow]. It is sent in requests of Datasets.Mint.
@@ -2463,7 +2476,7 @@ type WindowRange struct {
 	EndYear   codec.Opt[int64] `json:"end_year,omitzero" wire:"nullable"`
 	StartYear codec.Opt[int64] `json:"start_year,omitzero" wire:"nullable"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // YearCoverage is the type of [CoverageModel].FullestYear and an element of
@@ -2488,142 +2501,142 @@ type YearRangeModel struct {
 }
 
 func init() {
-	codec.Union[AnalysisRequestAnchorRoot, Unknown](
+	codecimpl.Union[AnalysisRequestAnchorRoot, Unknown](
 		"",
-		codec.Case[*SpecRoot](),
-		codec.Case[*DatasetRoot](),
+		codecimpl.Case[*SpecRoot](),
+		codecimpl.Case[*DatasetRoot](),
 	)
-	codec.Union[AnalysisRequestTree, Unknown](
+	codecimpl.Union[AnalysisRequestTree, Unknown](
 		"",
-		codec.Case[*StepNode](),
-		codec.Case[*DerivedRoot](),
+		codecimpl.Case[*StepNode](),
+		codecimpl.Case[*DerivedRoot](),
 	)
-	codec.Union[AnchorRequestRoot, Unknown](
+	codecimpl.Union[AnchorRequestRoot, Unknown](
 		"",
-		codec.Case[*SpecRoot](),
-		codec.Case[*DatasetRoot](),
+		codecimpl.Case[*SpecRoot](),
+		codecimpl.Case[*DatasetRoot](),
 	)
-	codec.Union[ComposedUnitDenominator, Unknown](
+	codecimpl.Union[ComposedUnitDenominator, Unknown](
 		"",
-		codec.Case[*SimpleUnit](),
-		codec.Case[*VariableSide](),
+		codecimpl.Case[*SimpleUnit](),
+		codecimpl.Case[*VariableSide](),
 	)
-	codec.Union[ComposedUnitNumerator, Unknown](
+	codecimpl.Union[ComposedUnitNumerator, Unknown](
 		"",
-		codec.Case[*SimpleUnit](),
-		codec.Case[*VariableSide](),
+		codecimpl.Case[*SimpleUnit](),
+		codecimpl.Case[*VariableSide](),
 	)
-	codec.Union[DatasetsPostAnalysisResponse, Unknown](
+	codecimpl.Union[DatasetsPostAnalysisResponse, Unknown](
 		"",
-		codec.Case[*AnalysisReady](),
-		codec.Case[*AnalysisVerified](),
+		codecimpl.Case[*AnalysisReady](),
+		codecimpl.Case[*AnalysisVerified](),
 	)
-	codec.Union[DatasetsRefreshFrameResponse, Unknown](
+	codecimpl.Union[DatasetsRefreshFrameResponse, Unknown](
 		"status",
-		codec.Case[*FrameCurrent]("current"),
-		codec.Case[*FrameMoved]("moved"),
-		codec.Case[*FramePending]("pending"),
+		codecimpl.Case[*FrameCurrent]("current"),
+		codecimpl.Case[*FrameMoved]("moved"),
+		codecimpl.Case[*FramePending]("pending"),
 	)
-	codec.Union[ExportRequestBodyFrame, Unknown](
+	codecimpl.Union[ExportRequestBodyFrame, Unknown](
 		"",
-		codec.Case[*ExportFrame](),
-		codec.Case[*BareExportFrame](),
+		codecimpl.Case[*ExportFrame](),
+		codecimpl.Case[*BareExportFrame](),
 	)
-	codec.Union[LatestValue, Unknown](
+	codecimpl.Union[LatestValue, Unknown](
 		"",
-		codec.Case[Bool](),
-		codec.Case[LatestValueEnum](),
+		codecimpl.Case[Bool](),
+		codecimpl.Case[LatestValueEnum](),
 	)
-	codec.Union[MintRequestInput, Unknown](
+	codecimpl.Union[MintRequestInput, Unknown](
 		"kind",
-		codec.Case[*SpecIDInput]("spec_id"),
-		codec.Case[*StatVarSetInput]("statvar_set"),
+		codecimpl.Case[*SpecIDInput]("spec_id"),
+		codecimpl.Case[*StatVarSetInput]("statvar_set"),
 	)
-	codec.Union[PartyTotalsKeptSeriesModelSeriesItem, Unknown](
+	codecimpl.Union[PartyTotalsKeptSeriesModelSeriesItem, Unknown](
 		"",
-		codec.Case[String](),
-		codec.Case[RawMap](),
+		codecimpl.Case[String](),
+		codecimpl.Case[RawMap](),
 	)
-	codec.Union[PublishFrameRequestRowItem, Unknown](
+	codecimpl.Union[PublishFrameRequestRowItem, Unknown](
 		"",
-		codec.Case[PublishFrameRequestRowItemValueMap](),
-		codec.Case[NullableScalarMap](),
-		codec.Case[String](),
-		codec.Case[Int](),
-		codec.Case[Float](),
-		codec.Case[Bool](),
+		codecimpl.Limited(codecimpl.Case[PublishFrameRequestRowItemValueMap](), `max:"2"`),
+		codecimpl.Limited(codecimpl.Case[NullableScalarMap](), `max:"4"`),
+		codecimpl.Case[String](),
+		codecimpl.Case[Int](),
+		codecimpl.Case[Float](),
+		codecimpl.Case[Bool](),
 	)
-	codec.Union[PublishFrameRequestRowItemValue, Unknown](
+	codecimpl.Union[PublishFrameRequestRowItemValue, Unknown](
 		"",
-		codec.Case[String](),
-		codec.Case[StringMap](),
-		codec.Case[NullableScalarMap](),
+		codecimpl.Limited(codecimpl.Case[String](), `max:"1024"`),
+		codecimpl.Limited(codecimpl.Case[StringMap](), `max:"1" items.max:"200" items.pattern:"^dcid:."`),
+		codecimpl.Limited(codecimpl.Case[NullableScalarMap](), `max:"4"`),
 	)
-	codec.Union[Scalar, Unknown](
+	codecimpl.Union[Scalar, Unknown](
 		"",
-		codec.Case[String](),
-		codec.Case[Int](),
-		codec.Case[Float](),
-		codec.Case[Bool](),
+		codecimpl.Limited(codecimpl.Case[String](), `max:"1024"`),
+		codecimpl.Case[Int](),
+		codecimpl.Case[Float](),
+		codecimpl.Case[Bool](),
 	)
-	codec.Union[ScopeInputFacet, Unknown](
+	codecimpl.Union[ScopeInputFacet, Unknown](
 		"",
-		codec.Case[*FacetRefBinding](),
-		codec.Case[*UnitCurrentPricesRequestBinding](),
-		codec.Case[*UnitConstantPricesRequestBinding](),
-		codec.Case[*FacetNationalCurrencyBinding](),
+		codecimpl.Case[*FacetRefBinding](),
+		codecimpl.Case[*UnitCurrentPricesRequestBinding](),
+		codecimpl.Case[*UnitConstantPricesRequestBinding](),
+		codecimpl.Case[*FacetNationalCurrencyBinding](),
 	)
-	codec.Union[ScopeInputWindow, Unknown](
+	codecimpl.Union[ScopeInputWindow, Unknown](
 		"kind",
-		codec.Case[*WindowAll]("all"),
-		codec.Case[*WindowLatest]("latest"),
-		codec.Case[*WindowRange]("range"),
+		codecimpl.Case[*WindowAll]("all"),
+		codecimpl.Case[*WindowLatest]("latest"),
+		codecimpl.Case[*WindowRange]("range"),
 	)
-	codec.Union[StepConvertedFrom, Unknown](
+	codecimpl.Union[StepConvertedFrom, Unknown](
 		"",
-		codec.Case[*SimpleUnit](),
-		codec.Case[*ComposedUnit](),
+		codecimpl.Case[*SimpleUnit](),
+		codecimpl.Case[*ComposedUnit](),
 	)
-	codec.Union[StepInput, Unknown](
+	codecimpl.Union[StepInput, Unknown](
 		"",
-		codec.Case[String](),
-		codec.Case[*VersionRef](),
+		codecimpl.Case[String](),
+		codecimpl.Case[*VersionRef](),
 	)
-	codec.Union[StepInputUnion, Unknown](
+	codecimpl.Union[StepInputUnion, Unknown](
 		"",
-		codec.Case[String](),
-		codec.Case[*VersionRef](),
+		codecimpl.Case[String](),
+		codecimpl.Case[*VersionRef](),
 	)
-	codec.Union[StepInputsData, Unknown](
+	codecimpl.Union[StepInputsData, Unknown](
 		"",
-		codec.Case[*StepNode](),
-		codec.Case[*RefRoot](),
-		codec.Case[*DerivedRoot](),
-		codec.Case[*DatasetRoot](),
-		codec.Case[*SpecRoot](),
+		codecimpl.Case[*StepNode](),
+		codecimpl.Case[*RefRoot](),
+		codecimpl.Case[*DerivedRoot](),
+		codecimpl.Case[*DatasetRoot](),
+		codecimpl.Case[*SpecRoot](),
 	)
-	codec.Union[StepInputsOther, Unknown](
+	codecimpl.Union[StepInputsOther, Unknown](
 		"",
-		codec.Case[*StepNode](),
-		codec.Case[*RefRoot](),
-		codec.Case[*DerivedRoot](),
-		codec.Case[*DatasetRoot](),
-		codec.Case[*SpecRoot](),
+		codecimpl.Case[*StepNode](),
+		codecimpl.Case[*RefRoot](),
+		codecimpl.Case[*DerivedRoot](),
+		codecimpl.Case[*DatasetRoot](),
+		codecimpl.Case[*SpecRoot](),
 	)
-	codec.Union[StepUnit, Unknown](
+	codecimpl.Union[StepUnit, Unknown](
 		"",
-		codec.Case[*SimpleUnit](),
-		codec.Case[*ComposedUnit](),
+		codecimpl.Case[*SimpleUnit](),
+		codecimpl.Case[*ComposedUnit](),
 	)
-	codec.Union[UnitConstantPricesRequestBindingCurrency, Unknown](
+	codecimpl.Union[UnitConstantPricesRequestBindingCurrency, Unknown](
 		"",
-		codec.Case[String](),
-		codec.Case[*UnitCurrencyRole](),
+		codecimpl.Limited(codecimpl.Case[String](), `pattern:"^[A-Z]{3}$"`),
+		codecimpl.Case[*UnitCurrencyRole](),
 	)
-	codec.Union[UnitCurrentPricesRequestBindingCurrency, Unknown](
+	codecimpl.Union[UnitCurrentPricesRequestBindingCurrency, Unknown](
 		"",
-		codec.Case[String](),
-		codec.Case[*UnitCurrencyRole](),
+		codecimpl.Limited(codecimpl.Case[String](), `pattern:"^[A-Z]{3}$"`),
+		codecimpl.Case[*UnitCurrencyRole](),
 	)
 }
 
@@ -2659,6 +2672,11 @@ func (v AnalysisPendingBody) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *AnalysisPendingBody) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v AnalysisPendingBody) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -2799,6 +2817,11 @@ func (v *AnalysisReady) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v AnalysisReady) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetAnchorRoots returns AnchorRoots, or nil if there is none.
 func (v *AnalysisRequest) GetAnchorRoots() []AnalysisRequestAnchorRoot {
 	if v == nil {
@@ -2855,6 +2878,11 @@ func (v AnalysisRequest) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *AnalysisRequest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v AnalysisRequest) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -2971,6 +2999,11 @@ func (v *AnalysisVerified) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v AnalysisVerified) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLeftOut returns LeftOut, or nil if there is none.
 func (v *AnchorAnswer) GetLeftOut() []LeftOutSeriesBody {
 	if v == nil {
@@ -3013,6 +3046,11 @@ func (v *AnchorAnswer) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v AnchorAnswer) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLatest returns Latest, or nil if there is none.
 func (v *AnchorRequest) GetLatest() LatestValue {
 	if v == nil {
@@ -3045,6 +3083,11 @@ func (v AnchorRequest) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *AnchorRequest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v AnchorRequest) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetArtifactDigest returns ArtifactDigest, or "" if there is none.
@@ -3121,6 +3164,11 @@ func (v *ArtifactEntryModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ArtifactEntryModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetSpecID returns SpecID, or "" if there is none.
 func (v *BareExportFrame) GetSpecID() string {
 	if v == nil {
@@ -3137,6 +3185,11 @@ func (v BareExportFrame) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *BareExportFrame) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v BareExportFrame) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetReason returns Reason, or "" if there is none.
@@ -3163,6 +3216,11 @@ func (v BundleOptionModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *BundleOptionModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v BundleOptionModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -3199,6 +3257,11 @@ func (v *CanonicalDefinition) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CanonicalDefinition) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLive returns Live, or false if there is none.
 func (v *CapabilityFormat) GetLive() bool {
 	if v == nil {
@@ -3223,6 +3286,11 @@ func (v CapabilityFormat) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CapabilityFormat) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v CapabilityFormat) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetLive returns Live, or false if there is none.
@@ -3251,6 +3319,11 @@ func (v *CapabilityKind) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CapabilityKind) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *ChangeModel) GetKind() string {
 	if v == nil {
@@ -3275,6 +3348,11 @@ func (v ChangeModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ChangeModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ChangeModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetChosen returns Chosen, or nil if there is none.
@@ -3311,6 +3389,11 @@ func (v *Choice) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Choice) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetSources returns Sources, or nil if there is none.
 func (v *CitationModel) GetSources() []CitationSource {
 	if v == nil {
@@ -3335,6 +3418,11 @@ func (v CitationModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CitationModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v CitationModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -3451,6 +3539,11 @@ func (v *CitationSource) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CitationSource) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetID returns ID, or "" if there is none.
 func (v *CitedDataCommons) GetID() CitedDataCommonsID {
 	if v == nil {
@@ -3475,6 +3568,11 @@ func (v CitedDataCommons) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CitedDataCommons) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v CitedDataCommons) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAttribution returns Attribution, or "" if there is none.
@@ -3575,6 +3673,11 @@ func (v *CitedDocumentation) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CitedDocumentation) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLabel returns Label, or "" if there is none.
 func (v *CitedSourceNode) GetLabel() string {
 	if v == nil {
@@ -3599,6 +3702,11 @@ func (v CitedSourceNode) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CitedSourceNode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v CitedSourceNode) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDistinct returns Distinct, or 0 if there is none.
@@ -3643,6 +3751,11 @@ func (v *ColumnOptionModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ColumnOptionModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetDenominator returns Denominator, or nil if there is none.
 func (v *ComposedUnit) GetDenominator() ComposedUnitDenominator {
 	if v == nil {
@@ -3667,6 +3780,11 @@ func (v ComposedUnit) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ComposedUnit) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ComposedUnit) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCount returns Count, or 0 if there is none.
@@ -3695,6 +3813,11 @@ func (v *CountedEntityYearsModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CountedEntityYearsModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCount returns Count, or 0 if there is none.
 func (v *CountedRefsModel) GetCount() int64 {
 	if v == nil {
@@ -3719,6 +3842,11 @@ func (v CountedRefsModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CountedRefsModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v CountedRefsModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -3761,6 +3889,11 @@ func (v CoverageDimension) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CoverageDimension) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v CoverageDimension) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDimensions returns Dimensions, or nil if there is none.
@@ -3821,6 +3954,11 @@ func (v *CoverageModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CoverageModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetContentVersion returns ContentVersion, or "" if there is none.
 func (v *DatasetHead) GetContentVersion() string {
 	if v == nil {
@@ -3847,6 +3985,11 @@ func (v *DatasetHead) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DatasetHead) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetHeads returns Heads, or nil if there is none.
 func (v *DatasetHeads) GetHeads() []DatasetHead {
 	if v == nil {
@@ -3863,6 +4006,11 @@ func (v DatasetHeads) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DatasetHeads) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v DatasetHeads) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -3897,6 +4045,11 @@ func (v DatasetRoot) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DatasetRoot) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v DatasetRoot) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetBaseContentVersion returns BaseContentVersion, or "" if there is none.
@@ -3957,6 +4110,11 @@ func (v *DatasetVersion) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DatasetVersion) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
 func (v *DatasetVersionsPage) GetSchemaVersion() int64 {
 	if v == nil {
@@ -4013,6 +4171,11 @@ func (v DatasetVersionsPage) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DatasetVersionsPage) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v DatasetVersionsPage) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAnalysisExecutionIdentity returns AnalysisExecutionIdentity, or nil if there is none.
@@ -4177,6 +4340,11 @@ func (v *DatasetsCapabilities) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DatasetsCapabilities) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetAsyncMaxRequests returns AsyncMaxRequests, or 0 if there is none.
 func (v *DatasetsCapabilityCaps) GetAsyncMaxRequests() int64 {
 	if v == nil {
@@ -4259,6 +4427,11 @@ func (v *DatasetsCapabilityCaps) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DatasetsCapabilityCaps) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCodeCounts returns CodeCounts, or nil if there is none.
 func (v *DatasetsCodeIndexStamp) GetCodeCounts() map[string]int64 {
 	if v == nil {
@@ -4291,6 +4464,11 @@ func (v DatasetsCodeIndexStamp) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DatasetsCodeIndexStamp) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v DatasetsCodeIndexStamp) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAbout returns About, or nil if there is none.
@@ -4381,6 +4559,11 @@ func (v DatasetsGetDescriptionResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DatasetsGetDescriptionResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v DatasetsGetDescriptionResponse) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -4521,6 +4704,11 @@ func (v *DatasetsGetJSONSchemaResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DatasetsGetJSONSchemaResponse) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
 func (v *DefinitionMembersRequest) GetSchemaVersion() int64 {
 	if v == nil {
@@ -4545,6 +4733,11 @@ func (v DefinitionMembersRequest) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DefinitionMembersRequest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v DefinitionMembersRequest) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetIdentity returns Identity, or nil if there is none.
@@ -4581,6 +4774,11 @@ func (v *DefinitionModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DefinitionModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
 func (v *DefinitionOptionsRequest) GetSchemaVersion() int64 {
 	if v == nil {
@@ -4605,6 +4803,11 @@ func (v DefinitionOptionsRequest) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DefinitionOptionsRequest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v DefinitionOptionsRequest) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -4633,6 +4836,11 @@ func (v *DefinitionResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DefinitionResponse) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetPolicy returns Policy, or "" if there is none.
 func (v *DeploymentFacetPolicy) GetPolicy() string {
 	if v == nil {
@@ -4657,6 +4865,11 @@ func (v DeploymentFacetPolicy) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DeploymentFacetPolicy) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v DeploymentFacetPolicy) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAnchor returns Anchor, or nil if there is none.
@@ -4749,6 +4962,11 @@ func (v *DerivedManifest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DerivedManifest) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetContentVersion returns ContentVersion, or "" if there is none.
 func (v *DerivedManifestRoot) GetContentVersion() string {
 	if v == nil {
@@ -4789,6 +5007,11 @@ func (v DerivedManifestRoot) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DerivedManifestRoot) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v DerivedManifestRoot) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetExecutionIdentity returns ExecutionIdentity, or "" if there is none.
@@ -4841,6 +5064,11 @@ func (v *DerivedRecipe) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DerivedRecipe) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetContentVersion returns ContentVersion, or "" if there is none.
 func (v *DerivedRoot) GetContentVersion() string {
 	if v == nil {
@@ -4867,6 +5095,11 @@ func (v *DerivedRoot) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DerivedRoot) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLabel returns Label, or "" if there is none.
 func (v *DescribedProperty) GetLabel() string {
 	if v == nil {
@@ -4891,6 +5124,11 @@ func (v DescribedProperty) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DescribedProperty) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v DescribedProperty) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -4925,6 +5163,11 @@ func (v DescribedValue) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DescribedValue) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v DescribedValue) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetComplete returns Complete, or false if there is none.
@@ -4969,6 +5212,11 @@ func (v *DescriptionValuesPage) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DescriptionValuesPage) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCode returns Code, or "" if there is none.
 func (v *DiagnosticModel) GetCode() string {
 	if v == nil {
@@ -5003,6 +5251,11 @@ func (v *DiagnosticModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DiagnosticModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetPlural returns Plural, or "" if there is none.
 func (v *DimensionNoun) GetPlural() string {
 	if v == nil {
@@ -5029,6 +5282,11 @@ func (v *DimensionNoun) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DimensionNoun) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCovered returns Covered, or 0 if there is none.
 func (v *EnrichmentCoverageCountsModel) GetCovered() int64 {
 	if v == nil {
@@ -5053,6 +5311,11 @@ func (v EnrichmentCoverageCountsModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *EnrichmentCoverageCountsModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v EnrichmentCoverageCountsModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetColumn returns Column, or "" if there is none.
@@ -5137,6 +5400,11 @@ func (v *EnrichmentOptionModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v EnrichmentOptionModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetEntity returns Entity, or nil if there is none.
 func (v *EntityCoverage) GetEntity() *StepRef {
 	if v == nil {
@@ -5171,6 +5439,11 @@ func (v *EntityCoverage) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v EntityCoverage) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetRef returns Ref, or "" if there is none.
 func (v *EntityYearsModel) GetRef() string {
 	if v == nil {
@@ -5197,6 +5470,11 @@ func (v *EntityYearsModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v EntityYearsModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetContentVersion returns ContentVersion, or "" if there is none.
 func (v *ExportFrame) GetContentVersion() string {
 	if v == nil {
@@ -5221,6 +5499,11 @@ func (v ExportFrame) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ExportFrame) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ExportFrame) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -5265,6 +5548,11 @@ func (v *ExportLicence) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ExportLicence) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetBundle returns Bundle, or false if there is none.
 func (v *ExportRequestBody) GetBundle() bool {
 	if v == nil {
@@ -5297,6 +5585,11 @@ func (v ExportRequestBody) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ExportRequestBody) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ExportRequestBody) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetBundle returns Bundle, or false if there is none.
@@ -5421,6 +5714,11 @@ func (v *ExportResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ExportResponse) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetNationalCurrency returns NationalCurrency, or nil if there is none.
 func (v *FacetNationalCurrencyBinding) GetNationalCurrency() *UnitCurrencyRole {
 	if v == nil {
@@ -5439,6 +5737,11 @@ func (v *FacetNationalCurrencyBinding) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v FacetNationalCurrencyBinding) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetRef returns Ref, or "" if there is none.
 func (v *FacetRefBinding) GetRef() string {
 	if v == nil {
@@ -5455,6 +5758,11 @@ func (v FacetRefBinding) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FacetRefBinding) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v FacetRefBinding) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetName returns Name, or "" if there is none.
@@ -5491,6 +5799,11 @@ func (v *FormatOptionModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v FormatOptionModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetStatus returns Status, or "" if there is none.
 func (v *FrameCurrent) GetStatus() string {
 	if v == nil {
@@ -5515,6 +5828,11 @@ func (v FrameCurrent) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FrameCurrent) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v FrameCurrent) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -5543,6 +5861,11 @@ func (v *FrameMoved) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v FrameMoved) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetContentVersion returns ContentVersion, or "" if there is none.
 func (v *FramePair) GetContentVersion() string {
 	if v == nil {
@@ -5567,6 +5890,11 @@ func (v FramePair) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FramePair) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v FramePair) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -5601,6 +5929,11 @@ func (v FramePending) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FramePending) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v FramePending) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetOp returns Op, or "" if there is none.
@@ -5645,6 +5978,11 @@ func (v *GroupbyOptions) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v GroupbyOptions) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetAxes returns Axes, or nil if there is none.
 func (v *GroupbyOptionsModel) GetAxes() []map[string]json.RawMessage {
 	if v == nil {
@@ -5677,6 +6015,11 @@ func (v GroupbyOptionsModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *GroupbyOptionsModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v GroupbyOptionsModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCount returns Count, or 0 if there is none.
@@ -5721,6 +6064,11 @@ func (v *LeftOut) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v LeftOut) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCoordinates returns Coordinates, or nil if there is none.
 func (v *LeftOutSeriesBody) GetCoordinates() map[string]string {
 	if v == nil {
@@ -5745,6 +6093,11 @@ func (v LeftOutSeriesBody) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *LeftOutSeriesBody) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v LeftOutSeriesBody) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetArtifacts returns Artifacts, or nil if there is none.
@@ -5869,6 +6222,11 @@ func (v *Manifest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Manifest) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
 func (v *MembersEnvelope) GetSchemaVersion() int64 {
 	if v == nil {
@@ -5925,6 +6283,11 @@ func (v MembersEnvelope) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *MembersEnvelope) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v MembersEnvelope) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetBundle returns Bundle, or false if there is none.
@@ -6009,6 +6372,11 @@ func (v *MintOptions) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v MintOptions) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
 func (v *MintRequest) GetSchemaVersion() int64 {
 	if v == nil {
@@ -6043,6 +6411,11 @@ func (v *MintRequest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v MintRequest) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLabel returns Label, or "" if there is none.
 func (v *MissingEntityModel) GetLabel() string {
 	if v == nil {
@@ -6067,6 +6440,11 @@ func (v MissingEntityModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *MissingEntityModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v MissingEntityModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetOperationID returns OperationID, or "" if there is none.
@@ -6119,6 +6497,11 @@ func (v *OperationEnvelope) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v OperationEnvelope) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetEstimateRows returns EstimateRows, or 0 if there is none.
 func (v *OperationProgress) GetEstimateRows() int64 {
 	if v == nil {
@@ -6143,6 +6526,11 @@ func (v OperationProgress) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *OperationProgress) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v OperationProgress) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetError returns Error, or nil if there is none.
@@ -6177,6 +6565,11 @@ func (v OperationResource) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *OperationResource) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v OperationResource) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -6243,6 +6636,11 @@ func (v OptionsEnvelope) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *OptionsEnvelope) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v OptionsEnvelope) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetBundle returns Bundle, or nil if there is none.
@@ -6327,6 +6725,11 @@ func (v *OutputOptionsModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v OutputOptionsModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetSeries returns Series, or nil if there is none.
 func (v *PartyTotalsKeptSeriesModel) GetSeries() map[string]codec.Opt[PartyTotalsKeptSeriesModelSeriesItem] {
 	if v == nil {
@@ -6351,6 +6754,11 @@ func (v PartyTotalsKeptSeriesModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PartyTotalsKeptSeriesModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v PartyTotalsKeptSeriesModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetEntities returns Entities, or nil if there is none.
@@ -6395,6 +6803,11 @@ func (v *PartyTotalsLeftOutModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v PartyTotalsLeftOutModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetEntities returns Entities, or 0 if there is none.
 func (v *PeriodCoverage) GetEntities() int64 {
 	if v == nil {
@@ -6419,6 +6832,11 @@ func (v PeriodCoverage) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PeriodCoverage) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v PeriodCoverage) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -6447,6 +6865,11 @@ func (v *PinRequest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v PinRequest) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
 func (v *PinResponse) GetSchemaVersion() int64 {
 	if v == nil {
@@ -6471,6 +6894,11 @@ func (v PinResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PinResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v PinResponse) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetArtifactDigest returns ArtifactDigest, or "" if there is none.
@@ -6513,6 +6941,11 @@ func (v PinnedCoordinates) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PinnedCoordinates) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v PinnedCoordinates) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCells returns Cells, or 0 if there is none.
@@ -6589,6 +7022,11 @@ func (v *PivotOptionModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v PivotOptionModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetColumns returns Columns, or "" if there is none.
 func (v *PivotOptions) GetColumns() string {
 	if v == nil {
@@ -6613,6 +7051,11 @@ func (v PivotOptions) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PivotOptions) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v PivotOptions) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -6689,6 +7132,11 @@ func (v *PublishFrameRequest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v PublishFrameRequest) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
 func (v *PublishFrameResponse) GetSchemaVersion() int64 {
 	if v == nil {
@@ -6713,6 +7161,11 @@ func (v PublishFrameResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PublishFrameResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v PublishFrameResponse) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetArtifactDigest returns ArtifactDigest, or "" if there is none.
@@ -6755,6 +7208,11 @@ func (v PublishedFrameCoordinates) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PublishedFrameCoordinates) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v PublishedFrameCoordinates) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -6831,6 +7289,11 @@ func (v *Recipe) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Recipe) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetRule returns Rule, or "" if there is none.
 func (v *RecipeAnchor) GetRule() string {
 	if v == nil {
@@ -6863,6 +7326,11 @@ func (v RecipeAnchor) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RecipeAnchor) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v RecipeAnchor) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCoordinates returns Coordinates, or nil if there is none.
@@ -6915,6 +7383,11 @@ func (v *RecipeDroppedSeries) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v RecipeDroppedSeries) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetComplete returns Complete, or false if there is none.
 func (v *RecipeLeftOut) GetComplete() bool {
 	if v == nil {
@@ -6939,6 +7412,11 @@ func (v RecipeLeftOut) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RecipeLeftOut) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v RecipeLeftOut) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCoordinates returns Coordinates, or nil if there is none.
@@ -6975,6 +7453,11 @@ func (v *RecipeLeftOutSeries) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v RecipeLeftOutSeries) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetNode returns Node, or 0 if there is none.
 func (v *RecipeStepRef) GetNode() int64 {
 	if v == nil {
@@ -6999,6 +7482,11 @@ func (v RecipeStepRef) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RecipeStepRef) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v RecipeStepRef) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -7035,6 +7523,11 @@ func (v *RecipeWriteResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v RecipeWriteResponse) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetFormatVersion returns FormatVersion, or 0 if there is none.
 func (v *Ref) GetFormatVersion() RefFormatVersion {
 	if v == nil {
@@ -7061,6 +7554,11 @@ func (v *Ref) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Ref) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetRendering returns Rendering, or nil if there is none.
 func (v *RefArtifact) GetRendering() *RefRendering {
 	if v == nil {
@@ -7077,6 +7575,11 @@ func (v RefArtifact) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RefArtifact) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v RefArtifact) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetArtifact returns Artifact, or nil if there is none.
@@ -7113,6 +7616,11 @@ func (v *RefMember) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v RefMember) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetGroupby returns Groupby, or nil if there is none.
 func (v *RefRendering) GetGroupby() *GroupbyOptions {
 	if v == nil {
@@ -7147,6 +7655,11 @@ func (v *RefRendering) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v RefRendering) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetRef returns Ref, or nil if there is none.
 func (v *RefRoot) GetRef() *Ref {
 	if v == nil {
@@ -7165,6 +7678,11 @@ func (v *RefRoot) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v RefRoot) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetSpecID returns SpecID, or "" if there is none.
 func (v *RefSpec) GetSpecID() string {
 	if v == nil {
@@ -7181,6 +7699,11 @@ func (v RefSpec) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RefSpec) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v RefSpec) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -7209,6 +7732,11 @@ func (v *RefreshFrameRequest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v RefreshFrameRequest) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
 func (v *RegisterRequest) GetSchemaVersion() int64 {
 	if v == nil {
@@ -7233,6 +7761,11 @@ func (v RegisterRequest) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RegisterRequest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v RegisterRequest) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetChanges returns Changes, or nil if there is none.
@@ -7269,6 +7802,11 @@ func (v *ReleaseModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ReleaseModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetContentVersion returns ContentVersion, or "" if there is none.
 func (v *ReplayedFrameResponse) GetContentVersion() string {
 	if v == nil {
@@ -7293,6 +7831,11 @@ func (v ReplayedFrameResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ReplayedFrameResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ReplayedFrameResponse) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -7327,6 +7870,11 @@ func (v ResolvedRootBody) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ResolvedRootBody) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ResolvedRootBody) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetColumns returns Columns, or nil if there is none.
@@ -7371,6 +7919,11 @@ func (v *RootRendering) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v RootRendering) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetBaseContentVersion returns BaseContentVersion, or "" if there is none.
 func (v *RootVersion) GetBaseContentVersion() string {
 	if v == nil {
@@ -7405,6 +7958,11 @@ func (v *RootVersion) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v RootVersion) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetEntities returns Entities, or nil if there is none.
 func (v *ScopeInput) GetEntities() map[string][]string {
 	if v == nil {
@@ -7437,6 +7995,11 @@ func (v ScopeInput) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ScopeInput) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ScopeInput) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetConstraints returns Constraints, or nil if there is none.
@@ -7479,6 +8042,11 @@ func (v ServedMember) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ServedMember) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ServedMember) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAtMint returns AtMint, or false if there is none.
@@ -7547,6 +8115,11 @@ func (v *SimpleUnit) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SimpleUnit) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *SpecIDInput) GetKind() string {
 	if v == nil {
@@ -7589,6 +8162,11 @@ func (v *SpecIDInput) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SpecIDInput) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetRendering returns Rendering, or nil if there is none.
 func (v *SpecRoot) GetRendering() *RootRendering {
 	if v == nil {
@@ -7613,6 +8191,11 @@ func (v SpecRoot) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SpecRoot) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SpecRoot) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -7649,6 +8232,11 @@ func (v *StatVarSetInput) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v StatVarSetInput) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetContentVersion returns ContentVersion, or "" if there is none.
 func (v *StatVarsSummed) GetContentVersion() string {
 	if v == nil {
@@ -7681,6 +8269,11 @@ func (v StatVarsSummed) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *StatVarsSummed) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v StatVarsSummed) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetChoice returns Choice, or nil if there is none.
@@ -7829,6 +8422,11 @@ func (v *Step) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Step) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetData returns Data, or nil if there is none.
 func (v *StepInputs) GetData() StepInputsData {
 	if v == nil {
@@ -7853,6 +8451,11 @@ func (v StepInputs) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *StepInputs) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v StepInputs) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetArguments returns Arguments, or nil if there is none.
@@ -7889,6 +8492,11 @@ func (v *StepNode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v StepNode) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetAtMint returns AtMint, or false if there is none.
 func (v *StepRef) GetAtMint() bool {
 	if v == nil {
@@ -7923,6 +8531,11 @@ func (v *StepRef) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v StepRef) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCount returns Count, or 0 if there is none.
 func (v *Summed) GetCount() int64 {
 	if v == nil {
@@ -7949,6 +8562,11 @@ func (v *Summed) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Summed) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetPartyTotalsLeftOut returns PartyTotalsLeftOut, or nil if there is none.
 func (v *TraceModel) GetPartyTotalsLeftOut() []PartyTotalsLeftOutModel {
 	if v == nil {
@@ -7965,6 +8583,11 @@ func (v TraceModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *TraceModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v TraceModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDescription returns Description, or "" if there is none.
@@ -7993,6 +8616,11 @@ func (v *TransformationStepModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v TransformationStepModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetFormat returns Format, or "" if there is none.
 func (v *UnavailableFormatModel) GetFormat() string {
 	if v == nil {
@@ -8017,6 +8645,11 @@ func (v UnavailableFormatModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *UnavailableFormatModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v UnavailableFormatModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -8061,6 +8694,11 @@ func (v *UnavailableRootBody) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v UnavailableRootBody) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetPrices returns Prices, or "" if there is none.
 func (v *UnitConstantPricesRequestBinding) GetPrices() string {
 	if v == nil {
@@ -8095,6 +8733,11 @@ func (v *UnitConstantPricesRequestBinding) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v UnitConstantPricesRequestBinding) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetRole returns Role, or "" if there is none.
 func (v *UnitCurrencyRole) GetRole() UnitCurrencyRoleRole {
 	if v == nil {
@@ -8111,6 +8754,11 @@ func (v UnitCurrencyRole) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *UnitCurrencyRole) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v UnitCurrencyRole) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetPrices returns Prices, or "" if there is none.
@@ -8137,6 +8785,11 @@ func (v UnitCurrentPricesRequestBinding) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *UnitCurrentPricesRequestBinding) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v UnitCurrentPricesRequestBinding) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAtMint returns AtMint, or false if there is none.
@@ -8173,6 +8826,11 @@ func (v *VariableSide) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v VariableSide) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetColumn returns Column, or "" if there is none.
 func (v *VaryingColumnModel) GetColumn() string {
 	if v == nil {
@@ -8197,6 +8855,11 @@ func (v VaryingColumnModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *VaryingColumnModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v VaryingColumnModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAtMint returns AtMint, or false if there is none.
@@ -8239,6 +8902,11 @@ func (v VersionRef) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *VersionRef) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v VersionRef) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -8387,6 +9055,11 @@ func (v *WarningModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v WarningModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *WindowAll) GetKind() string {
 	if v == nil {
@@ -8405,6 +9078,11 @@ func (v *WindowAll) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v WindowAll) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *WindowLatest) GetKind() string {
 	if v == nil {
@@ -8421,6 +9099,11 @@ func (v WindowLatest) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *WindowLatest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v WindowLatest) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -8457,6 +9140,11 @@ func (v *WindowRange) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v WindowRange) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetRoleCounts returns RoleCounts, or nil if there is none.
 func (v *YearCoverage) GetRoleCounts() map[string]int64 {
 	if v == nil {
@@ -8491,6 +9179,11 @@ func (v *YearCoverage) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v YearCoverage) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetEnd returns End, or 0 if there is none.
 func (v *YearRangeModel) GetEnd() int64 {
 	if v == nil {
@@ -8515,4 +9208,9 @@ func (v YearRangeModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *YearRangeModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v YearRangeModel) String() string {
+	return codec.Sprint(&v)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dfogen/dfogen/runtime/codec"
+	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
 // AggregateNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
@@ -329,7 +330,7 @@ type DatasetEntry struct {
 	Description codec.Opt[string] `json:"description" wire:"nullable"`
 	Label       string            `json:"label"`
 	// Read-only.
-	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable"`
+	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable,readonly"`
 	// Deprecated: the contract marks this as deprecated.
 	LicenseType   codec.Opt[string] `json:"license_type" wire:"nullable"`
 	Provenances   []ProvenanceEntry `json:"provenances"`
@@ -1116,6 +1117,9 @@ type NodeRef struct {
 // NodeRefList lets a union hold a value of type []NodeRef.
 type NodeRefList []NodeRef
 
+// String returns v as JSON, for printing.
+func (v NodeRefList) String() string { return codec.Sprint(v) }
+
 // NodesRequest is the request body of Graph.GetNodes.
 type NodesRequest struct {
 	// Constraints: maxItems 50, minItems 1.
@@ -1671,7 +1675,7 @@ type SchemaInstances struct {
 type SchemaLiteral struct {
 	Value string `json:"value"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // SchemaNode is an element of [SchemaDocument].Nodes, the type of [SchemaNodeView].Centre and an
@@ -1712,7 +1716,7 @@ func (*Unknown) isSchemaNodeOtherPropertyItem()             {}
 type SchemaNodeReference struct {
 	Ref string `json:"ref"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // SchemaNodeView is the reply of Graph.GetSchemaNode.
@@ -1925,9 +1929,9 @@ type SourceBlock struct {
 	LastDataRefreshDate     codec.Opt[string]    `json:"last_data_refresh_date" wire:"nullable"`
 	LatestObservationDate   codec.Opt[string]    `json:"latest_observation_date" wire:"nullable"`
 	// Read-only.
-	Licence codec.Opt[string] `json:"licence,omitzero" wire:"nullable"`
+	Licence codec.Opt[string] `json:"licence,omitzero" wire:"nullable,readonly"`
 	// Read-only.
-	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable"`
+	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable,readonly"`
 	// Deprecated: the contract marks this as deprecated.
 	License codec.Opt[string] `json:"license" wire:"nullable"`
 	// Deprecated: the contract marks this as deprecated.
@@ -1983,7 +1987,7 @@ type SourceDocumentation struct {
 	DocumentErrors []DocumentErrorEntry `json:"document_errors"`
 	Gaps           []string             `json:"gaps"`
 	// Read-only.
-	Licence *SourceLicense `json:"licence,omitzero"`
+	Licence *SourceLicense `json:"licence,omitzero" wire:"readonly"`
 	// Deprecated: the contract marks this as deprecated.
 	License           SourceLicense            `json:"license"`
 	Methodology       Methodology              `json:"methodology"`
@@ -2219,83 +2223,83 @@ type VersionHistoryEntry struct {
 }
 
 func init() {
-	codec.Union[ConstraintValueValue, Unknown](
+	codecimpl.Union[ConstraintValueValue, Unknown](
 		"",
-		codec.Case[String](),
-		codec.Case[Int](),
-		codec.Case[Float](),
-		codec.Case[Bool](),
+		codecimpl.Case[String](),
+		codecimpl.Limited(codecimpl.Case[Int](), `min:"-9007199254740992" max:"9007199254740992"`),
+		codecimpl.Case[Float](),
+		codecimpl.Case[Bool](),
 	)
-	codec.Union[GraphGetNodeResponse, Unknown](
+	codecimpl.Union[GraphGetNodeResponse, Unknown](
 		"kind",
-		codec.Case[*StatVarNode]("stat_var"),
-		codec.Case[*CodeSystemNode]("code_system"),
-		codec.Case[*CodeNode]("code"),
-		codec.Case[*GroupNode]("group"),
-		codec.Case[*CountryNode]("country"),
-		codec.Case[*ContinentNode]("continent"),
-		codec.Case[*SubregionNode]("subregion"),
-		codec.Case[*ContinentalUnionNode]("continental_union"),
-		codec.Case[*PlaceOtherNode]("place_other"),
-		codec.Case[*OrganisationNode]("organisation"),
-		codec.Case[*AggregateNode]("aggregate"),
-		codec.Case[*UnitNode]("unit"),
-		codec.Case[*SourceNode]("source"),
-		codec.Case[*DatasetNode]("dataset"),
-		codec.Case[*ProvenanceNode]("provenance"),
-		codec.Case[*OtherNode]("other"),
+		codecimpl.Case[*StatVarNode]("stat_var"),
+		codecimpl.Case[*CodeSystemNode]("code_system"),
+		codecimpl.Case[*CodeNode]("code"),
+		codecimpl.Case[*GroupNode]("group"),
+		codecimpl.Case[*CountryNode]("country"),
+		codecimpl.Case[*ContinentNode]("continent"),
+		codecimpl.Case[*SubregionNode]("subregion"),
+		codecimpl.Case[*ContinentalUnionNode]("continental_union"),
+		codecimpl.Case[*PlaceOtherNode]("place_other"),
+		codecimpl.Case[*OrganisationNode]("organisation"),
+		codecimpl.Case[*AggregateNode]("aggregate"),
+		codecimpl.Case[*UnitNode]("unit"),
+		codecimpl.Case[*SourceNode]("source"),
+		codecimpl.Case[*DatasetNode]("dataset"),
+		codecimpl.Case[*ProvenanceNode]("provenance"),
+		codecimpl.Case[*OtherNode]("other"),
 	)
-	codec.Union[MembersPageItem, Unknown](
+	codecimpl.Union[MembersPageItem, Unknown](
 		"",
-		codec.Case[*CodeItem](),
-		codec.Case[*FacetItem](),
-		codec.Case[*MemberItem](),
+		codecimpl.Case[*CodeItem](),
+		codecimpl.Case[*FacetItem](),
+		codecimpl.Case[*MemberItem](),
 	)
-	codec.Union[NodesResponseNode, Unknown](
+	codecimpl.Union[NodesResponseNode, Unknown](
 		"",
-		codec.Case[*StatVarNode](),
-		codec.Case[*CodeSystemNode](),
-		codec.Case[*CodeNode](),
-		codec.Case[*GroupNode](),
-		codec.Case[*CountryNode](),
-		codec.Case[*ContinentNode](),
-		codec.Case[*SubregionNode](),
-		codec.Case[*ContinentalUnionNode](),
-		codec.Case[*PlaceOtherNode](),
-		codec.Case[*OrganisationNode](),
-		codec.Case[*AggregateNode](),
-		codec.Case[*UnitNode](),
-		codec.Case[*SourceNode](),
-		codec.Case[*DatasetNode](),
-		codec.Case[*ProvenanceNode](),
-		codec.Case[*OtherNode](),
-		codec.Case[*NotHeldEntry](),
+		codecimpl.Case[*StatVarNode](),
+		codecimpl.Case[*CodeSystemNode](),
+		codecimpl.Case[*CodeNode](),
+		codecimpl.Case[*GroupNode](),
+		codecimpl.Case[*CountryNode](),
+		codecimpl.Case[*ContinentNode](),
+		codecimpl.Case[*SubregionNode](),
+		codecimpl.Case[*ContinentalUnionNode](),
+		codecimpl.Case[*PlaceOtherNode](),
+		codecimpl.Case[*OrganisationNode](),
+		codecimpl.Case[*AggregateNode](),
+		codecimpl.Case[*UnitNode](),
+		codecimpl.Case[*SourceNode](),
+		codecimpl.Case[*DatasetNode](),
+		codecimpl.Case[*ProvenanceNode](),
+		codecimpl.Case[*OtherNode](),
+		codecimpl.Case[*NotHeldEntry](),
 	)
-	codec.Union[ResolveResultMembers, Unknown](
+	codecimpl.Union[ResolveResultMembers, Unknown](
 		"",
-		codec.Case[String](),
-		codec.Case[NodeRefList](),
+		codecimpl.Case[String](),
+		codecimpl.Case[NodeRefList](),
 	)
-	codec.Union[SchemaFindingServed, Unknown](
+	codecimpl.Union[SchemaFindingServed, Unknown](
 		"",
-		codec.Case[String](),
-		codec.Case[Int](),
-		codec.Case[Float](),
-		codec.Case[Bool](),
-		codec.Case[StringList](),
+		codecimpl.Case[String](),
+		codecimpl.Limited(codecimpl.Case[Int](), `min:"-9007199254740992" max:"9007199254740992"`),
+		codecimpl.Case[Float](),
+		codecimpl.Case[Bool](),
+		codecimpl.Case[StringList](),
 	)
-	codec.Union[SchemaFindingValue, Unknown](
+	codecimpl.Union[SchemaFindingValue, Unknown](
 		"",
-		codec.Case[String](),
-		codec.Case[Int](),
-		codec.Case[Float](),
-		codec.Case[Bool](),
-		codec.Case[StringList](),
+		codecimpl.Case[String](),
+		codecimpl.Limited(codecimpl.Case[Int](), `min:"-9007199254740992" max:"9007199254740992"`),
+		codecimpl.Case[Float](),
+		codecimpl.Case[Bool](),
+		codecimpl.Case[StringList](),
 	)
-	codec.Union[SchemaNodeOtherPropertyItem, Unknown](
+	codecimpl.Union[SchemaNodeOtherPropertyItem, Unknown](
 		"",
-		codec.Case[*SchemaNodeReference](),
-		codec.Case[*SchemaLiteral](),
+		codecimpl.Case[*SchemaNodeReference](),
+		codecimpl.Case[*SchemaLiteral](),
 	)
 }
 
@@ -2381,6 +2385,11 @@ func (v *AggregateNode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v AggregateNode) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetName returns Name, or "" if there is none.
 func (v *Authority) GetName() string {
 	if v == nil {
@@ -2405,6 +2414,11 @@ func (v Authority) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Authority) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Authority) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetScope returns Scope, or "" if there is none.
@@ -2455,6 +2469,11 @@ func (v Availability) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Availability) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Availability) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetFacets returns Facets, or nil if there is none.
@@ -2539,6 +2558,11 @@ func (v *AvailabilityDefault) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v AvailabilityDefault) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetDocumentation returns Documentation, or "" if there is none.
 func (v *AvailabilitySource) GetDocumentation() string {
 	if v == nil {
@@ -2571,6 +2595,11 @@ func (v AvailabilitySource) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *AvailabilitySource) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v AvailabilitySource) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetEntities returns Entities, or nil if there is none.
@@ -2631,6 +2660,11 @@ func (v *AvailabilitySummary) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v AvailabilitySummary) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetMeasurementMethod returns MeasurementMethod, or "" if there is none.
 func (v *Binding) GetMeasurementMethod() string {
 	if v == nil {
@@ -2665,6 +2699,11 @@ func (v *Binding) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Binding) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetProperty returns Property, or "" if there is none.
 func (v *CappedListing) GetProperty() string {
 	if v == nil {
@@ -2691,6 +2730,11 @@ func (v *CappedListing) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CappedListing) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *ChangeEntry) GetKind() ChangeEntryKind {
 	if v == nil {
@@ -2715,6 +2759,11 @@ func (v ChangeEntry) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ChangeEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ChangeEntry) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -2767,6 +2816,11 @@ func (v *CodeBlock) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CodeBlock) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCode returns Code, or "" if there is none.
 func (v *CodeItem) GetCode() string {
 	if v == nil {
@@ -2807,6 +2861,11 @@ func (v CodeItem) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CodeItem) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v CodeItem) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -2891,6 +2950,11 @@ func (v *CodeNode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CodeNode) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCodeCount returns CodeCount, or 0 if there is none.
 func (v *CodeSystemBlock) GetCodeCount() int64 {
 	if v == nil {
@@ -2933,6 +2997,11 @@ func (v *CodeSystemBlock) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CodeSystemBlock) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetAbsentReading returns AbsentReading, or "" if there is none.
 func (v *CodeSystemDeclarations) GetAbsentReading() CodeSystemDeclarationsAbsentReading {
 	if v == nil {
@@ -2973,6 +3042,11 @@ func (v CodeSystemDeclarations) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CodeSystemDeclarations) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v CodeSystemDeclarations) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3057,6 +3131,11 @@ func (v *CodeSystemNode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CodeSystemNode) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetProperty returns Property, or nil if there is none.
 func (v *Constraint) GetProperty() *NodeRef {
 	if v == nil {
@@ -3081,6 +3160,11 @@ func (v Constraint) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Constraint) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Constraint) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3165,6 +3249,11 @@ func (v *ContinentNode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ContinentNode) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *ContinentalUnionNode) GetKind() string {
 	if v == nil {
@@ -3245,6 +3334,11 @@ func (v ContinentalUnionNode) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ContinentalUnionNode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ContinentalUnionNode) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3329,6 +3423,11 @@ func (v *CountryNode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CountryNode) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCodeIndex returns CodeIndex, or "" if there is none.
 func (v *DataBuilds) GetCodeIndex() string {
 	if v == nil {
@@ -3369,6 +3468,11 @@ func (v DataBuilds) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DataBuilds) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v DataBuilds) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDescription returns Description, or "" if there is none.
@@ -3453,6 +3557,11 @@ func (v *DatasetEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DatasetEntry) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *DatasetNode) GetKind() string {
 	if v == nil {
@@ -3535,6 +3644,11 @@ func (v *DatasetNode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DatasetNode) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetProvenances returns Provenances, or nil if there is none.
 func (v *DatasetUsage) GetProvenances() []ProvenanceUsage {
 	if v == nil {
@@ -3561,6 +3675,11 @@ func (v *DatasetUsage) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DatasetUsage) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetOf returns Of, or nil if there is none.
 func (v *DefinitionText) GetOf() *NodeRef {
 	if v == nil {
@@ -3585,6 +3704,11 @@ func (v DefinitionText) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DefinitionText) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v DefinitionText) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetLine returns Line, or 0 if there is none.
@@ -3619,6 +3743,11 @@ func (v DocumentErrorEntry) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DocumentErrorEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v DocumentErrorEntry) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetParties returns Parties, or 0 if there is none.
@@ -3671,6 +3800,11 @@ func (v *EntityCounts) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v EntityCounts) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *EntityRef) GetKind() EntityRefKind {
 	if v == nil {
@@ -3705,6 +3839,11 @@ func (v *EntityRef) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v EntityRef) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetReason returns Reason, or "" if there is none.
 func (v *Exclusion) GetReason() ExclusionReason {
 	if v == nil {
@@ -3729,6 +3868,11 @@ func (v Exclusion) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Exclusion) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Exclusion) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetFirstYear returns FirstYear, or "" if there is none.
@@ -3829,6 +3973,11 @@ func (v *FacetItem) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v FacetItem) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetRefreshType returns RefreshType, or "" if there is none.
 func (v *Freshness) GetRefreshType() string {
 	if v == nil {
@@ -3861,6 +4010,11 @@ func (v Freshness) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Freshness) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Freshness) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetBuild returns Build, or "" if there is none.
@@ -3961,6 +4115,11 @@ func (v *GraphCapabilities) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v GraphCapabilities) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetMaxCheckConstraintProperties returns MaxCheckConstraintProperties, or 0 if there is none.
 func (v *GraphCapabilityCaps) GetMaxCheckConstraintProperties() int64 {
 	if v == nil {
@@ -4043,6 +4202,11 @@ func (v *GraphCapabilityCaps) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v GraphCapabilityCaps) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLive returns Live, or false if there is none.
 func (v *GraphCapabilityDoor) GetLive() bool {
 	if v == nil {
@@ -4067,6 +4231,11 @@ func (v GraphCapabilityDoor) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *GraphCapabilityDoor) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v GraphCapabilityDoor) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetID returns ID, or "" if there is none.
@@ -4095,6 +4264,11 @@ func (v *GraphDataCommonsRef) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v GraphDataCommonsRef) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCapabilities returns Capabilities, or "" if there is none.
 func (v *GraphJSONSchema) GetCapabilities() string {
 	if v == nil {
@@ -4119,6 +4293,11 @@ func (v GraphJSONSchema) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *GraphJSONSchema) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v GraphJSONSchema) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCodeSystem returns CodeSystem, or "" if there is none.
@@ -4161,6 +4340,11 @@ func (v GraphResolveRequest) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *GraphResolveRequest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v GraphResolveRequest) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -4245,6 +4429,11 @@ func (v *GroupNode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v GroupNode) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetAs returns As, or "" if there is none.
 func (v *Matched) GetAs() MatchedAs {
 	if v == nil {
@@ -4271,6 +4460,11 @@ func (v *Matched) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Matched) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLabel returns Label, or "" if there is none.
 func (v *Measure) GetLabel() string {
 	if v == nil {
@@ -4287,6 +4481,11 @@ func (v Measure) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Measure) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Measure) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -4313,6 +4512,11 @@ func (v MemberItem) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *MemberItem) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v MemberItem) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAsOf returns AsOf, or "" if there is none.
@@ -4405,6 +4609,11 @@ func (v *MembersPage) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v MembersPage) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetAsOf returns AsOf, or "" if there is none.
 func (v *MembershipBlock) GetAsOf() codec.Date {
 	if v == nil {
@@ -4447,6 +4656,11 @@ func (v *MembershipBlock) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v MembershipBlock) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetDescription returns Description, or "" if there is none.
 func (v *Methodology) GetDescription() string {
 	if v == nil {
@@ -4463,6 +4677,11 @@ func (v Methodology) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Methodology) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Methodology) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCurrencies returns Currencies, or 0 if there is none.
@@ -4491,6 +4710,11 @@ func (v *NationalCurrency) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v NationalCurrency) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLabel returns Label, or "" if there is none.
 func (v *NodeRef) GetLabel() string {
 	if v == nil {
@@ -4517,6 +4741,11 @@ func (v *NodeRef) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v NodeRef) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetDCIDs returns DCIDs, or nil if there is none.
 func (v *NodesRequest) GetDCIDs() []string {
 	if v == nil {
@@ -4535,6 +4764,11 @@ func (v *NodesRequest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v NodesRequest) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetNodes returns Nodes, or nil if there is none.
 func (v *NodesResponse) GetNodes() []NodesResponseNode {
 	if v == nil {
@@ -4551,6 +4785,11 @@ func (v NodesResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *NodesResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v NodesResponse) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -4577,6 +4816,11 @@ func (v NotHeldEntry) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *NotHeldEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v NotHeldEntry) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -4661,6 +4905,11 @@ func (v *OrganisationNode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v OrganisationNode) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *OtherNode) GetKind() string {
 	if v == nil {
@@ -4735,6 +4984,11 @@ func (v *OtherNode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v OtherNode) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetRoles returns Roles, or nil if there is none.
 func (v *PartyBlock) GetRoles() []string {
 	if v == nil {
@@ -4751,6 +5005,11 @@ func (v PartyBlock) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PartyBlock) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v PartyBlock) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetContainedIn returns ContainedIn, or nil if there is none.
@@ -4777,6 +5036,11 @@ func (v PlaceBlock) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PlaceBlock) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v PlaceBlock) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -4861,6 +5125,11 @@ func (v *PlaceOtherNode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v PlaceOtherNode) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetBaseYear returns BaseYear, or 0 if there is none.
 func (v *PriceBasisWords) GetBaseYear() int64 {
 	if v == nil {
@@ -4885,6 +5154,11 @@ func (v PriceBasisWords) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PriceBasisWords) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v PriceBasisWords) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetComplete returns Complete, or false if there is none.
@@ -4921,6 +5195,11 @@ func (v *ProjectionCount) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ProjectionCount) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLabel returns Label, or "" if there is none.
 func (v *ProvenanceEntry) GetLabel() string {
 	if v == nil {
@@ -4945,6 +5224,11 @@ func (v ProvenanceEntry) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ProvenanceEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ProvenanceEntry) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -5029,6 +5313,11 @@ func (v *ProvenanceNode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ProvenanceNode) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetConstraintValues returns ConstraintValues, or nil if there is none.
 func (v *ProvenanceUsage) GetConstraintValues() []SchemaConstraintValues {
 	if v == nil {
@@ -5095,6 +5384,11 @@ func (v *ProvenanceUsage) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ProvenanceUsage) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetResults returns Results, or nil if there is none.
 func (v *ResolveResponse) GetResults() []ResolveResult {
 	if v == nil {
@@ -5111,6 +5405,11 @@ func (v ResolveResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ResolveResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ResolveResponse) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCandidates returns Candidates, or nil if there is none.
@@ -5203,6 +5502,11 @@ func (v *ResolveResult) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ResolveResult) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCount returns Count, or 0 if there is none.
 func (v *RootEntry) GetCount() int64 {
 	if v == nil {
@@ -5235,6 +5539,11 @@ func (v RootEntry) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RootEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v RootEntry) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetBuiltFrom returns BuiltFrom, or nil if there is none.
@@ -5287,6 +5596,11 @@ func (v *Roots) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Roots) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetRows returns Rows, or nil if there is none.
 func (v *SchemaCheckRequest) GetRows() []SchemaCheckRow {
 	if v == nil {
@@ -5303,6 +5617,11 @@ func (v SchemaCheckRequest) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SchemaCheckRequest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SchemaCheckRequest) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetFindings returns Findings, or nil if there is none.
@@ -5337,6 +5656,11 @@ func (v SchemaCheckResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SchemaCheckResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SchemaCheckResponse) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetConstraintProperties returns ConstraintProperties, or nil if there is none.
@@ -5413,6 +5737,11 @@ func (v *SchemaCheckRow) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SchemaCheckRow) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetProperty returns Property, or "" if there is none.
 func (v *SchemaConstraintValues) GetProperty() string {
 	if v == nil {
@@ -5439,6 +5768,11 @@ func (v *SchemaConstraintValues) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SchemaConstraintValues) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetGeneration returns Generation, or "" if there is none.
 func (v *SchemaDocument) GetGeneration() string {
 	if v == nil {
@@ -5463,6 +5797,11 @@ func (v SchemaDocument) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SchemaDocument) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SchemaDocument) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCurrencies returns Currencies, or nil if there is none.
@@ -5513,6 +5852,11 @@ func (v SchemaFacets) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SchemaFacets) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SchemaFacets) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -5589,6 +5933,11 @@ func (v *SchemaFinding) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SchemaFinding) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetComplete returns Complete, or false if there is none.
 func (v *SchemaInstances) GetComplete() bool {
 	if v == nil {
@@ -5615,6 +5964,11 @@ func (v *SchemaInstances) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SchemaInstances) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or "" if there is none.
 func (v *SchemaLiteral) GetValue() string {
 	if v == nil {
@@ -5631,6 +5985,11 @@ func (v SchemaLiteral) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SchemaLiteral) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SchemaLiteral) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAlternateName returns AlternateName, or nil if there is none.
@@ -5763,6 +6122,11 @@ func (v *SchemaNode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SchemaNode) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetRef returns Ref, or "" if there is none.
 func (v *SchemaNodeReference) GetRef() string {
 	if v == nil {
@@ -5779,6 +6143,11 @@ func (v SchemaNodeReference) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SchemaNodeReference) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SchemaNodeReference) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCapped returns Capped, or nil if there is none.
@@ -5821,6 +6190,11 @@ func (v SchemaNodeView) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SchemaNodeView) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SchemaNodeView) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetConstraintProperties returns ConstraintProperties, or nil if there is none.
@@ -5913,6 +6287,11 @@ func (v *SchemaPattern) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SchemaPattern) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetHits returns Hits, or nil if there is none.
 func (v *SchemaSearch) GetHits() []SchemaSearchHit {
 	if v == nil {
@@ -5945,6 +6324,11 @@ func (v SchemaSearch) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SchemaSearch) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SchemaSearch) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDeclaredBy returns DeclaredBy, or "" if there is none.
@@ -6005,6 +6389,11 @@ func (v *SchemaSearchHit) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SchemaSearchHit) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetDeclaredBy returns DeclaredBy, or "" if there is none.
 func (v *SchemaTerm) GetDeclaredBy() DeclaredBy {
 	if v == nil {
@@ -6055,6 +6444,11 @@ func (v *SchemaTerm) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SchemaTerm) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetGeneration returns Generation, or "" if there is none.
 func (v *SchemaTerms) GetGeneration() string {
 	if v == nil {
@@ -6081,6 +6475,11 @@ func (v *SchemaTerms) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SchemaTerms) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetStatVarCount returns StatVarCount, or 0 if there is none.
 func (v *SchemaValueCount) GetStatVarCount() int64 {
 	if v == nil {
@@ -6105,6 +6504,11 @@ func (v SchemaValueCount) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SchemaValueCount) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SchemaValueCount) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCountries returns Countries, or nil if there is none.
@@ -6147,6 +6551,11 @@ func (v ScopeAndUnits) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ScopeAndUnits) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ScopeAndUnits) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetBinding returns Binding, or nil if there is none.
@@ -6231,6 +6640,11 @@ func (v *Series) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Series) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetEntities returns Entities, or nil if there is none.
 func (v *SourceAvailability) GetEntities() map[string]EntityCounts {
 	if v == nil {
@@ -6295,6 +6709,11 @@ func (v SourceAvailability) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SourceAvailability) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SourceAvailability) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -6451,6 +6870,11 @@ func (v *SourceBlock) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SourceBlock) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetSources returns Sources, or nil if there is none.
 func (v *SourceCatalogue) GetSources() []SourceCatalogueEntry {
 	if v == nil {
@@ -6467,6 +6891,11 @@ func (v SourceCatalogue) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SourceCatalogue) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SourceCatalogue) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -6509,6 +6938,11 @@ func (v SourceCatalogueEntry) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SourceCatalogueEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SourceCatalogueEntry) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCitation returns Citation, or "" if there is none.
@@ -6583,6 +7017,11 @@ func (v SourceDetails) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SourceDetails) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SourceDetails) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDataNotes returns DataNotes, or nil if there is none.
@@ -6683,6 +7122,11 @@ func (v *SourceDocumentation) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SourceDocumentation) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLastUpdate returns LastUpdate, or "" if there is none.
 func (v *SourceLicense) GetLastUpdate() string {
 	if v == nil {
@@ -6731,6 +7175,11 @@ func (v SourceLicense) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SourceLicense) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SourceLicense) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -6815,6 +7264,11 @@ func (v *SourceNode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SourceNode) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLabel returns Label, or "" if there is none.
 func (v *SourceNodeRef) GetLabel() string {
 	if v == nil {
@@ -6841,6 +7295,11 @@ func (v *SourceNodeRef) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SourceNodeRef) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetAvailability returns Availability, or nil if there is none.
 func (v *StatVarBlock) GetAvailability() *Availability {
 	if v == nil {
@@ -6865,6 +7324,11 @@ func (v StatVarBlock) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *StatVarBlock) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v StatVarBlock) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -6949,6 +7413,11 @@ func (v *StatVarNode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v StatVarNode) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *SubregionNode) GetKind() string {
 	if v == nil {
@@ -7031,6 +7500,11 @@ func (v *SubregionNode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SubregionNode) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetDescription returns Description, or "" if there is none.
 func (v *TransformationLogEntry) GetDescription() string {
 	if v == nil {
@@ -7055,6 +7529,11 @@ func (v TransformationLogEntry) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *TransformationLogEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v TransformationLogEntry) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetChangesMagnitude returns ChangesMagnitude, or false if there is none.
@@ -7107,6 +7586,11 @@ func (v *UnitBlock) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v UnitBlock) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLabel returns Label, or "" if there is none.
 func (v *UnitCount) GetLabel() string {
 	if v == nil {
@@ -7139,6 +7623,11 @@ func (v UnitCount) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *UnitCount) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v UnitCount) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -7223,6 +7712,11 @@ func (v *UnitNode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v UnitNode) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCount returns Count, or 0 if there is none.
 func (v *UnitsFold) GetCount() int64 {
 	if v == nil {
@@ -7265,6 +7759,11 @@ func (v *UnitsFold) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v UnitsFold) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetAPIAccess returns APIAccess, or nil if there is none.
 func (v *Usage) GetAPIAccess() *UsageEntry {
 	if v == nil {
@@ -7291,6 +7790,11 @@ func (v *Usage) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Usage) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCode returns Code, or "" if there is none.
 func (v *UsageEntry) GetCode() string {
 	if v == nil {
@@ -7315,6 +7819,11 @@ func (v UsageEntry) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *UsageEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v UsageEntry) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -7349,6 +7858,11 @@ func (v UsageTerm) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *UsageTerm) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v UsageTerm) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetConstraints returns Constraints, or nil if there is none.
@@ -7425,6 +7939,11 @@ func (v *VariableDefinition) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v VariableDefinition) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetChanges returns Changes, or nil if there is none.
 func (v *VersionHistoryEntry) GetChanges() []ChangeEntry {
 	if v == nil {
@@ -7457,4 +7976,9 @@ func (v VersionHistoryEntry) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *VersionHistoryEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v VersionHistoryEntry) String() string {
+	return codec.Sprint(&v)
 }

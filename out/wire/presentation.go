@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dfogen/dfogen/runtime/codec"
+	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
 // AppliedDefaultModel is an element of [FactSummaryModel].Defaults. It comes in replies of
@@ -70,7 +71,7 @@ type ComposedUnitModel struct {
 	Denominator ComposedUnitModelDenominator `json:"denominator"`
 	Numerator   ComposedUnitModelNumerator   `json:"numerator"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // ComposedUnitModelDenominator is the type of [ComposedUnitModel].Denominator. It holds [String],
@@ -108,7 +109,7 @@ type ConvertedUnitModel struct {
 	DeflationBasis codec.Opt[ConvertedUnitModelDeflationBasis] `json:"deflation_basis,omitzero" wire:"nullable"`
 	Prices         ConvertedUnitModelPrices                    `json:"prices"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // ConvertedUnitModelDeflationBasis is the type of [ConvertedUnitModel].DeflationBasis. It comes in
@@ -165,7 +166,7 @@ type CountedStatVarModel struct {
 	Label   string `json:"label"`
 	StatVar string `json:"stat_var"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // CreateComponentBody is the request body of Presentation.CreateComponent.
@@ -342,7 +343,7 @@ type FrameDimensionMatch struct {
 	Name         string   `json:"name"`
 	Values       []string `json:"values"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // FrameDimensionSummary is an element of [FrameStructuralViewResponse].Dimensions and of
@@ -355,7 +356,7 @@ type FrameDimensionSummary struct {
 	Truncated  bool     `json:"truncated"`
 	Values     []string `json:"values"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // FrameDimensionValuesResponse is a variant of [PresentationGetFrameResponse]. It comes in replies of
@@ -365,30 +366,30 @@ type FrameDimensionValuesResponse struct {
 	TotalCount int64    `json:"total_count"`
 	Values     []string `json:"values"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // FrameFilteredViewResponse is a variant of [PresentationGetFrameResponse]. It comes in replies of
 // Presentation.GetFrame.
 type FrameFilteredViewResponse struct {
 	// Constraints: maxItems 2, minItems 2.
-	Coverage    codec.Opt[[2]string]  `json:"coverage" wire:"nullable"`
+	Coverage    codec.Opt[[2]string]  `json:"coverage" wire:"nullable" min:"2" max:"2"`
 	Dimensions  []FrameDimensionMatch `json:"dimensions"`
 	PeriodGrain string                `json:"period_grain"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // FrameStructuralViewResponse is a variant of [PresentationGetFrameResponse]. It comes in replies of
 // Presentation.GetFrame.
 type FrameStructuralViewResponse struct {
 	// Constraints: maxItems 2, minItems 2.
-	Coverage    codec.Opt[[2]string]    `json:"coverage" wire:"nullable"`
+	Coverage    codec.Opt[[2]string]    `json:"coverage" wire:"nullable" min:"2" max:"2"`
 	Dimensions  []FrameDimensionSummary `json:"dimensions"`
 	PeriodGrain string                  `json:"period_grain"`
 	SeriesCount int64                   `json:"series_count"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // NewestFrameDimensionValuesResponse is a variant of [PresentationGetNewestFrameResponse]. It comes
@@ -400,7 +401,7 @@ type NewestFrameDimensionValuesResponse struct {
 	TotalCount     int64    `json:"total_count"`
 	Values         []string `json:"values"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // NewestFrameFilteredViewResponse is a variant of [PresentationGetNewestFrameResponse]. It comes in
@@ -408,12 +409,12 @@ type NewestFrameDimensionValuesResponse struct {
 type NewestFrameFilteredViewResponse struct {
 	ContentVersion string `json:"content_version"`
 	// Constraints: maxItems 2, minItems 2.
-	Coverage    codec.Opt[[2]string]  `json:"coverage" wire:"nullable"`
+	Coverage    codec.Opt[[2]string]  `json:"coverage" wire:"nullable" min:"2" max:"2"`
 	Dimensions  []FrameDimensionMatch `json:"dimensions"`
 	PeriodGrain string                `json:"period_grain"`
 	SpecID      string                `json:"spec_id"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // NewestFrameStructuralViewResponse is a variant of [PresentationGetNewestFrameResponse]. It comes in
@@ -421,13 +422,13 @@ type NewestFrameFilteredViewResponse struct {
 type NewestFrameStructuralViewResponse struct {
 	ContentVersion string `json:"content_version"`
 	// Constraints: maxItems 2, minItems 2.
-	Coverage    codec.Opt[[2]string]    `json:"coverage" wire:"nullable"`
+	Coverage    codec.Opt[[2]string]    `json:"coverage" wire:"nullable" min:"2" max:"2"`
 	Dimensions  []FrameDimensionSummary `json:"dimensions"`
 	PeriodGrain string                  `json:"period_grain"`
 	SeriesCount int64                   `json:"series_count"`
 	SpecID      string                  `json:"spec_id"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // PresentationGetFrameResponse is the reply of Presentation.GetFrame. It holds
@@ -983,35 +984,35 @@ type WriteReplyResponse struct {
 }
 
 func init() {
-	codec.Union[ComposedUnitModelDenominator, Unknown](
+	codecimpl.Union[ComposedUnitModelDenominator, Unknown](
 		"",
-		codec.Case[String](),
-		codec.Case[*ConvertedUnitModel](),
-		codec.Case[*CountedStatVarModel](),
+		codecimpl.Case[String](),
+		codecimpl.Case[*ConvertedUnitModel](),
+		codecimpl.Case[*CountedStatVarModel](),
 	)
-	codec.Union[ComposedUnitModelNumerator, Unknown](
+	codecimpl.Union[ComposedUnitModelNumerator, Unknown](
 		"",
-		codec.Case[String](),
-		codec.Case[*ConvertedUnitModel](),
-		codec.Case[*CountedStatVarModel](),
+		codecimpl.Case[String](),
+		codecimpl.Case[*ConvertedUnitModel](),
+		codecimpl.Case[*CountedStatVarModel](),
 	)
-	codec.Union[FactSummaryModelUnit, Unknown](
+	codecimpl.Union[FactSummaryModelUnit, Unknown](
 		"",
-		codec.Case[String](),
-		codec.Case[*ConvertedUnitModel](),
-		codec.Case[*ComposedUnitModel](),
+		codecimpl.Case[String](),
+		codecimpl.Case[*ConvertedUnitModel](),
+		codecimpl.Case[*ComposedUnitModel](),
 	)
-	codec.Union[PresentationGetFrameResponse, Unknown](
+	codecimpl.Union[PresentationGetFrameResponse, Unknown](
 		"",
-		codec.Case[*FrameStructuralViewResponse](),
-		codec.Case[*FrameDimensionValuesResponse](),
-		codec.Case[*FrameFilteredViewResponse](),
+		codecimpl.Case[*FrameStructuralViewResponse](),
+		codecimpl.Case[*FrameDimensionValuesResponse](),
+		codecimpl.Case[*FrameFilteredViewResponse](),
 	)
-	codec.Union[PresentationGetNewestFrameResponse, Unknown](
+	codecimpl.Union[PresentationGetNewestFrameResponse, Unknown](
 		"",
-		codec.Case[*NewestFrameStructuralViewResponse](),
-		codec.Case[*NewestFrameDimensionValuesResponse](),
-		codec.Case[*NewestFrameFilteredViewResponse](),
+		codecimpl.Case[*NewestFrameStructuralViewResponse](),
+		codecimpl.Case[*NewestFrameDimensionValuesResponse](),
+		codecimpl.Case[*NewestFrameFilteredViewResponse](),
 	)
 }
 
@@ -1039,6 +1040,11 @@ func (v AppliedDefaultModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *AppliedDefaultModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v AppliedDefaultModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetBuild returns Build, or "" if there is none.
@@ -1075,6 +1081,11 @@ func (v *CapabilitiesResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CapabilitiesResponse) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetField returns Field, or "" if there is none.
 func (v *ChangedFieldModel) GetField() string {
 	if v == nil {
@@ -1109,6 +1120,11 @@ func (v *ChangedFieldModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ChangedFieldModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCompositionID returns CompositionID, or "" if there is none.
 func (v *ComponentBody) GetCompositionID() string {
 	if v == nil {
@@ -1133,6 +1149,11 @@ func (v ComponentBody) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ComponentBody) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ComponentBody) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCatalogVersion returns CatalogVersion, or "" if there is none.
@@ -1217,6 +1238,11 @@ func (v *ComponentReadResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ComponentReadResponse) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetDenominator returns Denominator, or nil if there is none.
 func (v *ComposedUnitModel) GetDenominator() ComposedUnitModelDenominator {
 	if v == nil {
@@ -1241,6 +1267,11 @@ func (v ComposedUnitModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ComposedUnitModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ComposedUnitModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetBaseYear returns BaseYear, or 0 if there is none.
@@ -1285,6 +1316,11 @@ func (v *ConvertedUnitModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ConvertedUnitModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLabel returns Label, or "" if there is none.
 func (v *CountedStatVarModel) GetLabel() string {
 	if v == nil {
@@ -1309,6 +1345,11 @@ func (v CountedStatVarModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CountedStatVarModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v CountedStatVarModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCompositionID returns CompositionID, or "" if there is none.
@@ -1343,6 +1384,11 @@ func (v CreateComponentBody) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CreateComponentBody) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v CreateComponentBody) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAffordance returns Affordance, or "" if there is none.
@@ -1451,6 +1497,11 @@ func (v *CreateReplyResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CreateReplyResponse) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCards returns Cards, or nil if there is none.
 func (v *CreateShareBody) GetCards() []ShareCardBody {
 	if v == nil {
@@ -1509,6 +1560,11 @@ func (v *CreateShareBody) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CreateShareBody) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetContentVersion returns ContentVersion, or "" if there is none.
 func (v *ExportFrame2) GetContentVersion() string {
 	if v == nil {
@@ -1533,6 +1589,11 @@ func (v ExportFrame2) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ExportFrame2) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ExportFrame2) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetComponentID returns ComponentID, or "" if there is none.
@@ -1567,6 +1628,11 @@ func (v ExportSlot) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ExportSlot) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ExportSlot) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetChange returns Change, or nil if there is none.
@@ -1651,6 +1717,11 @@ func (v *FactSummaryModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v FactSummaryModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetDetail returns Detail, or "" if there is none.
 func (v *FactSummaryOrderModel) GetDetail() string {
 	if v == nil {
@@ -1683,6 +1754,11 @@ func (v FactSummaryOrderModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FactSummaryOrderModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v FactSummaryOrderModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCoordinates returns Coordinates, or nil if there is none.
@@ -1743,6 +1819,11 @@ func (v *FactSummarySeriesEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v FactSummarySeriesEntry) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetMatchedCount returns MatchedCount, or 0 if there is none.
 func (v *FrameDimensionMatch) GetMatchedCount() int64 {
 	if v == nil {
@@ -1775,6 +1856,11 @@ func (v FrameDimensionMatch) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FrameDimensionMatch) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v FrameDimensionMatch) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetName returns Name, or "" if there is none.
@@ -1827,6 +1913,11 @@ func (v *FrameDimensionSummary) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v FrameDimensionSummary) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetDimension returns Dimension, or "" if there is none.
 func (v *FrameDimensionValuesResponse) GetDimension() string {
 	if v == nil {
@@ -1861,6 +1952,11 @@ func (v *FrameDimensionValuesResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v FrameDimensionValuesResponse) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCoverage returns Coverage, or [2]string{} if there is none.
 func (v *FrameFilteredViewResponse) GetCoverage() [2]string {
 	if v == nil {
@@ -1893,6 +1989,11 @@ func (v FrameFilteredViewResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FrameFilteredViewResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v FrameFilteredViewResponse) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCoverage returns Coverage, or [2]string{} if there is none.
@@ -1935,6 +2036,11 @@ func (v FrameStructuralViewResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FrameStructuralViewResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v FrameStructuralViewResponse) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -1987,6 +2093,11 @@ func (v *NewestFrameDimensionValuesResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v NewestFrameDimensionValuesResponse) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetContentVersion returns ContentVersion, or "" if there is none.
 func (v *NewestFrameFilteredViewResponse) GetContentVersion() string {
 	if v == nil {
@@ -2035,6 +2146,11 @@ func (v NewestFrameFilteredViewResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *NewestFrameFilteredViewResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v NewestFrameFilteredViewResponse) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -2093,6 +2209,11 @@ func (v NewestFrameStructuralViewResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *NewestFrameStructuralViewResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v NewestFrameStructuralViewResponse) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCatalogVersion returns CatalogVersion, or "" if there is none.
@@ -2177,6 +2298,11 @@ func (v *ReleaseDocumentResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ReleaseDocumentResponse) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetFrame returns Frame, or nil if there is none.
 func (v *RenderBody) GetFrame() *RenderFrame {
 	if v == nil {
@@ -2193,6 +2319,11 @@ func (v RenderBody) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RenderBody) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v RenderBody) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -2221,6 +2352,11 @@ func (v *RenderFrame) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v RenderFrame) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetComponentID returns ComponentID, or "" if there is none.
 func (v *ShareCardBody) GetComponentID() string {
 	if v == nil {
@@ -2245,6 +2381,11 @@ func (v ShareCardBody) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShareCardBody) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ShareCardBody) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetComponentID returns ComponentID, or "" if there is none.
@@ -2281,6 +2422,11 @@ func (v *ShareCardModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ShareCardModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCards returns Cards, or nil if there is none.
 func (v *ShareCardsBody) GetCards() []ShareCardBody {
 	if v == nil {
@@ -2297,6 +2443,11 @@ func (v ShareCardsBody) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShareCardsBody) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ShareCardsBody) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -2323,6 +2474,11 @@ func (v ShareFrameModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShareFrameModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ShareFrameModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetID returns ID, or "" if there is none.
@@ -2357,6 +2513,11 @@ func (v ShareHistoryResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShareHistoryResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ShareHistoryResponse) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCreatedAt returns CreatedAt, or "" if there is none.
@@ -2433,6 +2594,11 @@ func (v *ShareImport) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ShareImport) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetID returns ID, or "" if there is none.
 func (v *ShareImportResponse) GetID() string {
 	if v == nil {
@@ -2457,6 +2623,11 @@ func (v ShareImportResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShareImportResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ShareImportResponse) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCreatedAt returns CreatedAt, or "" if there is none.
@@ -2533,6 +2704,11 @@ func (v *ShareReadResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ShareReadResponse) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetHeldUntil returns HeldUntil, or "" if there is none.
 func (v *ShareRetentionModel) GetHeldUntil() string {
 	if v == nil {
@@ -2557,6 +2733,11 @@ func (v ShareRetentionModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShareRetentionModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ShareRetentionModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCreatedAt returns CreatedAt, or "" if there is none.
@@ -2609,6 +2790,11 @@ func (v *ShareSampleModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ShareSampleModel) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetShares returns Shares, or nil if there is none.
 func (v *ShareSampleResponse) GetShares() []ShareSampleModel {
 	if v == nil {
@@ -2625,6 +2811,11 @@ func (v ShareSampleResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShareSampleResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ShareSampleResponse) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetComponentID returns ComponentID, or "" if there is none.
@@ -2699,6 +2890,11 @@ func (v ShareServedModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShareServedModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ShareServedModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCatalogVersion returns CatalogVersion, or "" if there is none.
@@ -2791,6 +2987,11 @@ func (v *ShareSlotCardResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ShareSlotCardResponse) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetComponentID returns ComponentID, or "" if there is none.
 func (v *ShareSlotDataResponse) GetComponentID() string {
 	if v == nil {
@@ -2865,6 +3066,11 @@ func (v *ShareSlotDataResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ShareSlotDataResponse) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCard returns Card, or nil if there is none.
 func (v *ShareSlotModel) GetCard() *ShareCardModel {
 	if v == nil {
@@ -2897,6 +3103,11 @@ func (v ShareSlotModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShareSlotModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ShareSlotModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDataURLs returns DataURLs, or nil if there is none.
@@ -2955,6 +3166,11 @@ func (v ShareWriteResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShareWriteResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ShareWriteResponse) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDataURLs returns DataURLs, or nil if there is none.
@@ -3023,6 +3239,11 @@ func (v *SharedResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SharedResponse) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetEnd returns End, or "" if there is none.
 func (v *WindowModel) GetEnd() string {
 	if v == nil {
@@ -3047,6 +3268,11 @@ func (v WindowModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *WindowModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v WindowModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCatalogVersion returns CatalogVersion, or "" if there is none.
@@ -3121,4 +3347,9 @@ func (v WriteReplyResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *WriteReplyResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v WriteReplyResponse) String() string {
+	return codec.Sprint(&v)
 }

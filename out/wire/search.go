@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dfogen/dfogen/runtime/codec"
+	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
 // AidCounts is the type of [Counts].Aid and of [PlaceCounts].Aid. It comes in replies of
@@ -16,7 +17,7 @@ type AidCounts struct {
 	Recipients int64      `json:"recipients"`
 	Years      *YearRange `json:"years" wire:"nullable"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // AmbiguousEntityCandidate is an element of [AmbiguousEntityGroup].Candidates. It comes in replies of
@@ -87,16 +88,16 @@ type AmbiguousSourceGroup struct {
 // comes in replies of Search.Resolve.
 type Assumption struct {
 	// Constraints: maxLength 200, minLength 1.
-	Asked codec.Opt[string] `json:"asked,omitzero" wire:"nullable"`
+	Asked codec.Opt[string] `json:"asked,omitzero" wire:"nullable" min:"1" max:"200"`
 	// Constraints: maxLength 1036.
-	BindingRef string         `json:"binding_ref"`
+	BindingRef string         `json:"binding_ref" max:"1036"`
 	Kind       AssumptionKind `json:"kind"`
 	// Constraints: maxItems 1.
-	Refs []string `json:"refs,omitzero"`
+	Refs []string `json:"refs,omitzero" max:"1" items.max:"1024"`
 	// Constraints: maxLength 200, minLength 1.
-	Text string `json:"text"`
+	Text string `json:"text" min:"1" max:"200"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // AssumptionKind is the type of [Assumption].Kind. It is sent in requests of Search.Resolve. It comes
@@ -131,15 +132,15 @@ type BaseIdentity struct {
 	// A constant: encoding fills it in if it is left zero.
 	IdentityVersion string `json:"identity_version,omitzero" const:"spec1"`
 	// Constraints: maxProperties 16.
-	Entities        map[string][]string          `json:"entities,omitzero"`
+	Entities        map[string][]string          `json:"entities,omitzero" max:"16" items.min:"1" items.max:"1024" items.items.max:"1024"`
 	Facets          map[string]BaseIdentityFacet `json:"facets,omitzero" wire:"nullable"`
 	OpenRoles       []RoleAxis                   `json:"open_roles,omitzero" wire:"nullable"`
 	RequestedWindow BaseIdentityRequestedWindow  `json:"requested_window"`
 	Shape           BaseIdentityShape            `json:"shape"`
 	// Constraints: maxItems 64.
-	Slots []IdentitySlot `json:"slots"`
+	Slots []IdentitySlot `json:"slots" max:"64"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // BaseIdentityFacet is an element of [BaseIdentity].Facets. It holds [*IdentityBindingValue],
@@ -189,9 +190,9 @@ type BindingSet struct {
 	Kind   string    `json:"kind,omitzero" const:"set"`
 	SetRef *GraphRef `json:"set_ref,omitzero" wire:"nullable"`
 	// Constraints: minItems 2.
-	Values []SlotValue `json:"values"`
+	Values []SlotValue `json:"values" min:"2"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // BindingUnbound is a variant of [SlotBindingUnion]. It comes in replies of Search.Resolve.
@@ -199,7 +200,7 @@ type BindingUnbound struct {
 	// A constant: encoding fills it in if it is left zero.
 	Kind string `json:"kind,omitzero" const:"unbound"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // BindingValue is a variant of [SlotBindingUnion]. It comes in replies of Search.Resolve.
@@ -208,7 +209,7 @@ type BindingValue struct {
 	Kind  string    `json:"kind,omitzero" const:"value"`
 	Value SlotValue `json:"value"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // BreadthDim is an element of [CoverageBreadth].Dimensions and of [CoverageExact].Dimensions. It
@@ -218,7 +219,7 @@ type BreadthDim struct {
 	Label         string           `json:"label"`
 	ResidualCount codec.Opt[int64] `json:"residual_count,omitzero" wire:"nullable"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // CandidateSet is the type of [CandidatesPart].Candidates. It comes in replies of Search.Resolve.
@@ -346,9 +347,9 @@ type ChoiceOrigin struct {
 	// A constant: encoding fills it in if it is left zero.
 	Kind string `json:"kind,omitzero" const:"choice"`
 	// Constraints: maxLength 256, minLength 1.
-	ChoiceID string `json:"choice_id"`
+	ChoiceID string `json:"choice_id" min:"1" max:"256"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // CompiledScope is the type of [PartScope].Compiled. It comes in replies of Search.Resolve.
@@ -421,7 +422,7 @@ type Counts struct {
 	Indicators int64        `json:"indicators"`
 	Publishers int64        `json:"publishers"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // CoverageBare is a variant of [ResolvedSpecCoverage] and of [SlotOptionCoverage]. It comes in
@@ -432,7 +433,7 @@ type CoverageBare struct {
 	HasData bool        `json:"has_data"`
 	Window  *TimeWindow `json:"window,omitzero" wire:"nullable"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // CoverageBreadth is a variant of [ResolvedSpecCoverage] and of [SlotOptionCoverage]. It comes in
@@ -441,11 +442,11 @@ type CoverageBreadth struct {
 	// A constant: encoding fills it in if it is left zero.
 	Kind string `json:"kind,omitzero" const:"breadth"`
 	// Constraints: minItems 1.
-	Dimensions []BreadthDim `json:"dimensions"`
+	Dimensions []BreadthDim `json:"dimensions" min:"1"`
 	HasData    bool         `json:"has_data"`
 	Window     *TimeWindow  `json:"window,omitzero" wire:"nullable"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // CoverageExact is a variant of [ResolvedSpecCoverage] and of [SlotOptionCoverage]. It comes in
@@ -460,7 +461,7 @@ type CoverageExact struct {
 	ObservationCount int64                            `json:"observation_count"`
 	Window           *TimeWindow                      `json:"window,omitzero" wire:"nullable"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // CoverageExactEvidence is the type of [CoverageExact].Evidence. It comes in replies of
@@ -487,11 +488,11 @@ type DatasetResubmitInput struct {
 	// A constant: encoding fills it in if it is left zero.
 	Kind string `json:"kind,omitzero" const:"dataset_resubmit"`
 	// Constraints: maxItems 32, minItems 1.
-	Entries []DatasetResubmitInputEntry `json:"entries"`
+	Entries []DatasetResubmitInputEntry `json:"entries" min:"1" max:"32"`
 	// Constraints: maxLength 2000, minLength 1.
-	RawQuery codec.Opt[string] `json:"raw_query,omitzero" wire:"nullable"`
+	RawQuery codec.Opt[string] `json:"raw_query,omitzero" wire:"nullable" min:"1" max:"2000"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // DatasetResubmitInputEntry is an element of [DatasetResubmitInput].Entries. It holds
@@ -700,7 +701,7 @@ type EntitiesBinding struct {
 	Add  []string `json:"add"`
 	Role RoleAxis `json:"role"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // EntityGroup is an element of [ResolvedSpec].EntityGroups, of [ResubmitCandidate].EntityGroups and
@@ -708,25 +709,25 @@ type EntitiesBinding struct {
 // replies of Search.Resolve.
 type EntityGroup struct {
 	// Constraints: maxLength 1024.
-	EntityType codec.Opt[string] `json:"entity_type,omitzero" wire:"nullable"`
+	EntityType codec.Opt[string] `json:"entity_type,omitzero" wire:"nullable" max:"1024"`
 	// Constraints: maxLength 1024.
-	GroupID            codec.Opt[string] `json:"group_id,omitzero" wire:"nullable"`
+	GroupID            codec.Opt[string] `json:"group_id,omitzero" wire:"nullable" max:"1024"`
 	HoldsMultilaterals codec.Opt[bool]   `json:"holds_multilaterals,omitzero" wire:"nullable"`
 	// Constraints: maxLength 120, minLength 1.
-	Label string `json:"label"`
+	Label string `json:"label" min:"1" max:"120"`
 	// Constraints: maxItems 64.
-	LeftOut []string `json:"left_out,omitzero" wire:"nullable"`
+	LeftOut []string `json:"left_out,omitzero" wire:"nullable" max:"64"`
 	// Constraints: maxItems 1024.
-	Members []string `json:"members,omitzero" wire:"nullable"`
+	Members []string `json:"members,omitzero" wire:"nullable" max:"1024" items.max:"1024"`
 	// Constraints: maxLength 1024.
-	Ref         codec.Opt[string]      `json:"ref,omitzero" wire:"nullable"`
+	Ref         codec.Opt[string]      `json:"ref,omitzero" wire:"nullable" max:"1024"`
 	SideClasses []EntityGroupSideClass `json:"side_classes,omitzero" wire:"nullable"`
 	SumDiffers  codec.Opt[bool]        `json:"sum_differs,omitzero" wire:"nullable"`
 	// Constraints: maxLength 1024.
-	Total   codec.Opt[string]        `json:"total,omitzero" wire:"nullable"`
+	Total   codec.Opt[string]        `json:"total,omitzero" wire:"nullable" max:"1024"`
 	WholeOf []EntityGroupWholeOfItem `json:"whole_of,omitzero" wire:"nullable"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // EntityGroupSideClass is an element of [EntityGroup].SideClasses. It is sent in requests of
@@ -819,13 +820,13 @@ type EntityRefs struct {
 type Entry struct {
 	Axis EntryAxis `json:"axis"`
 	// Constraints: maxLength 64.
-	Concept codec.Opt[string] `json:"concept,omitzero" wire:"nullable"`
+	Concept codec.Opt[string] `json:"concept,omitzero" wire:"nullable" max:"64"`
 	// Constraints: maxLength 128, pattern "^(sector|region|measure_basis|provider):[A-Za-z0-9_+]+$".
-	OptionID   string          `json:"option_id"`
+	OptionID   string          `json:"option_id" max:"128" pattern:"^(sector|region|measure_basis|provider):[A-Za-z0-9_+]+$"`
 	Origin     EntryOrigin     `json:"origin"`
 	Provenance EntryProvenance `json:"provenance"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // EntryAxis is the type of [Entry].Axis. It is sent in requests of Search.Resolve. It comes in
@@ -947,7 +948,7 @@ type GraphRef struct {
 	Label string `json:"label"`
 	Ref   string `json:"ref"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // Headline is the type of [ResolvedSpec].Headline. It comes in replies of Search.Resolve.
@@ -980,9 +981,9 @@ type IdentityBindingExact struct {
 	// A constant: encoding fills it in if it is left zero.
 	State string `json:"state,omitzero" const:"exact"`
 	// Constraints: maxLength 1024.
-	Ref string `json:"ref"`
+	Ref string `json:"ref" max:"1024"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // IdentityBindingSet is a variant of [BaseIdentityFacet] and of [IdentitySlotBinding]. It is sent in
@@ -991,9 +992,9 @@ type IdentityBindingSet struct {
 	// A constant: encoding fills it in if it is left zero.
 	State string `json:"state,omitzero" const:"set"`
 	// Constraints: maxItems 1024, minItems 1.
-	Refs []string `json:"refs"`
+	Refs []string `json:"refs" min:"1" max:"1024" items.max:"1024"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // IdentityBindingUnbound is a variant of [IdentitySlotBinding]. It is sent in requests of
@@ -1002,7 +1003,7 @@ type IdentityBindingUnbound struct {
 	// A constant: encoding fills it in if it is left zero.
 	State string `json:"state,omitzero" const:"unbound"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // IdentityBindingValue is a variant of [BaseIdentityFacet] and of [IdentitySlotBinding]. It is sent
@@ -1011,9 +1012,9 @@ type IdentityBindingValue struct {
 	// A constant: encoding fills it in if it is left zero.
 	State string `json:"state,omitzero" const:"value"`
 	// Constraints: maxLength 1024.
-	Ref string `json:"ref"`
+	Ref string `json:"ref" max:"1024"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // IdentityCurrencyRole is a variant of [IdentityUnitRequestCurrency] and of
@@ -1022,7 +1023,7 @@ type IdentityBindingValue struct {
 type IdentityCurrencyRole struct {
 	Role IdentityCurrencyRoleRole `json:"role"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // IdentityCurrencyRoleRole is the type of [IdentityCurrencyRole].Role. It is sent in requests of
@@ -1057,7 +1058,7 @@ type IdentityFacetValueAbsent struct {
 	State string                   `json:"state,omitzero" const:"value"`
 	Ref   codec.Opt[codec.Nothing] `json:"ref" wire:"nullable"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // IdentityFacetValueRequest is a variant of [BaseIdentityFacet]. It is sent in requests of
@@ -1067,16 +1068,16 @@ type IdentityFacetValueRequest struct {
 	State   string              `json:"state,omitzero" const:"value"`
 	Request IdentityUnitRequest `json:"request"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // IdentityShapeDenominatorRef is a variant of [IdentityShapeSchemaMeasurementDenominator]. It is sent
 // in requests of Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
 type IdentityShapeDenominatorRef struct {
 	// Constraints: maxLength 1024.
-	Ref string `json:"ref"`
+	Ref string `json:"ref" max:"1024"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // IdentityShapeDenominatorUnresolved is a variant of [IdentityShapeSchemaMeasurementDenominator]. It
@@ -1086,7 +1087,7 @@ type IdentityShapeDenominatorUnresolved struct {
 	// A constant: encoding fills it in if it is left zero.
 	Unresolved bool `json:"unresolved,omitzero" const:"true"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // IdentityShapePin is a variant of [BaseIdentityShape]. It is sent in requests of Search.ListOptions
@@ -1095,9 +1096,9 @@ type IdentityShapePin struct {
 	// A constant: encoding fills it in if it is left zero.
 	Kind string `json:"kind,omitzero" const:"stat_var"`
 	// Constraints: maxLength 1024.
-	ID string `json:"id"`
+	ID string `json:"id" max:"1024"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // IdentityShapeSchema is a variant of [BaseIdentityShape]. It is sent in requests of
@@ -1106,16 +1107,16 @@ type IdentityShapeSchema struct {
 	// A constant: encoding fills it in if it is left zero.
 	Kind string `json:"kind,omitzero" const:"statvar_schema"`
 	// Constraints: maxLength 1024.
-	MeasuredProperty       codec.Opt[string]                         `json:"measured_property,omitzero" wire:"nullable"`
+	MeasuredProperty       codec.Opt[string]                         `json:"measured_property,omitzero" wire:"nullable" max:"1024"`
 	MeasurementDenominator IdentityShapeSchemaMeasurementDenominator `json:"measurement_denominator,omitzero" wire:"nullable"`
 	// Constraints: maxLength 1024.
-	MeasurementQualifier codec.Opt[string] `json:"measurement_qualifier,omitzero" wire:"nullable"`
+	MeasurementQualifier codec.Opt[string] `json:"measurement_qualifier,omitzero" wire:"nullable" max:"1024"`
 	// Constraints: maxLength 1024.
-	PopulationType codec.Opt[string] `json:"population_type,omitzero" wire:"nullable"`
+	PopulationType codec.Opt[string] `json:"population_type,omitzero" wire:"nullable" max:"1024"`
 	// Constraints: maxLength 1024.
-	StatType codec.Opt[string] `json:"stat_type,omitzero" wire:"nullable"`
+	StatType codec.Opt[string] `json:"stat_type,omitzero" wire:"nullable" max:"1024"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // IdentityShapeSchemaMeasurementDenominator is the type of
@@ -1135,9 +1136,9 @@ func (*Unknown) isIdentityShapeSchemaMeasurementDenominator()                   
 type IdentitySlot struct {
 	Binding IdentitySlotBinding `json:"binding"`
 	// Constraints: maxLength 1024.
-	Property string `json:"property"`
+	Property string `json:"property" max:"1024"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // IdentitySlotBinding is the type of [IdentitySlot].Binding. It holds [*IdentityBindingValue],
@@ -1159,11 +1160,11 @@ func (*Unknown) isIdentitySlotBinding()                {}
 // Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
 type IdentityUnitRequest struct {
 	// Constraints: maximum 9007199254740991, minimum -9007199254740991.
-	BaseYear codec.Opt[int64]            `json:"base_year,omitzero" wire:"nullable"`
+	BaseYear codec.Opt[int64]            `json:"base_year,omitzero" wire:"nullable" min:"-9007199254740991" max:"9007199254740991"`
 	Currency IdentityUnitRequestCurrency `json:"currency"`
 	Prices   IdentityUnitRequestPrices   `json:"prices"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // IdentityUnitRequestCurrency is the type of [IdentityUnitRequest].Currency. It holds [String],
@@ -1203,7 +1204,7 @@ type IdentityWindowAll struct {
 	// A constant: encoding fills it in if it is left zero.
 	Kind string `json:"kind,omitzero" const:"all"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // IdentityWindowLatest is a variant of [BaseIdentityRequestedWindow]. It is sent in requests of
@@ -1212,7 +1213,7 @@ type IdentityWindowLatest struct {
 	// A constant: encoding fills it in if it is left zero.
 	Kind string `json:"kind,omitzero" const:"latest"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // IdentityWindowRange is a variant of [BaseIdentityRequestedWindow]. It is sent in requests of
@@ -1221,11 +1222,11 @@ type IdentityWindowRange struct {
 	// A constant: encoding fills it in if it is left zero.
 	Kind string `json:"kind,omitzero" const:"range"`
 	// Constraints: maximum 9007199254740991, minimum -9007199254740991.
-	EndYear codec.Opt[int64] `json:"end_year,omitzero" wire:"nullable"`
+	EndYear codec.Opt[int64] `json:"end_year,omitzero" wire:"nullable" min:"-9007199254740991" max:"9007199254740991"`
 	// Constraints: maximum 9007199254740991, minimum -9007199254740991.
-	StartYear codec.Opt[int64] `json:"start_year,omitzero" wire:"nullable"`
+	StartYear codec.Opt[int64] `json:"start_year,omitzero" wire:"nullable" min:"-9007199254740991" max:"9007199254740991"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // LedgerStep is an element of [PartScope].Ledger. It comes in replies of Search.Resolve.
@@ -1476,12 +1477,12 @@ type OpenConstraintAxisFact struct {
 type Operation struct {
 	Over codec.Opt[OperationOver] `json:"over,omitzero" wire:"nullable"`
 	// Constraints: maxLength 200, minLength 1.
-	Phrase string `json:"phrase"`
+	Phrase string `json:"phrase" min:"1" max:"200"`
 	// Constraints: maximum 2200, minimum 1000.
-	TargetYear codec.Opt[int64] `json:"target_year,omitzero" wire:"nullable"`
+	TargetYear codec.Opt[int64] `json:"target_year,omitzero" wire:"nullable" min:"1000" max:"2200"`
 	Verb       OperationVerb    `json:"verb"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // OperationOver is the type of [Operation].Over. It is sent in requests of Search.Resolve. It comes
@@ -1704,7 +1705,7 @@ type OriginCounts struct {
 	DataCommons OriginSplit `json:"data_commons"`
 	DFO         OriginSplit `json:"dfo"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // OriginSplit is the type of [OriginCounts].DataCommons and of [OriginCounts].DFO. It comes in
@@ -1714,23 +1715,23 @@ type OriginSplit struct {
 	Indicators int64 `json:"indicators"`
 	Publishers int64 `json:"publishers"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // ParsedEntity is an element of [ParsedPart].Entities. It is sent in requests of Search.Resolve. It
 // comes in replies of Search.Resolve.
 type ParsedEntity struct {
 	// Constraints: minLength 1.
-	DCID    codec.Opt[string] `json:"dcid,omitzero" wire:"nullable"`
+	DCID    codec.Opt[string] `json:"dcid,omitzero" wire:"nullable" min:"1"`
 	Members codec.Opt[bool]   `json:"members,omitzero" wire:"nullable"`
 	// Constraints: maxLength 128, minLength 1.
-	Name codec.Opt[string] `json:"name,omitzero" wire:"nullable"`
+	Name codec.Opt[string] `json:"name,omitzero" wire:"nullable" min:"1" max:"128"`
 	// Constraints: maxLength 64, minLength 1.
-	RoleText codec.Opt[string] `json:"role_text,omitzero" wire:"nullable"`
+	RoleText codec.Opt[string] `json:"role_text,omitzero" wire:"nullable" min:"1" max:"64"`
 	// Constraints: maxLength 128, minLength 1.
-	Text string `json:"text"`
+	Text string `json:"text" min:"1" max:"128"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // ParsedInput is the type of [NoDataOption].DataQuery and a variant of [SearchResolveRequestInput].
@@ -1739,15 +1740,15 @@ type ParsedInput struct {
 	// A constant: encoding fills it in if it is left zero.
 	Kind string `json:"kind,omitzero" const:"parsed"`
 	// Constraints: maxItems 16.
-	CarriedEntries []Entry `json:"carried_entries,omitzero" wire:"nullable"`
+	CarriedEntries []Entry `json:"carried_entries,omitzero" wire:"nullable" max:"16"`
 	// Constraints: maxItems 32, minItems 1.
-	Parts []ParsedPart `json:"parts"`
+	Parts []ParsedPart `json:"parts" min:"1" max:"32"`
 	// Constraints: maxLength 2000, minLength 1.
-	RawQuery codec.Opt[string] `json:"raw_query,omitzero" wire:"nullable"`
+	RawQuery codec.Opt[string] `json:"raw_query,omitzero" wire:"nullable" min:"1" max:"2000"`
 	// Constraints: maxLength 4000, minLength 1.
-	UserMessage codec.Opt[string] `json:"user_message,omitzero" wire:"nullable"`
+	UserMessage codec.Opt[string] `json:"user_message,omitzero" wire:"nullable" min:"1" max:"4000"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // ParsedPart is the type of [CandidatesPart].Restatement, of [DefinitePart].Restatement and of
@@ -1755,29 +1756,29 @@ type ParsedInput struct {
 // replies of Search.Resolve.
 type ParsedPart struct {
 	// Constraints: maxItems 16.
-	Entities []ParsedEntity `json:"entities,omitzero" wire:"nullable"`
+	Entities []ParsedEntity `json:"entities,omitzero" wire:"nullable" max:"16"`
 	// Constraints: maxItems 2.
-	OpenRoles []string `json:"open_roles,omitzero" wire:"nullable"`
+	OpenRoles []string `json:"open_roles,omitzero" wire:"nullable" max:"2" items.min:"1" items.max:"64"`
 	// Constraints: maxItems 8.
-	Operations []Operation `json:"operations,omitzero"`
+	Operations []Operation `json:"operations,omitzero" max:"8"`
 	// Constraints: maxLength 200, minLength 1.
-	Provenance codec.Opt[string] `json:"provenance,omitzero" wire:"nullable"`
+	Provenance codec.Opt[string] `json:"provenance,omitzero" wire:"nullable" min:"1" max:"200"`
 	// Default: false.
 	Separate codec.Opt[bool] `json:"separate,omitzero"`
 	// Constraints: maxLength 64, minLength 1.
-	SourceCode codec.Opt[string] `json:"source_code,omitzero" wire:"nullable"`
+	SourceCode codec.Opt[string] `json:"source_code,omitzero" wire:"nullable" min:"1" max:"64"`
 	// Constraints: maxLength 200, minLength 1.
-	SourceText codec.Opt[string] `json:"source_text,omitzero" wire:"nullable"`
+	SourceText codec.Opt[string] `json:"source_text,omitzero" wire:"nullable" min:"1" max:"200"`
 	// Constraints: maxItems 8.
-	Sources []SourceMention `json:"sources,omitzero"`
+	Sources []SourceMention `json:"sources,omitzero" max:"8"`
 	// Constraints: maxLength 100, minLength 1.
-	TimeText codec.Opt[string] `json:"time_text,omitzero" wire:"nullable"`
+	TimeText codec.Opt[string] `json:"time_text,omitzero" wire:"nullable" min:"1" max:"100"`
 	// Constraints: maxLength 100, minLength 1.
-	UnitText codec.Opt[string] `json:"unit_text,omitzero" wire:"nullable"`
+	UnitText codec.Opt[string] `json:"unit_text,omitzero" wire:"nullable" min:"1" max:"100"`
 	// Constraints: maxLength 200, minLength 1.
-	VariableText string `json:"variable_text"`
+	VariableText string `json:"variable_text" min:"1" max:"200"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // PartScope is the type of [ResolvedSpec].ScopeChoices. It comes in replies of Search.Resolve.
@@ -1800,7 +1801,7 @@ type PlaceCounts struct {
 	Publishers int64     `json:"publishers"`
 	Variables  int64     `json:"variables"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // PriceBasisRoute is an element of [ResolvedSpec].PriceBases. It comes in replies of Search.Resolve.
@@ -1858,9 +1859,9 @@ type ProviderBinding struct {
 	Provenance codec.Opt[string]    `json:"provenance,omitzero" wire:"nullable"`
 	Scope      ProviderBindingScope `json:"scope"`
 	// Constraints: maxItems 2, minItems 2.
-	Window codec.Opt[[2]int64] `json:"window,omitzero" wire:"nullable"`
+	Window codec.Opt[[2]int64] `json:"window,omitzero" wire:"nullable" min:"2" max:"2"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // ProviderBindingScope is the type of [ProviderBinding].Scope. It comes in replies of Search.Resolve.
@@ -1926,7 +1927,7 @@ type RawTextInput struct {
 	Kind  string `json:"kind,omitzero" const:"raw_text"`
 	Query string `json:"query"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // RelatedMeasure is an element of [ResolvedSpec].RelatedMeasures. It comes in replies of
@@ -1987,7 +1988,7 @@ type Resolution struct {
 	SentencePlan     []SentenceToken   `json:"sentence_plan,omitzero" wire:"nullable"`
 	Skills           map[string]Skill  `json:"skills,omitzero" wire:"nullable"`
 	// Read-only.
-	Status ResolutionStatus `json:"status"`
+	Status ResolutionStatus `json:"status" wire:"readonly"`
 
 	Extra codec.Extra `json:"-"`
 }
@@ -2680,11 +2681,11 @@ type ResolvedStatVars struct {
 // Search.Resolve.
 type ResubmitCandidate struct {
 	// Constraints: maxItems 67.
-	Assumptions  []Assumption           `json:"assumptions,omitzero" wire:"nullable"`
+	Assumptions  []Assumption           `json:"assumptions,omitzero" wire:"nullable" max:"67"`
 	EntityGroups map[string]EntityGroup `json:"entity_groups,omitzero" wire:"nullable"`
 	Identity     BaseIdentity           `json:"identity"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // ResubmitCandidatesEntry is a variant of [DatasetResubmitInputEntry]. It is sent in requests of
@@ -2693,17 +2694,17 @@ type ResubmitCandidatesEntry struct {
 	// A constant: encoding fills it in if it is left zero.
 	EntryKind string `json:"entry_kind,omitzero" const:"candidates"`
 	// Constraints: maxItems 50, minItems 2.
-	Candidates []ResubmitCandidate `json:"candidates"`
+	Candidates []ResubmitCandidate `json:"candidates" min:"2" max:"50"`
 	// Constraints: maxItems 8.
-	Operations []Operation                     `json:"operations,omitzero"`
+	Operations []Operation                     `json:"operations,omitzero" max:"8"`
 	Ordering   ResubmitCandidatesEntryOrdering `json:"ordering"`
 	// Default: false.
 	Separate  codec.Opt[bool] `json:"separate,omitzero"`
 	Truncated bool            `json:"truncated"`
 	// Constraints: maxLength 200, minLength 1.
-	VariableText string `json:"variable_text"`
+	VariableText string `json:"variable_text" min:"1" max:"200"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // ResubmitCandidatesEntryOrdering is the type of [ResubmitCandidatesEntry].Ordering. It is sent in
@@ -2732,19 +2733,19 @@ type ResubmitIdentityEntry struct {
 	// A constant: encoding fills it in if it is left zero.
 	EntryKind string `json:"entry_kind,omitzero" const:"identity"`
 	// Constraints: maxItems 67.
-	Assumptions  []Assumption           `json:"assumptions,omitzero" wire:"nullable"`
+	Assumptions  []Assumption           `json:"assumptions,omitzero" wire:"nullable" max:"67"`
 	EntityGroups map[string]EntityGroup `json:"entity_groups,omitzero" wire:"nullable"`
 	Identity     BaseIdentity           `json:"identity"`
 	// Constraints: maxItems 8.
-	Operations []Operation `json:"operations,omitzero"`
+	Operations []Operation `json:"operations,omitzero" max:"8"`
 	// Constraints: maxItems 16.
-	ScopeEntries []Entry `json:"scope_entries,omitzero" wire:"nullable"`
+	ScopeEntries []Entry `json:"scope_entries,omitzero" wire:"nullable" max:"16"`
 	// Default: false.
 	Separate codec.Opt[bool] `json:"separate,omitzero"`
 	// Constraints: maxLength 200, minLength 1.
-	VariableText string `json:"variable_text"`
+	VariableText string `json:"variable_text" min:"1" max:"200"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // ResubmitParsedEntry is a variant of [DatasetResubmitInputEntry]. It is sent in requests of
@@ -2754,7 +2755,7 @@ type ResubmitParsedEntry struct {
 	EntryKind string     `json:"entry_kind,omitzero" const:"parsed"`
 	Part      ParsedPart `json:"part"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // ResubmitPlaceholderEntry is a variant of [DatasetResubmitInputEntry]. It is sent in requests of
@@ -2764,15 +2765,15 @@ type ResubmitPlaceholderEntry struct {
 	EntryKind string            `json:"entry_kind,omitzero" const:"placeholder"`
 	Code      codec.Opt[string] `json:"code,omitzero" wire:"nullable"`
 	// Constraints: maxItems 8.
-	Operations []Operation                               `json:"operations,omitzero"`
+	Operations []Operation                               `json:"operations,omitzero" max:"8"`
 	Reason     codec.Opt[ResubmitPlaceholderEntryReason] `json:"reason,omitzero" wire:"nullable"`
 	// Default: false.
 	Separate codec.Opt[bool]                `json:"separate,omitzero"`
 	Status   ResubmitPlaceholderEntryStatus `json:"status"`
 	// Constraints: maxLength 200, minLength 1.
-	VariableText string `json:"variable_text"`
+	VariableText string `json:"variable_text" min:"1" max:"200"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // ResubmitPlaceholderEntryReason is the type of [ResubmitPlaceholderEntry].Reason. It is sent in
@@ -3174,7 +3175,7 @@ type ShapeBinding struct {
 	NettingBasis     codec.Opt[string] `json:"netting_basis" wire:"nullable"`
 	Provenance       codec.Opt[string] `json:"provenance,omitzero" wire:"nullable"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // ShapeUpstream is the type of [Shape].Upstream. It comes in replies of Search.Resolve.
@@ -3211,13 +3212,13 @@ type SlotBinding struct {
 	// A constant: encoding fills it in if it is left zero.
 	Kind string `json:"kind,omitzero" const:"slot"`
 	// Constraints: minItems 1.
-	Refs  []string         `json:"refs"`
+	Refs  []string         `json:"refs" min:"1"`
 	Slot  string           `json:"slot"`
 	State SlotBindingState `json:"state"`
 	// Constraints: maxItems 2, minItems 2.
-	Window codec.Opt[[2]int64] `json:"window,omitzero" wire:"nullable"`
+	Window codec.Opt[[2]int64] `json:"window,omitzero" wire:"nullable" min:"2" max:"2"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // SlotBindingState is the type of [SlotBinding].State. It comes in replies of Search.Resolve.
@@ -3398,7 +3399,7 @@ type SlotValue struct {
 	TimeWindow *TimeWindow        `json:"time_window,omitzero" wire:"nullable"`
 	ValueKind  SlotValueValueKind `json:"value_kind"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // SlotValueValueKind is the type of [SlotValue].ValueKind. It comes in replies of Search.ListOptions
@@ -3444,11 +3445,11 @@ type SourceMention struct {
 	// Default: "include".
 	Polarity codec.Opt[SourceMentionPolarity] `json:"polarity,omitzero"`
 	// Constraints: maxLength 200, minLength 1.
-	Ref codec.Opt[string] `json:"ref,omitzero" wire:"nullable"`
+	Ref codec.Opt[string] `json:"ref,omitzero" wire:"nullable" min:"1" max:"200"`
 	// Constraints: maxLength 120, minLength 1.
-	Text codec.Opt[string] `json:"text,omitzero" wire:"nullable"`
+	Text codec.Opt[string] `json:"text,omitzero" wire:"nullable" min:"1" max:"120"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // SourceMentionPolarity is the type of [SourceMention].Polarity. It is sent in requests of
@@ -3535,13 +3536,13 @@ type TextOrigin struct {
 	// A constant: encoding fills it in if it is left zero.
 	Kind string `json:"kind,omitzero" const:"text"`
 	// Constraints: minimum 0.
-	End int64 `json:"end"`
+	End int64 `json:"end" min:"0"`
 	// Constraints: minimum 0.
-	Start int64 `json:"start"`
+	Start int64 `json:"start" min:"0"`
 	// Constraints: maxLength 256, minLength 1.
-	Text string `json:"text"`
+	Text string `json:"text" min:"1" max:"256"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // TimeWindow is the type of [ConversionCurrency].ConstantYears, of [ConversionCurrency].CurrentYears
@@ -3551,7 +3552,7 @@ type TimeWindow struct {
 	EndYear   codec.Opt[int64] `json:"end_year,omitzero" wire:"nullable"`
 	StartYear codec.Opt[int64] `json:"start_year,omitzero" wire:"nullable"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // Timing is the type of [CandidatesPart].TimingMS, of [DefinitePart].TimingMS and of
@@ -3721,121 +3722,121 @@ type YearRange struct {
 	First int64 `json:"first"`
 	Last  int64 `json:"last"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 func init() {
-	codec.Union[BaseIdentityFacet, Unknown](
+	codecimpl.Union[BaseIdentityFacet, Unknown](
 		"",
-		codec.Case[*IdentityBindingValue](),
-		codec.Case[*IdentityBindingSet](),
-		codec.Case[*IdentityFacetValueRequest](),
-		codec.Case[*IdentityFacetValueAbsent](),
+		codecimpl.Case[*IdentityBindingValue](),
+		codecimpl.Case[*IdentityBindingSet](),
+		codecimpl.Case[*IdentityFacetValueRequest](),
+		codecimpl.Case[*IdentityFacetValueAbsent](),
 	)
-	codec.Union[BaseIdentityRequestedWindow, Unknown](
+	codecimpl.Union[BaseIdentityRequestedWindow, Unknown](
 		"kind",
-		codec.Case[*IdentityWindowAll]("all"),
-		codec.Case[*IdentityWindowLatest]("latest"),
-		codec.Case[*IdentityWindowRange]("range"),
+		codecimpl.Case[*IdentityWindowAll]("all"),
+		codecimpl.Case[*IdentityWindowLatest]("latest"),
+		codecimpl.Case[*IdentityWindowRange]("range"),
 	)
-	codec.Union[BaseIdentityShape, Unknown](
+	codecimpl.Union[BaseIdentityShape, Unknown](
 		"kind",
-		codec.Case[*IdentityShapeSchema]("statvar_schema"),
-		codec.Case[*IdentityShapePin]("stat_var"),
+		codecimpl.Case[*IdentityShapeSchema]("statvar_schema"),
+		codecimpl.Case[*IdentityShapePin]("stat_var"),
 	)
-	codec.Union[CatalogueResponseCounts, Unknown](
+	codecimpl.Union[CatalogueResponseCounts, Unknown](
 		"",
-		codec.Case[*Counts](),
-		codec.Case[*PlaceCounts](),
+		codecimpl.Case[*Counts](),
+		codecimpl.Case[*PlaceCounts](),
 	)
-	codec.Union[DatasetResubmitInputEntry, Unknown](
+	codecimpl.Union[DatasetResubmitInputEntry, Unknown](
 		"entry_kind",
-		codec.Case[*ResubmitIdentityEntry]("identity"),
-		codec.Case[*ResubmitCandidatesEntry]("candidates"),
-		codec.Case[*ResubmitPlaceholderEntry]("placeholder"),
-		codec.Case[*ResubmitParsedEntry]("parsed"),
+		codecimpl.Case[*ResubmitIdentityEntry]("identity"),
+		codecimpl.Case[*ResubmitCandidatesEntry]("candidates"),
+		codecimpl.Case[*ResubmitPlaceholderEntry]("placeholder"),
+		codecimpl.Case[*ResubmitParsedEntry]("parsed"),
 	)
-	codec.Union[EntryOrigin, Unknown](
+	codecimpl.Union[EntryOrigin, Unknown](
 		"kind",
-		codec.Case[*TextOrigin]("text"),
-		codec.Case[*ChoiceOrigin]("choice"),
+		codecimpl.Case[*TextOrigin]("text"),
+		codecimpl.Case[*ChoiceOrigin]("choice"),
 	)
-	codec.Union[IdentityShapeSchemaMeasurementDenominator, Unknown](
+	codecimpl.Union[IdentityShapeSchemaMeasurementDenominator, Unknown](
 		"",
-		codec.Case[*IdentityShapeDenominatorRef](),
-		codec.Case[*IdentityShapeDenominatorUnresolved](),
+		codecimpl.Case[*IdentityShapeDenominatorRef](),
+		codecimpl.Case[*IdentityShapeDenominatorUnresolved](),
 	)
-	codec.Union[IdentitySlotBinding, Unknown](
+	codecimpl.Union[IdentitySlotBinding, Unknown](
 		"state",
-		codec.Case[*IdentityBindingValue]("value"),
-		codec.Case[*IdentityBindingSet]("set"),
-		codec.Case[*IdentityBindingUnbound]("unbound"),
-		codec.Case[*IdentityBindingExact]("exact"),
+		codecimpl.Case[*IdentityBindingValue]("value"),
+		codecimpl.Case[*IdentityBindingSet]("set"),
+		codecimpl.Case[*IdentityBindingUnbound]("unbound"),
+		codecimpl.Case[*IdentityBindingExact]("exact"),
 	)
-	codec.Union[IdentityUnitRequestCurrency, Unknown](
+	codecimpl.Union[IdentityUnitRequestCurrency, Unknown](
 		"",
-		codec.Case[String](),
-		codec.Case[*IdentityCurrencyRole](),
+		codecimpl.Limited(codecimpl.Case[String](), `pattern:"^[A-Z]{3}$"`),
+		codecimpl.Case[*IdentityCurrencyRole](),
 	)
-	codec.Union[OptionBinding, Unknown](
+	codecimpl.Union[OptionBinding, Unknown](
 		"kind",
-		codec.Case[*SlotBinding]("slot"),
-		codec.Case[*EntitiesBinding]("entities"),
-		codec.Case[*ShapeBinding]("shape"),
-		codec.Case[*ProviderBinding]("provider"),
+		codecimpl.Case[*SlotBinding]("slot"),
+		codecimpl.Case[*EntitiesBinding]("entities"),
+		codecimpl.Case[*ShapeBinding]("shape"),
+		codecimpl.Case[*ProviderBinding]("provider"),
 	)
-	codec.Union[ResolutionPart, Unknown](
+	codecimpl.TaggedUnion[ResolutionPart, Unknown](
 		"status",
-		codec.Case[*DefinitePart]("definite"),
-		codec.Case[*CandidatesPart]("candidates"),
-		codec.Case[*NoDataPart]("no_data"),
-		codec.Case[*UnsupportedPart]("unsupported"),
+		codecimpl.Case[*DefinitePart]("definite"),
+		codecimpl.Case[*CandidatesPart]("candidates"),
+		codecimpl.Case[*NoDataPart]("no_data"),
+		codecimpl.Case[*UnsupportedPart]("unsupported"),
 	)
-	codec.Union[ResolutionTraceRequestedWindow, Unknown](
+	codecimpl.Union[ResolutionTraceRequestedWindow, Unknown](
 		"",
-		codec.Case[*TimeWindow](),
-		codec.Case[ResolutionTraceRequestedWindowEnum](),
+		codecimpl.Case[*TimeWindow](),
+		codecimpl.Case[ResolutionTraceRequestedWindowEnum](),
 	)
-	codec.Union[ResolvedSpecCoverage, Unknown](
+	codecimpl.Union[ResolvedSpecCoverage, Unknown](
 		"kind",
-		codec.Case[*CoverageExact]("exact"),
-		codec.Case[*CoverageBreadth]("breadth"),
-		codec.Case[*CoverageBare]("bare"),
+		codecimpl.Case[*CoverageExact]("exact"),
+		codecimpl.Case[*CoverageBreadth]("breadth"),
+		codecimpl.Case[*CoverageBare]("bare"),
 	)
-	codec.Union[SearchResolveRequestInput, Unknown](
+	codecimpl.Union[SearchResolveRequestInput, Unknown](
 		"kind",
-		codec.Case[*RawTextInput]("raw_text"),
-		codec.Case[*ParsedInput]("parsed"),
-		codec.Case[*DatasetResubmitInput]("dataset_resubmit"),
+		codecimpl.Case[*RawTextInput]("raw_text"),
+		codecimpl.Case[*ParsedInput]("parsed"),
+		codecimpl.Case[*DatasetResubmitInput]("dataset_resubmit"),
 	)
-	codec.Union[SearchResolveResponse, Unknown](
+	codecimpl.TaggedUnion[SearchResolveResponse, Unknown](
 		"kind",
-		codec.Case[*Resolution]("resolution"),
-		codec.Case[*CatalogueAnswer]("catalogue"),
-		codec.Case[*DeclinedAnswer]("declined"),
+		codecimpl.Case[*Resolution]("resolution"),
+		codecimpl.Case[*CatalogueAnswer]("catalogue"),
+		codecimpl.Case[*DeclinedAnswer]("declined"),
 	)
-	codec.Union[SlotBindingUnion, Unknown](
+	codecimpl.Union[SlotBindingUnion, Unknown](
 		"kind",
-		codec.Case[*BindingValue]("value"),
-		codec.Case[*BindingSet]("set"),
-		codec.Case[*BindingUnbound]("unbound"),
+		codecimpl.Case[*BindingValue]("value"),
+		codecimpl.Case[*BindingSet]("set"),
+		codecimpl.Case[*BindingUnbound]("unbound"),
 	)
-	codec.Union[SlotOptionCoverage, Unknown](
+	codecimpl.Union[SlotOptionCoverage, Unknown](
 		"kind",
-		codec.Case[*CoverageExact]("exact"),
-		codec.Case[*CoverageBreadth]("breadth"),
-		codec.Case[*CoverageBare]("bare"),
+		codecimpl.Case[*CoverageExact]("exact"),
+		codecimpl.Case[*CoverageBreadth]("breadth"),
+		codecimpl.Case[*CoverageBare]("bare"),
 	)
-	codec.Union[UnitAlternativeCurrency, Unknown](
+	codecimpl.Union[UnitAlternativeCurrency, Unknown](
 		"",
-		codec.Case[String](),
-		codec.Case[*IdentityCurrencyRole](),
+		codecimpl.Case[String](),
+		codecimpl.Case[*IdentityCurrencyRole](),
 	)
-	codec.Union[WarningParam, Unknown](
+	codecimpl.Union[WarningParam, Unknown](
 		"",
-		codec.Case[Int](),
-		codec.Case[String](),
-		codec.Case[StringList](),
+		codecimpl.Case[Int](),
+		codecimpl.Case[String](),
+		codecimpl.Case[StringList](),
 	)
 }
 
@@ -3873,6 +3874,11 @@ func (v *AidCounts) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v AidCounts) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *AmbiguousEntityCandidate) GetKind() string {
 	if v == nil {
@@ -3907,6 +3913,11 @@ func (v *AmbiguousEntityCandidate) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v AmbiguousEntityCandidate) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCandidates returns Candidates, or nil if there is none.
 func (v *AmbiguousEntityGroup) GetCandidates() []AmbiguousEntityCandidate {
 	if v == nil {
@@ -3931,6 +3942,11 @@ func (v AmbiguousEntityGroup) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *AmbiguousEntityGroup) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v AmbiguousEntityGroup) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3967,6 +3983,11 @@ func (v *AmbiguousSourceCandidate) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v AmbiguousSourceCandidate) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCandidates returns Candidates, or nil if there is none.
 func (v *AmbiguousSourceGroup) GetCandidates() []AmbiguousSourceCandidate {
 	if v == nil {
@@ -3991,6 +4012,11 @@ func (v AmbiguousSourceGroup) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *AmbiguousSourceGroup) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v AmbiguousSourceGroup) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAsked returns Asked, or "" if there is none.
@@ -4041,6 +4067,11 @@ func (v Assumption) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Assumption) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Assumption) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetIdentityVersion returns IdentityVersion, or "" if there is none.
@@ -4109,6 +4140,11 @@ func (v *BaseIdentity) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v BaseIdentity) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *BindingSet) GetKind() string {
 	if v == nil {
@@ -4143,6 +4179,11 @@ func (v *BindingSet) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v BindingSet) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *BindingUnbound) GetKind() string {
 	if v == nil {
@@ -4159,6 +4200,11 @@ func (v BindingUnbound) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *BindingUnbound) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v BindingUnbound) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -4185,6 +4231,11 @@ func (v BindingValue) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *BindingValue) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v BindingValue) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCount returns Count, or 0 if there is none.
@@ -4219,6 +4270,11 @@ func (v BreadthDim) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *BreadthDim) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v BreadthDim) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetMaxCandidates returns MaxCandidates, or 0 if there is none.
@@ -4261,6 +4317,11 @@ func (v CandidateSet) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CandidateSet) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v CandidateSet) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -4385,6 +4446,11 @@ func (v *CandidatesPart) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CandidatesPart) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetDefault returns Default, or false if there is none.
 func (v *CapabilityDefaultPolicy) GetDefault() bool {
 	if v == nil {
@@ -4417,6 +4483,11 @@ func (v CapabilityDefaultPolicy) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CapabilityDefaultPolicy) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v CapabilityDefaultPolicy) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -4469,6 +4540,11 @@ func (v *CatalogueAnswer) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CatalogueAnswer) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetPlace returns Place, or "" if there is none.
 func (v *CatalogueExampleSentence) GetPlace() string {
 	if v == nil {
@@ -4511,6 +4587,11 @@ func (v *CatalogueExampleSentence) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CatalogueExampleSentence) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCatalogueVersion returns CatalogueVersion, or "" if there is none.
 func (v *CatalogueResponse) GetCatalogueVersion() string {
 	if v == nil {
@@ -4543,6 +4624,11 @@ func (v CatalogueResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CatalogueResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v CatalogueResponse) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -4579,6 +4665,11 @@ func (v *Cause) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Cause) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *ChoiceOrigin) GetKind() string {
 	if v == nil {
@@ -4603,6 +4694,11 @@ func (v ChoiceOrigin) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ChoiceOrigin) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ChoiceOrigin) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetComponents returns Components, or nil if there is none.
@@ -4637,6 +4733,11 @@ func (v CompiledScope) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CompiledScope) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v CompiledScope) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -4697,6 +4798,11 @@ func (v *Component) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Component) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetBaseYearMax returns BaseYearMax, or 0 if there is none.
 func (v *ConversionCurrency) GetBaseYearMax() int64 {
 	if v == nil {
@@ -4753,6 +4859,11 @@ func (v ConversionCurrency) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ConversionCurrency) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ConversionCurrency) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAid returns Aid, or nil if there is none.
@@ -4813,6 +4924,11 @@ func (v *Counts) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Counts) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *CoverageBare) GetKind() string {
 	if v == nil {
@@ -4845,6 +4961,11 @@ func (v CoverageBare) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CoverageBare) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v CoverageBare) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -4887,6 +5008,11 @@ func (v CoverageBreadth) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CoverageBreadth) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v CoverageBreadth) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -4947,6 +5073,11 @@ func (v *CoverageExact) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v CoverageExact) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *DatasetResubmitInput) GetKind() string {
 	if v == nil {
@@ -4981,6 +5112,11 @@ func (v *DatasetResubmitInput) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DatasetResubmitInput) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetEnd returns End, or "" if there is none.
 func (v *DateRange) GetEnd() string {
 	if v == nil {
@@ -5005,6 +5141,11 @@ func (v DateRange) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DateRange) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v DateRange) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -5063,6 +5204,11 @@ func (v DeclinedAnswer) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DeclinedAnswer) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v DeclinedAnswer) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -5179,6 +5325,11 @@ func (v *DefinitePart) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DefinitePart) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetAsked returns Asked, or "" if there is none.
 func (v *Departure) GetAsked() string {
 	if v == nil {
@@ -5227,6 +5378,11 @@ func (v Departure) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Departure) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Departure) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetEngineBuild returns EngineBuild, or "" if there is none.
@@ -5287,6 +5443,11 @@ func (v *Diagnostics) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Diagnostics) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLicence returns Licence, or nil if there is none.
 func (v *DownloadFacts) GetLicence() *DownloadLicence {
 	if v == nil {
@@ -5337,6 +5498,11 @@ func (v *DownloadFacts) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DownloadFacts) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLabel returns Label, or "" if there is none.
 func (v *DownloadLicence) GetLabel() string {
 	if v == nil {
@@ -5353,6 +5519,11 @@ func (v DownloadLicence) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DownloadLicence) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v DownloadLicence) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCause returns Cause, or "" if there is none.
@@ -5389,6 +5560,11 @@ func (v *DroppedEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DroppedEntry) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *EntitiesBinding) GetKind() string {
 	if v == nil {
@@ -5421,6 +5597,11 @@ func (v EntitiesBinding) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *EntitiesBinding) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v EntitiesBinding) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetEntityType returns EntityType, or "" if there is none.
@@ -5521,6 +5702,11 @@ func (v *EntityGroup) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v EntityGroup) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetEntityRef returns EntityRef, or "" if there is none.
 func (v *EntityOptions) GetEntityRef() string {
 	if v == nil {
@@ -5571,6 +5757,11 @@ func (v *EntityOptions) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v EntityOptions) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetRefs returns Refs, or nil if there is none.
 func (v *EntityRefs) GetRefs() []string {
 	if v == nil {
@@ -5595,6 +5786,11 @@ func (v EntityRefs) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *EntityRefs) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v EntityRefs) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -5647,6 +5843,11 @@ func (v *Entry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Entry) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetAdded returns Added, or nil if there is none.
 func (v *Expansion) GetAdded() []GraphRef {
 	if v == nil {
@@ -5663,6 +5864,11 @@ func (v Expansion) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Expansion) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Expansion) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -5707,6 +5913,11 @@ func (v *FacetOptions) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v FacetOptions) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLabel returns Label, or "" if there is none.
 func (v *GraphRef) GetLabel() string {
 	if v == nil {
@@ -5731,6 +5942,11 @@ func (v GraphRef) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *GraphRef) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v GraphRef) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetNamedWindow returns NamedWindow, or nil if there is none.
@@ -5799,6 +6015,11 @@ func (v *Headline) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Headline) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetObservations returns Observations, or 0 if there is none.
 func (v *HeadlineYear) GetObservations() int64 {
 	if v == nil {
@@ -5841,6 +6062,11 @@ func (v *HeadlineYear) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v HeadlineYear) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetState returns State, or "" if there is none.
 func (v *IdentityBindingExact) GetState() string {
 	if v == nil {
@@ -5865,6 +6091,11 @@ func (v IdentityBindingExact) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityBindingExact) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v IdentityBindingExact) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetState returns State, or "" if there is none.
@@ -5893,6 +6124,11 @@ func (v *IdentityBindingSet) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v IdentityBindingSet) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetState returns State, or "" if there is none.
 func (v *IdentityBindingUnbound) GetState() string {
 	if v == nil {
@@ -5909,6 +6145,11 @@ func (v IdentityBindingUnbound) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityBindingUnbound) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v IdentityBindingUnbound) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetState returns State, or "" if there is none.
@@ -5937,6 +6178,11 @@ func (v *IdentityBindingValue) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v IdentityBindingValue) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetRole returns Role, or "" if there is none.
 func (v *IdentityCurrencyRole) GetRole() IdentityCurrencyRoleRole {
 	if v == nil {
@@ -5953,6 +6199,11 @@ func (v IdentityCurrencyRole) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityCurrencyRole) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v IdentityCurrencyRole) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetState returns State, or "" if there is none.
@@ -5981,6 +6232,11 @@ func (v *IdentityFacetValueAbsent) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v IdentityFacetValueAbsent) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetState returns State, or "" if there is none.
 func (v *IdentityFacetValueRequest) GetState() string {
 	if v == nil {
@@ -6007,6 +6263,11 @@ func (v *IdentityFacetValueRequest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v IdentityFacetValueRequest) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetRef returns Ref, or "" if there is none.
 func (v *IdentityShapeDenominatorRef) GetRef() string {
 	if v == nil {
@@ -6025,6 +6286,11 @@ func (v *IdentityShapeDenominatorRef) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v IdentityShapeDenominatorRef) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetUnresolved returns Unresolved, or false if there is none.
 func (v *IdentityShapeDenominatorUnresolved) GetUnresolved() bool {
 	if v == nil {
@@ -6041,6 +6307,11 @@ func (v IdentityShapeDenominatorUnresolved) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityShapeDenominatorUnresolved) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v IdentityShapeDenominatorUnresolved) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -6067,6 +6338,11 @@ func (v IdentityShapePin) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityShapePin) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v IdentityShapePin) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -6127,6 +6403,11 @@ func (v *IdentityShapeSchema) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v IdentityShapeSchema) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetBinding returns Binding, or nil if there is none.
 func (v *IdentitySlot) GetBinding() IdentitySlotBinding {
 	if v == nil {
@@ -6151,6 +6432,11 @@ func (v IdentitySlot) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentitySlot) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v IdentitySlot) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetBaseYear returns BaseYear, or 0 if there is none.
@@ -6187,6 +6473,11 @@ func (v *IdentityUnitRequest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v IdentityUnitRequest) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *IdentityWindowAll) GetKind() string {
 	if v == nil {
@@ -6205,6 +6496,11 @@ func (v *IdentityWindowAll) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v IdentityWindowAll) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *IdentityWindowLatest) GetKind() string {
 	if v == nil {
@@ -6221,6 +6517,11 @@ func (v IdentityWindowLatest) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityWindowLatest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v IdentityWindowLatest) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -6255,6 +6556,11 @@ func (v IdentityWindowRange) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityWindowRange) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v IdentityWindowRange) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetApplied returns Applied, or nil if there is none.
@@ -6299,6 +6605,11 @@ func (v *LedgerStep) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v LedgerStep) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetAxis returns Axis, or "" if there is none.
 func (v *MeasureAxisValue) GetAxis() string {
 	if v == nil {
@@ -6323,6 +6634,11 @@ func (v MeasureAxisValue) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *MeasureAxisValue) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v MeasureAxisValue) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDefinition returns Definition, or nil if there is none.
@@ -6365,6 +6681,11 @@ func (v NearestRealSpec) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *NearestRealSpec) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v NearestRealSpec) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAlternateMatch returns AlternateMatch, or nil if there is none.
@@ -6513,6 +6834,11 @@ func (v *NoData) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v NoData) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetAsked returns Asked, or nil if there is none.
 func (v *NoDataDenominator) GetAsked() *GraphRef {
 	if v == nil {
@@ -6537,6 +6863,11 @@ func (v NoDataDenominator) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *NoDataDenominator) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v NoDataDenominator) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDataQuery returns DataQuery, or nil if there is none.
@@ -6579,6 +6910,11 @@ func (v NoDataOption) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *NoDataOption) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v NoDataOption) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -6695,6 +7031,11 @@ func (v *NoDataPart) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v NoDataPart) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCount returns Count, or 0 if there is none.
 func (v *OpenAxisValueCount) GetCount() int64 {
 	if v == nil {
@@ -6719,6 +7060,11 @@ func (v OpenAxisValueCount) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *OpenAxisValueCount) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v OpenAxisValueCount) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDistinctCount returns DistinctCount, or 0 if there is none.
@@ -6779,6 +7125,11 @@ func (v *OpenConstraintAxisFact) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v OpenConstraintAxisFact) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetOver returns Over, or "" if there is none.
 func (v *Operation) GetOver() OperationOver {
 	if v == nil {
@@ -6819,6 +7170,11 @@ func (v Operation) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Operation) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Operation) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAvailability returns Availability, or nil if there is none.
@@ -6863,6 +7219,11 @@ func (v *Option) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Option) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCode returns Code, or "" if there is none.
 func (v *OptionAvailability) GetCode() OptionAvailabilityCode {
 	if v == nil {
@@ -6905,6 +7266,11 @@ func (v *OptionAvailability) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v OptionAvailability) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetRole returns Role, or "" if there is none.
 func (v *OptionsFor) GetRole() string {
 	if v == nil {
@@ -6929,6 +7295,11 @@ func (v OptionsFor) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *OptionsFor) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v OptionsFor) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -6973,6 +7344,11 @@ func (v *OptionsRequest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v OptionsRequest) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
 func (v *OptionsResponse) GetSchemaVersion() int64 {
 	if v == nil {
@@ -7015,6 +7391,11 @@ func (v *OptionsResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v OptionsResponse) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetItems returns Items, or nil if there is none.
 func (v *OptionsSet) GetItems() []SlotOption {
 	if v == nil {
@@ -7041,6 +7422,11 @@ func (v *OptionsSet) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v OptionsSet) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetDataCommons returns DataCommons, or nil if there is none.
 func (v *OriginCounts) GetDataCommons() *OriginSplit {
 	if v == nil {
@@ -7065,6 +7451,11 @@ func (v OriginCounts) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *OriginCounts) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v OriginCounts) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDatasets returns Datasets, or 0 if there is none.
@@ -7099,6 +7490,11 @@ func (v OriginSplit) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *OriginSplit) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v OriginSplit) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDCID returns DCID, or "" if there is none.
@@ -7151,6 +7547,11 @@ func (v *ParsedEntity) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ParsedEntity) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *ParsedInput) GetKind() string {
 	if v == nil {
@@ -7199,6 +7600,11 @@ func (v ParsedInput) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ParsedInput) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ParsedInput) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetEntities returns Entities, or nil if there is none.
@@ -7299,6 +7705,11 @@ func (v *ParsedPart) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ParsedPart) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetBase returns Base, or nil if there is none.
 func (v *PartScope) GetBase() *SpecDefinition {
 	if v == nil {
@@ -7373,6 +7784,11 @@ func (v *PartScope) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v PartScope) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetAid returns Aid, or nil if there is none.
 func (v *PlaceCounts) GetAid() *AidCounts {
 	if v == nil {
@@ -7407,6 +7823,11 @@ func (v *PlaceCounts) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v PlaceCounts) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetPrices returns Prices, or "" if there is none.
 func (v *PriceBasisRoute) GetPrices() PriceBasisRoutePrices {
 	if v == nil {
@@ -7431,6 +7852,11 @@ func (v PriceBasisRoute) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PriceBasisRoute) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v PriceBasisRoute) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -7475,6 +7901,11 @@ func (v *ProviderBinding) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ProviderBinding) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetEntryPath returns EntryPath, or "" if there is none.
 func (v *QueryEcho) GetEntryPath() QueryEchoEntryPath {
 	if v == nil {
@@ -7517,6 +7948,11 @@ func (v *QueryEcho) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v QueryEcho) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *RawTextInput) GetKind() string {
 	if v == nil {
@@ -7543,6 +7979,11 @@ func (v *RawTextInput) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v RawTextInput) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetDefinition returns Definition, or nil if there is none.
 func (v *RelatedMeasure) GetDefinition() *SpecDefinition {
 	if v == nil {
@@ -7567,6 +8008,11 @@ func (v RelatedMeasure) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RelatedMeasure) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v RelatedMeasure) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -7601,6 +8047,11 @@ func (v Relaxation) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Relaxation) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Relaxation) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -7685,6 +8136,11 @@ func (v *Resolution) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Resolution) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCapabilityVersion returns CapabilityVersion, or "" if there is none.
 func (v *ResolutionTrace) GetCapabilityVersion() string {
 	if v == nil {
@@ -7767,6 +8223,11 @@ func (v *ResolutionTrace) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ResolutionTrace) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetIncludeObservations returns IncludeObservations, or false if there is none.
 func (v *ResolveOptions) GetIncludeObservations() bool {
 	if v == nil {
@@ -7799,6 +8260,11 @@ func (v ResolveOptions) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ResolveOptions) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ResolveOptions) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetConfidence returns Confidence, or "" if there is none.
@@ -7873,6 +8339,11 @@ func (v ResolvedEntity) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ResolvedEntity) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ResolvedEntity) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAccount returns Account, or "" if there is none.
@@ -7989,6 +8460,11 @@ func (v *ResolvedFacet) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ResolvedFacet) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetBindingKind returns BindingKind, or "" if there is none.
 func (v *ResolvedFilter) GetBindingKind() ResolvedFilterBindingKind {
 	if v == nil {
@@ -8029,6 +8505,11 @@ func (v ResolvedFilter) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ResolvedFilter) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ResolvedFilter) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDisposition returns Disposition, or "" if there is none.
@@ -8121,6 +8602,11 @@ func (v *ResolvedQualifier) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ResolvedQualifier) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetAxis returns Axis, or "" if there is none.
 func (v *ResolvedScope) GetAxis() ResolvedScopeAxis {
 	if v == nil {
@@ -8145,6 +8631,11 @@ func (v ResolvedScope) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ResolvedScope) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ResolvedScope) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAlternativeMeasures returns AlternativeMeasures, or nil if there is none.
@@ -8461,6 +8952,11 @@ func (v *ResolvedSpec) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ResolvedSpec) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetDataDateRange returns DataDateRange, or nil if there is none.
 func (v *ResolvedStatVars) GetDataDateRange() *DateRange {
 	if v == nil {
@@ -8519,6 +9015,11 @@ func (v *ResolvedStatVars) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ResolvedStatVars) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetAssumptions returns Assumptions, or nil if there is none.
 func (v *ResubmitCandidate) GetAssumptions() []Assumption {
 	if v == nil {
@@ -8551,6 +9052,11 @@ func (v ResubmitCandidate) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ResubmitCandidate) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ResubmitCandidate) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetEntryKind returns EntryKind, or "" if there is none.
@@ -8617,6 +9123,11 @@ func (v ResubmitCandidatesEntry) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ResubmitCandidatesEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ResubmitCandidatesEntry) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetEntryKind returns EntryKind, or "" if there is none.
@@ -8693,6 +9204,11 @@ func (v *ResubmitIdentityEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ResubmitIdentityEntry) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetEntryKind returns EntryKind, or "" if there is none.
 func (v *ResubmitParsedEntry) GetEntryKind() string {
 	if v == nil {
@@ -8717,6 +9233,11 @@ func (v ResubmitParsedEntry) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ResubmitParsedEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ResubmitParsedEntry) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetEntryKind returns EntryKind, or "" if there is none.
@@ -8785,6 +9306,11 @@ func (v *ResubmitPlaceholderEntry) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ResubmitPlaceholderEntry) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetHoldsMultilaterals returns HoldsMultilaterals, or false if there is none.
 func (v *RoleAxisFact) GetHoldsMultilaterals() bool {
 	if v == nil {
@@ -8833,6 +9359,11 @@ func (v RoleAxisFact) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RoleAxisFact) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v RoleAxisFact) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetActive returns Active, or "" if there is none.
@@ -8893,6 +9424,11 @@ func (v *ScopeChoice) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ScopeChoice) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetPlace returns Place, or nil if there is none.
 func (v *ScopeOutput) GetPlace() *GraphRef {
 	if v == nil {
@@ -8909,6 +9445,11 @@ func (v ScopeOutput) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ScopeOutput) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ScopeOutput) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAxes returns Axes, or nil if there is none.
@@ -8991,6 +9532,11 @@ func (v SearchCapabilities) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SearchCapabilities) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SearchCapabilities) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetMaxCandidates returns MaxCandidates, or 0 if there is none.
@@ -9163,6 +9709,11 @@ func (v *SearchCapabilityCaps) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SearchCapabilityCaps) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLive returns Live, or false if there is none.
 func (v *SearchCapabilityDoor) GetLive() bool {
 	if v == nil {
@@ -9187,6 +9738,11 @@ func (v SearchCapabilityDoor) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SearchCapabilityDoor) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SearchCapabilityDoor) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCodeCounts returns CodeCounts, or nil if there is none.
@@ -9221,6 +9777,11 @@ func (v SearchCodeIndexStamp) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SearchCodeIndexStamp) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SearchCodeIndexStamp) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -9265,6 +9826,11 @@ func (v *SearchGetJSONSchemaResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SearchGetJSONSchemaResponse) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
 func (v *SearchResolveRequest) GetSchemaVersion() int64 {
 	if v == nil {
@@ -9297,6 +9863,11 @@ func (v SearchResolveRequest) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SearchResolveRequest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SearchResolveRequest) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -9403,6 +9974,11 @@ func (v SentenceToken) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SentenceToken) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SentenceToken) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -9527,6 +10103,11 @@ func (v *Shape) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Shape) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *ShapeBinding) GetKind() string {
 	if v == nil {
@@ -9569,6 +10150,11 @@ func (v *ShapeBinding) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ShapeBinding) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetDataCommons returns DataCommons, or nil if there is none.
 func (v *ShapeUpstream) GetDataCommons() *SearchDataCommonsRef {
 	if v == nil {
@@ -9593,6 +10179,11 @@ func (v ShapeUpstream) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShapeUpstream) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ShapeUpstream) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -9637,6 +10228,11 @@ func (v *Skill) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Skill) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetBinding returns Binding, or nil if there is none.
 func (v *Slot) GetBinding() SlotBindingUnion {
 	if v == nil {
@@ -9677,6 +10273,11 @@ func (v Slot) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Slot) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Slot) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -9729,6 +10330,11 @@ func (v *SlotBinding) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SlotBinding) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetAxis returns Axis, or "" if there is none.
 func (v *SlotKey) GetAxis() SlotKeyAxis {
 	if v == nil {
@@ -9761,6 +10367,11 @@ func (v SlotKey) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SlotKey) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SlotKey) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCoverage returns Coverage, or nil if there is none.
@@ -9837,6 +10448,11 @@ func (v *SlotOption) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SlotOption) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKey returns Key, or nil if there is none.
 func (v *SlotOptions) GetKey() *SlotKey {
 	if v == nil {
@@ -9877,6 +10493,11 @@ func (v SlotOptions) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SlotOptions) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SlotOptions) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetLiteral returns Literal, or "" if there is none.
@@ -9921,6 +10542,11 @@ func (v *SlotValue) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SlotValue) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCode returns Code, or "" if there is none.
 func (v *SourceCode) GetCode() string {
 	if v == nil {
@@ -9953,6 +10579,11 @@ func (v SourceCode) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SourceCode) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SourceCode) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetPolarity returns Polarity, or "" if there is none.
@@ -9989,6 +10620,11 @@ func (v *SourceMention) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SourceMention) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetDefinition returns Definition, or nil if there is none.
 func (v *Spec) GetDefinition() *SpecDefinition {
 	if v == nil {
@@ -10021,6 +10657,11 @@ func (v Spec) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Spec) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Spec) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -10081,6 +10722,11 @@ func (v *SpecAlternativeMeasure) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SpecAlternativeMeasure) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
 func (v *SpecDefinition) GetSchemaVersion() int64 {
 	if v == nil {
@@ -10113,6 +10759,11 @@ func (v SpecDefinition) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SpecDefinition) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SpecDefinition) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -10157,6 +10808,11 @@ func (v *TextOrigin) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v TextOrigin) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetEndYear returns EndYear, or 0 if there is none.
 func (v *TimeWindow) GetEndYear() int64 {
 	if v == nil {
@@ -10181,6 +10837,11 @@ func (v TimeWindow) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *TimeWindow) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v TimeWindow) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetByStep returns ByStep, or nil if there is none.
@@ -10209,6 +10870,11 @@ func (v *Timing) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Timing) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetInputTables returns InputTables, or nil if there is none.
 func (v *TraceConversion) GetInputTables() map[string]string {
 	if v == nil {
@@ -10233,6 +10899,11 @@ func (v TraceConversion) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *TraceConversion) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v TraceConversion) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetApplied returns Applied, or false if there is none.
@@ -10261,6 +10932,11 @@ func (v *TraceDefaultReading) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v TraceDefaultReading) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCurrency returns Currency, or nil if there is none.
 func (v *UnitAlternative) GetCurrency() UnitAlternativeCurrency {
 	if v == nil {
@@ -10285,6 +10961,11 @@ func (v UnitAlternative) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *UnitAlternative) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v UnitAlternative) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCurrencies returns Currencies, or nil if there is none.
@@ -10327,6 +11008,11 @@ func (v UnitConversion) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *UnitConversion) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v UnitConversion) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCause returns Cause, or nil if there is none.
@@ -10377,6 +11063,11 @@ func (v Unsupported) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Unsupported) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Unsupported) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -10493,6 +11184,11 @@ func (v *UnsupportedPart) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v UnsupportedPart) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetCode returns Code, or "" if there is none.
 func (v *Warning) GetCode() string {
 	if v == nil {
@@ -10543,6 +11239,11 @@ func (v *Warning) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Warning) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetFirst returns First, or 0 if there is none.
 func (v *YearRange) GetFirst() int64 {
 	if v == nil {
@@ -10567,4 +11268,9 @@ func (v YearRange) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *YearRange) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v YearRange) String() string {
+	return codec.Sprint(&v)
 }

@@ -289,7 +289,7 @@ type RetentionModel struct {
 	HeldUntil codec.Opt[codec.DateTime] `json:"held_until,omitzero" wire:"nullable"`
 	Pinned    bool                      `json:"pinned"`
 
-	Extra codec.Extra `json:"-"`
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // RoleAxis is an element of [BaseIdentity].OpenRoles, the type of [CoverageDimension].Axis and of
@@ -505,6 +505,9 @@ type String string
 
 // StringList lets a union hold a value of type []string.
 type StringList []string
+
+// String returns v as JSON, for printing.
+func (v StringList) String() string { return codec.Sprint(v) }
 
 // Text wraps a value of type string, so that it can be encoded and decoded by itself. The contract
 // calls it "_Text".
@@ -743,6 +746,11 @@ func (v *Alternative) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Alternative) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or nil if there is none.
 func (v *ConstraintValue) GetValue() ConstraintValueValue {
 	if v == nil {
@@ -761,6 +769,11 @@ func (v *ConstraintValue) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ConstraintValue) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or "" if there is none.
 func (v *ContentVersion) GetValue() string {
 	if v == nil {
@@ -777,6 +790,11 @@ func (v ContentVersion) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ContentVersion) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ContentVersion) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -813,6 +831,11 @@ func (v *HealthResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v HealthResponse) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or nil if there is none.
 func (v *JSONValue) GetValue() json.RawMessage {
 	if v == nil {
@@ -831,6 +854,11 @@ func (v *JSONValue) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v JSONValue) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or nil if there is none.
 func (v *Latest) GetValue() LatestValue {
 	if v == nil {
@@ -847,6 +875,11 @@ func (v Latest) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Latest) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Latest) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDate returns Date, or "" if there is none.
@@ -873,6 +906,11 @@ func (v ObservationPoint) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ObservationPoint) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ObservationPoint) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAxes returns Axes, or nil if there is none.
@@ -949,6 +987,11 @@ func (v *ObservationSeries) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ObservationSeries) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetDeflatorTableVersion returns DeflatorTableVersion, or "" if there is none.
 func (v *ObservationSeriesConversion) GetDeflatorTableVersion() string {
 	if v == nil {
@@ -1021,6 +1064,11 @@ func (v ObservationSeriesConversion) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ObservationSeriesConversion) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ObservationSeriesConversion) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCap returns Cap, or 0 if there is none.
@@ -1097,6 +1145,11 @@ func (v *ObservationsOmission) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ObservationsOmission) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or "" if there is none.
 func (v *OptionalText) GetValue() string {
 	if v == nil {
@@ -1113,6 +1166,11 @@ func (v OptionalText) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *OptionalText) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v OptionalText) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetAlternatives returns Alternatives, or nil if there is none.
@@ -1277,6 +1335,11 @@ func (v *ProblemDetails) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ProblemDetails) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetAlternatives returns Alternatives, or nil if there is none.
 func (v *ProblemIssue) GetAlternatives() []Alternative {
 	if v == nil {
@@ -1343,6 +1406,11 @@ func (v *ProblemIssue) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ProblemIssue) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetDataCommons returns DataCommons, or nil if there is none.
 func (v *ProvenanceRef) GetDataCommons() *SearchDataCommonsRef {
 	if v == nil {
@@ -1393,6 +1461,11 @@ func (v *ProvenanceRef) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ProvenanceRef) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetHeldUntil returns HeldUntil, or "" if there is none.
 func (v *RetentionModel) GetHeldUntil() codec.DateTime {
 	if v == nil {
@@ -1417,6 +1490,11 @@ func (v RetentionModel) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RetentionModel) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v RetentionModel) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetID returns ID, or "" if there is none.
@@ -1445,6 +1523,11 @@ func (v *SearchDataCommonsRef) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SearchDataCommonsRef) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or "" if there is none.
 func (v *SearchQuery) GetValue() string {
 	if v == nil {
@@ -1461,6 +1544,11 @@ func (v SearchQuery) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SearchQuery) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SearchQuery) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -1497,6 +1585,11 @@ func (v *SeriesAxisRef) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SeriesAxisRef) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetEntity returns Entity, or "" if there is none.
 func (v *SeriesConversionFallbackExample) GetEntity() string {
 	if v == nil {
@@ -1521,6 +1614,11 @@ func (v SeriesConversionFallbackExample) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SeriesConversionFallbackExample) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SeriesConversionFallbackExample) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -1563,6 +1661,11 @@ func (v SeriesEntityRef) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SeriesEntityRef) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SeriesEntityRef) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -1615,6 +1718,11 @@ func (v *SeriesFacetRef) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SeriesFacetRef) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLabel returns Label, or "" if there is none.
 func (v *SeriesStatVarRef) GetLabel() string {
 	if v == nil {
@@ -1641,6 +1749,11 @@ func (v *SeriesStatVarRef) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SeriesStatVarRef) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLabel returns Label, or "" if there is none.
 func (v *SourceRef) GetLabel() string {
 	if v == nil {
@@ -1665,6 +1778,11 @@ func (v SourceRef) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SourceRef) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v SourceRef) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetOmitted returns Omitted, or nil if there is none.
@@ -1717,6 +1835,11 @@ func (v *SpecObservations) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SpecObservations) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or "" if there is none.
 func (v *Text) GetValue() string {
 	if v == nil {
@@ -1735,6 +1858,11 @@ func (v *Text) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Text) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or nil if there is none.
 func (v *Unknown) GetValue() json.RawMessage {
 	if v == nil {
@@ -1751,4 +1879,9 @@ func (v Unknown) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Unknown) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Unknown) String() string {
+	return codec.Sprint(&v)
 }

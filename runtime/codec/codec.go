@@ -86,3 +86,7 @@ func UnmarshalJSON(data []byte, v any) error {
 // then the other fields, then unknown members by name. A struct without an
 // [Extra], and any type that no model could hold, is written by encoding/json.
 func Marshal(v any) ([]byte, error) { return engine.Marshal(v) }
+
+// Sprint returns the JSON of a value for a person to read, and is how models
+// print. Unlike [Marshal], it also shows a NaN, invalid UTF-8 and malformed raw JSON.
+func Sprint(v any) string { return engine.Sprint(v) }

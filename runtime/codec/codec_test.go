@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/dfogen/dfogen/internal/jsonvalue"
 	"github.com/dfogen/dfogen/runtime/codec"
@@ -56,7 +55,7 @@ func TestValuesThatJSONCannotHold(t *testing.T) {
 	loop.Next = loop
 	for want, v := range map[string]any{
 		`"score": JSON has no NaN`: node{Score: math.NaN()}, "+Inf": node{Score: math.Inf(1)}, "UTF-8": node{Name: "\xff"},
-		`"raw": codec: malformed`: node{Raw: []byte(`1,"injected":2`)}, "hold itself": loop, "not a wire model": time.Time{},
+		`"raw": codec: malformed`: node{Raw: []byte(`1,"injected":2`)}, "hold itself": loop, "unsupported type": make(chan int),
 	} {
 		if _, err := codec.Marshal(v); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)

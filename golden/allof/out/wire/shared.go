@@ -63,6 +63,11 @@ func (v *Admin) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Admin) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetID returns ID, or 0 if there is none.
 func (v *Base) GetID() int64 {
 	if v == nil {
@@ -89,6 +94,11 @@ func (v *Base) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Base) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLead returns Lead, or nil if there is none.
 func (v *Team) GetLead() *Base {
 	if v == nil {
@@ -105,4 +115,9 @@ func (v Team) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Team) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Team) String() string {
+	return codec.Sprint(&v)
 }

@@ -75,6 +75,11 @@ func (v *Scores) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Scores) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetGaps returns Gaps, or nil if there is none.
 func (v *Sheet) GetGaps() []codec.Opt[int64] {
 	if v == nil {
@@ -157,6 +162,11 @@ func (v *Sheet) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Sheet) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetItem0 returns Item0, or "" if there is none.
 func (v *SheetPoint) GetItem0() string {
 	if v == nil {
@@ -183,6 +193,11 @@ func (v *SheetPoint) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v SheetPoint) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or nil if there is none.
 func (v *Tags) GetValue() []string {
 	if v == nil {
@@ -199,4 +214,9 @@ func (v Tags) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Tags) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Tags) String() string {
+	return codec.Sprint(&v)
 }

@@ -259,6 +259,11 @@ func (v *AnimalDog) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v AnimalDog) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLock returns Lock, or "" if there is none.
 func (v *Cage) GetLock() CageLock {
 	if v == nil {
@@ -283,4 +288,9 @@ func (v Cage) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Cage) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Cage) String() string {
+	return codec.Sprint(&v)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dfogen/dfogen/runtime/codec"
+	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
 // Atlas is declared by the contract, though no operation and no other type names it.
@@ -228,21 +229,21 @@ func member[T any](v *Unknown, name string) (value T) {
 }
 
 func init() {
-	codec.Union[AtlasFeature, Unknown](
+	codecimpl.Union[AtlasFeature, Unknown](
 		"kind",
-		codec.Case[*Town]("town"),
-		codec.Case[*Lake]("lake"),
+		codecimpl.Case[*Town]("town"),
+		codecimpl.Case[*Lake]("lake"),
 	)
-	codec.Union[AtlasMarker, Unknown](
+	codecimpl.Union[AtlasMarker, Unknown](
 		"",
-		codec.Case[*Pin](),
-		codec.Case[*Flag](),
+		codecimpl.Case[*Pin](),
+		codecimpl.Case[*Flag](),
 	)
-	codec.Union[AtlasScale, Unknown](
+	codecimpl.Union[AtlasScale, Unknown](
 		"",
-		codec.Case[*AtlasScaleWithUnit](),
-		codec.Case[*AtlasScaleWithRatio](),
-		codec.Case[*AtlasScaleNone](),
+		codecimpl.Case[*AtlasScaleWithUnit](),
+		codecimpl.Case[*AtlasScaleWithRatio](),
+		codecimpl.Case[*AtlasScaleNone](),
 	)
 }
 
@@ -288,6 +289,11 @@ func (v *Atlas) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Atlas) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *AtlasScaleNone) GetKind() string {
 	if v == nil {
@@ -312,6 +318,11 @@ func (v AtlasScaleNone) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *AtlasScaleNone) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v AtlasScaleNone) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -340,6 +351,11 @@ func (v *AtlasScaleWithRatio) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v AtlasScaleWithRatio) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLabel returns Label, or "" if there is none.
 func (v *AtlasScaleWithUnit) GetLabel() string {
 	if v == nil {
@@ -366,6 +382,11 @@ func (v *AtlasScaleWithUnit) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v AtlasScaleWithUnit) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetFlag returns Flag, or false if there is none.
 func (v *Flag) GetFlag() bool {
 	if v == nil {
@@ -390,6 +411,11 @@ func (v Flag) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Flag) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Flag) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -434,6 +460,11 @@ func (v *Lake) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Lake) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetLabel returns Label, or nil if there is none.
 func (v *Pin) GetLabel() []string {
 	if v == nil {
@@ -460,6 +491,11 @@ func (v *Pin) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Pin) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetGetX returns GetX, or "" if there is none.
 func (v *Point) GetGetX() string {
 	if v == nil {
@@ -484,6 +520,11 @@ func (v Point) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Point) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Point) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -544,6 +585,11 @@ func (v *Town) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Town) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or nil if there is none.
 func (v *Unknown) GetValue() json.RawMessage {
 	if v == nil {
@@ -560,4 +606,9 @@ func (v Unknown) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Unknown) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Unknown) String() string {
+	return codec.Sprint(&v)
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/dfogen/dfogen/runtime/codec"
+	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
 // Click is a variant of [EventValue].
@@ -105,15 +106,15 @@ func member[T any](v *Unknown, name string) (value T) {
 }
 
 func init() {
-	codec.Union[EventValue, Unknown](
+	codecimpl.Union[EventValue, Unknown](
 		"type",
-		codec.Case[*Click]("Click"),
-		codec.Case[*Key]("Key"),
+		codecimpl.Case[*Click]("Click"),
+		codecimpl.Case[*Key]("Key"),
 	)
-	codec.Union[ShapeValue, Unknown](
+	codecimpl.Union[ShapeValue, Unknown](
 		"kind",
-		codec.Case[*Disc]("round"),
-		codec.Case[*Tile]("square"),
+		codecimpl.Case[*Disc]("round"),
+		codecimpl.Case[*Tile]("square"),
 	)
 }
 
@@ -143,6 +144,11 @@ func (v *Click) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Click) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *Disc) GetKind() string {
 	if v == nil {
@@ -169,6 +175,11 @@ func (v *Disc) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Disc) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or nil if there is none.
 func (v *Event) GetValue() EventValue {
 	if v == nil {
@@ -185,6 +196,11 @@ func (v Event) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Event) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Event) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -213,6 +229,11 @@ func (v *Key) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Key) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or nil if there is none.
 func (v *Shape) GetValue() ShapeValue {
 	if v == nil {
@@ -229,6 +250,11 @@ func (v Shape) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Shape) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Shape) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -257,6 +283,11 @@ func (v *Tile) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Tile) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or nil if there is none.
 func (v *Unknown) GetValue() json.RawMessage {
 	if v == nil {
@@ -273,4 +304,9 @@ func (v Unknown) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Unknown) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Unknown) String() string {
+	return codec.Sprint(&v)
 }

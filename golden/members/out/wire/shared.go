@@ -162,6 +162,11 @@ func (v *Order) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Order) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetName returns Name, or "" if there is none.
 func (v *Party) GetName() string {
 	if v == nil {
@@ -178,4 +183,9 @@ func (v Party) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Party) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Party) String() string {
+	return codec.Sprint(&v)
 }

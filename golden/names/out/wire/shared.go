@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/dfogen/dfogen/runtime/codec"
+	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
 // Int lets a union hold a value of type int64.
@@ -90,10 +91,10 @@ type UnknownVariant struct {
 }
 
 func init() {
-	codec.Union[UnknownURL, UnknownVariant](
+	codecimpl.Union[UnknownURL, UnknownVariant](
 		"",
-		codec.Case[StringValue](),
-		codec.Case[Int](),
+		codecimpl.Case[StringValue](),
+		codecimpl.Case[Int](),
 	)
 }
 
@@ -115,6 +116,11 @@ func (v *Ref) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Ref) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetX returns X, or 0 if there is none.
 func (v *Ref2) GetX() int64 {
 	if v == nil {
@@ -131,6 +137,11 @@ func (v Ref2) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Ref2) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Ref2) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetX returns X, or 0 if there is none.
@@ -151,6 +162,11 @@ func (v *ScopeInput) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ScopeInput) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetX returns X, or 0 if there is none.
 func (v *ShopCard) GetX() int64 {
 	if v == nil {
@@ -169,6 +185,11 @@ func (v *ShopCard) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ShopCard) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetX returns X, or 0 if there is none.
 func (v *String) GetX() int64 {
 	if v == nil {
@@ -185,6 +206,11 @@ func (v String) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *String) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v String) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetEmpty returns Empty, or "" if there is none.
@@ -309,6 +335,11 @@ func (v *Unknown) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Unknown) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or nil if there is none.
 func (v *UnknownVariant) GetValue() json.RawMessage {
 	if v == nil {
@@ -325,4 +356,9 @@ func (v UnknownVariant) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *UnknownVariant) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v UnknownVariant) String() string {
+	return codec.Sprint(&v)
 }

@@ -9,15 +9,15 @@ package strict
 
 import (
 	"github.com/dfogen/dfogen/golden/operations/out/wire"
-	"github.com/dfogen/dfogen/runtime/codec"
+	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
 // Item checks name.
 func Item(v *wire.Item) error {
-	return codec.Require(v, &v.Name)
+	return codecimpl.Require(v, &v.Name)
 }
 
 // ShopTopResponse checks the value in it.
 func ShopTopResponse(v *wire.ShopTopResponse) error {
-	return codec.Items(v, Item)(&v.Value)
+	return codecimpl.Items(&v.Extra, Item)(&v.Value)
 }

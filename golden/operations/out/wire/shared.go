@@ -33,3 +33,8 @@ func (v Unknown) MarshalJSON() ([]byte, error) {
 func (v *Unknown) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
+
+// String returns v as JSON, for printing.
+func (v Unknown) String() string {
+	return codec.Sprint(&v)
+}

@@ -2,7 +2,10 @@
 
 package wire
 
-import "github.com/dfogen/dfogen/runtime/codec"
+import (
+	"github.com/dfogen/dfogen/runtime/codec"
+	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
+)
 
 // Item is the request body of Shop.CreateItem, the reply of Shop.CreateItem and of Shop.ReadItem,
 // among other uses. It is sent in requests of Shop.CreateItem and Shop.Find. It comes in replies of
@@ -68,11 +71,14 @@ type ShopTopResponse struct {
 // StringList lets a union hold a value of type []string.
 type StringList []string
 
+// String returns v as JSON, for printing.
+func (v StringList) String() string { return codec.Sprint(v) }
+
 func init() {
-	codec.Union[ShopFindResponse, Unknown](
+	codecimpl.Union[ShopFindResponse, Unknown](
 		"",
-		codec.Case[*Job](),
-		codec.Case[StringList](),
+		codecimpl.Case[*Job](),
+		codecimpl.Case[StringList](),
 	)
 }
 
@@ -94,6 +100,11 @@ func (v *Item) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Item) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetID returns ID, or "" if there is none.
 func (v *Job) GetID() string {
 	if v == nil {
@@ -110,6 +121,11 @@ func (v Job) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Job) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Job) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetItems returns Items, or nil if there is none.
@@ -136,6 +152,11 @@ func (v Page) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Page) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Page) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetLike returns Like, or nil if there is none.
@@ -172,6 +193,11 @@ func (v *ShopFindBody) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ShopFindBody) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or nil if there is none.
 func (v *ShopFindResponseBody) GetValue() ShopFindResponse {
 	if v == nil {
@@ -190,6 +216,11 @@ func (v *ShopFindResponseBody) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v ShopFindResponseBody) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or nil if there is none.
 func (v *ShopTopResponse) GetValue() []Item {
 	if v == nil {
@@ -206,4 +237,9 @@ func (v ShopTopResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShopTopResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v ShopTopResponse) String() string {
+	return codec.Sprint(&v)
 }

@@ -128,3 +128,8 @@ func (v Filter) MarshalJSON() ([]byte, error) {
 func (v *Filter) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
+
+// String returns v as JSON, for printing.
+func (v Filter) String() string {
+	return codec.Sprint(&v)
+}

@@ -75,3 +75,8 @@ func (v Note) MarshalJSON() ([]byte, error) {
 func (v *Note) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
+
+// String returns v as JSON, for printing.
+func (v Note) String() string {
+	return codec.Sprint(&v)
+}

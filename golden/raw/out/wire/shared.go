@@ -76,6 +76,11 @@ func (v *Form) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Form) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or nil if there is none.
 func (v *Loop) GetValue() json.RawMessage {
 	if v == nil {
@@ -92,4 +97,9 @@ func (v Loop) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Loop) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Loop) String() string {
+	return codec.Sprint(&v)
 }

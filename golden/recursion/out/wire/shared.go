@@ -52,6 +52,11 @@ func (v *Egg) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Egg) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetEgg returns Egg, or nil if there is none.
 func (v *Hen) GetEgg() *Egg {
 	if v == nil {
@@ -68,6 +73,11 @@ func (v Hen) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Hen) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Hen) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetChildren returns Children, or nil if there is none.
@@ -96,6 +106,11 @@ func (v *Node) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Node) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or nil if there is none.
 func (v *Tree) GetValue() []Tree {
 	if v == nil {
@@ -112,4 +127,9 @@ func (v Tree) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Tree) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Tree) String() string {
+	return codec.Sprint(&v)
 }

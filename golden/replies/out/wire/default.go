@@ -57,6 +57,11 @@ func (v *Book) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Book) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetBooks returns Books, or nil if there is none.
 func (v *DefaultListBooksResponse) GetBooks() []Book {
 	if v == nil {
@@ -89,6 +94,11 @@ func (v DefaultListBooksResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DefaultListBooksResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v DefaultListBooksResponse) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetBooks returns Books, or nil if there is none.
@@ -125,6 +135,11 @@ func (v *DefaultListMixedResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v DefaultListMixedResponse) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetItems returns Items, or nil if there is none.
 func (v *DefaultListTitlesResponse) GetItems() []string {
 	if v == nil {
@@ -157,4 +172,9 @@ func (v DefaultListTitlesResponse) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DefaultListTitlesResponse) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v DefaultListTitlesResponse) String() string {
+	return codec.Sprint(&v)
 }

@@ -12,24 +12,25 @@ import (
 
 	"github.com/dfogen/dfogen/golden/strict/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec"
+	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
 // Doc checks a/b.
 func Doc(v *wire.Doc) error {
-	return codec.Require(v, &v.AB)
+	return codecimpl.Require(v, &v.AB)
 }
 
 // Hit checks doc.
 func Hit(v *wire.Hit) error {
-	return codec.Require(v, &v.Doc, Doc)
+	return codecimpl.Require(v, &v.Doc, Doc)
 }
 
 // Reply checks items, index and labels.
 func Reply(v *wire.Reply) error {
 	return cmp.Or(
-		codec.Require(v, &v.Items, codec.Items(v, codec.Held(ReplyItem)), codec.NotEmpty),
-		codec.Require(v, &v.Index, codec.Entries(v, codec.IfSome(Doc))),
-		codec.Require(v, &v.Labels, codec.Items[string](v)),
+		codecimpl.Require(v, &v.Items, codecimpl.Items(&v.Extra, codecimpl.Held(ReplyItem)), codecimpl.NotEmpty),
+		codecimpl.Require(v, &v.Index, codecimpl.Entries(&v.Extra, codecimpl.IfSome(Doc))),
+		codecimpl.Require(v, &v.Labels, codecimpl.Items[string](&v.Extra)),
 	)
 }
 
@@ -38,11 +39,11 @@ func Reply(v *wire.Reply) error {
 func ReplyItem(v wire.ReplyItem) error {
 	switch v := v.(type) {
 	case nil:
-		return codec.Lacking(codec.Absent)
+		return codecimpl.Lacking(codec.Absent)
 	case *wire.Hit:
 		return Hit(v)
 	case *wire.Unknown:
-		return codec.Tagged(v.Value, "status")
+		return codecimpl.Tagged(v.Value, "status")
 	}
 	return nil
 }

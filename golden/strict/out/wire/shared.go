@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 
 	"github.com/dfogen/dfogen/runtime/codec"
+	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
 // Doc is the type of [Hit].Doc, an element of [Reply].Index and the type of [Reply].Related.
@@ -82,10 +83,10 @@ func member[T any](v *Unknown, name string) (value T) {
 }
 
 func init() {
-	codec.Union[ReplyItem, Unknown](
+	codecimpl.TaggedUnion[ReplyItem, Unknown](
 		"status",
-		codec.Case[*Hit]("hit"),
-		codec.Case[*Miss]("miss"),
+		codecimpl.Case[*Hit]("hit"),
+		codecimpl.Case[*Miss]("miss"),
 	)
 }
 
@@ -105,6 +106,11 @@ func (v Doc) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Doc) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Doc) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -133,6 +139,11 @@ func (v *Hit) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Hit) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetStatus returns Status, or "" if there is none.
 func (v *Miss) GetStatus() string {
 	if v == nil {
@@ -149,6 +160,11 @@ func (v Miss) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Miss) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Miss) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetIndex returns Index, or nil if there is none.
@@ -193,6 +209,11 @@ func (v *Reply) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Reply) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or nil if there is none.
 func (v *Unknown) GetValue() json.RawMessage {
 	if v == nil {
@@ -209,4 +230,9 @@ func (v Unknown) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Unknown) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Unknown) String() string {
+	return codec.Sprint(&v)
 }

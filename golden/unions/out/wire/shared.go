@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/dfogen/dfogen/runtime/codec"
+	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
 // Cat is a variant of [HomeGuest] and of [PetValue].
@@ -137,6 +138,9 @@ type Int int64
 // IntList lets a union hold a value of type []int64.
 type IntList []int64
 
+// String returns v as JSON, for printing.
+func (v IntList) String() string { return codec.Sprint(v) }
+
 // Pet wraps a value of type [PetValue], so that it can be encoded and decoded by itself.
 type Pet struct {
 	Value PetValue `wire:"value"`
@@ -167,6 +171,9 @@ type String string
 
 // StringList lets a union hold a value of type []string.
 type StringList []string
+
+// String returns v as JSON, for printing.
+func (v StringList) String() string { return codec.Sprint(v) }
 
 // Unknown holds the JSON of a variant that the contract did not have when this package was generated.
 // Every union can hold one, and its getters decode that JSON at each call.
@@ -217,35 +224,35 @@ func WarmToneValues() []WarmTone {
 func (v WarmTone) Known() bool { return slices.Contains(WarmToneValues(), v) }
 
 func init() {
-	codec.Union[CircleInner, Unknown](
+	codecimpl.Union[CircleInner, Unknown](
 		"",
-		codec.Case[*Circle](),
-		codec.Case[*Square](),
+		codecimpl.Case[*Circle](),
+		codecimpl.Case[*Square](),
 	)
-	codec.Union[HomeGuest, Unknown](
+	codecimpl.Union[HomeGuest, Unknown](
 		"",
-		codec.Case[*Cat](),
-		codec.Case[*Dog](),
-		codec.Case[*Square](),
+		codecimpl.Case[*Cat](),
+		codecimpl.Case[*Dog](),
+		codecimpl.Case[*Square](),
 	)
-	codec.Union[HomeLimit, Unknown](
+	codecimpl.Union[HomeLimit, Unknown](
 		"",
-		codec.Case[Float](),
-		codec.Case[Int](),
-		codec.Case[String](),
-		codec.Case[HomeLimitEnum](),
-		codec.Case[StringList](),
-		codec.Case[IntList](),
+		codecimpl.Case[Float](),
+		codecimpl.Case[Int](),
+		codecimpl.Case[String](),
+		codecimpl.Case[HomeLimitEnum](),
+		codecimpl.Case[StringList](),
+		codecimpl.Case[IntList](),
 	)
-	codec.Union[HomePaint, Unknown](
+	codecimpl.Union[HomePaint, Unknown](
 		"",
-		codec.Case[*Warm](),
-		codec.Case[*Cool](),
+		codecimpl.Case[*Warm](),
+		codecimpl.Case[*Cool](),
 	)
-	codec.Union[PetValue, Unknown](
+	codecimpl.Union[PetValue, Unknown](
 		"kind",
-		codec.Case[*Cat]("cat"),
-		codec.Case[*Dog]("dog"),
+		codecimpl.Case[*Cat]("cat"),
+		codecimpl.Case[*Dog]("dog"),
 	)
 }
 
@@ -275,6 +282,11 @@ func (v *Cat) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Cat) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetInner returns Inner, or nil if there is none.
 func (v *Circle) GetInner() CircleInner {
 	if v == nil {
@@ -299,6 +311,11 @@ func (v Circle) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Circle) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Circle) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetLevel returns Level, or 0 if there is none.
@@ -327,6 +344,11 @@ func (v *Cool) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Cool) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *Dog) GetKind() string {
 	if v == nil {
@@ -351,6 +373,11 @@ func (v Dog) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Dog) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Dog) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetGuest returns Guest, or nil if there is none.
@@ -395,6 +422,11 @@ func (v *Home) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Home) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or nil if there is none.
 func (v *Pet) GetValue() PetValue {
 	if v == nil {
@@ -411,6 +443,11 @@ func (v Pet) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Pet) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Pet) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetSide returns Side, or 0 if there is none.
@@ -431,6 +468,11 @@ func (v *Square) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
 }
 
+// String returns v as JSON, for printing.
+func (v Square) String() string {
+	return codec.Sprint(&v)
+}
+
 // GetValue returns Value, or nil if there is none.
 func (v *Unknown) GetValue() json.RawMessage {
 	if v == nil {
@@ -447,6 +489,11 @@ func (v Unknown) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Unknown) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Unknown) String() string {
+	return codec.Sprint(&v)
 }
 
 // GetLevel returns Level, or 0 if there is none.
@@ -473,4 +520,9 @@ func (v Warm) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Warm) UnmarshalJSON(data []byte) error {
 	return codec.UnmarshalJSON(data, v)
+}
+
+// String returns v as JSON, for printing.
+func (v Warm) String() string {
+	return codec.Sprint(&v)
 }

@@ -15,9 +15,18 @@ import (
 	"github.com/go-faster/jx"
 )
 
+// purpose is what a value is encoded for.
+type purpose uint8
+
+const (
+	forJSON purpose = iota
+	forRequest
+	forPrinting
+)
+
 type encoder struct {
 	out     jx.Writer
-	request bool
+	purpose purpose
 	depth   int
 	inside  *member // the last one begun, for errors
 	rounded string  // the digits that the next number was decoded from
@@ -28,14 +37,23 @@ type encoder struct {
 var encoders = sync.Pool{New: func() any { return new(encoder) }}
 
 // Marshal implements codec.Marshal.
-func Marshal(v any) ([]byte, error) { return marshal(v, false) }
+func Marshal(v any) ([]byte, error) { return marshal(v, forJSON) }
 
 // MarshalRequest is [Marshal] for a value that is sent to a server. It leaves out
 // readOnly members, and refuses a nil where the schema requires a value. A nil
 // list or map is an empty one, and a decoded struct may lack what it came without.
-func MarshalRequest(v any) ([]byte, error) { return marshal(v, true) }
+func MarshalRequest(v any) ([]byte, error) { return marshal(v, forRequest) }
 
-func marshal(v any, request bool) (data []byte, err error) {
+// Sprint implements codec.Sprint.
+func Sprint(v any) string {
+	data, err := marshal(v, forPrinting)
+	if err != nil {
+		return fmt.Sprintf("%T(%v)", v, err)
+	}
+	return text(data)
+}
+
+func marshal(v any, purpose purpose) (data []byte, err error) {
 	value := reflect.ValueOf(v)
 	if !value.IsValid() {
 		return []byte("null"), nil
@@ -43,12 +61,15 @@ func marshal(v any, request bool) (data []byte, err error) {
 	e := encoders.Get().(*encoder)
 	defer encoders.Put(e)
 	defer catch(&err)
-	*e = encoder{out: jx.Writer{Buf: e.out.Buf[:0]}, request: request, entries: e.entries[:0]}
+	*e = encoder{out: jx.Writer{Buf: e.out.Buf[:0]}, purpose: purpose, entries: e.entries[:0]}
 	e.value(planOf(value.Type()), addrOfCopy(value), &e.root)
-	if !utf8.Valid(e.out.Buf) {
-		return nil, ErrInvalidUTF8
+	switch {
+	case utf8.Valid(e.out.Buf):
+		return bytes.Clone(e.out.Buf), nil
+	case purpose == forPrinting:
+		return bytes.ToValidUTF8(e.out.Buf, []byte(string(utf8.RuneError))), nil
 	}
-	return bytes.Clone(e.out.Buf), nil
+	return nil, ErrInvalidUTF8
 }
 
 func addrOfCopy(v reflect.Value) addr {
@@ -145,7 +166,7 @@ func (e *encoder) foreign(p *plan, at addr) {
 
 // nilValue writes a nil pointer or union that is not a member's own field.
 func (e *encoder) nilValue(p *plan) {
-	if e.request && e.depth > 0 {
+	if e.purpose == forRequest && e.depth > 0 {
 		e.failf("a %s is nil, and the request needs a value there", p.typ)
 	}
 	e.out.Null()
@@ -174,7 +195,11 @@ func (e *encoder) variant(p *plan, held reflect.Value, owner *Extra) {
 
 func (e *encoder) float(f float64) {
 	if math.IsNaN(f) || math.IsInf(f, 0) {
-		e.failf("JSON has no %v", f)
+		if e.purpose != forPrinting {
+			e.failf("JSON has no %v", f)
+		}
+		e.out.RawStr(fmt.Sprint(f))
+		return
 	}
 	if e.rounded != "" {
 		if was, _ := strconv.ParseFloat(e.rounded, 64); was == f {
@@ -192,6 +217,8 @@ func (e *encoder) raw(raw []byte) {
 		e.out.Null()
 	case jx.Valid(raw):
 		e.write(raw)
+	case e.purpose == forPrinting:
+		e.out.ByteStr(raw)
 	default:
 		e.failf("%w", malformed(raw))
 	}
@@ -215,7 +242,7 @@ func (e *encoder) object(p *plan, at addr) {
 	e.open('{')
 	for i := range p.members {
 		m := &p.members[i]
-		if m.readOnly && e.request {
+		if m.readOnly && e.purpose == forRequest {
 			continue
 		}
 		if field := at.plus(m.offset); x.kept == nil && !m.plan.isZero(field) { // This is the usual case.
@@ -242,7 +269,7 @@ func (e *encoder) object(p *plan, at addr) {
 func (e *encoder) stateOf(p *plan, m *member, at addr) State {
 	x := at.extra(p)
 	state := m.state(at.plus(m.offset), x)
-	if e.request && state == Absent && !m.optional && x.markOf(m) != Absent {
+	if e.purpose == forRequest && state == Absent && !m.optional && x.markOf(m) != Absent {
 		panic(failure{fmt.Errorf("%s.%s is required, and is nil", p.typ, m.field)})
 	}
 	return state
