@@ -28,6 +28,7 @@ type comparison struct {
 	byKey    map[siteKey]*site
 	byOrigin map[string]*site  // by the origin in OLD
 	moved    map[string]string // from an origin in OLD to its counterpart in NEW, where that is another
+	movedIn  map[string]bool   // the components and operations that hold such an origin
 	putOff   map[string]func() // the walks of unchanged components, by origin; see [comparison.siteAt]
 	newNames map[string]bool   // the origins in NEW of renamed members and parameters
 
@@ -42,7 +43,7 @@ func newComparison(was, now *side) *comparison {
 	return &comparison{
 		was: was, now: now, byKey: map[siteKey]*site{}, byOrigin: map[string]*site{}, moved: map[string]string{},
 		heirs: map[*model.Symbol]*model.Symbol{}, blamed: map[*model.Symbol][]*site{}, users: map[string][]*model.Symbol{},
-		unionGetters: map[string]*model.Symbol{}, newNames: map[string]bool{}, putOff: map[string]func(){},
+		unionGetters: map[string]*model.Symbol{}, newNames: map[string]bool{}, putOff: map[string]func(){}, movedIn: map[string]bool{},
 	}
 }
 
@@ -52,11 +53,11 @@ func Compare(was, now *model.Model) Report {
 	var (
 		wg      sync.WaitGroup
 		before  *side
+		same    map[string]bool
 		misfits []Misfit
 	)
-	wg.Go(func() { before = newSide(was) })
+	wg.Go(func() { before, same = newSide(was), unchanged(was.Contract, now.Contract) })
 	after := newSide(now)
-	same := unchanged(was.Contract, now.Contract)
 	wg.Wait()
 	requestsDiffer := !reflect.DeepEqual(was.Contract.Operations, now.Contract.Operations) ||
 		slices.ContainsFunc(keysOf(after.traffic), func(name string) bool { return after.traffic[name].sent && !same[name] })
@@ -64,7 +65,7 @@ func Compare(was, now *model.Model) Report {
 
 	c := newComparison(before, after)
 	kept, removed, added := pairOperations(was.Operations(), now.Operations())
-	c.findRenames(kept)
+	c.findRenames(kept, same)
 	c.was.markDuties(nil)
 	c.now.markDuties(c.was.renamed)
 

@@ -15,7 +15,7 @@ import (
 // evidence counts in this order: a shape that no other has, a lead with the same
 // shape, and a lead with a like shape. A lead alone is not enough, since a
 // route may turn to another schema just as its own is renamed.
-func (c *comparison) findRenames(operations []pair[*model.Operation]) {
+func (c *comparison) findRenames(operations []pair[*model.Operation], same map[string]bool) {
 	was, now := c.was.Contract.Schemas, c.now.Contract.Schemas
 	kept, removed, added := match(keysOf(was), keysOf(now), itself)
 	c.was.exclusive, c.now.exclusive = setOf(removed), setOf(added)
@@ -49,7 +49,9 @@ func (c *comparison) findRenames(operations []pair[*model.Operation]) {
 		}
 	}
 	for _, name := range kept {
-		accept(name)
+		if !same[name.was] {
+			accept(name)
+		}
 	}
 	for _, op := range operations {
 		before, after := op.was.Source, op.now.Source

@@ -12,7 +12,11 @@ import (
 )
 
 func (c *comparison) components(same map[string]bool) {
-	sameStrict := reflect.DeepEqual(c.was.Contract.Strict, c.now.Contract.Strict)
+	// The members of an unchanged component may still be strict on one side only.
+	marked := map[string]bool{}
+	for _, pointer := range keysOf(c.was.listed, c.now.listed) {
+		marked[rootOf(pointer)] = marked[rootOf(pointer)] || !reflect.DeepEqual(c.was.listed[pointer], c.now.listed[pointer])
+	}
 	was, now := c.was.Contract.Schemas, c.now.Contract.Schemas
 	heirs := map[string]bool{}
 	// Bases come first, so that an inherited member is named after its base.
@@ -33,7 +37,7 @@ func (c *comparison) components(same map[string]bool) {
 			s.kind = Renamed
 			w.note(renames|reshapes, "renamed to %s", Quote(heir))
 		}
-		if same[name] && sameStrict && was[name].AllOf == nil {
+		if same[name] && !marked[s.was] && was[name].AllOf == nil {
 			c.putOff[s.was] = func() { w.schema(was[name], now[heir]) }
 		} else {
 			w.schema(was[name], now[heir])
@@ -57,7 +61,7 @@ func (w walker) schema(was, now *load.Schema) {
 	w.locate(w.site, was.Pointer, now.Pointer)
 	before, after := w.was.choiceOf(was), w.now.choiceOf(now)
 	keys := []func(branch) string{branch.byComponent, branch.byType}
-	if len(before.branches) > 1 || len(after.branches) > 1 {
+	if len(typesOf(before.branches)) < len(before.branches) || len(typesOf(after.branches)) < len(after.branches) {
 		keys = []func(branch) string{branch.byComponent, branch.byShape, branch.byTag, branch.byType}
 	}
 	kept, removed, added := match(before.branches, after.branches, keys...)
@@ -142,7 +146,7 @@ func (w walker) try(replaced []pair[branch]) (e effect, why string) {
 // branchesOn reports whether a client branches on one of a branch's values.
 func (w walker) branchesOn(b branch) bool {
 	return slices.ContainsFunc(b.values, func(v string) bool { return slices.Contains(w.duty.values, content(v)) }) ||
-		slices.ContainsFunc(valuesOf(b.Properties), func(member *load.Schema) bool { return w.was.listed[member].values != nil })
+		slices.ContainsFunc(valuesOf(b.Properties), func(member *load.Schema) bool { return w.was.listed[member.Pointer].values != nil })
 }
 
 func (w walker) discriminator(was, now load.Discriminator) {

@@ -16,10 +16,10 @@ type side struct {
 	symbols model.Symbols
 	at      map[string][]*model.Symbol // by origin
 
-	traffic map[string]*traffic      // of each component
-	listed  map[*load.Schema]listing // of members
-	duties  map[*load.Schema]duty    // of members, replies and components
-	tags    map[*load.Schema]bool    // the members that tell a union's variants apart
+	traffic map[string]*traffic   // of each component
+	listed  map[string]listing    // by the pointer of a member
+	duties  map[*load.Schema]duty // of members, replies and components
+	tags    map[*load.Schema]bool // the members that tell a union's variants apart
 
 	exclusive map[string]bool   // the components that the other side lacks
 	renamed   map[string]string // in OLD, the new names of those that are renamed
@@ -35,7 +35,7 @@ type traffic struct {
 func newSide(m *model.Model) *side {
 	s := &side{
 		Model: m, read: m.Reader(), symbols: m.Symbols(), at: make(map[string][]*model.Symbol, len(m.Symbols())/3),
-		traffic: map[string]*traffic{}, listed: map[*load.Schema]listing{}, duties: map[*load.Schema]duty{},
+		traffic: map[string]*traffic{}, listed: map[string]listing{}, duties: map[*load.Schema]duty{},
 		tags: map[*load.Schema]bool{}, renamed: map[string]string{}, shapes: map[*load.Schema]string{},
 	}
 	for _, symbol := range s.symbols {

@@ -89,20 +89,36 @@ func (c *comparison) open(key siteKey, name string) *site {
 func (c *comparison) locate(s *site, was, now string) {
 	if was != "" && c.byOrigin[was] == nil {
 		c.byOrigin[was] = s
-		if now != "" && now != was {
-			c.moved[was] = now
+		c.move(was, now)
+	}
+}
+
+// move records where an origin of OLD is in NEW.
+func (c *comparison) move(was, now string) {
+	if now != "" && now != was {
+		c.moved[was], c.movedIn[rootOf(was)] = now, true
+	}
+}
+
+// rootOf returns the first three tokens of an origin, which name its component or its operation.
+func rootOf(origin string) string {
+	slashes := 0
+	for i := range len(origin) {
+		if origin[i] == '/' {
+			if slashes++; slashes > 3 {
+				return origin[:i]
+			}
 		}
 	}
+	return origin
 }
 
 // siteAt returns the site that an origin of OLD belongs to, or nil. A component
 // that has not changed is walked only now, when a broken symbol leads to it.
 func (c *comparison) siteAt(origin string) *site {
-	for around := range ancestry(origin) {
-		if walk := c.putOff[around]; walk != nil {
-			delete(c.putOff, around)
-			walk()
-		}
+	if walk := c.putOff[rootOf(origin)]; walk != nil {
+		delete(c.putOff, rootOf(origin))
+		walk()
 	}
 	return c.byOrigin[origin]
 }

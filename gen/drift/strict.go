@@ -27,8 +27,8 @@ type duty struct {
 func (s *side) markDuties(renamed map[string]string) {
 	for i, e := range slices.Concat(s.Contract.Strict.Required, s.Contract.Strict.Enums) {
 		if f := s.strictField(e.Pointer, renamed); f != nil {
-			l := s.listed[f.Schema]
-			s.listed[f.Schema] = listing{l.required || i < len(s.Contract.Strict.Required), append(l.values, e.Values...)}
+			l := s.listed[f.Schema.Pointer]
+			s.listed[f.Schema.Pointer] = listing{l.required || i < len(s.Contract.Strict.Required), append(l.values, e.Values...)}
 			s.markDuty(f.Schema, e.Values)
 		}
 	}
@@ -77,7 +77,7 @@ func (s *side) markDuty(schema *load.Schema, values []string) {
 func (s *side) strictMembers(object *load.Schema) []string {
 	members := cmp.Or(s.read.Merge(object), anyValue).Properties
 	return slices.DeleteFunc(keysOf(members), func(name string) bool {
-		_, isListed := s.listed[members[name]]
+		_, isListed := s.listed[members[name].Pointer]
 		return !isListed
 	})
 }
@@ -85,7 +85,7 @@ func (s *side) strictMembers(object *load.Schema) []string {
 // strictness compares what strict-fields.json says of a member. A value that
 // comes or goes in both the list and the schema is one change, noted at the value.
 func (w walker) strictness(was, now *load.Schema) {
-	before, after := w.was.listed[was], w.now.listed[now]
+	before, after := w.was.listed[was.Pointer], w.now.listed[now.Pointer]
 	w.toggles("strict", before.required, after.required, harmless, reshapes)
 	wasStrict, nowStrict := keysOf(setOf(before.values)), keysOf(setOf(after.values))
 	_, removed, added := match(wasStrict, nowStrict, itself)

@@ -69,7 +69,8 @@ func (c *comparison) findSuccessors(at map[string]walker, removed, added []candi
 			case len(heirs) == 1 && !slices.ContainsFunc(rivals, func(rival candidate) bool { return rival != was && sameMeaning(rival, heirs[0]) }):
 				at[was.name].note(renames, "renamed to %s", Quote(heirs[0].name))
 				c.newNames[heirs[0].origin] = true
-				c.moved[was.origin], c.moved[was.schema.Pointer] = heirs[0].origin, heirs[0].schema.Pointer
+				c.move(was.origin, heirs[0].origin)
+				c.move(was.schema.Pointer, heirs[0].schema.Pointer)
 			case len(rivals) == 1 && len(after[key]) == 1:
 				at[was.name].note(harmless, "perhaps replaced by %s", Quote(after[key][0].name))
 			}

@@ -13,11 +13,13 @@ import (
 // heir returns what a symbol of OLD becomes in NEW, or nil. That is the symbol
 // with the same role at the same origin, whatever its name, or else its namesake.
 func (c *comparison) heir(s *model.Symbol) *model.Symbol {
+	same := c.now.symbols[s.ID]
+	if same != nil && same.Origin == s.Origin && !c.movedIn[rootOf(s.Origin)] && (s.Parent == nil || c.heir(s.Parent) == same.Parent) {
+		return same // Most symbols end here.
+	}
 	heir, known := c.heirs[s]
 	if known {
 		return heir
-	} else if same := c.now.symbols[s.ID]; len(c.moved) == 0 && same != nil && same.Origin == s.Origin && (s.Parent == nil || c.heir(s.Parent) == same.Parent) {
-		return same // Most symbols of most commits end here.
 	}
 	c.heirs[s] = nil // A type's own ID mentions it.
 	origin := s.Origin
@@ -45,7 +47,7 @@ func (c *comparison) heir(s *model.Symbol) *model.Symbol {
 			}
 		}
 	}
-	c.heirs[s] = cmp.Or(heir, c.now.symbols[s.ID])
+	c.heirs[s] = cmp.Or(heir, same)
 	return c.heirs[s]
 }
 
