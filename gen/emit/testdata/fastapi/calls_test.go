@@ -153,9 +153,8 @@ func TestBodies(t *testing.T) {
 	want(t, shown(app.Patch(ctx, patch)), "{'name': None, 'tags': None, 'count': 0}")
 	want(t, shown(app.DeleteWithBody(ctx, nil)), "None")
 	want(t, shown(app.DeleteWithBody(ctx, &wire.Patch{Tags: []string{}})), "{'tags': []}")
-	want(t, shown(app.Needs(ctx, &wire.Needs{Tags: []string{}, Meta: map[string]int64{}, Note: codec.Null[string](), Anything: json.RawMessage("null")})),
-		"{'tags': [], 'meta': {}, 'note': None, 'anything': None}")
-	want(t, shown(app.Needs(ctx, &wire.Needs{})), refused)
+	want(t, shown(app.Needs(ctx, &wire.Needs{})), "{'tags': [], 'meta': {}, 'note': None, 'anything': None}")
+	want(t, shown(app.PutValues(ctx, &wire.ValuesInput{})), refused) // its required unions are nil
 }
 
 func TestValues(t *testing.T) {
@@ -165,7 +164,7 @@ func TestValues(t *testing.T) {
 	}
 	var back wire.ValuesInput
 	must(0, json.Unmarshal(must(json.Marshal(values)), &back))
-	want(t, shown(app.PutValues(ctx, &back)), "9223372036854775807 18446744073709551615 '0.10' 2.0")
+	want(t, shown(app.PutValues(ctx, &back)), "9223372036854775807 18446744073709551615 '0.10' 2") // JSON Schema counts 2.0 as an integer
 }
 
 func TestUnions(t *testing.T) {
