@@ -124,16 +124,17 @@ func follow(m *model.Model, id, route string) (_ *model.Operation, reasons []str
 // findOperation returns the operation with this id, or else the one at this
 // route, so that it is still found when one of the two changes. It returns nil
 // if there is neither.
-func findOperation(m *model.Model, id, route string) (found *model.Operation) {
-	pattern := patternOf(route)
-	for _, op := range m.Operations() {
-		if op.Source.ID == id {
-			return op
-		} else if patternOf(op.Source.Method+" "+op.Source.Path) == pattern {
-			found = op
-		}
+func findOperation(m *model.Model, id, route string) *model.Operation {
+	all := m.Operations()
+	i := slices.IndexFunc(all, func(op *model.Operation) bool { return op.Source.ID == id })
+	if i < 0 {
+		pattern := patternOf(route)
+		i = slices.IndexFunc(all, func(op *model.Operation) bool { return patternOf(op.Source.Method+" "+op.Source.Path) == pattern })
 	}
-	return found
+	if i < 0 {
+		return nil
+	}
+	return all[i]
 }
 
 var placeholder = regexp.MustCompile(`\{[^{}]*\}`)

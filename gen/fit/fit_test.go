@@ -74,12 +74,11 @@ func loosen(component, member string, optional, nullable bool) edit.Edit {
 }
 
 // looseMembers lists each member of a response that is not strict, as a component and a name.
-// A union's tag is as good as strict.
 func looseMembers(m *model.Model) (members [][2]string) {
 	for _, name := range slices.Sorted(maps.Keys(m.Components)) {
 		if d := m.Components[name]; d.Form == model.Struct && (d.ReturnedBy != nil || name == "ProblemDetails") && d.Schema.Properties != nil {
 			for _, f := range d.Fields {
-				if !f.Strict && f.Const == nil {
+				if !f.Strict {
 					members = append(members, [2]string{name, f.JSON})
 				}
 			}

@@ -27,8 +27,9 @@ const (
 // checkSymbols finds what would keep the kept flows from compiling. A type that is gone stands for its members too.
 func (r Report) checkSymbols(m *model.Model) (misfits []Misfit) {
 	symbols := m.Symbols()
+	narrowed := map[string]*model.Symbol{}
 	for _, call := range narrowedCalls(m) {
-		symbols[methodID(call.Operation)].Type = call.Func.Type()
+		narrowed[methodID(call.Operation)] = &model.Symbol{Type: call.Func.Type()}
 	}
 	var uses []Misfit
 	needs, names := map[string]string{}, renames{}
@@ -41,15 +42,19 @@ func (r Report) checkSymbols(m *model.Model) (misfits []Misfit) {
 			}
 		}
 	}
+	find := func(id string) *model.Symbol {
+		id = names.apply(id)
+		return cmp.Or(narrowed[id], symbols[id])
+	}
 	for learnt := true; learnt; {
 		learnt = false
 		for _, use := range uses {
-			learnt = names.learn(needs[use.Symbol], symbols[names.apply(use.Symbol)]) || learnt
+			learnt = names.learn(needs[use.Symbol], find(use.Symbol)) || learnt
 		}
 	}
 	gone := map[string]bool{}
 	for _, use := range uses {
-		owner, need, found := model.Mentions(use.Symbol), names.apply(needs[use.Symbol]), symbols[names.apply(use.Symbol)]
+		owner, need, found := model.Mentions(use.Symbol), names.apply(needs[use.Symbol]), find(use.Symbol)
 		switch {
 		case owner != nil && gone[owner[0]]:
 			continue

@@ -11,7 +11,10 @@ import (
 	"github.com/dfogen/dfogen/runtime/scenario"
 )
 
-func init() { steps["analysis"] = (*call).analyze }
+func init() {
+	steps["analysis"] = (*call).analyze
+	recipeOf = func(tree json.RawMessage) any { return dfo.Tree(tree) }
+}
 
 func (c *call) analyze(ctx context.Context, step scenario.Step) (outcome, error) {
 	var options []dfo.FetchOption

@@ -14,6 +14,7 @@ import (
 type call struct {
 	client   *dfo.Client
 	observer *observer
+	format   format
 
 	// What later steps act on. A step that fails leaves them as they were.
 	answer    *dfo.Answer
@@ -46,7 +47,7 @@ func (c *call) check(ctx context.Context, step scenario.Step, expect json.RawMes
 	if err := c.observer.addTo(got); err != nil {
 		return err
 	}
-	err := got.compare(expect)
+	err := got.compare(expect, c.format)
 	if err != nil && failure != nil {
 		return fmt.Errorf("%w\nthe client's error: %w", err, failure)
 	}
@@ -63,6 +64,9 @@ var steps = map[string]func(*call, context.Context, scenario.Step) (outcome, err
 	"operation":      (*call).resume,
 	"newest_version": (*call).newestVersion,
 }
+
+// recipeOf gives a step's tree as a recipe. It is nil in an SDK without analysis.
+var recipeOf func(tree json.RawMessage) any
 
 var (
 	errNoAnswer    = errors.New("no earlier step gave an answer")

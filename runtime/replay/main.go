@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/dfogen/dfogen/runtime/dfo/vectors"
 	"github.com/dfogen/dfogen/runtime/scenario"
@@ -29,6 +30,7 @@ func Main(input io.Reader, results io.Writer) error {
 			return err
 		}
 	}
+	r.Format, _ = os.ReadFile(filepath.Join(job.Scenarios, "..", "scenario.schema.json")) // a folder need not have one
 	folder, err := scenario.Open(os.DirFS(job.Scenarios))
 	if err != nil {
 		return err

@@ -160,6 +160,8 @@ const everyMember = `
 	expect/dataset/retry_waits expect/dataset/warnings
 	expect/operation/operation_id expect/operation/status expect/operation/retry_waits
 	expect/newest_version/content_version expect/newest_version/retry_waits expect/newest_version/warnings
+	expect/dataset/party_totals_left_out/role expect/analysis/spec_id expect/analysis/content_version expect/analysis/rows
+	expect/analysis/freshness expect/analysis/pending_waits expect/stored_versions/heads/content_version expect/stored_versions/changed
 	expect/error/class expect/error/code expect/error/trace_id expect/error/newest_version
 	expect/error/long_builds/poll_waits expect/error/retry_waits expect/error/warnings`
 

@@ -21,6 +21,8 @@ type outcome struct {
 
 type object = map[string]any
 
+const totalsMember = "party_totals_left_out"
+
 func answerOutcome(a *dfo.Answer) outcome {
 	members := object{
 		"kind":     a.Kind,
@@ -66,7 +68,7 @@ func datasetOutcome(ctx context.Context, data *dfo.Dataset) (outcome, error) {
 		}),
 	}
 	if len(data.PartyTotalsLeftOut) > 0 {
-		members["party_totals_left_out"] = data.PartyTotalsLeftOut
+		members[totalsMember] = data.PartyTotalsLeftOut
 	}
 	if len(data.Members) > 1 {
 		members["part_rows"], err = partRows(data.Members, rows.Column(0))

@@ -32,15 +32,17 @@ type Replayer struct {
 	// WrittenFor is the document that the records were written for, if that is
 	// another one. A record then follows an operation whose path has moved.
 	WrittenFor *openapi.Document
+	// Format is the text of the scenario.schema.json that came with the records, or nil.
+	Format []byte
 	// Observe, unless it is nil, is told of each request that the client composes for an operation of Document.
 	Observe func(scenario.Step, *openapi.Operation, openapi.Request)
 }
 
 // LeftOutError is the error of a record that needs a flow which this SDK was generated without.
-type LeftOutError struct{ Step string }
+type LeftOutError struct{ Flow string }
 
 func (e LeftOutError) Error() string {
-	return fmt.Sprintf("the contract lacks the operations of its %s step", e.Step)
+	return fmt.Sprintf("it needs %s, whose operations the contract lacks", strings.ReplaceAll(e.Flow, "_", " "))
 }
 
 // Run replays one record of a folder. The error says where the client first
@@ -84,6 +86,7 @@ func (r Replayer) runAt(ctx context.Context, s *scenario.Scenario, origin string
 	if err != nil {
 		return err
 	}
+	c.format = formatOf(s, r.Format)
 	for i, step := range s.Call {
 		server.begin(step)
 		err := c.check(ctx, step, s.Expect[i])

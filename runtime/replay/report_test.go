@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"net/http"
 	"os"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"testing/fstest"
@@ -187,5 +189,49 @@ func TestBothSpellingsOfTheCutAreOneBuild(t *testing.T) {
 		if err := d.run(t); (err == nil) != same {
 			t.Errorf("%s: got %v", cut, err)
 		}
+	}
+}
+
+func TestARecordFromBeforeTheReportOfTotalsNeedNotStateThem(t *testing.T) {
+	d := newDraft(t, "totals-left-out")
+	for _, outcome := range d.record["expect"].([]any) {
+		dataset, _ := outcome.(object)["dataset"].(object)
+		delete(dataset, totalsMember)
+	}
+	for format, holds := range map[string]bool{`{"party_totals_left_out": {}}`: false, `{"rows": {}}`: true} {
+		r := own(t)
+		r.Format = []byte(format)
+		folder, _ := open(t, d.fs(t))
+		if err := r.Run(t.Context(), folder, d.name); (err == nil) != holds {
+			t.Errorf("under the format %s: got %v", format, err)
+		}
+	}
+}
+
+func TestUpstreamsRecordsNeedListOnlyTheWarningsOfHeaders(t *testing.T) {
+	_, names := open(t, os.DirFS(ownDir))
+	tried := 0
+	for _, name := range names {
+		d := newDraft(t, name)
+		for _, outcome := range d.record["expect"].([]any) {
+			members, _ := outcome.(object)["dataset"].(object)
+			warnings, _ := members["warnings"].([]any)
+			if len(warnings) == 0 {
+				continue
+			}
+			tried++
+			delete(members, "warnings")
+			r := own(t)
+			r.Format = []byte(strconv.Quote(totalsMember))
+			folder, _ := open(t, d.fs(t))
+			ofHeaders := slices.Contains(warnings, "route_deprecated") || slices.Contains(warnings, "server_warning")
+			if err := r.Run(t.Context(), folder, name); (err != nil) != ofHeaders || d.run(t) == nil {
+				t.Errorf("%s without its warnings %v: got %v", name, warnings, err)
+			}
+			members["warnings"] = warnings
+		}
+	}
+	if tried < 2 {
+		t.Errorf("only %d outcomes have warnings", tried)
 	}
 }

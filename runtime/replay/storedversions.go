@@ -19,8 +19,10 @@ func (c *call) storedVersions(ctx context.Context, step scenario.Step) (_ outcom
 			targets[i], err = specOf(target.Spec)
 		case target.Ref != nil:
 			targets[i], err = dfo.ParseRef(target.Ref)
+		case recipeOf == nil:
+			err = LeftOutError{"analysis"}
 		default:
-			targets[i] = dfo.Tree(target.Tree)
+			targets[i] = recipeOf(target.Tree).(dfo.Target)
 		}
 		if err != nil {
 			return outcome{}, err

@@ -2,13 +2,11 @@ package openapi
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -17,17 +15,18 @@ import (
 
 // Check returns the reasons for which the document refuses a request, a clause each.
 func (op *Operation) Check(r Request) []string {
+	op.document.mu.Lock()
+	defer op.document.mu.Unlock()
 	return append(op.checkParameters(r), op.checkBody(r)...)
 }
 
 // parameters returns the operation's parameters by "location name", with those of its path item.
-func (op *Operation) parameters() map[string]place {
-	all := map[string]place{}
-	for _, holder := range []place{op.item, op.own} {
-		list, _ := holder.value["parameters"].([]any)
-		for i := range list {
-			p := op.document.child(holder, "parameters", strconv.Itoa(i))
-			all[fmt.Sprint(p.value["in"], " ", p.value["name"])] = p
+func (op *Operation) parameters() map[string]*node {
+	all := map[string]*node{}
+	for _, holder := range []*node{op.item, op.own} {
+		for _, p := range holder.at("parameters").members() {
+			p = op.document.resolve(p)
+			all[p.at("in").string()+" "+p.at("name").string()] = p
 		}
 	}
 	return all
@@ -48,9 +47,9 @@ func (op *Operation) checkParameters(r Request) (reasons []string) {
 		in, name, _ := strings.Cut(key, " ")
 		switch {
 		case in == "header" && slices.ContainsFunc(r.Headers, func(h string) bool { return strings.EqualFold(h, name) }):
-		case sent[key] == nil && p.value["required"] == true:
+		case sent[key] == nil && p.at("required").is("true"):
 			reasons = append(reasons, fmt.Sprintf("the required %s parameter %q is not sent", in, name))
-		case sent[key] != nil && p.value["schema"] != nil:
+		case sent[key] != nil && p.at("schema") != nil:
 			for _, reason := range op.checkValues(p, sent[key]) {
 				reasons = append(reasons, fmt.Sprintf("the %s parameter %q is refused: %s", in, name, reason))
 			}
@@ -66,8 +65,8 @@ func (op *Operation) checkParameters(r Request) (reasons []string) {
 
 // checkValues checks the text of a parameter. Text does not say what type it
 // stands for, so it passes if it does as a string, as a JSON scalar or as a list of either.
-func (op *Operation) checkValues(parameter place, texts []string) []string {
-	schema, err := op.document.schema(parameter)
+func (op *Operation) checkValues(parameter *node, texts []string) []string {
+	schema, err := op.document.schemas.compile(parameter.at("schema"))
 	if err != nil {
 		return []string{err.Error()}
 	}
@@ -82,7 +81,7 @@ func (op *Operation) checkValues(parameter place, texts []string) []string {
 	forms := []any{strs, scalars}
 	if len(texts) == 1 {
 		forms = append([]any{scalars[0], strs[0]}, forms...)
-	} else if parameter.value["explode"] == false {
+	} else if parameter.at("explode").is("false") {
 		return []string{"it is repeated, and must be one list"}
 	}
 	if slices.ContainsFunc(forms, func(form any) bool { return schema.Validate(form) == nil }) {
@@ -92,19 +91,19 @@ func (op *Operation) checkValues(parameter place, texts []string) []string {
 }
 
 func (op *Operation) checkBody(r Request) (reasons []string) {
-	body := op.document.child(op.own, "requestBody")
+	body := op.document.resolve(op.own.at("requestBody"))
 	media := body.at("content", "application/json")
 	switch {
-	case r.Body == nil && body.value["required"] == true:
+	case r.Body == nil && body.at("required").is("true"):
 		return []string{"the required body is not sent"}
 	case r.Body == nil:
 		return nil
-	case media.value == nil:
+	case media == nil:
 		return []string{"it takes no JSON body"}
-	case media.value["schema"] == nil:
+	case media.at("schema") == nil:
 		return nil
 	}
-	schema, err := op.document.schema(media)
+	schema, err := op.document.schemas.compile(media.at("schema"))
 	value, syntaxErr := jsonschema.UnmarshalJSON(bytes.NewReader(r.Body))
 	if err = errors.Join(err, syntaxErr); err == nil {
 		err = schema.Validate(value)
@@ -180,52 +179,4 @@ func distance(leaves []*jsonschema.ValidationError, depth int) (total int) {
 		}
 	}
 	return total
-}
-
-// Echoes returns the pointers of the outermost objects in a body that are among the given ones.
-func Echoes(body json.RawMessage, given *Objects) (pointers []string) {
-	var value any
-	_ = json.Unmarshal(body, &value) // a body that is not JSON holds no object
-	walk(value, "", func(pointer, text string) bool {
-		if given.texts[text] {
-			pointers = append(pointers, pointer)
-		}
-		return !given.texts[text]
-	})
-	slices.Sort(pointers)
-	return pointers
-}
-
-// Objects is a set of JSON objects. The zero value is empty.
-type Objects struct{ texts map[string]bool }
-
-// Add adds every object in a JSON text, at any depth.
-func (o *Objects) Add(data json.RawMessage) {
-	var value any
-	_ = json.Unmarshal(data, &value) // text that is not JSON holds no object
-	if o.texts == nil {
-		o.texts = map[string]bool{}
-	}
-	walk(value, "", func(_, text string) bool {
-		o.texts[text] = true
-		return true
-	})
-}
-
-// walk calls visit with each object in a value that has members, as JSON with
-// sorted keys, and goes inside the object if visit returns true.
-func walk(value any, pointer string, visit func(pointer, text string) bool) {
-	switch value := value.(type) {
-	case object:
-		text, _ := json.Marshal(value) // it was decoded from JSON
-		if len(value) > 0 && visit(pointer, string(text)) {
-			for name, member := range value {
-				walk(member, pointer+Pointer(name), visit)
-			}
-		}
-	case []any:
-		for i, item := range value {
-			walk(item, pointer+"/"+strconv.Itoa(i), visit)
-		}
-	}
 }

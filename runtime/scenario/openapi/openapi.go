@@ -4,34 +4,24 @@
 package openapi
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
+	"errors"
 	"net/url"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
-
-	"github.com/santhosh-tekuri/jsonschema/v6"
-
-	"github.com/dfogen/dfogen/runtime/codec/jsonpointer"
 )
 
-type object = map[string]any
-
-// documentURL is the name under which the schema compiler knows the document.
-const documentURL = "urn:dfogen:openapi"
-
-// Document is an OpenAPI document. It is safe for concurrent use.
+// Document is an OpenAPI document. It reads a part only when a check needs it,
+// since most of a document is about responses. It is safe for concurrent use.
 type Document struct {
-	root       object
+	root       *node
 	operations []*Operation // in the order in which a path is tried against them
 
-	mu       sync.Mutex
-	compiler *jsonschema.Compiler
+	mu      sync.Mutex // guards the nodes and the schemas
+	schemas *schemas
 }
 
 // Operation is one method on one path of a [Document].
@@ -40,112 +30,39 @@ type Operation struct {
 	Path       string // with a name in braces for each value
 
 	document *Document
-	item     place // the path item, which may hold parameters too
-	own      place
-}
-
-// place is an object of the document, with the URL fragment that leads to it.
-type place struct {
-	fragment string
-	value    object
+	item     *node // the path item, which may hold parameters too
+	own      *node
 }
 
 // Parse reads a document that the loader has accepted.
 func Parse(text []byte) (*Document, error) {
-	d := &Document{compiler: jsonschema.NewCompiler()}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	if err := decoder.Decode(&d.root); err != nil {
-		return nil, fmt.Errorf("the OpenAPI document: %w", err)
+	d := &Document{root: &node{text: text}}
+	d.schemas = newSchemas(d.root)
+	if d.root.members() == nil {
+		return nil, errors.New("the OpenAPI document is not a JSON object")
 	}
-	// The generators that give a component an $id still mean each $ref to start at the document's root.
-	for _, value := range (place{value: d.root}).at("components", "schemas").value {
-		schema, _ := value.(object)
-		delete(schema, "$id")
-	}
-	d.compiler.DefaultDraft(jsonschema.Draft2020)
-	d.compiler.UseLoader(jsonschema.SchemeURLLoader{}) // no reference leads out of the document
-	d.compiler.UseRegexpEngine(compilePattern)
-	paths := d.child(place{value: d.root}, "paths")
-	for path := range paths.value {
-		item := d.child(paths, path)
+	for path := range d.root.at("paths").members() {
+		item := d.resolve(d.root.at("paths", path))
 		for _, method := range strings.Fields("get put post delete options head patch trace") {
-			if own := d.child(item, method); own.value != nil {
-				id, _ := own.value["operationId"].(string)
-				d.operations = append(d.operations, &Operation{id, strings.ToUpper(method), path, d, item, own})
+			if own := item.at(method); own != nil {
+				d.operations = append(d.operations, &Operation{own.at("operationId").string(), strings.ToUpper(method), path, d, item, own})
 			}
 		}
 	}
 	// A brace sorts after letters and digits, so a fixed segment is tried before a value.
 	slices.SortFunc(d.operations, func(a, b *Operation) int { return cmp.Compare(a.Path, b.Path) })
-	return d, d.compiler.AddResource(documentURL, d.root)
-}
-
-// compilePattern lets every string pass a pattern that Go's regexp cannot read, such as one with a lookahead.
-func compilePattern(pattern string) (jsonschema.Regexp, error) {
-	if compiled, err := regexp.Compile(pattern); err == nil {
-		return compiled, nil
-	}
-	return regexp.Compile("")
-}
-
-// Pointer joins member names and indexes into a JSON pointer.
-func Pointer(tokens ...string) (pointer string) {
-	for _, token := range tokens {
-		pointer += "/" + jsonpointer.Escape(token)
-	}
-	return pointer
-}
-
-// at goes down from a place, and follows no reference.
-func (p place) at(tokens ...string) place {
-	value := any(p.value)
-	for _, token := range tokens {
-		p.fragment += "/" + url.PathEscape(jsonpointer.Escape(token))
-		switch holder := value.(type) {
-		case object:
-			value = holder[token]
-		case []any:
-			value = nil
-			if i, err := strconv.Atoi(token); err == nil && i >= 0 && i < len(holder) {
-				value = holder[i]
-			}
-		}
-	}
-	p.value, _ = value.(object)
-	return p
+	return d, nil
 }
 
 // maxReferences bounds a chain of references, so that a circular one ends.
 const maxReferences = 64
 
-// child goes down from a place, and follows the references that it finds there.
-func (d *Document) child(p place, tokens ...string) place {
-	p = p.at(tokens...)
-	for range maxReferences {
-		ref, _ := p.value["$ref"].(string)
-		pointer, err := url.PathUnescape(ref)
-		if !strings.HasPrefix(pointer, "#/") || err != nil {
-			break
-		}
-		p = place{value: d.root}
-		tokens := strings.Split(pointer, "/")[1:]
-		for i := range tokens {
-			tokens[i] = jsonpointer.Unescape(tokens[i])
-		}
-		p = p.at(tokens...)
+// resolve follows the references of a path item, a parameter or a body.
+func (d *Document) resolve(n *node) *node {
+	for i := 0; i < maxReferences && n.at("$ref") != nil; i++ {
+		n = d.root.find(strings.TrimPrefix(n.at("$ref").string(), "#"))
 	}
-	return p
-}
-
-func (d *Document) schema(holder place) (*jsonschema.Schema, error) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	schema, err := d.compiler.Compile(documentURL + "#" + holder.at("schema").fragment)
-	if err != nil {
-		return nil, fmt.Errorf("its schema cannot be read: %w", err)
-	}
-	return schema, nil
+	return n
 }
 
 // Operation returns the operation with this method and path template, or nil.
