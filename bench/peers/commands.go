@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/dfogen/dfogen/bench/internal/measure"
@@ -29,9 +30,11 @@ func (b *bench) timed(command []string, prepare func() error) measure.Trial {
 	}
 }
 
+// empty removes the folder [fresh].
+func (b *bench) empty() error { return os.RemoveAll(filepath.Join(b.module, fresh)) }
+
 func (b *bench) commands() error {
-	tenfold, err := b.tenfold()
-	if err != nil {
+	if _, err := b.run(b.dfogen(b.next, "checked")); err != nil {
 		return err
 	}
 	rows := []struct {
@@ -39,21 +42,17 @@ func (b *bench) commands() error {
 		command []string
 		base    int // the row that it is compared with
 	}{
-		{"oapi-codegen, types and client", b.oapi(fresh), 0},
-		{"ogen, client", b.ogen(fresh), 0},
-		{"`generate`", b.dfogen(b.upstream, fresh), 0},
-		{"`generate --no-runtime`", b.dfogen(b.upstream, fresh, "--no-runtime"), 0},
-		{"`generate`, later revision", b.dfogen(b.next, fresh), 2},
-		{"`generate`, ten times the contract", b.dfogen(tenfold, fresh), 2},
-		{"`check`", b.tool("dfogen", "check", "--out", "ours"), 2},
-		{"`pin`", b.tool("dfogen", "pin", b.upstream, "--to", fresh), 2},
-		{"oasdiff changelog", b.tool("oasdiff", "changelog", document(b.upstream), document(b.next)), 8},
-		{"`diff`", b.tool("dfogen", "diff", b.upstream, b.next, "--fail-on", "never"), 8},
-		{"`replay`, 87 scenarios, warm build cache", b.tool("dfogen", "replay", "--contract", b.upstream), 10},
+		{"`generate`", b.dfogen(b.next, fresh), 0},
+		{"`generate --no-runtime`", b.dfogen(b.next, fresh, "--no-runtime"), 0},
+		{"`check`", b.tool("dfogen", "check", "--out", "checked"), 0},
+		{"`pin`", b.tool("dfogen", "pin", b.next, "--to", fresh), 0},
+		{"oasdiff changelog", b.tool("oasdiff", "changelog", document(b.upstream), document(b.next)), 4},
+		{"`diff`", b.tool("dfogen", "diff", b.upstream, b.next, "--fail-on", "never"), 4},
+		{"`replay`, warm build cache", b.tool("dfogen", "replay", "--contract", b.next), 6},
 	}
 	var trials []measure.Trial
 	for _, row := range rows {
-		trials = append(trials, b.timed(row.command, func() error { return os.RemoveAll(filepath.Join(b.module, fresh)) }))
+		trials = append(trials, b.timed(row.command, b.empty))
 	}
 	const runs = 7
 	costs, err := measure.Medians(runs, trials...)
@@ -72,23 +71,25 @@ func (b *bench) commands() error {
 	return nil
 }
 
-// compile times a build of the generated packages alone: what they import is
-// built already, and a new comment in each file keeps them out of the cache.
+// compile times a build of the generated packages alone. A new comment in each
+// file keeps them out of the cache. The first round also builds what they
+// import, and the median leaves that round out.
 func (b *bench) compile() error {
 	tools := []struct {
-		title    string
-		packages []string
+		title              string
+		generate, packages []string
 	}{
-		{"ogen", []string{"./ogen"}},
-		{"oapi-codegen", []string{"./oapi"}},
-		{"dfogen", []string{"./ours/wire", "./ours/strict", "./ours/codes", "./ours/rules", "./ours/api"}},
+		{"ogen", b.ogen(b.next, "next/ogen"), []string{"./next/ogen"}},
+		{"oapi-codegen", b.oapi(b.next, "next/oapi"), []string{"./next/oapi"}},
+		{"dfogen", b.dfogen(b.next, "next/ours", "--no-table"), strings.Fields(
+			"./next/ours/wire ./next/ours/strict ./next/ours/codes ./next/ours/rules ./next/ours/api ./next/ours/dialect")},
 	}
 	trials, lines := make([]measure.Trial, len(tools)), make([]int, len(tools))
 	for i, tool := range tools {
-		build := append([]string{"go", "build"}, tool.packages...)
-		if _, err := b.run(build); err != nil {
+		if _, err := b.run(tool.generate); err != nil {
 			return err
 		}
+		build := append([]string{"go", "build", "-mod=mod"}, tool.packages...)
 		sources := map[string][]byte{}
 		for _, pkg := range tool.packages {
 			names, _ := fs.Glob(os.DirFS(filepath.Join(b.module, pkg)), "*.go")
