@@ -13,12 +13,13 @@ import (
 
 func (e *emitter) codes() {
 	e.add("codes", "codes", func(f *jen.File) {
-		packageDoc(f, "Package codes names every code of the contract, and maps it to what a caller does next.")
+		packageDoc(f, "Package codes names every code of the contract, and maps it to what a caller does next.",
+			"A refusal is a response with an error status. Its body, the problem document, usually has a [Code].")
 		e.genCodeConstants(f)
-		genNames(f, "Class", e.Codes.Classes, "Class is a kind of error or warning. It is an error itself, to match with errors.Is.")
+		genNames(f, "Class", e.Codes.Classes, "Class is a kind of error or warning. It implements error, so that it can be the target of errors.Is.")
 		e.codeFunc(f, "Class.Error", "returns the class's name in the contract.").Values(jen.Return(jen.String().Call(jen.Id("c"))))
 		genNames(f, "Action", e.Codes.Actions, "Action is the caller's next step after a refusal.")
-		genNames(f, "GapKind", e.Codes.GapKinds, "GapKind says why a part of an answer has no reading.")
+		genNames(f, "GapKind", e.Codes.GapKinds, "GapKind says why a part of an answer cannot be fetched as it is.")
 	})
 	e.add("codes", "lookups", func(f *jen.File) {
 		e.genRefusalLookups(f)
@@ -48,7 +49,7 @@ func (e *emitter) genCodeConstants(f *jen.File) {
 		})
 	}
 	c := e.Contract
-	block("The API's refusals, and its reasons for a part without data.", len(c.Actions),
+	block("The codes of the API's refusals, and its reasons why a part of an answer has no data.", len(c.Actions),
 		func(i int) (string, string) { return c.Actions[i].Code, "" })
 	block("The errors that a client raises itself.", len(c.ClientCodes),
 		func(i int) (string, string) { return c.ClientCodes[i].Code, c.ClientCodes[i].Condition })
@@ -58,12 +59,12 @@ func (e *emitter) genCodeConstants(f *jen.File) {
 		func(i int) (string, string) { return c.WarningCodes[i].Code, c.WarningCodes[i].Condition })
 }
 
-// table is a switch in the making: the cases for each result, both as Go source.
+// table holds the cases of a switch by the result that they return, both as Go source.
 type table map[string][]jen.Code
 
 func (t table) add(result, key string) { t[result] = append(t[result], jen.Id(key)) }
 
-// lookup returns from a switch on the subject, with any further results after the table's.
+// lookup writes the switch on a subject. Each case returns its result, followed by those in more.
 func (t table) lookup(subject jen.Code, more ...jen.Code) jen.Code {
 	const perLine = 4
 	if len(t) == 0 {
@@ -96,11 +97,11 @@ func (e *emitter) genRefusalLookups(f *jen.File) {
 		proxies.add(strconv.Itoa(row.Status), e.Codes.Codes[row.Code])
 	}
 	c := jen.Id("c")
-	e.codeFunc(f, "Code.Action", "returns the next step after a refusal, if the contract gives one for its code.").
+	e.codeFunc(f, "Code.Action", "returns the next step after a refusal with this code, or false if the contract gives none.").
 		Block(actions.lookup(c, jen.True()), jen.Return(jen.Lit(""), jen.False()))
-	e.codeFunc(f, "Code.GapKind", "returns the gap that a no_data part with this reason is.").
+	e.codeFunc(f, "Code.GapKind", "returns the kind of gap for a no_data part that gives c as its reason.").
 		Block(gaps.lookup(c), jen.Return(jen.Id(e.Codes.GapKinds[model.DefaultGapKind])))
-	e.codeFunc(f, "Code.ProxyStatus", "returns the HTTP status of one of the proxy's refusals.").
+	e.codeFunc(f, "Code.ProxyStatus", "returns the HTTP status that the proxy sends with c, or false if c is not one of the proxy's codes.").
 		Block(proxies.lookup(c, jen.True()), jen.Return(jen.Lit(0), jen.False()))
 }
 
@@ -128,14 +129,14 @@ func (e *emitter) genClassLookups(f *jen.File) {
 
 	e.codeFunc(f, "Action.Class", "returns the class of the errors that call for this action.").
 		Block(byAction.lookup(jen.Id("a")), jen.Return(jen.Lit("")))
-	e.codeFunc(f, "Code.Class", "returns the class of a code, unless it is unknown or the HTTP status decides.").Block(
+	e.codeFunc(f, "Code.Class", "returns the class of a code. It returns false if the code is unknown, or if the HTTP status decides its class.").Block(
 		byCode.lookup(jen.Id("c"), jen.True()),
 		lookAction,
 		jen.Return(jen.Add(action).Dot("Class").Call(), jen.Id("ok")))
-	e.codeFunc(f, "RefusalClass", "returns the class of a refusal: that of its code's action, or else that of its status.").Block(
+	e.codeFunc(f, "RefusalClass", "returns the class of a refusal. The code's action decides it, and the HTTP status does if the code has none.").Block(
 		jen.If(lookAction, jen.Id("ok")).Block(jen.Return(jen.Add(action).Dot("Class").Call())),
 		jen.Return(jen.Id("StatusClass").Call(status)))
-	e.codeFunc(f, "StatusClass", "returns the class of a refusal that has only its status to go by.").Block(
+	e.codeFunc(f, "StatusClass", "returns the class of a refusal that has no known code, from its HTTP status.").Block(
 		byStatus.lookup(status),
 		jen.If(jen.Add(status).Op("/").Lit(100).Op("==").Lit(4)).Block(jen.Return(jen.Id(class(model.StatusClasses[4])))),
 		jen.Return(jen.Id(class(model.StatusClasses[5]))))
@@ -157,9 +158,10 @@ func (e *emitter) genRetryLookups(f *jen.File) {
 		byStatus.add("true", strconv.Itoa(status))
 	}
 	status := jen.Id("status")
-	e.codeFunc(f, "Code.Retryable", `reports whether trying again can help, when no problem document says. It is the flag
-		of a client's own code, false for a spent quota, and else that of the status.`).
+	e.codeFunc(f, "Code.Retryable", `reports whether trying again can help, for an error whose problem document
+		does not say. The contract decides it for the client's own codes, and a spent quota is never retried.
+		For any other code, [StatusRetryable] decides.`).
 		Block(byCode.lookup(jen.Id("c")), jen.Return(jen.Id("StatusRetryable").Call(status)))
-	e.codeFunc(f, "StatusRetryable", "reports whether a refusal is retried when it has only its status to go by.").
+	e.codeFunc(f, "StatusRetryable", "reports whether a refusal with this HTTP status is retried, if nothing else decides.").
 		Block(byStatus.lookup(status), jen.Return(jen.False()))
 }

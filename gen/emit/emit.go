@@ -28,7 +28,7 @@ type emitter struct {
 	files []file
 }
 
-// file is a file to be. Its body is written when it is rendered, in parallel with the others.
+// file is a source file that is yet to be written. Its body runs in parallel with those of the others.
 type file struct {
 	pkg, name string
 	body      func(*jen.File)

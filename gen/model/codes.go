@@ -8,12 +8,12 @@ import (
 	"github.com/dfogen/dfogen/gen/load"
 )
 
-// Codes is package codes. Its maps take the contract's spelling to a constant's name.
+// Codes holds the names of package codes. Its maps take the contract's spelling to a constant's name.
 type Codes struct {
 	Classes, Actions, GapKinds, Codes map[string]string
 }
 
-// What the specification states in prose alone. [load.ActionClasses] is the rest of it.
+// The specification states these tables, and [load.ActionClasses], in its prose and in no JSON file.
 var (
 	// StatusClasses gives the class of a refusal without a known code. The
 	// keys 4 and 5 stand for any other status of that hundred.

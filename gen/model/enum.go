@@ -93,7 +93,7 @@ func (b *builder) scalar(s *load.Schema, at site) Type {
 	return Type{Kind: kind}
 }
 
-// nameEnumValues runs once every type has its name, so a constant never takes one from a type.
+// nameEnumValues names the constants. It runs once every type has its name, so that no constant takes a type's.
 func (b *builder) nameEnumValues() {
 	for _, d := range b.Decls {
 		if d.Form != Enum {
@@ -118,8 +118,7 @@ func (b *builder) nameEnumValues() {
 	}
 }
 
-// signedPrefixes returns the texts that a sign follows in an enum's values: those
-// before a plus, such as "UTC" of "UTC+1".
+// signedPrefixes returns what stands before a plus sign in an enum's values, such as "UTC" in "UTC+1".
 func signedPrefixes(values []string) map[string]bool {
 	prefixes := map[string]bool{}
 	for _, value := range values {
@@ -132,7 +131,7 @@ func signedPrefixes(values []string) map[string]bool {
 
 // spellSigns turns a value's first hyphen into a word if it is a minus sign: at
 // the start, as in "-depth", after the name of a time standard, or where
-// another value has a plus. Any other, as in "utf-8", only parts two words.
+// another value has a plus. Any other, as in "utf-8", only separates two words.
 func spellSigns(value string, signed map[string]bool) string {
 	before, after, found := strings.Cut(value, "-")
 	isOffset := after != "" && '0' <= after[0] && after[0] <= '9' && (strings.HasSuffix(before, "UTC") || strings.HasSuffix(before, "GMT"))

@@ -12,7 +12,7 @@ import (
 	"github.com/dfogen/dfogen/gen/load"
 )
 
-// Model is all that the emitters write, and all that drift compares.
+// Model is a contract in Go's terms. The emitters write it as source, and drift compares two of them.
 type Model struct {
 	Contract *load.Contract
 
@@ -97,7 +97,8 @@ func Build(c *load.Contract) (m *Model) {
 	return b.Model
 }
 
-// components declares a type for every component. They choose their names before any other type does.
+// components declares a type for every component. Components get their names
+// first, so that no inline type can take one.
 func (b *builder) components() {
 	names := sortedKeys(b.Contract.Schemas)
 	ids := b.scope.ClaimAll(names, func(name string) []string {
@@ -118,6 +119,7 @@ func (b *builder) components() {
 	}
 }
 
+// drain fills the declarations that are still empty.
 func (b *builder) drain() {
 	for i := 0; i < len(b.pending); i++ { // filling one may add more
 		b.pending[i]()

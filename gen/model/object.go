@@ -7,7 +7,7 @@ import (
 	"github.com/dfogen/dfogen/gen/load"
 )
 
-// reservedFields are the names that every struct has for itself.
+// reservedFields holds the names that every struct uses, and so no member can have.
 var reservedFields = []string{"Extra", "MarshalJSON", "UnmarshalJSON"}
 
 func (b *builder) object(s *load.Schema, at site) Type {
@@ -80,8 +80,9 @@ func (b *builder) typeField(f *Field, owner string) {
 	f.Type, f.Nullable = sh.field(f.Required), sh.nullable && sh.Kind != Raw
 }
 
-// constant types a member that has one value, which encoding can then fill in.
-// An optional const without a default is left to the caller: being there or not is what it says.
+// constant reports whether a member has only one value, which encoding can fill in,
+// and if so gives the field its type. An optional const without a default does
+// not count: its presence carries meaning, so the caller must choose.
 func (b *builder) constant(f *Field) bool {
 	if b.narrowedConstant(f) {
 		return true
@@ -144,8 +145,8 @@ func (b *builder) array(s *load.Schema, at site) Type {
 	return named(d)
 }
 
-// oneScalar returns the kind of a tuple that fits a Go array. One of floats
-// does not: an array has no Extra to keep their digits in.
+// oneScalar returns the kind of a tuple's items, if the tuple can be a Go array.
+// A tuple of floats cannot, because an array has no Extra to keep their digits in.
 func (b *builder) oneScalar(items []*load.Schema) (Kind, bool) {
 	kind, ok := scalarKinds[typeOf(items[0])]
 	return kind, ok && kind != Float && !slices.ContainsFunc(items, func(s *load.Schema) bool {

@@ -6,8 +6,8 @@ import (
 	"github.com/dfogen/dfogen/gen/load"
 )
 
-// Reader reads a contract's schemas as [Build] does, for those who need more
-// of them than a Go type tells. It is not safe for concurrent use.
+// Reader reads a contract's schemas as [Build] does, for callers that need more
+// of a schema than its Go type tells. It is not safe for concurrent use.
 type Reader struct{ b *builder }
 
 // Reader returns a new reader of the model's schemas.

@@ -6,13 +6,13 @@ import (
 	"github.com/dfogen/dfogen/gen/load"
 )
 
-// shape is the Go type of a schema's values, null aside.
+// shape is the Go type of a schema's values other than null, and whether it admits null too.
 type shape struct {
 	Type
 	nullable bool
 }
 
-// item is the type of the shape in a list or a map.
+// item returns the type that the shape has as an item of a list or a value of a map.
 func (s shape) item() Type {
 	if s.nullable && s.Kind != Raw {
 		return s.in(Opt)
@@ -20,7 +20,7 @@ func (s shape) item() Type {
 	return s.Type
 }
 
-// field is the type of the shape in a struct.
+// field returns the type that the shape has as a field of a struct.
 func (s shape) field(required bool) Type {
 	switch {
 	case s.Kind == Nothing:
@@ -73,7 +73,7 @@ type site struct {
 	owned bool // hint is a component's name, which is already claimed for it
 }
 
-// inner is the hint for a type that cannot have the site's own name.
+// inner returns the hint for a type that goes inside a component's Box, since the Box has the component's name.
 func (at site) inner() string {
 	if at.owned {
 		return at.hint + "Value"
@@ -182,7 +182,7 @@ func (b *builder) itemOf(s *load.Schema, at site) Type {
 	return b.resolve(s, itemName(at.hint)).item()
 }
 
-// deref follows references, to no further than where they loop.
+// deref returns the schema that a chain of references ends in. If the chain is a loop, it returns one of its links.
 func (b *builder) deref(s *load.Schema) *load.Schema {
 	merged := b.merge(s)
 	if merged == nil || merged.Ref == "" {

@@ -8,7 +8,7 @@ import (
 
 // nameScope hands out identifiers, each once.
 type nameScope struct {
-	taken map[string]int // with the last number tried after it
+	taken map[string]int // each name that is taken, with the last number tried after it
 }
 
 // newScope returns a scope in which the given names are taken.
@@ -25,7 +25,7 @@ func (s *nameScope) Reserve(names ...string) {
 	}
 }
 
-// Claim takes the first free wish, or else the first wish with a number after it.
+// Claim takes the first of the wished names that is free. If none is, it adds a number to the first.
 func (s *nameScope) Claim(wishes ...string) string {
 	for _, wish := range wishes {
 		if s.take(wish) {

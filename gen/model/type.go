@@ -19,7 +19,7 @@ const (
 	Bool
 	Date
 	DateTime
-	Nothing // has no value
+	Nothing // admits no value
 	Opt
 	Pointer
 	List
@@ -115,7 +115,7 @@ func (t Type) spell(wire string) string {
 	return scalarNames[t.Kind]
 }
 
-// Form is the sort of declaration that a schema gets.
+// Form says which sort of Go declaration a schema gets.
 type Form uint8
 
 // The forms of [Decl].
@@ -157,7 +157,7 @@ type Decl struct {
 	shared    bool // a union of plain scalars that stands for several schemas
 }
 
-// Field is a member, a position, a parameter or the value of a Box.
+// Field is a field of a struct. It holds a JSON member, an item of a tuple, a parameter or the value of a Box.
 type Field struct {
 	Name               string
 	JSON               string
