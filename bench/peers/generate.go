@@ -126,7 +126,7 @@ func (b *bench) copies(n int) (string, error) {
 			all.Components.Schemas[prefix+name] = schema
 		}
 	}
-	if text, err = json.MarshalIndent(all, "", "  "); err != nil {
+	if text, err = json.Marshal(all); err != nil {
 		return "", err
 	}
 	return dir, os.WriteFile(document(dir), text, 0o666)
