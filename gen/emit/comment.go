@@ -1,6 +1,7 @@
 package emit
 
 import (
+	doc "go/doc/comment"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -43,6 +44,21 @@ func commentText(paragraphs ...string) string {
 				before = newParagraph
 			}
 		}
+	}
+	return out.String()
+}
+
+// docComment returns the doc comment of a declaration as gofmt would leave it, with its last newline.
+func docComment(paragraphs ...string) string {
+	var plain, out strings.Builder
+	for line := range strings.Lines(commentText(paragraphs...)) {
+		plain.WriteString(strings.TrimPrefix(line[len("//"):], " "))
+	}
+	for line := range strings.Lines(string(new(doc.Printer).Comment(new(doc.Parser).Parse(plain.String())))) {
+		if out.WriteString("//"); line != "\n" && line[0] != '\t' {
+			out.WriteByte(' ')
+		}
+		out.WriteString(line)
 	}
 	return out.String()
 }

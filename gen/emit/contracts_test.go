@@ -41,7 +41,7 @@ func TestPinnedAndFullDifferInCommentsAlone(t *testing.T) {
 		}
 		return tokens
 	}
-	if diff := cmp.Diff(code(upstream.Dir(t)), code("../../contract")); diff != "" {
+	if diff := cmp.Diff(code(upstream.NextDir(t)), code("../../contract")); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -28,71 +28,33 @@ func (e *emitter) wire() {
 		byFile[d.File] = append(byFile[d.File], d)
 	}
 	for _, name := range slices.Sorted(maps.Keys(byFile)) {
-		var plain []model.Func
-		e.files = append(e.files, file{pkg: "wire", name: name,
-			body: func(f *jen.File) {
-				for _, d := range byFile[name] {
-					plain = append(plain, e.genDecl(f, d)...)
-				}
-				e.genUnionDeclarations(f, byFile[name])
-			},
-			tail: func(src []byte) []byte {
-				const usualSize = 192
-				src = slices.Grow(src, usualSize*len(plain))
-				for _, fn := range plain {
-					src = appendPlainMethod(src, fn)
-				}
-				return src
-			},
-		})
+		tail := new(structs)
+		e.files = append(e.files, file{"wire", name, func(f *jen.File) {
+			for _, d := range byFile[name] {
+				e.genDecl(f, tail, d)
+			}
+			e.genUnionDeclarations(f, byFile[name])
+		}, tail})
 	}
 }
 
-// genDecl writes a type, and returns the methods that it leaves to [appendPlainMethod].
-func (e *emitter) genDecl(f *jen.File, d *model.Decl) (plain []model.Func) {
+func (e *emitter) genDecl(f *jen.File, tail *structs, d *model.Decl) {
 	switch d.Form {
 	case model.Enum:
 		e.genEnum(f, d)
 	case model.Union:
 		e.genUnion(f, d)
-		return nil
 	case model.Defined:
 		declare(f, e.declDoc(d)...).Type().Id(d.Name).Add(e.typ(d.Underlying))
-	default:
-		e.genStruct(f, d)
-	}
-	for _, fn := range d.Funcs() {
-		switch {
-		case d.Form == model.Enum:
-			e.genEnumFunc(f, d, fn)
-		case d.Form == model.Defined:
+		for _, fn := range d.Funcs() {
 			e.function(f, fn, stringDoc).Values(jen.Return(e.codec("Sprint").Call(jen.Id("v"))))
-		case fn.Getter != nil && fn.Getter.Shared:
-			e.genSharedGetter(f, d, fn)
-		default:
-			plain = append(plain, fn)
 		}
+	default:
+		tail.declare(d, e.declDoc(d)...)
 	}
 	if d == e.Unknown && d.Getters[0].Shared {
 		e.genMemberFunc(f)
 	}
-	return plain
-}
-
-func (e *emitter) genStruct(f *jen.File, d *model.Decl) {
-	declare(f, e.declDoc(d)...).Type().Id(d.Name).StructFunc(func(g *jen.Group) {
-		for _, field := range d.Fields {
-			if d.Form != model.Box {
-				comment(g, fieldDoc(field, field.Schema.Description, field.Schema.Deprecated)...)
-			}
-			g.Id(field.Name).Add(e.typ(field.Type)).Id(fieldTags(d.Form, field))
-		}
-		if d.Additional != nil {
-			comment(g, d.Additional.Name+" holds the JSON members that have no field of their own.")
-			g.Id(d.Additional.Name).Add(e.typ(d.Additional.Type)).Id(additionalTags(d.Additional))
-		}
-		g.Line().Add(e.variable(model.ExtraField)).Id(extraTags(d))
-	})
 }
 
 func (e *emitter) genEnumFunc(f *jen.File, d *model.Decl, fn model.Func) {
@@ -124,6 +86,9 @@ func (e *emitter) genEnum(f *jen.File, d *model.Decl) {
 			g.Id(v.Name).Id(d.Name).Op("=").Add(literal(v.Literal))
 		}
 	})
+	for _, fn := range d.Funcs() {
+		e.genEnumFunc(f, d, fn)
+	}
 }
 
 func (e *emitter) genUnion(f *jen.File, d *model.Decl) {

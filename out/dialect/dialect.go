@@ -6,7 +6,7 @@
 package dialect
 
 import (
-	api "github.com/dfogen/dfogen/out/api"
+	"github.com/dfogen/dfogen/out/api"
 	"github.com/dfogen/dfogen/runtime/codec/rest"
 )
 

@@ -8,30 +8,6 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// CodeMappingEntry is an element of [CodeRegistryEntry].Mappings. It comes in replies of
-// Codes.GetCode.
-type CodeMappingEntry struct {
-	Channel    string           `json:"channel"`
-	Doors      []string         `json:"doors" wire:"nullable"`
-	Endpoint   string           `json:"endpoint"`
-	HTTPStatus codec.Opt[int64] `json:"http_status" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CodeRegistryEntry is the reply of Codes.GetCode.
-type CodeRegistryEntry struct {
-	Classification codec.Opt[CodeRegistryEntryClassification] `json:"classification" wire:"nullable"`
-	Code           string                                     `json:"code"`
-	Definition     codec.Opt[string]                          `json:"definition" wire:"nullable"`
-	Detail         codec.Opt[string]                          `json:"detail" wire:"nullable"`
-	Lifecycle      codec.Opt[CodeRegistryEntryLifecycle]      `json:"lifecycle" wire:"nullable"`
-	Mappings       []CodeMappingEntry                         `json:"mappings"`
-	Title          codec.Opt[string]                          `json:"title" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // CodeRegistryEntryClassification is the type of [CodeRegistryEntry].Classification. It comes in
 // replies of Codes.GetCode.
 type CodeRegistryEntryClassification string
@@ -72,6 +48,17 @@ func (v CodeRegistryEntryLifecycle) Known() bool {
 	return slices.Contains(CodeRegistryEntryLifecycleValues(), v)
 }
 
+// CodeMappingEntry is an element of [CodeRegistryEntry].Mappings. It comes in replies of
+// Codes.GetCode.
+type CodeMappingEntry struct {
+	Channel    string           `json:"channel"`
+	Doors      []string         `json:"doors" wire:"nullable"`
+	Endpoint   string           `json:"endpoint"`
+	HTTPStatus codec.Opt[int64] `json:"http_status" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
+}
+
 // GetChannel returns Channel, or "" if there is none.
 func (v *CodeMappingEntry) GetChannel() string {
 	if v == nil {
@@ -105,18 +92,25 @@ func (v *CodeMappingEntry) GetHTTPStatus() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CodeMappingEntry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CodeMappingEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CodeMappingEntry) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CodeMappingEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CodeMappingEntry) String() string {
-	return codec.Sprint(&v)
+func (v CodeMappingEntry) String() string { return codec.Sprint(&v) }
+
+// CodeRegistryEntry is the reply of Codes.GetCode.
+type CodeRegistryEntry struct {
+	Classification codec.Opt[CodeRegistryEntryClassification] `json:"classification" wire:"nullable"`
+	Code           string                                     `json:"code"`
+	Definition     codec.Opt[string]                          `json:"definition" wire:"nullable"`
+	Detail         codec.Opt[string]                          `json:"detail" wire:"nullable"`
+	Lifecycle      codec.Opt[CodeRegistryEntryLifecycle]      `json:"lifecycle" wire:"nullable"`
+	Mappings       []CodeMappingEntry                         `json:"mappings"`
+	Title          codec.Opt[string]                          `json:"title" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetClassification returns Classification, or "" if there is none.
@@ -176,16 +170,10 @@ func (v *CodeRegistryEntry) GetTitle() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CodeRegistryEntry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CodeRegistryEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CodeRegistryEntry) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CodeRegistryEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CodeRegistryEntry) String() string {
-	return codec.Sprint(&v)
-}
+func (v CodeRegistryEntry) String() string { return codec.Sprint(&v) }

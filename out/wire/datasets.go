@@ -10,60 +10,6 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
-// AnalysisPendingBody is the reply of Datasets.PostAnalysis.
-type AnalysisPendingBody struct {
-	// A constant: encoding fills it in if it is left zero.
-	Status      string   `json:"status,omitzero" const:"pending"`
-	Operations  []string `json:"operations"`
-	RetryAfterS float64  `json:"retry_after_s"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// AnalysisReady is a variant of [DatasetsPostAnalysisResponse]. It comes in replies of
-// Datasets.PostAnalysis.
-type AnalysisReady struct {
-	// A constant: encoding fills it in if it is left zero.
-	Status            string                       `json:"status,omitzero" const:"ready"`
-	DerivedRoots      []RootVersion                `json:"derived_roots,omitzero"`
-	Exclusions        []map[string]json.RawMessage `json:"exclusions"`
-	ExecutionIdentity map[string]string            `json:"execution_identity"`
-	// Constraints: pattern "^cv_[0-9a-f]{32}$".
-	FrameContentVersion string           `json:"frame_content_version" pattern:"^cv_[0-9a-f]{32}$"`
-	Manifest            *DerivedManifest `json:"manifest,omitzero" wire:"nullable"`
-	// Constraints: pattern "^out_[0-9a-f]{32}$".
-	OutputDigest    string                       `json:"output_digest" pattern:"^out_[0-9a-f]{32}$"`
-	Ref             map[string]json.RawMessage   `json:"ref"`
-	ResolvedPeriods []map[string]json.RawMessage `json:"resolved_periods"`
-	ResolvedRoots   []ResolvedRootBody           `json:"resolved_roots,omitzero" wire:"nullable"`
-	RoleKeys        []string                     `json:"role_keys"`
-	// Constraints: minimum 0.
-	Rows int64 `json:"rows" min:"0"`
-	// Constraints: minimum 0.
-	StatVarCount   int64                      `json:"stat_var_count" min:"0"`
-	StatVarsSummed []StatVarsSummed           `json:"stat_vars_summed,omitzero"`
-	Summary        map[string]json.RawMessage `json:"summary,omitzero" wire:"nullable"`
-	Time           map[string]json.RawMessage `json:"time"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// AnalysisRequest is the request body of Datasets.PostAnalysis.
-type AnalysisRequest struct {
-	// Constraints: maxItems 64, minItems 1.
-	AnchorRoots []AnalysisRequestAnchorRoot `json:"anchor_roots,omitzero" wire:"nullable"`
-	// Constraints: uniqueItems true.
-	Include []Included `json:"include,omitzero" wire:"nullable"`
-	// Default: false.
-	Latest  LatestValue                       `json:"latest,omitzero"`
-	Rolling codec.Opt[AnalysisRequestRolling] `json:"rolling,omitzero" wire:"nullable"`
-	Tree    AnalysisRequestTree               `json:"tree"`
-	// Default: false.
-	Verify codec.Opt[bool] `json:"verify,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // AnalysisRequestAnchorRoot is an element of [AnalysisRequest].AnchorRoots. It holds [*SpecRoot],
 // [*DatasetRoot] or [*Unknown]. It is sent in requests of Datasets.PostAnalysis.
 type AnalysisRequestAnchorRoot interface {
@@ -105,31 +51,6 @@ func (*StepNode) isAnalysisRequestTree()    {}
 func (*DerivedRoot) isAnalysisRequestTree() {}
 func (*Unknown) isAnalysisRequestTree()     {}
 
-// AnalysisVerified is a variant of [DatasetsPostAnalysisResponse]. It comes in replies of
-// Datasets.PostAnalysis.
-type AnalysisVerified struct {
-	// A constant: encoding fills it in if it is left zero.
-	Status            string            `json:"status,omitzero" const:"verified"`
-	ExecutionIdentity map[string]string `json:"execution_identity"`
-	Frame             map[string]string `json:"frame" wire:"nullable"`
-	// Constraints: pattern "^cv_[0-9a-f]{32}$".
-	FrameContentVersion codec.Opt[string]       `json:"frame_content_version" wire:"nullable" pattern:"^cv_[0-9a-f]{32}$"`
-	Outcome             AnalysisVerifiedOutcome `json:"outcome"`
-	// Constraints: pattern "^out_[0-9a-f]{32}$".
-	OutputDigest            codec.Opt[string] `json:"output_digest" wire:"nullable" pattern:"^out_[0-9a-f]{32}$"`
-	RefusalCode             codec.Opt[string] `json:"refusal_code" wire:"nullable"`
-	RefusalReason           codec.Opt[string] `json:"refusal_reason" wire:"nullable"`
-	Stored                  map[string]string `json:"stored" wire:"nullable"`
-	StoredExecutionIdentity codec.Opt[string] `json:"stored_execution_identity" wire:"nullable"`
-	// Constraints: pattern "^cv_[0-9a-f]{32}$".
-	StoredFrameContentVersion codec.Opt[string] `json:"stored_frame_content_version" wire:"nullable" pattern:"^cv_[0-9a-f]{32}$"`
-	// Constraints: pattern "^out_[0-9a-f]{32}$".
-	StoredOutputDigest codec.Opt[string]     `json:"stored_output_digest" wire:"nullable" pattern:"^out_[0-9a-f]{32}$"`
-	UnavailableRoots   []UnavailableRootBody `json:"unavailable_roots"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
 // AnalysisVerifiedOutcome is the type of [AnalysisVerified].Outcome. It comes in replies of
 // Datasets.PostAnalysis.
 type AnalysisVerifiedOutcome string
@@ -157,28 +78,6 @@ func (v AnalysisVerifiedOutcome) Known() bool {
 	return slices.Contains(AnalysisVerifiedOutcomeValues(), v)
 }
 
-// AnchorAnswer is the reply of Datasets.PostAnalysisAnchor.
-type AnchorAnswer struct {
-	LeftOut []LeftOutSeriesBody `json:"left_out"`
-	Period  string              `json:"period"`
-	Roots   []RootVersion       `json:"roots"`
-	Rule    string              `json:"rule"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// AnchorRequest is the request body of Datasets.PostAnalysisAnchor.
-type AnchorRequest struct {
-	// Default: false.
-	Latest LatestValue `json:"latest,omitzero"`
-	// Constraints: minItems 1.
-	Populations []map[string]json.RawMessage `json:"populations"`
-	// Constraints: maxItems 64, minItems 1.
-	Roots []AnchorRequestRoot `json:"roots"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // AnchorRequestRoot is an element of [AnchorRequest].Roots. It holds [*SpecRoot], [*DatasetRoot] or
 // [*Unknown]. It is sent in requests of Datasets.PostAnalysisAnchor.
 type AnchorRequestRoot interface {
@@ -190,137 +89,6 @@ type AnchorRequestRoot interface {
 func (*SpecRoot) isAnchorRequestRoot()    {}
 func (*DatasetRoot) isAnchorRequestRoot() {}
 func (*Unknown) isAnchorRequestRoot()     {}
-
-// ArtifactEntryModel is an element of [Manifest].Artifacts. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetSnapshot and Datasets.Mint.
-type ArtifactEntryModel struct {
-	// Strict: a reply that lacks it is a contract violation.
-	ArtifactDigest  string            `json:"artifact_digest"`
-	Bytes           int64             `json:"bytes"`
-	CreatedAt       string            `json:"created_at"`
-	EnrichmentStamp codec.Opt[string] `json:"enrichment_stamp,omitzero" wire:"nullable"`
-	MediaType       string            `json:"media_type"`
-	// Strict: a reply that lacks it is a contract violation.
-	Rendering map[string]json.RawMessage `json:"rendering"`
-	Tier      string                     `json:"tier"`
-	// Strict: a reply that lacks it is a contract violation.
-	URL string `json:"url"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// BareExportFrame is a variant of [ExportRequestBodyFrame]. It is sent in requests of
-// Datasets.PostExport.
-type BareExportFrame struct {
-	// Constraints: pattern "^spec_[0-9a-f]{32}$".
-	SpecID string `json:"spec_id" pattern:"^spec_[0-9a-f]{32}$"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// BundleOptionModel is the type of [OutputOptionsModel].Bundle. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
-type BundleOptionModel struct {
-	Reason codec.Opt[string] `json:"reason,omitzero" wire:"nullable"`
-	State  string            `json:"state"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CanonicalDefinition is the type of [DefinitionMembersRequest].Definition, of
-// [DefinitionOptionsRequest].Definition and of [DefinitionResponse].Definition, among other uses. It
-// is sent in requests of Datasets.Mint, Datasets.PostDefinitionMembers,
-// Datasets.PostDefinitionOptions and others. It comes in replies of Datasets.Register.
-type CanonicalDefinition struct {
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion int64                      `json:"schema_version" const:"1"`
-	Identity      map[string]json.RawMessage `json:"identity"`
-	SpecID        string                     `json:"spec_id"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// CapabilityFormat is an element of [DatasetsCapabilities].Formats. It comes in replies of
-// Datasets.GetCapabilities.
-type CapabilityFormat struct {
-	Live bool   `json:"live"`
-	Name string `json:"name"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CapabilityKind is an element of [DatasetsCapabilities].InputKinds. It comes in replies of
-// Datasets.GetCapabilities.
-type CapabilityKind struct {
-	Live bool   `json:"live"`
-	Name string `json:"name"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ChangeModel is an element of [ReleaseModel].Changes. It comes in replies of Datasets.GetDefinition,
-// Datasets.GetDerived, Datasets.GetSnapshot and others.
-type ChangeModel struct {
-	Kind string `json:"kind"`
-	Note string `json:"note"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// Choice is the type of [Step].Choice. It is sent in requests of Datasets.PostPublish.
-type Choice struct {
-	Chosen StepRef `json:"chosen"`
-	// Constraints: maxItems 32.
-	Others []StepRef `json:"others"`
-	// Constraints: maxItems 8, minItems 1.
-	Ranking []string `json:"ranking"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CitationModel is the type of [DerivedManifest].Citation and of [Manifest].Citation. It comes in
-// replies of Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
-type CitationModel struct {
-	Sources []CitationSource `json:"sources"`
-	Text    string           `json:"text"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// CitationSource is an element of [CitationModel].Sources. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
-type CitationSource struct {
-	DataCommons   *CitedDataCommons   `json:"data_commons,omitzero" wire:"nullable"`
-	Documentation *CitedDocumentation `json:"documentation,omitzero" wire:"nullable"`
-	Label         string              `json:"label"`
-	// Read-only.
-	Licence codec.Opt[string] `json:"licence,omitzero" wire:"nullable,readonly"`
-	// Read-only.
-	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable,readonly"`
-	// Read-only.
-	LicenceURL codec.Opt[string] `json:"licence_url,omitzero" wire:"nullable,readonly"`
-	// Deprecated: the contract marks this as deprecated.
-	License codec.Opt[string] `json:"license,omitzero" wire:"nullable"`
-	// Deprecated: the contract marks this as deprecated.
-	LicenseType codec.Opt[string] `json:"license_type,omitzero" wire:"nullable"`
-	// Deprecated: the contract marks this as deprecated.
-	LicenseURL      codec.Opt[string] `json:"license_url,omitzero" wire:"nullable"`
-	ProcessingLevel codec.Opt[string] `json:"processing_level,omitzero" wire:"nullable"`
-	Ref             string            `json:"ref"`
-	Source          *CitedSourceNode  `json:"source,omitzero" wire:"nullable"`
-	URL             codec.Opt[string] `json:"url,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// CitedDataCommons is the type of [CitationSource].DataCommons. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
-type CitedDataCommons struct {
-	ID    CitedDataCommonsID `json:"id"`
-	Label string             `json:"label"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
 
 // CitedDataCommonsID is the type of [CitedDataCommons].ID. It comes in replies of
 // Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
@@ -345,53 +113,6 @@ func CitedDataCommonsIDValues() []CitedDataCommonsID {
 // Known reports whether the contract lists v.
 func (v CitedDataCommonsID) Known() bool { return slices.Contains(CitedDataCommonsIDValues(), v) }
 
-// CitedDocumentation is the type of [CitationSource].Documentation. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
-type CitedDocumentation struct {
-	Attribution       codec.Opt[string]         `json:"attribution,omitzero" wire:"nullable"`
-	Currencies        []string                  `json:"currencies,omitzero"`
-	Description       codec.Opt[string]         `json:"description,omitzero" wire:"nullable"`
-	Granularity       codec.Opt[string]         `json:"granularity,omitzero" wire:"nullable"`
-	LastUpdate        codec.Opt[string]         `json:"last_update,omitzero" wire:"nullable"`
-	Publisher         codec.Opt[string]         `json:"publisher,omitzero" wire:"nullable"`
-	SourceDataURL     codec.Opt[string]         `json:"source_data_url,omitzero" wire:"nullable"`
-	TransformationLog []TransformationStepModel `json:"transformation_log,omitzero"`
-	UpdateCadence     codec.Opt[string]         `json:"update_cadence,omitzero" wire:"nullable"`
-	VersionHistory    []ReleaseModel            `json:"version_history,omitzero"`
-	YearsCovered      codec.Opt[string]         `json:"years_covered,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// CitedSourceNode is the type of [CitationSource].Source. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
-type CitedSourceNode struct {
-	Label string `json:"label"`
-	Ref   string `json:"ref"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// ColumnOptionModel is an element of [OutputOptionsModel].Columns. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
-type ColumnOptionModel struct {
-	Distinct  codec.Opt[int64] `json:"distinct,omitzero" wire:"nullable"`
-	Droppable bool             `json:"droppable"`
-	Kind      string           `json:"kind"`
-	Name      string           `json:"name"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ComposedUnit is a variant of [StepConvertedFrom] and of [StepUnit]. It is sent in requests of
-// Datasets.PostPublish.
-type ComposedUnit struct {
-	Denominator ComposedUnitDenominator `json:"denominator"`
-	Numerator   ComposedUnitNumerator   `json:"numerator"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
 // ComposedUnitDenominator is the type of [ComposedUnit].Denominator. It holds [*SimpleUnit],
 // [*VariableSide] or [*Unknown]. It is sent in requests of Datasets.PostPublish.
 type ComposedUnitDenominator interface {
@@ -415,93 +136,6 @@ type ComposedUnitNumerator interface {
 func (*SimpleUnit) isComposedUnitNumerator()   {}
 func (*VariableSide) isComposedUnitNumerator() {}
 func (*Unknown) isComposedUnitNumerator()      {}
-
-// CountedEntityYearsModel is the type of [WarningModel].OmittedEntityYears. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
-type CountedEntityYearsModel struct {
-	Count    int64              `json:"count"`
-	Entities []EntityYearsModel `json:"entities"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CountedRefsModel is the type of [WarningModel].OffCadenceMembers, of [WarningModel].OmittedEntities
-// and of [WarningModel].OutOfWindowMembers, among other uses. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
-type CountedRefsModel struct {
-	Count int64    `json:"count"`
-	Refs  []string `json:"refs"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CoverageDimension is an element of [CoverageModel].Dimensions. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
-type CoverageDimension struct {
-	Axis  codec.Opt[RoleAxis] `json:"axis,omitzero" wire:"nullable"`
-	Count int64               `json:"count"`
-	Label string              `json:"label"`
-	Noun  *DimensionNoun      `json:"noun,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CoverageModel is the type of [Manifest].Coverage and of [OptionsEnvelope].Coverage. It comes in
-// replies of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
-type CoverageModel struct {
-	Dimensions  []CoverageDimension        `json:"dimensions"`
-	ElectedYear codec.Opt[int64]           `json:"elected_year,omitzero" wire:"nullable"`
-	FullestYear *YearCoverage              `json:"fullest_year,omitzero" wire:"nullable"`
-	RecentYears []YearCoverage             `json:"recent_years,omitzero" wire:"nullable"`
-	Rows        int64                      `json:"rows"`
-	Window      map[string]json.RawMessage `json:"window,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DatasetHead is an element of [DatasetHeads].Heads. It comes in replies of Datasets.ReadHeads.
-type DatasetHead struct {
-	ContentVersion codec.Opt[string] `json:"content_version" wire:"nullable"`
-	// Strict: a reply that lacks it is a contract violation.
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DatasetHeads is the reply of Datasets.ReadHeads.
-type DatasetHeads struct {
-	// Strict: a reply that lacks it is a contract violation.
-	Heads []DatasetHead `json:"heads"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DatasetRoot is a variant of [AnalysisRequestAnchorRoot], of [AnchorRequestRoot] and of
-// [StepInputsData], among other uses. It is sent in requests of Datasets.PostAnalysis and
-// Datasets.PostAnalysisAnchor.
-type DatasetRoot struct {
-	// Constraints: pattern "^cv_[0-9a-f]{32}$".
-	ContentVersion string         `json:"content_version" pattern:"^cv_[0-9a-f]{32}$"`
-	Rendering      *RootRendering `json:"rendering,omitzero"`
-	// Constraints: pattern "^spec_[0-9a-f]{32}$".
-	SpecID string `json:"spec_id" pattern:"^spec_[0-9a-f]{32}$"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// DatasetVersion is an element of [DatasetVersionsPage].Versions. It comes in replies of
-// Datasets.ListVersions.
-type DatasetVersion struct {
-	BaseContentVersion codec.Opt[string]       `json:"base_content_version" wire:"nullable"`
-	ContentVersion     string                  `json:"content_version"`
-	EnrichmentStamp    codec.Opt[string]       `json:"enrichment_stamp,omitzero" wire:"nullable"`
-	Groupby            *GroupbyOptions         `json:"groupby" wire:"nullable"`
-	Rendering          DatasetVersionRendering `json:"rendering"`
-	// Default: false.
-	WithoutPartyTotals codec.Opt[bool] `json:"without_party_totals,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // DatasetVersionRendering is the type of [DatasetVersion].Rendering. It comes in replies of
 // Datasets.ListVersions.
@@ -528,71 +162,6 @@ func DatasetVersionRenderingValues() []DatasetVersionRendering {
 // Known reports whether the contract lists v.
 func (v DatasetVersionRendering) Known() bool {
 	return slices.Contains(DatasetVersionRenderingValues(), v)
-}
-
-// DatasetVersionsPage is the reply of Datasets.ListVersions.
-type DatasetVersionsPage struct {
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion   int64             `json:"schema_version,omitzero" const:"1"`
-	Complete        bool              `json:"complete"`
-	EnrichmentStamp string            `json:"enrichment_stamp"`
-	NextCursor      codec.Opt[string] `json:"next_cursor" wire:"nullable"`
-	SpecID          string            `json:"spec_id"`
-	Versions        []DatasetVersion  `json:"versions"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DatasetsCapabilities is the reply of Datasets.GetCapabilities. The contract calls it
-// "datasets_api__capabilities__Capabilities".
-type DatasetsCapabilities struct {
-	AnalysisExecutionIdentity   map[string]string      `json:"analysis_execution_identity"`
-	Build                       string                 `json:"build"`
-	BundleActive                bool                   `json:"bundle_active"`
-	CapabilityVersion           string                 `json:"capability_version"`
-	Caps                        DatasetsCapabilityCaps `json:"caps"`
-	CodeIndex                   DatasetsCodeIndexStamp `json:"code_index"`
-	DecodeCodeSystems           []string               `json:"decode_code_systems"`
-	DefaultFacetPoliciesLive    bool                   `json:"default_facet_policies_live"`
-	DefaultFacetPolicy          *DeploymentFacetPolicy `json:"default_facet_policy" wire:"nullable"`
-	EnrichmentFields            []string               `json:"enrichment_fields"`
-	Formats                     []CapabilityFormat     `json:"formats"`
-	GroupbyLevelAxes            []string               `json:"groupby_level_axes"`
-	InputKinds                  []CapabilityKind       `json:"input_kinds"`
-	OperationEnvelopeActive     bool                   `json:"operation_envelope_active"`
-	ProgrammaticPinning         bool                   `json:"programmatic_pinning"`
-	RecipeClasses               []string               `json:"recipe_classes"`
-	SchemaVersions              []int64                `json:"schema_versions"`
-	SummabilityDeclarationsLive bool                   `json:"summability_declarations_live"`
-	SummableAxes                []string               `json:"summable_axes"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DatasetsCapabilityCaps is the type of [DatasetsCapabilities].Caps. It comes in replies of
-// Datasets.GetCapabilities. The contract calls it "datasets_api__capabilities__CapabilityCaps".
-type DatasetsCapabilityCaps struct {
-	AsyncMaxRequests         int64 `json:"async_max_requests"`
-	AsyncMaxRows             int64 `json:"async_max_rows"`
-	DefinitionCandidateCap   int64 `json:"definition_candidate_cap"`
-	DefinitionSubjectCeiling int64 `json:"definition_subject_ceiling"`
-	GroupbyFoldMaxRows       int64 `json:"groupby_fold_max_rows"`
-	OperationRetentionDays   int64 `json:"operation_retention_days"`
-	PivotMaxOutputCells      int64 `json:"pivot_max_output_cells"`
-	SyncBudgetRequests       int64 `json:"sync_budget_requests"`
-	SyncBudgetRows           int64 `json:"sync_budget_rows"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DatasetsCodeIndexStamp is the type of [DatasetsCapabilities].CodeIndex. It comes in replies of
-// Datasets.GetCapabilities. The contract calls it "datasets_api__capabilities__CodeIndexStamp".
-type DatasetsCodeIndexStamp struct {
-	CodeCounts  map[string]int64 `json:"code_counts"`
-	ContentHash string           `json:"content_hash"`
-	ExportedAt  string           `json:"exported_at"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // DatasetsGetDerivedFileFormat is the type of the parameter "format" of Datasets.GetDerivedFile.
@@ -635,45 +204,6 @@ func DatasetsGetDerivedFileLayoutValues() []DatasetsGetDerivedFileLayout {
 // Known reports whether the contract lists v.
 func (v DatasetsGetDerivedFileLayout) Known() bool {
 	return slices.Contains(DatasetsGetDerivedFileLayoutValues(), v)
-}
-
-// DatasetsGetDescriptionResponse is the reply of Datasets.GetDescription.
-type DatasetsGetDescriptionResponse struct {
-	About     json.RawMessage `json:"about,omitzero"`
-	BuiltFrom json.RawMessage `json:"built_from,omitzero"`
-	Caveats   json.RawMessage `json:"caveats,omitzero"`
-	Cite      json.RawMessage `json:"cite,omitzero"`
-	Describes json.RawMessage `json:"describes,omitzero"`
-	Freshness json.RawMessage `json:"freshness,omitzero"`
-	Gaps      json.RawMessage `json:"gaps,omitzero"`
-	Sources   json.RawMessage `json:"sources,omitzero"`
-	Steps     json.RawMessage `json:"steps,omitzero"`
-	Title     json.RawMessage `json:"title,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DatasetsGetJSONSchemaResponse is the reply of Datasets.GetJSONSchema.
-type DatasetsGetJSONSchemaResponse struct {
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion            int64                      `json:"schema_version" const:"1"`
-	Capabilities             string                     `json:"capabilities"`
-	DefinitionMembersRequest map[string]json.RawMessage `json:"definition_members_request"`
-	DefinitionOptionsRequest map[string]json.RawMessage `json:"definition_options_request"`
-	Description              map[string]json.RawMessage `json:"description"`
-	DescriptionValuesPage    map[string]json.RawMessage `json:"description_values_page"`
-	Manifest                 map[string]json.RawMessage `json:"manifest"`
-	MembersEnvelope          map[string]json.RawMessage `json:"members_envelope"`
-	MintRequest              map[string]json.RawMessage `json:"mint_request"`
-	OperationResource        map[string]json.RawMessage `json:"operation_resource"`
-	OptionsEnvelope          map[string]json.RawMessage `json:"options_envelope"`
-	PinRequest               map[string]json.RawMessage `json:"pin_request"`
-	PinResponse              map[string]json.RawMessage `json:"pin_response"`
-	ProblemDetailsExtensions map[string]json.RawMessage `json:"problem_details_extensions"`
-	RegisterRequest          map[string]json.RawMessage `json:"register_request"`
-	RegisterResponse         map[string]json.RawMessage `json:"register_response"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // DatasetsGetVersionFileFormat is the type of the parameter "format" of Datasets.GetVersionFile.
@@ -744,206 +274,6 @@ func (*FrameMoved) isDatasetsRefreshFrameResponse()   {}
 func (*FramePending) isDatasetsRefreshFrameResponse() {}
 func (*Unknown) isDatasetsRefreshFrameResponse()      {}
 
-// DefinitionMembersRequest is the request body of Datasets.PostDefinitionMembers.
-type DefinitionMembersRequest struct {
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion int64                `json:"schema_version,omitzero" const:"1"`
-	Definition    *CanonicalDefinition `json:"definition,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DefinitionModel is the type of [Manifest].Definition and of [OptionsEnvelope].Definition. It comes
-// in replies of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and
-// others.
-type DefinitionModel struct {
-	// Strict: a reply that lacks it is a contract violation.
-	Identity map[string]json.RawMessage `json:"identity"`
-	// Strict: a reply that lacks it is a contract violation.
-	SchemaVersion int64 `json:"schema_version"`
-	// Strict: a reply that lacks it is a contract violation.
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DefinitionOptionsRequest is the request body of Datasets.PostDefinitionOptions.
-type DefinitionOptionsRequest struct {
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion int64               `json:"schema_version,omitzero" const:"1"`
-	Definition    CanonicalDefinition `json:"definition"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DefinitionResponse is the reply of Datasets.Register.
-type DefinitionResponse struct {
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion int64               `json:"schema_version" const:"1"`
-	Definition    CanonicalDefinition `json:"definition"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DeploymentFacetPolicy is the type of [DatasetsCapabilities].DefaultFacetPolicy. It comes in replies
-// of Datasets.GetCapabilities.
-type DeploymentFacetPolicy struct {
-	Policy  string `json:"policy"`
-	Version string `json:"version"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DerivedManifest is the reply of Datasets.GetDerived and the type of [AnalysisReady].Manifest. It
-// comes in replies of Datasets.GetDerived and Datasets.PostAnalysis.
-type DerivedManifest struct {
-	Anchor   *RecipeAnchor `json:"anchor" wire:"nullable"`
-	Citation CitationModel `json:"citation"`
-	// Constraints: pattern "^ocv_[0-9a-f]{32}$".
-	ContentVersion  string                       `json:"content_version" pattern:"^ocv_[0-9a-f]{32}$"`
-	LeftOut         []RecipeDroppedSeries        `json:"left_out" wire:"nullable"`
-	LeftOutComplete codec.Opt[bool]              `json:"left_out_complete" wire:"nullable"`
-	Recipe          *DerivedRecipe               `json:"recipe" wire:"nullable"`
-	ResolvedPeriods []map[string]json.RawMessage `json:"resolved_periods"`
-	Retention       RetentionModel               `json:"retention"`
-	Roots           []DerivedManifestRoot        `json:"roots"`
-	// Constraints: pattern "^ops_[0-9a-f]{32}$".
-	SpecID string `json:"spec_id" pattern:"^ops_[0-9a-f]{32}$"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// DerivedManifestRoot is an element of [DerivedManifest].Roots. It comes in replies of
-// Datasets.GetDerived and Datasets.PostAnalysis.
-type DerivedManifestRoot struct {
-	ContentVersion     string                     `json:"content_version"`
-	PartyTotalsLeftOut []PartyTotalsLeftOutModel  `json:"party_totals_left_out,omitzero" wire:"nullable"`
-	Rendering          map[string]json.RawMessage `json:"rendering"`
-	SpecID             string                     `json:"spec_id"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// DerivedRecipe is the type of [DerivedManifest].Recipe. It comes in replies of Datasets.GetDerived
-// and Datasets.PostAnalysis.
-type DerivedRecipe struct {
-	ExecutionIdentity string                     `json:"execution_identity"`
-	NormalFormHash    string                     `json:"normal_form_hash"`
-	ReplayKey         string                     `json:"replay_key"`
-	Roots             []json.RawMessage          `json:"roots"`
-	Tree              map[string]json.RawMessage `json:"tree"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// DerivedRoot is a variant of [AnalysisRequestTree], of [StepInputsData] and of [StepInputsOther]. It
-// is sent in requests of Datasets.PostAnalysis.
-type DerivedRoot struct {
-	// Constraints: pattern "^ocv_[0-9a-f]{32}$".
-	ContentVersion string `json:"content_version" pattern:"^ocv_[0-9a-f]{32}$"`
-	// Constraints: pattern "^ops_[0-9a-f]{32}$".
-	SpecID string `json:"spec_id" pattern:"^ops_[0-9a-f]{32}$"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// DescribedProperty is the type of [DescriptionValuesPage].Property. It comes in replies of
-// Datasets.GetDescriptionValues.
-type DescribedProperty struct {
-	Label codec.Opt[string] `json:"label" wire:"nullable"`
-	Ref   string            `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DescribedValue is an element of [DescriptionValuesPage].Items. It comes in replies of
-// Datasets.GetDescriptionValues.
-type DescribedValue struct {
-	Label codec.Opt[string] `json:"label" wire:"nullable"`
-	Ref   string            `json:"ref"`
-	// Constraints: minimum 0.
-	Variables int64 `json:"variables"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DescriptionValuesPage is the reply of Datasets.GetDescriptionValues.
-type DescriptionValuesPage struct {
-	Complete   bool              `json:"complete"`
-	Items      []DescribedValue  `json:"items"`
-	NextCursor codec.Opt[string] `json:"next_cursor" wire:"nullable"`
-	Property   DescribedProperty `json:"property"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DiagnosticModel is an element of [Manifest].Diagnostics. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetSnapshot and Datasets.Mint.
-type DiagnosticModel struct {
-	Code     string `json:"code"`
-	Message  string `json:"message"`
-	Severity string `json:"severity"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DimensionNoun is the type of [CoverageDimension].Noun. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
-type DimensionNoun struct {
-	Plural   string `json:"plural"`
-	Singular string `json:"singular"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// EnrichmentCoverageCountsModel is the type of [EnrichmentOptionModel].Coverage. It comes in replies
-// of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
-type EnrichmentCoverageCountsModel struct {
-	Covered  int64 `json:"covered"`
-	Entities int64 `json:"entities"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// EnrichmentOptionModel is an element of [OutputOptionsModel].Enrichments. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
-type EnrichmentOptionModel struct {
-	Column   string                        `json:"column"`
-	Coverage EnrichmentCoverageCountsModel `json:"coverage"`
-	Field    string                        `json:"field"`
-	// Default: false.
-	InLongLayout codec.Opt[bool]      `json:"in_long_layout,omitzero"`
-	Missing      []MissingEntityModel `json:"missing,omitzero"`
-	Reason       codec.Opt[string]    `json:"reason,omitzero" wire:"nullable"`
-	State        string               `json:"state"`
-	Token        string               `json:"token"`
-	// Default: false.
-	Truncated codec.Opt[bool] `json:"truncated,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// EntityCoverage is an element of [Step].EntityCoverage. It is sent in requests of
-// Datasets.PostPublish.
-type EntityCoverage struct {
-	Entity StepRef `json:"entity"`
-	// Constraints: minimum 0.
-	Of int64 `json:"of"`
-	// Constraints: minimum 0.
-	Periods int64 `json:"periods"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// EntityYearsModel is an element of [CountedEntityYearsModel].Entities. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
-type EntityYearsModel struct {
-	Ref   string   `json:"ref"`
-	Years []string `json:"years"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // ExportFormat is the type of [ExportRequestBody].Format and of [ExportResponse].Format. It is sent
 // in requests of Datasets.PostExport. It comes in replies of Datasets.PostExport.
 type ExportFormat string
@@ -973,39 +303,6 @@ func (v ExportFormat) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ExportFormat) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// ExportFrame is a variant of [ExportRequestBodyFrame] and the type of [ExportResponse].Frame. It is
-// sent in requests of Datasets.PostExport. It comes in replies of Datasets.PostExport.
-type ExportFrame struct {
-	// Constraints: minLength 1.
-	ContentVersion string `json:"content_version" min:"1"`
-	// Constraints: pattern "^(spec|ops)_[^/]+$".
-	SpecID string `json:"spec_id" pattern:"^(spec|ops)_[^/]+$"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// ExportLicence is an element of [ExportResponse].Licences. It comes in replies of
-// Datasets.PostExport.
-type ExportLicence struct {
-	Label   string            `json:"label"`
-	Licence codec.Opt[string] `json:"licence" wire:"nullable"`
-	Source  string            `json:"source"`
-	URL     codec.Opt[string] `json:"url" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ExportRequestBody is the request body of Datasets.PostExport.
-type ExportRequestBody struct {
-	// Default: false.
-	Bundle codec.Opt[bool] `json:"bundle,omitzero"`
-	// Default: "csv".
-	Format codec.Opt[ExportFormat] `json:"format,omitzero"`
-	Frame  ExportRequestBodyFrame  `json:"frame"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // ExportRequestBodyFrame is the type of [ExportRequestBody].Frame. It holds [*ExportFrame],
 // [*BareExportFrame] or [*Unknown]. It is sent in requests of Datasets.PostExport.
 type ExportRequestBodyFrame interface {
@@ -1016,119 +313,6 @@ type ExportRequestBodyFrame interface {
 func (*ExportFrame) isExportRequestBodyFrame()     {}
 func (*BareExportFrame) isExportRequestBodyFrame() {}
 func (*Unknown) isExportRequestBodyFrame()         {}
-
-// ExportResponse is the reply of Datasets.PostExport.
-type ExportResponse struct {
-	Bundle   bool   `json:"bundle"`
-	Bytes    int64  `json:"bytes"`
-	Citation string `json:"citation"`
-	Columns  int64  `json:"columns"`
-	// Constraints: pattern "^exp_[0-9a-f]{32}$".
-	ExportID  string          `json:"export_id"`
-	FileName  string          `json:"file_name"`
-	Format    ExportFormat    `json:"format"`
-	Frame     ExportFrame     `json:"frame"`
-	Licences  []ExportLicence `json:"licences"`
-	MediaType string          `json:"media_type"`
-	Pinned    bool            `json:"pinned"`
-	Rows      int64           `json:"rows"`
-	SHA256    string          `json:"sha256"`
-	URLPath   string          `json:"url_path"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// FacetNationalCurrencyBinding is a variant of [ScopeInputFacet]. It is sent in requests of
-// Datasets.Mint.
-type FacetNationalCurrencyBinding struct {
-	NationalCurrency UnitCurrencyRole `json:"national_currency"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// FacetRefBinding is a variant of [ScopeInputFacet]. It is sent in requests of Datasets.Mint.
-type FacetRefBinding struct {
-	Ref codec.Opt[string] `json:"ref" wire:"nullable"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// FormatOptionModel is an element of [OutputOptionsModel].Formats. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
-type FormatOptionModel struct {
-	Name   string            `json:"name"`
-	Reason codec.Opt[string] `json:"reason,omitzero" wire:"nullable"`
-	State  string            `json:"state"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// FrameCurrent is a variant of [DatasetsRefreshFrameResponse]. It comes in replies of
-// Datasets.RefreshFrame.
-type FrameCurrent struct {
-	// A constant: encoding fills it in if it is left zero.
-	Status string    `json:"status,omitzero" const:"current"`
-	Frame  FramePair `json:"frame"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// FrameMoved is a variant of [DatasetsRefreshFrameResponse]. It comes in replies of
-// Datasets.RefreshFrame.
-type FrameMoved struct {
-	// A constant: encoding fills it in if it is left zero.
-	Status string    `json:"status,omitzero" const:"moved"`
-	Frame  FramePair `json:"frame"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// FramePair is the type of [FrameCurrent].Frame and of [FrameMoved].Frame. It comes in replies of
-// Datasets.RefreshFrame.
-type FramePair struct {
-	ContentVersion string `json:"content_version"`
-	SpecID         string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// FramePending is a variant of [DatasetsRefreshFrameResponse]. It comes in replies of
-// Datasets.RefreshFrame.
-type FramePending struct {
-	// A constant: encoding fills it in if it is left zero.
-	Status      string  `json:"status,omitzero" const:"pending"`
-	OperationID string  `json:"operation_id"`
-	RetryAfterS float64 `json:"retry_after_s"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// GroupbyOptions is the type of [DatasetVersion].Groupby, of [MintOptions].Groupby and of
-// [RefRendering].Groupby, among other uses. It is sent in requests of Datasets.Mint,
-// Datasets.PostAnalysis and Datasets.PostAnalysisAnchor. It comes in replies of
-// Datasets.ListVersions.
-type GroupbyOptions struct {
-	// A constant: encoding fills it in if it is left zero.
-	Op string `json:"op" const:"sum"`
-	// Constraints: minItems 1, uniqueItems true.
-	By []string `json:"by" min:"1" items.min:"1"`
-	// Constraints: minProperties 1.
-	Codes map[string][]string `json:"codes,omitzero" wire:"nullable" min:"1" items.min:"1" items.max:"1000" items.items.max:"128" items.items.pattern:"^[A-Za-z0-9_./:-]+$"`
-	// Constraints: minProperties 1.
-	Levels map[string]int64 `json:"levels,omitzero" wire:"nullable" min:"1" items.min:"0" items.max:"99"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// GroupbyOptionsModel is the type of [OutputOptionsModel].Groupby. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
-type GroupbyOptionsModel struct {
-	Axes   []map[string]json.RawMessage `json:"axes,omitzero"`
-	Reason codec.Opt[string]            `json:"reason,omitzero" wire:"nullable"`
-	State  string                       `json:"state"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // Included is an element of [AnalysisRequest].Include. It is sent in requests of
 // Datasets.PostAnalysis.
@@ -1182,19 +366,6 @@ func LatestValueEnumValues() []LatestValueEnum {
 // Known reports whether the contract lists v.
 func (v LatestValueEnum) Known() bool { return slices.Contains(LatestValueEnumValues(), v) }
 
-// LeftOut is an element of [Step].LeftOut. It is sent in requests of Datasets.PostPublish.
-type LeftOut struct {
-	// Constraints: minimum 0.
-	Count int64     `json:"count"`
-	Of    LeftOutOf `json:"of"`
-	// Constraints: pattern "^[a-z][a-z0-9_]{0,63}$".
-	Reason string `json:"reason"`
-	// Constraints: pattern "^[a-z][A-Za-z0-9]{0,63}$".
-	Role codec.Opt[string] `json:"role,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // LeftOutOf is the type of [LeftOut].Of. It is sent in requests of Datasets.PostPublish.
 type LeftOutOf string
 
@@ -1218,72 +389,6 @@ func LeftOutOfValues() []LeftOutOf {
 
 // Known reports whether the contract lists v.
 func (v LeftOutOf) Known() bool { return slices.Contains(LeftOutOfValues(), v) }
-
-// LeftOutSeriesBody is an element of [AnchorAnswer].LeftOut. It comes in replies of
-// Datasets.PostAnalysisAnchor.
-type LeftOutSeriesBody struct {
-	Coordinates map[string]string `json:"coordinates"`
-	// Constraints: minimum 0.
-	Root int64 `json:"root"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Manifest is the reply of Datasets.GetDefinition, of Datasets.GetSnapshot and of Datasets.Mint.
-type Manifest struct {
-	// Strict: a reply that lacks it is a contract violation.
-	Artifacts []ArtifactEntryModel `json:"artifacts"`
-	Citation  CitationModel        `json:"citation"`
-	// Strict: a reply that lacks it is a contract violation.
-	ContentVersion string        `json:"content_version"`
-	Coverage       CoverageModel `json:"coverage"`
-	// Strict: a reply that lacks it is a contract violation.
-	Definition    DefinitionModel     `json:"definition"`
-	Diagnostics   []DiagnosticModel   `json:"diagnostics,omitzero"`
-	OutputOptions *OutputOptionsModel `json:"output_options,omitzero" wire:"nullable"`
-	PreparedAt    codec.DateTime      `json:"prepared_at"`
-	Retention     *RetentionModel     `json:"retention,omitzero" wire:"nullable"`
-	// Default: 1.
-	SchemaVersion       codec.Opt[int64]  `json:"schema_version,omitzero"`
-	SeriesCount         codec.Opt[int64]  `json:"series_count,omitzero" wire:"nullable"`
-	SeriesCoverageStamp codec.Opt[string] `json:"series_coverage_stamp,omitzero" wire:"nullable"`
-	Trace               TraceModel        `json:"trace"`
-	Warnings            []WarningModel    `json:"warnings,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// MembersEnvelope is the reply of Datasets.PostDefinitionMembers.
-type MembersEnvelope struct {
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion      int64             `json:"schema_version" const:"1"`
-	FamilyMemberCount  codec.Opt[int64]  `json:"family_member_count" wire:"nullable"`
-	FamilyMemberDigest codec.Opt[string] `json:"family_member_digest" wire:"nullable"`
-	Members            []ServedMember    `json:"members"`
-	ServedCount        int64             `json:"served_count"`
-	// Constraints: pattern "^spec_".
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// MintOptions is the type of [MintRequest].Options. It is sent in requests of Datasets.Mint.
-type MintOptions struct {
-	// Default: true.
-	Bundle codec.Opt[bool] `json:"bundle,omitzero"`
-	// Constraints: uniqueItems true.
-	Columns    []string                         `json:"columns,omitzero" wire:"nullable"`
-	Enrichment codec.Opt[MintOptionsEnrichment] `json:"enrichment,omitzero" wire:"nullable"`
-	// Default: "csv".
-	Format             codec.Opt[MintOptionsFormat] `json:"format,omitzero"`
-	Groupby            *GroupbyOptions              `json:"groupby,omitzero" wire:"nullable"`
-	Layout             codec.Opt[MintOptionsLayout] `json:"layout,omitzero" wire:"nullable"`
-	PartyTotals        codec.Opt[bool]              `json:"party_totals,omitzero"`
-	Pivot              *PivotOptions                `json:"pivot,omitzero" wire:"nullable"`
-	WithoutPartyTotals codec.Opt[bool]              `json:"without_party_totals,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // MintOptionsEnrichment is the type of [MintOptions].Enrichment. It is sent in requests of
 // Datasets.Mint.
@@ -1340,16 +445,6 @@ func MintOptionsLayoutValues() []MintOptionsLayout {
 // Known reports whether the contract lists v.
 func (v MintOptionsLayout) Known() bool { return slices.Contains(MintOptionsLayoutValues(), v) }
 
-// MintRequest is the request body of Datasets.Mint.
-type MintRequest struct {
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion int64            `json:"schema_version,omitzero" const:"1"`
-	Input         MintRequestInput `json:"input"`
-	Options       *MintOptions     `json:"options,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // MintRequestInput is the type of [MintRequest].Input. It holds [*SpecIDInput], [*StatVarSetInput] or
 // [*Unknown]. The JSON member "kind" tells them apart. It is sent in requests of Datasets.Mint.
 type MintRequestInput interface {
@@ -1362,34 +457,11 @@ func (*SpecIDInput) isMintRequestInput()     {}
 func (*StatVarSetInput) isMintRequestInput() {}
 func (*Unknown) isMintRequestInput()         {}
 
-// MissingEntityModel is an element of [EnrichmentOptionModel].Missing. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
-type MissingEntityModel struct {
-	Label string `json:"label"`
-	Ref   string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // NullableScalarMap lets a union hold a value of type map[string]codec.Opt[Scalar].
 type NullableScalarMap map[string]codec.Opt[Scalar]
 
 // String returns v as JSON, for printing.
 func (v NullableScalarMap) String() string { return codec.Sprint(v) }
-
-// OperationEnvelope is the type of [OperationResource].Operation. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetOperation and Datasets.Mint.
-type OperationEnvelope struct {
-	// Strict: a reply that lacks it is a contract violation. Constraints: pattern "^op_".
-	OperationID  string             `json:"operation_id"`
-	Poll         codec.Opt[string]  `json:"poll,omitzero" wire:"nullable"`
-	Progress     *OperationProgress `json:"progress,omitzero" wire:"nullable"`
-	RetryAfterMS codec.Opt[int64]   `json:"retry_after_ms,omitzero" wire:"nullable"`
-	// Strict: a reply that lacks it is a contract violation.
-	Status OperationEnvelopeStatus `json:"status"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // OperationEnvelopeStatus is the type of [OperationEnvelope].Status. It comes in replies of
 // Datasets.GetDefinition, Datasets.GetOperation and Datasets.Mint.
@@ -1418,67 +490,6 @@ func (v OperationEnvelopeStatus) Known() bool {
 	return slices.Contains(OperationEnvelopeStatusValues(), v)
 }
 
-// OperationProgress is the type of [OperationEnvelope].Progress. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetOperation and Datasets.Mint.
-type OperationProgress struct {
-	EstimateRows int64 `json:"estimate_rows"`
-	RowsWritten  int64 `json:"rows_written"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// OperationResource is the reply of Datasets.GetDefinition, of Datasets.GetOperation and of
-// Datasets.Mint.
-type OperationResource struct {
-	Error    map[string]json.RawMessage `json:"error,omitzero" wire:"nullable"`
-	Manifest map[string]json.RawMessage `json:"manifest,omitzero" wire:"nullable"`
-	// Strict: a reply that lacks it is a contract violation.
-	Operation OperationEnvelope `json:"operation"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// OptionsEnvelope is the reply of Datasets.GetDefinitionOptions and of
-// Datasets.PostDefinitionOptions.
-type OptionsEnvelope struct {
-	ContentVersion string              `json:"content_version"`
-	Coverage       CoverageModel       `json:"coverage"`
-	Definition     DefinitionModel     `json:"definition"`
-	OutputOptions  *OutputOptionsModel `json:"output_options,omitzero" wire:"nullable"`
-	// Default: 1.
-	SchemaVersion codec.Opt[int64] `json:"schema_version,omitzero"`
-	Trace         TraceModel       `json:"trace"`
-	Warnings      []WarningModel   `json:"warnings,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// OutputOptionsModel is the type of [Manifest].OutputOptions and of [OptionsEnvelope].OutputOptions.
-// It comes in replies of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot
-// and others.
-type OutputOptionsModel struct {
-	Bundle             BundleOptionModel       `json:"bundle"`
-	CapabilityVersion  string                  `json:"capability_version"`
-	Columns            []ColumnOptionModel     `json:"columns"`
-	Enrichments        []EnrichmentOptionModel `json:"enrichments"`
-	Formats            []FormatOptionModel     `json:"formats"`
-	Groupby            GroupbyOptionsModel     `json:"groupby"`
-	LongLayoutDefaults []string                `json:"long_layout_defaults"`
-	LongLayoutTotals   []string                `json:"long_layout_totals"`
-	Pivots             []PivotOptionModel      `json:"pivots"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// PartyTotalsKeptSeriesModel is an element of [PartyTotalsLeftOutModel].KeptIn. It comes in replies
-// of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetDerived and others.
-type PartyTotalsKeptSeriesModel struct {
-	Series      map[string]codec.Opt[PartyTotalsKeptSeriesModelSeriesItem] `json:"series"`
-	TimePeriods []string                                                   `json:"time_periods"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
 // PartyTotalsKeptSeriesModelSeriesItem is an element of [PartyTotalsKeptSeriesModel].Series. It holds
 // [String], [RawMap] or [*Unknown]. It comes in replies of Datasets.GetDefinition,
 // Datasets.GetDefinitionOptions, Datasets.GetDerived and others.
@@ -1489,103 +500,6 @@ type PartyTotalsKeptSeriesModelSeriesItem interface {
 func (String) isPartyTotalsKeptSeriesModelSeriesItem()   {}
 func (RawMap) isPartyTotalsKeptSeriesModelSeriesItem()   {}
 func (*Unknown) isPartyTotalsKeptSeriesModelSeriesItem() {}
-
-// PartyTotalsLeftOutModel is an element of [DerivedManifestRoot].PartyTotalsLeftOut and of
-// [TraceModel].PartyTotalsLeftOut. It comes in replies of Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetDerived and others.
-type PartyTotalsLeftOutModel struct {
-	Entities   []string                     `json:"entities"`
-	KeptIn     []PartyTotalsKeptSeriesModel `json:"kept_in,omitzero"`
-	Provenance codec.Opt[string]            `json:"provenance,omitzero" wire:"nullable"`
-	Role       string                       `json:"role"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// PeriodCoverage is an element of [Step].PeriodCoverage. It is sent in requests of
-// Datasets.PostPublish.
-type PeriodCoverage struct {
-	// Constraints: minimum 0.
-	Entities int64 `json:"entities"`
-	// Constraints: maxLength 32, minLength 1.
-	Period string `json:"period"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// PinRequest is the request body of Datasets.PostPin.
-type PinRequest struct {
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion int64 `json:"schema_version,omitzero" const:"1"`
-	// Constraints: pattern "^sha256:".
-	ArtifactDigest string `json:"artifact_digest"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// PinResponse is the reply of Datasets.PostPin.
-type PinResponse struct {
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion int64             `json:"schema_version,omitzero" const:"1"`
-	Pinned        PinnedCoordinates `json:"pinned"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// PinnedCoordinates is the type of [PinResponse].Pinned. It comes in replies of Datasets.PostPin.
-type PinnedCoordinates struct {
-	ArtifactDigest string `json:"artifact_digest"`
-	ContentVersion string `json:"content_version"`
-	ID             string `json:"id"`
-	PinnedAt       string `json:"pinned_at"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// PivotOptionModel is an element of [OutputOptionsModel].Pivots. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
-type PivotOptionModel struct {
-	Cells              codec.Opt[int64]         `json:"cells,omitzero" wire:"nullable"`
-	Columns            string                   `json:"columns"`
-	Index              string                   `json:"index"`
-	Reason             codec.Opt[string]        `json:"reason,omitzero" wire:"nullable"`
-	State              string                   `json:"state"`
-	UnavailableFormats []UnavailableFormatModel `json:"unavailable_formats,omitzero" wire:"nullable"`
-	Varying            []VaryingColumnModel     `json:"varying,omitzero" wire:"nullable"`
-	Width              codec.Opt[int64]         `json:"width,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// PivotOptions is the type of [MintOptions].Pivot. It is sent in requests of Datasets.Mint.
-type PivotOptions struct {
-	// Constraints: minLength 1.
-	Columns string `json:"columns"`
-	// Constraints: minLength 1.
-	Index string `json:"index"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// PublishFrameRequest is the request body of Datasets.PostPublish.
-type PublishFrameRequest struct {
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion int64 `json:"schema_version,omitzero" const:"1"`
-	// Constraints: pattern "^ocv_[0-9a-f]{6,64}$".
-	ContentVersion string `json:"content_version"`
-	// Constraints: maxItems 256, minItems 1.
-	InputContentVersions []string `json:"input_content_versions"`
-	Recipe               *Recipe  `json:"recipe,omitzero" wire:"nullable"`
-	// Constraints: maxItems 16.
-	RoleKeys []string `json:"role_keys"`
-	// Constraints: maxItems 1000000.
-	Rows []map[string]codec.Opt[PublishFrameRequestRowItem] `json:"rows"`
-	// Constraints: pattern "^ops_[0-9a-f]{6,64}$".
-	SpecID string `json:"spec_id"`
-	Steps  []Step `json:"steps,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // PublishFrameRequestRowItem is an element of [PublishFrameRequest].Rows. It holds
 // [PublishFrameRequestRowItemValueMap], [NullableScalarMap], [String], [Int], [Float], [Bool] or
@@ -1621,79 +535,11 @@ type PublishFrameRequestRowItemValueMap map[string]PublishFrameRequestRowItemVal
 // String returns v as JSON, for printing.
 func (v PublishFrameRequestRowItemValueMap) String() string { return codec.Sprint(v) }
 
-// PublishFrameResponse is the reply of Datasets.PostPublish.
-type PublishFrameResponse struct {
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion int64                     `json:"schema_version,omitzero" const:"1"`
-	Published     PublishedFrameCoordinates `json:"published"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// PublishedFrameCoordinates is the type of [PublishFrameResponse].Published. It comes in replies of
-// Datasets.PostPublish.
-type PublishedFrameCoordinates struct {
-	ArtifactDigest string `json:"artifact_digest"`
-	ContentVersion string `json:"content_version"`
-	Created        bool   `json:"created"`
-	SpecID         string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // RawMap lets a union hold a value of type map[string]json.RawMessage.
 type RawMap map[string]json.RawMessage
 
 // String returns v as JSON, for printing.
 func (v RawMap) String() string { return codec.Sprint(v) }
-
-// Recipe is the reply of Datasets.GetRecipe, the request body of Datasets.PutRecipe and the type of
-// [PublishFrameRequest].Recipe. It is sent in requests of Datasets.PostPublish and
-// Datasets.PutRecipe.
-type Recipe struct {
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion int64         `json:"schema_version" const:"1"`
-	Anchor        *RecipeAnchor `json:"anchor,omitzero" wire:"nullable"`
-	// Constraints: maxLength 1024, minLength 1.
-	ExecutionIdentity string         `json:"execution_identity"`
-	LeftOut           *RecipeLeftOut `json:"left_out,omitzero" wire:"nullable"`
-	// Constraints: pattern "^rnf_[0-9a-f]{32}$".
-	NormalFormHash string `json:"normal_form_hash"`
-	// Constraints: pattern "^rpk_[0-9a-f]{32}$".
-	ReplayKey string                     `json:"replay_key"`
-	Roots     []json.RawMessage          `json:"roots"`
-	Tree      map[string]json.RawMessage `json:"tree"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// RecipeAnchor is the type of [DerivedManifest].Anchor and of [Recipe].Anchor. It is sent in requests
-// of Datasets.PostPublish and Datasets.PutRecipe. It comes in replies of Datasets.GetDerived,
-// Datasets.GetRecipe and Datasets.PostAnalysis.
-type RecipeAnchor struct {
-	// A constant: encoding fills it in if it is left zero.
-	Rule    string                `json:"rule" const:"half1"`
-	LeftOut []RecipeLeftOutSeries `json:"left_out"`
-	// Constraints: maxLength 1024, minLength 1.
-	Period string `json:"period" min:"1" max:"1024"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// RecipeDroppedSeries is an element of [DerivedManifest].LeftOut and of [RecipeLeftOut].Series. It is
-// sent in requests of Datasets.PostPublish and Datasets.PutRecipe. It comes in replies of
-// Datasets.GetDerived, Datasets.GetRecipe and Datasets.PostAnalysis.
-type RecipeDroppedSeries struct {
-	Coordinates map[string]string `json:"coordinates"`
-	// Constraints: maxLength 1024, minLength 1.
-	Reason string `json:"reason" min:"1" max:"1024"`
-	// Constraints: minimum 1.
-	Rows int64                   `json:"rows" min:"1"`
-	Side RecipeDroppedSeriesSide `json:"side"`
-	Step RecipeStepRef           `json:"step"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
 
 // RecipeDroppedSeriesSide is the type of [RecipeDroppedSeries].Side. It is sent in requests of
 // Datasets.PostPublish and Datasets.PutRecipe. It comes in replies of Datasets.GetDerived,
@@ -1716,68 +562,6 @@ func (v RecipeDroppedSeriesSide) Known() bool {
 	return slices.Contains(RecipeDroppedSeriesSideValues(), v)
 }
 
-// RecipeLeftOut is the type of [Recipe].LeftOut. It is sent in requests of Datasets.PostPublish and
-// Datasets.PutRecipe. It comes in replies of Datasets.GetRecipe.
-type RecipeLeftOut struct {
-	Complete bool `json:"complete"`
-	// Constraints: maxItems 2000.
-	Series []RecipeDroppedSeries `json:"series"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// RecipeLeftOutSeries is an element of [RecipeAnchor].LeftOut. It is sent in requests of
-// Datasets.PostPublish and Datasets.PutRecipe. It comes in replies of Datasets.GetDerived,
-// Datasets.GetRecipe and Datasets.PostAnalysis.
-type RecipeLeftOutSeries struct {
-	Coordinates map[string]string `json:"coordinates" items.min:"1" items.max:"1024"`
-	// Constraints: maxLength 1024, minLength 1.
-	Label codec.Opt[string] `json:"label,omitzero" wire:"nullable" min:"1" max:"1024"`
-	// Constraints: minimum 0.
-	Root int64 `json:"root" min:"0"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// RecipeStepRef is the type of [RecipeDroppedSeries].Step. It is sent in requests of
-// Datasets.PostPublish and Datasets.PutRecipe. It comes in replies of Datasets.GetDerived,
-// Datasets.GetRecipe and Datasets.PostAnalysis.
-type RecipeStepRef struct {
-	// Constraints: minimum 0.
-	Node int64 `json:"node" min:"0"`
-	// Constraints: maxLength 1024, minLength 1.
-	Verb string `json:"verb" min:"1" max:"1024"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// RecipeWriteResponse is the reply of Datasets.PutRecipe.
-type RecipeWriteResponse struct {
-	ContentVersion string `json:"content_version"`
-	Created        bool   `json:"created"`
-	SpecID         string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Ref is the type of [RefRoot].Ref. It is sent in requests of Datasets.PostAnalysis. The contract
-// calls it "_Ref".
-type Ref struct {
-	FormatVersion RefFormatVersion `json:"format_version"`
-	// Constraints: maxItems 256, minItems 1.
-	Members []RefMember `json:"members" min:"1" max:"256"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// RefArtifact is the type of [RefMember].Artifact. It is sent in requests of Datasets.PostAnalysis.
-// The contract calls it "_RefArtifact".
-type RefArtifact struct {
-	Rendering *RefRendering `json:"rendering,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // RefFormatVersion is the type of [Ref].FormatVersion. It is sent in requests of
 // Datasets.PostAnalysis.
 type RefFormatVersion int64
@@ -1795,91 +579,6 @@ func RefFormatVersionValues() []RefFormatVersion {
 
 // Known reports whether the contract lists v.
 func (v RefFormatVersion) Known() bool { return slices.Contains(RefFormatVersionValues(), v) }
-
-// RefMember is an element of [Ref].Members. It is sent in requests of Datasets.PostAnalysis. The
-// contract calls it "_RefMember".
-type RefMember struct {
-	Artifact *RefArtifact `json:"artifact,omitzero" wire:"nullable"`
-	// Constraints: pattern "^(?:cv|ocv)_[0-9a-f]{32}$".
-	ContentVersion string  `json:"content_version" pattern:"^(?:cv|ocv)_[0-9a-f]{32}$"`
-	Spec           RefSpec `json:"spec"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// RefRendering is the type of [RefArtifact].Rendering. It is sent in requests of
-// Datasets.PostAnalysis. The contract calls it "_RefRendering".
-type RefRendering struct {
-	Groupby            *GroupbyOptions `json:"groupby,omitzero" wire:"nullable"`
-	PartyTotals        codec.Opt[bool] `json:"party_totals,omitzero"`
-	WithoutPartyTotals codec.Opt[bool] `json:"without_party_totals,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// RefRoot is a variant of [StepInputsData] and of [StepInputsOther]. It is sent in requests of
-// Datasets.PostAnalysis.
-type RefRoot struct {
-	Ref Ref `json:"ref"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// RefSpec is the type of [RefMember].Spec. It is sent in requests of Datasets.PostAnalysis. The
-// contract calls it "_RefSpec".
-type RefSpec struct {
-	// Constraints: pattern "^(?:spec|ops)_[0-9a-f]{32}$".
-	SpecID string `json:"spec_id" pattern:"^(?:spec|ops)_[0-9a-f]{32}$"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// RefreshFrameRequest is the request body of Datasets.RefreshFrame.
-type RefreshFrameRequest struct {
-	// Constraints: maxLength 200, pattern "^(?:cv|ocv)_[^/\\s]+$".
-	ContentVersion string `json:"content_version"`
-	// Constraints: maxLength 200, pattern "^(?:spec|ops)_[^/\\s]+$".
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// RegisterRequest is the request body of Datasets.Register.
-type RegisterRequest struct {
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion int64               `json:"schema_version" const:"1"`
-	Definition    CanonicalDefinition `json:"definition"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ReleaseModel is an element of [CitedDocumentation].VersionHistory. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
-type ReleaseModel struct {
-	Changes []ChangeModel `json:"changes,omitzero"`
-	Date    string        `json:"date"`
-	Title   string        `json:"title"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// ReplayedFrameResponse is the reply of Datasets.GetReplay.
-type ReplayedFrameResponse struct {
-	ContentVersion string `json:"content_version"`
-	SpecID         string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ResolvedRootBody is an element of [AnalysisReady].ResolvedRoots. It comes in replies of
-// Datasets.PostAnalysis.
-type ResolvedRootBody struct {
-	ContentVersion string                    `json:"content_version"`
-	Freshness      ResolvedRootBodyFreshness `json:"freshness"`
-	SpecID         string                    `json:"spec_id"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
 
 // ResolvedRootBodyFreshness is the type of [ResolvedRootBody].Freshness. It comes in replies of
 // Datasets.PostAnalysis.
@@ -1906,28 +605,6 @@ func (v ResolvedRootBodyFreshness) Known() bool {
 	return slices.Contains(ResolvedRootBodyFreshnessValues(), v)
 }
 
-// RootRendering is the type of [DatasetRoot].Rendering and of [SpecRoot].Rendering. It is sent in
-// requests of Datasets.PostAnalysis and Datasets.PostAnalysisAnchor.
-type RootRendering struct {
-	// Constraints: maxItems 32.
-	Columns            []string        `json:"columns,omitzero" wire:"nullable" max:"32" items.min:"1" items.max:"200"`
-	Groupby            *GroupbyOptions `json:"groupby,omitzero" wire:"nullable"`
-	PartyTotals        codec.Opt[bool] `json:"party_totals,omitzero"`
-	WithoutPartyTotals codec.Opt[bool] `json:"without_party_totals,omitzero"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// RootVersion is an element of [AnalysisReady].DerivedRoots and of [AnchorAnswer].Roots. It comes in
-// replies of Datasets.PostAnalysis and Datasets.PostAnalysisAnchor.
-type RootVersion struct {
-	BaseContentVersion codec.Opt[string] `json:"base_content_version,omitzero" wire:"nullable"`
-	ContentVersion     string            `json:"content_version"`
-	SpecID             string            `json:"spec_id"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
 // Scalar is an element of [NullableScalarMap]. It holds [String], [Int], [Float], [Bool] or
 // [*Unknown]. It is sent in requests of Datasets.PostPublish.
 type Scalar interface {
@@ -1939,16 +616,6 @@ func (Int) isScalar()      {}
 func (Float) isScalar()    {}
 func (Bool) isScalar()     {}
 func (*Unknown) isScalar() {}
-
-// ScopeInput is the type of [SpecIDInput].Scope and of [StatVarSetInput].Scope. It is sent in
-// requests of Datasets.Mint. The contract calls it "Scope-Input".
-type ScopeInput struct {
-	Entities map[string][]string        `json:"entities,omitzero" wire:"nullable"`
-	Facets   map[string]ScopeInputFacet `json:"facets,omitzero" wire:"nullable"`
-	Window   ScopeInputWindow           `json:"window,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
 
 // ScopeInputFacet is an element of [ScopeInput].Facets. It holds [*FacetRefBinding],
 // [*UnitCurrentPricesRequestBinding], [*UnitConstantPricesRequestBinding],
@@ -1975,36 +642,6 @@ func (*WindowAll) isScopeInputWindow()    {}
 func (*WindowLatest) isScopeInputWindow() {}
 func (*WindowRange) isScopeInputWindow()  {}
 func (*Unknown) isScopeInputWindow()      {}
-
-// ServedMember is an element of [MembersEnvelope].Members. It comes in replies of
-// Datasets.PostDefinitionMembers.
-type ServedMember struct {
-	Constraints map[string]codec.Opt[string] `json:"constraints"`
-	Label       codec.Opt[string]            `json:"label" wire:"nullable"`
-	// Constraints: pattern "^dcid:".
-	Ref   string   `json:"ref"`
-	Roles []string `json:"roles"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SimpleUnit is a variant of [ComposedUnitDenominator], of [ComposedUnitNumerator] and of
-// [StepConvertedFrom], among other uses. It is sent in requests of Datasets.PostPublish.
-type SimpleUnit struct {
-	AtMint codec.Opt[bool] `json:"at_mint,omitzero" only:"[true]"`
-	// Constraints: maximum 2100, minimum 1900.
-	BaseYear codec.Opt[int64] `json:"base_year,omitzero" min:"1900" max:"2100"`
-	// Constraints: pattern "^[A-Z]{3}$".
-	Currency       codec.Opt[string]                   `json:"currency,omitzero" pattern:"^[A-Z]{3}$"`
-	DeflationBasis codec.Opt[SimpleUnitDeflationBasis] `json:"deflation_basis,omitzero"`
-	// Constraints: maxLength 512, minLength 1.
-	Label  codec.Opt[string]           `json:"label,omitzero" min:"1" max:"512"`
-	Prices codec.Opt[SimpleUnitPrices] `json:"prices,omitzero"`
-	// Constraints: maxLength 512, minLength 1.
-	Ref codec.Opt[string] `json:"ref,omitzero" min:"1" max:"512"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
 
 // SimpleUnitDeflationBasis is the type of [SimpleUnit].DeflationBasis. It is sent in requests of
 // Datasets.PostPublish.
@@ -2049,87 +686,6 @@ func SimpleUnitPricesValues() []SimpleUnitPrices {
 // Known reports whether the contract lists v.
 func (v SimpleUnitPrices) Known() bool { return slices.Contains(SimpleUnitPricesValues(), v) }
 
-// SpecIDInput is a variant of [MintRequestInput]. It is sent in requests of Datasets.Mint. The
-// contract calls it "SpecIdInput".
-type SpecIDInput struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind       string               `json:"kind,omitzero" const:"spec_id"`
-	Definition *CanonicalDefinition `json:"definition,omitzero" wire:"nullable"`
-	Scope      *ScopeInput          `json:"scope,omitzero" wire:"nullable"`
-	// Constraints: pattern "^spec_".
-	SpecID string `json:"spec_id" pattern:"^spec_"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// SpecRoot is a variant of [AnalysisRequestAnchorRoot], of [AnchorRequestRoot] and of
-// [StepInputsData], among other uses. It is sent in requests of Datasets.PostAnalysis and
-// Datasets.PostAnalysisAnchor.
-type SpecRoot struct {
-	Rendering *RootRendering `json:"rendering,omitzero"`
-	// Constraints: pattern "^spec_[0-9a-f]{32}$".
-	SpecID string `json:"spec_id" pattern:"^spec_[0-9a-f]{32}$"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// StatVarSetInput is a variant of [MintRequestInput]. It is sent in requests of Datasets.Mint.
-type StatVarSetInput struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind  string      `json:"kind,omitzero" const:"statvar_set"`
-	Scope *ScopeInput `json:"scope,omitzero" wire:"nullable"`
-	// Constraints: maxItems 1, minItems 1.
-	Statvars []string `json:"statvars" min:"1" max:"1" items.pattern:"^dcid:"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// StatVarsSummed is an element of [AnalysisReady].StatVarsSummed. It comes in replies of
-// Datasets.PostAnalysis.
-type StatVarsSummed struct {
-	ContentVersion string `json:"content_version"`
-	// Constraints: minimum 2.
-	Count  int64  `json:"count" min:"2"`
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// Step is an element of [PublishFrameRequest].Steps. It is sent in requests of Datasets.PostPublish.
-type Step struct {
-	Choice        *Choice           `json:"choice,omitzero"`
-	ConvertedFrom StepConvertedFrom `json:"converted_from,omitzero" wire:"nullable"`
-	// Constraints: maxItems 500.
-	EntityCoverage []EntityCoverage `json:"entity_coverage,omitzero"`
-	// Constraints: pattern "^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$".
-	ID    string    `json:"id"`
-	Input StepInput `json:"input,omitzero"`
-	// Constraints: maxProperties 8, minProperties 1.
-	Inputs map[string]StepInputUnion `json:"inputs,omitzero"`
-	// Constraints: maxProperties 16.
-	Kept map[string]int64 `json:"kept,omitzero"`
-	// Constraints: maxItems 32.
-	LeftOut []LeftOut `json:"left_out,omitzero"`
-	// Constraints: pattern "^[a-z][a-z0-9_]{0,63}$".
-	Op string `json:"op"`
-	// Constraints: maxProperties 32.
-	Options map[string]json.RawMessage `json:"options,omitzero"`
-	// Constraints: maxProperties 32.
-	Params map[string]json.RawMessage `json:"params,omitzero"`
-	// Constraints: maxItems 500.
-	PeriodCoverage []PeriodCoverage `json:"period_coverage,omitzero"`
-	// Constraints: pattern "^[a-z][a-z0-9_]{0,63}$".
-	Policy codec.Opt[string] `json:"policy,omitzero"`
-	// Constraints: maxProperties 8, minProperties 1.
-	Sides map[string]map[string]string `json:"sides,omitzero"`
-	// Constraints: maxLength 512, minLength 1.
-	StatVar codec.Opt[string] `json:"stat_var,omitzero"`
-	Summed  *Summed           `json:"summed,omitzero"`
-	Unit    StepUnit          `json:"unit,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // StepConvertedFrom is the type of [Step].ConvertedFrom. It holds [*SimpleUnit], [*ComposedUnit] or
 // [*Unknown]. It is sent in requests of Datasets.PostPublish.
 type StepConvertedFrom interface {
@@ -2160,14 +716,6 @@ func (String) isStepInputUnion()      {}
 func (*VersionRef) isStepInputUnion() {}
 func (*Unknown) isStepInputUnion()    {}
 
-// StepInputs is the type of [StepNode].Inputs. It is sent in requests of Datasets.PostAnalysis.
-type StepInputs struct {
-	Data  StepInputsData  `json:"data"`
-	Other StepInputsOther `json:"other,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
 // StepInputsData is the type of [StepInputs].Data. It holds [*StepNode], [*RefRoot], [*DerivedRoot],
 // [*DatasetRoot], [*SpecRoot] or [*Unknown]. It is sent in requests of Datasets.PostAnalysis.
 type StepInputsData interface {
@@ -2195,28 +743,6 @@ func (*DatasetRoot) isStepInputsOther() {}
 func (*SpecRoot) isStepInputsOther()    {}
 func (*Unknown) isStepInputsOther()     {}
 
-// StepNode is a variant of [AnalysisRequestTree], of [StepInputsData] and of [StepInputsOther]. It is
-// sent in requests of Datasets.PostAnalysis.
-type StepNode struct {
-	Arguments map[string]json.RawMessage `json:"arguments,omitzero"`
-	Inputs    StepInputs                 `json:"inputs"`
-	Verb      Verb                       `json:"verb"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// StepRef is the type of [Choice].Chosen, an element of [Choice].Others and the type of
-// [EntityCoverage].Entity, among other uses. It is sent in requests of Datasets.PostPublish.
-type StepRef struct {
-	AtMint codec.Opt[bool] `json:"at_mint,omitzero"`
-	// Constraints: maxLength 512, minLength 1.
-	Label codec.Opt[string] `json:"label,omitzero"`
-	// Constraints: maxLength 512, minLength 1.
-	Ref string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // StepUnit is the type of [Step].Unit. It holds [*SimpleUnit], [*ComposedUnit] or [*Unknown]. It is
 // sent in requests of Datasets.PostPublish.
 type StepUnit interface {
@@ -2233,64 +759,6 @@ type StringMap map[string]string
 // String returns v as JSON, for printing.
 func (v StringMap) String() string { return codec.Sprint(v) }
 
-// Summed is the type of [Step].Summed. It is sent in requests of Datasets.PostPublish.
-type Summed struct {
-	// Constraints: minimum 0.
-	Count int64 `json:"count"`
-	// Constraints: maxItems 64.
-	Variables []StepRef `json:"variables"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// TraceModel is the type of [Manifest].Trace and of [OptionsEnvelope].Trace. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
-type TraceModel struct {
-	PartyTotalsLeftOut []PartyTotalsLeftOutModel `json:"party_totals_left_out,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// TransformationStepModel is an element of [CitedDocumentation].TransformationLog. It comes in
-// replies of Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
-type TransformationStepModel struct {
-	Description    string `json:"description"`
-	Transformation string `json:"transformation"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// UnavailableFormatModel is an element of [PivotOptionModel].UnavailableFormats. It comes in replies
-// of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
-type UnavailableFormatModel struct {
-	Format string `json:"format"`
-	Reason string `json:"reason"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// UnavailableRootBody is an element of [AnalysisVerified].UnavailableRoots. It comes in replies of
-// Datasets.PostAnalysis.
-type UnavailableRootBody struct {
-	Code           string `json:"code"`
-	ContentVersion string `json:"content_version"`
-	Reason         string `json:"reason"`
-	SpecID         string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// UnitConstantPricesRequestBinding is a variant of [ScopeInputFacet]. It is sent in requests of
-// Datasets.Mint.
-type UnitConstantPricesRequestBinding struct {
-	// A constant: encoding fills it in if it is left zero.
-	Prices   string                                   `json:"prices,omitzero" const:"constant"`
-	BaseYear int64                                    `json:"base_year"`
-	Currency UnitConstantPricesRequestBindingCurrency `json:"currency"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
 // UnitConstantPricesRequestBindingCurrency is the type of
 // [UnitConstantPricesRequestBinding].Currency. It holds [String], [*UnitCurrencyRole] or [*Unknown].
 // It is sent in requests of Datasets.Mint.
@@ -2301,15 +769,6 @@ type UnitConstantPricesRequestBindingCurrency interface {
 func (String) isUnitConstantPricesRequestBindingCurrency()            {}
 func (*UnitCurrencyRole) isUnitConstantPricesRequestBindingCurrency() {}
 func (*Unknown) isUnitConstantPricesRequestBindingCurrency()          {}
-
-// UnitCurrencyRole is the type of [FacetNationalCurrencyBinding].NationalCurrency, a variant of
-// [UnitConstantPricesRequestBindingCurrency] and of [UnitCurrentPricesRequestBindingCurrency]. It is
-// sent in requests of Datasets.Mint.
-type UnitCurrencyRole struct {
-	Role UnitCurrencyRoleRole `json:"role"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
 
 // UnitCurrencyRoleRole is the type of [UnitCurrencyRole].Role. It is sent in requests of
 // Datasets.Mint.
@@ -2334,16 +793,6 @@ func UnitCurrencyRoleRoleValues() []UnitCurrencyRoleRole {
 // Known reports whether the contract lists v.
 func (v UnitCurrencyRoleRole) Known() bool { return slices.Contains(UnitCurrencyRoleRoleValues(), v) }
 
-// UnitCurrentPricesRequestBinding is a variant of [ScopeInputFacet]. It is sent in requests of
-// Datasets.Mint.
-type UnitCurrentPricesRequestBinding struct {
-	// A constant: encoding fills it in if it is left zero.
-	Prices   string                                  `json:"prices,omitzero" const:"current"`
-	Currency UnitCurrentPricesRequestBindingCurrency `json:"currency"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
 // UnitCurrentPricesRequestBindingCurrency is the type of [UnitCurrentPricesRequestBinding].Currency.
 // It holds [String], [*UnitCurrencyRole] or [*Unknown]. It is sent in requests of Datasets.Mint.
 type UnitCurrentPricesRequestBindingCurrency interface {
@@ -2353,27 +802,6 @@ type UnitCurrentPricesRequestBindingCurrency interface {
 func (String) isUnitCurrentPricesRequestBindingCurrency()            {}
 func (*UnitCurrencyRole) isUnitCurrentPricesRequestBindingCurrency() {}
 func (*Unknown) isUnitCurrentPricesRequestBindingCurrency()          {}
-
-// VariableSide is a variant of [ComposedUnitDenominator] and of [ComposedUnitNumerator]. It is sent
-// in requests of Datasets.PostPublish.
-type VariableSide struct {
-	AtMint codec.Opt[bool] `json:"at_mint,omitzero" only:"[true]"`
-	// Constraints: maxLength 512, minLength 1.
-	Label codec.Opt[string] `json:"label,omitzero" min:"1" max:"512"`
-	// Constraints: maxLength 512, minLength 1.
-	StatVar string `json:"stat_var" min:"1" max:"512"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// VaryingColumnModel is an element of [PivotOptionModel].Varying. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
-type VaryingColumnModel struct {
-	Column   string `json:"column"`
-	Distinct int64  `json:"distinct"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // Verb is the type of [StepNode].Verb. It is sent in requests of Datasets.PostAnalysis.
 type Verb string
@@ -2414,91 +842,6 @@ func (v Verb) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Verb) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// VersionRef is a variant of [StepInput] and of [StepInputUnion]. It is sent in requests of
-// Datasets.PostPublish.
-type VersionRef struct {
-	AtMint codec.Opt[bool] `json:"at_mint,omitzero"`
-	// Constraints: pattern "^(cv_[0-9a-f]{32}|ocv_[0-9a-f]{6,64})$".
-	ContentVersion string `json:"content_version"`
-	// Constraints: pattern "^(spec_[0-9a-f]{32}|ops_[0-9a-f]{6,64})$".
-	ID string `json:"id"`
-	// Constraints: maxLength 512, minLength 1.
-	Label codec.Opt[string] `json:"label,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// WarningModel is an element of [Manifest].Warnings and of [OptionsEnvelope].Warnings. It comes in
-// replies of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
-type WarningModel struct {
-	Code                    string                   `json:"code"`
-	ContributingMemberCount codec.Opt[int64]         `json:"contributing_member_count,omitzero" wire:"nullable"`
-	MemberCount             codec.Opt[int64]         `json:"member_count,omitzero" wire:"nullable"`
-	Message                 string                   `json:"message"`
-	OffCadenceMembers       *CountedRefsModel        `json:"off_cadence_members,omitzero" wire:"nullable"`
-	OmittedEntities         *CountedRefsModel        `json:"omitted_entities,omitzero" wire:"nullable"`
-	OmittedEntityYears      *CountedEntityYearsModel `json:"omitted_entity_years,omitzero" wire:"nullable"`
-	OutOfWindowMembers      *CountedRefsModel        `json:"out_of_window_members,omitzero" wire:"nullable"`
-	RequestedYears          *YearRangeModel          `json:"requested_years,omitzero" wire:"nullable"`
-	ServedYears             *YearRangeModel          `json:"served_years,omitzero" wire:"nullable"`
-	Severity                string                   `json:"severity"`
-	StatVarLabel            codec.Opt[string]        `json:"stat_var_label,omitzero" wire:"nullable"`
-	StatVarRef              codec.Opt[string]        `json:"stat_var_ref,omitzero" wire:"nullable"`
-	UnservedEntities        *CountedRefsModel        `json:"unserved_entities,omitzero" wire:"nullable"`
-	UnservedMembers         *CountedRefsModel        `json:"unserved_members,omitzero" wire:"nullable"`
-	WithheldMembers         *CountedRefsModel        `json:"withheld_members,omitzero" wire:"nullable"`
-	WithheldProvenances     *CountedRefsModel        `json:"withheld_provenances,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// WindowAll is a variant of [ScopeInputWindow]. It is sent in requests of Datasets.Mint.
-type WindowAll struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind string `json:"kind,omitzero" const:"all"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// WindowLatest is a variant of [ScopeInputWindow]. It is sent in requests of Datasets.Mint.
-type WindowLatest struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind string `json:"kind,omitzero" const:"latest"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// WindowRange is a variant of [ScopeInputWindow]. It is sent in requests of Datasets.Mint.
-type WindowRange struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind      string           `json:"kind,omitzero" const:"range"`
-	EndYear   codec.Opt[int64] `json:"end_year,omitzero" wire:"nullable"`
-	StartYear codec.Opt[int64] `json:"start_year,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// YearCoverage is the type of [CoverageModel].FullestYear and an element of
-// [CoverageModel].RecentYears. It comes in replies of Datasets.GetDefinition,
-// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
-type YearCoverage struct {
-	RoleCounts map[string]int64 `json:"role_counts"`
-	Series     int64            `json:"series"`
-	Year       int64            `json:"year"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// YearRangeModel is the type of [WarningModel].RequestedYears and of [WarningModel].ServedYears. It
-// comes in replies of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and
-// others.
-type YearRangeModel struct {
-	End   codec.Opt[int64] `json:"end,omitzero" wire:"nullable"`
-	Start codec.Opt[int64] `json:"start,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 func init() {
 	codecimpl.Union[AnalysisRequestAnchorRoot, Unknown](
@@ -2640,6 +983,16 @@ func init() {
 	)
 }
 
+// AnalysisPendingBody is the reply of Datasets.PostAnalysis.
+type AnalysisPendingBody struct {
+	// A constant: encoding fills it in if it is left zero.
+	Status      string   `json:"status,omitzero" const:"pending"`
+	Operations  []string `json:"operations"`
+	RetryAfterS float64  `json:"retry_after_s"`
+
+	Extra codec.Extra `json:"-"`
+}
+
 // GetStatus returns Status, or "" if there is none.
 func (v *AnalysisPendingBody) GetStatus() string {
 	if v == nil {
@@ -2665,9 +1018,7 @@ func (v *AnalysisPendingBody) GetRetryAfterS() float64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AnalysisPendingBody) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AnalysisPendingBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *AnalysisPendingBody) UnmarshalJSON(data []byte) error {
@@ -2675,8 +1026,34 @@ func (v *AnalysisPendingBody) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v AnalysisPendingBody) String() string {
-	return codec.Sprint(&v)
+func (v AnalysisPendingBody) String() string { return codec.Sprint(&v) }
+
+// AnalysisReady is a variant of [DatasetsPostAnalysisResponse]. It comes in replies of
+// Datasets.PostAnalysis.
+type AnalysisReady struct {
+	// A constant: encoding fills it in if it is left zero.
+	Status            string                       `json:"status,omitzero" const:"ready"`
+	DerivedRoots      []RootVersion                `json:"derived_roots,omitzero"`
+	Exclusions        []map[string]json.RawMessage `json:"exclusions"`
+	ExecutionIdentity map[string]string            `json:"execution_identity"`
+	// Constraints: pattern "^cv_[0-9a-f]{32}$".
+	FrameContentVersion string           `json:"frame_content_version" pattern:"^cv_[0-9a-f]{32}$"`
+	Manifest            *DerivedManifest `json:"manifest,omitzero" wire:"nullable"`
+	// Constraints: pattern "^out_[0-9a-f]{32}$".
+	OutputDigest    string                       `json:"output_digest" pattern:"^out_[0-9a-f]{32}$"`
+	Ref             map[string]json.RawMessage   `json:"ref"`
+	ResolvedPeriods []map[string]json.RawMessage `json:"resolved_periods"`
+	ResolvedRoots   []ResolvedRootBody           `json:"resolved_roots,omitzero" wire:"nullable"`
+	RoleKeys        []string                     `json:"role_keys"`
+	// Constraints: minimum 0.
+	Rows int64 `json:"rows" min:"0"`
+	// Constraints: minimum 0.
+	StatVarCount   int64                      `json:"stat_var_count" min:"0"`
+	StatVarsSummed []StatVarsSummed           `json:"stat_vars_summed,omitzero"`
+	Summary        map[string]json.RawMessage `json:"summary,omitzero" wire:"nullable"`
+	Time           map[string]json.RawMessage `json:"time"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -2808,18 +1185,28 @@ func (v *AnalysisReady) GetTime() map[string]json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AnalysisReady) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AnalysisReady) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AnalysisReady) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *AnalysisReady) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v AnalysisReady) String() string {
-	return codec.Sprint(&v)
+func (v AnalysisReady) String() string { return codec.Sprint(&v) }
+
+// AnalysisRequest is the request body of Datasets.PostAnalysis.
+type AnalysisRequest struct {
+	// Constraints: maxItems 64, minItems 1.
+	AnchorRoots []AnalysisRequestAnchorRoot `json:"anchor_roots,omitzero" wire:"nullable"`
+	// Constraints: uniqueItems true.
+	Include []Included `json:"include,omitzero" wire:"nullable"`
+	// Default: false.
+	Latest  LatestValue                       `json:"latest,omitzero"`
+	Rolling codec.Opt[AnalysisRequestRolling] `json:"rolling,omitzero" wire:"nullable"`
+	Tree    AnalysisRequestTree               `json:"tree"`
+	// Default: false.
+	Verify codec.Opt[bool] `json:"verify,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAnchorRoots returns AnchorRoots, or nil if there is none.
@@ -2871,18 +1258,37 @@ func (v *AnalysisRequest) GetVerify() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AnalysisRequest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AnalysisRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AnalysisRequest) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *AnalysisRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v AnalysisRequest) String() string {
-	return codec.Sprint(&v)
+func (v AnalysisRequest) String() string { return codec.Sprint(&v) }
+
+// AnalysisVerified is a variant of [DatasetsPostAnalysisResponse]. It comes in replies of
+// Datasets.PostAnalysis.
+type AnalysisVerified struct {
+	// A constant: encoding fills it in if it is left zero.
+	Status            string            `json:"status,omitzero" const:"verified"`
+	ExecutionIdentity map[string]string `json:"execution_identity"`
+	Frame             map[string]string `json:"frame" wire:"nullable"`
+	// Constraints: pattern "^cv_[0-9a-f]{32}$".
+	FrameContentVersion codec.Opt[string]       `json:"frame_content_version" wire:"nullable" pattern:"^cv_[0-9a-f]{32}$"`
+	Outcome             AnalysisVerifiedOutcome `json:"outcome"`
+	// Constraints: pattern "^out_[0-9a-f]{32}$".
+	OutputDigest            codec.Opt[string] `json:"output_digest" wire:"nullable" pattern:"^out_[0-9a-f]{32}$"`
+	RefusalCode             codec.Opt[string] `json:"refusal_code" wire:"nullable"`
+	RefusalReason           codec.Opt[string] `json:"refusal_reason" wire:"nullable"`
+	Stored                  map[string]string `json:"stored" wire:"nullable"`
+	StoredExecutionIdentity codec.Opt[string] `json:"stored_execution_identity" wire:"nullable"`
+	// Constraints: pattern "^cv_[0-9a-f]{32}$".
+	StoredFrameContentVersion codec.Opt[string] `json:"stored_frame_content_version" wire:"nullable" pattern:"^cv_[0-9a-f]{32}$"`
+	// Constraints: pattern "^out_[0-9a-f]{32}$".
+	StoredOutputDigest codec.Opt[string]     `json:"stored_output_digest" wire:"nullable" pattern:"^out_[0-9a-f]{32}$"`
+	UnavailableRoots   []UnavailableRootBody `json:"unavailable_roots"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -2990,18 +1396,22 @@ func (v *AnalysisVerified) GetUnavailableRoots() []UnavailableRootBody {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AnalysisVerified) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AnalysisVerified) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AnalysisVerified) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *AnalysisVerified) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v AnalysisVerified) String() string {
-	return codec.Sprint(&v)
+func (v AnalysisVerified) String() string { return codec.Sprint(&v) }
+
+// AnchorAnswer is the reply of Datasets.PostAnalysisAnchor.
+type AnchorAnswer struct {
+	LeftOut []LeftOutSeriesBody `json:"left_out"`
+	Period  string              `json:"period"`
+	Roots   []RootVersion       `json:"roots"`
+	Rule    string              `json:"rule"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLeftOut returns LeftOut, or nil if there is none.
@@ -3037,18 +1447,24 @@ func (v *AnchorAnswer) GetRule() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AnchorAnswer) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AnchorAnswer) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AnchorAnswer) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *AnchorAnswer) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v AnchorAnswer) String() string {
-	return codec.Sprint(&v)
+func (v AnchorAnswer) String() string { return codec.Sprint(&v) }
+
+// AnchorRequest is the request body of Datasets.PostAnalysisAnchor.
+type AnchorRequest struct {
+	// Default: false.
+	Latest LatestValue `json:"latest,omitzero"`
+	// Constraints: minItems 1.
+	Populations []map[string]json.RawMessage `json:"populations"`
+	// Constraints: maxItems 64, minItems 1.
+	Roots []AnchorRequestRoot `json:"roots"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLatest returns Latest, or nil if there is none.
@@ -3076,18 +1492,30 @@ func (v *AnchorRequest) GetRoots() []AnchorRequestRoot {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AnchorRequest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AnchorRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AnchorRequest) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *AnchorRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v AnchorRequest) String() string {
-	return codec.Sprint(&v)
+func (v AnchorRequest) String() string { return codec.Sprint(&v) }
+
+// ArtifactEntryModel is an element of [Manifest].Artifacts. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetSnapshot and Datasets.Mint.
+type ArtifactEntryModel struct {
+	// Strict: a reply that lacks it is a contract violation.
+	ArtifactDigest  string            `json:"artifact_digest"`
+	Bytes           int64             `json:"bytes"`
+	CreatedAt       string            `json:"created_at"`
+	EnrichmentStamp codec.Opt[string] `json:"enrichment_stamp,omitzero" wire:"nullable"`
+	MediaType       string            `json:"media_type"`
+	// Strict: a reply that lacks it is a contract violation.
+	Rendering map[string]json.RawMessage `json:"rendering"`
+	Tier      string                     `json:"tier"`
+	// Strict: a reply that lacks it is a contract violation.
+	URL string `json:"url"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetArtifactDigest returns ArtifactDigest, or "" if there is none.
@@ -3155,18 +1583,21 @@ func (v *ArtifactEntryModel) GetURL() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ArtifactEntryModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ArtifactEntryModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ArtifactEntryModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ArtifactEntryModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ArtifactEntryModel) String() string {
-	return codec.Sprint(&v)
+func (v ArtifactEntryModel) String() string { return codec.Sprint(&v) }
+
+// BareExportFrame is a variant of [ExportRequestBodyFrame]. It is sent in requests of
+// Datasets.PostExport.
+type BareExportFrame struct {
+	// Constraints: pattern "^spec_[0-9a-f]{32}$".
+	SpecID string `json:"spec_id" pattern:"^spec_[0-9a-f]{32}$"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetSpecID returns SpecID, or "" if there is none.
@@ -3178,18 +1609,21 @@ func (v *BareExportFrame) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v BareExportFrame) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v BareExportFrame) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *BareExportFrame) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *BareExportFrame) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v BareExportFrame) String() string {
-	return codec.Sprint(&v)
+func (v BareExportFrame) String() string { return codec.Sprint(&v) }
+
+// BundleOptionModel is the type of [OutputOptionsModel].Bundle. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type BundleOptionModel struct {
+	Reason codec.Opt[string] `json:"reason,omitzero" wire:"nullable"`
+	State  string            `json:"state"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetReason returns Reason, or "" if there is none.
@@ -3209,18 +1643,25 @@ func (v *BundleOptionModel) GetState() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v BundleOptionModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v BundleOptionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *BundleOptionModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *BundleOptionModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v BundleOptionModel) String() string {
-	return codec.Sprint(&v)
+func (v BundleOptionModel) String() string { return codec.Sprint(&v) }
+
+// CanonicalDefinition is the type of [DefinitionMembersRequest].Definition, of
+// [DefinitionOptionsRequest].Definition and of [DefinitionResponse].Definition, among other uses. It
+// is sent in requests of Datasets.Mint, Datasets.PostDefinitionMembers,
+// Datasets.PostDefinitionOptions and others. It comes in replies of Datasets.Register.
+type CanonicalDefinition struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64                      `json:"schema_version" const:"1"`
+	Identity      map[string]json.RawMessage `json:"identity"`
+	SpecID        string                     `json:"spec_id"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -3248,9 +1689,7 @@ func (v *CanonicalDefinition) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CanonicalDefinition) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CanonicalDefinition) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CanonicalDefinition) UnmarshalJSON(data []byte) error {
@@ -3258,8 +1697,15 @@ func (v *CanonicalDefinition) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v CanonicalDefinition) String() string {
-	return codec.Sprint(&v)
+func (v CanonicalDefinition) String() string { return codec.Sprint(&v) }
+
+// CapabilityFormat is an element of [DatasetsCapabilities].Formats. It comes in replies of
+// Datasets.GetCapabilities.
+type CapabilityFormat struct {
+	Live bool   `json:"live"`
+	Name string `json:"name"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLive returns Live, or false if there is none.
@@ -3279,18 +1725,21 @@ func (v *CapabilityFormat) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CapabilityFormat) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CapabilityFormat) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CapabilityFormat) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CapabilityFormat) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CapabilityFormat) String() string {
-	return codec.Sprint(&v)
+func (v CapabilityFormat) String() string { return codec.Sprint(&v) }
+
+// CapabilityKind is an element of [DatasetsCapabilities].InputKinds. It comes in replies of
+// Datasets.GetCapabilities.
+type CapabilityKind struct {
+	Live bool   `json:"live"`
+	Name string `json:"name"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLive returns Live, or false if there is none.
@@ -3310,18 +1759,21 @@ func (v *CapabilityKind) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CapabilityKind) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CapabilityKind) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CapabilityKind) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CapabilityKind) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CapabilityKind) String() string {
-	return codec.Sprint(&v)
+func (v CapabilityKind) String() string { return codec.Sprint(&v) }
+
+// ChangeModel is an element of [ReleaseModel].Changes. It comes in replies of Datasets.GetDefinition,
+// Datasets.GetDerived, Datasets.GetSnapshot and others.
+type ChangeModel struct {
+	Kind string `json:"kind"`
+	Note string `json:"note"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3341,18 +1793,23 @@ func (v *ChangeModel) GetNote() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ChangeModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ChangeModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ChangeModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ChangeModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ChangeModel) String() string {
-	return codec.Sprint(&v)
+func (v ChangeModel) String() string { return codec.Sprint(&v) }
+
+// Choice is the type of [Step].Choice. It is sent in requests of Datasets.PostPublish.
+type Choice struct {
+	Chosen StepRef `json:"chosen"`
+	// Constraints: maxItems 32.
+	Others []StepRef `json:"others"`
+	// Constraints: maxItems 8, minItems 1.
+	Ranking []string `json:"ranking"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetChosen returns Chosen, or nil if there is none.
@@ -3380,18 +1837,21 @@ func (v *Choice) GetRanking() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Choice) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Choice) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Choice) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Choice) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Choice) String() string {
-	return codec.Sprint(&v)
+func (v Choice) String() string { return codec.Sprint(&v) }
+
+// CitationModel is the type of [DerivedManifest].Citation and of [Manifest].Citation. It comes in
+// replies of Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
+type CitationModel struct {
+	Sources []CitationSource `json:"sources"`
+	Text    string           `json:"text"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetSources returns Sources, or nil if there is none.
@@ -3411,18 +1871,38 @@ func (v *CitationModel) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CitationModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CitationModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CitationModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CitationModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CitationModel) String() string {
-	return codec.Sprint(&v)
+func (v CitationModel) String() string { return codec.Sprint(&v) }
+
+// CitationSource is an element of [CitationModel].Sources. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
+type CitationSource struct {
+	DataCommons   *CitedDataCommons   `json:"data_commons,omitzero" wire:"nullable"`
+	Documentation *CitedDocumentation `json:"documentation,omitzero" wire:"nullable"`
+	Label         string              `json:"label"`
+	// Read-only.
+	Licence codec.Opt[string] `json:"licence,omitzero" wire:"nullable,readonly"`
+	// Read-only.
+	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable,readonly"`
+	// Read-only.
+	LicenceURL codec.Opt[string] `json:"licence_url,omitzero" wire:"nullable,readonly"`
+	// Deprecated: the contract marks this as deprecated.
+	License codec.Opt[string] `json:"license,omitzero" wire:"nullable"`
+	// Deprecated: the contract marks this as deprecated.
+	LicenseType codec.Opt[string] `json:"license_type,omitzero" wire:"nullable"`
+	// Deprecated: the contract marks this as deprecated.
+	LicenseURL      codec.Opt[string] `json:"license_url,omitzero" wire:"nullable"`
+	ProcessingLevel codec.Opt[string] `json:"processing_level,omitzero" wire:"nullable"`
+	Ref             string            `json:"ref"`
+	Source          *CitedSourceNode  `json:"source,omitzero" wire:"nullable"`
+	URL             codec.Opt[string] `json:"url,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -3530,18 +2010,21 @@ func (v *CitationSource) GetURL() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CitationSource) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CitationSource) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CitationSource) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CitationSource) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CitationSource) String() string {
-	return codec.Sprint(&v)
+func (v CitationSource) String() string { return codec.Sprint(&v) }
+
+// CitedDataCommons is the type of [CitationSource].DataCommons. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
+type CitedDataCommons struct {
+	ID    CitedDataCommonsID `json:"id"`
+	Label string             `json:"label"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetID returns ID, or "" if there is none.
@@ -3561,18 +2044,30 @@ func (v *CitedDataCommons) GetLabel() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CitedDataCommons) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CitedDataCommons) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CitedDataCommons) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CitedDataCommons) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CitedDataCommons) String() string {
-	return codec.Sprint(&v)
+func (v CitedDataCommons) String() string { return codec.Sprint(&v) }
+
+// CitedDocumentation is the type of [CitationSource].Documentation. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
+type CitedDocumentation struct {
+	Attribution       codec.Opt[string]         `json:"attribution,omitzero" wire:"nullable"`
+	Currencies        []string                  `json:"currencies,omitzero"`
+	Description       codec.Opt[string]         `json:"description,omitzero" wire:"nullable"`
+	Granularity       codec.Opt[string]         `json:"granularity,omitzero" wire:"nullable"`
+	LastUpdate        codec.Opt[string]         `json:"last_update,omitzero" wire:"nullable"`
+	Publisher         codec.Opt[string]         `json:"publisher,omitzero" wire:"nullable"`
+	SourceDataURL     codec.Opt[string]         `json:"source_data_url,omitzero" wire:"nullable"`
+	TransformationLog []TransformationStepModel `json:"transformation_log,omitzero"`
+	UpdateCadence     codec.Opt[string]         `json:"update_cadence,omitzero" wire:"nullable"`
+	VersionHistory    []ReleaseModel            `json:"version_history,omitzero"`
+	YearsCovered      codec.Opt[string]         `json:"years_covered,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetAttribution returns Attribution, or "" if there is none.
@@ -3664,18 +2159,21 @@ func (v *CitedDocumentation) GetYearsCovered() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CitedDocumentation) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CitedDocumentation) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CitedDocumentation) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CitedDocumentation) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CitedDocumentation) String() string {
-	return codec.Sprint(&v)
+func (v CitedDocumentation) String() string { return codec.Sprint(&v) }
+
+// CitedSourceNode is the type of [CitationSource].Source. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
+type CitedSourceNode struct {
+	Label string `json:"label"`
+	Ref   string `json:"ref"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -3695,18 +2193,23 @@ func (v *CitedSourceNode) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CitedSourceNode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CitedSourceNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CitedSourceNode) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CitedSourceNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CitedSourceNode) String() string {
-	return codec.Sprint(&v)
+func (v CitedSourceNode) String() string { return codec.Sprint(&v) }
+
+// ColumnOptionModel is an element of [OutputOptionsModel].Columns. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type ColumnOptionModel struct {
+	Distinct  codec.Opt[int64] `json:"distinct,omitzero" wire:"nullable"`
+	Droppable bool             `json:"droppable"`
+	Kind      string           `json:"kind"`
+	Name      string           `json:"name"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDistinct returns Distinct, or 0 if there is none.
@@ -3742,18 +2245,21 @@ func (v *ColumnOptionModel) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ColumnOptionModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ColumnOptionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ColumnOptionModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ColumnOptionModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ColumnOptionModel) String() string {
-	return codec.Sprint(&v)
+func (v ColumnOptionModel) String() string { return codec.Sprint(&v) }
+
+// ComposedUnit is a variant of [StepConvertedFrom] and of [StepUnit]. It is sent in requests of
+// Datasets.PostPublish.
+type ComposedUnit struct {
+	Denominator ComposedUnitDenominator `json:"denominator"`
+	Numerator   ComposedUnitNumerator   `json:"numerator"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetDenominator returns Denominator, or nil if there is none.
@@ -3773,18 +2279,21 @@ func (v *ComposedUnit) GetNumerator() ComposedUnitNumerator {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ComposedUnit) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ComposedUnit) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ComposedUnit) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ComposedUnit) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ComposedUnit) String() string {
-	return codec.Sprint(&v)
+func (v ComposedUnit) String() string { return codec.Sprint(&v) }
+
+// CountedEntityYearsModel is the type of [WarningModel].OmittedEntityYears. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type CountedEntityYearsModel struct {
+	Count    int64              `json:"count"`
+	Entities []EntityYearsModel `json:"entities"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCount returns Count, or 0 if there is none.
@@ -3804,9 +2313,7 @@ func (v *CountedEntityYearsModel) GetEntities() []EntityYearsModel {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CountedEntityYearsModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CountedEntityYearsModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CountedEntityYearsModel) UnmarshalJSON(data []byte) error {
@@ -3814,8 +2321,16 @@ func (v *CountedEntityYearsModel) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v CountedEntityYearsModel) String() string {
-	return codec.Sprint(&v)
+func (v CountedEntityYearsModel) String() string { return codec.Sprint(&v) }
+
+// CountedRefsModel is the type of [WarningModel].OffCadenceMembers, of [WarningModel].OmittedEntities
+// and of [WarningModel].OutOfWindowMembers, among other uses. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type CountedRefsModel struct {
+	Count int64    `json:"count"`
+	Refs  []string `json:"refs"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCount returns Count, or 0 if there is none.
@@ -3835,18 +2350,23 @@ func (v *CountedRefsModel) GetRefs() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CountedRefsModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CountedRefsModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CountedRefsModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CountedRefsModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CountedRefsModel) String() string {
-	return codec.Sprint(&v)
+func (v CountedRefsModel) String() string { return codec.Sprint(&v) }
+
+// CoverageDimension is an element of [CoverageModel].Dimensions. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type CoverageDimension struct {
+	Axis  codec.Opt[RoleAxis] `json:"axis,omitzero" wire:"nullable"`
+	Count int64               `json:"count"`
+	Label string              `json:"label"`
+	Noun  *DimensionNoun      `json:"noun,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -3882,18 +2402,25 @@ func (v *CoverageDimension) GetNoun() *DimensionNoun {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CoverageDimension) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CoverageDimension) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CoverageDimension) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CoverageDimension) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CoverageDimension) String() string {
-	return codec.Sprint(&v)
+func (v CoverageDimension) String() string { return codec.Sprint(&v) }
+
+// CoverageModel is the type of [Manifest].Coverage and of [OptionsEnvelope].Coverage. It comes in
+// replies of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type CoverageModel struct {
+	Dimensions  []CoverageDimension        `json:"dimensions"`
+	ElectedYear codec.Opt[int64]           `json:"elected_year,omitzero" wire:"nullable"`
+	FullestYear *YearCoverage              `json:"fullest_year,omitzero" wire:"nullable"`
+	RecentYears []YearCoverage             `json:"recent_years,omitzero" wire:"nullable"`
+	Rows        int64                      `json:"rows"`
+	Window      map[string]json.RawMessage `json:"window,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDimensions returns Dimensions, or nil if there is none.
@@ -3945,18 +2472,21 @@ func (v *CoverageModel) GetWindow() map[string]json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CoverageModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CoverageModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CoverageModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CoverageModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CoverageModel) String() string {
-	return codec.Sprint(&v)
+func (v CoverageModel) String() string { return codec.Sprint(&v) }
+
+// DatasetHead is an element of [DatasetHeads].Heads. It comes in replies of Datasets.ReadHeads.
+type DatasetHead struct {
+	ContentVersion codec.Opt[string] `json:"content_version" wire:"nullable"`
+	// Strict: a reply that lacks it is a contract violation.
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -3976,18 +2506,20 @@ func (v *DatasetHead) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetHead) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DatasetHead) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DatasetHead) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DatasetHead) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DatasetHead) String() string {
-	return codec.Sprint(&v)
+func (v DatasetHead) String() string { return codec.Sprint(&v) }
+
+// DatasetHeads is the reply of Datasets.ReadHeads.
+type DatasetHeads struct {
+	// Strict: a reply that lacks it is a contract violation.
+	Heads []DatasetHead `json:"heads"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetHeads returns Heads, or nil if there is none.
@@ -3999,18 +2531,25 @@ func (v *DatasetHeads) GetHeads() []DatasetHead {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetHeads) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DatasetHeads) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DatasetHeads) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DatasetHeads) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DatasetHeads) String() string {
-	return codec.Sprint(&v)
+func (v DatasetHeads) String() string { return codec.Sprint(&v) }
+
+// DatasetRoot is a variant of [AnalysisRequestAnchorRoot], of [AnchorRequestRoot] and of
+// [StepInputsData], among other uses. It is sent in requests of Datasets.PostAnalysis and
+// Datasets.PostAnalysisAnchor.
+type DatasetRoot struct {
+	// Constraints: pattern "^cv_[0-9a-f]{32}$".
+	ContentVersion string         `json:"content_version" pattern:"^cv_[0-9a-f]{32}$"`
+	Rendering      *RootRendering `json:"rendering,omitzero"`
+	// Constraints: pattern "^spec_[0-9a-f]{32}$".
+	SpecID string `json:"spec_id" pattern:"^spec_[0-9a-f]{32}$"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -4038,18 +2577,26 @@ func (v *DatasetRoot) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetRoot) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DatasetRoot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DatasetRoot) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DatasetRoot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DatasetRoot) String() string {
-	return codec.Sprint(&v)
+func (v DatasetRoot) String() string { return codec.Sprint(&v) }
+
+// DatasetVersion is an element of [DatasetVersionsPage].Versions. It comes in replies of
+// Datasets.ListVersions.
+type DatasetVersion struct {
+	BaseContentVersion codec.Opt[string]       `json:"base_content_version" wire:"nullable"`
+	ContentVersion     string                  `json:"content_version"`
+	EnrichmentStamp    codec.Opt[string]       `json:"enrichment_stamp,omitzero" wire:"nullable"`
+	Groupby            *GroupbyOptions         `json:"groupby" wire:"nullable"`
+	Rendering          DatasetVersionRendering `json:"rendering"`
+	// Default: false.
+	WithoutPartyTotals codec.Opt[bool] `json:"without_party_totals,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetBaseContentVersion returns BaseContentVersion, or "" if there is none.
@@ -4101,18 +2648,25 @@ func (v *DatasetVersion) GetWithoutPartyTotals() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetVersion) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DatasetVersion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DatasetVersion) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DatasetVersion) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DatasetVersion) String() string {
-	return codec.Sprint(&v)
+func (v DatasetVersion) String() string { return codec.Sprint(&v) }
+
+// DatasetVersionsPage is the reply of Datasets.ListVersions.
+type DatasetVersionsPage struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion   int64             `json:"schema_version,omitzero" const:"1"`
+	Complete        bool              `json:"complete"`
+	EnrichmentStamp string            `json:"enrichment_stamp"`
+	NextCursor      codec.Opt[string] `json:"next_cursor" wire:"nullable"`
+	SpecID          string            `json:"spec_id"`
+	Versions        []DatasetVersion  `json:"versions"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -4164,9 +2718,7 @@ func (v *DatasetVersionsPage) GetVersions() []DatasetVersion {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetVersionsPage) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DatasetVersionsPage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DatasetVersionsPage) UnmarshalJSON(data []byte) error {
@@ -4174,8 +2726,32 @@ func (v *DatasetVersionsPage) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v DatasetVersionsPage) String() string {
-	return codec.Sprint(&v)
+func (v DatasetVersionsPage) String() string { return codec.Sprint(&v) }
+
+// DatasetsCapabilities is the reply of Datasets.GetCapabilities. The contract calls it
+// "datasets_api__capabilities__Capabilities".
+type DatasetsCapabilities struct {
+	AnalysisExecutionIdentity   map[string]string      `json:"analysis_execution_identity"`
+	Build                       string                 `json:"build"`
+	BundleActive                bool                   `json:"bundle_active"`
+	CapabilityVersion           string                 `json:"capability_version"`
+	Caps                        DatasetsCapabilityCaps `json:"caps"`
+	CodeIndex                   DatasetsCodeIndexStamp `json:"code_index"`
+	DecodeCodeSystems           []string               `json:"decode_code_systems"`
+	DefaultFacetPoliciesLive    bool                   `json:"default_facet_policies_live"`
+	DefaultFacetPolicy          *DeploymentFacetPolicy `json:"default_facet_policy" wire:"nullable"`
+	EnrichmentFields            []string               `json:"enrichment_fields"`
+	Formats                     []CapabilityFormat     `json:"formats"`
+	GroupbyLevelAxes            []string               `json:"groupby_level_axes"`
+	InputKinds                  []CapabilityKind       `json:"input_kinds"`
+	OperationEnvelopeActive     bool                   `json:"operation_envelope_active"`
+	ProgrammaticPinning         bool                   `json:"programmatic_pinning"`
+	RecipeClasses               []string               `json:"recipe_classes"`
+	SchemaVersions              []int64                `json:"schema_versions"`
+	SummabilityDeclarationsLive bool                   `json:"summability_declarations_live"`
+	SummableAxes                []string               `json:"summable_axes"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAnalysisExecutionIdentity returns AnalysisExecutionIdentity, or nil if there is none.
@@ -4331,9 +2907,7 @@ func (v *DatasetsCapabilities) GetSummableAxes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetsCapabilities) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DatasetsCapabilities) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DatasetsCapabilities) UnmarshalJSON(data []byte) error {
@@ -4341,8 +2915,22 @@ func (v *DatasetsCapabilities) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v DatasetsCapabilities) String() string {
-	return codec.Sprint(&v)
+func (v DatasetsCapabilities) String() string { return codec.Sprint(&v) }
+
+// DatasetsCapabilityCaps is the type of [DatasetsCapabilities].Caps. It comes in replies of
+// Datasets.GetCapabilities. The contract calls it "datasets_api__capabilities__CapabilityCaps".
+type DatasetsCapabilityCaps struct {
+	AsyncMaxRequests         int64 `json:"async_max_requests"`
+	AsyncMaxRows             int64 `json:"async_max_rows"`
+	DefinitionCandidateCap   int64 `json:"definition_candidate_cap"`
+	DefinitionSubjectCeiling int64 `json:"definition_subject_ceiling"`
+	GroupbyFoldMaxRows       int64 `json:"groupby_fold_max_rows"`
+	OperationRetentionDays   int64 `json:"operation_retention_days"`
+	PivotMaxOutputCells      int64 `json:"pivot_max_output_cells"`
+	SyncBudgetRequests       int64 `json:"sync_budget_requests"`
+	SyncBudgetRows           int64 `json:"sync_budget_rows"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAsyncMaxRequests returns AsyncMaxRequests, or 0 if there is none.
@@ -4418,9 +3006,7 @@ func (v *DatasetsCapabilityCaps) GetSyncBudgetRows() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetsCapabilityCaps) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DatasetsCapabilityCaps) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DatasetsCapabilityCaps) UnmarshalJSON(data []byte) error {
@@ -4428,8 +3014,16 @@ func (v *DatasetsCapabilityCaps) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v DatasetsCapabilityCaps) String() string {
-	return codec.Sprint(&v)
+func (v DatasetsCapabilityCaps) String() string { return codec.Sprint(&v) }
+
+// DatasetsCodeIndexStamp is the type of [DatasetsCapabilities].CodeIndex. It comes in replies of
+// Datasets.GetCapabilities. The contract calls it "datasets_api__capabilities__CodeIndexStamp".
+type DatasetsCodeIndexStamp struct {
+	CodeCounts  map[string]int64 `json:"code_counts"`
+	ContentHash string           `json:"content_hash"`
+	ExportedAt  string           `json:"exported_at"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCodeCounts returns CodeCounts, or nil if there is none.
@@ -4457,9 +3051,7 @@ func (v *DatasetsCodeIndexStamp) GetExportedAt() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetsCodeIndexStamp) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DatasetsCodeIndexStamp) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DatasetsCodeIndexStamp) UnmarshalJSON(data []byte) error {
@@ -4467,8 +3059,22 @@ func (v *DatasetsCodeIndexStamp) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v DatasetsCodeIndexStamp) String() string {
-	return codec.Sprint(&v)
+func (v DatasetsCodeIndexStamp) String() string { return codec.Sprint(&v) }
+
+// DatasetsGetDescriptionResponse is the reply of Datasets.GetDescription.
+type DatasetsGetDescriptionResponse struct {
+	About     json.RawMessage `json:"about,omitzero"`
+	BuiltFrom json.RawMessage `json:"built_from,omitzero"`
+	Caveats   json.RawMessage `json:"caveats,omitzero"`
+	Cite      json.RawMessage `json:"cite,omitzero"`
+	Describes json.RawMessage `json:"describes,omitzero"`
+	Freshness json.RawMessage `json:"freshness,omitzero"`
+	Gaps      json.RawMessage `json:"gaps,omitzero"`
+	Sources   json.RawMessage `json:"sources,omitzero"`
+	Steps     json.RawMessage `json:"steps,omitzero"`
+	Title     json.RawMessage `json:"title,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAbout returns About, or nil if there is none.
@@ -4552,9 +3158,7 @@ func (v *DatasetsGetDescriptionResponse) GetTitle() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetsGetDescriptionResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DatasetsGetDescriptionResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DatasetsGetDescriptionResponse) UnmarshalJSON(data []byte) error {
@@ -4562,8 +3166,29 @@ func (v *DatasetsGetDescriptionResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v DatasetsGetDescriptionResponse) String() string {
-	return codec.Sprint(&v)
+func (v DatasetsGetDescriptionResponse) String() string { return codec.Sprint(&v) }
+
+// DatasetsGetJSONSchemaResponse is the reply of Datasets.GetJSONSchema.
+type DatasetsGetJSONSchemaResponse struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion            int64                      `json:"schema_version" const:"1"`
+	Capabilities             string                     `json:"capabilities"`
+	DefinitionMembersRequest map[string]json.RawMessage `json:"definition_members_request"`
+	DefinitionOptionsRequest map[string]json.RawMessage `json:"definition_options_request"`
+	Description              map[string]json.RawMessage `json:"description"`
+	DescriptionValuesPage    map[string]json.RawMessage `json:"description_values_page"`
+	Manifest                 map[string]json.RawMessage `json:"manifest"`
+	MembersEnvelope          map[string]json.RawMessage `json:"members_envelope"`
+	MintRequest              map[string]json.RawMessage `json:"mint_request"`
+	OperationResource        map[string]json.RawMessage `json:"operation_resource"`
+	OptionsEnvelope          map[string]json.RawMessage `json:"options_envelope"`
+	PinRequest               map[string]json.RawMessage `json:"pin_request"`
+	PinResponse              map[string]json.RawMessage `json:"pin_response"`
+	ProblemDetailsExtensions map[string]json.RawMessage `json:"problem_details_extensions"`
+	RegisterRequest          map[string]json.RawMessage `json:"register_request"`
+	RegisterResponse         map[string]json.RawMessage `json:"register_response"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -4695,9 +3320,7 @@ func (v *DatasetsGetJSONSchemaResponse) GetRegisterResponse() map[string]json.Ra
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetsGetJSONSchemaResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DatasetsGetJSONSchemaResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DatasetsGetJSONSchemaResponse) UnmarshalJSON(data []byte) error {
@@ -4705,8 +3328,15 @@ func (v *DatasetsGetJSONSchemaResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v DatasetsGetJSONSchemaResponse) String() string {
-	return codec.Sprint(&v)
+func (v DatasetsGetJSONSchemaResponse) String() string { return codec.Sprint(&v) }
+
+// DefinitionMembersRequest is the request body of Datasets.PostDefinitionMembers.
+type DefinitionMembersRequest struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64                `json:"schema_version,omitzero" const:"1"`
+	Definition    *CanonicalDefinition `json:"definition,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -4726,9 +3356,7 @@ func (v *DefinitionMembersRequest) GetDefinition() *CanonicalDefinition {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DefinitionMembersRequest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DefinitionMembersRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DefinitionMembersRequest) UnmarshalJSON(data []byte) error {
@@ -4736,8 +3364,20 @@ func (v *DefinitionMembersRequest) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v DefinitionMembersRequest) String() string {
-	return codec.Sprint(&v)
+func (v DefinitionMembersRequest) String() string { return codec.Sprint(&v) }
+
+// DefinitionModel is the type of [Manifest].Definition and of [OptionsEnvelope].Definition. It comes
+// in replies of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and
+// others.
+type DefinitionModel struct {
+	// Strict: a reply that lacks it is a contract violation.
+	Identity map[string]json.RawMessage `json:"identity"`
+	// Strict: a reply that lacks it is a contract violation.
+	SchemaVersion int64 `json:"schema_version"`
+	// Strict: a reply that lacks it is a contract violation.
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetIdentity returns Identity, or nil if there is none.
@@ -4765,18 +3405,21 @@ func (v *DefinitionModel) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DefinitionModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DefinitionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DefinitionModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DefinitionModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DefinitionModel) String() string {
-	return codec.Sprint(&v)
+func (v DefinitionModel) String() string { return codec.Sprint(&v) }
+
+// DefinitionOptionsRequest is the request body of Datasets.PostDefinitionOptions.
+type DefinitionOptionsRequest struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64               `json:"schema_version,omitzero" const:"1"`
+	Definition    CanonicalDefinition `json:"definition"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -4796,9 +3439,7 @@ func (v *DefinitionOptionsRequest) GetDefinition() *CanonicalDefinition {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DefinitionOptionsRequest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DefinitionOptionsRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DefinitionOptionsRequest) UnmarshalJSON(data []byte) error {
@@ -4806,8 +3447,15 @@ func (v *DefinitionOptionsRequest) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v DefinitionOptionsRequest) String() string {
-	return codec.Sprint(&v)
+func (v DefinitionOptionsRequest) String() string { return codec.Sprint(&v) }
+
+// DefinitionResponse is the reply of Datasets.Register.
+type DefinitionResponse struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64               `json:"schema_version" const:"1"`
+	Definition    CanonicalDefinition `json:"definition"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -4827,18 +3475,21 @@ func (v *DefinitionResponse) GetDefinition() *CanonicalDefinition {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DefinitionResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DefinitionResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DefinitionResponse) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DefinitionResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DefinitionResponse) String() string {
-	return codec.Sprint(&v)
+func (v DefinitionResponse) String() string { return codec.Sprint(&v) }
+
+// DeploymentFacetPolicy is the type of [DatasetsCapabilities].DefaultFacetPolicy. It comes in replies
+// of Datasets.GetCapabilities.
+type DeploymentFacetPolicy struct {
+	Policy  string `json:"policy"`
+	Version string `json:"version"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetPolicy returns Policy, or "" if there is none.
@@ -4858,9 +3509,7 @@ func (v *DeploymentFacetPolicy) GetVersion() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DeploymentFacetPolicy) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DeploymentFacetPolicy) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DeploymentFacetPolicy) UnmarshalJSON(data []byte) error {
@@ -4868,8 +3517,25 @@ func (v *DeploymentFacetPolicy) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v DeploymentFacetPolicy) String() string {
-	return codec.Sprint(&v)
+func (v DeploymentFacetPolicy) String() string { return codec.Sprint(&v) }
+
+// DerivedManifest is the reply of Datasets.GetDerived and the type of [AnalysisReady].Manifest. It
+// comes in replies of Datasets.GetDerived and Datasets.PostAnalysis.
+type DerivedManifest struct {
+	Anchor   *RecipeAnchor `json:"anchor" wire:"nullable"`
+	Citation CitationModel `json:"citation"`
+	// Constraints: pattern "^ocv_[0-9a-f]{32}$".
+	ContentVersion  string                       `json:"content_version" pattern:"^ocv_[0-9a-f]{32}$"`
+	LeftOut         []RecipeDroppedSeries        `json:"left_out" wire:"nullable"`
+	LeftOutComplete codec.Opt[bool]              `json:"left_out_complete" wire:"nullable"`
+	Recipe          *DerivedRecipe               `json:"recipe" wire:"nullable"`
+	ResolvedPeriods []map[string]json.RawMessage `json:"resolved_periods"`
+	Retention       RetentionModel               `json:"retention"`
+	Roots           []DerivedManifestRoot        `json:"roots"`
+	// Constraints: pattern "^ops_[0-9a-f]{32}$".
+	SpecID string `json:"spec_id" pattern:"^ops_[0-9a-f]{32}$"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetAnchor returns Anchor, or nil if there is none.
@@ -4953,18 +3619,23 @@ func (v *DerivedManifest) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DerivedManifest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DerivedManifest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DerivedManifest) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DerivedManifest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DerivedManifest) String() string {
-	return codec.Sprint(&v)
+func (v DerivedManifest) String() string { return codec.Sprint(&v) }
+
+// DerivedManifestRoot is an element of [DerivedManifest].Roots. It comes in replies of
+// Datasets.GetDerived and Datasets.PostAnalysis.
+type DerivedManifestRoot struct {
+	ContentVersion     string                     `json:"content_version"`
+	PartyTotalsLeftOut []PartyTotalsLeftOutModel  `json:"party_totals_left_out,omitzero" wire:"nullable"`
+	Rendering          map[string]json.RawMessage `json:"rendering"`
+	SpecID             string                     `json:"spec_id"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -5000,9 +3671,7 @@ func (v *DerivedManifestRoot) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DerivedManifestRoot) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DerivedManifestRoot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DerivedManifestRoot) UnmarshalJSON(data []byte) error {
@@ -5010,8 +3679,18 @@ func (v *DerivedManifestRoot) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v DerivedManifestRoot) String() string {
-	return codec.Sprint(&v)
+func (v DerivedManifestRoot) String() string { return codec.Sprint(&v) }
+
+// DerivedRecipe is the type of [DerivedManifest].Recipe. It comes in replies of Datasets.GetDerived
+// and Datasets.PostAnalysis.
+type DerivedRecipe struct {
+	ExecutionIdentity string                     `json:"execution_identity"`
+	NormalFormHash    string                     `json:"normal_form_hash"`
+	ReplayKey         string                     `json:"replay_key"`
+	Roots             []json.RawMessage          `json:"roots"`
+	Tree              map[string]json.RawMessage `json:"tree"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetExecutionIdentity returns ExecutionIdentity, or "" if there is none.
@@ -5055,18 +3734,23 @@ func (v *DerivedRecipe) GetTree() map[string]json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DerivedRecipe) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DerivedRecipe) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DerivedRecipe) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DerivedRecipe) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DerivedRecipe) String() string {
-	return codec.Sprint(&v)
+func (v DerivedRecipe) String() string { return codec.Sprint(&v) }
+
+// DerivedRoot is a variant of [AnalysisRequestTree], of [StepInputsData] and of [StepInputsOther]. It
+// is sent in requests of Datasets.PostAnalysis.
+type DerivedRoot struct {
+	// Constraints: pattern "^ocv_[0-9a-f]{32}$".
+	ContentVersion string `json:"content_version" pattern:"^ocv_[0-9a-f]{32}$"`
+	// Constraints: pattern "^ops_[0-9a-f]{32}$".
+	SpecID string `json:"spec_id" pattern:"^ops_[0-9a-f]{32}$"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -5086,18 +3770,21 @@ func (v *DerivedRoot) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DerivedRoot) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DerivedRoot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DerivedRoot) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DerivedRoot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DerivedRoot) String() string {
-	return codec.Sprint(&v)
+func (v DerivedRoot) String() string { return codec.Sprint(&v) }
+
+// DescribedProperty is the type of [DescriptionValuesPage].Property. It comes in replies of
+// Datasets.GetDescriptionValues.
+type DescribedProperty struct {
+	Label codec.Opt[string] `json:"label" wire:"nullable"`
+	Ref   string            `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -5117,18 +3804,23 @@ func (v *DescribedProperty) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DescribedProperty) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DescribedProperty) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DescribedProperty) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DescribedProperty) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DescribedProperty) String() string {
-	return codec.Sprint(&v)
+func (v DescribedProperty) String() string { return codec.Sprint(&v) }
+
+// DescribedValue is an element of [DescriptionValuesPage].Items. It comes in replies of
+// Datasets.GetDescriptionValues.
+type DescribedValue struct {
+	Label codec.Opt[string] `json:"label" wire:"nullable"`
+	Ref   string            `json:"ref"`
+	// Constraints: minimum 0.
+	Variables int64 `json:"variables"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -5156,18 +3848,22 @@ func (v *DescribedValue) GetVariables() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DescribedValue) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DescribedValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DescribedValue) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DescribedValue) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DescribedValue) String() string {
-	return codec.Sprint(&v)
+func (v DescribedValue) String() string { return codec.Sprint(&v) }
+
+// DescriptionValuesPage is the reply of Datasets.GetDescriptionValues.
+type DescriptionValuesPage struct {
+	Complete   bool              `json:"complete"`
+	Items      []DescribedValue  `json:"items"`
+	NextCursor codec.Opt[string] `json:"next_cursor" wire:"nullable"`
+	Property   DescribedProperty `json:"property"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetComplete returns Complete, or false if there is none.
@@ -5203,9 +3899,7 @@ func (v *DescriptionValuesPage) GetProperty() *DescribedProperty {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DescriptionValuesPage) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DescriptionValuesPage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DescriptionValuesPage) UnmarshalJSON(data []byte) error {
@@ -5213,8 +3907,16 @@ func (v *DescriptionValuesPage) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v DescriptionValuesPage) String() string {
-	return codec.Sprint(&v)
+func (v DescriptionValuesPage) String() string { return codec.Sprint(&v) }
+
+// DiagnosticModel is an element of [Manifest].Diagnostics. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetSnapshot and Datasets.Mint.
+type DiagnosticModel struct {
+	Code     string `json:"code"`
+	Message  string `json:"message"`
+	Severity string `json:"severity"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -5242,18 +3944,21 @@ func (v *DiagnosticModel) GetSeverity() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DiagnosticModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DiagnosticModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DiagnosticModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DiagnosticModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DiagnosticModel) String() string {
-	return codec.Sprint(&v)
+func (v DiagnosticModel) String() string { return codec.Sprint(&v) }
+
+// DimensionNoun is the type of [CoverageDimension].Noun. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type DimensionNoun struct {
+	Plural   string `json:"plural"`
+	Singular string `json:"singular"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetPlural returns Plural, or "" if there is none.
@@ -5273,18 +3978,21 @@ func (v *DimensionNoun) GetSingular() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DimensionNoun) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DimensionNoun) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DimensionNoun) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DimensionNoun) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DimensionNoun) String() string {
-	return codec.Sprint(&v)
+func (v DimensionNoun) String() string { return codec.Sprint(&v) }
+
+// EnrichmentCoverageCountsModel is the type of [EnrichmentOptionModel].Coverage. It comes in replies
+// of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type EnrichmentCoverageCountsModel struct {
+	Covered  int64 `json:"covered"`
+	Entities int64 `json:"entities"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCovered returns Covered, or 0 if there is none.
@@ -5304,9 +4012,7 @@ func (v *EnrichmentCoverageCountsModel) GetEntities() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EnrichmentCoverageCountsModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v EnrichmentCoverageCountsModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *EnrichmentCoverageCountsModel) UnmarshalJSON(data []byte) error {
@@ -5314,8 +4020,24 @@ func (v *EnrichmentCoverageCountsModel) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v EnrichmentCoverageCountsModel) String() string {
-	return codec.Sprint(&v)
+func (v EnrichmentCoverageCountsModel) String() string { return codec.Sprint(&v) }
+
+// EnrichmentOptionModel is an element of [OutputOptionsModel].Enrichments. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type EnrichmentOptionModel struct {
+	Column   string                        `json:"column"`
+	Coverage EnrichmentCoverageCountsModel `json:"coverage"`
+	Field    string                        `json:"field"`
+	// Default: false.
+	InLongLayout codec.Opt[bool]      `json:"in_long_layout,omitzero"`
+	Missing      []MissingEntityModel `json:"missing,omitzero"`
+	Reason       codec.Opt[string]    `json:"reason,omitzero" wire:"nullable"`
+	State        string               `json:"state"`
+	Token        string               `json:"token"`
+	// Default: false.
+	Truncated codec.Opt[bool] `json:"truncated,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetColumn returns Column, or "" if there is none.
@@ -5391,9 +4113,7 @@ func (v *EnrichmentOptionModel) GetTruncated() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EnrichmentOptionModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v EnrichmentOptionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *EnrichmentOptionModel) UnmarshalJSON(data []byte) error {
@@ -5401,8 +4121,18 @@ func (v *EnrichmentOptionModel) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v EnrichmentOptionModel) String() string {
-	return codec.Sprint(&v)
+func (v EnrichmentOptionModel) String() string { return codec.Sprint(&v) }
+
+// EntityCoverage is an element of [Step].EntityCoverage. It is sent in requests of
+// Datasets.PostPublish.
+type EntityCoverage struct {
+	Entity StepRef `json:"entity"`
+	// Constraints: minimum 0.
+	Of int64 `json:"of"`
+	// Constraints: minimum 0.
+	Periods int64 `json:"periods"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetEntity returns Entity, or nil if there is none.
@@ -5430,18 +4160,21 @@ func (v *EntityCoverage) GetPeriods() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EntityCoverage) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v EntityCoverage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *EntityCoverage) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *EntityCoverage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v EntityCoverage) String() string {
-	return codec.Sprint(&v)
+func (v EntityCoverage) String() string { return codec.Sprint(&v) }
+
+// EntityYearsModel is an element of [CountedEntityYearsModel].Entities. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type EntityYearsModel struct {
+	Ref   string   `json:"ref"`
+	Years []string `json:"years"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetRef returns Ref, or "" if there is none.
@@ -5461,18 +4194,23 @@ func (v *EntityYearsModel) GetYears() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EntityYearsModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v EntityYearsModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *EntityYearsModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *EntityYearsModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v EntityYearsModel) String() string {
-	return codec.Sprint(&v)
+func (v EntityYearsModel) String() string { return codec.Sprint(&v) }
+
+// ExportFrame is a variant of [ExportRequestBodyFrame] and the type of [ExportResponse].Frame. It is
+// sent in requests of Datasets.PostExport. It comes in replies of Datasets.PostExport.
+type ExportFrame struct {
+	// Constraints: minLength 1.
+	ContentVersion string `json:"content_version" min:"1"`
+	// Constraints: pattern "^(spec|ops)_[^/]+$".
+	SpecID string `json:"spec_id" pattern:"^(spec|ops)_[^/]+$"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -5492,18 +4230,23 @@ func (v *ExportFrame) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ExportFrame) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ExportFrame) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ExportFrame) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ExportFrame) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ExportFrame) String() string {
-	return codec.Sprint(&v)
+func (v ExportFrame) String() string { return codec.Sprint(&v) }
+
+// ExportLicence is an element of [ExportResponse].Licences. It comes in replies of
+// Datasets.PostExport.
+type ExportLicence struct {
+	Label   string            `json:"label"`
+	Licence codec.Opt[string] `json:"licence" wire:"nullable"`
+	Source  string            `json:"source"`
+	URL     codec.Opt[string] `json:"url" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -5539,18 +4282,23 @@ func (v *ExportLicence) GetURL() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ExportLicence) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ExportLicence) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ExportLicence) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ExportLicence) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ExportLicence) String() string {
-	return codec.Sprint(&v)
+func (v ExportLicence) String() string { return codec.Sprint(&v) }
+
+// ExportRequestBody is the request body of Datasets.PostExport.
+type ExportRequestBody struct {
+	// Default: false.
+	Bundle codec.Opt[bool] `json:"bundle,omitzero"`
+	// Default: "csv".
+	Format codec.Opt[ExportFormat] `json:"format,omitzero"`
+	Frame  ExportRequestBodyFrame  `json:"frame"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetBundle returns Bundle, or false if there is none.
@@ -5578,18 +4326,33 @@ func (v *ExportRequestBody) GetFrame() ExportRequestBodyFrame {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ExportRequestBody) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ExportRequestBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ExportRequestBody) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ExportRequestBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ExportRequestBody) String() string {
-	return codec.Sprint(&v)
+func (v ExportRequestBody) String() string { return codec.Sprint(&v) }
+
+// ExportResponse is the reply of Datasets.PostExport.
+type ExportResponse struct {
+	Bundle   bool   `json:"bundle"`
+	Bytes    int64  `json:"bytes"`
+	Citation string `json:"citation"`
+	Columns  int64  `json:"columns"`
+	// Constraints: pattern "^exp_[0-9a-f]{32}$".
+	ExportID  string          `json:"export_id"`
+	FileName  string          `json:"file_name"`
+	Format    ExportFormat    `json:"format"`
+	Frame     ExportFrame     `json:"frame"`
+	Licences  []ExportLicence `json:"licences"`
+	MediaType string          `json:"media_type"`
+	Pinned    bool            `json:"pinned"`
+	Rows      int64           `json:"rows"`
+	SHA256    string          `json:"sha256"`
+	URLPath   string          `json:"url_path"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetBundle returns Bundle, or false if there is none.
@@ -5705,18 +4468,20 @@ func (v *ExportResponse) GetURLPath() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ExportResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ExportResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ExportResponse) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ExportResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ExportResponse) String() string {
-	return codec.Sprint(&v)
+func (v ExportResponse) String() string { return codec.Sprint(&v) }
+
+// FacetNationalCurrencyBinding is a variant of [ScopeInputFacet]. It is sent in requests of
+// Datasets.Mint.
+type FacetNationalCurrencyBinding struct {
+	NationalCurrency UnitCurrencyRole `json:"national_currency"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetNationalCurrency returns NationalCurrency, or nil if there is none.
@@ -5728,9 +4493,7 @@ func (v *FacetNationalCurrencyBinding) GetNationalCurrency() *UnitCurrencyRole {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FacetNationalCurrencyBinding) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v FacetNationalCurrencyBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FacetNationalCurrencyBinding) UnmarshalJSON(data []byte) error {
@@ -5738,8 +4501,13 @@ func (v *FacetNationalCurrencyBinding) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v FacetNationalCurrencyBinding) String() string {
-	return codec.Sprint(&v)
+func (v FacetNationalCurrencyBinding) String() string { return codec.Sprint(&v) }
+
+// FacetRefBinding is a variant of [ScopeInputFacet]. It is sent in requests of Datasets.Mint.
+type FacetRefBinding struct {
+	Ref codec.Opt[string] `json:"ref" wire:"nullable"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetRef returns Ref, or "" if there is none.
@@ -5751,18 +4519,22 @@ func (v *FacetRefBinding) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FacetRefBinding) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v FacetRefBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FacetRefBinding) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *FacetRefBinding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v FacetRefBinding) String() string {
-	return codec.Sprint(&v)
+func (v FacetRefBinding) String() string { return codec.Sprint(&v) }
+
+// FormatOptionModel is an element of [OutputOptionsModel].Formats. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type FormatOptionModel struct {
+	Name   string            `json:"name"`
+	Reason codec.Opt[string] `json:"reason,omitzero" wire:"nullable"`
+	State  string            `json:"state"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetName returns Name, or "" if there is none.
@@ -5790,18 +4562,22 @@ func (v *FormatOptionModel) GetState() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FormatOptionModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v FormatOptionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FormatOptionModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *FormatOptionModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v FormatOptionModel) String() string {
-	return codec.Sprint(&v)
+func (v FormatOptionModel) String() string { return codec.Sprint(&v) }
+
+// FrameCurrent is a variant of [DatasetsRefreshFrameResponse]. It comes in replies of
+// Datasets.RefreshFrame.
+type FrameCurrent struct {
+	// A constant: encoding fills it in if it is left zero.
+	Status string    `json:"status,omitzero" const:"current"`
+	Frame  FramePair `json:"frame"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -5821,18 +4597,22 @@ func (v *FrameCurrent) GetFrame() *FramePair {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FrameCurrent) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v FrameCurrent) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FrameCurrent) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *FrameCurrent) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v FrameCurrent) String() string {
-	return codec.Sprint(&v)
+func (v FrameCurrent) String() string { return codec.Sprint(&v) }
+
+// FrameMoved is a variant of [DatasetsRefreshFrameResponse]. It comes in replies of
+// Datasets.RefreshFrame.
+type FrameMoved struct {
+	// A constant: encoding fills it in if it is left zero.
+	Status string    `json:"status,omitzero" const:"moved"`
+	Frame  FramePair `json:"frame"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -5852,18 +4632,21 @@ func (v *FrameMoved) GetFrame() *FramePair {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FrameMoved) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v FrameMoved) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FrameMoved) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *FrameMoved) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v FrameMoved) String() string {
-	return codec.Sprint(&v)
+func (v FrameMoved) String() string { return codec.Sprint(&v) }
+
+// FramePair is the type of [FrameCurrent].Frame and of [FrameMoved].Frame. It comes in replies of
+// Datasets.RefreshFrame.
+type FramePair struct {
+	ContentVersion string `json:"content_version"`
+	SpecID         string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -5883,18 +4666,23 @@ func (v *FramePair) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FramePair) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v FramePair) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FramePair) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *FramePair) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v FramePair) String() string {
-	return codec.Sprint(&v)
+func (v FramePair) String() string { return codec.Sprint(&v) }
+
+// FramePending is a variant of [DatasetsRefreshFrameResponse]. It comes in replies of
+// Datasets.RefreshFrame.
+type FramePending struct {
+	// A constant: encoding fills it in if it is left zero.
+	Status      string  `json:"status,omitzero" const:"pending"`
+	OperationID string  `json:"operation_id"`
+	RetryAfterS float64 `json:"retry_after_s"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -5922,18 +4710,29 @@ func (v *FramePending) GetRetryAfterS() float64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FramePending) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v FramePending) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FramePending) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *FramePending) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v FramePending) String() string {
-	return codec.Sprint(&v)
+func (v FramePending) String() string { return codec.Sprint(&v) }
+
+// GroupbyOptions is the type of [DatasetVersion].Groupby, of [MintOptions].Groupby and of
+// [RefRendering].Groupby, among other uses. It is sent in requests of Datasets.Mint,
+// Datasets.PostAnalysis and Datasets.PostAnalysisAnchor. It comes in replies of
+// Datasets.ListVersions.
+type GroupbyOptions struct {
+	// A constant: encoding fills it in if it is left zero.
+	Op string `json:"op" const:"sum"`
+	// Constraints: minItems 1, uniqueItems true.
+	By []string `json:"by" min:"1" items.min:"1"`
+	// Constraints: minProperties 1.
+	Codes map[string][]string `json:"codes,omitzero" wire:"nullable" min:"1" items.min:"1" items.max:"1000" items.items.max:"128" items.items.pattern:"^[A-Za-z0-9_./:-]+$"`
+	// Constraints: minProperties 1.
+	Levels map[string]int64 `json:"levels,omitzero" wire:"nullable" min:"1" items.min:"0" items.max:"99"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetOp returns Op, or "" if there is none.
@@ -5969,18 +4768,22 @@ func (v *GroupbyOptions) GetLevels() map[string]int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GroupbyOptions) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v GroupbyOptions) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *GroupbyOptions) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *GroupbyOptions) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v GroupbyOptions) String() string {
-	return codec.Sprint(&v)
+func (v GroupbyOptions) String() string { return codec.Sprint(&v) }
+
+// GroupbyOptionsModel is the type of [OutputOptionsModel].Groupby. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type GroupbyOptionsModel struct {
+	Axes   []map[string]json.RawMessage `json:"axes,omitzero"`
+	Reason codec.Opt[string]            `json:"reason,omitzero" wire:"nullable"`
+	State  string                       `json:"state"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAxes returns Axes, or nil if there is none.
@@ -6008,9 +4811,7 @@ func (v *GroupbyOptionsModel) GetState() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GroupbyOptionsModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v GroupbyOptionsModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *GroupbyOptionsModel) UnmarshalJSON(data []byte) error {
@@ -6018,8 +4819,19 @@ func (v *GroupbyOptionsModel) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v GroupbyOptionsModel) String() string {
-	return codec.Sprint(&v)
+func (v GroupbyOptionsModel) String() string { return codec.Sprint(&v) }
+
+// LeftOut is an element of [Step].LeftOut. It is sent in requests of Datasets.PostPublish.
+type LeftOut struct {
+	// Constraints: minimum 0.
+	Count int64     `json:"count"`
+	Of    LeftOutOf `json:"of"`
+	// Constraints: pattern "^[a-z][a-z0-9_]{0,63}$".
+	Reason string `json:"reason"`
+	// Constraints: pattern "^[a-z][A-Za-z0-9]{0,63}$".
+	Role codec.Opt[string] `json:"role,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCount returns Count, or 0 if there is none.
@@ -6055,18 +4867,22 @@ func (v *LeftOut) GetRole() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v LeftOut) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v LeftOut) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *LeftOut) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *LeftOut) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v LeftOut) String() string {
-	return codec.Sprint(&v)
+func (v LeftOut) String() string { return codec.Sprint(&v) }
+
+// LeftOutSeriesBody is an element of [AnchorAnswer].LeftOut. It comes in replies of
+// Datasets.PostAnalysisAnchor.
+type LeftOutSeriesBody struct {
+	Coordinates map[string]string `json:"coordinates"`
+	// Constraints: minimum 0.
+	Root int64 `json:"root"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCoordinates returns Coordinates, or nil if there is none.
@@ -6086,18 +4902,36 @@ func (v *LeftOutSeriesBody) GetRoot() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v LeftOutSeriesBody) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v LeftOutSeriesBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *LeftOutSeriesBody) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *LeftOutSeriesBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v LeftOutSeriesBody) String() string {
-	return codec.Sprint(&v)
+func (v LeftOutSeriesBody) String() string { return codec.Sprint(&v) }
+
+// Manifest is the reply of Datasets.GetDefinition, of Datasets.GetSnapshot and of Datasets.Mint.
+type Manifest struct {
+	// Strict: a reply that lacks it is a contract violation.
+	Artifacts []ArtifactEntryModel `json:"artifacts"`
+	Citation  CitationModel        `json:"citation"`
+	// Strict: a reply that lacks it is a contract violation.
+	ContentVersion string        `json:"content_version"`
+	Coverage       CoverageModel `json:"coverage"`
+	// Strict: a reply that lacks it is a contract violation.
+	Definition    DefinitionModel     `json:"definition"`
+	Diagnostics   []DiagnosticModel   `json:"diagnostics,omitzero"`
+	OutputOptions *OutputOptionsModel `json:"output_options,omitzero" wire:"nullable"`
+	PreparedAt    codec.DateTime      `json:"prepared_at"`
+	Retention     *RetentionModel     `json:"retention,omitzero" wire:"nullable"`
+	// Default: 1.
+	SchemaVersion       codec.Opt[int64]  `json:"schema_version,omitzero"`
+	SeriesCount         codec.Opt[int64]  `json:"series_count,omitzero" wire:"nullable"`
+	SeriesCoverageStamp codec.Opt[string] `json:"series_coverage_stamp,omitzero" wire:"nullable"`
+	Trace               TraceModel        `json:"trace"`
+	Warnings            []WarningModel    `json:"warnings,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetArtifacts returns Artifacts, or nil if there is none.
@@ -6213,18 +5047,26 @@ func (v *Manifest) GetWarnings() []WarningModel {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Manifest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Manifest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Manifest) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Manifest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Manifest) String() string {
-	return codec.Sprint(&v)
+func (v Manifest) String() string { return codec.Sprint(&v) }
+
+// MembersEnvelope is the reply of Datasets.PostDefinitionMembers.
+type MembersEnvelope struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion      int64             `json:"schema_version" const:"1"`
+	FamilyMemberCount  codec.Opt[int64]  `json:"family_member_count" wire:"nullable"`
+	FamilyMemberDigest codec.Opt[string] `json:"family_member_digest" wire:"nullable"`
+	Members            []ServedMember    `json:"members"`
+	ServedCount        int64             `json:"served_count"`
+	// Constraints: pattern "^spec_".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -6276,18 +5118,30 @@ func (v *MembersEnvelope) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v MembersEnvelope) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v MembersEnvelope) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *MembersEnvelope) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *MembersEnvelope) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v MembersEnvelope) String() string {
-	return codec.Sprint(&v)
+func (v MembersEnvelope) String() string { return codec.Sprint(&v) }
+
+// MintOptions is the type of [MintRequest].Options. It is sent in requests of Datasets.Mint.
+type MintOptions struct {
+	// Default: true.
+	Bundle codec.Opt[bool] `json:"bundle,omitzero"`
+	// Constraints: uniqueItems true.
+	Columns    []string                         `json:"columns,omitzero" wire:"nullable"`
+	Enrichment codec.Opt[MintOptionsEnrichment] `json:"enrichment,omitzero" wire:"nullable"`
+	// Default: "csv".
+	Format             codec.Opt[MintOptionsFormat] `json:"format,omitzero"`
+	Groupby            *GroupbyOptions              `json:"groupby,omitzero" wire:"nullable"`
+	Layout             codec.Opt[MintOptionsLayout] `json:"layout,omitzero" wire:"nullable"`
+	PartyTotals        codec.Opt[bool]              `json:"party_totals,omitzero"`
+	Pivot              *PivotOptions                `json:"pivot,omitzero" wire:"nullable"`
+	WithoutPartyTotals codec.Opt[bool]              `json:"without_party_totals,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetBundle returns Bundle, or false if there is none.
@@ -6363,18 +5217,22 @@ func (v *MintOptions) GetWithoutPartyTotals() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v MintOptions) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v MintOptions) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *MintOptions) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *MintOptions) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v MintOptions) String() string {
-	return codec.Sprint(&v)
+func (v MintOptions) String() string { return codec.Sprint(&v) }
+
+// MintRequest is the request body of Datasets.Mint.
+type MintRequest struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64            `json:"schema_version,omitzero" const:"1"`
+	Input         MintRequestInput `json:"input"`
+	Options       *MintOptions     `json:"options,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -6402,18 +5260,21 @@ func (v *MintRequest) GetOptions() *MintOptions {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v MintRequest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v MintRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *MintRequest) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *MintRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v MintRequest) String() string {
-	return codec.Sprint(&v)
+func (v MintRequest) String() string { return codec.Sprint(&v) }
+
+// MissingEntityModel is an element of [EnrichmentOptionModel].Missing. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type MissingEntityModel struct {
+	Label string `json:"label"`
+	Ref   string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -6433,18 +5294,26 @@ func (v *MissingEntityModel) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v MissingEntityModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v MissingEntityModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *MissingEntityModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *MissingEntityModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v MissingEntityModel) String() string {
-	return codec.Sprint(&v)
+func (v MissingEntityModel) String() string { return codec.Sprint(&v) }
+
+// OperationEnvelope is the type of [OperationResource].Operation. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetOperation and Datasets.Mint.
+type OperationEnvelope struct {
+	// Strict: a reply that lacks it is a contract violation. Constraints: pattern "^op_".
+	OperationID  string             `json:"operation_id"`
+	Poll         codec.Opt[string]  `json:"poll,omitzero" wire:"nullable"`
+	Progress     *OperationProgress `json:"progress,omitzero" wire:"nullable"`
+	RetryAfterMS codec.Opt[int64]   `json:"retry_after_ms,omitzero" wire:"nullable"`
+	// Strict: a reply that lacks it is a contract violation.
+	Status OperationEnvelopeStatus `json:"status"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetOperationID returns OperationID, or "" if there is none.
@@ -6488,18 +5357,21 @@ func (v *OperationEnvelope) GetStatus() OperationEnvelopeStatus {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OperationEnvelope) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v OperationEnvelope) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OperationEnvelope) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *OperationEnvelope) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v OperationEnvelope) String() string {
-	return codec.Sprint(&v)
+func (v OperationEnvelope) String() string { return codec.Sprint(&v) }
+
+// OperationProgress is the type of [OperationEnvelope].Progress. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetOperation and Datasets.Mint.
+type OperationProgress struct {
+	EstimateRows int64 `json:"estimate_rows"`
+	RowsWritten  int64 `json:"rows_written"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetEstimateRows returns EstimateRows, or 0 if there is none.
@@ -6519,18 +5391,23 @@ func (v *OperationProgress) GetRowsWritten() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OperationProgress) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v OperationProgress) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OperationProgress) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *OperationProgress) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v OperationProgress) String() string {
-	return codec.Sprint(&v)
+func (v OperationProgress) String() string { return codec.Sprint(&v) }
+
+// OperationResource is the reply of Datasets.GetDefinition, of Datasets.GetOperation and of
+// Datasets.Mint.
+type OperationResource struct {
+	Error    map[string]json.RawMessage `json:"error,omitzero" wire:"nullable"`
+	Manifest map[string]json.RawMessage `json:"manifest,omitzero" wire:"nullable"`
+	// Strict: a reply that lacks it is a contract violation.
+	Operation OperationEnvelope `json:"operation"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetError returns Error, or nil if there is none.
@@ -6558,18 +5435,27 @@ func (v *OperationResource) GetOperation() *OperationEnvelope {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OperationResource) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v OperationResource) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OperationResource) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *OperationResource) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v OperationResource) String() string {
-	return codec.Sprint(&v)
+func (v OperationResource) String() string { return codec.Sprint(&v) }
+
+// OptionsEnvelope is the reply of Datasets.GetDefinitionOptions and of
+// Datasets.PostDefinitionOptions.
+type OptionsEnvelope struct {
+	ContentVersion string              `json:"content_version"`
+	Coverage       CoverageModel       `json:"coverage"`
+	Definition     DefinitionModel     `json:"definition"`
+	OutputOptions  *OutputOptionsModel `json:"output_options,omitzero" wire:"nullable"`
+	// Default: 1.
+	SchemaVersion codec.Opt[int64] `json:"schema_version,omitzero"`
+	Trace         TraceModel       `json:"trace"`
+	Warnings      []WarningModel   `json:"warnings,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -6629,18 +5515,29 @@ func (v *OptionsEnvelope) GetWarnings() []WarningModel {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OptionsEnvelope) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v OptionsEnvelope) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OptionsEnvelope) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *OptionsEnvelope) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v OptionsEnvelope) String() string {
-	return codec.Sprint(&v)
+func (v OptionsEnvelope) String() string { return codec.Sprint(&v) }
+
+// OutputOptionsModel is the type of [Manifest].OutputOptions and of [OptionsEnvelope].OutputOptions.
+// It comes in replies of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot
+// and others.
+type OutputOptionsModel struct {
+	Bundle             BundleOptionModel       `json:"bundle"`
+	CapabilityVersion  string                  `json:"capability_version"`
+	Columns            []ColumnOptionModel     `json:"columns"`
+	Enrichments        []EnrichmentOptionModel `json:"enrichments"`
+	Formats            []FormatOptionModel     `json:"formats"`
+	Groupby            GroupbyOptionsModel     `json:"groupby"`
+	LongLayoutDefaults []string                `json:"long_layout_defaults"`
+	LongLayoutTotals   []string                `json:"long_layout_totals"`
+	Pivots             []PivotOptionModel      `json:"pivots"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetBundle returns Bundle, or nil if there is none.
@@ -6716,18 +5613,21 @@ func (v *OutputOptionsModel) GetPivots() []PivotOptionModel {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OutputOptionsModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v OutputOptionsModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OutputOptionsModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *OutputOptionsModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v OutputOptionsModel) String() string {
-	return codec.Sprint(&v)
+func (v OutputOptionsModel) String() string { return codec.Sprint(&v) }
+
+// PartyTotalsKeptSeriesModel is an element of [PartyTotalsLeftOutModel].KeptIn. It comes in replies
+// of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetDerived and others.
+type PartyTotalsKeptSeriesModel struct {
+	Series      map[string]codec.Opt[PartyTotalsKeptSeriesModelSeriesItem] `json:"series"`
+	TimePeriods []string                                                   `json:"time_periods"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetSeries returns Series, or nil if there is none.
@@ -6747,9 +5647,7 @@ func (v *PartyTotalsKeptSeriesModel) GetTimePeriods() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PartyTotalsKeptSeriesModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v PartyTotalsKeptSeriesModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PartyTotalsKeptSeriesModel) UnmarshalJSON(data []byte) error {
@@ -6757,8 +5655,18 @@ func (v *PartyTotalsKeptSeriesModel) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v PartyTotalsKeptSeriesModel) String() string {
-	return codec.Sprint(&v)
+func (v PartyTotalsKeptSeriesModel) String() string { return codec.Sprint(&v) }
+
+// PartyTotalsLeftOutModel is an element of [DerivedManifestRoot].PartyTotalsLeftOut and of
+// [TraceModel].PartyTotalsLeftOut. It comes in replies of Datasets.GetDefinition,
+// Datasets.GetDefinitionOptions, Datasets.GetDerived and others.
+type PartyTotalsLeftOutModel struct {
+	Entities   []string                     `json:"entities"`
+	KeptIn     []PartyTotalsKeptSeriesModel `json:"kept_in,omitzero"`
+	Provenance codec.Opt[string]            `json:"provenance,omitzero" wire:"nullable"`
+	Role       string                       `json:"role"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetEntities returns Entities, or nil if there is none.
@@ -6794,9 +5702,7 @@ func (v *PartyTotalsLeftOutModel) GetRole() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PartyTotalsLeftOutModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v PartyTotalsLeftOutModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PartyTotalsLeftOutModel) UnmarshalJSON(data []byte) error {
@@ -6804,8 +5710,17 @@ func (v *PartyTotalsLeftOutModel) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v PartyTotalsLeftOutModel) String() string {
-	return codec.Sprint(&v)
+func (v PartyTotalsLeftOutModel) String() string { return codec.Sprint(&v) }
+
+// PeriodCoverage is an element of [Step].PeriodCoverage. It is sent in requests of
+// Datasets.PostPublish.
+type PeriodCoverage struct {
+	// Constraints: minimum 0.
+	Entities int64 `json:"entities"`
+	// Constraints: maxLength 32, minLength 1.
+	Period string `json:"period"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetEntities returns Entities, or 0 if there is none.
@@ -6825,18 +5740,22 @@ func (v *PeriodCoverage) GetPeriod() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PeriodCoverage) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v PeriodCoverage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PeriodCoverage) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *PeriodCoverage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v PeriodCoverage) String() string {
-	return codec.Sprint(&v)
+func (v PeriodCoverage) String() string { return codec.Sprint(&v) }
+
+// PinRequest is the request body of Datasets.PostPin.
+type PinRequest struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64 `json:"schema_version,omitzero" const:"1"`
+	// Constraints: pattern "^sha256:".
+	ArtifactDigest string `json:"artifact_digest"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -6856,18 +5775,21 @@ func (v *PinRequest) GetArtifactDigest() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PinRequest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v PinRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PinRequest) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *PinRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v PinRequest) String() string {
-	return codec.Sprint(&v)
+func (v PinRequest) String() string { return codec.Sprint(&v) }
+
+// PinResponse is the reply of Datasets.PostPin.
+type PinResponse struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64             `json:"schema_version,omitzero" const:"1"`
+	Pinned        PinnedCoordinates `json:"pinned"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -6887,18 +5809,22 @@ func (v *PinResponse) GetPinned() *PinnedCoordinates {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PinResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v PinResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PinResponse) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *PinResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v PinResponse) String() string {
-	return codec.Sprint(&v)
+func (v PinResponse) String() string { return codec.Sprint(&v) }
+
+// PinnedCoordinates is the type of [PinResponse].Pinned. It comes in replies of Datasets.PostPin.
+type PinnedCoordinates struct {
+	ArtifactDigest string `json:"artifact_digest"`
+	ContentVersion string `json:"content_version"`
+	ID             string `json:"id"`
+	PinnedAt       string `json:"pinned_at"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetArtifactDigest returns ArtifactDigest, or "" if there is none.
@@ -6934,18 +5860,27 @@ func (v *PinnedCoordinates) GetPinnedAt() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PinnedCoordinates) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v PinnedCoordinates) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PinnedCoordinates) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *PinnedCoordinates) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v PinnedCoordinates) String() string {
-	return codec.Sprint(&v)
+func (v PinnedCoordinates) String() string { return codec.Sprint(&v) }
+
+// PivotOptionModel is an element of [OutputOptionsModel].Pivots. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type PivotOptionModel struct {
+	Cells              codec.Opt[int64]         `json:"cells,omitzero" wire:"nullable"`
+	Columns            string                   `json:"columns"`
+	Index              string                   `json:"index"`
+	Reason             codec.Opt[string]        `json:"reason,omitzero" wire:"nullable"`
+	State              string                   `json:"state"`
+	UnavailableFormats []UnavailableFormatModel `json:"unavailable_formats,omitzero" wire:"nullable"`
+	Varying            []VaryingColumnModel     `json:"varying,omitzero" wire:"nullable"`
+	Width              codec.Opt[int64]         `json:"width,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCells returns Cells, or 0 if there is none.
@@ -7013,18 +5948,22 @@ func (v *PivotOptionModel) GetWidth() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PivotOptionModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v PivotOptionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PivotOptionModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *PivotOptionModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v PivotOptionModel) String() string {
-	return codec.Sprint(&v)
+func (v PivotOptionModel) String() string { return codec.Sprint(&v) }
+
+// PivotOptions is the type of [MintOptions].Pivot. It is sent in requests of Datasets.Mint.
+type PivotOptions struct {
+	// Constraints: minLength 1.
+	Columns string `json:"columns"`
+	// Constraints: minLength 1.
+	Index string `json:"index"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetColumns returns Columns, or "" if there is none.
@@ -7044,18 +5983,32 @@ func (v *PivotOptions) GetIndex() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PivotOptions) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v PivotOptions) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PivotOptions) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *PivotOptions) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v PivotOptions) String() string {
-	return codec.Sprint(&v)
+func (v PivotOptions) String() string { return codec.Sprint(&v) }
+
+// PublishFrameRequest is the request body of Datasets.PostPublish.
+type PublishFrameRequest struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64 `json:"schema_version,omitzero" const:"1"`
+	// Constraints: pattern "^ocv_[0-9a-f]{6,64}$".
+	ContentVersion string `json:"content_version"`
+	// Constraints: maxItems 256, minItems 1.
+	InputContentVersions []string `json:"input_content_versions"`
+	Recipe               *Recipe  `json:"recipe,omitzero" wire:"nullable"`
+	// Constraints: maxItems 16.
+	RoleKeys []string `json:"role_keys"`
+	// Constraints: maxItems 1000000.
+	Rows []map[string]codec.Opt[PublishFrameRequestRowItem] `json:"rows"`
+	// Constraints: pattern "^ops_[0-9a-f]{6,64}$".
+	SpecID string `json:"spec_id"`
+	Steps  []Step `json:"steps,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -7123,9 +6076,7 @@ func (v *PublishFrameRequest) GetSteps() []Step {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PublishFrameRequest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v PublishFrameRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PublishFrameRequest) UnmarshalJSON(data []byte) error {
@@ -7133,8 +6084,15 @@ func (v *PublishFrameRequest) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v PublishFrameRequest) String() string {
-	return codec.Sprint(&v)
+func (v PublishFrameRequest) String() string { return codec.Sprint(&v) }
+
+// PublishFrameResponse is the reply of Datasets.PostPublish.
+type PublishFrameResponse struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64                     `json:"schema_version,omitzero" const:"1"`
+	Published     PublishedFrameCoordinates `json:"published"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -7154,9 +6112,7 @@ func (v *PublishFrameResponse) GetPublished() *PublishedFrameCoordinates {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PublishFrameResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v PublishFrameResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PublishFrameResponse) UnmarshalJSON(data []byte) error {
@@ -7164,8 +6120,17 @@ func (v *PublishFrameResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v PublishFrameResponse) String() string {
-	return codec.Sprint(&v)
+func (v PublishFrameResponse) String() string { return codec.Sprint(&v) }
+
+// PublishedFrameCoordinates is the type of [PublishFrameResponse].Published. It comes in replies of
+// Datasets.PostPublish.
+type PublishedFrameCoordinates struct {
+	ArtifactDigest string `json:"artifact_digest"`
+	ContentVersion string `json:"content_version"`
+	Created        bool   `json:"created"`
+	SpecID         string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetArtifactDigest returns ArtifactDigest, or "" if there is none.
@@ -7201,9 +6166,7 @@ func (v *PublishedFrameCoordinates) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PublishedFrameCoordinates) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v PublishedFrameCoordinates) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *PublishedFrameCoordinates) UnmarshalJSON(data []byte) error {
@@ -7211,8 +6174,26 @@ func (v *PublishedFrameCoordinates) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v PublishedFrameCoordinates) String() string {
-	return codec.Sprint(&v)
+func (v PublishedFrameCoordinates) String() string { return codec.Sprint(&v) }
+
+// Recipe is the reply of Datasets.GetRecipe, the request body of Datasets.PutRecipe and the type of
+// [PublishFrameRequest].Recipe. It is sent in requests of Datasets.PostPublish and
+// Datasets.PutRecipe.
+type Recipe struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64         `json:"schema_version" const:"1"`
+	Anchor        *RecipeAnchor `json:"anchor,omitzero" wire:"nullable"`
+	// Constraints: maxLength 1024, minLength 1.
+	ExecutionIdentity string         `json:"execution_identity"`
+	LeftOut           *RecipeLeftOut `json:"left_out,omitzero" wire:"nullable"`
+	// Constraints: pattern "^rnf_[0-9a-f]{32}$".
+	NormalFormHash string `json:"normal_form_hash"`
+	// Constraints: pattern "^rpk_[0-9a-f]{32}$".
+	ReplayKey string                     `json:"replay_key"`
+	Roots     []json.RawMessage          `json:"roots"`
+	Tree      map[string]json.RawMessage `json:"tree"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -7280,18 +6261,25 @@ func (v *Recipe) GetTree() map[string]json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Recipe) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Recipe) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Recipe) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Recipe) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Recipe) String() string {
-	return codec.Sprint(&v)
+func (v Recipe) String() string { return codec.Sprint(&v) }
+
+// RecipeAnchor is the type of [DerivedManifest].Anchor and of [Recipe].Anchor. It is sent in requests
+// of Datasets.PostPublish and Datasets.PutRecipe. It comes in replies of Datasets.GetDerived,
+// Datasets.GetRecipe and Datasets.PostAnalysis.
+type RecipeAnchor struct {
+	// A constant: encoding fills it in if it is left zero.
+	Rule    string                `json:"rule" const:"half1"`
+	LeftOut []RecipeLeftOutSeries `json:"left_out"`
+	// Constraints: maxLength 1024, minLength 1.
+	Period string `json:"period" min:"1" max:"1024"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetRule returns Rule, or "" if there is none.
@@ -7319,18 +6307,27 @@ func (v *RecipeAnchor) GetPeriod() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RecipeAnchor) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RecipeAnchor) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RecipeAnchor) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *RecipeAnchor) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v RecipeAnchor) String() string {
-	return codec.Sprint(&v)
+func (v RecipeAnchor) String() string { return codec.Sprint(&v) }
+
+// RecipeDroppedSeries is an element of [DerivedManifest].LeftOut and of [RecipeLeftOut].Series. It is
+// sent in requests of Datasets.PostPublish and Datasets.PutRecipe. It comes in replies of
+// Datasets.GetDerived, Datasets.GetRecipe and Datasets.PostAnalysis.
+type RecipeDroppedSeries struct {
+	Coordinates map[string]string `json:"coordinates"`
+	// Constraints: maxLength 1024, minLength 1.
+	Reason string `json:"reason" min:"1" max:"1024"`
+	// Constraints: minimum 1.
+	Rows int64                   `json:"rows" min:"1"`
+	Side RecipeDroppedSeriesSide `json:"side"`
+	Step RecipeStepRef           `json:"step"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetCoordinates returns Coordinates, or nil if there is none.
@@ -7374,9 +6371,7 @@ func (v *RecipeDroppedSeries) GetStep() *RecipeStepRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RecipeDroppedSeries) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RecipeDroppedSeries) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RecipeDroppedSeries) UnmarshalJSON(data []byte) error {
@@ -7384,8 +6379,16 @@ func (v *RecipeDroppedSeries) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v RecipeDroppedSeries) String() string {
-	return codec.Sprint(&v)
+func (v RecipeDroppedSeries) String() string { return codec.Sprint(&v) }
+
+// RecipeLeftOut is the type of [Recipe].LeftOut. It is sent in requests of Datasets.PostPublish and
+// Datasets.PutRecipe. It comes in replies of Datasets.GetRecipe.
+type RecipeLeftOut struct {
+	Complete bool `json:"complete"`
+	// Constraints: maxItems 2000.
+	Series []RecipeDroppedSeries `json:"series"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetComplete returns Complete, or false if there is none.
@@ -7405,18 +6408,25 @@ func (v *RecipeLeftOut) GetSeries() []RecipeDroppedSeries {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RecipeLeftOut) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RecipeLeftOut) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RecipeLeftOut) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *RecipeLeftOut) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v RecipeLeftOut) String() string {
-	return codec.Sprint(&v)
+func (v RecipeLeftOut) String() string { return codec.Sprint(&v) }
+
+// RecipeLeftOutSeries is an element of [RecipeAnchor].LeftOut. It is sent in requests of
+// Datasets.PostPublish and Datasets.PutRecipe. It comes in replies of Datasets.GetDerived,
+// Datasets.GetRecipe and Datasets.PostAnalysis.
+type RecipeLeftOutSeries struct {
+	Coordinates map[string]string `json:"coordinates" items.min:"1" items.max:"1024"`
+	// Constraints: maxLength 1024, minLength 1.
+	Label codec.Opt[string] `json:"label,omitzero" wire:"nullable" min:"1" max:"1024"`
+	// Constraints: minimum 0.
+	Root int64 `json:"root" min:"0"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetCoordinates returns Coordinates, or nil if there is none.
@@ -7444,9 +6454,7 @@ func (v *RecipeLeftOutSeries) GetRoot() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RecipeLeftOutSeries) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RecipeLeftOutSeries) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RecipeLeftOutSeries) UnmarshalJSON(data []byte) error {
@@ -7454,8 +6462,18 @@ func (v *RecipeLeftOutSeries) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v RecipeLeftOutSeries) String() string {
-	return codec.Sprint(&v)
+func (v RecipeLeftOutSeries) String() string { return codec.Sprint(&v) }
+
+// RecipeStepRef is the type of [RecipeDroppedSeries].Step. It is sent in requests of
+// Datasets.PostPublish and Datasets.PutRecipe. It comes in replies of Datasets.GetDerived,
+// Datasets.GetRecipe and Datasets.PostAnalysis.
+type RecipeStepRef struct {
+	// Constraints: minimum 0.
+	Node int64 `json:"node" min:"0"`
+	// Constraints: maxLength 1024, minLength 1.
+	Verb string `json:"verb" min:"1" max:"1024"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetNode returns Node, or 0 if there is none.
@@ -7475,18 +6493,21 @@ func (v *RecipeStepRef) GetVerb() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RecipeStepRef) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RecipeStepRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RecipeStepRef) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *RecipeStepRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v RecipeStepRef) String() string {
-	return codec.Sprint(&v)
+func (v RecipeStepRef) String() string { return codec.Sprint(&v) }
+
+// RecipeWriteResponse is the reply of Datasets.PutRecipe.
+type RecipeWriteResponse struct {
+	ContentVersion string `json:"content_version"`
+	Created        bool   `json:"created"`
+	SpecID         string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -7514,9 +6535,7 @@ func (v *RecipeWriteResponse) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RecipeWriteResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RecipeWriteResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RecipeWriteResponse) UnmarshalJSON(data []byte) error {
@@ -7524,8 +6543,16 @@ func (v *RecipeWriteResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v RecipeWriteResponse) String() string {
-	return codec.Sprint(&v)
+func (v RecipeWriteResponse) String() string { return codec.Sprint(&v) }
+
+// Ref is the type of [RefRoot].Ref. It is sent in requests of Datasets.PostAnalysis. The contract
+// calls it "_Ref".
+type Ref struct {
+	FormatVersion RefFormatVersion `json:"format_version"`
+	// Constraints: maxItems 256, minItems 1.
+	Members []RefMember `json:"members" min:"1" max:"256"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetFormatVersion returns FormatVersion, or 0 if there is none.
@@ -7545,18 +6572,20 @@ func (v *Ref) GetMembers() []RefMember {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Ref) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Ref) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Ref) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Ref) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Ref) String() string {
-	return codec.Sprint(&v)
+func (v Ref) String() string { return codec.Sprint(&v) }
+
+// RefArtifact is the type of [RefMember].Artifact. It is sent in requests of Datasets.PostAnalysis.
+// The contract calls it "_RefArtifact".
+type RefArtifact struct {
+	Rendering *RefRendering `json:"rendering,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetRendering returns Rendering, or nil if there is none.
@@ -7568,18 +6597,23 @@ func (v *RefArtifact) GetRendering() *RefRendering {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RefArtifact) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RefArtifact) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RefArtifact) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *RefArtifact) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v RefArtifact) String() string {
-	return codec.Sprint(&v)
+func (v RefArtifact) String() string { return codec.Sprint(&v) }
+
+// RefMember is an element of [Ref].Members. It is sent in requests of Datasets.PostAnalysis. The
+// contract calls it "_RefMember".
+type RefMember struct {
+	Artifact *RefArtifact `json:"artifact,omitzero" wire:"nullable"`
+	// Constraints: pattern "^(?:cv|ocv)_[0-9a-f]{32}$".
+	ContentVersion string  `json:"content_version" pattern:"^(?:cv|ocv)_[0-9a-f]{32}$"`
+	Spec           RefSpec `json:"spec"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetArtifact returns Artifact, or nil if there is none.
@@ -7607,18 +6641,22 @@ func (v *RefMember) GetSpec() *RefSpec {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RefMember) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RefMember) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RefMember) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *RefMember) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v RefMember) String() string {
-	return codec.Sprint(&v)
+func (v RefMember) String() string { return codec.Sprint(&v) }
+
+// RefRendering is the type of [RefArtifact].Rendering. It is sent in requests of
+// Datasets.PostAnalysis. The contract calls it "_RefRendering".
+type RefRendering struct {
+	Groupby            *GroupbyOptions `json:"groupby,omitzero" wire:"nullable"`
+	PartyTotals        codec.Opt[bool] `json:"party_totals,omitzero"`
+	WithoutPartyTotals codec.Opt[bool] `json:"without_party_totals,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetGroupby returns Groupby, or nil if there is none.
@@ -7646,18 +6684,20 @@ func (v *RefRendering) GetWithoutPartyTotals() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RefRendering) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RefRendering) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RefRendering) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *RefRendering) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v RefRendering) String() string {
-	return codec.Sprint(&v)
+func (v RefRendering) String() string { return codec.Sprint(&v) }
+
+// RefRoot is a variant of [StepInputsData] and of [StepInputsOther]. It is sent in requests of
+// Datasets.PostAnalysis.
+type RefRoot struct {
+	Ref Ref `json:"ref"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetRef returns Ref, or nil if there is none.
@@ -7669,18 +6709,21 @@ func (v *RefRoot) GetRef() *Ref {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RefRoot) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RefRoot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RefRoot) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *RefRoot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v RefRoot) String() string {
-	return codec.Sprint(&v)
+func (v RefRoot) String() string { return codec.Sprint(&v) }
+
+// RefSpec is the type of [RefMember].Spec. It is sent in requests of Datasets.PostAnalysis. The
+// contract calls it "_RefSpec".
+type RefSpec struct {
+	// Constraints: pattern "^(?:spec|ops)_[0-9a-f]{32}$".
+	SpecID string `json:"spec_id" pattern:"^(?:spec|ops)_[0-9a-f]{32}$"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSpecID returns SpecID, or "" if there is none.
@@ -7692,18 +6735,22 @@ func (v *RefSpec) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RefSpec) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RefSpec) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RefSpec) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *RefSpec) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v RefSpec) String() string {
-	return codec.Sprint(&v)
+func (v RefSpec) String() string { return codec.Sprint(&v) }
+
+// RefreshFrameRequest is the request body of Datasets.RefreshFrame.
+type RefreshFrameRequest struct {
+	// Constraints: maxLength 200, pattern "^(?:cv|ocv)_[^/\\s]+$".
+	ContentVersion string `json:"content_version"`
+	// Constraints: maxLength 200, pattern "^(?:spec|ops)_[^/\\s]+$".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -7723,9 +6770,7 @@ func (v *RefreshFrameRequest) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RefreshFrameRequest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RefreshFrameRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RefreshFrameRequest) UnmarshalJSON(data []byte) error {
@@ -7733,8 +6778,15 @@ func (v *RefreshFrameRequest) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v RefreshFrameRequest) String() string {
-	return codec.Sprint(&v)
+func (v RefreshFrameRequest) String() string { return codec.Sprint(&v) }
+
+// RegisterRequest is the request body of Datasets.Register.
+type RegisterRequest struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64               `json:"schema_version" const:"1"`
+	Definition    CanonicalDefinition `json:"definition"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -7754,18 +6806,22 @@ func (v *RegisterRequest) GetDefinition() *CanonicalDefinition {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RegisterRequest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RegisterRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RegisterRequest) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *RegisterRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v RegisterRequest) String() string {
-	return codec.Sprint(&v)
+func (v RegisterRequest) String() string { return codec.Sprint(&v) }
+
+// ReleaseModel is an element of [CitedDocumentation].VersionHistory. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
+type ReleaseModel struct {
+	Changes []ChangeModel `json:"changes,omitzero"`
+	Date    string        `json:"date"`
+	Title   string        `json:"title"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetChanges returns Changes, or nil if there is none.
@@ -7793,18 +6849,20 @@ func (v *ReleaseModel) GetTitle() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ReleaseModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ReleaseModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ReleaseModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ReleaseModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ReleaseModel) String() string {
-	return codec.Sprint(&v)
+func (v ReleaseModel) String() string { return codec.Sprint(&v) }
+
+// ReplayedFrameResponse is the reply of Datasets.GetReplay.
+type ReplayedFrameResponse struct {
+	ContentVersion string `json:"content_version"`
+	SpecID         string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -7824,9 +6882,7 @@ func (v *ReplayedFrameResponse) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ReplayedFrameResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ReplayedFrameResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ReplayedFrameResponse) UnmarshalJSON(data []byte) error {
@@ -7834,8 +6890,16 @@ func (v *ReplayedFrameResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v ReplayedFrameResponse) String() string {
-	return codec.Sprint(&v)
+func (v ReplayedFrameResponse) String() string { return codec.Sprint(&v) }
+
+// ResolvedRootBody is an element of [AnalysisReady].ResolvedRoots. It comes in replies of
+// Datasets.PostAnalysis.
+type ResolvedRootBody struct {
+	ContentVersion string                    `json:"content_version"`
+	Freshness      ResolvedRootBodyFreshness `json:"freshness"`
+	SpecID         string                    `json:"spec_id"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -7863,18 +6927,24 @@ func (v *ResolvedRootBody) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolvedRootBody) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ResolvedRootBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolvedRootBody) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ResolvedRootBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ResolvedRootBody) String() string {
-	return codec.Sprint(&v)
+func (v ResolvedRootBody) String() string { return codec.Sprint(&v) }
+
+// RootRendering is the type of [DatasetRoot].Rendering and of [SpecRoot].Rendering. It is sent in
+// requests of Datasets.PostAnalysis and Datasets.PostAnalysisAnchor.
+type RootRendering struct {
+	// Constraints: maxItems 32.
+	Columns            []string        `json:"columns,omitzero" wire:"nullable" max:"32" items.min:"1" items.max:"200"`
+	Groupby            *GroupbyOptions `json:"groupby,omitzero" wire:"nullable"`
+	PartyTotals        codec.Opt[bool] `json:"party_totals,omitzero"`
+	WithoutPartyTotals codec.Opt[bool] `json:"without_party_totals,omitzero"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetColumns returns Columns, or nil if there is none.
@@ -7910,18 +6980,22 @@ func (v *RootRendering) GetWithoutPartyTotals() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RootRendering) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RootRendering) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RootRendering) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *RootRendering) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v RootRendering) String() string {
-	return codec.Sprint(&v)
+func (v RootRendering) String() string { return codec.Sprint(&v) }
+
+// RootVersion is an element of [AnalysisReady].DerivedRoots and of [AnchorAnswer].Roots. It comes in
+// replies of Datasets.PostAnalysis and Datasets.PostAnalysisAnchor.
+type RootVersion struct {
+	BaseContentVersion codec.Opt[string] `json:"base_content_version,omitzero" wire:"nullable"`
+	ContentVersion     string            `json:"content_version"`
+	SpecID             string            `json:"spec_id"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetBaseContentVersion returns BaseContentVersion, or "" if there is none.
@@ -7949,18 +7023,22 @@ func (v *RootVersion) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RootVersion) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RootVersion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RootVersion) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *RootVersion) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v RootVersion) String() string {
-	return codec.Sprint(&v)
+func (v RootVersion) String() string { return codec.Sprint(&v) }
+
+// ScopeInput is the type of [SpecIDInput].Scope and of [StatVarSetInput].Scope. It is sent in
+// requests of Datasets.Mint. The contract calls it "Scope-Input".
+type ScopeInput struct {
+	Entities map[string][]string        `json:"entities,omitzero" wire:"nullable"`
+	Facets   map[string]ScopeInputFacet `json:"facets,omitzero" wire:"nullable"`
+	Window   ScopeInputWindow           `json:"window,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetEntities returns Entities, or nil if there is none.
@@ -7988,18 +7066,24 @@ func (v *ScopeInput) GetWindow() ScopeInputWindow {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ScopeInput) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ScopeInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ScopeInput) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ScopeInput) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ScopeInput) String() string {
-	return codec.Sprint(&v)
+func (v ScopeInput) String() string { return codec.Sprint(&v) }
+
+// ServedMember is an element of [MembersEnvelope].Members. It comes in replies of
+// Datasets.PostDefinitionMembers.
+type ServedMember struct {
+	Constraints map[string]codec.Opt[string] `json:"constraints"`
+	Label       codec.Opt[string]            `json:"label" wire:"nullable"`
+	// Constraints: pattern "^dcid:".
+	Ref   string   `json:"ref"`
+	Roles []string `json:"roles"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetConstraints returns Constraints, or nil if there is none.
@@ -8035,18 +7119,30 @@ func (v *ServedMember) GetRoles() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ServedMember) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ServedMember) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ServedMember) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ServedMember) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ServedMember) String() string {
-	return codec.Sprint(&v)
+func (v ServedMember) String() string { return codec.Sprint(&v) }
+
+// SimpleUnit is a variant of [ComposedUnitDenominator], of [ComposedUnitNumerator] and of
+// [StepConvertedFrom], among other uses. It is sent in requests of Datasets.PostPublish.
+type SimpleUnit struct {
+	AtMint codec.Opt[bool] `json:"at_mint,omitzero" only:"[true]"`
+	// Constraints: maximum 2100, minimum 1900.
+	BaseYear codec.Opt[int64] `json:"base_year,omitzero" min:"1900" max:"2100"`
+	// Constraints: pattern "^[A-Z]{3}$".
+	Currency       codec.Opt[string]                   `json:"currency,omitzero" pattern:"^[A-Z]{3}$"`
+	DeflationBasis codec.Opt[SimpleUnitDeflationBasis] `json:"deflation_basis,omitzero"`
+	// Constraints: maxLength 512, minLength 1.
+	Label  codec.Opt[string]           `json:"label,omitzero" min:"1" max:"512"`
+	Prices codec.Opt[SimpleUnitPrices] `json:"prices,omitzero"`
+	// Constraints: maxLength 512, minLength 1.
+	Ref codec.Opt[string] `json:"ref,omitzero" min:"1" max:"512"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetAtMint returns AtMint, or false if there is none.
@@ -8106,18 +7202,25 @@ func (v *SimpleUnit) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SimpleUnit) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SimpleUnit) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SimpleUnit) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SimpleUnit) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SimpleUnit) String() string {
-	return codec.Sprint(&v)
+func (v SimpleUnit) String() string { return codec.Sprint(&v) }
+
+// SpecIDInput is a variant of [MintRequestInput]. It is sent in requests of Datasets.Mint. The
+// contract calls it "SpecIdInput".
+type SpecIDInput struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind       string               `json:"kind,omitzero" const:"spec_id"`
+	Definition *CanonicalDefinition `json:"definition,omitzero" wire:"nullable"`
+	Scope      *ScopeInput          `json:"scope,omitzero" wire:"nullable"`
+	// Constraints: pattern "^spec_".
+	SpecID string `json:"spec_id" pattern:"^spec_"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -8153,18 +7256,23 @@ func (v *SpecIDInput) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SpecIDInput) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SpecIDInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SpecIDInput) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SpecIDInput) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SpecIDInput) String() string {
-	return codec.Sprint(&v)
+func (v SpecIDInput) String() string { return codec.Sprint(&v) }
+
+// SpecRoot is a variant of [AnalysisRequestAnchorRoot], of [AnchorRequestRoot] and of
+// [StepInputsData], among other uses. It is sent in requests of Datasets.PostAnalysis and
+// Datasets.PostAnalysisAnchor.
+type SpecRoot struct {
+	Rendering *RootRendering `json:"rendering,omitzero"`
+	// Constraints: pattern "^spec_[0-9a-f]{32}$".
+	SpecID string `json:"spec_id" pattern:"^spec_[0-9a-f]{32}$"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetRendering returns Rendering, or nil if there is none.
@@ -8184,18 +7292,23 @@ func (v *SpecRoot) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SpecRoot) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SpecRoot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SpecRoot) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SpecRoot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SpecRoot) String() string {
-	return codec.Sprint(&v)
+func (v SpecRoot) String() string { return codec.Sprint(&v) }
+
+// StatVarSetInput is a variant of [MintRequestInput]. It is sent in requests of Datasets.Mint.
+type StatVarSetInput struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind  string      `json:"kind,omitzero" const:"statvar_set"`
+	Scope *ScopeInput `json:"scope,omitzero" wire:"nullable"`
+	// Constraints: maxItems 1, minItems 1.
+	Statvars []string `json:"statvars" min:"1" max:"1" items.pattern:"^dcid:"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -8223,18 +7336,23 @@ func (v *StatVarSetInput) GetStatvars() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v StatVarSetInput) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v StatVarSetInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *StatVarSetInput) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *StatVarSetInput) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v StatVarSetInput) String() string {
-	return codec.Sprint(&v)
+func (v StatVarSetInput) String() string { return codec.Sprint(&v) }
+
+// StatVarsSummed is an element of [AnalysisReady].StatVarsSummed. It comes in replies of
+// Datasets.PostAnalysis.
+type StatVarsSummed struct {
+	ContentVersion string `json:"content_version"`
+	// Constraints: minimum 2.
+	Count  int64  `json:"count" min:"2"`
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -8262,18 +7380,47 @@ func (v *StatVarsSummed) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v StatVarsSummed) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v StatVarsSummed) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *StatVarsSummed) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *StatVarsSummed) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v StatVarsSummed) String() string {
-	return codec.Sprint(&v)
+func (v StatVarsSummed) String() string { return codec.Sprint(&v) }
+
+// Step is an element of [PublishFrameRequest].Steps. It is sent in requests of Datasets.PostPublish.
+type Step struct {
+	Choice        *Choice           `json:"choice,omitzero"`
+	ConvertedFrom StepConvertedFrom `json:"converted_from,omitzero" wire:"nullable"`
+	// Constraints: maxItems 500.
+	EntityCoverage []EntityCoverage `json:"entity_coverage,omitzero"`
+	// Constraints: pattern "^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$".
+	ID    string    `json:"id"`
+	Input StepInput `json:"input,omitzero"`
+	// Constraints: maxProperties 8, minProperties 1.
+	Inputs map[string]StepInputUnion `json:"inputs,omitzero"`
+	// Constraints: maxProperties 16.
+	Kept map[string]int64 `json:"kept,omitzero"`
+	// Constraints: maxItems 32.
+	LeftOut []LeftOut `json:"left_out,omitzero"`
+	// Constraints: pattern "^[a-z][a-z0-9_]{0,63}$".
+	Op string `json:"op"`
+	// Constraints: maxProperties 32.
+	Options map[string]json.RawMessage `json:"options,omitzero"`
+	// Constraints: maxProperties 32.
+	Params map[string]json.RawMessage `json:"params,omitzero"`
+	// Constraints: maxItems 500.
+	PeriodCoverage []PeriodCoverage `json:"period_coverage,omitzero"`
+	// Constraints: pattern "^[a-z][a-z0-9_]{0,63}$".
+	Policy codec.Opt[string] `json:"policy,omitzero"`
+	// Constraints: maxProperties 8, minProperties 1.
+	Sides map[string]map[string]string `json:"sides,omitzero"`
+	// Constraints: maxLength 512, minLength 1.
+	StatVar codec.Opt[string] `json:"stat_var,omitzero"`
+	Summed  *Summed           `json:"summed,omitzero"`
+	Unit    StepUnit          `json:"unit,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetChoice returns Choice, or nil if there is none.
@@ -8413,18 +7560,20 @@ func (v *Step) GetUnit() StepUnit {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Step) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Step) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Step) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Step) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Step) String() string {
-	return codec.Sprint(&v)
+func (v Step) String() string { return codec.Sprint(&v) }
+
+// StepInputs is the type of [StepNode].Inputs. It is sent in requests of Datasets.PostAnalysis.
+type StepInputs struct {
+	Data  StepInputsData  `json:"data"`
+	Other StepInputsOther `json:"other,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetData returns Data, or nil if there is none.
@@ -8444,18 +7593,22 @@ func (v *StepInputs) GetOther() StepInputsOther {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v StepInputs) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v StepInputs) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *StepInputs) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *StepInputs) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v StepInputs) String() string {
-	return codec.Sprint(&v)
+func (v StepInputs) String() string { return codec.Sprint(&v) }
+
+// StepNode is a variant of [AnalysisRequestTree], of [StepInputsData] and of [StepInputsOther]. It is
+// sent in requests of Datasets.PostAnalysis.
+type StepNode struct {
+	Arguments map[string]json.RawMessage `json:"arguments,omitzero"`
+	Inputs    StepInputs                 `json:"inputs"`
+	Verb      Verb                       `json:"verb"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetArguments returns Arguments, or nil if there is none.
@@ -8483,18 +7636,24 @@ func (v *StepNode) GetVerb() Verb {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v StepNode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v StepNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *StepNode) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *StepNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v StepNode) String() string {
-	return codec.Sprint(&v)
+func (v StepNode) String() string { return codec.Sprint(&v) }
+
+// StepRef is the type of [Choice].Chosen, an element of [Choice].Others and the type of
+// [EntityCoverage].Entity, among other uses. It is sent in requests of Datasets.PostPublish.
+type StepRef struct {
+	AtMint codec.Opt[bool] `json:"at_mint,omitzero"`
+	// Constraints: maxLength 512, minLength 1.
+	Label codec.Opt[string] `json:"label,omitzero"`
+	// Constraints: maxLength 512, minLength 1.
+	Ref string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAtMint returns AtMint, or false if there is none.
@@ -8522,18 +7681,22 @@ func (v *StepRef) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v StepRef) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v StepRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *StepRef) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *StepRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v StepRef) String() string {
-	return codec.Sprint(&v)
+func (v StepRef) String() string { return codec.Sprint(&v) }
+
+// Summed is the type of [Step].Summed. It is sent in requests of Datasets.PostPublish.
+type Summed struct {
+	// Constraints: minimum 0.
+	Count int64 `json:"count"`
+	// Constraints: maxItems 64.
+	Variables []StepRef `json:"variables"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCount returns Count, or 0 if there is none.
@@ -8553,18 +7716,20 @@ func (v *Summed) GetVariables() []StepRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Summed) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Summed) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Summed) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Summed) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Summed) String() string {
-	return codec.Sprint(&v)
+func (v Summed) String() string { return codec.Sprint(&v) }
+
+// TraceModel is the type of [Manifest].Trace and of [OptionsEnvelope].Trace. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type TraceModel struct {
+	PartyTotalsLeftOut []PartyTotalsLeftOutModel `json:"party_totals_left_out,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetPartyTotalsLeftOut returns PartyTotalsLeftOut, or nil if there is none.
@@ -8576,18 +7741,21 @@ func (v *TraceModel) GetPartyTotalsLeftOut() []PartyTotalsLeftOutModel {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v TraceModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v TraceModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *TraceModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *TraceModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v TraceModel) String() string {
-	return codec.Sprint(&v)
+func (v TraceModel) String() string { return codec.Sprint(&v) }
+
+// TransformationStepModel is an element of [CitedDocumentation].TransformationLog. It comes in
+// replies of Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
+type TransformationStepModel struct {
+	Description    string `json:"description"`
+	Transformation string `json:"transformation"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetDescription returns Description, or "" if there is none.
@@ -8607,9 +7775,7 @@ func (v *TransformationStepModel) GetTransformation() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v TransformationStepModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v TransformationStepModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *TransformationStepModel) UnmarshalJSON(data []byte) error {
@@ -8617,8 +7783,15 @@ func (v *TransformationStepModel) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v TransformationStepModel) String() string {
-	return codec.Sprint(&v)
+func (v TransformationStepModel) String() string { return codec.Sprint(&v) }
+
+// UnavailableFormatModel is an element of [PivotOptionModel].UnavailableFormats. It comes in replies
+// of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type UnavailableFormatModel struct {
+	Format string `json:"format"`
+	Reason string `json:"reason"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetFormat returns Format, or "" if there is none.
@@ -8638,9 +7811,7 @@ func (v *UnavailableFormatModel) GetReason() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnavailableFormatModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v UnavailableFormatModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *UnavailableFormatModel) UnmarshalJSON(data []byte) error {
@@ -8648,8 +7819,17 @@ func (v *UnavailableFormatModel) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v UnavailableFormatModel) String() string {
-	return codec.Sprint(&v)
+func (v UnavailableFormatModel) String() string { return codec.Sprint(&v) }
+
+// UnavailableRootBody is an element of [AnalysisVerified].UnavailableRoots. It comes in replies of
+// Datasets.PostAnalysis.
+type UnavailableRootBody struct {
+	Code           string `json:"code"`
+	ContentVersion string `json:"content_version"`
+	Reason         string `json:"reason"`
+	SpecID         string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -8685,9 +7865,7 @@ func (v *UnavailableRootBody) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnavailableRootBody) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v UnavailableRootBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *UnavailableRootBody) UnmarshalJSON(data []byte) error {
@@ -8695,8 +7873,17 @@ func (v *UnavailableRootBody) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v UnavailableRootBody) String() string {
-	return codec.Sprint(&v)
+func (v UnavailableRootBody) String() string { return codec.Sprint(&v) }
+
+// UnitConstantPricesRequestBinding is a variant of [ScopeInputFacet]. It is sent in requests of
+// Datasets.Mint.
+type UnitConstantPricesRequestBinding struct {
+	// A constant: encoding fills it in if it is left zero.
+	Prices   string                                   `json:"prices,omitzero" const:"constant"`
+	BaseYear int64                                    `json:"base_year"`
+	Currency UnitConstantPricesRequestBindingCurrency `json:"currency"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetPrices returns Prices, or "" if there is none.
@@ -8724,9 +7911,7 @@ func (v *UnitConstantPricesRequestBinding) GetCurrency() UnitConstantPricesReque
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnitConstantPricesRequestBinding) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v UnitConstantPricesRequestBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *UnitConstantPricesRequestBinding) UnmarshalJSON(data []byte) error {
@@ -8734,8 +7919,15 @@ func (v *UnitConstantPricesRequestBinding) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v UnitConstantPricesRequestBinding) String() string {
-	return codec.Sprint(&v)
+func (v UnitConstantPricesRequestBinding) String() string { return codec.Sprint(&v) }
+
+// UnitCurrencyRole is the type of [FacetNationalCurrencyBinding].NationalCurrency, a variant of
+// [UnitConstantPricesRequestBindingCurrency] and of [UnitCurrentPricesRequestBindingCurrency]. It is
+// sent in requests of Datasets.Mint.
+type UnitCurrencyRole struct {
+	Role UnitCurrencyRoleRole `json:"role"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetRole returns Role, or "" if there is none.
@@ -8747,18 +7939,22 @@ func (v *UnitCurrencyRole) GetRole() UnitCurrencyRoleRole {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnitCurrencyRole) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v UnitCurrencyRole) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UnitCurrencyRole) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *UnitCurrencyRole) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v UnitCurrencyRole) String() string {
-	return codec.Sprint(&v)
+func (v UnitCurrencyRole) String() string { return codec.Sprint(&v) }
+
+// UnitCurrentPricesRequestBinding is a variant of [ScopeInputFacet]. It is sent in requests of
+// Datasets.Mint.
+type UnitCurrentPricesRequestBinding struct {
+	// A constant: encoding fills it in if it is left zero.
+	Prices   string                                  `json:"prices,omitzero" const:"current"`
+	Currency UnitCurrentPricesRequestBindingCurrency `json:"currency"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetPrices returns Prices, or "" if there is none.
@@ -8778,9 +7974,7 @@ func (v *UnitCurrentPricesRequestBinding) GetCurrency() UnitCurrentPricesRequest
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnitCurrentPricesRequestBinding) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v UnitCurrentPricesRequestBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *UnitCurrentPricesRequestBinding) UnmarshalJSON(data []byte) error {
@@ -8788,8 +7982,18 @@ func (v *UnitCurrentPricesRequestBinding) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v UnitCurrentPricesRequestBinding) String() string {
-	return codec.Sprint(&v)
+func (v UnitCurrentPricesRequestBinding) String() string { return codec.Sprint(&v) }
+
+// VariableSide is a variant of [ComposedUnitDenominator] and of [ComposedUnitNumerator]. It is sent
+// in requests of Datasets.PostPublish.
+type VariableSide struct {
+	AtMint codec.Opt[bool] `json:"at_mint,omitzero" only:"[true]"`
+	// Constraints: maxLength 512, minLength 1.
+	Label codec.Opt[string] `json:"label,omitzero" min:"1" max:"512"`
+	// Constraints: maxLength 512, minLength 1.
+	StatVar string `json:"stat_var" min:"1" max:"512"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetAtMint returns AtMint, or false if there is none.
@@ -8817,18 +8021,21 @@ func (v *VariableSide) GetStatVar() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v VariableSide) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v VariableSide) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *VariableSide) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *VariableSide) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v VariableSide) String() string {
-	return codec.Sprint(&v)
+func (v VariableSide) String() string { return codec.Sprint(&v) }
+
+// VaryingColumnModel is an element of [PivotOptionModel].Varying. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type VaryingColumnModel struct {
+	Column   string `json:"column"`
+	Distinct int64  `json:"distinct"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetColumn returns Column, or "" if there is none.
@@ -8848,18 +8055,26 @@ func (v *VaryingColumnModel) GetDistinct() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v VaryingColumnModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v VaryingColumnModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *VaryingColumnModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *VaryingColumnModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v VaryingColumnModel) String() string {
-	return codec.Sprint(&v)
+func (v VaryingColumnModel) String() string { return codec.Sprint(&v) }
+
+// VersionRef is a variant of [StepInput] and of [StepInputUnion]. It is sent in requests of
+// Datasets.PostPublish.
+type VersionRef struct {
+	AtMint codec.Opt[bool] `json:"at_mint,omitzero"`
+	// Constraints: pattern "^(cv_[0-9a-f]{32}|ocv_[0-9a-f]{6,64})$".
+	ContentVersion string `json:"content_version"`
+	// Constraints: pattern "^(spec_[0-9a-f]{32}|ops_[0-9a-f]{6,64})$".
+	ID string `json:"id"`
+	// Constraints: maxLength 512, minLength 1.
+	Label codec.Opt[string] `json:"label,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAtMint returns AtMint, or false if there is none.
@@ -8895,18 +8110,36 @@ func (v *VersionRef) GetLabel() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v VersionRef) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v VersionRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *VersionRef) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *VersionRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v VersionRef) String() string {
-	return codec.Sprint(&v)
+func (v VersionRef) String() string { return codec.Sprint(&v) }
+
+// WarningModel is an element of [Manifest].Warnings and of [OptionsEnvelope].Warnings. It comes in
+// replies of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type WarningModel struct {
+	Code                    string                   `json:"code"`
+	ContributingMemberCount codec.Opt[int64]         `json:"contributing_member_count,omitzero" wire:"nullable"`
+	MemberCount             codec.Opt[int64]         `json:"member_count,omitzero" wire:"nullable"`
+	Message                 string                   `json:"message"`
+	OffCadenceMembers       *CountedRefsModel        `json:"off_cadence_members,omitzero" wire:"nullable"`
+	OmittedEntities         *CountedRefsModel        `json:"omitted_entities,omitzero" wire:"nullable"`
+	OmittedEntityYears      *CountedEntityYearsModel `json:"omitted_entity_years,omitzero" wire:"nullable"`
+	OutOfWindowMembers      *CountedRefsModel        `json:"out_of_window_members,omitzero" wire:"nullable"`
+	RequestedYears          *YearRangeModel          `json:"requested_years,omitzero" wire:"nullable"`
+	ServedYears             *YearRangeModel          `json:"served_years,omitzero" wire:"nullable"`
+	Severity                string                   `json:"severity"`
+	StatVarLabel            codec.Opt[string]        `json:"stat_var_label,omitzero" wire:"nullable"`
+	StatVarRef              codec.Opt[string]        `json:"stat_var_ref,omitzero" wire:"nullable"`
+	UnservedEntities        *CountedRefsModel        `json:"unserved_entities,omitzero" wire:"nullable"`
+	UnservedMembers         *CountedRefsModel        `json:"unserved_members,omitzero" wire:"nullable"`
+	WithheldMembers         *CountedRefsModel        `json:"withheld_members,omitzero" wire:"nullable"`
+	WithheldProvenances     *CountedRefsModel        `json:"withheld_provenances,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -9046,18 +8279,20 @@ func (v *WarningModel) GetWithheldProvenances() *CountedRefsModel {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v WarningModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v WarningModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *WarningModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *WarningModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v WarningModel) String() string {
-	return codec.Sprint(&v)
+func (v WarningModel) String() string { return codec.Sprint(&v) }
+
+// WindowAll is a variant of [ScopeInputWindow]. It is sent in requests of Datasets.Mint.
+type WindowAll struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"all"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -9069,18 +8304,20 @@ func (v *WindowAll) GetKind() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v WindowAll) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v WindowAll) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *WindowAll) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *WindowAll) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v WindowAll) String() string {
-	return codec.Sprint(&v)
+func (v WindowAll) String() string { return codec.Sprint(&v) }
+
+// WindowLatest is a variant of [ScopeInputWindow]. It is sent in requests of Datasets.Mint.
+type WindowLatest struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"latest"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -9092,18 +8329,22 @@ func (v *WindowLatest) GetKind() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v WindowLatest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v WindowLatest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *WindowLatest) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *WindowLatest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v WindowLatest) String() string {
-	return codec.Sprint(&v)
+func (v WindowLatest) String() string { return codec.Sprint(&v) }
+
+// WindowRange is a variant of [ScopeInputWindow]. It is sent in requests of Datasets.Mint.
+type WindowRange struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind      string           `json:"kind,omitzero" const:"range"`
+	EndYear   codec.Opt[int64] `json:"end_year,omitzero" wire:"nullable"`
+	StartYear codec.Opt[int64] `json:"start_year,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -9131,18 +8372,23 @@ func (v *WindowRange) GetStartYear() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v WindowRange) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v WindowRange) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *WindowRange) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *WindowRange) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v WindowRange) String() string {
-	return codec.Sprint(&v)
+func (v WindowRange) String() string { return codec.Sprint(&v) }
+
+// YearCoverage is the type of [CoverageModel].FullestYear and an element of
+// [CoverageModel].RecentYears. It comes in replies of Datasets.GetDefinition,
+// Datasets.GetDefinitionOptions, Datasets.GetSnapshot and others.
+type YearCoverage struct {
+	RoleCounts map[string]int64 `json:"role_counts"`
+	Series     int64            `json:"series"`
+	Year       int64            `json:"year"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetRoleCounts returns RoleCounts, or nil if there is none.
@@ -9170,18 +8416,22 @@ func (v *YearCoverage) GetYear() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v YearCoverage) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v YearCoverage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *YearCoverage) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *YearCoverage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v YearCoverage) String() string {
-	return codec.Sprint(&v)
+func (v YearCoverage) String() string { return codec.Sprint(&v) }
+
+// YearRangeModel is the type of [WarningModel].RequestedYears and of [WarningModel].ServedYears. It
+// comes in replies of Datasets.GetDefinition, Datasets.GetDefinitionOptions, Datasets.GetSnapshot and
+// others.
+type YearRangeModel struct {
+	End   codec.Opt[int64] `json:"end,omitzero" wire:"nullable"`
+	Start codec.Opt[int64] `json:"start,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetEnd returns End, or 0 if there is none.
@@ -9201,16 +8451,10 @@ func (v *YearRangeModel) GetStart() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v YearRangeModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v YearRangeModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *YearRangeModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *YearRangeModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v YearRangeModel) String() string {
-	return codec.Sprint(&v)
-}
+func (v YearRangeModel) String() string { return codec.Sprint(&v) }

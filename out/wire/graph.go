@@ -10,111 +10,6 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
-// AggregateNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
-// replies of Graph.GetNode and Graph.GetNodes.
-type AggregateNode struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind        string            `json:"kind" const:"aggregate"`
-	Aggregate   PartyBlock        `json:"aggregate"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Authority is the type of [MembershipBlock].Authority. It comes in replies of Graph.GetNode and
-// Graph.GetNodes.
-type Authority struct {
-	Name    string `json:"name"`
-	Version string `json:"version"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Availability is the type of [StatVarBlock].Availability. It comes in replies of Graph.GetNode and
-// Graph.GetNodes.
-type Availability struct {
-	// A constant: encoding fills it in if it is left zero.
-	Scope       string               `json:"scope" const:"dfo"`
-	Default     *AvailabilityDefault `json:"default" wire:"nullable"`
-	MoreSources int64                `json:"more_sources"`
-	Sources     []SourceAvailability `json:"sources"`
-	Summary     AvailabilitySummary  `json:"summary"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// AvailabilityDefault is the type of [Availability].Default. It comes in replies of Graph.GetNode and
-// Graph.GetNodes.
-type AvailabilityDefault struct {
-	Facets            []string            `json:"facets"`
-	FirstYear         codec.Opt[string]   `json:"first_year" wire:"nullable"`
-	LastYear          codec.Opt[string]   `json:"last_year" wire:"nullable"`
-	MeasurementMethod *NodeRef            `json:"measurement_method" wire:"nullable"`
-	ObservationPeriod codec.Opt[string]   `json:"observation_period" wire:"nullable"`
-	Places            codec.Opt[int64]    `json:"places" wire:"nullable"`
-	Source            *AvailabilitySource `json:"source" wire:"nullable"`
-	Unit              *NodeRef            `json:"unit" wire:"nullable"`
-	WithoutData       int64               `json:"without_data"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// AvailabilitySource is the type of [AvailabilityDefault].Source, of [FacetItem].Source and of
-// [SourceAvailability].Source. It comes in replies of Graph.GetNode, Graph.GetNodes and
-// Graph.ListMembers.
-type AvailabilitySource struct {
-	Documentation string            `json:"documentation"`
-	Label         codec.Opt[string] `json:"label" wire:"nullable"`
-	Ref           string            `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// AvailabilitySummary is the type of [Availability].Summary. It comes in replies of Graph.GetNode and
-// Graph.GetNodes.
-type AvailabilitySummary struct {
-	Entities  map[string]EntityCounts `json:"entities" wire:"nullable"`
-	Facets    int64                   `json:"facets"`
-	FirstYear codec.Opt[string]       `json:"first_year" wire:"nullable"`
-	LastYear  codec.Opt[string]       `json:"last_year" wire:"nullable"`
-	Places    map[string]int64        `json:"places" wire:"nullable"`
-	Sources   int64                   `json:"sources"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Binding is the type of [Series].Binding. It comes in replies of Graph.GetNode and Graph.GetNodes.
-type Binding struct {
-	MeasurementMethod codec.Opt[string] `json:"measurementMethod" wire:"nullable"`
-	Provenance        string            `json:"provenance"`
-	Unit              codec.Opt[string] `json:"unit" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CappedListing is an element of [SchemaNodeView].Capped. It comes in replies of Graph.GetSchemaNode.
-type CappedListing struct {
-	Property string `json:"property"`
-	Ref      string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ChangeEntry is an element of [VersionHistoryEntry].Changes. It comes in replies of
-// Graph.GetDocumentation.
-type ChangeEntry struct {
-	Kind ChangeEntryKind `json:"kind"`
-	Note string          `json:"note"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // ChangeEntryKind is the type of [ChangeEntry].Kind. It comes in replies of Graph.GetDocumentation.
 type ChangeEntryKind string
 
@@ -143,66 +38,6 @@ func ChangeEntryKindValues() []ChangeEntryKind {
 // Known reports whether the contract lists v.
 func (v ChangeEntryKind) Known() bool { return slices.Contains(ChangeEntryKindValues(), v) }
 
-// CodeBlock is the type of [CodeNode].Code. It comes in replies of Graph.GetNode and Graph.GetNodes.
-type CodeBlock struct {
-	Code       codec.Opt[string] `json:"code" wire:"nullable"`
-	CodeSystem *NodeRef          `json:"code_system" wire:"nullable"`
-	Parent     *NodeRef          `json:"parent" wire:"nullable"`
-	Property   string            `json:"property"`
-	Synonyms   []string          `json:"synonyms"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CodeItem is a variant of [MembersPageItem]. It comes in replies of Graph.ListMembers.
-type CodeItem struct {
-	Code   codec.Opt[string] `json:"code" wire:"nullable"`
-	Label  codec.Opt[string] `json:"label" wire:"nullable"`
-	Parent codec.Opt[string] `json:"parent" wire:"nullable"`
-	Ref    string            `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CodeNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies of
-// Graph.GetNode and Graph.GetNodes.
-type CodeNode struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind        string            `json:"kind" const:"code"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Code        CodeBlock         `json:"code"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CodeSystemBlock is the type of [CodeSystemNode].CodeSystem. It comes in replies of Graph.GetNode
-// and Graph.GetNodes.
-type CodeSystemBlock struct {
-	CodeCount    int64                  `json:"code_count"`
-	Declarations CodeSystemDeclarations `json:"declarations"`
-	PlainName    string                 `json:"plain_name"`
-	Property     string                 `json:"property"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CodeSystemDeclarations is the type of [CodeSystemBlock].Declarations. It comes in replies of
-// Graph.GetNode and Graph.GetNodes.
-type CodeSystemDeclarations struct {
-	AbsentReading        CodeSystemDeclarationsAbsentReading `json:"absent_reading"`
-	DisjointFromChildren bool                                `json:"disjoint_from_children"`
-	Hierarchical         bool                                `json:"hierarchical"`
-	Summable             bool                                `json:"summable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // CodeSystemDeclarationsAbsentReading is the type of [CodeSystemDeclarations].AbsentReading. It comes
 // in replies of Graph.GetNode and Graph.GetNodes.
 type CodeSystemDeclarationsAbsentReading string
@@ -223,32 +58,6 @@ func (v CodeSystemDeclarationsAbsentReading) Known() bool {
 	return slices.Contains(CodeSystemDeclarationsAbsentReadingValues(), v)
 }
 
-// CodeSystemNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
-// replies of Graph.GetNode and Graph.GetNodes.
-type CodeSystemNode struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind        string            `json:"kind" const:"code_system"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	CodeSystem  CodeSystemBlock   `json:"code_system"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Constraint is an element of [VariableDefinition].Constraints. It comes in replies of Graph.GetNode
-// and Graph.GetNodes.
-type Constraint struct {
-	Property NodeRef `json:"property"`
-	Value    NodeRef `json:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // ConstraintValueValue is the type of [ConstraintValue].Value and an element of
 // [SchemaCheckRow].ConstraintProperties. It holds [String], [Int], [Float], [Bool] or [*Unknown]. It
 // is sent in requests of Graph.PostSchemaCheck.
@@ -261,112 +70,6 @@ func (Int) isConstraintValueValue()      {}
 func (Float) isConstraintValueValue()    {}
 func (Bool) isConstraintValueValue()     {}
 func (*Unknown) isConstraintValueValue() {}
-
-// ContinentNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
-// replies of Graph.GetNode and Graph.GetNodes.
-type ContinentNode struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind        string            `json:"kind" const:"continent"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Continent   PlaceBlock        `json:"continent"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ContinentalUnionNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
-// replies of Graph.GetNode and Graph.GetNodes.
-type ContinentalUnionNode struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind             string            `json:"kind" const:"continental_union"`
-	BuiltFrom        map[string]string `json:"built_from"`
-	ContinentalUnion PlaceBlock        `json:"continental_union"`
-	Description      codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps             []string          `json:"gaps"`
-	Label            codec.Opt[string] `json:"label" wire:"nullable"`
-	Links            map[string]string `json:"links"`
-	Ref              string            `json:"ref"`
-	Types            []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CountryNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies
-// of Graph.GetNode and Graph.GetNodes.
-type CountryNode struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind        string            `json:"kind" const:"country"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Country     PlaceBlock        `json:"country"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DataBuilds is the type of [GraphCapabilities].DataBuilds. It comes in replies of
-// Graph.GetCapabilities.
-type DataBuilds struct {
-	CodeIndex       codec.Opt[string] `json:"code_index,omitzero" wire:"nullable"`
-	CoverageIndex   codec.Opt[string] `json:"coverage_index,omitzero" wire:"nullable"`
-	GraphGeneration codec.Opt[string] `json:"graph_generation,omitzero" wire:"nullable"`
-	OriginCatalogue codec.Opt[string] `json:"origin_catalogue,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DatasetEntry is an element of [SourceCatalogueEntry].Datasets. It comes in replies of
-// Graph.ListSources.
-type DatasetEntry struct {
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Label       string            `json:"label"`
-	// Read-only.
-	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable,readonly"`
-	// Deprecated: the contract marks this as deprecated.
-	LicenseType   codec.Opt[string] `json:"license_type" wire:"nullable"`
-	Provenances   []ProvenanceEntry `json:"provenances"`
-	Ref           string            `json:"ref"`
-	SourceURL     codec.Opt[string] `json:"source_url" wire:"nullable"`
-	UpdateCadence codec.Opt[string] `json:"update_cadence" wire:"nullable"`
-	YearsCovered  codec.Opt[string] `json:"years_covered" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DatasetNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies
-// of Graph.GetNode and Graph.GetNodes.
-type DatasetNode struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind        string            `json:"kind" const:"dataset"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Dataset     SourceBlock       `json:"dataset"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DatasetUsage is the reply of Graph.GetSchemaUsage, of Graph.GetSchemaUsageBase and of
-// Graph.GetSchemaUsageUNSystem.
-type DatasetUsage struct {
-	Provenances []ProvenanceUsage `json:"provenances"`
-	Terms       []UsageTerm       `json:"terms,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // DeclaredBy is the type of [SchemaNode].DeclaredBy, of [SchemaSearchHit].DeclaredBy and of
 // [SchemaTerm].DeclaredBy. It comes in replies of Graph.GetSchema, Graph.GetSchemaNode,
@@ -397,25 +100,6 @@ func (v DeclaredBy) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DeclaredBy) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// DefinitionText is an element of [VariableDefinition].Definitions. It comes in replies of
-// Graph.GetNode and Graph.GetNodes.
-type DefinitionText struct {
-	Of   NodeRef `json:"of"`
-	Text string  `json:"text"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DocumentErrorEntry is an element of [SourceDocumentation].DocumentErrors. It comes in replies of
-// Graph.GetDocumentation.
-type DocumentErrorEntry struct {
-	Line   codec.Opt[int64]         `json:"line" wire:"nullable"`
-	Member DocumentErrorEntryMember `json:"member"`
-	Reason DocumentErrorEntryReason `json:"reason"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // DocumentErrorEntryMember is the type of [DocumentErrorEntry].Member. It comes in replies of
 // Graph.GetDocumentation.
@@ -505,28 +189,6 @@ func (v DocumentErrorEntryReason) Known() bool {
 	return slices.Contains(DocumentErrorEntryReasonValues(), v)
 }
 
-// EntityCounts is an element of [AvailabilitySummary].Entities and of [SourceAvailability].Entities.
-// It comes in replies of Graph.GetNode and Graph.GetNodes.
-type EntityCounts struct {
-	Parties      int64 `json:"parties"`
-	Private      int64 `json:"private"`
-	Residual     int64 `json:"residual"`
-	Totals       int64 `json:"totals"`
-	Unclassified int64 `json:"unclassified"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// EntityRef is an element of [ResolveResult].Candidates, the type of [ResolveResult].Entity and an
-// element of [ResolveResult].NearMatches. It comes in replies of Graph.Resolve.
-type EntityRef struct {
-	Kind  codec.Opt[EntityRefKind] `json:"kind" wire:"nullable"`
-	Label string                   `json:"label"`
-	Ref   string                   `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // EntityRefKind is the type of [EntityRef].Kind. It comes in replies of Graph.Resolve.
 type EntityRefKind string
 
@@ -575,15 +237,6 @@ func EntityRefKindValues() []EntityRefKind {
 // Known reports whether the contract lists v.
 func (v EntityRefKind) Known() bool { return slices.Contains(EntityRefKindValues(), v) }
 
-// Exclusion is an element of [SourceCatalogueEntry].Exclusions. It comes in replies of
-// Graph.ListSources.
-type Exclusion struct {
-	Reason ExclusionReason `json:"reason"`
-	Ref    string          `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // ExclusionReason is the type of [Exclusion].Reason. It comes in replies of Graph.ListSources.
 type ExclusionReason string
 
@@ -600,51 +253,6 @@ func ExclusionReasonValues() []ExclusionReason {
 
 // Known reports whether the contract lists v.
 func (v ExclusionReason) Known() bool { return slices.Contains(ExclusionReasonValues(), v) }
-
-// FacetItem is a variant of [MembersPageItem]. It comes in replies of Graph.ListMembers.
-type FacetItem struct {
-	FirstYear         codec.Opt[string]        `json:"first_year" wire:"nullable"`
-	Label             codec.Opt[codec.Nothing] `json:"label" wire:"nullable"`
-	LastYear          codec.Opt[string]        `json:"last_year" wire:"nullable"`
-	MeasurementMethod *NodeRef                 `json:"measurement_method" wire:"nullable"`
-	ObservationPeriod codec.Opt[string]        `json:"observation_period" wire:"nullable"`
-	Observations      int64                    `json:"observations"`
-	Places            codec.Opt[int64]         `json:"places" wire:"nullable"`
-	Ref               string                   `json:"ref"`
-	Scaling           codec.Opt[string]        `json:"scaling" wire:"nullable"`
-	Source            AvailabilitySource       `json:"source"`
-	Unit              *NodeRef                 `json:"unit" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Freshness is the type of [SourceBlock].Freshness. It comes in replies of Graph.GetNode and
-// Graph.GetNodes.
-type Freshness struct {
-	RefreshType           codec.Opt[string] `json:"refresh_type" wire:"nullable"`
-	ReleaseFrequency      codec.Opt[string] `json:"release_frequency" wire:"nullable"`
-	ReleaseFrequencyLabel codec.Opt[string] `json:"release_frequency_label" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// GraphCapabilities is the reply of Graph.GetCapabilities. The contract calls it
-// "graph_api__capabilities__Capabilities".
-type GraphCapabilities struct {
-	Build                  string                         `json:"build"`
-	CapabilityVersion      string                         `json:"capability_version"`
-	Caps                   GraphCapabilityCaps            `json:"caps"`
-	DataBuilds             DataBuilds                     `json:"data_builds"`
-	Doors                  []GraphCapabilityDoor          `json:"doors"`
-	Kinds                  []GraphCapabilitiesKind        `json:"kinds"`
-	NodeShapeGaps          []string                       `json:"node_shape_gaps"`
-	RecipeClasses          []string                       `json:"recipe_classes"`
-	ResolveKinds           []GraphCapabilitiesResolveKind `json:"resolve_kinds"`
-	SourceCatalogueCurated bool                           `json:"source_catalogue_curated"`
-	SourceDocumentGaps     []string                       `json:"source_document_gaps"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // GraphCapabilitiesKind is an element of [GraphCapabilities].Kinds. It comes in replies of
 // Graph.GetCapabilities.
@@ -746,41 +354,6 @@ func (v GraphCapabilitiesResolveKind) Known() bool {
 	return slices.Contains(GraphCapabilitiesResolveKindValues(), v)
 }
 
-// GraphCapabilityCaps is the type of [GraphCapabilities].Caps. It comes in replies of
-// Graph.GetCapabilities. The contract calls it "graph_api__capabilities__CapabilityCaps".
-type GraphCapabilityCaps struct {
-	MaxCheckConstraintProperties  int64 `json:"max_check_constraint_properties"`
-	MaxCheckObservationProperties int64 `json:"max_check_observation_properties"`
-	MaxCheckRows                  int64 `json:"max_check_rows"`
-	MaxDCIDChars                  int64 `json:"max_dcid_chars"`
-	MaxNodeBatchDCIDs             int64 `json:"max_node_batch_dcids"`
-	MaxSearchQueryChars           int64 `json:"max_search_query_chars"`
-	NodePoolSize                  int64 `json:"node_pool_size"`
-	NodeTimeoutSeconds            int64 `json:"node_timeout_seconds"`
-	ResolveTimeoutSeconds         int64 `json:"resolve_timeout_seconds"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// GraphCapabilityDoor is an element of [GraphCapabilities].Doors. It comes in replies of
-// Graph.GetCapabilities. The contract calls it "graph_api__capabilities__CapabilityDoor".
-type GraphCapabilityDoor struct {
-	Live bool   `json:"live"`
-	Name string `json:"name"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// GraphDataCommonsRef is the type of [SourceBlock].DataCommons, of [SourceCatalogueEntry].DataCommons
-// and of [SourceDetails].DataCommons. It comes in replies of Graph.GetDocumentation, Graph.GetNode,
-// Graph.GetNodes and others. The contract calls it "graph_api__origin_models__DataCommonsRef".
-type GraphDataCommonsRef struct {
-	ID    GraphDataCommonsRefID `json:"id"`
-	Label string                `json:"label"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // GraphDataCommonsRefID is the type of [GraphDataCommonsRef].ID. It comes in replies of
 // Graph.GetDocumentation, Graph.GetNode, Graph.GetNodes and others.
 type GraphDataCommonsRefID string
@@ -839,14 +412,6 @@ func (*ProvenanceNode) isGraphGetNodeResponse()       {}
 func (*OtherNode) isGraphGetNodeResponse()            {}
 func (*Unknown) isGraphGetNodeResponse()              {}
 
-// GraphJSONSchema is the reply of Graph.GetJSONSchema. The contract calls it "GraphJsonSchema".
-type GraphJSONSchema struct {
-	Capabilities string                                `json:"capabilities"`
-	Schemas      map[string]map[string]json.RawMessage `json:"schemas"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // GraphListMembersRelation is the type of the parameter "relation" of Graph.ListMembers.
 type GraphListMembersRelation string
 
@@ -877,23 +442,6 @@ func GraphListMembersRelationValues() []GraphListMembersRelation {
 // Known reports whether the contract lists v.
 func (v GraphListMembersRelation) Known() bool {
 	return slices.Contains(GraphListMembersRelationValues(), v)
-}
-
-// GraphResolveRequest is the request body of Graph.Resolve. The contract calls it
-// "graph_api__resolve_models__ResolveRequest".
-type GraphResolveRequest struct {
-	// Constraints: maxLength 200, minLength 1.
-	CodeSystem codec.Opt[string] `json:"code_system,omitzero" wire:"nullable"`
-	// Default: [].
-	Expand []GraphResolveRequestExpandItem `json:"expand,omitzero"`
-	// Default:
-	// ["country","continent","subregion","continental_union","organisation","aggregate","place_other","group"].
-	// Constraints: minItems 1.
-	Kinds []GraphResolveRequestKind `json:"kinds,omitzero"`
-	// Constraints: maxItems 25, minItems 1.
-	Texts []string `json:"texts"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // GraphResolveRequestExpandItem is an element of [GraphResolveRequest].Expand. It is sent in requests
@@ -954,31 +502,6 @@ func (v GraphResolveRequestKind) Known() bool {
 	return slices.Contains(GraphResolveRequestKindValues(), v)
 }
 
-// GroupNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies of
-// Graph.GetNode and Graph.GetNodes.
-type GroupNode struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind        string            `json:"kind" const:"group"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Group       MembershipBlock   `json:"group"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Matched is the type of [ResolveResult].Matched. It comes in replies of Graph.Resolve.
-type Matched struct {
-	As   MatchedAs `json:"as"`
-	Text string    `json:"text"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // MatchedAs is the type of [Matched].As. It comes in replies of Graph.Resolve.
 type MatchedAs string
 
@@ -1000,38 +523,6 @@ func MatchedAsValues() []MatchedAs {
 
 // Known reports whether the contract lists v.
 func (v MatchedAs) Known() bool { return slices.Contains(MatchedAsValues(), v) }
-
-// Measure is the type of [VariableDefinition].Measure. It comes in replies of Graph.GetNode and
-// Graph.GetNodes.
-type Measure struct {
-	Label string `json:"label"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// MemberItem is a variant of [MembersPageItem]. It comes in replies of Graph.ListMembers.
-type MemberItem struct {
-	Label codec.Opt[string] `json:"label" wire:"nullable"`
-	Ref   string            `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// MembersPage is the reply of Graph.ListMembers.
-type MembersPage struct {
-	AsOf       codec.Opt[codec.Date] `json:"as_of" wire:"nullable"`
-	BuiltFrom  map[string]string     `json:"built_from"`
-	Complete   bool                  `json:"complete"`
-	Gaps       []string              `json:"gaps"`
-	Items      []MembersPageItem     `json:"items"`
-	NextCursor codec.Opt[string]     `json:"next_cursor" wire:"nullable"`
-	Projection codec.Opt[Projection] `json:"projection" wire:"nullable"`
-	Ref        string                `json:"ref"`
-	Relation   MembersPageRelation   `json:"relation"`
-	Total      codec.Opt[int64]      `json:"total" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // MembersPageItem is an element of [MembersPage].Items. It holds [*CodeItem], [*FacetItem],
 // [*MemberItem] or [*Unknown]. It comes in replies of Graph.ListMembers.
@@ -1076,64 +567,11 @@ func MembersPageRelationValues() []MembersPageRelation {
 // Known reports whether the contract lists v.
 func (v MembersPageRelation) Known() bool { return slices.Contains(MembersPageRelationValues(), v) }
 
-// MembershipBlock is the type of [GroupNode].Group and of [PlaceBlock].Membership. It comes in
-// replies of Graph.GetNode and Graph.GetNodes.
-type MembershipBlock struct {
-	AsOf          codec.Opt[codec.Date] `json:"as_of" wire:"nullable"`
-	Authority     Authority             `json:"authority"`
-	EffectiveDate codec.Opt[codec.Date] `json:"effective_date" wire:"nullable"`
-	Projections   []ProjectionCount     `json:"projections"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Methodology is the type of [SourceDocumentation].Methodology. It comes in replies of
-// Graph.GetDocumentation.
-type Methodology struct {
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// NationalCurrency is the type of [UnitsFold].NationalCurrency. It comes in replies of Graph.GetNode
-// and Graph.GetNodes.
-type NationalCurrency struct {
-	Currencies int64 `json:"currencies"`
-	Places     int64 `json:"places"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// NodeRef is the type of [AvailabilityDefault].MeasurementMethod, of [AvailabilityDefault].Unit and
-// of [CodeBlock].CodeSystem, among other uses. It comes in replies of Graph.GetNode, Graph.GetNodes,
-// Graph.ListMembers and others.
-type NodeRef struct {
-	Label codec.Opt[string] `json:"label" wire:"nullable"`
-	Ref   string            `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // NodeRefList lets a union hold a value of type []NodeRef.
 type NodeRefList []NodeRef
 
 // String returns v as JSON, for printing.
 func (v NodeRefList) String() string { return codec.Sprint(v) }
-
-// NodesRequest is the request body of Graph.GetNodes.
-type NodesRequest struct {
-	// Constraints: maxItems 50, minItems 1.
-	DCIDs []string `json:"dcids"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// NodesResponse is the reply of Graph.GetNodes.
-type NodesResponse struct {
-	Nodes []NodesResponseNode `json:"nodes"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // NodesResponseNode is an element of [NodesResponse].Nodes. It holds [*StatVarNode],
 // [*CodeSystemNode], [*CodeNode], [*GroupNode], [*CountryNode], [*ContinentNode], [*SubregionNode],
@@ -1163,92 +601,6 @@ func (*ProvenanceNode) isNodesResponseNode()       {}
 func (*OtherNode) isNodesResponseNode()            {}
 func (*NotHeldEntry) isNodesResponseNode()         {}
 func (*Unknown) isNodesResponseNode()              {}
-
-// NotHeldEntry is a variant of [NodesResponseNode]. It comes in replies of Graph.GetNodes.
-type NotHeldEntry struct {
-	// A constant: encoding fills it in if it is left zero.
-	Status string `json:"status" const:"not_held"`
-	Ref    string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// OrganisationNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
-// replies of Graph.GetNode and Graph.GetNodes.
-type OrganisationNode struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind         string            `json:"kind" const:"organisation"`
-	BuiltFrom    map[string]string `json:"built_from"`
-	Description  codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps         []string          `json:"gaps"`
-	Label        codec.Opt[string] `json:"label" wire:"nullable"`
-	Links        map[string]string `json:"links"`
-	Organisation PartyBlock        `json:"organisation"`
-	Ref          string            `json:"ref"`
-	Types        []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// OtherNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies of
-// Graph.GetNode and Graph.GetNodes.
-type OtherNode struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind        string            `json:"kind" const:"other"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// PartyBlock is the type of [AggregateNode].Aggregate and of [OrganisationNode].Organisation. It
-// comes in replies of Graph.GetNode and Graph.GetNodes.
-type PartyBlock struct {
-	Roles []string `json:"roles" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// PlaceBlock is the type of [ContinentNode].Continent, of [ContinentalUnionNode].ContinentalUnion and
-// of [CountryNode].Country, among other uses. It comes in replies of Graph.GetNode and
-// Graph.GetNodes.
-type PlaceBlock struct {
-	ContainedIn []NodeRef        `json:"contained_in"`
-	Membership  *MembershipBlock `json:"membership" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// PlaceOtherNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
-// replies of Graph.GetNode and Graph.GetNodes.
-type PlaceOtherNode struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind        string            `json:"kind" const:"place_other"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	PlaceOther  PlaceBlock        `json:"place_other"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// PriceBasisWords is the type of [UnitBlock].PriceBasis. It comes in replies of Graph.GetNode and
-// Graph.GetNodes.
-type PriceBasisWords struct {
-	BaseYear codec.Opt[int64]      `json:"base_year" wire:"nullable"`
-	Prices   PriceBasisWordsPrices `json:"prices"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // PriceBasisWordsPrices is the type of [PriceBasisWords].Prices. It comes in replies of Graph.GetNode
 // and Graph.GetNodes.
@@ -1302,79 +654,6 @@ func (v Projection) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Projection) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// ProjectionCount is an element of [MembershipBlock].Projections. It comes in replies of
-// Graph.GetNode and Graph.GetNodes.
-type ProjectionCount struct {
-	Complete   bool             `json:"complete"`
-	Count      codec.Opt[int64] `json:"count" wire:"nullable"`
-	Projection Projection       `json:"projection"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ProvenanceEntry is an element of [DatasetEntry].Provenances. It comes in replies of
-// Graph.ListSources.
-type ProvenanceEntry struct {
-	Label string `json:"label"`
-	Ref   string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ProvenanceNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
-// replies of Graph.GetNode and Graph.GetNodes.
-type ProvenanceNode struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind        string            `json:"kind" const:"provenance"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Provenance  SourceBlock       `json:"provenance"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ProvenanceUsage is an element of [DatasetUsage].Provenances. It comes in replies of
-// Graph.GetSchemaUsage, Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
-type ProvenanceUsage struct {
-	ConstraintValues []SchemaConstraintValues `json:"constraint_values"`
-	Description      codec.Opt[string]        `json:"description" wire:"nullable"`
-	Facets           SchemaFacets             `json:"facets"`
-	Label            codec.Opt[string]        `json:"label" wire:"nullable"`
-	Patterns         []SchemaPattern          `json:"patterns"`
-	Ref              string                   `json:"ref"`
-	StatVarCount     int64                    `json:"stat_var_count"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ResolveResponse is the reply of Graph.Resolve.
-type ResolveResponse struct {
-	Results []ResolveResult `json:"results"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ResolveResult is an element of [ResolveResponse].Results. It comes in replies of Graph.Resolve.
-type ResolveResult struct {
-	Candidates  []EntityRef                     `json:"candidates" wire:"nullable"`
-	Entity      *EntityRef                      `json:"entity" wire:"nullable"`
-	Input       string                          `json:"input"`
-	Matched     *Matched                        `json:"matched" wire:"nullable"`
-	MemberCount codec.Opt[int64]                `json:"member_count" wire:"nullable"`
-	Members     ResolveResultMembers            `json:"members" wire:"nullable"`
-	NearMatches []EntityRef                     `json:"near_matches" wire:"nullable"`
-	Projection  codec.Opt[Projection]           `json:"projection" wire:"nullable"`
-	Reading     codec.Opt[ResolveResultReading] `json:"reading" wire:"nullable"`
-	Status      ResolveResultStatus             `json:"status"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // ResolveResultMembers is the type of [ResolveResult].Members. It holds [String], [NodeRefList] or
 // [*Unknown]. It comes in replies of Graph.Resolve.
 type ResolveResultMembers interface {
@@ -1425,105 +704,6 @@ func ResolveResultStatusValues() []ResolveResultStatus {
 
 // Known reports whether the contract lists v.
 func (v ResolveResultStatus) Known() bool { return slices.Contains(ResolveResultStatusValues(), v) }
-
-// RootEntry is an element of [Roots].CodeSystems, of [Roots].Groups and of [Roots].Regions, among
-// other uses. It comes in replies of Graph.ListRoots.
-type RootEntry struct {
-	Count int64             `json:"count"`
-	Label codec.Opt[string] `json:"label" wire:"nullable"`
-	Ref   string            `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Roots is the reply of Graph.ListRoots.
-type Roots struct {
-	BuiltFrom   map[string]string `json:"built_from"`
-	CodeSystems []RootEntry       `json:"code_systems"`
-	Groups      []RootEntry       `json:"groups"`
-	Regions     []RootEntry       `json:"regions"`
-	Sources     []RootEntry       `json:"sources"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SchemaCheckRequest is the request body of Graph.PostSchemaCheck.
-type SchemaCheckRequest struct {
-	// Constraints: maxItems 2000, minItems 1.
-	Rows []SchemaCheckRow `json:"rows"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SchemaCheckResponse is the reply of Graph.PostSchemaCheck.
-type SchemaCheckResponse struct {
-	Findings    []SchemaFinding   `json:"findings"`
-	Generation  codec.Opt[string] `json:"generation" wire:"nullable"`
-	RowsChecked int64             `json:"rows_checked"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SchemaCheckRow is an element of [SchemaCheckRequest].Rows. It is sent in requests of
-// Graph.PostSchemaCheck.
-type SchemaCheckRow struct {
-	// Constraints: maxProperties 16.
-	ConstraintProperties   map[string]codec.Opt[ConstraintValueValue] `json:"constraint_properties,omitzero"`
-	DCID                   codec.Opt[string]                          `json:"dcid,omitzero" wire:"nullable"`
-	MeasuredProperty       codec.Opt[string]                          `json:"measured_property,omitzero" wire:"nullable"`
-	MeasurementDenominator codec.Opt[string]                          `json:"measurement_denominator,omitzero" wire:"nullable"`
-	MeasurementQualifier   codec.Opt[string]                          `json:"measurement_qualifier,omitzero" wire:"nullable"`
-	// Constraints: maxItems 4.
-	ObservationProperties []string          `json:"observation_properties,omitzero"`
-	PopulationType        codec.Opt[string] `json:"population_type,omitzero" wire:"nullable"`
-	StatType              codec.Opt[string] `json:"stat_type,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SchemaConstraintValues is an element of [ProvenanceUsage].ConstraintValues. It comes in replies of
-// Graph.GetSchemaUsage, Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
-type SchemaConstraintValues struct {
-	Property string             `json:"property"`
-	Values   []SchemaValueCount `json:"values"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SchemaDocument is the reply of Graph.GetSchema.
-type SchemaDocument struct {
-	Generation codec.Opt[string] `json:"generation" wire:"nullable"`
-	Nodes      []SchemaNode      `json:"nodes"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SchemaFacets is the type of [ProvenanceUsage].Facets. It comes in replies of Graph.GetSchemaUsage,
-// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
-type SchemaFacets struct {
-	Currencies         []string `json:"currencies"`
-	MeasurementMethods []string `json:"measurement_methods"`
-	ObservationPeriods []string `json:"observation_periods"`
-	ScalingFactors     []string `json:"scaling_factors"`
-	Units              []string `json:"units"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SchemaFinding is an element of [SchemaCheckResponse].Findings. It comes in replies of
-// Graph.PostSchemaCheck.
-type SchemaFinding struct {
-	Code     SchemaFindingCode     `json:"code"`
-	Field    SchemaFindingField    `json:"field"`
-	Property codec.Opt[string]     `json:"property" wire:"nullable"`
-	Row      int64                 `json:"row"`
-	Served   SchemaFindingServed   `json:"served" wire:"nullable"`
-	Severity SchemaFindingSeverity `json:"severity"`
-	Subject  SchemaFindingSubject  `json:"subject"`
-	Value    SchemaFindingValue    `json:"value" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // SchemaFindingCode is the type of [SchemaFinding].Code. It comes in replies of
 // Graph.PostSchemaCheck.
@@ -1661,45 +841,6 @@ func (Bool) isSchemaFindingValue()       {}
 func (StringList) isSchemaFindingValue() {}
 func (*Unknown) isSchemaFindingValue()   {}
 
-// SchemaInstances is the type of [SchemaNode].Instances. It comes in replies of Graph.GetSchema and
-// Graph.GetSchemaNode.
-type SchemaInstances struct {
-	Complete bool     `json:"complete"`
-	Refs     []string `json:"refs"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SchemaLiteral is a variant of [SchemaNodeOtherPropertyItem]. It comes in replies of Graph.GetSchema
-// and Graph.GetSchemaNode.
-type SchemaLiteral struct {
-	Value string `json:"value"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// SchemaNode is an element of [SchemaDocument].Nodes, the type of [SchemaNodeView].Centre and an
-// element of [SchemaNodeView].Nodes. It comes in replies of Graph.GetSchema and Graph.GetSchemaNode.
-type SchemaNode struct {
-	AlternateName      []string                                 `json:"alternate_name"`
-	ClassificationCode []string                                 `json:"classification_code"`
-	DeclaredBy         codec.Opt[DeclaredBy]                    `json:"declared_by" wire:"nullable"`
-	Description        codec.Opt[string]                        `json:"description" wire:"nullable"`
-	DomainIncludes     []string                                 `json:"domain_includes"`
-	Instances          *SchemaInstances                         `json:"instances" wire:"nullable"`
-	Label              codec.Opt[string]                        `json:"label" wire:"nullable"`
-	OtherProperties    map[string][]SchemaNodeOtherPropertyItem `json:"other_properties"`
-	Provenances        []string                                 `json:"provenances"`
-	RangeIncludes      []string                                 `json:"range_includes"`
-	Ref                string                                   `json:"ref"`
-	SpecializationOf   []string                                 `json:"specialization_of"`
-	SubClassOf         []string                                 `json:"sub_class_of"`
-	SubPropertyOf      []string                                 `json:"sub_property_of"`
-	Types              []string                                 `json:"types"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // SchemaNodeOtherPropertyItem is an element of [SchemaNode].OtherProperties. It holds
 // [*SchemaNodeReference], [*SchemaLiteral] or [*Unknown]. It comes in replies of Graph.GetSchema and
 // Graph.GetSchemaNode.
@@ -1710,74 +851,6 @@ type SchemaNodeOtherPropertyItem interface {
 func (*SchemaNodeReference) isSchemaNodeOtherPropertyItem() {}
 func (*SchemaLiteral) isSchemaNodeOtherPropertyItem()       {}
 func (*Unknown) isSchemaNodeOtherPropertyItem()             {}
-
-// SchemaNodeReference is a variant of [SchemaNodeOtherPropertyItem]. It comes in replies of
-// Graph.GetSchema and Graph.GetSchemaNode.
-type SchemaNodeReference struct {
-	Ref string `json:"ref"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// SchemaNodeView is the reply of Graph.GetSchemaNode.
-type SchemaNodeView struct {
-	Capped     []CappedListing   `json:"capped"`
-	Centre     SchemaNode        `json:"centre"`
-	Generation codec.Opt[string] `json:"generation" wire:"nullable"`
-	Nodes      []SchemaNode      `json:"nodes"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SchemaPattern is an element of [ProvenanceUsage].Patterns. It comes in replies of
-// Graph.GetSchemaUsage, Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
-type SchemaPattern struct {
-	ConstraintProperties             []string          `json:"constraint_properties"`
-	Examples                         []string          `json:"examples"`
-	MeasuredProperty                 string            `json:"measured_property"`
-	MeasurementDenominator           codec.Opt[string] `json:"measurement_denominator" wire:"nullable"`
-	MeasurementDenominatorUnresolved codec.Opt[bool]   `json:"measurement_denominator_unresolved,omitzero" wire:"nullable"`
-	MeasurementQualifier             codec.Opt[string] `json:"measurement_qualifier" wire:"nullable"`
-	ObservationProperties            []string          `json:"observation_properties"`
-	PopulationType                   codec.Opt[string] `json:"population_type" wire:"nullable"`
-	StatType                         codec.Opt[string] `json:"stat_type" wire:"nullable"`
-	StatVarCount                     int64             `json:"stat_var_count"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SchemaSearch is the reply of Graph.GetSchemaSearch.
-type SchemaSearch struct {
-	Hits        []SchemaSearchHit `json:"hits"`
-	Query       string            `json:"query"`
-	Unavailable []SearchSource    `json:"unavailable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SchemaSearchHit is an element of [SchemaSearch].Hits. It comes in replies of Graph.GetSchemaSearch.
-type SchemaSearchHit struct {
-	DeclaredBy codec.Opt[DeclaredBy] `json:"declared_by" wire:"nullable"`
-	Label      codec.Opt[string]     `json:"label" wire:"nullable"`
-	Ref        string                `json:"ref"`
-	Score      codec.Opt[float64]    `json:"score" wire:"nullable"`
-	Types      []string              `json:"types"`
-	Via        SearchVia             `json:"via"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SchemaTerm is an element of [SchemaTerms].Terms. It comes in replies of Graph.GetSchemaTerms and
-// Graph.GetUNSchemaTerms.
-type SchemaTerm struct {
-	DeclaredBy  codec.Opt[DeclaredBy] `json:"declared_by" wire:"nullable"`
-	Label       codec.Opt[string]     `json:"label" wire:"nullable"`
-	Provenances []string              `json:"provenances"`
-	Ref         string                `json:"ref"`
-	Types       []SchemaTermType      `json:"types"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // SchemaTermType is an element of [SchemaTerm].Types. It comes in replies of Graph.GetSchemaTerms and
 // Graph.GetUNSchemaTerms.
@@ -1796,34 +869,6 @@ func SchemaTermTypeValues() []SchemaTermType {
 
 // Known reports whether the contract lists v.
 func (v SchemaTermType) Known() bool { return slices.Contains(SchemaTermTypeValues(), v) }
-
-// SchemaTerms is the reply of Graph.GetSchemaTerms and of Graph.GetUNSchemaTerms.
-type SchemaTerms struct {
-	Generation codec.Opt[string] `json:"generation" wire:"nullable"`
-	Terms      []SchemaTerm      `json:"terms"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SchemaValueCount is an element of [SchemaConstraintValues].Values. It comes in replies of
-// Graph.GetSchemaUsage, Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
-type SchemaValueCount struct {
-	StatVarCount int64  `json:"stat_var_count"`
-	Value        string `json:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ScopeAndUnits is the type of [SourceDocumentation].ScopeAndUnits. It comes in replies of
-// Graph.GetDocumentation.
-type ScopeAndUnits struct {
-	Countries    []string          `json:"countries"`
-	Currencies   []string          `json:"currencies"`
-	Granularity  codec.Opt[string] `json:"granularity" wire:"nullable"`
-	YearsCovered codec.Opt[string] `json:"years_covered" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // SearchSource is an element of [SchemaSearch].Unavailable. It comes in replies of
 // Graph.GetSchemaSearch.
@@ -1888,228 +933,6 @@ func (v SearchVia) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SearchVia) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// Series is an element of [SourceAvailability].Series. It comes in replies of Graph.GetNode and
-// Graph.GetNodes.
-type Series struct {
-	Binding           Binding           `json:"binding"`
-	FirstYear         codec.Opt[string] `json:"first_year" wire:"nullable"`
-	LastYear          codec.Opt[string] `json:"last_year" wire:"nullable"`
-	MeasurementMethod *NodeRef          `json:"measurement_method" wire:"nullable"`
-	ObservationPeriod codec.Opt[string] `json:"observation_period" wire:"nullable"`
-	Observations      int64             `json:"observations"`
-	Places            codec.Opt[int64]  `json:"places" wire:"nullable"`
-	Scaling           codec.Opt[string] `json:"scaling" wire:"nullable"`
-	Units             UnitsFold         `json:"units"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SourceAvailability is an element of [Availability].Sources. It comes in replies of Graph.GetNode
-// and Graph.GetNodes.
-type SourceAvailability struct {
-	Entities  map[string]EntityCounts `json:"entities" wire:"nullable"`
-	Facets    int64                   `json:"facets"`
-	FirstYear codec.Opt[string]       `json:"first_year" wire:"nullable"`
-	LastYear  codec.Opt[string]       `json:"last_year" wire:"nullable"`
-	Places    map[string]int64        `json:"places" wire:"nullable"`
-	Series    []Series                `json:"series"`
-	Source    AvailabilitySource      `json:"source"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SourceBlock is the type of [DatasetNode].Dataset, of [ProvenanceNode].Provenance and of
-// [SourceNode].Source. It comes in replies of Graph.GetNode and Graph.GetNodes.
-type SourceBlock struct {
-	DataCommons             *GraphDataCommonsRef `json:"data_commons" wire:"nullable"`
-	DescriptionURL          codec.Opt[string]    `json:"description_url" wire:"nullable"`
-	Documentation           string               `json:"documentation"`
-	EarliestObservationDate codec.Opt[string]    `json:"earliest_observation_date" wire:"nullable"`
-	Freshness               Freshness            `json:"freshness"`
-	LastDataRefreshDate     codec.Opt[string]    `json:"last_data_refresh_date" wire:"nullable"`
-	LatestObservationDate   codec.Opt[string]    `json:"latest_observation_date" wire:"nullable"`
-	// Read-only.
-	Licence codec.Opt[string] `json:"licence,omitzero" wire:"nullable,readonly"`
-	// Read-only.
-	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable,readonly"`
-	// Deprecated: the contract marks this as deprecated.
-	License codec.Opt[string] `json:"license" wire:"nullable"`
-	// Deprecated: the contract marks this as deprecated.
-	LicenseType            codec.Opt[string] `json:"license_type" wire:"nullable"`
-	NextDataRefreshDate    codec.Opt[string] `json:"next_data_refresh_date" wire:"nullable"`
-	Parent                 *NodeRef          `json:"parent" wire:"nullable"`
-	PartialObservationDate codec.Opt[string] `json:"partial_observation_date" wire:"nullable"`
-	Publisher              *NodeRef          `json:"publisher" wire:"nullable"`
-	SourceDataURL          codec.Opt[string] `json:"source_data_url" wire:"nullable"`
-	TransformationLogicURL codec.Opt[string] `json:"transformation_logic_url" wire:"nullable"`
-	URL                    codec.Opt[string] `json:"url" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SourceCatalogue is the reply of Graph.ListSources.
-type SourceCatalogue struct {
-	Sources []SourceCatalogueEntry `json:"sources"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SourceCatalogueEntry is an element of [SourceCatalogue].Sources. It comes in replies of
-// Graph.ListSources.
-type SourceCatalogueEntry struct {
-	DataCommons GraphDataCommonsRef `json:"data_commons"`
-	Datasets    []DatasetEntry      `json:"datasets"`
-	Exclusions  []Exclusion         `json:"exclusions"`
-	Source      SourceNodeRef       `json:"source"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SourceDetails is the type of [SourceDocumentation].Details. It comes in replies of
-// Graph.GetDocumentation.
-type SourceDetails struct {
-	Citation      codec.Opt[string]    `json:"citation" wire:"nullable"`
-	DataCommons   *GraphDataCommonsRef `json:"data_commons" wire:"nullable"`
-	Description   codec.Opt[string]    `json:"description" wire:"nullable"`
-	NameOfSource  codec.Opt[string]    `json:"name_of_source" wire:"nullable"`
-	Publisher     codec.Opt[string]    `json:"publisher" wire:"nullable"`
-	Source        *SourceNodeRef       `json:"source" wire:"nullable"`
-	SourceDataURL codec.Opt[string]    `json:"source_data_url" wire:"nullable"`
-	SourceURL     codec.Opt[string]    `json:"source_url" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SourceDocumentation is the reply of Graph.GetDocumentation.
-type SourceDocumentation struct {
-	DataNotes      []string             `json:"data_notes"`
-	Details        SourceDetails        `json:"details"`
-	DocumentErrors []DocumentErrorEntry `json:"document_errors"`
-	Gaps           []string             `json:"gaps"`
-	// Read-only.
-	Licence *SourceLicense `json:"licence,omitzero" wire:"readonly"`
-	// Deprecated: the contract marks this as deprecated.
-	License           SourceLicense            `json:"license"`
-	Methodology       Methodology              `json:"methodology"`
-	ScopeAndUnits     ScopeAndUnits            `json:"scope_and_units"`
-	TransformationLog []TransformationLogEntry `json:"transformation_log"`
-	Usage             Usage                    `json:"usage"`
-	VersionHistory    []VersionHistoryEntry    `json:"version_history"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SourceLicense is the type of [SourceDocumentation].Licence and of [SourceDocumentation].License. It
-// comes in replies of Graph.GetDocumentation.
-type SourceLicense struct {
-	LastUpdate         codec.Opt[string] `json:"last_update" wire:"nullable"`
-	NextExpectedUpdate codec.Opt[string] `json:"next_expected_update" wire:"nullable"`
-	Type               codec.Opt[string] `json:"type" wire:"nullable"`
-	UpdateCadence      codec.Opt[string] `json:"update_cadence" wire:"nullable"`
-	URL                codec.Opt[string] `json:"url" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SourceNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies
-// of Graph.GetNode and Graph.GetNodes.
-type SourceNode struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind        string            `json:"kind" const:"source"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Source      SourceBlock       `json:"source"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SourceNodeRef is the type of [SourceCatalogueEntry].Source and of [SourceDetails].Source. It comes
-// in replies of Graph.GetDocumentation and Graph.ListSources.
-type SourceNodeRef struct {
-	Label string `json:"label"`
-	Ref   string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// StatVarBlock is the type of [StatVarNode].StatVar. It comes in replies of Graph.GetNode and
-// Graph.GetNodes.
-type StatVarBlock struct {
-	Availability *Availability      `json:"availability" wire:"nullable"`
-	Definition   VariableDefinition `json:"definition"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// StatVarNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies
-// of Graph.GetNode and Graph.GetNodes.
-type StatVarNode struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind        string            `json:"kind" const:"stat_var"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	StatVar     StatVarBlock      `json:"stat_var"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SubregionNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
-// replies of Graph.GetNode and Graph.GetNodes.
-type SubregionNode struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind        string            `json:"kind" const:"subregion"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Subregion   PlaceBlock        `json:"subregion"`
-	Types       []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// TransformationLogEntry is an element of [SourceDocumentation].TransformationLog. It comes in
-// replies of Graph.GetDocumentation.
-type TransformationLogEntry struct {
-	Description    string `json:"description"`
-	Transformation string `json:"transformation"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// UnitBlock is the type of [UnitNode].Unit. It comes in replies of Graph.GetNode and Graph.GetNodes.
-type UnitBlock struct {
-	ChangesMagnitude bool              `json:"changes_magnitude"`
-	Currency         codec.Opt[string] `json:"currency" wire:"nullable"`
-	CurrencyNoun     codec.Opt[string] `json:"currency_noun" wire:"nullable"`
-	PriceBasis       *PriceBasisWords  `json:"price_basis" wire:"nullable"`
-	UnitClass        UnitKind          `json:"unit_class"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// UnitCount is an element of [UnitsFold].Leading. It comes in replies of Graph.GetNode and
-// Graph.GetNodes.
-type UnitCount struct {
-	Label  codec.Opt[string] `json:"label" wire:"nullable"`
-	Places codec.Opt[int64]  `json:"places" wire:"nullable"`
-	Ref    codec.Opt[string] `json:"ref" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // UnitKind is the type of [UnitBlock].UnitClass. It comes in replies of Graph.GetNode and
 // Graph.GetNodes.
 type UnitKind string
@@ -2142,85 +965,6 @@ func (v UnitKind) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *UnitKind) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// UnitNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies of
-// Graph.GetNode and Graph.GetNodes.
-type UnitNode struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind        string            `json:"kind" const:"unit"`
-	BuiltFrom   map[string]string `json:"built_from"`
-	Description codec.Opt[string] `json:"description" wire:"nullable"`
-	Gaps        []string          `json:"gaps"`
-	Label       codec.Opt[string] `json:"label" wire:"nullable"`
-	Links       map[string]string `json:"links"`
-	Ref         string            `json:"ref"`
-	Types       []string          `json:"types"`
-	Unit        UnitBlock         `json:"unit"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// UnitsFold is the type of [Series].Units. It comes in replies of Graph.GetNode and Graph.GetNodes.
-type UnitsFold struct {
-	Count            int64             `json:"count"`
-	Leading          []UnitCount       `json:"leading"`
-	More             int64             `json:"more"`
-	NationalCurrency *NationalCurrency `json:"national_currency" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Usage is the type of [SourceDocumentation].Usage. It comes in replies of Graph.GetDocumentation.
-type Usage struct {
-	APIAccess *UsageEntry `json:"api_access" wire:"nullable"`
-	Python    *UsageEntry `json:"python" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// UsageEntry is the type of [Usage].APIAccess and of [Usage].Python. It comes in replies of
-// Graph.GetDocumentation.
-type UsageEntry struct {
-	Code             codec.Opt[string] `json:"code" wire:"nullable"`
-	DocumentationURL codec.Opt[string] `json:"documentation_url" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// UsageTerm is an element of [DatasetUsage].Terms. It comes in replies of Graph.GetSchemaUsage,
-// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
-type UsageTerm struct {
-	Label codec.Opt[string] `json:"label" wire:"nullable"`
-	Ref   string            `json:"ref"`
-	Types []string          `json:"types"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// VariableDefinition is the type of [StatVarBlock].Definition. It comes in replies of Graph.GetNode
-// and Graph.GetNodes.
-type VariableDefinition struct {
-	Constraints          []Constraint     `json:"constraints" wire:"nullable"`
-	Definitions          []DefinitionText `json:"definitions"`
-	Measure              *Measure         `json:"measure" wire:"nullable"`
-	MeasuredProperty     *NodeRef         `json:"measured_property" wire:"nullable"`
-	PopulationType       *NodeRef         `json:"population_type" wire:"nullable"`
-	Roles                []string         `json:"roles"`
-	SourceIndicatorCodes []string         `json:"source_indicator_codes"`
-	StatType             *NodeRef         `json:"stat_type" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// VersionHistoryEntry is an element of [SourceDocumentation].VersionHistory. It comes in replies of
-// Graph.GetDocumentation.
-type VersionHistoryEntry struct {
-	Changes []ChangeEntry `json:"changes"`
-	Date    string        `json:"date"`
-	Title   string        `json:"title"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 func init() {
 	codecimpl.Union[ConstraintValueValue, Unknown](
@@ -2303,6 +1047,23 @@ func init() {
 	)
 }
 
+// AggregateNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
+// replies of Graph.GetNode and Graph.GetNodes.
+type AggregateNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"aggregate"`
+	Aggregate   PartyBlock        `json:"aggregate"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *AggregateNode) GetKind() string {
 	if v == nil {
@@ -2376,18 +1137,21 @@ func (v *AggregateNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AggregateNode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AggregateNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AggregateNode) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *AggregateNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v AggregateNode) String() string {
-	return codec.Sprint(&v)
+func (v AggregateNode) String() string { return codec.Sprint(&v) }
+
+// Authority is the type of [MembershipBlock].Authority. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type Authority struct {
+	Name    string `json:"name"`
+	Version string `json:"version"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetName returns Name, or "" if there is none.
@@ -2407,18 +1171,25 @@ func (v *Authority) GetVersion() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Authority) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Authority) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Authority) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Authority) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Authority) String() string {
-	return codec.Sprint(&v)
+func (v Authority) String() string { return codec.Sprint(&v) }
+
+// Availability is the type of [StatVarBlock].Availability. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type Availability struct {
+	// A constant: encoding fills it in if it is left zero.
+	Scope       string               `json:"scope" const:"dfo"`
+	Default     *AvailabilityDefault `json:"default" wire:"nullable"`
+	MoreSources int64                `json:"more_sources"`
+	Sources     []SourceAvailability `json:"sources"`
+	Summary     AvailabilitySummary  `json:"summary"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetScope returns Scope, or "" if there is none.
@@ -2462,18 +1233,28 @@ func (v *Availability) GetSummary() *AvailabilitySummary {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Availability) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Availability) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Availability) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Availability) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Availability) String() string {
-	return codec.Sprint(&v)
+func (v Availability) String() string { return codec.Sprint(&v) }
+
+// AvailabilityDefault is the type of [Availability].Default. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type AvailabilityDefault struct {
+	Facets            []string            `json:"facets"`
+	FirstYear         codec.Opt[string]   `json:"first_year" wire:"nullable"`
+	LastYear          codec.Opt[string]   `json:"last_year" wire:"nullable"`
+	MeasurementMethod *NodeRef            `json:"measurement_method" wire:"nullable"`
+	ObservationPeriod codec.Opt[string]   `json:"observation_period" wire:"nullable"`
+	Places            codec.Opt[int64]    `json:"places" wire:"nullable"`
+	Source            *AvailabilitySource `json:"source" wire:"nullable"`
+	Unit              *NodeRef            `json:"unit" wire:"nullable"`
+	WithoutData       int64               `json:"without_data"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetFacets returns Facets, or nil if there is none.
@@ -2549,9 +1330,7 @@ func (v *AvailabilityDefault) GetWithoutData() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AvailabilityDefault) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AvailabilityDefault) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *AvailabilityDefault) UnmarshalJSON(data []byte) error {
@@ -2559,8 +1338,17 @@ func (v *AvailabilityDefault) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v AvailabilityDefault) String() string {
-	return codec.Sprint(&v)
+func (v AvailabilityDefault) String() string { return codec.Sprint(&v) }
+
+// AvailabilitySource is the type of [AvailabilityDefault].Source, of [FacetItem].Source and of
+// [SourceAvailability].Source. It comes in replies of Graph.GetNode, Graph.GetNodes and
+// Graph.ListMembers.
+type AvailabilitySource struct {
+	Documentation string            `json:"documentation"`
+	Label         codec.Opt[string] `json:"label" wire:"nullable"`
+	Ref           string            `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDocumentation returns Documentation, or "" if there is none.
@@ -2588,18 +1376,25 @@ func (v *AvailabilitySource) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AvailabilitySource) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AvailabilitySource) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AvailabilitySource) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *AvailabilitySource) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v AvailabilitySource) String() string {
-	return codec.Sprint(&v)
+func (v AvailabilitySource) String() string { return codec.Sprint(&v) }
+
+// AvailabilitySummary is the type of [Availability].Summary. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type AvailabilitySummary struct {
+	Entities  map[string]EntityCounts `json:"entities" wire:"nullable"`
+	Facets    int64                   `json:"facets"`
+	FirstYear codec.Opt[string]       `json:"first_year" wire:"nullable"`
+	LastYear  codec.Opt[string]       `json:"last_year" wire:"nullable"`
+	Places    map[string]int64        `json:"places" wire:"nullable"`
+	Sources   int64                   `json:"sources"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetEntities returns Entities, or nil if there is none.
@@ -2651,9 +1446,7 @@ func (v *AvailabilitySummary) GetSources() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AvailabilitySummary) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AvailabilitySummary) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *AvailabilitySummary) UnmarshalJSON(data []byte) error {
@@ -2661,8 +1454,15 @@ func (v *AvailabilitySummary) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v AvailabilitySummary) String() string {
-	return codec.Sprint(&v)
+func (v AvailabilitySummary) String() string { return codec.Sprint(&v) }
+
+// Binding is the type of [Series].Binding. It comes in replies of Graph.GetNode and Graph.GetNodes.
+type Binding struct {
+	MeasurementMethod codec.Opt[string] `json:"measurementMethod" wire:"nullable"`
+	Provenance        string            `json:"provenance"`
+	Unit              codec.Opt[string] `json:"unit" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetMeasurementMethod returns MeasurementMethod, or "" if there is none.
@@ -2690,18 +1490,20 @@ func (v *Binding) GetUnit() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Binding) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Binding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Binding) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Binding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Binding) String() string {
-	return codec.Sprint(&v)
+func (v Binding) String() string { return codec.Sprint(&v) }
+
+// CappedListing is an element of [SchemaNodeView].Capped. It comes in replies of Graph.GetSchemaNode.
+type CappedListing struct {
+	Property string `json:"property"`
+	Ref      string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetProperty returns Property, or "" if there is none.
@@ -2721,18 +1523,21 @@ func (v *CappedListing) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CappedListing) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CappedListing) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CappedListing) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CappedListing) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CappedListing) String() string {
-	return codec.Sprint(&v)
+func (v CappedListing) String() string { return codec.Sprint(&v) }
+
+// ChangeEntry is an element of [VersionHistoryEntry].Changes. It comes in replies of
+// Graph.GetDocumentation.
+type ChangeEntry struct {
+	Kind ChangeEntryKind `json:"kind"`
+	Note string          `json:"note"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -2752,18 +1557,23 @@ func (v *ChangeEntry) GetNote() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ChangeEntry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ChangeEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ChangeEntry) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ChangeEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ChangeEntry) String() string {
-	return codec.Sprint(&v)
+func (v ChangeEntry) String() string { return codec.Sprint(&v) }
+
+// CodeBlock is the type of [CodeNode].Code. It comes in replies of Graph.GetNode and Graph.GetNodes.
+type CodeBlock struct {
+	Code       codec.Opt[string] `json:"code" wire:"nullable"`
+	CodeSystem *NodeRef          `json:"code_system" wire:"nullable"`
+	Parent     *NodeRef          `json:"parent" wire:"nullable"`
+	Property   string            `json:"property"`
+	Synonyms   []string          `json:"synonyms"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -2807,18 +1617,22 @@ func (v *CodeBlock) GetSynonyms() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CodeBlock) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CodeBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CodeBlock) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CodeBlock) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CodeBlock) String() string {
-	return codec.Sprint(&v)
+func (v CodeBlock) String() string { return codec.Sprint(&v) }
+
+// CodeItem is a variant of [MembersPageItem]. It comes in replies of Graph.ListMembers.
+type CodeItem struct {
+	Code   codec.Opt[string] `json:"code" wire:"nullable"`
+	Label  codec.Opt[string] `json:"label" wire:"nullable"`
+	Parent codec.Opt[string] `json:"parent" wire:"nullable"`
+	Ref    string            `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -2854,18 +1668,29 @@ func (v *CodeItem) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CodeItem) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CodeItem) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CodeItem) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CodeItem) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CodeItem) String() string {
-	return codec.Sprint(&v)
+func (v CodeItem) String() string { return codec.Sprint(&v) }
+
+// CodeNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies of
+// Graph.GetNode and Graph.GetNodes.
+type CodeNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"code"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Code        CodeBlock         `json:"code"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -2941,18 +1766,23 @@ func (v *CodeNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CodeNode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CodeNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CodeNode) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CodeNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CodeNode) String() string {
-	return codec.Sprint(&v)
+func (v CodeNode) String() string { return codec.Sprint(&v) }
+
+// CodeSystemBlock is the type of [CodeSystemNode].CodeSystem. It comes in replies of Graph.GetNode
+// and Graph.GetNodes.
+type CodeSystemBlock struct {
+	CodeCount    int64                  `json:"code_count"`
+	Declarations CodeSystemDeclarations `json:"declarations"`
+	PlainName    string                 `json:"plain_name"`
+	Property     string                 `json:"property"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCodeCount returns CodeCount, or 0 if there is none.
@@ -2988,18 +1818,23 @@ func (v *CodeSystemBlock) GetProperty() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CodeSystemBlock) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CodeSystemBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CodeSystemBlock) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CodeSystemBlock) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CodeSystemBlock) String() string {
-	return codec.Sprint(&v)
+func (v CodeSystemBlock) String() string { return codec.Sprint(&v) }
+
+// CodeSystemDeclarations is the type of [CodeSystemBlock].Declarations. It comes in replies of
+// Graph.GetNode and Graph.GetNodes.
+type CodeSystemDeclarations struct {
+	AbsentReading        CodeSystemDeclarationsAbsentReading `json:"absent_reading"`
+	DisjointFromChildren bool                                `json:"disjoint_from_children"`
+	Hierarchical         bool                                `json:"hierarchical"`
+	Summable             bool                                `json:"summable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAbsentReading returns AbsentReading, or "" if there is none.
@@ -3035,9 +1870,7 @@ func (v *CodeSystemDeclarations) GetSummable() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CodeSystemDeclarations) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CodeSystemDeclarations) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CodeSystemDeclarations) UnmarshalJSON(data []byte) error {
@@ -3045,8 +1878,23 @@ func (v *CodeSystemDeclarations) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v CodeSystemDeclarations) String() string {
-	return codec.Sprint(&v)
+func (v CodeSystemDeclarations) String() string { return codec.Sprint(&v) }
+
+// CodeSystemNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
+// replies of Graph.GetNode and Graph.GetNodes.
+type CodeSystemNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"code_system"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	CodeSystem  CodeSystemBlock   `json:"code_system"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3122,18 +1970,21 @@ func (v *CodeSystemNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CodeSystemNode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CodeSystemNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CodeSystemNode) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CodeSystemNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CodeSystemNode) String() string {
-	return codec.Sprint(&v)
+func (v CodeSystemNode) String() string { return codec.Sprint(&v) }
+
+// Constraint is an element of [VariableDefinition].Constraints. It comes in replies of Graph.GetNode
+// and Graph.GetNodes.
+type Constraint struct {
+	Property NodeRef `json:"property"`
+	Value    NodeRef `json:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetProperty returns Property, or nil if there is none.
@@ -3153,18 +2004,29 @@ func (v *Constraint) GetValue() *NodeRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Constraint) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Constraint) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Constraint) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Constraint) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Constraint) String() string {
-	return codec.Sprint(&v)
+func (v Constraint) String() string { return codec.Sprint(&v) }
+
+// ContinentNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
+// replies of Graph.GetNode and Graph.GetNodes.
+type ContinentNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"continent"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Continent   PlaceBlock        `json:"continent"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3240,18 +2102,29 @@ func (v *ContinentNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ContinentNode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ContinentNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ContinentNode) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ContinentNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ContinentNode) String() string {
-	return codec.Sprint(&v)
+func (v ContinentNode) String() string { return codec.Sprint(&v) }
+
+// ContinentalUnionNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
+// replies of Graph.GetNode and Graph.GetNodes.
+type ContinentalUnionNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind             string            `json:"kind" const:"continental_union"`
+	BuiltFrom        map[string]string `json:"built_from"`
+	ContinentalUnion PlaceBlock        `json:"continental_union"`
+	Description      codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps             []string          `json:"gaps"`
+	Label            codec.Opt[string] `json:"label" wire:"nullable"`
+	Links            map[string]string `json:"links"`
+	Ref              string            `json:"ref"`
+	Types            []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3327,9 +2200,7 @@ func (v *ContinentalUnionNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ContinentalUnionNode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ContinentalUnionNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ContinentalUnionNode) UnmarshalJSON(data []byte) error {
@@ -3337,8 +2208,23 @@ func (v *ContinentalUnionNode) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v ContinentalUnionNode) String() string {
-	return codec.Sprint(&v)
+func (v ContinentalUnionNode) String() string { return codec.Sprint(&v) }
+
+// CountryNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies
+// of Graph.GetNode and Graph.GetNodes.
+type CountryNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"country"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Country     PlaceBlock        `json:"country"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3414,18 +2300,23 @@ func (v *CountryNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CountryNode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CountryNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CountryNode) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CountryNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CountryNode) String() string {
-	return codec.Sprint(&v)
+func (v CountryNode) String() string { return codec.Sprint(&v) }
+
+// DataBuilds is the type of [GraphCapabilities].DataBuilds. It comes in replies of
+// Graph.GetCapabilities.
+type DataBuilds struct {
+	CodeIndex       codec.Opt[string] `json:"code_index,omitzero" wire:"nullable"`
+	CoverageIndex   codec.Opt[string] `json:"coverage_index,omitzero" wire:"nullable"`
+	GraphGeneration codec.Opt[string] `json:"graph_generation,omitzero" wire:"nullable"`
+	OriginCatalogue codec.Opt[string] `json:"origin_catalogue,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCodeIndex returns CodeIndex, or "" if there is none.
@@ -3461,18 +2352,30 @@ func (v *DataBuilds) GetOriginCatalogue() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DataBuilds) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DataBuilds) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DataBuilds) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DataBuilds) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DataBuilds) String() string {
-	return codec.Sprint(&v)
+func (v DataBuilds) String() string { return codec.Sprint(&v) }
+
+// DatasetEntry is an element of [SourceCatalogueEntry].Datasets. It comes in replies of
+// Graph.ListSources.
+type DatasetEntry struct {
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Label       string            `json:"label"`
+	// Read-only.
+	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable,readonly"`
+	// Deprecated: the contract marks this as deprecated.
+	LicenseType   codec.Opt[string] `json:"license_type" wire:"nullable"`
+	Provenances   []ProvenanceEntry `json:"provenances"`
+	Ref           string            `json:"ref"`
+	SourceURL     codec.Opt[string] `json:"source_url" wire:"nullable"`
+	UpdateCadence codec.Opt[string] `json:"update_cadence" wire:"nullable"`
+	YearsCovered  codec.Opt[string] `json:"years_covered" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDescription returns Description, or "" if there is none.
@@ -3548,18 +2451,29 @@ func (v *DatasetEntry) GetYearsCovered() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetEntry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DatasetEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DatasetEntry) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DatasetEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DatasetEntry) String() string {
-	return codec.Sprint(&v)
+func (v DatasetEntry) String() string { return codec.Sprint(&v) }
+
+// DatasetNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies
+// of Graph.GetNode and Graph.GetNodes.
+type DatasetNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"dataset"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Dataset     SourceBlock       `json:"dataset"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3635,18 +2549,21 @@ func (v *DatasetNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetNode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DatasetNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DatasetNode) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DatasetNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DatasetNode) String() string {
-	return codec.Sprint(&v)
+func (v DatasetNode) String() string { return codec.Sprint(&v) }
+
+// DatasetUsage is the reply of Graph.GetSchemaUsage, of Graph.GetSchemaUsageBase and of
+// Graph.GetSchemaUsageUNSystem.
+type DatasetUsage struct {
+	Provenances []ProvenanceUsage `json:"provenances"`
+	Terms       []UsageTerm       `json:"terms,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetProvenances returns Provenances, or nil if there is none.
@@ -3666,18 +2583,21 @@ func (v *DatasetUsage) GetTerms() []UsageTerm {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetUsage) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DatasetUsage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DatasetUsage) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DatasetUsage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DatasetUsage) String() string {
-	return codec.Sprint(&v)
+func (v DatasetUsage) String() string { return codec.Sprint(&v) }
+
+// DefinitionText is an element of [VariableDefinition].Definitions. It comes in replies of
+// Graph.GetNode and Graph.GetNodes.
+type DefinitionText struct {
+	Of   NodeRef `json:"of"`
+	Text string  `json:"text"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetOf returns Of, or nil if there is none.
@@ -3697,18 +2617,22 @@ func (v *DefinitionText) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DefinitionText) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DefinitionText) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DefinitionText) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DefinitionText) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DefinitionText) String() string {
-	return codec.Sprint(&v)
+func (v DefinitionText) String() string { return codec.Sprint(&v) }
+
+// DocumentErrorEntry is an element of [SourceDocumentation].DocumentErrors. It comes in replies of
+// Graph.GetDocumentation.
+type DocumentErrorEntry struct {
+	Line   codec.Opt[int64]         `json:"line" wire:"nullable"`
+	Member DocumentErrorEntryMember `json:"member"`
+	Reason DocumentErrorEntryReason `json:"reason"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLine returns Line, or 0 if there is none.
@@ -3736,18 +2660,24 @@ func (v *DocumentErrorEntry) GetReason() DocumentErrorEntryReason {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DocumentErrorEntry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DocumentErrorEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DocumentErrorEntry) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DocumentErrorEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DocumentErrorEntry) String() string {
-	return codec.Sprint(&v)
+func (v DocumentErrorEntry) String() string { return codec.Sprint(&v) }
+
+// EntityCounts is an element of [AvailabilitySummary].Entities and of [SourceAvailability].Entities.
+// It comes in replies of Graph.GetNode and Graph.GetNodes.
+type EntityCounts struct {
+	Parties      int64 `json:"parties"`
+	Private      int64 `json:"private"`
+	Residual     int64 `json:"residual"`
+	Totals       int64 `json:"totals"`
+	Unclassified int64 `json:"unclassified"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetParties returns Parties, or 0 if there is none.
@@ -3791,18 +2721,22 @@ func (v *EntityCounts) GetUnclassified() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EntityCounts) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v EntityCounts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *EntityCounts) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *EntityCounts) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v EntityCounts) String() string {
-	return codec.Sprint(&v)
+func (v EntityCounts) String() string { return codec.Sprint(&v) }
+
+// EntityRef is an element of [ResolveResult].Candidates, the type of [ResolveResult].Entity and an
+// element of [ResolveResult].NearMatches. It comes in replies of Graph.Resolve.
+type EntityRef struct {
+	Kind  codec.Opt[EntityRefKind] `json:"kind" wire:"nullable"`
+	Label string                   `json:"label"`
+	Ref   string                   `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3830,18 +2764,21 @@ func (v *EntityRef) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EntityRef) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v EntityRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *EntityRef) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *EntityRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v EntityRef) String() string {
-	return codec.Sprint(&v)
+func (v EntityRef) String() string { return codec.Sprint(&v) }
+
+// Exclusion is an element of [SourceCatalogueEntry].Exclusions. It comes in replies of
+// Graph.ListSources.
+type Exclusion struct {
+	Reason ExclusionReason `json:"reason"`
+	Ref    string          `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetReason returns Reason, or "" if there is none.
@@ -3861,18 +2798,29 @@ func (v *Exclusion) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Exclusion) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Exclusion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Exclusion) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Exclusion) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Exclusion) String() string {
-	return codec.Sprint(&v)
+func (v Exclusion) String() string { return codec.Sprint(&v) }
+
+// FacetItem is a variant of [MembersPageItem]. It comes in replies of Graph.ListMembers.
+type FacetItem struct {
+	FirstYear         codec.Opt[string]        `json:"first_year" wire:"nullable"`
+	Label             codec.Opt[codec.Nothing] `json:"label" wire:"nullable"`
+	LastYear          codec.Opt[string]        `json:"last_year" wire:"nullable"`
+	MeasurementMethod *NodeRef                 `json:"measurement_method" wire:"nullable"`
+	ObservationPeriod codec.Opt[string]        `json:"observation_period" wire:"nullable"`
+	Observations      int64                    `json:"observations"`
+	Places            codec.Opt[int64]         `json:"places" wire:"nullable"`
+	Ref               string                   `json:"ref"`
+	Scaling           codec.Opt[string]        `json:"scaling" wire:"nullable"`
+	Source            AvailabilitySource       `json:"source"`
+	Unit              *NodeRef                 `json:"unit" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetFirstYear returns FirstYear, or "" if there is none.
@@ -3964,18 +2912,22 @@ func (v *FacetItem) GetUnit() *NodeRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FacetItem) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v FacetItem) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FacetItem) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *FacetItem) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v FacetItem) String() string {
-	return codec.Sprint(&v)
+func (v FacetItem) String() string { return codec.Sprint(&v) }
+
+// Freshness is the type of [SourceBlock].Freshness. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type Freshness struct {
+	RefreshType           codec.Opt[string] `json:"refresh_type" wire:"nullable"`
+	ReleaseFrequency      codec.Opt[string] `json:"release_frequency" wire:"nullable"`
+	ReleaseFrequencyLabel codec.Opt[string] `json:"release_frequency_label" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetRefreshType returns RefreshType, or "" if there is none.
@@ -4003,18 +2955,30 @@ func (v *Freshness) GetReleaseFrequencyLabel() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Freshness) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Freshness) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Freshness) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Freshness) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Freshness) String() string {
-	return codec.Sprint(&v)
+func (v Freshness) String() string { return codec.Sprint(&v) }
+
+// GraphCapabilities is the reply of Graph.GetCapabilities. The contract calls it
+// "graph_api__capabilities__Capabilities".
+type GraphCapabilities struct {
+	Build                  string                         `json:"build"`
+	CapabilityVersion      string                         `json:"capability_version"`
+	Caps                   GraphCapabilityCaps            `json:"caps"`
+	DataBuilds             DataBuilds                     `json:"data_builds"`
+	Doors                  []GraphCapabilityDoor          `json:"doors"`
+	Kinds                  []GraphCapabilitiesKind        `json:"kinds"`
+	NodeShapeGaps          []string                       `json:"node_shape_gaps"`
+	RecipeClasses          []string                       `json:"recipe_classes"`
+	ResolveKinds           []GraphCapabilitiesResolveKind `json:"resolve_kinds"`
+	SourceCatalogueCurated bool                           `json:"source_catalogue_curated"`
+	SourceDocumentGaps     []string                       `json:"source_document_gaps"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetBuild returns Build, or "" if there is none.
@@ -4106,18 +3070,28 @@ func (v *GraphCapabilities) GetSourceDocumentGaps() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GraphCapabilities) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v GraphCapabilities) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *GraphCapabilities) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *GraphCapabilities) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v GraphCapabilities) String() string {
-	return codec.Sprint(&v)
+func (v GraphCapabilities) String() string { return codec.Sprint(&v) }
+
+// GraphCapabilityCaps is the type of [GraphCapabilities].Caps. It comes in replies of
+// Graph.GetCapabilities. The contract calls it "graph_api__capabilities__CapabilityCaps".
+type GraphCapabilityCaps struct {
+	MaxCheckConstraintProperties  int64 `json:"max_check_constraint_properties"`
+	MaxCheckObservationProperties int64 `json:"max_check_observation_properties"`
+	MaxCheckRows                  int64 `json:"max_check_rows"`
+	MaxDCIDChars                  int64 `json:"max_dcid_chars"`
+	MaxNodeBatchDCIDs             int64 `json:"max_node_batch_dcids"`
+	MaxSearchQueryChars           int64 `json:"max_search_query_chars"`
+	NodePoolSize                  int64 `json:"node_pool_size"`
+	NodeTimeoutSeconds            int64 `json:"node_timeout_seconds"`
+	ResolveTimeoutSeconds         int64 `json:"resolve_timeout_seconds"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetMaxCheckConstraintProperties returns MaxCheckConstraintProperties, or 0 if there is none.
@@ -4193,9 +3167,7 @@ func (v *GraphCapabilityCaps) GetResolveTimeoutSeconds() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GraphCapabilityCaps) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v GraphCapabilityCaps) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *GraphCapabilityCaps) UnmarshalJSON(data []byte) error {
@@ -4203,8 +3175,15 @@ func (v *GraphCapabilityCaps) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v GraphCapabilityCaps) String() string {
-	return codec.Sprint(&v)
+func (v GraphCapabilityCaps) String() string { return codec.Sprint(&v) }
+
+// GraphCapabilityDoor is an element of [GraphCapabilities].Doors. It comes in replies of
+// Graph.GetCapabilities. The contract calls it "graph_api__capabilities__CapabilityDoor".
+type GraphCapabilityDoor struct {
+	Live bool   `json:"live"`
+	Name string `json:"name"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLive returns Live, or false if there is none.
@@ -4224,9 +3203,7 @@ func (v *GraphCapabilityDoor) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GraphCapabilityDoor) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v GraphCapabilityDoor) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *GraphCapabilityDoor) UnmarshalJSON(data []byte) error {
@@ -4234,8 +3211,16 @@ func (v *GraphCapabilityDoor) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v GraphCapabilityDoor) String() string {
-	return codec.Sprint(&v)
+func (v GraphCapabilityDoor) String() string { return codec.Sprint(&v) }
+
+// GraphDataCommonsRef is the type of [SourceBlock].DataCommons, of [SourceCatalogueEntry].DataCommons
+// and of [SourceDetails].DataCommons. It comes in replies of Graph.GetDocumentation, Graph.GetNode,
+// Graph.GetNodes and others. The contract calls it "graph_api__origin_models__DataCommonsRef".
+type GraphDataCommonsRef struct {
+	ID    GraphDataCommonsRefID `json:"id"`
+	Label string                `json:"label"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetID returns ID, or "" if there is none.
@@ -4255,9 +3240,7 @@ func (v *GraphDataCommonsRef) GetLabel() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GraphDataCommonsRef) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v GraphDataCommonsRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *GraphDataCommonsRef) UnmarshalJSON(data []byte) error {
@@ -4265,8 +3248,14 @@ func (v *GraphDataCommonsRef) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v GraphDataCommonsRef) String() string {
-	return codec.Sprint(&v)
+func (v GraphDataCommonsRef) String() string { return codec.Sprint(&v) }
+
+// GraphJSONSchema is the reply of Graph.GetJSONSchema. The contract calls it "GraphJsonSchema".
+type GraphJSONSchema struct {
+	Capabilities string                                `json:"capabilities"`
+	Schemas      map[string]map[string]json.RawMessage `json:"schemas"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCapabilities returns Capabilities, or "" if there is none.
@@ -4286,18 +3275,29 @@ func (v *GraphJSONSchema) GetSchemas() map[string]map[string]json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GraphJSONSchema) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v GraphJSONSchema) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *GraphJSONSchema) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *GraphJSONSchema) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v GraphJSONSchema) String() string {
-	return codec.Sprint(&v)
+func (v GraphJSONSchema) String() string { return codec.Sprint(&v) }
+
+// GraphResolveRequest is the request body of Graph.Resolve. The contract calls it
+// "graph_api__resolve_models__ResolveRequest".
+type GraphResolveRequest struct {
+	// Constraints: maxLength 200, minLength 1.
+	CodeSystem codec.Opt[string] `json:"code_system,omitzero" wire:"nullable"`
+	// Default: [].
+	Expand []GraphResolveRequestExpandItem `json:"expand,omitzero"`
+	// Default:
+	// ["country","continent","subregion","continental_union","organisation","aggregate","place_other","group"].
+	// Constraints: minItems 1.
+	Kinds []GraphResolveRequestKind `json:"kinds,omitzero"`
+	// Constraints: maxItems 25, minItems 1.
+	Texts []string `json:"texts"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCodeSystem returns CodeSystem, or "" if there is none.
@@ -4333,9 +3333,7 @@ func (v *GraphResolveRequest) GetTexts() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GraphResolveRequest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v GraphResolveRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *GraphResolveRequest) UnmarshalJSON(data []byte) error {
@@ -4343,8 +3341,23 @@ func (v *GraphResolveRequest) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v GraphResolveRequest) String() string {
-	return codec.Sprint(&v)
+func (v GraphResolveRequest) String() string { return codec.Sprint(&v) }
+
+// GroupNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies of
+// Graph.GetNode and Graph.GetNodes.
+type GroupNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"group"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Group       MembershipBlock   `json:"group"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -4420,18 +3433,20 @@ func (v *GroupNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GroupNode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v GroupNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *GroupNode) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *GroupNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v GroupNode) String() string {
-	return codec.Sprint(&v)
+func (v GroupNode) String() string { return codec.Sprint(&v) }
+
+// Matched is the type of [ResolveResult].Matched. It comes in replies of Graph.Resolve.
+type Matched struct {
+	As   MatchedAs `json:"as"`
+	Text string    `json:"text"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAs returns As, or "" if there is none.
@@ -4451,18 +3466,20 @@ func (v *Matched) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Matched) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Matched) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Matched) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Matched) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Matched) String() string {
-	return codec.Sprint(&v)
+func (v Matched) String() string { return codec.Sprint(&v) }
+
+// Measure is the type of [VariableDefinition].Measure. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type Measure struct {
+	Label string `json:"label"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -4474,18 +3491,20 @@ func (v *Measure) GetLabel() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Measure) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Measure) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Measure) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Measure) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Measure) String() string {
-	return codec.Sprint(&v)
+func (v Measure) String() string { return codec.Sprint(&v) }
+
+// MemberItem is a variant of [MembersPageItem]. It comes in replies of Graph.ListMembers.
+type MemberItem struct {
+	Label codec.Opt[string] `json:"label" wire:"nullable"`
+	Ref   string            `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -4505,18 +3524,28 @@ func (v *MemberItem) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v MemberItem) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v MemberItem) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *MemberItem) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *MemberItem) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v MemberItem) String() string {
-	return codec.Sprint(&v)
+func (v MemberItem) String() string { return codec.Sprint(&v) }
+
+// MembersPage is the reply of Graph.ListMembers.
+type MembersPage struct {
+	AsOf       codec.Opt[codec.Date] `json:"as_of" wire:"nullable"`
+	BuiltFrom  map[string]string     `json:"built_from"`
+	Complete   bool                  `json:"complete"`
+	Gaps       []string              `json:"gaps"`
+	Items      []MembersPageItem     `json:"items"`
+	NextCursor codec.Opt[string]     `json:"next_cursor" wire:"nullable"`
+	Projection codec.Opt[Projection] `json:"projection" wire:"nullable"`
+	Ref        string                `json:"ref"`
+	Relation   MembersPageRelation   `json:"relation"`
+	Total      codec.Opt[int64]      `json:"total" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAsOf returns AsOf, or "" if there is none.
@@ -4600,18 +3629,23 @@ func (v *MembersPage) GetTotal() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v MembersPage) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v MembersPage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *MembersPage) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *MembersPage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v MembersPage) String() string {
-	return codec.Sprint(&v)
+func (v MembersPage) String() string { return codec.Sprint(&v) }
+
+// MembershipBlock is the type of [GroupNode].Group and of [PlaceBlock].Membership. It comes in
+// replies of Graph.GetNode and Graph.GetNodes.
+type MembershipBlock struct {
+	AsOf          codec.Opt[codec.Date] `json:"as_of" wire:"nullable"`
+	Authority     Authority             `json:"authority"`
+	EffectiveDate codec.Opt[codec.Date] `json:"effective_date" wire:"nullable"`
+	Projections   []ProjectionCount     `json:"projections"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAsOf returns AsOf, or "" if there is none.
@@ -4647,18 +3681,20 @@ func (v *MembershipBlock) GetProjections() []ProjectionCount {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v MembershipBlock) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v MembershipBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *MembershipBlock) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *MembershipBlock) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v MembershipBlock) String() string {
-	return codec.Sprint(&v)
+func (v MembershipBlock) String() string { return codec.Sprint(&v) }
+
+// Methodology is the type of [SourceDocumentation].Methodology. It comes in replies of
+// Graph.GetDocumentation.
+type Methodology struct {
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDescription returns Description, or "" if there is none.
@@ -4670,18 +3706,21 @@ func (v *Methodology) GetDescription() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Methodology) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Methodology) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Methodology) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Methodology) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Methodology) String() string {
-	return codec.Sprint(&v)
+func (v Methodology) String() string { return codec.Sprint(&v) }
+
+// NationalCurrency is the type of [UnitsFold].NationalCurrency. It comes in replies of Graph.GetNode
+// and Graph.GetNodes.
+type NationalCurrency struct {
+	Currencies int64 `json:"currencies"`
+	Places     int64 `json:"places"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCurrencies returns Currencies, or 0 if there is none.
@@ -4701,18 +3740,22 @@ func (v *NationalCurrency) GetPlaces() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NationalCurrency) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v NationalCurrency) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *NationalCurrency) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *NationalCurrency) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v NationalCurrency) String() string {
-	return codec.Sprint(&v)
+func (v NationalCurrency) String() string { return codec.Sprint(&v) }
+
+// NodeRef is the type of [AvailabilityDefault].MeasurementMethod, of [AvailabilityDefault].Unit and
+// of [CodeBlock].CodeSystem, among other uses. It comes in replies of Graph.GetNode, Graph.GetNodes,
+// Graph.ListMembers and others.
+type NodeRef struct {
+	Label codec.Opt[string] `json:"label" wire:"nullable"`
+	Ref   string            `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -4732,18 +3775,20 @@ func (v *NodeRef) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NodeRef) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v NodeRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *NodeRef) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *NodeRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v NodeRef) String() string {
-	return codec.Sprint(&v)
+func (v NodeRef) String() string { return codec.Sprint(&v) }
+
+// NodesRequest is the request body of Graph.GetNodes.
+type NodesRequest struct {
+	// Constraints: maxItems 50, minItems 1.
+	DCIDs []string `json:"dcids"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDCIDs returns DCIDs, or nil if there is none.
@@ -4755,18 +3800,19 @@ func (v *NodesRequest) GetDCIDs() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NodesRequest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v NodesRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *NodesRequest) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *NodesRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v NodesRequest) String() string {
-	return codec.Sprint(&v)
+func (v NodesRequest) String() string { return codec.Sprint(&v) }
+
+// NodesResponse is the reply of Graph.GetNodes.
+type NodesResponse struct {
+	Nodes []NodesResponseNode `json:"nodes"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetNodes returns Nodes, or nil if there is none.
@@ -4778,18 +3824,21 @@ func (v *NodesResponse) GetNodes() []NodesResponseNode {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NodesResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v NodesResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *NodesResponse) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *NodesResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v NodesResponse) String() string {
-	return codec.Sprint(&v)
+func (v NodesResponse) String() string { return codec.Sprint(&v) }
+
+// NotHeldEntry is a variant of [NodesResponseNode]. It comes in replies of Graph.GetNodes.
+type NotHeldEntry struct {
+	// A constant: encoding fills it in if it is left zero.
+	Status string `json:"status" const:"not_held"`
+	Ref    string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -4809,18 +3858,29 @@ func (v *NotHeldEntry) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NotHeldEntry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v NotHeldEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *NotHeldEntry) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *NotHeldEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v NotHeldEntry) String() string {
-	return codec.Sprint(&v)
+func (v NotHeldEntry) String() string { return codec.Sprint(&v) }
+
+// OrganisationNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
+// replies of Graph.GetNode and Graph.GetNodes.
+type OrganisationNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind         string            `json:"kind" const:"organisation"`
+	BuiltFrom    map[string]string `json:"built_from"`
+	Description  codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps         []string          `json:"gaps"`
+	Label        codec.Opt[string] `json:"label" wire:"nullable"`
+	Links        map[string]string `json:"links"`
+	Organisation PartyBlock        `json:"organisation"`
+	Ref          string            `json:"ref"`
+	Types        []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -4896,18 +3956,28 @@ func (v *OrganisationNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OrganisationNode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v OrganisationNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OrganisationNode) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *OrganisationNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v OrganisationNode) String() string {
-	return codec.Sprint(&v)
+func (v OrganisationNode) String() string { return codec.Sprint(&v) }
+
+// OtherNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies of
+// Graph.GetNode and Graph.GetNodes.
+type OtherNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"other"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -4975,18 +4045,20 @@ func (v *OtherNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OtherNode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v OtherNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OtherNode) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *OtherNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v OtherNode) String() string {
-	return codec.Sprint(&v)
+func (v OtherNode) String() string { return codec.Sprint(&v) }
+
+// PartyBlock is the type of [AggregateNode].Aggregate and of [OrganisationNode].Organisation. It
+// comes in replies of Graph.GetNode and Graph.GetNodes.
+type PartyBlock struct {
+	Roles []string `json:"roles" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetRoles returns Roles, or nil if there is none.
@@ -4998,18 +4070,22 @@ func (v *PartyBlock) GetRoles() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PartyBlock) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v PartyBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PartyBlock) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *PartyBlock) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v PartyBlock) String() string {
-	return codec.Sprint(&v)
+func (v PartyBlock) String() string { return codec.Sprint(&v) }
+
+// PlaceBlock is the type of [ContinentNode].Continent, of [ContinentalUnionNode].ContinentalUnion and
+// of [CountryNode].Country, among other uses. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type PlaceBlock struct {
+	ContainedIn []NodeRef        `json:"contained_in"`
+	Membership  *MembershipBlock `json:"membership" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetContainedIn returns ContainedIn, or nil if there is none.
@@ -5029,18 +4105,29 @@ func (v *PlaceBlock) GetMembership() *MembershipBlock {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PlaceBlock) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v PlaceBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PlaceBlock) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *PlaceBlock) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v PlaceBlock) String() string {
-	return codec.Sprint(&v)
+func (v PlaceBlock) String() string { return codec.Sprint(&v) }
+
+// PlaceOtherNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
+// replies of Graph.GetNode and Graph.GetNodes.
+type PlaceOtherNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"place_other"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	PlaceOther  PlaceBlock        `json:"place_other"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -5116,18 +4203,21 @@ func (v *PlaceOtherNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PlaceOtherNode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v PlaceOtherNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PlaceOtherNode) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *PlaceOtherNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v PlaceOtherNode) String() string {
-	return codec.Sprint(&v)
+func (v PlaceOtherNode) String() string { return codec.Sprint(&v) }
+
+// PriceBasisWords is the type of [UnitBlock].PriceBasis. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type PriceBasisWords struct {
+	BaseYear codec.Opt[int64]      `json:"base_year" wire:"nullable"`
+	Prices   PriceBasisWordsPrices `json:"prices"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetBaseYear returns BaseYear, or 0 if there is none.
@@ -5147,18 +4237,22 @@ func (v *PriceBasisWords) GetPrices() PriceBasisWordsPrices {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PriceBasisWords) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v PriceBasisWords) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PriceBasisWords) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *PriceBasisWords) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v PriceBasisWords) String() string {
-	return codec.Sprint(&v)
+func (v PriceBasisWords) String() string { return codec.Sprint(&v) }
+
+// ProjectionCount is an element of [MembershipBlock].Projections. It comes in replies of
+// Graph.GetNode and Graph.GetNodes.
+type ProjectionCount struct {
+	Complete   bool             `json:"complete"`
+	Count      codec.Opt[int64] `json:"count" wire:"nullable"`
+	Projection Projection       `json:"projection"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetComplete returns Complete, or false if there is none.
@@ -5186,18 +4280,21 @@ func (v *ProjectionCount) GetProjection() Projection {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ProjectionCount) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ProjectionCount) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ProjectionCount) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ProjectionCount) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ProjectionCount) String() string {
-	return codec.Sprint(&v)
+func (v ProjectionCount) String() string { return codec.Sprint(&v) }
+
+// ProvenanceEntry is an element of [DatasetEntry].Provenances. It comes in replies of
+// Graph.ListSources.
+type ProvenanceEntry struct {
+	Label string `json:"label"`
+	Ref   string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -5217,18 +4314,29 @@ func (v *ProvenanceEntry) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ProvenanceEntry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ProvenanceEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ProvenanceEntry) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ProvenanceEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ProvenanceEntry) String() string {
-	return codec.Sprint(&v)
+func (v ProvenanceEntry) String() string { return codec.Sprint(&v) }
+
+// ProvenanceNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
+// replies of Graph.GetNode and Graph.GetNodes.
+type ProvenanceNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"provenance"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Provenance  SourceBlock       `json:"provenance"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -5304,18 +4412,26 @@ func (v *ProvenanceNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ProvenanceNode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ProvenanceNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ProvenanceNode) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ProvenanceNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ProvenanceNode) String() string {
-	return codec.Sprint(&v)
+func (v ProvenanceNode) String() string { return codec.Sprint(&v) }
+
+// ProvenanceUsage is an element of [DatasetUsage].Provenances. It comes in replies of
+// Graph.GetSchemaUsage, Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
+type ProvenanceUsage struct {
+	ConstraintValues []SchemaConstraintValues `json:"constraint_values"`
+	Description      codec.Opt[string]        `json:"description" wire:"nullable"`
+	Facets           SchemaFacets             `json:"facets"`
+	Label            codec.Opt[string]        `json:"label" wire:"nullable"`
+	Patterns         []SchemaPattern          `json:"patterns"`
+	Ref              string                   `json:"ref"`
+	StatVarCount     int64                    `json:"stat_var_count"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetConstraintValues returns ConstraintValues, or nil if there is none.
@@ -5375,18 +4491,19 @@ func (v *ProvenanceUsage) GetStatVarCount() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ProvenanceUsage) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ProvenanceUsage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ProvenanceUsage) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ProvenanceUsage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ProvenanceUsage) String() string {
-	return codec.Sprint(&v)
+func (v ProvenanceUsage) String() string { return codec.Sprint(&v) }
+
+// ResolveResponse is the reply of Graph.Resolve.
+type ResolveResponse struct {
+	Results []ResolveResult `json:"results"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetResults returns Results, or nil if there is none.
@@ -5398,18 +4515,28 @@ func (v *ResolveResponse) GetResults() []ResolveResult {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolveResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ResolveResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolveResponse) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ResolveResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ResolveResponse) String() string {
-	return codec.Sprint(&v)
+func (v ResolveResponse) String() string { return codec.Sprint(&v) }
+
+// ResolveResult is an element of [ResolveResponse].Results. It comes in replies of Graph.Resolve.
+type ResolveResult struct {
+	Candidates  []EntityRef                     `json:"candidates" wire:"nullable"`
+	Entity      *EntityRef                      `json:"entity" wire:"nullable"`
+	Input       string                          `json:"input"`
+	Matched     *Matched                        `json:"matched" wire:"nullable"`
+	MemberCount codec.Opt[int64]                `json:"member_count" wire:"nullable"`
+	Members     ResolveResultMembers            `json:"members" wire:"nullable"`
+	NearMatches []EntityRef                     `json:"near_matches" wire:"nullable"`
+	Projection  codec.Opt[Projection]           `json:"projection" wire:"nullable"`
+	Reading     codec.Opt[ResolveResultReading] `json:"reading" wire:"nullable"`
+	Status      ResolveResultStatus             `json:"status"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCandidates returns Candidates, or nil if there is none.
@@ -5493,18 +4620,22 @@ func (v *ResolveResult) GetStatus() ResolveResultStatus {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolveResult) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ResolveResult) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolveResult) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ResolveResult) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ResolveResult) String() string {
-	return codec.Sprint(&v)
+func (v ResolveResult) String() string { return codec.Sprint(&v) }
+
+// RootEntry is an element of [Roots].CodeSystems, of [Roots].Groups and of [Roots].Regions, among
+// other uses. It comes in replies of Graph.ListRoots.
+type RootEntry struct {
+	Count int64             `json:"count"`
+	Label codec.Opt[string] `json:"label" wire:"nullable"`
+	Ref   string            `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCount returns Count, or 0 if there is none.
@@ -5532,18 +4663,23 @@ func (v *RootEntry) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RootEntry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RootEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RootEntry) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *RootEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v RootEntry) String() string {
-	return codec.Sprint(&v)
+func (v RootEntry) String() string { return codec.Sprint(&v) }
+
+// Roots is the reply of Graph.ListRoots.
+type Roots struct {
+	BuiltFrom   map[string]string `json:"built_from"`
+	CodeSystems []RootEntry       `json:"code_systems"`
+	Groups      []RootEntry       `json:"groups"`
+	Regions     []RootEntry       `json:"regions"`
+	Sources     []RootEntry       `json:"sources"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetBuiltFrom returns BuiltFrom, or nil if there is none.
@@ -5587,18 +4723,20 @@ func (v *Roots) GetSources() []RootEntry {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Roots) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Roots) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Roots) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Roots) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Roots) String() string {
-	return codec.Sprint(&v)
+func (v Roots) String() string { return codec.Sprint(&v) }
+
+// SchemaCheckRequest is the request body of Graph.PostSchemaCheck.
+type SchemaCheckRequest struct {
+	// Constraints: maxItems 2000, minItems 1.
+	Rows []SchemaCheckRow `json:"rows"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetRows returns Rows, or nil if there is none.
@@ -5610,18 +4748,21 @@ func (v *SchemaCheckRequest) GetRows() []SchemaCheckRow {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaCheckRequest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SchemaCheckRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaCheckRequest) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SchemaCheckRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SchemaCheckRequest) String() string {
-	return codec.Sprint(&v)
+func (v SchemaCheckRequest) String() string { return codec.Sprint(&v) }
+
+// SchemaCheckResponse is the reply of Graph.PostSchemaCheck.
+type SchemaCheckResponse struct {
+	Findings    []SchemaFinding   `json:"findings"`
+	Generation  codec.Opt[string] `json:"generation" wire:"nullable"`
+	RowsChecked int64             `json:"rows_checked"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetFindings returns Findings, or nil if there is none.
@@ -5649,9 +4790,7 @@ func (v *SchemaCheckResponse) GetRowsChecked() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaCheckResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SchemaCheckResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SchemaCheckResponse) UnmarshalJSON(data []byte) error {
@@ -5659,8 +4798,23 @@ func (v *SchemaCheckResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v SchemaCheckResponse) String() string {
-	return codec.Sprint(&v)
+func (v SchemaCheckResponse) String() string { return codec.Sprint(&v) }
+
+// SchemaCheckRow is an element of [SchemaCheckRequest].Rows. It is sent in requests of
+// Graph.PostSchemaCheck.
+type SchemaCheckRow struct {
+	// Constraints: maxProperties 16.
+	ConstraintProperties   map[string]codec.Opt[ConstraintValueValue] `json:"constraint_properties,omitzero"`
+	DCID                   codec.Opt[string]                          `json:"dcid,omitzero" wire:"nullable"`
+	MeasuredProperty       codec.Opt[string]                          `json:"measured_property,omitzero" wire:"nullable"`
+	MeasurementDenominator codec.Opt[string]                          `json:"measurement_denominator,omitzero" wire:"nullable"`
+	MeasurementQualifier   codec.Opt[string]                          `json:"measurement_qualifier,omitzero" wire:"nullable"`
+	// Constraints: maxItems 4.
+	ObservationProperties []string          `json:"observation_properties,omitzero"`
+	PopulationType        codec.Opt[string] `json:"population_type,omitzero" wire:"nullable"`
+	StatType              codec.Opt[string] `json:"stat_type,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetConstraintProperties returns ConstraintProperties, or nil if there is none.
@@ -5728,18 +4882,21 @@ func (v *SchemaCheckRow) GetStatType() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaCheckRow) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SchemaCheckRow) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaCheckRow) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SchemaCheckRow) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SchemaCheckRow) String() string {
-	return codec.Sprint(&v)
+func (v SchemaCheckRow) String() string { return codec.Sprint(&v) }
+
+// SchemaConstraintValues is an element of [ProvenanceUsage].ConstraintValues. It comes in replies of
+// Graph.GetSchemaUsage, Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
+type SchemaConstraintValues struct {
+	Property string             `json:"property"`
+	Values   []SchemaValueCount `json:"values"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetProperty returns Property, or "" if there is none.
@@ -5759,9 +4916,7 @@ func (v *SchemaConstraintValues) GetValues() []SchemaValueCount {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaConstraintValues) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SchemaConstraintValues) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SchemaConstraintValues) UnmarshalJSON(data []byte) error {
@@ -5769,8 +4924,14 @@ func (v *SchemaConstraintValues) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v SchemaConstraintValues) String() string {
-	return codec.Sprint(&v)
+func (v SchemaConstraintValues) String() string { return codec.Sprint(&v) }
+
+// SchemaDocument is the reply of Graph.GetSchema.
+type SchemaDocument struct {
+	Generation codec.Opt[string] `json:"generation" wire:"nullable"`
+	Nodes      []SchemaNode      `json:"nodes"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetGeneration returns Generation, or "" if there is none.
@@ -5790,18 +4951,24 @@ func (v *SchemaDocument) GetNodes() []SchemaNode {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaDocument) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SchemaDocument) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaDocument) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SchemaDocument) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SchemaDocument) String() string {
-	return codec.Sprint(&v)
+func (v SchemaDocument) String() string { return codec.Sprint(&v) }
+
+// SchemaFacets is the type of [ProvenanceUsage].Facets. It comes in replies of Graph.GetSchemaUsage,
+// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
+type SchemaFacets struct {
+	Currencies         []string `json:"currencies"`
+	MeasurementMethods []string `json:"measurement_methods"`
+	ObservationPeriods []string `json:"observation_periods"`
+	ScalingFactors     []string `json:"scaling_factors"`
+	Units              []string `json:"units"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCurrencies returns Currencies, or nil if there is none.
@@ -5845,18 +5012,27 @@ func (v *SchemaFacets) GetUnits() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaFacets) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SchemaFacets) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaFacets) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SchemaFacets) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SchemaFacets) String() string {
-	return codec.Sprint(&v)
+func (v SchemaFacets) String() string { return codec.Sprint(&v) }
+
+// SchemaFinding is an element of [SchemaCheckResponse].Findings. It comes in replies of
+// Graph.PostSchemaCheck.
+type SchemaFinding struct {
+	Code     SchemaFindingCode     `json:"code"`
+	Field    SchemaFindingField    `json:"field"`
+	Property codec.Opt[string]     `json:"property" wire:"nullable"`
+	Row      int64                 `json:"row"`
+	Served   SchemaFindingServed   `json:"served" wire:"nullable"`
+	Severity SchemaFindingSeverity `json:"severity"`
+	Subject  SchemaFindingSubject  `json:"subject"`
+	Value    SchemaFindingValue    `json:"value" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -5924,18 +5100,21 @@ func (v *SchemaFinding) GetValue() SchemaFindingValue {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaFinding) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SchemaFinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaFinding) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SchemaFinding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SchemaFinding) String() string {
-	return codec.Sprint(&v)
+func (v SchemaFinding) String() string { return codec.Sprint(&v) }
+
+// SchemaInstances is the type of [SchemaNode].Instances. It comes in replies of Graph.GetSchema and
+// Graph.GetSchemaNode.
+type SchemaInstances struct {
+	Complete bool     `json:"complete"`
+	Refs     []string `json:"refs"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetComplete returns Complete, or false if there is none.
@@ -5955,18 +5134,20 @@ func (v *SchemaInstances) GetRefs() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaInstances) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SchemaInstances) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaInstances) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SchemaInstances) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SchemaInstances) String() string {
-	return codec.Sprint(&v)
+func (v SchemaInstances) String() string { return codec.Sprint(&v) }
+
+// SchemaLiteral is a variant of [SchemaNodeOtherPropertyItem]. It comes in replies of Graph.GetSchema
+// and Graph.GetSchemaNode.
+type SchemaLiteral struct {
+	Value string `json:"value"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetValue returns Value, or "" if there is none.
@@ -5978,18 +5159,34 @@ func (v *SchemaLiteral) GetValue() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaLiteral) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SchemaLiteral) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaLiteral) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SchemaLiteral) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SchemaLiteral) String() string {
-	return codec.Sprint(&v)
+func (v SchemaLiteral) String() string { return codec.Sprint(&v) }
+
+// SchemaNode is an element of [SchemaDocument].Nodes, the type of [SchemaNodeView].Centre and an
+// element of [SchemaNodeView].Nodes. It comes in replies of Graph.GetSchema and Graph.GetSchemaNode.
+type SchemaNode struct {
+	AlternateName      []string                                 `json:"alternate_name"`
+	ClassificationCode []string                                 `json:"classification_code"`
+	DeclaredBy         codec.Opt[DeclaredBy]                    `json:"declared_by" wire:"nullable"`
+	Description        codec.Opt[string]                        `json:"description" wire:"nullable"`
+	DomainIncludes     []string                                 `json:"domain_includes"`
+	Instances          *SchemaInstances                         `json:"instances" wire:"nullable"`
+	Label              codec.Opt[string]                        `json:"label" wire:"nullable"`
+	OtherProperties    map[string][]SchemaNodeOtherPropertyItem `json:"other_properties"`
+	Provenances        []string                                 `json:"provenances"`
+	RangeIncludes      []string                                 `json:"range_includes"`
+	Ref                string                                   `json:"ref"`
+	SpecializationOf   []string                                 `json:"specialization_of"`
+	SubClassOf         []string                                 `json:"sub_class_of"`
+	SubPropertyOf      []string                                 `json:"sub_property_of"`
+	Types              []string                                 `json:"types"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAlternateName returns AlternateName, or nil if there is none.
@@ -6113,18 +5310,20 @@ func (v *SchemaNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaNode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SchemaNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaNode) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SchemaNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SchemaNode) String() string {
-	return codec.Sprint(&v)
+func (v SchemaNode) String() string { return codec.Sprint(&v) }
+
+// SchemaNodeReference is a variant of [SchemaNodeOtherPropertyItem]. It comes in replies of
+// Graph.GetSchema and Graph.GetSchemaNode.
+type SchemaNodeReference struct {
+	Ref string `json:"ref"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetRef returns Ref, or "" if there is none.
@@ -6136,9 +5335,7 @@ func (v *SchemaNodeReference) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaNodeReference) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SchemaNodeReference) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SchemaNodeReference) UnmarshalJSON(data []byte) error {
@@ -6146,8 +5343,16 @@ func (v *SchemaNodeReference) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v SchemaNodeReference) String() string {
-	return codec.Sprint(&v)
+func (v SchemaNodeReference) String() string { return codec.Sprint(&v) }
+
+// SchemaNodeView is the reply of Graph.GetSchemaNode.
+type SchemaNodeView struct {
+	Capped     []CappedListing   `json:"capped"`
+	Centre     SchemaNode        `json:"centre"`
+	Generation codec.Opt[string] `json:"generation" wire:"nullable"`
+	Nodes      []SchemaNode      `json:"nodes"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCapped returns Capped, or nil if there is none.
@@ -6183,18 +5388,29 @@ func (v *SchemaNodeView) GetNodes() []SchemaNode {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaNodeView) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SchemaNodeView) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaNodeView) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SchemaNodeView) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SchemaNodeView) String() string {
-	return codec.Sprint(&v)
+func (v SchemaNodeView) String() string { return codec.Sprint(&v) }
+
+// SchemaPattern is an element of [ProvenanceUsage].Patterns. It comes in replies of
+// Graph.GetSchemaUsage, Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
+type SchemaPattern struct {
+	ConstraintProperties             []string          `json:"constraint_properties"`
+	Examples                         []string          `json:"examples"`
+	MeasuredProperty                 string            `json:"measured_property"`
+	MeasurementDenominator           codec.Opt[string] `json:"measurement_denominator" wire:"nullable"`
+	MeasurementDenominatorUnresolved codec.Opt[bool]   `json:"measurement_denominator_unresolved,omitzero" wire:"nullable"`
+	MeasurementQualifier             codec.Opt[string] `json:"measurement_qualifier" wire:"nullable"`
+	ObservationProperties            []string          `json:"observation_properties"`
+	PopulationType                   codec.Opt[string] `json:"population_type" wire:"nullable"`
+	StatType                         codec.Opt[string] `json:"stat_type" wire:"nullable"`
+	StatVarCount                     int64             `json:"stat_var_count"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetConstraintProperties returns ConstraintProperties, or nil if there is none.
@@ -6278,18 +5494,21 @@ func (v *SchemaPattern) GetStatVarCount() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaPattern) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SchemaPattern) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaPattern) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SchemaPattern) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SchemaPattern) String() string {
-	return codec.Sprint(&v)
+func (v SchemaPattern) String() string { return codec.Sprint(&v) }
+
+// SchemaSearch is the reply of Graph.GetSchemaSearch.
+type SchemaSearch struct {
+	Hits        []SchemaSearchHit `json:"hits"`
+	Query       string            `json:"query"`
+	Unavailable []SearchSource    `json:"unavailable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetHits returns Hits, or nil if there is none.
@@ -6317,18 +5536,24 @@ func (v *SchemaSearch) GetUnavailable() []SearchSource {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaSearch) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SchemaSearch) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaSearch) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SchemaSearch) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SchemaSearch) String() string {
-	return codec.Sprint(&v)
+func (v SchemaSearch) String() string { return codec.Sprint(&v) }
+
+// SchemaSearchHit is an element of [SchemaSearch].Hits. It comes in replies of Graph.GetSchemaSearch.
+type SchemaSearchHit struct {
+	DeclaredBy codec.Opt[DeclaredBy] `json:"declared_by" wire:"nullable"`
+	Label      codec.Opt[string]     `json:"label" wire:"nullable"`
+	Ref        string                `json:"ref"`
+	Score      codec.Opt[float64]    `json:"score" wire:"nullable"`
+	Types      []string              `json:"types"`
+	Via        SearchVia             `json:"via"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDeclaredBy returns DeclaredBy, or "" if there is none.
@@ -6380,18 +5605,24 @@ func (v *SchemaSearchHit) GetVia() SearchVia {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaSearchHit) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SchemaSearchHit) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaSearchHit) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SchemaSearchHit) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SchemaSearchHit) String() string {
-	return codec.Sprint(&v)
+func (v SchemaSearchHit) String() string { return codec.Sprint(&v) }
+
+// SchemaTerm is an element of [SchemaTerms].Terms. It comes in replies of Graph.GetSchemaTerms and
+// Graph.GetUNSchemaTerms.
+type SchemaTerm struct {
+	DeclaredBy  codec.Opt[DeclaredBy] `json:"declared_by" wire:"nullable"`
+	Label       codec.Opt[string]     `json:"label" wire:"nullable"`
+	Provenances []string              `json:"provenances"`
+	Ref         string                `json:"ref"`
+	Types       []SchemaTermType      `json:"types"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDeclaredBy returns DeclaredBy, or "" if there is none.
@@ -6435,18 +5666,20 @@ func (v *SchemaTerm) GetTypes() []SchemaTermType {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaTerm) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SchemaTerm) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaTerm) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SchemaTerm) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SchemaTerm) String() string {
-	return codec.Sprint(&v)
+func (v SchemaTerm) String() string { return codec.Sprint(&v) }
+
+// SchemaTerms is the reply of Graph.GetSchemaTerms and of Graph.GetUNSchemaTerms.
+type SchemaTerms struct {
+	Generation codec.Opt[string] `json:"generation" wire:"nullable"`
+	Terms      []SchemaTerm      `json:"terms"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetGeneration returns Generation, or "" if there is none.
@@ -6466,18 +5699,21 @@ func (v *SchemaTerms) GetTerms() []SchemaTerm {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaTerms) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SchemaTerms) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaTerms) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SchemaTerms) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SchemaTerms) String() string {
-	return codec.Sprint(&v)
+func (v SchemaTerms) String() string { return codec.Sprint(&v) }
+
+// SchemaValueCount is an element of [SchemaConstraintValues].Values. It comes in replies of
+// Graph.GetSchemaUsage, Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
+type SchemaValueCount struct {
+	StatVarCount int64  `json:"stat_var_count"`
+	Value        string `json:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetStatVarCount returns StatVarCount, or 0 if there is none.
@@ -6497,18 +5733,23 @@ func (v *SchemaValueCount) GetValue() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SchemaValueCount) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SchemaValueCount) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SchemaValueCount) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SchemaValueCount) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SchemaValueCount) String() string {
-	return codec.Sprint(&v)
+func (v SchemaValueCount) String() string { return codec.Sprint(&v) }
+
+// ScopeAndUnits is the type of [SourceDocumentation].ScopeAndUnits. It comes in replies of
+// Graph.GetDocumentation.
+type ScopeAndUnits struct {
+	Countries    []string          `json:"countries"`
+	Currencies   []string          `json:"currencies"`
+	Granularity  codec.Opt[string] `json:"granularity" wire:"nullable"`
+	YearsCovered codec.Opt[string] `json:"years_covered" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCountries returns Countries, or nil if there is none.
@@ -6544,18 +5785,28 @@ func (v *ScopeAndUnits) GetYearsCovered() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ScopeAndUnits) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ScopeAndUnits) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ScopeAndUnits) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ScopeAndUnits) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ScopeAndUnits) String() string {
-	return codec.Sprint(&v)
+func (v ScopeAndUnits) String() string { return codec.Sprint(&v) }
+
+// Series is an element of [SourceAvailability].Series. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type Series struct {
+	Binding           Binding           `json:"binding"`
+	FirstYear         codec.Opt[string] `json:"first_year" wire:"nullable"`
+	LastYear          codec.Opt[string] `json:"last_year" wire:"nullable"`
+	MeasurementMethod *NodeRef          `json:"measurement_method" wire:"nullable"`
+	ObservationPeriod codec.Opt[string] `json:"observation_period" wire:"nullable"`
+	Observations      int64             `json:"observations"`
+	Places            codec.Opt[int64]  `json:"places" wire:"nullable"`
+	Scaling           codec.Opt[string] `json:"scaling" wire:"nullable"`
+	Units             UnitsFold         `json:"units"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetBinding returns Binding, or nil if there is none.
@@ -6631,18 +5882,26 @@ func (v *Series) GetUnits() *UnitsFold {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Series) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Series) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Series) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Series) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Series) String() string {
-	return codec.Sprint(&v)
+func (v Series) String() string { return codec.Sprint(&v) }
+
+// SourceAvailability is an element of [Availability].Sources. It comes in replies of Graph.GetNode
+// and Graph.GetNodes.
+type SourceAvailability struct {
+	Entities  map[string]EntityCounts `json:"entities" wire:"nullable"`
+	Facets    int64                   `json:"facets"`
+	FirstYear codec.Opt[string]       `json:"first_year" wire:"nullable"`
+	LastYear  codec.Opt[string]       `json:"last_year" wire:"nullable"`
+	Places    map[string]int64        `json:"places" wire:"nullable"`
+	Series    []Series                `json:"series"`
+	Source    AvailabilitySource      `json:"source"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetEntities returns Entities, or nil if there is none.
@@ -6702,18 +5961,41 @@ func (v *SourceAvailability) GetSource() *AvailabilitySource {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceAvailability) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SourceAvailability) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceAvailability) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SourceAvailability) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SourceAvailability) String() string {
-	return codec.Sprint(&v)
+func (v SourceAvailability) String() string { return codec.Sprint(&v) }
+
+// SourceBlock is the type of [DatasetNode].Dataset, of [ProvenanceNode].Provenance and of
+// [SourceNode].Source. It comes in replies of Graph.GetNode and Graph.GetNodes.
+type SourceBlock struct {
+	DataCommons             *GraphDataCommonsRef `json:"data_commons" wire:"nullable"`
+	DescriptionURL          codec.Opt[string]    `json:"description_url" wire:"nullable"`
+	Documentation           string               `json:"documentation"`
+	EarliestObservationDate codec.Opt[string]    `json:"earliest_observation_date" wire:"nullable"`
+	Freshness               Freshness            `json:"freshness"`
+	LastDataRefreshDate     codec.Opt[string]    `json:"last_data_refresh_date" wire:"nullable"`
+	LatestObservationDate   codec.Opt[string]    `json:"latest_observation_date" wire:"nullable"`
+	// Read-only.
+	Licence codec.Opt[string] `json:"licence,omitzero" wire:"nullable,readonly"`
+	// Read-only.
+	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable,readonly"`
+	// Deprecated: the contract marks this as deprecated.
+	License codec.Opt[string] `json:"license" wire:"nullable"`
+	// Deprecated: the contract marks this as deprecated.
+	LicenseType            codec.Opt[string] `json:"license_type" wire:"nullable"`
+	NextDataRefreshDate    codec.Opt[string] `json:"next_data_refresh_date" wire:"nullable"`
+	Parent                 *NodeRef          `json:"parent" wire:"nullable"`
+	PartialObservationDate codec.Opt[string] `json:"partial_observation_date" wire:"nullable"`
+	Publisher              *NodeRef          `json:"publisher" wire:"nullable"`
+	SourceDataURL          codec.Opt[string] `json:"source_data_url" wire:"nullable"`
+	TransformationLogicURL codec.Opt[string] `json:"transformation_logic_url" wire:"nullable"`
+	URL                    codec.Opt[string] `json:"url" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -6861,18 +6143,19 @@ func (v *SourceBlock) GetURL() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceBlock) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SourceBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceBlock) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SourceBlock) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SourceBlock) String() string {
-	return codec.Sprint(&v)
+func (v SourceBlock) String() string { return codec.Sprint(&v) }
+
+// SourceCatalogue is the reply of Graph.ListSources.
+type SourceCatalogue struct {
+	Sources []SourceCatalogueEntry `json:"sources"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSources returns Sources, or nil if there is none.
@@ -6884,18 +6167,23 @@ func (v *SourceCatalogue) GetSources() []SourceCatalogueEntry {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceCatalogue) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SourceCatalogue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceCatalogue) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SourceCatalogue) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SourceCatalogue) String() string {
-	return codec.Sprint(&v)
+func (v SourceCatalogue) String() string { return codec.Sprint(&v) }
+
+// SourceCatalogueEntry is an element of [SourceCatalogue].Sources. It comes in replies of
+// Graph.ListSources.
+type SourceCatalogueEntry struct {
+	DataCommons GraphDataCommonsRef `json:"data_commons"`
+	Datasets    []DatasetEntry      `json:"datasets"`
+	Exclusions  []Exclusion         `json:"exclusions"`
+	Source      SourceNodeRef       `json:"source"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -6931,9 +6219,7 @@ func (v *SourceCatalogueEntry) GetSource() *SourceNodeRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceCatalogueEntry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SourceCatalogueEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SourceCatalogueEntry) UnmarshalJSON(data []byte) error {
@@ -6941,8 +6227,21 @@ func (v *SourceCatalogueEntry) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v SourceCatalogueEntry) String() string {
-	return codec.Sprint(&v)
+func (v SourceCatalogueEntry) String() string { return codec.Sprint(&v) }
+
+// SourceDetails is the type of [SourceDocumentation].Details. It comes in replies of
+// Graph.GetDocumentation.
+type SourceDetails struct {
+	Citation      codec.Opt[string]    `json:"citation" wire:"nullable"`
+	DataCommons   *GraphDataCommonsRef `json:"data_commons" wire:"nullable"`
+	Description   codec.Opt[string]    `json:"description" wire:"nullable"`
+	NameOfSource  codec.Opt[string]    `json:"name_of_source" wire:"nullable"`
+	Publisher     codec.Opt[string]    `json:"publisher" wire:"nullable"`
+	Source        *SourceNodeRef       `json:"source" wire:"nullable"`
+	SourceDataURL codec.Opt[string]    `json:"source_data_url" wire:"nullable"`
+	SourceURL     codec.Opt[string]    `json:"source_url" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCitation returns Citation, or "" if there is none.
@@ -7010,18 +6309,31 @@ func (v *SourceDetails) GetSourceURL() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceDetails) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SourceDetails) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceDetails) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SourceDetails) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SourceDetails) String() string {
-	return codec.Sprint(&v)
+func (v SourceDetails) String() string { return codec.Sprint(&v) }
+
+// SourceDocumentation is the reply of Graph.GetDocumentation.
+type SourceDocumentation struct {
+	DataNotes      []string             `json:"data_notes"`
+	Details        SourceDetails        `json:"details"`
+	DocumentErrors []DocumentErrorEntry `json:"document_errors"`
+	Gaps           []string             `json:"gaps"`
+	// Read-only.
+	Licence *SourceLicense `json:"licence,omitzero" wire:"readonly"`
+	// Deprecated: the contract marks this as deprecated.
+	License           SourceLicense            `json:"license"`
+	Methodology       Methodology              `json:"methodology"`
+	ScopeAndUnits     ScopeAndUnits            `json:"scope_and_units"`
+	TransformationLog []TransformationLogEntry `json:"transformation_log"`
+	Usage             Usage                    `json:"usage"`
+	VersionHistory    []VersionHistoryEntry    `json:"version_history"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDataNotes returns DataNotes, or nil if there is none.
@@ -7113,9 +6425,7 @@ func (v *SourceDocumentation) GetVersionHistory() []VersionHistoryEntry {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceDocumentation) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SourceDocumentation) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SourceDocumentation) UnmarshalJSON(data []byte) error {
@@ -7123,8 +6433,18 @@ func (v *SourceDocumentation) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v SourceDocumentation) String() string {
-	return codec.Sprint(&v)
+func (v SourceDocumentation) String() string { return codec.Sprint(&v) }
+
+// SourceLicense is the type of [SourceDocumentation].Licence and of [SourceDocumentation].License. It
+// comes in replies of Graph.GetDocumentation.
+type SourceLicense struct {
+	LastUpdate         codec.Opt[string] `json:"last_update" wire:"nullable"`
+	NextExpectedUpdate codec.Opt[string] `json:"next_expected_update" wire:"nullable"`
+	Type               codec.Opt[string] `json:"type" wire:"nullable"`
+	UpdateCadence      codec.Opt[string] `json:"update_cadence" wire:"nullable"`
+	URL                codec.Opt[string] `json:"url" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLastUpdate returns LastUpdate, or "" if there is none.
@@ -7168,18 +6488,29 @@ func (v *SourceLicense) GetURL() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceLicense) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SourceLicense) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceLicense) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SourceLicense) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SourceLicense) String() string {
-	return codec.Sprint(&v)
+func (v SourceLicense) String() string { return codec.Sprint(&v) }
+
+// SourceNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies
+// of Graph.GetNode and Graph.GetNodes.
+type SourceNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"source"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Source      SourceBlock       `json:"source"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -7255,18 +6586,21 @@ func (v *SourceNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceNode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SourceNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceNode) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SourceNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SourceNode) String() string {
-	return codec.Sprint(&v)
+func (v SourceNode) String() string { return codec.Sprint(&v) }
+
+// SourceNodeRef is the type of [SourceCatalogueEntry].Source and of [SourceDetails].Source. It comes
+// in replies of Graph.GetDocumentation and Graph.ListSources.
+type SourceNodeRef struct {
+	Label string `json:"label"`
+	Ref   string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -7286,18 +6620,21 @@ func (v *SourceNodeRef) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceNodeRef) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SourceNodeRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceNodeRef) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SourceNodeRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SourceNodeRef) String() string {
-	return codec.Sprint(&v)
+func (v SourceNodeRef) String() string { return codec.Sprint(&v) }
+
+// StatVarBlock is the type of [StatVarNode].StatVar. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type StatVarBlock struct {
+	Availability *Availability      `json:"availability" wire:"nullable"`
+	Definition   VariableDefinition `json:"definition"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAvailability returns Availability, or nil if there is none.
@@ -7317,18 +6654,29 @@ func (v *StatVarBlock) GetDefinition() *VariableDefinition {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v StatVarBlock) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v StatVarBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *StatVarBlock) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *StatVarBlock) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v StatVarBlock) String() string {
-	return codec.Sprint(&v)
+func (v StatVarBlock) String() string { return codec.Sprint(&v) }
+
+// StatVarNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies
+// of Graph.GetNode and Graph.GetNodes.
+type StatVarNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"stat_var"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	StatVar     StatVarBlock      `json:"stat_var"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -7404,18 +6752,29 @@ func (v *StatVarNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v StatVarNode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v StatVarNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *StatVarNode) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *StatVarNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v StatVarNode) String() string {
-	return codec.Sprint(&v)
+func (v StatVarNode) String() string { return codec.Sprint(&v) }
+
+// SubregionNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in
+// replies of Graph.GetNode and Graph.GetNodes.
+type SubregionNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"subregion"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Subregion   PlaceBlock        `json:"subregion"`
+	Types       []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -7491,18 +6850,21 @@ func (v *SubregionNode) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SubregionNode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SubregionNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SubregionNode) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SubregionNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SubregionNode) String() string {
-	return codec.Sprint(&v)
+func (v SubregionNode) String() string { return codec.Sprint(&v) }
+
+// TransformationLogEntry is an element of [SourceDocumentation].TransformationLog. It comes in
+// replies of Graph.GetDocumentation.
+type TransformationLogEntry struct {
+	Description    string `json:"description"`
+	Transformation string `json:"transformation"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDescription returns Description, or "" if there is none.
@@ -7522,9 +6884,7 @@ func (v *TransformationLogEntry) GetTransformation() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v TransformationLogEntry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v TransformationLogEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *TransformationLogEntry) UnmarshalJSON(data []byte) error {
@@ -7532,8 +6892,17 @@ func (v *TransformationLogEntry) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v TransformationLogEntry) String() string {
-	return codec.Sprint(&v)
+func (v TransformationLogEntry) String() string { return codec.Sprint(&v) }
+
+// UnitBlock is the type of [UnitNode].Unit. It comes in replies of Graph.GetNode and Graph.GetNodes.
+type UnitBlock struct {
+	ChangesMagnitude bool              `json:"changes_magnitude"`
+	Currency         codec.Opt[string] `json:"currency" wire:"nullable"`
+	CurrencyNoun     codec.Opt[string] `json:"currency_noun" wire:"nullable"`
+	PriceBasis       *PriceBasisWords  `json:"price_basis" wire:"nullable"`
+	UnitClass        UnitKind          `json:"unit_class"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetChangesMagnitude returns ChangesMagnitude, or false if there is none.
@@ -7577,18 +6946,22 @@ func (v *UnitBlock) GetUnitClass() UnitKind {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnitBlock) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v UnitBlock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UnitBlock) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *UnitBlock) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v UnitBlock) String() string {
-	return codec.Sprint(&v)
+func (v UnitBlock) String() string { return codec.Sprint(&v) }
+
+// UnitCount is an element of [UnitsFold].Leading. It comes in replies of Graph.GetNode and
+// Graph.GetNodes.
+type UnitCount struct {
+	Label  codec.Opt[string] `json:"label" wire:"nullable"`
+	Places codec.Opt[int64]  `json:"places" wire:"nullable"`
+	Ref    codec.Opt[string] `json:"ref" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -7616,18 +6989,29 @@ func (v *UnitCount) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnitCount) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v UnitCount) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UnitCount) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *UnitCount) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v UnitCount) String() string {
-	return codec.Sprint(&v)
+func (v UnitCount) String() string { return codec.Sprint(&v) }
+
+// UnitNode is a variant of [GraphGetNodeResponse] and of [NodesResponseNode]. It comes in replies of
+// Graph.GetNode and Graph.GetNodes.
+type UnitNode struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind        string            `json:"kind" const:"unit"`
+	BuiltFrom   map[string]string `json:"built_from"`
+	Description codec.Opt[string] `json:"description" wire:"nullable"`
+	Gaps        []string          `json:"gaps"`
+	Label       codec.Opt[string] `json:"label" wire:"nullable"`
+	Links       map[string]string `json:"links"`
+	Ref         string            `json:"ref"`
+	Types       []string          `json:"types"`
+	Unit        UnitBlock         `json:"unit"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -7703,18 +7087,22 @@ func (v *UnitNode) GetUnit() *UnitBlock {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnitNode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v UnitNode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UnitNode) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *UnitNode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v UnitNode) String() string {
-	return codec.Sprint(&v)
+func (v UnitNode) String() string { return codec.Sprint(&v) }
+
+// UnitsFold is the type of [Series].Units. It comes in replies of Graph.GetNode and Graph.GetNodes.
+type UnitsFold struct {
+	Count            int64             `json:"count"`
+	Leading          []UnitCount       `json:"leading"`
+	More             int64             `json:"more"`
+	NationalCurrency *NationalCurrency `json:"national_currency" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCount returns Count, or 0 if there is none.
@@ -7750,18 +7138,20 @@ func (v *UnitsFold) GetNationalCurrency() *NationalCurrency {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnitsFold) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v UnitsFold) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UnitsFold) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *UnitsFold) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v UnitsFold) String() string {
-	return codec.Sprint(&v)
+func (v UnitsFold) String() string { return codec.Sprint(&v) }
+
+// Usage is the type of [SourceDocumentation].Usage. It comes in replies of Graph.GetDocumentation.
+type Usage struct {
+	APIAccess *UsageEntry `json:"api_access" wire:"nullable"`
+	Python    *UsageEntry `json:"python" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAPIAccess returns APIAccess, or nil if there is none.
@@ -7781,18 +7171,21 @@ func (v *Usage) GetPython() *UsageEntry {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Usage) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Usage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Usage) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Usage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Usage) String() string {
-	return codec.Sprint(&v)
+func (v Usage) String() string { return codec.Sprint(&v) }
+
+// UsageEntry is the type of [Usage].APIAccess and of [Usage].Python. It comes in replies of
+// Graph.GetDocumentation.
+type UsageEntry struct {
+	Code             codec.Opt[string] `json:"code" wire:"nullable"`
+	DocumentationURL codec.Opt[string] `json:"documentation_url" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -7812,18 +7205,22 @@ func (v *UsageEntry) GetDocumentationURL() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UsageEntry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v UsageEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UsageEntry) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *UsageEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v UsageEntry) String() string {
-	return codec.Sprint(&v)
+func (v UsageEntry) String() string { return codec.Sprint(&v) }
+
+// UsageTerm is an element of [DatasetUsage].Terms. It comes in replies of Graph.GetSchemaUsage,
+// Graph.GetSchemaUsageBase and Graph.GetSchemaUsageUNSystem.
+type UsageTerm struct {
+	Label codec.Opt[string] `json:"label" wire:"nullable"`
+	Ref   string            `json:"ref"`
+	Types []string          `json:"types"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -7851,18 +7248,27 @@ func (v *UsageTerm) GetTypes() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UsageTerm) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v UsageTerm) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UsageTerm) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *UsageTerm) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v UsageTerm) String() string {
-	return codec.Sprint(&v)
+func (v UsageTerm) String() string { return codec.Sprint(&v) }
+
+// VariableDefinition is the type of [StatVarBlock].Definition. It comes in replies of Graph.GetNode
+// and Graph.GetNodes.
+type VariableDefinition struct {
+	Constraints          []Constraint     `json:"constraints" wire:"nullable"`
+	Definitions          []DefinitionText `json:"definitions"`
+	Measure              *Measure         `json:"measure" wire:"nullable"`
+	MeasuredProperty     *NodeRef         `json:"measured_property" wire:"nullable"`
+	PopulationType       *NodeRef         `json:"population_type" wire:"nullable"`
+	Roles                []string         `json:"roles"`
+	SourceIndicatorCodes []string         `json:"source_indicator_codes"`
+	StatType             *NodeRef         `json:"stat_type" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetConstraints returns Constraints, or nil if there is none.
@@ -7930,18 +7336,22 @@ func (v *VariableDefinition) GetStatType() *NodeRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v VariableDefinition) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v VariableDefinition) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *VariableDefinition) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *VariableDefinition) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v VariableDefinition) String() string {
-	return codec.Sprint(&v)
+func (v VariableDefinition) String() string { return codec.Sprint(&v) }
+
+// VersionHistoryEntry is an element of [SourceDocumentation].VersionHistory. It comes in replies of
+// Graph.GetDocumentation.
+type VersionHistoryEntry struct {
+	Changes []ChangeEntry `json:"changes"`
+	Date    string        `json:"date"`
+	Title   string        `json:"title"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetChanges returns Changes, or nil if there is none.
@@ -7969,9 +7379,7 @@ func (v *VersionHistoryEntry) GetTitle() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v VersionHistoryEntry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v VersionHistoryEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *VersionHistoryEntry) UnmarshalJSON(data []byte) error {
@@ -7979,6 +7387,4 @@ func (v *VersionHistoryEntry) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v VersionHistoryEntry) String() string {
-	return codec.Sprint(&v)
-}
+func (v VersionHistoryEntry) String() string { return codec.Sprint(&v) }

@@ -10,70 +10,6 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
-// AppliedDefaultModel is an element of [FactSummaryModel].Defaults. It comes in replies of
-// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
-// others.
-type AppliedDefaultModel struct {
-	Detail  string `json:"detail"`
-	Pointer string `json:"pointer"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CapabilitiesResponse is the reply of Presentation.GetCapabilities.
-type CapabilitiesResponse struct {
-	Build             string `json:"build"`
-	CapabilityVersion string `json:"capability_version"`
-	CatalogVersion    string `json:"catalog_version"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ChangedFieldModel is an element of [CreateReplyResponse].Changed and of
-// [WriteReplyResponse].Changed. It comes in replies of Presentation.CreateComponent and
-// Presentation.ReviseComponent.
-type ChangedFieldModel struct {
-	Field string          `json:"field"`
-	New   json.RawMessage `json:"new,omitzero"`
-	Prior json.RawMessage `json:"prior,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ComponentBody is the request body of Presentation.ReviseComponent.
-type ComponentBody struct {
-	CompositionID codec.Opt[string]          `json:"composition_id,omitzero" wire:"nullable"`
-	Intent        map[string]json.RawMessage `json:"intent"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ComponentReadResponse is the reply of Presentation.ReadComponent and of
-// Presentation.RenderComponentRevision.
-type ComponentReadResponse struct {
-	CatalogVersion      string                     `json:"catalog_version"`
-	ComponentID         string                     `json:"component_id"`
-	CompositionID       codec.Opt[string]          `json:"composition_id" wire:"nullable"`
-	CompositionRevision codec.Opt[int64]           `json:"composition_revision" wire:"nullable"`
-	FactSummary         FactSummaryModel           `json:"fact_summary"`
-	ResolvedPayload     map[string]json.RawMessage `json:"resolved_payload"`
-	Retention           *RetentionModel            `json:"retention,omitzero" wire:"nullable"`
-	Revision            int64                      `json:"revision"`
-	StoredIntent        map[string]json.RawMessage `json:"stored_intent"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ComposedUnitModel is a variant of [FactSummaryModelUnit]. It comes in replies of
-// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
-// others.
-type ComposedUnitModel struct {
-	Denominator ComposedUnitModelDenominator `json:"denominator"`
-	Numerator   ComposedUnitModelNumerator   `json:"numerator"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
 // ComposedUnitModelDenominator is the type of [ComposedUnitModel].Denominator. It holds [String],
 // [*ConvertedUnitModel], [*CountedStatVarModel] or [*Unknown]. It comes in replies of
 // Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
@@ -99,18 +35,6 @@ func (String) isComposedUnitModelNumerator()               {}
 func (*ConvertedUnitModel) isComposedUnitModelNumerator()  {}
 func (*CountedStatVarModel) isComposedUnitModelNumerator() {}
 func (*Unknown) isComposedUnitModelNumerator()             {}
-
-// ConvertedUnitModel is a variant of [ComposedUnitModelDenominator], of [ComposedUnitModelNumerator]
-// and of [FactSummaryModelUnit]. It comes in replies of Presentation.CreateComponent,
-// Presentation.ReadComponent, Presentation.ReadShareSlotCard and others.
-type ConvertedUnitModel struct {
-	BaseYear       codec.Opt[int64]                            `json:"base_year,omitzero" wire:"nullable"`
-	Currency       string                                      `json:"currency"`
-	DeflationBasis codec.Opt[ConvertedUnitModelDeflationBasis] `json:"deflation_basis,omitzero" wire:"nullable"`
-	Prices         ConvertedUnitModelPrices                    `json:"prices"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
 
 // ConvertedUnitModelDeflationBasis is the type of [ConvertedUnitModel].DeflationBasis. It comes in
 // replies of Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard
@@ -159,58 +83,6 @@ func (v ConvertedUnitModelPrices) Known() bool {
 	return slices.Contains(ConvertedUnitModelPricesValues(), v)
 }
 
-// CountedStatVarModel is a variant of [ComposedUnitModelDenominator] and of
-// [ComposedUnitModelNumerator]. It comes in replies of Presentation.CreateComponent,
-// Presentation.ReadComponent, Presentation.ReadShareSlotCard and others.
-type CountedStatVarModel struct {
-	Label   string `json:"label"`
-	StatVar string `json:"stat_var"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// CreateComponentBody is the request body of Presentation.CreateComponent.
-type CreateComponentBody struct {
-	CompositionID codec.Opt[string]          `json:"composition_id,omitzero" wire:"nullable"`
-	Intent        map[string]json.RawMessage `json:"intent"`
-	WriteToken    codec.Opt[string]          `json:"write_token,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CreateReplyResponse is the reply of Presentation.CreateComponent.
-type CreateReplyResponse struct {
-	Affordance            string                     `json:"affordance"`
-	CatalogVersion        string                     `json:"catalog_version"`
-	Changed               []ChangedFieldModel        `json:"changed"`
-	ComponentID           string                     `json:"component_id"`
-	CompositionID         codec.Opt[string]          `json:"composition_id" wire:"nullable"`
-	CompositionRevision   codec.Opt[int64]           `json:"composition_revision" wire:"nullable"`
-	CompositionWriteToken codec.Opt[string]          `json:"composition_write_token,omitzero" wire:"nullable"`
-	FactSummary           FactSummaryModel           `json:"fact_summary"`
-	ResolvedPayload       map[string]json.RawMessage `json:"resolved_payload"`
-	Retention             *RetentionModel            `json:"retention,omitzero" wire:"nullable"`
-	Revision              int64                      `json:"revision"`
-	WriteToken            string                     `json:"write_token"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CreateShareBody is the request body of Presentation.CreateShare.
-type CreateShareBody struct {
-	// Constraints: maxItems 24.
-	Cards []ShareCardBody `json:"cards,omitzero"`
-	// Default: "card".
-	Kind    codec.Opt[CreateShareBodyKind] `json:"kind,omitzero"`
-	Latest  bool                           `json:"latest"`
-	Payload json.RawMessage                `json:"payload,omitzero"`
-	// Constraints: maxLength 300, minLength 1.
-	Title      codec.Opt[string] `json:"title,omitzero" wire:"nullable"`
-	WriteToken codec.Opt[string] `json:"write_token,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // CreateShareBodyKind is the type of [CreateShareBody].Kind. It is sent in requests of
 // Presentation.CreateShare.
 type CreateShareBodyKind string
@@ -236,46 +108,6 @@ func CreateShareBodyKindValues() []CreateShareBodyKind {
 // Known reports whether the contract lists v.
 func (v CreateShareBodyKind) Known() bool { return slices.Contains(CreateShareBodyKindValues(), v) }
 
-// ExportFrame2 is the type of [ExportSlot].Frame. It is sent in requests of
-// Presentation.PutShareImport. The contract calls it "_ExportFrame".
-type ExportFrame2 struct {
-	ContentVersion string `json:"content_version"`
-	// Constraints: pattern "^(spec|ops)_[A-Za-z0-9]+$".
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ExportSlot is an element of [ShareImport].Slots. It is sent in requests of
-// Presentation.PutShareImport. The contract calls it "_ExportSlot".
-type ExportSlot struct {
-	// Constraints: pattern "^cmp_[A-Za-z0-9_-]{1,64}$".
-	ComponentID string        `json:"component_id"`
-	Frame       *ExportFrame2 `json:"frame" wire:"nullable"`
-	// Constraints: minimum 1.
-	Revision int64 `json:"revision"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// FactSummaryModel is the type of [ComponentReadResponse].FactSummary, of
-// [CreateReplyResponse].FactSummary and of [ShareSlotCardResponse].FactSummary, among other uses. It
-// comes in replies of Presentation.CreateComponent, Presentation.ReadComponent,
-// Presentation.ReadShareSlotCard and others.
-type FactSummaryModel struct {
-	Change     map[string]json.RawMessage `json:"change" wire:"nullable"`
-	Changed    []string                   `json:"changed"`
-	Defaults   []AppliedDefaultModel      `json:"defaults"`
-	Order      *FactSummaryOrderModel     `json:"order" wire:"nullable"`
-	Series     []FactSummarySeriesEntry   `json:"series"`
-	SeriesCut  int64                      `json:"series_cut"`
-	SourceRefs []string                   `json:"source_refs" wire:"nullable"`
-	Unit       FactSummaryModelUnit       `json:"unit" wire:"nullable"`
-	Window     *WindowModel               `json:"window" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // FactSummaryModelUnit is the type of [FactSummaryModel].Unit. It holds [String],
 // [*ConvertedUnitModel], [*ComposedUnitModel] or [*Unknown]. It comes in replies of
 // Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
@@ -288,17 +120,6 @@ func (String) isFactSummaryModelUnit()              {}
 func (*ConvertedUnitModel) isFactSummaryModelUnit() {}
 func (*ComposedUnitModel) isFactSummaryModelUnit()  {}
 func (*Unknown) isFactSummaryModelUnit()            {}
-
-// FactSummaryOrderModel is the type of [FactSummaryModel].Order. It comes in replies of
-// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
-// others.
-type FactSummaryOrderModel struct {
-	Detail    codec.Opt[string]              `json:"detail" wire:"nullable"`
-	Direction FactSummaryOrderModelDirection `json:"direction"`
-	Period    codec.Opt[string]              `json:"period" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // FactSummaryOrderModelDirection is the type of [FactSummaryOrderModel].Direction. It comes in
 // replies of Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard
@@ -319,116 +140,6 @@ func FactSummaryOrderModelDirectionValues() []FactSummaryOrderModelDirection {
 // Known reports whether the contract lists v.
 func (v FactSummaryOrderModelDirection) Known() bool {
 	return slices.Contains(FactSummaryOrderModelDirectionValues(), v)
-}
-
-// FactSummarySeriesEntry is an element of [FactSummaryModel].Series. It comes in replies of
-// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
-// others.
-type FactSummarySeriesEntry struct {
-	Coordinates map[string]json.RawMessage `json:"coordinates"`
-	FirstValue  codec.Opt[string]          `json:"first_value" wire:"nullable"`
-	ID          codec.Opt[string]          `json:"id" wire:"nullable"`
-	Label       string                     `json:"label"`
-	LastValue   codec.Opt[string]          `json:"last_value" wire:"nullable"`
-	PointCount  int64                      `json:"point_count"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// FrameDimensionMatch is an element of [FrameFilteredViewResponse].Dimensions and of
-// [NewestFrameFilteredViewResponse].Dimensions. It comes in replies of Presentation.GetFrame and
-// Presentation.GetNewestFrame.
-type FrameDimensionMatch struct {
-	MatchedCount int64    `json:"matched_count"`
-	Name         string   `json:"name"`
-	Values       []string `json:"values"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// FrameDimensionSummary is an element of [FrameStructuralViewResponse].Dimensions and of
-// [NewestFrameStructuralViewResponse].Dimensions. It comes in replies of Presentation.GetFrame and
-// Presentation.GetNewestFrame.
-type FrameDimensionSummary struct {
-	Name       string   `json:"name"`
-	Plural     bool     `json:"plural"`
-	TotalCount int64    `json:"total_count"`
-	Truncated  bool     `json:"truncated"`
-	Values     []string `json:"values"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// FrameDimensionValuesResponse is a variant of [PresentationGetFrameResponse]. It comes in replies of
-// Presentation.GetFrame.
-type FrameDimensionValuesResponse struct {
-	Dimension  string   `json:"dimension"`
-	TotalCount int64    `json:"total_count"`
-	Values     []string `json:"values"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// FrameFilteredViewResponse is a variant of [PresentationGetFrameResponse]. It comes in replies of
-// Presentation.GetFrame.
-type FrameFilteredViewResponse struct {
-	// Constraints: maxItems 2, minItems 2.
-	Coverage    codec.Opt[[2]string]  `json:"coverage" wire:"nullable" min:"2" max:"2"`
-	Dimensions  []FrameDimensionMatch `json:"dimensions"`
-	PeriodGrain string                `json:"period_grain"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// FrameStructuralViewResponse is a variant of [PresentationGetFrameResponse]. It comes in replies of
-// Presentation.GetFrame.
-type FrameStructuralViewResponse struct {
-	// Constraints: maxItems 2, minItems 2.
-	Coverage    codec.Opt[[2]string]    `json:"coverage" wire:"nullable" min:"2" max:"2"`
-	Dimensions  []FrameDimensionSummary `json:"dimensions"`
-	PeriodGrain string                  `json:"period_grain"`
-	SeriesCount int64                   `json:"series_count"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// NewestFrameDimensionValuesResponse is a variant of [PresentationGetNewestFrameResponse]. It comes
-// in replies of Presentation.GetNewestFrame.
-type NewestFrameDimensionValuesResponse struct {
-	ContentVersion string   `json:"content_version"`
-	Dimension      string   `json:"dimension"`
-	SpecID         string   `json:"spec_id"`
-	TotalCount     int64    `json:"total_count"`
-	Values         []string `json:"values"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// NewestFrameFilteredViewResponse is a variant of [PresentationGetNewestFrameResponse]. It comes in
-// replies of Presentation.GetNewestFrame.
-type NewestFrameFilteredViewResponse struct {
-	ContentVersion string `json:"content_version"`
-	// Constraints: maxItems 2, minItems 2.
-	Coverage    codec.Opt[[2]string]  `json:"coverage" wire:"nullable" min:"2" max:"2"`
-	Dimensions  []FrameDimensionMatch `json:"dimensions"`
-	PeriodGrain string                `json:"period_grain"`
-	SpecID      string                `json:"spec_id"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// NewestFrameStructuralViewResponse is a variant of [PresentationGetNewestFrameResponse]. It comes in
-// replies of Presentation.GetNewestFrame.
-type NewestFrameStructuralViewResponse struct {
-	ContentVersion string `json:"content_version"`
-	// Constraints: maxItems 2, minItems 2.
-	Coverage    codec.Opt[[2]string]    `json:"coverage" wire:"nullable" min:"2" max:"2"`
-	Dimensions  []FrameDimensionSummary `json:"dimensions"`
-	PeriodGrain string                  `json:"period_grain"`
-	SeriesCount int64                   `json:"series_count"`
-	SpecID      string                  `json:"spec_id"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // PresentationGetFrameResponse is the reply of Presentation.GetFrame. It holds
@@ -508,98 +219,6 @@ func (v PresentationReadRenderedComponentDataFormat) Known() bool {
 	return slices.Contains(PresentationReadRenderedComponentDataFormatValues(), v)
 }
 
-// ReleaseDocumentResponse is the reply of Presentation.GetRelease.
-type ReleaseDocumentResponse struct {
-	CatalogVersion        string                                `json:"catalog_version"`
-	ComponentSchemas      map[string]map[string]json.RawMessage `json:"component_schemas"`
-	ConstraintIDs         []string                              `json:"constraint_ids"`
-	EnvelopeSchema        map[string]json.RawMessage            `json:"envelope_schema"`
-	IntentSchemasTolerant map[string]map[string]json.RawMessage `json:"intent_schemas_tolerant"`
-	MemberTypes           []string                              `json:"member_types"`
-	MinimalIntents        map[string]map[string]json.RawMessage `json:"minimal_intents"`
-	RetryModes            map[string]string                     `json:"retry_modes"`
-	SchemaVersion         int64                                 `json:"schema_version"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// RenderBody is the request body of Presentation.RenderComponentRevision.
-type RenderBody struct {
-	Frame RenderFrame `json:"frame"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// RenderFrame is the type of [RenderBody].Frame. It is sent in requests of
-// Presentation.RenderComponentRevision.
-type RenderFrame struct {
-	ContentVersion string `json:"content_version"`
-	SpecID         string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ShareCardBody is an element of [CreateShareBody].Cards and of [ShareCardsBody].Cards. It is sent in
-// requests of Presentation.CreateShare and Presentation.ReplaceShare.
-type ShareCardBody struct {
-	ComponentID string `json:"component_id"`
-	// Constraints: minimum 1.
-	Revision int64 `json:"revision"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ShareCardModel is the type of [ShareSlotModel].Card. It comes in replies of Presentation.ReadShare.
-type ShareCardModel struct {
-	ComponentID string           `json:"component_id"`
-	Frame       *ShareFrameModel `json:"frame" wire:"nullable"`
-	Revision    int64            `json:"revision"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ShareCardsBody is the request body of Presentation.ReplaceShare.
-type ShareCardsBody struct {
-	// Constraints: maxItems 24.
-	Cards []ShareCardBody `json:"cards"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ShareFrameModel is the type of [ShareCardModel].Frame, of [ShareServedModel].Frame and of
-// [ShareSlotDataResponse].Frame. It comes in replies of Presentation.ReadShare,
-// Presentation.ReadShareHistory and Presentation.ReadShareSlotData.
-type ShareFrameModel struct {
-	ContentVersion string `json:"content_version"`
-	SpecID         string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ShareHistoryResponse is the reply of Presentation.ReadShareHistory.
-type ShareHistoryResponse struct {
-	ID     string             `json:"id"`
-	Next   codec.Opt[string]  `json:"next" wire:"nullable"`
-	Served []ShareServedModel `json:"served"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ShareImport is the request body of Presentation.PutShareImport.
-type ShareImport struct {
-	CreatedAt codec.DateTime    `json:"created_at"`
-	Kind      ShareImportKind   `json:"kind"`
-	Mode      ShareImportMode   `json:"mode"`
-	Owner     codec.Opt[string] `json:"owner" wire:"nullable"`
-	Payload   json.RawMessage   `json:"payload"`
-	Slots     []ExportSlot      `json:"slots"`
-	Title     codec.Opt[string] `json:"title" wire:"nullable"`
-	// Constraints: pattern "^[0-9a-f]{64}$".
-	WriteTokenSHA256 codec.Opt[string] `json:"write_token_sha256" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // ShareImportKind is the type of [ShareImport].Kind. It is sent in requests of
 // Presentation.PutShareImport.
 type ShareImportKind string
@@ -642,28 +261,6 @@ func ShareImportModeValues() []ShareImportMode {
 
 // Known reports whether the contract lists v.
 func (v ShareImportMode) Known() bool { return slices.Contains(ShareImportModeValues(), v) }
-
-// ShareImportResponse is the reply of Presentation.PutShareImport.
-type ShareImportResponse struct {
-	ID       string `json:"id"`
-	Imported bool   `json:"imported"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ShareReadResponse is the reply of Presentation.ReadShare.
-type ShareReadResponse struct {
-	CreatedAt string                `json:"created_at"`
-	ID        string                `json:"id"`
-	Kind      ShareReadResponseKind `json:"kind"`
-	Mode      ShareReadResponseMode `json:"mode"`
-	Payload   json.RawMessage       `json:"payload"`
-	Revision  int64                 `json:"revision"`
-	Slots     []ShareSlotModel      `json:"slots"`
-	Title     codec.Opt[string]     `json:"title" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // ShareReadResponseKind is the type of [ShareReadResponse].Kind. It comes in replies of
 // Presentation.ReadShare.
@@ -708,27 +305,6 @@ func ShareReadResponseModeValues() []ShareReadResponseMode {
 // Known reports whether the contract lists v.
 func (v ShareReadResponseMode) Known() bool { return slices.Contains(ShareReadResponseModeValues(), v) }
 
-// ShareRetentionModel is the type of [ShareServedModel].Retention. It comes in replies of
-// Presentation.ReadShareHistory.
-type ShareRetentionModel struct {
-	HeldUntil codec.Opt[string] `json:"held_until,omitzero" wire:"nullable"`
-	Pinned    bool              `json:"pinned"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ShareSampleModel is an element of [ShareSampleResponse].Shares. It comes in replies of
-// Presentation.ReadShareSample.
-type ShareSampleModel struct {
-	CreatedAt string               `json:"created_at"`
-	Kind      ShareSampleModelKind `json:"kind"`
-	Mode      ShareSampleModelMode `json:"mode"`
-	ShareID   string               `json:"share_id"`
-	Slots     int64                `json:"slots"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // ShareSampleModelKind is the type of [ShareSampleModel].Kind. It comes in replies of
 // Presentation.ReadShareSample.
 type ShareSampleModelKind string
@@ -772,44 +348,6 @@ func ShareSampleModelModeValues() []ShareSampleModelMode {
 // Known reports whether the contract lists v.
 func (v ShareSampleModelMode) Known() bool { return slices.Contains(ShareSampleModelModeValues(), v) }
 
-// ShareSampleResponse is the reply of Presentation.ReadShareSample.
-type ShareSampleResponse struct {
-	Shares []ShareSampleModel `json:"shares"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ShareServedModel is an element of [ShareHistoryResponse].Served. It comes in replies of
-// Presentation.ReadShareHistory.
-type ShareServedModel struct {
-	ComponentID   codec.Opt[string]          `json:"component_id" wire:"nullable"`
-	Fetchable     bool                       `json:"fetchable"`
-	FirstServedAt string                     `json:"first_served_at"`
-	Frame         *ShareFrameModel           `json:"frame" wire:"nullable"`
-	Rendering     map[string]json.RawMessage `json:"rendering" wire:"nullable"`
-	Retention     *ShareRetentionModel       `json:"retention" wire:"nullable"`
-	Revision      codec.Opt[int64]           `json:"revision" wire:"nullable"`
-	Slot          int64                      `json:"slot"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ShareSlotCardResponse is the reply of Presentation.ReadShareSlotCard.
-type ShareSlotCardResponse struct {
-	CatalogVersion      string                         `json:"catalog_version"`
-	ComponentID         string                         `json:"component_id"`
-	CompositionID       codec.Opt[string]              `json:"composition_id" wire:"nullable"`
-	CompositionRevision codec.Opt[int64]               `json:"composition_revision" wire:"nullable"`
-	FactSummary         FactSummaryModel               `json:"fact_summary"`
-	Freshness           ShareSlotCardResponseFreshness `json:"freshness"`
-	ResolvedPayload     map[string]json.RawMessage     `json:"resolved_payload"`
-	Retention           *RetentionModel                `json:"retention,omitzero" wire:"nullable"`
-	Revision            int64                          `json:"revision"`
-	StoredIntent        map[string]json.RawMessage     `json:"stored_intent"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // ShareSlotCardResponseFreshness is the type of [ShareSlotCardResponse].Freshness. It comes in
 // replies of Presentation.ReadShareSlotCard.
 type ShareSlotCardResponseFreshness string
@@ -833,20 +371,6 @@ func ShareSlotCardResponseFreshnessValues() []ShareSlotCardResponseFreshness {
 // Known reports whether the contract lists v.
 func (v ShareSlotCardResponseFreshness) Known() bool {
 	return slices.Contains(ShareSlotCardResponseFreshnessValues(), v)
-}
-
-// ShareSlotDataResponse is the reply of Presentation.ReadShareSlotData.
-type ShareSlotDataResponse struct {
-	ComponentID string                         `json:"component_id"`
-	Frame       ShareFrameModel                `json:"frame"`
-	Freshness   ShareSlotDataResponseFreshness `json:"freshness"`
-	Mode        ShareSlotDataResponseMode      `json:"mode"`
-	Revision    int64                          `json:"revision"`
-	Rows        []map[string]json.RawMessage   `json:"rows"`
-	ShareID     string                         `json:"share_id"`
-	Slot        int64                          `json:"slot"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // ShareSlotDataResponseFreshness is the type of [ShareSlotDataResponse].Freshness. It comes in
@@ -894,41 +418,6 @@ func (v ShareSlotDataResponseMode) Known() bool {
 	return slices.Contains(ShareSlotDataResponseModeValues(), v)
 }
 
-// ShareSlotModel is an element of [ShareReadResponse].Slots. It comes in replies of
-// Presentation.ReadShare.
-type ShareSlotModel struct {
-	Card    *ShareCardModel `json:"card" wire:"nullable"`
-	DataURL string          `json:"data_url"`
-	Slot    int64           `json:"slot"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ShareWriteResponse is the reply of Presentation.PostShareSnapshot and of Presentation.ReplaceShare.
-type ShareWriteResponse struct {
-	DataURLs []string `json:"data_urls"`
-	EmbedURL string   `json:"embed_url"`
-	ID       string   `json:"id"`
-	Latest   bool     `json:"latest"`
-	Revision int64    `json:"revision"`
-	URL      string   `json:"url"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SharedResponse is the reply of Presentation.CreateShare.
-type SharedResponse struct {
-	DataURLs   []string `json:"data_urls"`
-	EmbedURL   string   `json:"embed_url"`
-	ID         string   `json:"id"`
-	Latest     bool     `json:"latest"`
-	Revision   int64    `json:"revision"`
-	URL        string   `json:"url"`
-	WriteToken string   `json:"write_token"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // SlotFormat is the type of the parameter "format" of Presentation.ReadShareSlotData.
 type SlotFormat string
 
@@ -958,30 +447,6 @@ func (v SlotFormat) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SlotFormat) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
-
-// WindowModel is the type of [FactSummaryModel].Window. It comes in replies of
-// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
-// others.
-type WindowModel struct {
-	End   string `json:"end"`
-	Start string `json:"start"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// WriteReplyResponse is the reply of Presentation.ReviseComponent.
-type WriteReplyResponse struct {
-	CatalogVersion      string                     `json:"catalog_version"`
-	Changed             []ChangedFieldModel        `json:"changed"`
-	ComponentID         string                     `json:"component_id"`
-	CompositionID       codec.Opt[string]          `json:"composition_id" wire:"nullable"`
-	CompositionRevision codec.Opt[int64]           `json:"composition_revision" wire:"nullable"`
-	FactSummary         FactSummaryModel           `json:"fact_summary"`
-	ResolvedPayload     map[string]json.RawMessage `json:"resolved_payload"`
-	Revision            int64                      `json:"revision"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 func init() {
 	codecimpl.Union[ComposedUnitModelDenominator, Unknown](
@@ -1016,6 +481,16 @@ func init() {
 	)
 }
 
+// AppliedDefaultModel is an element of [FactSummaryModel].Defaults. It comes in replies of
+// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
+// others.
+type AppliedDefaultModel struct {
+	Detail  string `json:"detail"`
+	Pointer string `json:"pointer"`
+
+	Extra codec.Extra `json:"-"`
+}
+
 // GetDetail returns Detail, or "" if there is none.
 func (v *AppliedDefaultModel) GetDetail() string {
 	if v == nil {
@@ -1033,9 +508,7 @@ func (v *AppliedDefaultModel) GetPointer() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AppliedDefaultModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AppliedDefaultModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *AppliedDefaultModel) UnmarshalJSON(data []byte) error {
@@ -1043,8 +516,15 @@ func (v *AppliedDefaultModel) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v AppliedDefaultModel) String() string {
-	return codec.Sprint(&v)
+func (v AppliedDefaultModel) String() string { return codec.Sprint(&v) }
+
+// CapabilitiesResponse is the reply of Presentation.GetCapabilities.
+type CapabilitiesResponse struct {
+	Build             string `json:"build"`
+	CapabilityVersion string `json:"capability_version"`
+	CatalogVersion    string `json:"catalog_version"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetBuild returns Build, or "" if there is none.
@@ -1072,9 +552,7 @@ func (v *CapabilitiesResponse) GetCatalogVersion() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CapabilitiesResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CapabilitiesResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CapabilitiesResponse) UnmarshalJSON(data []byte) error {
@@ -1082,8 +560,17 @@ func (v *CapabilitiesResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v CapabilitiesResponse) String() string {
-	return codec.Sprint(&v)
+func (v CapabilitiesResponse) String() string { return codec.Sprint(&v) }
+
+// ChangedFieldModel is an element of [CreateReplyResponse].Changed and of
+// [WriteReplyResponse].Changed. It comes in replies of Presentation.CreateComponent and
+// Presentation.ReviseComponent.
+type ChangedFieldModel struct {
+	Field string          `json:"field"`
+	New   json.RawMessage `json:"new,omitzero"`
+	Prior json.RawMessage `json:"prior,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetField returns Field, or "" if there is none.
@@ -1111,18 +598,20 @@ func (v *ChangedFieldModel) GetPrior() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ChangedFieldModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ChangedFieldModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ChangedFieldModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ChangedFieldModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ChangedFieldModel) String() string {
-	return codec.Sprint(&v)
+func (v ChangedFieldModel) String() string { return codec.Sprint(&v) }
+
+// ComponentBody is the request body of Presentation.ReviseComponent.
+type ComponentBody struct {
+	CompositionID codec.Opt[string]          `json:"composition_id,omitzero" wire:"nullable"`
+	Intent        map[string]json.RawMessage `json:"intent"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCompositionID returns CompositionID, or "" if there is none.
@@ -1142,18 +631,28 @@ func (v *ComponentBody) GetIntent() map[string]json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ComponentBody) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ComponentBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ComponentBody) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ComponentBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ComponentBody) String() string {
-	return codec.Sprint(&v)
+func (v ComponentBody) String() string { return codec.Sprint(&v) }
+
+// ComponentReadResponse is the reply of Presentation.ReadComponent and of
+// Presentation.RenderComponentRevision.
+type ComponentReadResponse struct {
+	CatalogVersion      string                     `json:"catalog_version"`
+	ComponentID         string                     `json:"component_id"`
+	CompositionID       codec.Opt[string]          `json:"composition_id" wire:"nullable"`
+	CompositionRevision codec.Opt[int64]           `json:"composition_revision" wire:"nullable"`
+	FactSummary         FactSummaryModel           `json:"fact_summary"`
+	ResolvedPayload     map[string]json.RawMessage `json:"resolved_payload"`
+	Retention           *RetentionModel            `json:"retention,omitzero" wire:"nullable"`
+	Revision            int64                      `json:"revision"`
+	StoredIntent        map[string]json.RawMessage `json:"stored_intent"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCatalogVersion returns CatalogVersion, or "" if there is none.
@@ -1229,9 +728,7 @@ func (v *ComponentReadResponse) GetStoredIntent() map[string]json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ComponentReadResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ComponentReadResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ComponentReadResponse) UnmarshalJSON(data []byte) error {
@@ -1239,8 +736,16 @@ func (v *ComponentReadResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v ComponentReadResponse) String() string {
-	return codec.Sprint(&v)
+func (v ComponentReadResponse) String() string { return codec.Sprint(&v) }
+
+// ComposedUnitModel is a variant of [FactSummaryModelUnit]. It comes in replies of
+// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
+// others.
+type ComposedUnitModel struct {
+	Denominator ComposedUnitModelDenominator `json:"denominator"`
+	Numerator   ComposedUnitModelNumerator   `json:"numerator"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetDenominator returns Denominator, or nil if there is none.
@@ -1260,18 +765,24 @@ func (v *ComposedUnitModel) GetNumerator() ComposedUnitModelNumerator {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ComposedUnitModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ComposedUnitModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ComposedUnitModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ComposedUnitModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ComposedUnitModel) String() string {
-	return codec.Sprint(&v)
+func (v ComposedUnitModel) String() string { return codec.Sprint(&v) }
+
+// ConvertedUnitModel is a variant of [ComposedUnitModelDenominator], of [ComposedUnitModelNumerator]
+// and of [FactSummaryModelUnit]. It comes in replies of Presentation.CreateComponent,
+// Presentation.ReadComponent, Presentation.ReadShareSlotCard and others.
+type ConvertedUnitModel struct {
+	BaseYear       codec.Opt[int64]                            `json:"base_year,omitzero" wire:"nullable"`
+	Currency       string                                      `json:"currency"`
+	DeflationBasis codec.Opt[ConvertedUnitModelDeflationBasis] `json:"deflation_basis,omitzero" wire:"nullable"`
+	Prices         ConvertedUnitModelPrices                    `json:"prices"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetBaseYear returns BaseYear, or 0 if there is none.
@@ -1307,18 +818,22 @@ func (v *ConvertedUnitModel) GetPrices() ConvertedUnitModelPrices {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ConvertedUnitModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ConvertedUnitModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ConvertedUnitModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ConvertedUnitModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ConvertedUnitModel) String() string {
-	return codec.Sprint(&v)
+func (v ConvertedUnitModel) String() string { return codec.Sprint(&v) }
+
+// CountedStatVarModel is a variant of [ComposedUnitModelDenominator] and of
+// [ComposedUnitModelNumerator]. It comes in replies of Presentation.CreateComponent,
+// Presentation.ReadComponent, Presentation.ReadShareSlotCard and others.
+type CountedStatVarModel struct {
+	Label   string `json:"label"`
+	StatVar string `json:"stat_var"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -1338,9 +853,7 @@ func (v *CountedStatVarModel) GetStatVar() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CountedStatVarModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CountedStatVarModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CountedStatVarModel) UnmarshalJSON(data []byte) error {
@@ -1348,8 +861,15 @@ func (v *CountedStatVarModel) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v CountedStatVarModel) String() string {
-	return codec.Sprint(&v)
+func (v CountedStatVarModel) String() string { return codec.Sprint(&v) }
+
+// CreateComponentBody is the request body of Presentation.CreateComponent.
+type CreateComponentBody struct {
+	CompositionID codec.Opt[string]          `json:"composition_id,omitzero" wire:"nullable"`
+	Intent        map[string]json.RawMessage `json:"intent"`
+	WriteToken    codec.Opt[string]          `json:"write_token,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCompositionID returns CompositionID, or "" if there is none.
@@ -1377,9 +897,7 @@ func (v *CreateComponentBody) GetWriteToken() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CreateComponentBody) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CreateComponentBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CreateComponentBody) UnmarshalJSON(data []byte) error {
@@ -1387,8 +905,24 @@ func (v *CreateComponentBody) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v CreateComponentBody) String() string {
-	return codec.Sprint(&v)
+func (v CreateComponentBody) String() string { return codec.Sprint(&v) }
+
+// CreateReplyResponse is the reply of Presentation.CreateComponent.
+type CreateReplyResponse struct {
+	Affordance            string                     `json:"affordance"`
+	CatalogVersion        string                     `json:"catalog_version"`
+	Changed               []ChangedFieldModel        `json:"changed"`
+	ComponentID           string                     `json:"component_id"`
+	CompositionID         codec.Opt[string]          `json:"composition_id" wire:"nullable"`
+	CompositionRevision   codec.Opt[int64]           `json:"composition_revision" wire:"nullable"`
+	CompositionWriteToken codec.Opt[string]          `json:"composition_write_token,omitzero" wire:"nullable"`
+	FactSummary           FactSummaryModel           `json:"fact_summary"`
+	ResolvedPayload       map[string]json.RawMessage `json:"resolved_payload"`
+	Retention             *RetentionModel            `json:"retention,omitzero" wire:"nullable"`
+	Revision              int64                      `json:"revision"`
+	WriteToken            string                     `json:"write_token"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAffordance returns Affordance, or "" if there is none.
@@ -1488,9 +1022,7 @@ func (v *CreateReplyResponse) GetWriteToken() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CreateReplyResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CreateReplyResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CreateReplyResponse) UnmarshalJSON(data []byte) error {
@@ -1498,8 +1030,21 @@ func (v *CreateReplyResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v CreateReplyResponse) String() string {
-	return codec.Sprint(&v)
+func (v CreateReplyResponse) String() string { return codec.Sprint(&v) }
+
+// CreateShareBody is the request body of Presentation.CreateShare.
+type CreateShareBody struct {
+	// Constraints: maxItems 24.
+	Cards []ShareCardBody `json:"cards,omitzero"`
+	// Default: "card".
+	Kind    codec.Opt[CreateShareBodyKind] `json:"kind,omitzero"`
+	Latest  bool                           `json:"latest"`
+	Payload json.RawMessage                `json:"payload,omitzero"`
+	// Constraints: maxLength 300, minLength 1.
+	Title      codec.Opt[string] `json:"title,omitzero" wire:"nullable"`
+	WriteToken codec.Opt[string] `json:"write_token,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCards returns Cards, or nil if there is none.
@@ -1551,18 +1096,22 @@ func (v *CreateShareBody) GetWriteToken() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CreateShareBody) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CreateShareBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CreateShareBody) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CreateShareBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CreateShareBody) String() string {
-	return codec.Sprint(&v)
+func (v CreateShareBody) String() string { return codec.Sprint(&v) }
+
+// ExportFrame2 is the type of [ExportSlot].Frame. It is sent in requests of
+// Presentation.PutShareImport. The contract calls it "_ExportFrame".
+type ExportFrame2 struct {
+	ContentVersion string `json:"content_version"`
+	// Constraints: pattern "^(spec|ops)_[A-Za-z0-9]+$".
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -1582,18 +1131,24 @@ func (v *ExportFrame2) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ExportFrame2) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ExportFrame2) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ExportFrame2) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ExportFrame2) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ExportFrame2) String() string {
-	return codec.Sprint(&v)
+func (v ExportFrame2) String() string { return codec.Sprint(&v) }
+
+// ExportSlot is an element of [ShareImport].Slots. It is sent in requests of
+// Presentation.PutShareImport. The contract calls it "_ExportSlot".
+type ExportSlot struct {
+	// Constraints: pattern "^cmp_[A-Za-z0-9_-]{1,64}$".
+	ComponentID string        `json:"component_id"`
+	Frame       *ExportFrame2 `json:"frame" wire:"nullable"`
+	// Constraints: minimum 1.
+	Revision int64 `json:"revision"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetComponentID returns ComponentID, or "" if there is none.
@@ -1621,18 +1176,30 @@ func (v *ExportSlot) GetRevision() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ExportSlot) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ExportSlot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ExportSlot) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ExportSlot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ExportSlot) String() string {
-	return codec.Sprint(&v)
+func (v ExportSlot) String() string { return codec.Sprint(&v) }
+
+// FactSummaryModel is the type of [ComponentReadResponse].FactSummary, of
+// [CreateReplyResponse].FactSummary and of [ShareSlotCardResponse].FactSummary, among other uses. It
+// comes in replies of Presentation.CreateComponent, Presentation.ReadComponent,
+// Presentation.ReadShareSlotCard and others.
+type FactSummaryModel struct {
+	Change     map[string]json.RawMessage `json:"change" wire:"nullable"`
+	Changed    []string                   `json:"changed"`
+	Defaults   []AppliedDefaultModel      `json:"defaults"`
+	Order      *FactSummaryOrderModel     `json:"order" wire:"nullable"`
+	Series     []FactSummarySeriesEntry   `json:"series"`
+	SeriesCut  int64                      `json:"series_cut"`
+	SourceRefs []string                   `json:"source_refs" wire:"nullable"`
+	Unit       FactSummaryModelUnit       `json:"unit" wire:"nullable"`
+	Window     *WindowModel               `json:"window" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetChange returns Change, or nil if there is none.
@@ -1708,18 +1275,23 @@ func (v *FactSummaryModel) GetWindow() *WindowModel {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FactSummaryModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v FactSummaryModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FactSummaryModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *FactSummaryModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v FactSummaryModel) String() string {
-	return codec.Sprint(&v)
+func (v FactSummaryModel) String() string { return codec.Sprint(&v) }
+
+// FactSummaryOrderModel is the type of [FactSummaryModel].Order. It comes in replies of
+// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
+// others.
+type FactSummaryOrderModel struct {
+	Detail    codec.Opt[string]              `json:"detail" wire:"nullable"`
+	Direction FactSummaryOrderModelDirection `json:"direction"`
+	Period    codec.Opt[string]              `json:"period" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDetail returns Detail, or "" if there is none.
@@ -1747,9 +1319,7 @@ func (v *FactSummaryOrderModel) GetPeriod() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FactSummaryOrderModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v FactSummaryOrderModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FactSummaryOrderModel) UnmarshalJSON(data []byte) error {
@@ -1757,8 +1327,20 @@ func (v *FactSummaryOrderModel) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v FactSummaryOrderModel) String() string {
-	return codec.Sprint(&v)
+func (v FactSummaryOrderModel) String() string { return codec.Sprint(&v) }
+
+// FactSummarySeriesEntry is an element of [FactSummaryModel].Series. It comes in replies of
+// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
+// others.
+type FactSummarySeriesEntry struct {
+	Coordinates map[string]json.RawMessage `json:"coordinates"`
+	FirstValue  codec.Opt[string]          `json:"first_value" wire:"nullable"`
+	ID          codec.Opt[string]          `json:"id" wire:"nullable"`
+	Label       string                     `json:"label"`
+	LastValue   codec.Opt[string]          `json:"last_value" wire:"nullable"`
+	PointCount  int64                      `json:"point_count"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCoordinates returns Coordinates, or nil if there is none.
@@ -1810,9 +1392,7 @@ func (v *FactSummarySeriesEntry) GetPointCount() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FactSummarySeriesEntry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v FactSummarySeriesEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FactSummarySeriesEntry) UnmarshalJSON(data []byte) error {
@@ -1820,8 +1400,17 @@ func (v *FactSummarySeriesEntry) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v FactSummarySeriesEntry) String() string {
-	return codec.Sprint(&v)
+func (v FactSummarySeriesEntry) String() string { return codec.Sprint(&v) }
+
+// FrameDimensionMatch is an element of [FrameFilteredViewResponse].Dimensions and of
+// [NewestFrameFilteredViewResponse].Dimensions. It comes in replies of Presentation.GetFrame and
+// Presentation.GetNewestFrame.
+type FrameDimensionMatch struct {
+	MatchedCount int64    `json:"matched_count"`
+	Name         string   `json:"name"`
+	Values       []string `json:"values"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetMatchedCount returns MatchedCount, or 0 if there is none.
@@ -1849,9 +1438,7 @@ func (v *FrameDimensionMatch) GetValues() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FrameDimensionMatch) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v FrameDimensionMatch) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FrameDimensionMatch) UnmarshalJSON(data []byte) error {
@@ -1859,8 +1446,19 @@ func (v *FrameDimensionMatch) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v FrameDimensionMatch) String() string {
-	return codec.Sprint(&v)
+func (v FrameDimensionMatch) String() string { return codec.Sprint(&v) }
+
+// FrameDimensionSummary is an element of [FrameStructuralViewResponse].Dimensions and of
+// [NewestFrameStructuralViewResponse].Dimensions. It comes in replies of Presentation.GetFrame and
+// Presentation.GetNewestFrame.
+type FrameDimensionSummary struct {
+	Name       string   `json:"name"`
+	Plural     bool     `json:"plural"`
+	TotalCount int64    `json:"total_count"`
+	Truncated  bool     `json:"truncated"`
+	Values     []string `json:"values"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetName returns Name, or "" if there is none.
@@ -1904,9 +1502,7 @@ func (v *FrameDimensionSummary) GetValues() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FrameDimensionSummary) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v FrameDimensionSummary) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FrameDimensionSummary) UnmarshalJSON(data []byte) error {
@@ -1914,8 +1510,16 @@ func (v *FrameDimensionSummary) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v FrameDimensionSummary) String() string {
-	return codec.Sprint(&v)
+func (v FrameDimensionSummary) String() string { return codec.Sprint(&v) }
+
+// FrameDimensionValuesResponse is a variant of [PresentationGetFrameResponse]. It comes in replies of
+// Presentation.GetFrame.
+type FrameDimensionValuesResponse struct {
+	Dimension  string   `json:"dimension"`
+	TotalCount int64    `json:"total_count"`
+	Values     []string `json:"values"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetDimension returns Dimension, or "" if there is none.
@@ -1943,9 +1547,7 @@ func (v *FrameDimensionValuesResponse) GetValues() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FrameDimensionValuesResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v FrameDimensionValuesResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FrameDimensionValuesResponse) UnmarshalJSON(data []byte) error {
@@ -1953,8 +1555,17 @@ func (v *FrameDimensionValuesResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v FrameDimensionValuesResponse) String() string {
-	return codec.Sprint(&v)
+func (v FrameDimensionValuesResponse) String() string { return codec.Sprint(&v) }
+
+// FrameFilteredViewResponse is a variant of [PresentationGetFrameResponse]. It comes in replies of
+// Presentation.GetFrame.
+type FrameFilteredViewResponse struct {
+	// Constraints: maxItems 2, minItems 2.
+	Coverage    codec.Opt[[2]string]  `json:"coverage" wire:"nullable" min:"2" max:"2"`
+	Dimensions  []FrameDimensionMatch `json:"dimensions"`
+	PeriodGrain string                `json:"period_grain"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetCoverage returns Coverage, or [2]string{} if there is none.
@@ -1982,9 +1593,7 @@ func (v *FrameFilteredViewResponse) GetPeriodGrain() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FrameFilteredViewResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v FrameFilteredViewResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FrameFilteredViewResponse) UnmarshalJSON(data []byte) error {
@@ -1992,8 +1601,18 @@ func (v *FrameFilteredViewResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v FrameFilteredViewResponse) String() string {
-	return codec.Sprint(&v)
+func (v FrameFilteredViewResponse) String() string { return codec.Sprint(&v) }
+
+// FrameStructuralViewResponse is a variant of [PresentationGetFrameResponse]. It comes in replies of
+// Presentation.GetFrame.
+type FrameStructuralViewResponse struct {
+	// Constraints: maxItems 2, minItems 2.
+	Coverage    codec.Opt[[2]string]    `json:"coverage" wire:"nullable" min:"2" max:"2"`
+	Dimensions  []FrameDimensionSummary `json:"dimensions"`
+	PeriodGrain string                  `json:"period_grain"`
+	SeriesCount int64                   `json:"series_count"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetCoverage returns Coverage, or [2]string{} if there is none.
@@ -2029,9 +1648,7 @@ func (v *FrameStructuralViewResponse) GetSeriesCount() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FrameStructuralViewResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v FrameStructuralViewResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FrameStructuralViewResponse) UnmarshalJSON(data []byte) error {
@@ -2039,8 +1656,18 @@ func (v *FrameStructuralViewResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v FrameStructuralViewResponse) String() string {
-	return codec.Sprint(&v)
+func (v FrameStructuralViewResponse) String() string { return codec.Sprint(&v) }
+
+// NewestFrameDimensionValuesResponse is a variant of [PresentationGetNewestFrameResponse]. It comes
+// in replies of Presentation.GetNewestFrame.
+type NewestFrameDimensionValuesResponse struct {
+	ContentVersion string   `json:"content_version"`
+	Dimension      string   `json:"dimension"`
+	SpecID         string   `json:"spec_id"`
+	TotalCount     int64    `json:"total_count"`
+	Values         []string `json:"values"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -2094,8 +1721,19 @@ func (v *NewestFrameDimensionValuesResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v NewestFrameDimensionValuesResponse) String() string {
-	return codec.Sprint(&v)
+func (v NewestFrameDimensionValuesResponse) String() string { return codec.Sprint(&v) }
+
+// NewestFrameFilteredViewResponse is a variant of [PresentationGetNewestFrameResponse]. It comes in
+// replies of Presentation.GetNewestFrame.
+type NewestFrameFilteredViewResponse struct {
+	ContentVersion string `json:"content_version"`
+	// Constraints: maxItems 2, minItems 2.
+	Coverage    codec.Opt[[2]string]  `json:"coverage" wire:"nullable" min:"2" max:"2"`
+	Dimensions  []FrameDimensionMatch `json:"dimensions"`
+	PeriodGrain string                `json:"period_grain"`
+	SpecID      string                `json:"spec_id"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -2139,9 +1777,7 @@ func (v *NewestFrameFilteredViewResponse) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NewestFrameFilteredViewResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v NewestFrameFilteredViewResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *NewestFrameFilteredViewResponse) UnmarshalJSON(data []byte) error {
@@ -2149,8 +1785,20 @@ func (v *NewestFrameFilteredViewResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v NewestFrameFilteredViewResponse) String() string {
-	return codec.Sprint(&v)
+func (v NewestFrameFilteredViewResponse) String() string { return codec.Sprint(&v) }
+
+// NewestFrameStructuralViewResponse is a variant of [PresentationGetNewestFrameResponse]. It comes in
+// replies of Presentation.GetNewestFrame.
+type NewestFrameStructuralViewResponse struct {
+	ContentVersion string `json:"content_version"`
+	// Constraints: maxItems 2, minItems 2.
+	Coverage    codec.Opt[[2]string]    `json:"coverage" wire:"nullable" min:"2" max:"2"`
+	Dimensions  []FrameDimensionSummary `json:"dimensions"`
+	PeriodGrain string                  `json:"period_grain"`
+	SeriesCount int64                   `json:"series_count"`
+	SpecID      string                  `json:"spec_id"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -2202,9 +1850,7 @@ func (v *NewestFrameStructuralViewResponse) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NewestFrameStructuralViewResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v NewestFrameStructuralViewResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *NewestFrameStructuralViewResponse) UnmarshalJSON(data []byte) error {
@@ -2212,8 +1858,21 @@ func (v *NewestFrameStructuralViewResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v NewestFrameStructuralViewResponse) String() string {
-	return codec.Sprint(&v)
+func (v NewestFrameStructuralViewResponse) String() string { return codec.Sprint(&v) }
+
+// ReleaseDocumentResponse is the reply of Presentation.GetRelease.
+type ReleaseDocumentResponse struct {
+	CatalogVersion        string                                `json:"catalog_version"`
+	ComponentSchemas      map[string]map[string]json.RawMessage `json:"component_schemas"`
+	ConstraintIDs         []string                              `json:"constraint_ids"`
+	EnvelopeSchema        map[string]json.RawMessage            `json:"envelope_schema"`
+	IntentSchemasTolerant map[string]map[string]json.RawMessage `json:"intent_schemas_tolerant"`
+	MemberTypes           []string                              `json:"member_types"`
+	MinimalIntents        map[string]map[string]json.RawMessage `json:"minimal_intents"`
+	RetryModes            map[string]string                     `json:"retry_modes"`
+	SchemaVersion         int64                                 `json:"schema_version"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCatalogVersion returns CatalogVersion, or "" if there is none.
@@ -2289,9 +1948,7 @@ func (v *ReleaseDocumentResponse) GetSchemaVersion() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ReleaseDocumentResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ReleaseDocumentResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ReleaseDocumentResponse) UnmarshalJSON(data []byte) error {
@@ -2299,8 +1956,13 @@ func (v *ReleaseDocumentResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v ReleaseDocumentResponse) String() string {
-	return codec.Sprint(&v)
+func (v ReleaseDocumentResponse) String() string { return codec.Sprint(&v) }
+
+// RenderBody is the request body of Presentation.RenderComponentRevision.
+type RenderBody struct {
+	Frame RenderFrame `json:"frame"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetFrame returns Frame, or nil if there is none.
@@ -2312,18 +1974,21 @@ func (v *RenderBody) GetFrame() *RenderFrame {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RenderBody) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RenderBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RenderBody) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *RenderBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v RenderBody) String() string {
-	return codec.Sprint(&v)
+func (v RenderBody) String() string { return codec.Sprint(&v) }
+
+// RenderFrame is the type of [RenderBody].Frame. It is sent in requests of
+// Presentation.RenderComponentRevision.
+type RenderFrame struct {
+	ContentVersion string `json:"content_version"`
+	SpecID         string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -2343,18 +2008,22 @@ func (v *RenderFrame) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RenderFrame) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RenderFrame) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RenderFrame) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *RenderFrame) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v RenderFrame) String() string {
-	return codec.Sprint(&v)
+func (v RenderFrame) String() string { return codec.Sprint(&v) }
+
+// ShareCardBody is an element of [CreateShareBody].Cards and of [ShareCardsBody].Cards. It is sent in
+// requests of Presentation.CreateShare and Presentation.ReplaceShare.
+type ShareCardBody struct {
+	ComponentID string `json:"component_id"`
+	// Constraints: minimum 1.
+	Revision int64 `json:"revision"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetComponentID returns ComponentID, or "" if there is none.
@@ -2374,18 +2043,21 @@ func (v *ShareCardBody) GetRevision() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareCardBody) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShareCardBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareCardBody) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ShareCardBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ShareCardBody) String() string {
-	return codec.Sprint(&v)
+func (v ShareCardBody) String() string { return codec.Sprint(&v) }
+
+// ShareCardModel is the type of [ShareSlotModel].Card. It comes in replies of Presentation.ReadShare.
+type ShareCardModel struct {
+	ComponentID string           `json:"component_id"`
+	Frame       *ShareFrameModel `json:"frame" wire:"nullable"`
+	Revision    int64            `json:"revision"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetComponentID returns ComponentID, or "" if there is none.
@@ -2413,18 +2085,20 @@ func (v *ShareCardModel) GetRevision() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareCardModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShareCardModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareCardModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ShareCardModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ShareCardModel) String() string {
-	return codec.Sprint(&v)
+func (v ShareCardModel) String() string { return codec.Sprint(&v) }
+
+// ShareCardsBody is the request body of Presentation.ReplaceShare.
+type ShareCardsBody struct {
+	// Constraints: maxItems 24.
+	Cards []ShareCardBody `json:"cards"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCards returns Cards, or nil if there is none.
@@ -2436,18 +2110,22 @@ func (v *ShareCardsBody) GetCards() []ShareCardBody {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareCardsBody) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShareCardsBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareCardsBody) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ShareCardsBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ShareCardsBody) String() string {
-	return codec.Sprint(&v)
+func (v ShareCardsBody) String() string { return codec.Sprint(&v) }
+
+// ShareFrameModel is the type of [ShareCardModel].Frame, of [ShareServedModel].Frame and of
+// [ShareSlotDataResponse].Frame. It comes in replies of Presentation.ReadShare,
+// Presentation.ReadShareHistory and Presentation.ReadShareSlotData.
+type ShareFrameModel struct {
+	ContentVersion string `json:"content_version"`
+	SpecID         string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -2467,18 +2145,21 @@ func (v *ShareFrameModel) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareFrameModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShareFrameModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareFrameModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ShareFrameModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ShareFrameModel) String() string {
-	return codec.Sprint(&v)
+func (v ShareFrameModel) String() string { return codec.Sprint(&v) }
+
+// ShareHistoryResponse is the reply of Presentation.ReadShareHistory.
+type ShareHistoryResponse struct {
+	ID     string             `json:"id"`
+	Next   codec.Opt[string]  `json:"next" wire:"nullable"`
+	Served []ShareServedModel `json:"served"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetID returns ID, or "" if there is none.
@@ -2506,9 +2187,7 @@ func (v *ShareHistoryResponse) GetServed() []ShareServedModel {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareHistoryResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShareHistoryResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShareHistoryResponse) UnmarshalJSON(data []byte) error {
@@ -2516,8 +2195,21 @@ func (v *ShareHistoryResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v ShareHistoryResponse) String() string {
-	return codec.Sprint(&v)
+func (v ShareHistoryResponse) String() string { return codec.Sprint(&v) }
+
+// ShareImport is the request body of Presentation.PutShareImport.
+type ShareImport struct {
+	CreatedAt codec.DateTime    `json:"created_at"`
+	Kind      ShareImportKind   `json:"kind"`
+	Mode      ShareImportMode   `json:"mode"`
+	Owner     codec.Opt[string] `json:"owner" wire:"nullable"`
+	Payload   json.RawMessage   `json:"payload"`
+	Slots     []ExportSlot      `json:"slots"`
+	Title     codec.Opt[string] `json:"title" wire:"nullable"`
+	// Constraints: pattern "^[0-9a-f]{64}$".
+	WriteTokenSHA256 codec.Opt[string] `json:"write_token_sha256" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCreatedAt returns CreatedAt, or "" if there is none.
@@ -2585,18 +2277,20 @@ func (v *ShareImport) GetWriteTokenSHA256() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareImport) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShareImport) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareImport) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ShareImport) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ShareImport) String() string {
-	return codec.Sprint(&v)
+func (v ShareImport) String() string { return codec.Sprint(&v) }
+
+// ShareImportResponse is the reply of Presentation.PutShareImport.
+type ShareImportResponse struct {
+	ID       string `json:"id"`
+	Imported bool   `json:"imported"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetID returns ID, or "" if there is none.
@@ -2616,9 +2310,7 @@ func (v *ShareImportResponse) GetImported() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareImportResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShareImportResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShareImportResponse) UnmarshalJSON(data []byte) error {
@@ -2626,8 +2318,20 @@ func (v *ShareImportResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v ShareImportResponse) String() string {
-	return codec.Sprint(&v)
+func (v ShareImportResponse) String() string { return codec.Sprint(&v) }
+
+// ShareReadResponse is the reply of Presentation.ReadShare.
+type ShareReadResponse struct {
+	CreatedAt string                `json:"created_at"`
+	ID        string                `json:"id"`
+	Kind      ShareReadResponseKind `json:"kind"`
+	Mode      ShareReadResponseMode `json:"mode"`
+	Payload   json.RawMessage       `json:"payload"`
+	Revision  int64                 `json:"revision"`
+	Slots     []ShareSlotModel      `json:"slots"`
+	Title     codec.Opt[string]     `json:"title" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCreatedAt returns CreatedAt, or "" if there is none.
@@ -2695,18 +2399,21 @@ func (v *ShareReadResponse) GetTitle() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareReadResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShareReadResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareReadResponse) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ShareReadResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ShareReadResponse) String() string {
-	return codec.Sprint(&v)
+func (v ShareReadResponse) String() string { return codec.Sprint(&v) }
+
+// ShareRetentionModel is the type of [ShareServedModel].Retention. It comes in replies of
+// Presentation.ReadShareHistory.
+type ShareRetentionModel struct {
+	HeldUntil codec.Opt[string] `json:"held_until,omitzero" wire:"nullable"`
+	Pinned    bool              `json:"pinned"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetHeldUntil returns HeldUntil, or "" if there is none.
@@ -2726,9 +2433,7 @@ func (v *ShareRetentionModel) GetPinned() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareRetentionModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShareRetentionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShareRetentionModel) UnmarshalJSON(data []byte) error {
@@ -2736,8 +2441,18 @@ func (v *ShareRetentionModel) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v ShareRetentionModel) String() string {
-	return codec.Sprint(&v)
+func (v ShareRetentionModel) String() string { return codec.Sprint(&v) }
+
+// ShareSampleModel is an element of [ShareSampleResponse].Shares. It comes in replies of
+// Presentation.ReadShareSample.
+type ShareSampleModel struct {
+	CreatedAt string               `json:"created_at"`
+	Kind      ShareSampleModelKind `json:"kind"`
+	Mode      ShareSampleModelMode `json:"mode"`
+	ShareID   string               `json:"share_id"`
+	Slots     int64                `json:"slots"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCreatedAt returns CreatedAt, or "" if there is none.
@@ -2781,18 +2496,19 @@ func (v *ShareSampleModel) GetSlots() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareSampleModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShareSampleModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareSampleModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ShareSampleModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ShareSampleModel) String() string {
-	return codec.Sprint(&v)
+func (v ShareSampleModel) String() string { return codec.Sprint(&v) }
+
+// ShareSampleResponse is the reply of Presentation.ReadShareSample.
+type ShareSampleResponse struct {
+	Shares []ShareSampleModel `json:"shares"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetShares returns Shares, or nil if there is none.
@@ -2804,9 +2520,7 @@ func (v *ShareSampleResponse) GetShares() []ShareSampleModel {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareSampleResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShareSampleResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShareSampleResponse) UnmarshalJSON(data []byte) error {
@@ -2814,8 +2528,21 @@ func (v *ShareSampleResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v ShareSampleResponse) String() string {
-	return codec.Sprint(&v)
+func (v ShareSampleResponse) String() string { return codec.Sprint(&v) }
+
+// ShareServedModel is an element of [ShareHistoryResponse].Served. It comes in replies of
+// Presentation.ReadShareHistory.
+type ShareServedModel struct {
+	ComponentID   codec.Opt[string]          `json:"component_id" wire:"nullable"`
+	Fetchable     bool                       `json:"fetchable"`
+	FirstServedAt string                     `json:"first_served_at"`
+	Frame         *ShareFrameModel           `json:"frame" wire:"nullable"`
+	Rendering     map[string]json.RawMessage `json:"rendering" wire:"nullable"`
+	Retention     *ShareRetentionModel       `json:"retention" wire:"nullable"`
+	Revision      codec.Opt[int64]           `json:"revision" wire:"nullable"`
+	Slot          int64                      `json:"slot"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetComponentID returns ComponentID, or "" if there is none.
@@ -2883,18 +2610,28 @@ func (v *ShareServedModel) GetSlot() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareServedModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShareServedModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareServedModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ShareServedModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ShareServedModel) String() string {
-	return codec.Sprint(&v)
+func (v ShareServedModel) String() string { return codec.Sprint(&v) }
+
+// ShareSlotCardResponse is the reply of Presentation.ReadShareSlotCard.
+type ShareSlotCardResponse struct {
+	CatalogVersion      string                         `json:"catalog_version"`
+	ComponentID         string                         `json:"component_id"`
+	CompositionID       codec.Opt[string]              `json:"composition_id" wire:"nullable"`
+	CompositionRevision codec.Opt[int64]               `json:"composition_revision" wire:"nullable"`
+	FactSummary         FactSummaryModel               `json:"fact_summary"`
+	Freshness           ShareSlotCardResponseFreshness `json:"freshness"`
+	ResolvedPayload     map[string]json.RawMessage     `json:"resolved_payload"`
+	Retention           *RetentionModel                `json:"retention,omitzero" wire:"nullable"`
+	Revision            int64                          `json:"revision"`
+	StoredIntent        map[string]json.RawMessage     `json:"stored_intent"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCatalogVersion returns CatalogVersion, or "" if there is none.
@@ -2978,9 +2715,7 @@ func (v *ShareSlotCardResponse) GetStoredIntent() map[string]json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareSlotCardResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShareSlotCardResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShareSlotCardResponse) UnmarshalJSON(data []byte) error {
@@ -2988,8 +2723,20 @@ func (v *ShareSlotCardResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v ShareSlotCardResponse) String() string {
-	return codec.Sprint(&v)
+func (v ShareSlotCardResponse) String() string { return codec.Sprint(&v) }
+
+// ShareSlotDataResponse is the reply of Presentation.ReadShareSlotData.
+type ShareSlotDataResponse struct {
+	ComponentID string                         `json:"component_id"`
+	Frame       ShareFrameModel                `json:"frame"`
+	Freshness   ShareSlotDataResponseFreshness `json:"freshness"`
+	Mode        ShareSlotDataResponseMode      `json:"mode"`
+	Revision    int64                          `json:"revision"`
+	Rows        []map[string]json.RawMessage   `json:"rows"`
+	ShareID     string                         `json:"share_id"`
+	Slot        int64                          `json:"slot"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetComponentID returns ComponentID, or "" if there is none.
@@ -3057,9 +2804,7 @@ func (v *ShareSlotDataResponse) GetSlot() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareSlotDataResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShareSlotDataResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShareSlotDataResponse) UnmarshalJSON(data []byte) error {
@@ -3067,8 +2812,16 @@ func (v *ShareSlotDataResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v ShareSlotDataResponse) String() string {
-	return codec.Sprint(&v)
+func (v ShareSlotDataResponse) String() string { return codec.Sprint(&v) }
+
+// ShareSlotModel is an element of [ShareReadResponse].Slots. It comes in replies of
+// Presentation.ReadShare.
+type ShareSlotModel struct {
+	Card    *ShareCardModel `json:"card" wire:"nullable"`
+	DataURL string          `json:"data_url"`
+	Slot    int64           `json:"slot"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCard returns Card, or nil if there is none.
@@ -3096,18 +2849,24 @@ func (v *ShareSlotModel) GetSlot() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareSlotModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShareSlotModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareSlotModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ShareSlotModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ShareSlotModel) String() string {
-	return codec.Sprint(&v)
+func (v ShareSlotModel) String() string { return codec.Sprint(&v) }
+
+// ShareWriteResponse is the reply of Presentation.PostShareSnapshot and of Presentation.ReplaceShare.
+type ShareWriteResponse struct {
+	DataURLs []string `json:"data_urls"`
+	EmbedURL string   `json:"embed_url"`
+	ID       string   `json:"id"`
+	Latest   bool     `json:"latest"`
+	Revision int64    `json:"revision"`
+	URL      string   `json:"url"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDataURLs returns DataURLs, or nil if there is none.
@@ -3159,18 +2918,25 @@ func (v *ShareWriteResponse) GetURL() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShareWriteResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShareWriteResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShareWriteResponse) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ShareWriteResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ShareWriteResponse) String() string {
-	return codec.Sprint(&v)
+func (v ShareWriteResponse) String() string { return codec.Sprint(&v) }
+
+// SharedResponse is the reply of Presentation.CreateShare.
+type SharedResponse struct {
+	DataURLs   []string `json:"data_urls"`
+	EmbedURL   string   `json:"embed_url"`
+	ID         string   `json:"id"`
+	Latest     bool     `json:"latest"`
+	Revision   int64    `json:"revision"`
+	URL        string   `json:"url"`
+	WriteToken string   `json:"write_token"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDataURLs returns DataURLs, or nil if there is none.
@@ -3230,18 +2996,22 @@ func (v *SharedResponse) GetWriteToken() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SharedResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SharedResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SharedResponse) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SharedResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SharedResponse) String() string {
-	return codec.Sprint(&v)
+func (v SharedResponse) String() string { return codec.Sprint(&v) }
+
+// WindowModel is the type of [FactSummaryModel].Window. It comes in replies of
+// Presentation.CreateComponent, Presentation.ReadComponent, Presentation.ReadShareSlotCard and
+// others.
+type WindowModel struct {
+	End   string `json:"end"`
+	Start string `json:"start"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetEnd returns End, or "" if there is none.
@@ -3261,18 +3031,26 @@ func (v *WindowModel) GetStart() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v WindowModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v WindowModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *WindowModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *WindowModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v WindowModel) String() string {
-	return codec.Sprint(&v)
+func (v WindowModel) String() string { return codec.Sprint(&v) }
+
+// WriteReplyResponse is the reply of Presentation.ReviseComponent.
+type WriteReplyResponse struct {
+	CatalogVersion      string                     `json:"catalog_version"`
+	Changed             []ChangedFieldModel        `json:"changed"`
+	ComponentID         string                     `json:"component_id"`
+	CompositionID       codec.Opt[string]          `json:"composition_id" wire:"nullable"`
+	CompositionRevision codec.Opt[int64]           `json:"composition_revision" wire:"nullable"`
+	FactSummary         FactSummaryModel           `json:"fact_summary"`
+	ResolvedPayload     map[string]json.RawMessage `json:"resolved_payload"`
+	Revision            int64                      `json:"revision"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCatalogVersion returns CatalogVersion, or "" if there is none.
@@ -3340,16 +3118,10 @@ func (v *WriteReplyResponse) GetRevision() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v WriteReplyResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v WriteReplyResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *WriteReplyResponse) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *WriteReplyResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v WriteReplyResponse) String() string {
-	return codec.Sprint(&v)
-}
+func (v WriteReplyResponse) String() string { return codec.Sprint(&v) }

@@ -10,45 +10,6 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
-// AidCounts is the type of [Counts].Aid and of [PlaceCounts].Aid. It comes in replies of
-// Search.GetCatalogue.
-type AidCounts struct {
-	Donors     int64      `json:"donors"`
-	Recipients int64      `json:"recipients"`
-	Years      *YearRange `json:"years" wire:"nullable"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// AmbiguousEntityCandidate is an element of [AmbiguousEntityGroup].Candidates. It comes in replies of
-// Search.Resolve.
-type AmbiguousEntityCandidate struct {
-	Kind  string `json:"kind"`
-	Label string `json:"label"`
-	Ref   string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// AmbiguousEntityGroup is an element of [NoData].AmbiguousEntities. It comes in replies of
-// Search.Resolve.
-type AmbiguousEntityGroup struct {
-	Candidates []AmbiguousEntityCandidate `json:"candidates"`
-	Text       string                     `json:"text"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// AmbiguousSourceCandidate is an element of [AmbiguousSourceGroup].Candidates. It comes in replies of
-// Search.Resolve.
-type AmbiguousSourceCandidate struct {
-	Kind  AmbiguousSourceCandidateKind `json:"kind"`
-	Label string                       `json:"label"`
-	Ref   string                       `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // AmbiguousSourceCandidateKind is the type of [AmbiguousSourceCandidate].Kind. It comes in replies of
 // Search.Resolve.
 type AmbiguousSourceCandidateKind string
@@ -72,32 +33,6 @@ func AmbiguousSourceCandidateKindValues() []AmbiguousSourceCandidateKind {
 // Known reports whether the contract lists v.
 func (v AmbiguousSourceCandidateKind) Known() bool {
 	return slices.Contains(AmbiguousSourceCandidateKindValues(), v)
-}
-
-// AmbiguousSourceGroup is an element of [NoData].AmbiguousSources. It comes in replies of
-// Search.Resolve.
-type AmbiguousSourceGroup struct {
-	Candidates []AmbiguousSourceCandidate `json:"candidates"`
-	Text       string                     `json:"text"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Assumption is an element of [CandidatesPart].Assumptions, of [CandidatesPart].ReadingAssumptions
-// and of [DefinitePart].Assumptions, among other uses. It is sent in requests of Search.Resolve. It
-// comes in replies of Search.Resolve.
-type Assumption struct {
-	// Constraints: maxLength 200, minLength 1.
-	Asked codec.Opt[string] `json:"asked,omitzero" wire:"nullable" min:"1" max:"200"`
-	// Constraints: maxLength 1036.
-	BindingRef string         `json:"binding_ref" max:"1036"`
-	Kind       AssumptionKind `json:"kind"`
-	// Constraints: maxItems 1.
-	Refs []string `json:"refs,omitzero" max:"1" items.max:"1024"`
-	// Constraints: maxLength 200, minLength 1.
-	Text string `json:"text" min:"1" max:"200"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // AssumptionKind is the type of [Assumption].Kind. It is sent in requests of Search.Resolve. It comes
@@ -124,24 +59,6 @@ func AssumptionKindValues() []AssumptionKind {
 
 // Known reports whether the contract lists v.
 func (v AssumptionKind) Known() bool { return slices.Contains(AssumptionKindValues(), v) }
-
-// BaseIdentity is the type of [CompiledScope].Identity, of [Component].Identity and of
-// [OptionsRequest].Identity, among other uses. It is sent in requests of Search.ListOptions and
-// Search.Resolve. It comes in replies of Search.Resolve.
-type BaseIdentity struct {
-	// A constant: encoding fills it in if it is left zero.
-	IdentityVersion string `json:"identity_version,omitzero" const:"spec1"`
-	// Constraints: maxProperties 16.
-	Entities        map[string][]string          `json:"entities,omitzero" max:"16" items.min:"1" items.max:"1024" items.items.max:"1024"`
-	Facets          map[string]BaseIdentityFacet `json:"facets,omitzero" wire:"nullable"`
-	OpenRoles       []RoleAxis                   `json:"open_roles,omitzero" wire:"nullable"`
-	RequestedWindow BaseIdentityRequestedWindow  `json:"requested_window"`
-	Shape           BaseIdentityShape            `json:"shape"`
-	// Constraints: maxItems 64.
-	Slots []IdentitySlot `json:"slots" max:"64"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
 
 // BaseIdentityFacet is an element of [BaseIdentity].Facets. It holds [*IdentityBindingValue],
 // [*IdentityBindingSet], [*IdentityFacetValueRequest], [*IdentityFacetValueAbsent] or [*Unknown]. It
@@ -184,55 +101,6 @@ func (*IdentityShapeSchema) isBaseIdentityShape() {}
 func (*IdentityShapePin) isBaseIdentityShape()    {}
 func (*Unknown) isBaseIdentityShape()             {}
 
-// BindingSet is a variant of [SlotBindingUnion]. It comes in replies of Search.Resolve.
-type BindingSet struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind   string    `json:"kind,omitzero" const:"set"`
-	SetRef *GraphRef `json:"set_ref,omitzero" wire:"nullable"`
-	// Constraints: minItems 2.
-	Values []SlotValue `json:"values" min:"2"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// BindingUnbound is a variant of [SlotBindingUnion]. It comes in replies of Search.Resolve.
-type BindingUnbound struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind string `json:"kind,omitzero" const:"unbound"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// BindingValue is a variant of [SlotBindingUnion]. It comes in replies of Search.Resolve.
-type BindingValue struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind  string    `json:"kind,omitzero" const:"value"`
-	Value SlotValue `json:"value"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// BreadthDim is an element of [CoverageBreadth].Dimensions and of [CoverageExact].Dimensions. It
-// comes in replies of Search.ListOptions and Search.Resolve.
-type BreadthDim struct {
-	Count         int64            `json:"count"`
-	Label         string           `json:"label"`
-	ResidualCount codec.Opt[int64] `json:"residual_count,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// CandidateSet is the type of [CandidatesPart].Candidates. It comes in replies of Search.Resolve.
-type CandidateSet struct {
-	MaxCandidates int64                `json:"max_candidates"`
-	Ordering      CandidateSetOrdering `json:"ordering"`
-	// Strict: a reply that lacks it is a contract violation. Constraints: minItems 2.
-	Specs     []Spec `json:"specs"`
-	Truncated bool   `json:"truncated"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // CandidateSetOrdering is the type of [CandidateSet].Ordering. It comes in replies of Search.Resolve.
 type CandidateSetOrdering string
 
@@ -250,73 +118,6 @@ func CandidateSetOrderingValues() []CandidateSetOrdering {
 // Known reports whether the contract lists v.
 func (v CandidateSetOrdering) Known() bool { return slices.Contains(CandidateSetOrderingValues(), v) }
 
-// CandidatesPart is a variant of [ResolutionPart]. It comes in replies of Search.Resolve.
-type CandidatesPart struct {
-	// Strict: a reply that lacks it is a contract violation. A constant: encoding fills it in if it is
-	// left zero.
-	Status      string       `json:"status" const:"candidates"`
-	Assumptions []Assumption `json:"assumptions,omitzero"`
-	// Strict: a reply that lacks it is a contract violation.
-	Candidates         CandidateSet            `json:"candidates"`
-	Departures         []Departure             `json:"departures,omitzero"`
-	EntityRefs         []EntityRefs            `json:"entity_refs,omitzero"`
-	Operations         []Operation             `json:"operations,omitzero"`
-	ReadingAssumptions map[string][]Assumption `json:"reading_assumptions,omitzero"`
-	RenderedSentence   codec.Opt[string]       `json:"rendered_sentence,omitzero" wire:"nullable"`
-	Restatement        *ParsedPart             `json:"restatement,omitzero" wire:"nullable"`
-	SentencePlan       []SentenceToken         `json:"sentence_plan,omitzero" wire:"nullable"`
-	// Default: false.
-	Separate     codec.Opt[bool]   `json:"separate,omitzero"`
-	TimingMS     *Timing           `json:"timing_ms,omitzero" wire:"nullable"`
-	VariableText codec.Opt[string] `json:"variable_text,omitzero" wire:"nullable"`
-	Warnings     []Warning         `json:"warnings,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CapabilityDefaultPolicy is an element of [SearchCapabilities].DefaultPolicies. It comes in replies
-// of Search.GetCapabilities.
-type CapabilityDefaultPolicy struct {
-	Default codec.Opt[bool] `json:"default,omitzero" wire:"nullable"`
-	Live    bool            `json:"live"`
-	Name    string          `json:"name"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CatalogueAnswer is a variant of [SearchResolveResponse]. It comes in replies of Search.Resolve.
-type CatalogueAnswer struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind string `json:"kind" const:"catalogue"`
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion int64       `json:"schema_version,omitzero" const:"1"`
-	Diagnostics   Diagnostics `json:"diagnostics"`
-	QueryEcho     QueryEcho   `json:"query_echo"`
-	Scope         ScopeOutput `json:"scope"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CatalogueExampleSentence is an element of [CatalogueResponse].Examples. It comes in replies of
-// Search.GetCatalogue.
-type CatalogueExampleSentence struct {
-	Place    string `json:"place"`
-	StatVar  string `json:"stat_var"`
-	Template string `json:"template"`
-	Text     string `json:"text"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// CatalogueResponse is the reply of Search.GetCatalogue.
-type CatalogueResponse struct {
-	CatalogueVersion string                     `json:"catalogue_version"`
-	Counts           CatalogueResponseCounts    `json:"counts"`
-	Examples         []CatalogueExampleSentence `json:"examples"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // CatalogueResponseCounts is the type of [CatalogueResponse].Counts. It holds [*Counts],
 // [*PlaceCounts] or [*Unknown]. It comes in replies of Search.GetCatalogue.
 type CatalogueResponseCounts interface {
@@ -328,51 +129,6 @@ type CatalogueResponseCounts interface {
 func (*Counts) isCatalogueResponseCounts()      {}
 func (*PlaceCounts) isCatalogueResponseCounts() {}
 func (*Unknown) isCatalogueResponseCounts()     {}
-
-// Cause is the type of [NoData].Cause, of [ProblemDetails].Cause and of [Unsupported].Cause. It comes
-// in replies of Search.Resolve.
-type Cause struct {
-	Code string `json:"code"`
-	// Constraints: maxItems 10.
-	Entities []string `json:"entities,omitzero"`
-	// Default: false.
-	Truncated codec.Opt[bool] `json:"truncated,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ChoiceOrigin is a variant of [EntryOrigin]. It is sent in requests of Search.Resolve. It comes in
-// replies of Search.Resolve.
-type ChoiceOrigin struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind string `json:"kind,omitzero" const:"choice"`
-	// Constraints: maxLength 256, minLength 1.
-	ChoiceID string `json:"choice_id" min:"1" max:"256"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// CompiledScope is the type of [PartScope].Compiled. It comes in replies of Search.Resolve.
-type CompiledScope struct {
-	// Constraints: minItems 1.
-	Components []Component  `json:"components"`
-	Identity   BaseIdentity `json:"identity"`
-	SpecID     string       `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Component is an element of [CompiledScope].Components. It comes in replies of Search.Resolve.
-type Component struct {
-	ContentVersion codec.Opt[string] `json:"content_version,omitzero" wire:"nullable"`
-	Identity       BaseIdentity      `json:"identity"`
-	Periods        [][2]int64        `json:"periods,omitzero" wire:"nullable"`
-	Provenance     codec.Opt[string] `json:"provenance,omitzero" wire:"nullable"`
-	Role           ComponentRole     `json:"role"`
-	StatVars       codec.Opt[int64]  `json:"stat_vars,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // ComponentRole is the type of [Component].Role. It comes in replies of Search.Resolve.
 type ComponentRole string
@@ -400,70 +156,6 @@ func ComponentRoleValues() []ComponentRole {
 // Known reports whether the contract lists v.
 func (v ComponentRole) Known() bool { return slices.Contains(ComponentRoleValues(), v) }
 
-// ConversionCurrency is an element of [UnitConversion].Currencies. It comes in replies of
-// Search.Resolve.
-type ConversionCurrency struct {
-	BaseYearMax   codec.Opt[int64] `json:"base_year_max" wire:"nullable"`
-	BaseYearMin   codec.Opt[int64] `json:"base_year_min" wire:"nullable"`
-	Code          string           `json:"code"`
-	ConstantYears *TimeWindow      `json:"constant_years" wire:"nullable"`
-	CurrentYears  *TimeWindow      `json:"current_years" wire:"nullable"`
-	Noun          string           `json:"noun"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Counts is a variant of [CatalogueResponseCounts]. It comes in replies of Search.GetCatalogue.
-type Counts struct {
-	Aid        AidCounts    `json:"aid"`
-	ByOrigin   OriginCounts `json:"by_origin"`
-	Countries  int64        `json:"countries"`
-	Datasets   int64        `json:"datasets"`
-	Indicators int64        `json:"indicators"`
-	Publishers int64        `json:"publishers"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// CoverageBare is a variant of [ResolvedSpecCoverage] and of [SlotOptionCoverage]. It comes in
-// replies of Search.ListOptions and Search.Resolve.
-type CoverageBare struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind    string      `json:"kind,omitzero" const:"bare"`
-	HasData bool        `json:"has_data"`
-	Window  *TimeWindow `json:"window,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// CoverageBreadth is a variant of [ResolvedSpecCoverage] and of [SlotOptionCoverage]. It comes in
-// replies of Search.ListOptions and Search.Resolve.
-type CoverageBreadth struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind string `json:"kind,omitzero" const:"breadth"`
-	// Constraints: minItems 1.
-	Dimensions []BreadthDim `json:"dimensions" min:"1"`
-	HasData    bool         `json:"has_data"`
-	Window     *TimeWindow  `json:"window,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// CoverageExact is a variant of [ResolvedSpecCoverage] and of [SlotOptionCoverage]. It comes in
-// replies of Search.ListOptions and Search.Resolve.
-type CoverageExact struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind       string       `json:"kind,omitzero" const:"exact"`
-	Dimensions []BreadthDim `json:"dimensions,omitzero" wire:"nullable"`
-	// Default: "facet_metadata".
-	Evidence         codec.Opt[CoverageExactEvidence] `json:"evidence,omitzero"`
-	HasData          bool                             `json:"has_data"`
-	ObservationCount int64                            `json:"observation_count"`
-	Window           *TimeWindow                      `json:"window,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
 // CoverageExactEvidence is the type of [CoverageExact].Evidence. It comes in replies of
 // Search.ListOptions and Search.Resolve.
 type CoverageExactEvidence string
@@ -482,19 +174,6 @@ func CoverageExactEvidenceValues() []CoverageExactEvidence {
 // Known reports whether the contract lists v.
 func (v CoverageExactEvidence) Known() bool { return slices.Contains(CoverageExactEvidenceValues(), v) }
 
-// DatasetResubmitInput is a variant of [SearchResolveRequestInput]. It is sent in requests of
-// Search.Resolve.
-type DatasetResubmitInput struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind string `json:"kind,omitzero" const:"dataset_resubmit"`
-	// Constraints: maxItems 32, minItems 1.
-	Entries []DatasetResubmitInputEntry `json:"entries" min:"1" max:"32"`
-	// Constraints: maxLength 2000, minLength 1.
-	RawQuery codec.Opt[string] `json:"raw_query,omitzero" wire:"nullable" min:"1" max:"2000"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
 // DatasetResubmitInputEntry is an element of [DatasetResubmitInput].Entries. It holds
 // [*ResubmitIdentityEntry], [*ResubmitCandidatesEntry], [*ResubmitPlaceholderEntry],
 // [*ResubmitParsedEntry] or [*Unknown]. The JSON member "entry_kind" tells them apart. It is sent in
@@ -509,28 +188,6 @@ func (*ResubmitCandidatesEntry) isDatasetResubmitInputEntry()  {}
 func (*ResubmitPlaceholderEntry) isDatasetResubmitInputEntry() {}
 func (*ResubmitParsedEntry) isDatasetResubmitInputEntry()      {}
 func (*Unknown) isDatasetResubmitInputEntry()                  {}
-
-// DateRange is the type of [ResolvedStatVars].DataDateRange. It comes in replies of Search.Resolve.
-type DateRange struct {
-	End   codec.Opt[string] `json:"end,omitzero" wire:"nullable"`
-	Start codec.Opt[string] `json:"start,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DeclinedAnswer is a variant of [SearchResolveResponse]. It comes in replies of Search.Resolve.
-type DeclinedAnswer struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind string `json:"kind" const:"declined"`
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion int64                `json:"schema_version,omitzero" const:"1"`
-	Diagnostics   Diagnostics          `json:"diagnostics"`
-	QueryEcho     QueryEcho            `json:"query_echo"`
-	Reason        DeclinedAnswerReason `json:"reason"`
-	Scope         ScopeOutput          `json:"scope"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // DeclinedAnswerReason is the type of [DeclinedAnswer].Reason. It comes in replies of Search.Resolve.
 type DeclinedAnswerReason string
@@ -548,42 +205,6 @@ func DeclinedAnswerReasonValues() []DeclinedAnswerReason {
 
 // Known reports whether the contract lists v.
 func (v DeclinedAnswerReason) Known() bool { return slices.Contains(DeclinedAnswerReasonValues(), v) }
-
-// DefinitePart is a variant of [ResolutionPart]. It comes in replies of Search.Resolve.
-type DefinitePart struct {
-	// Strict: a reply that lacks it is a contract violation. A constant: encoding fills it in if it is
-	// left zero.
-	Status           string            `json:"status" const:"definite"`
-	Assumptions      []Assumption      `json:"assumptions,omitzero"`
-	Departures       []Departure       `json:"departures,omitzero"`
-	EntityRefs       []EntityRefs      `json:"entity_refs,omitzero"`
-	Operations       []Operation       `json:"operations,omitzero"`
-	RenderedSentence codec.Opt[string] `json:"rendered_sentence,omitzero" wire:"nullable"`
-	Restatement      *ParsedPart       `json:"restatement,omitzero" wire:"nullable"`
-	SentencePlan     []SentenceToken   `json:"sentence_plan,omitzero" wire:"nullable"`
-	// Default: false.
-	Separate codec.Opt[bool] `json:"separate,omitzero"`
-	// Strict: a reply that lacks it is a contract violation.
-	Spec         Spec              `json:"spec"`
-	TimingMS     *Timing           `json:"timing_ms,omitzero" wire:"nullable"`
-	VariableText codec.Opt[string] `json:"variable_text,omitzero" wire:"nullable"`
-	Warnings     []Warning         `json:"warnings,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Departure is an element of [CandidatesPart].Departures, of [DefinitePart].Departures and of
-// [NoDataPart].Departures, among other uses. It comes in replies of Search.Resolve.
-type Departure struct {
-	Asked      codec.Opt[string] `json:"asked,omitzero" wire:"nullable"`
-	BindingRef codec.Opt[string] `json:"binding_ref,omitzero" wire:"nullable"`
-	Code       DepartureCode     `json:"code"`
-	Shown      codec.Opt[string] `json:"shown,omitzero" wire:"nullable"`
-	// Constraints: minLength 1.
-	Text string `json:"text"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // DepartureCode is the type of [Departure].Code. It comes in replies of Search.Resolve.
 type DepartureCode string
@@ -635,48 +256,6 @@ func DepartureCodeValues() []DepartureCode {
 // Known reports whether the contract lists v.
 func (v DepartureCode) Known() bool { return slices.Contains(DepartureCodeValues(), v) }
 
-// Diagnostics is the type of [CatalogueAnswer].Diagnostics, of [DeclinedAnswer].Diagnostics and of
-// [OptionsResponse].Diagnostics, among other uses. It comes in replies of Search.ListOptions and
-// Search.Resolve.
-type Diagnostics struct {
-	EngineBuild string           `json:"engine_build"`
-	LlmUsage    map[string]int64 `json:"llm_usage,omitzero" wire:"nullable"`
-	TimedOut    codec.Opt[bool]  `json:"timed_out,omitzero" wire:"nullable"`
-	TimingMS    *Timing          `json:"timing_ms,omitzero" wire:"nullable"`
-	TraceID     string           `json:"trace_id"`
-	Warnings    []Warning        `json:"warnings"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DownloadFacts is the type of [ResolvedSpec].Download. It comes in replies of Search.Resolve.
-type DownloadFacts struct {
-	Licence   *DownloadLicence `json:"licence,omitzero" wire:"nullable"`
-	Rows      codec.Opt[int64] `json:"rows,omitzero" wire:"nullable"`
-	RowsExact bool             `json:"rows_exact"`
-	Series    codec.Opt[int64] `json:"series,omitzero" wire:"nullable"`
-	Window    *TimeWindow      `json:"window,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DownloadLicence is the type of [DownloadFacts].Licence. It comes in replies of Search.Resolve.
-type DownloadLicence struct {
-	Label string `json:"label"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DroppedEntry is an element of [PartScope].DroppedEntries. It comes in replies of Search.Resolve.
-type DroppedEntry struct {
-	Cause string `json:"cause"`
-	// Default: "carried_choice_not_applied".
-	Code  codec.Opt[DroppedEntryCode] `json:"code,omitzero"`
-	Entry Entry                       `json:"entry"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // DroppedEntryCode is the type of [DroppedEntry].Code. It comes in replies of Search.Resolve.
 type DroppedEntryCode string
 
@@ -693,42 +272,6 @@ func DroppedEntryCodeValues() []DroppedEntryCode {
 
 // Known reports whether the contract lists v.
 func (v DroppedEntryCode) Known() bool { return slices.Contains(DroppedEntryCodeValues(), v) }
-
-// EntitiesBinding is a variant of [OptionBinding]. It comes in replies of Search.Resolve.
-type EntitiesBinding struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind string   `json:"kind,omitzero" const:"entities"`
-	Add  []string `json:"add"`
-	Role RoleAxis `json:"role"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// EntityGroup is an element of [ResolvedSpec].EntityGroups, of [ResubmitCandidate].EntityGroups and
-// of [ResubmitIdentityEntry].EntityGroups. It is sent in requests of Search.Resolve. It comes in
-// replies of Search.Resolve.
-type EntityGroup struct {
-	// Constraints: maxLength 1024.
-	EntityType codec.Opt[string] `json:"entity_type,omitzero" wire:"nullable" max:"1024"`
-	// Constraints: maxLength 1024.
-	GroupID            codec.Opt[string] `json:"group_id,omitzero" wire:"nullable" max:"1024"`
-	HoldsMultilaterals codec.Opt[bool]   `json:"holds_multilaterals,omitzero" wire:"nullable"`
-	// Constraints: maxLength 120, minLength 1.
-	Label string `json:"label" min:"1" max:"120"`
-	// Constraints: maxItems 64.
-	LeftOut []string `json:"left_out,omitzero" wire:"nullable" max:"64"`
-	// Constraints: maxItems 1024.
-	Members []string `json:"members,omitzero" wire:"nullable" max:"1024" items.max:"1024"`
-	// Constraints: maxLength 1024.
-	Ref         codec.Opt[string]      `json:"ref,omitzero" wire:"nullable" max:"1024"`
-	SideClasses []EntityGroupSideClass `json:"side_classes,omitzero" wire:"nullable"`
-	SumDiffers  codec.Opt[bool]        `json:"sum_differs,omitzero" wire:"nullable"`
-	// Constraints: maxLength 1024.
-	Total   codec.Opt[string]        `json:"total,omitzero" wire:"nullable" max:"1024"`
-	WholeOf []EntityGroupWholeOfItem `json:"whole_of,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
 
 // EntityGroupSideClass is an element of [EntityGroup].SideClasses. It is sent in requests of
 // Search.Resolve. It comes in replies of Search.Resolve.
@@ -778,17 +321,6 @@ func (v EntityGroupWholeOfItem) Known() bool {
 	return slices.Contains(EntityGroupWholeOfItemValues(), v)
 }
 
-// EntityOptions is an element of [ResolvedSpec].EntityOptions. It comes in replies of Search.Resolve.
-type EntityOptions struct {
-	EntityRef codec.Opt[string]   `json:"entity_ref,omitzero" wire:"nullable"`
-	Options   []SlotOption        `json:"options"`
-	Role      RoleAxis            `json:"role"`
-	Source    EntityOptionsSource `json:"source"`
-	Truncated bool                `json:"truncated"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // EntityOptionsSource is the type of [EntityOptions].Source. It comes in replies of Search.Resolve.
 type EntityOptionsSource string
 
@@ -805,29 +337,6 @@ func EntityOptionsSourceValues() []EntityOptionsSource {
 
 // Known reports whether the contract lists v.
 func (v EntityOptionsSource) Known() bool { return slices.Contains(EntityOptionsSourceValues(), v) }
-
-// EntityRefs is an element of [CandidatesPart].EntityRefs, of [DefinitePart].EntityRefs and of
-// [NoDataPart].EntityRefs, among other uses. It comes in replies of Search.Resolve.
-type EntityRefs struct {
-	Refs []string `json:"refs"`
-	Text string   `json:"text"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Entry is the type of [DroppedEntry].Entry, of [LedgerStep].Applied and of [LedgerStep].Prior, among
-// other uses. It is sent in requests of Search.Resolve. It comes in replies of Search.Resolve.
-type Entry struct {
-	Axis EntryAxis `json:"axis"`
-	// Constraints: maxLength 64.
-	Concept codec.Opt[string] `json:"concept,omitzero" wire:"nullable" max:"64"`
-	// Constraints: maxLength 128, pattern "^(sector|region|measure_basis|provider):[A-Za-z0-9_+]+$".
-	OptionID   string          `json:"option_id" max:"128" pattern:"^(sector|region|measure_basis|provider):[A-Za-z0-9_+]+$"`
-	Origin     EntryOrigin     `json:"origin"`
-	Provenance EntryProvenance `json:"provenance"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
 
 // EntryAxis is the type of [Entry].Axis. It is sent in requests of Search.Resolve. It comes in
 // replies of Search.Resolve.
@@ -884,24 +393,6 @@ func EntryProvenanceValues() []EntryProvenance {
 // Known reports whether the contract lists v.
 func (v EntryProvenance) Known() bool { return slices.Contains(EntryProvenanceValues(), v) }
 
-// Expansion is the type of [Slot].Expansion. It comes in replies of Search.Resolve.
-type Expansion struct {
-	// Constraints: minItems 1.
-	Added []GraphRef `json:"added"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// FacetOptions is an element of [ResolvedSpec].FacetOptions. It comes in replies of Search.Resolve.
-type FacetOptions struct {
-	Axis      string             `json:"axis"`
-	Options   []SlotOption       `json:"options"`
-	Source    FacetOptionsSource `json:"source"`
-	Truncated bool               `json:"truncated"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // FacetOptionsSource is the type of [FacetOptions].Source. It comes in replies of Search.Resolve.
 type FacetOptionsSource string
 
@@ -941,91 +432,6 @@ func (v FlowAccount) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *FlowAccount) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// GraphRef is the type of [BindingSet].SetRef, an element of [Expansion].Added and the type of
-// [MeasureAxisValue].Value, among other uses. It comes in replies of Search.ListOptions and
-// Search.Resolve.
-type GraphRef struct {
-	Label string `json:"label"`
-	Ref   string `json:"ref"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// Headline is the type of [ResolvedSpec].Headline. It comes in replies of Search.Resolve.
-type Headline struct {
-	NamedWindow  *TimeWindow `json:"named_window,omitzero" wire:"nullable"`
-	Observations int64       `json:"observations"`
-	// Constraints: minItems 1.
-	RecentYears []HeadlineYear   `json:"recent_years"`
-	RoleCounts  map[string]int64 `json:"role_counts"`
-	Series      int64            `json:"series"`
-	Year        int64            `json:"year"`
-	YearNamed   bool             `json:"year_named"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// HeadlineYear is an element of [Headline].RecentYears. It comes in replies of Search.Resolve.
-type HeadlineYear struct {
-	Observations int64            `json:"observations"`
-	RoleCounts   map[string]int64 `json:"role_counts"`
-	Series       int64            `json:"series"`
-	Year         int64            `json:"year"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// IdentityBindingExact is a variant of [IdentitySlotBinding]. It is sent in requests of
-// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
-type IdentityBindingExact struct {
-	// A constant: encoding fills it in if it is left zero.
-	State string `json:"state,omitzero" const:"exact"`
-	// Constraints: maxLength 1024.
-	Ref string `json:"ref" max:"1024"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// IdentityBindingSet is a variant of [BaseIdentityFacet] and of [IdentitySlotBinding]. It is sent in
-// requests of Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
-type IdentityBindingSet struct {
-	// A constant: encoding fills it in if it is left zero.
-	State string `json:"state,omitzero" const:"set"`
-	// Constraints: maxItems 1024, minItems 1.
-	Refs []string `json:"refs" min:"1" max:"1024" items.max:"1024"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// IdentityBindingUnbound is a variant of [IdentitySlotBinding]. It is sent in requests of
-// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
-type IdentityBindingUnbound struct {
-	// A constant: encoding fills it in if it is left zero.
-	State string `json:"state,omitzero" const:"unbound"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// IdentityBindingValue is a variant of [BaseIdentityFacet] and of [IdentitySlotBinding]. It is sent
-// in requests of Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
-type IdentityBindingValue struct {
-	// A constant: encoding fills it in if it is left zero.
-	State string `json:"state,omitzero" const:"value"`
-	// Constraints: maxLength 1024.
-	Ref string `json:"ref" max:"1024"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// IdentityCurrencyRole is a variant of [IdentityUnitRequestCurrency] and of
-// [UnitAlternativeCurrency]. It is sent in requests of Search.ListOptions and Search.Resolve. It
-// comes in replies of Search.Resolve.
-type IdentityCurrencyRole struct {
-	Role IdentityCurrencyRoleRole `json:"role"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
 // IdentityCurrencyRoleRole is the type of [IdentityCurrencyRole].Role. It is sent in requests of
 // Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
 type IdentityCurrencyRoleRole string
@@ -1051,74 +457,6 @@ func (v IdentityCurrencyRoleRole) Known() bool {
 	return slices.Contains(IdentityCurrencyRoleRoleValues(), v)
 }
 
-// IdentityFacetValueAbsent is a variant of [BaseIdentityFacet]. It is sent in requests of
-// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
-type IdentityFacetValueAbsent struct {
-	// A constant: encoding fills it in if it is left zero.
-	State string                   `json:"state,omitzero" const:"value"`
-	Ref   codec.Opt[codec.Nothing] `json:"ref" wire:"nullable"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// IdentityFacetValueRequest is a variant of [BaseIdentityFacet]. It is sent in requests of
-// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
-type IdentityFacetValueRequest struct {
-	// A constant: encoding fills it in if it is left zero.
-	State   string              `json:"state,omitzero" const:"value"`
-	Request IdentityUnitRequest `json:"request"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// IdentityShapeDenominatorRef is a variant of [IdentityShapeSchemaMeasurementDenominator]. It is sent
-// in requests of Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
-type IdentityShapeDenominatorRef struct {
-	// Constraints: maxLength 1024.
-	Ref string `json:"ref" max:"1024"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// IdentityShapeDenominatorUnresolved is a variant of [IdentityShapeSchemaMeasurementDenominator]. It
-// is sent in requests of Search.ListOptions and Search.Resolve. It comes in replies of
-// Search.Resolve.
-type IdentityShapeDenominatorUnresolved struct {
-	// A constant: encoding fills it in if it is left zero.
-	Unresolved bool `json:"unresolved,omitzero" const:"true"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// IdentityShapePin is a variant of [BaseIdentityShape]. It is sent in requests of Search.ListOptions
-// and Search.Resolve. It comes in replies of Search.Resolve.
-type IdentityShapePin struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind string `json:"kind,omitzero" const:"stat_var"`
-	// Constraints: maxLength 1024.
-	ID string `json:"id" max:"1024"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// IdentityShapeSchema is a variant of [BaseIdentityShape]. It is sent in requests of
-// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
-type IdentityShapeSchema struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind string `json:"kind,omitzero" const:"statvar_schema"`
-	// Constraints: maxLength 1024.
-	MeasuredProperty       codec.Opt[string]                         `json:"measured_property,omitzero" wire:"nullable" max:"1024"`
-	MeasurementDenominator IdentityShapeSchemaMeasurementDenominator `json:"measurement_denominator,omitzero" wire:"nullable"`
-	// Constraints: maxLength 1024.
-	MeasurementQualifier codec.Opt[string] `json:"measurement_qualifier,omitzero" wire:"nullable" max:"1024"`
-	// Constraints: maxLength 1024.
-	PopulationType codec.Opt[string] `json:"population_type,omitzero" wire:"nullable" max:"1024"`
-	// Constraints: maxLength 1024.
-	StatType codec.Opt[string] `json:"stat_type,omitzero" wire:"nullable" max:"1024"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
 // IdentityShapeSchemaMeasurementDenominator is the type of
 // [IdentityShapeSchema].MeasurementDenominator. It holds [*IdentityShapeDenominatorRef],
 // [*IdentityShapeDenominatorUnresolved] or [*Unknown]. It is sent in requests of Search.ListOptions
@@ -1130,16 +468,6 @@ type IdentityShapeSchemaMeasurementDenominator interface {
 func (*IdentityShapeDenominatorRef) isIdentityShapeSchemaMeasurementDenominator()        {}
 func (*IdentityShapeDenominatorUnresolved) isIdentityShapeSchemaMeasurementDenominator() {}
 func (*Unknown) isIdentityShapeSchemaMeasurementDenominator()                            {}
-
-// IdentitySlot is an element of [BaseIdentity].Slots. It is sent in requests of Search.ListOptions
-// and Search.Resolve. It comes in replies of Search.Resolve.
-type IdentitySlot struct {
-	Binding IdentitySlotBinding `json:"binding"`
-	// Constraints: maxLength 1024.
-	Property string `json:"property" max:"1024"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
 
 // IdentitySlotBinding is the type of [IdentitySlot].Binding. It holds [*IdentityBindingValue],
 // [*IdentityBindingSet], [*IdentityBindingUnbound], [*IdentityBindingExact] or [*Unknown]. The JSON
@@ -1155,17 +483,6 @@ func (*IdentityBindingSet) isIdentitySlotBinding()     {}
 func (*IdentityBindingUnbound) isIdentitySlotBinding() {}
 func (*IdentityBindingExact) isIdentitySlotBinding()   {}
 func (*Unknown) isIdentitySlotBinding()                {}
-
-// IdentityUnitRequest is the type of [IdentityFacetValueRequest].Request. It is sent in requests of
-// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
-type IdentityUnitRequest struct {
-	// Constraints: maximum 9007199254740991, minimum -9007199254740991.
-	BaseYear codec.Opt[int64]            `json:"base_year,omitzero" wire:"nullable" min:"-9007199254740991" max:"9007199254740991"`
-	Currency IdentityUnitRequestCurrency `json:"currency"`
-	Prices   IdentityUnitRequestPrices   `json:"prices"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
 
 // IdentityUnitRequestCurrency is the type of [IdentityUnitRequest].Currency. It holds [String],
 // [*IdentityCurrencyRole] or [*Unknown]. It is sent in requests of Search.ListOptions and
@@ -1198,48 +515,6 @@ func (v IdentityUnitRequestPrices) Known() bool {
 	return slices.Contains(IdentityUnitRequestPricesValues(), v)
 }
 
-// IdentityWindowAll is a variant of [BaseIdentityRequestedWindow]. It is sent in requests of
-// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
-type IdentityWindowAll struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind string `json:"kind,omitzero" const:"all"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// IdentityWindowLatest is a variant of [BaseIdentityRequestedWindow]. It is sent in requests of
-// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
-type IdentityWindowLatest struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind string `json:"kind,omitzero" const:"latest"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// IdentityWindowRange is a variant of [BaseIdentityRequestedWindow]. It is sent in requests of
-// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
-type IdentityWindowRange struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind string `json:"kind,omitzero" const:"range"`
-	// Constraints: maximum 9007199254740991, minimum -9007199254740991.
-	EndYear codec.Opt[int64] `json:"end_year,omitzero" wire:"nullable" min:"-9007199254740991" max:"9007199254740991"`
-	// Constraints: maximum 9007199254740991, minimum -9007199254740991.
-	StartYear codec.Opt[int64] `json:"start_year,omitzero" wire:"nullable" min:"-9007199254740991" max:"9007199254740991"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// LedgerStep is an element of [PartScope].Ledger. It comes in replies of Search.Resolve.
-type LedgerStep struct {
-	Applied Entry          `json:"applied"`
-	Axis    LedgerStepAxis `json:"axis"`
-	Prior   *Entry         `json:"prior" wire:"nullable"`
-	// Constraints: minimum 0.
-	Revision int64 `json:"revision"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // LedgerStepAxis is the type of [LedgerStep].Axis. It comes in replies of Search.Resolve.
 type LedgerStepAxis string
 
@@ -1264,50 +539,6 @@ func LedgerStepAxisValues() []LedgerStepAxis {
 // Known reports whether the contract lists v.
 func (v LedgerStepAxis) Known() bool { return slices.Contains(LedgerStepAxisValues(), v) }
 
-// MeasureAxisValue is an element of [ResolvedSpec].MeasureAxisValues and of
-// [SpecAlternativeMeasure].MeasureAxisValues. It comes in replies of Search.Resolve.
-type MeasureAxisValue struct {
-	Axis  string   `json:"axis"`
-	Value GraphRef `json:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// NearestRealSpec is an element of [NoData].NearestReal. It comes in replies of Search.Resolve.
-type NearestRealSpec struct {
-	Definition SpecDefinition `json:"definition"`
-	Relaxation Relaxation     `json:"relaxation"`
-	Resolved   ResolvedSpec   `json:"resolved"`
-	SpecID     string         `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// NoData is the type of [NoDataPart].NoData. It comes in replies of Search.Resolve.
-type NoData struct {
-	AlternateMatch    *Spec                  `json:"alternate_match,omitzero" wire:"nullable"`
-	AmbiguousEntities []AmbiguousEntityGroup `json:"ambiguous_entities,omitzero"`
-	AmbiguousSources  []AmbiguousSourceGroup `json:"ambiguous_sources,omitzero"`
-	// Default: "absent".
-	Category     codec.Opt[NoDataCategory] `json:"category,omitzero"`
-	Cause        *Cause                    `json:"cause,omitzero" wire:"nullable"`
-	Denominator  *NoDataDenominator        `json:"denominator,omitzero" wire:"nullable"`
-	ElectedCount codec.Opt[int64]          `json:"elected_count,omitzero" wire:"nullable"`
-	EntityTerms  []string                  `json:"entity_terms,omitzero"`
-	FlaggedMatch *Spec                     `json:"flagged_match,omitzero" wire:"nullable"`
-	Gate         codec.Opt[NoDataGate]     `json:"gate,omitzero" wire:"nullable"`
-	Message      codec.Opt[string]         `json:"message,omitzero" wire:"nullable"`
-	NearestReal  []NearestRealSpec         `json:"nearest_real,omitzero" wire:"nullable"`
-	Options      []NoDataOption            `json:"options,omitzero"`
-	// Strict: a reply that lacks it is a contract violation.
-	Reason            NoDataReason        `json:"reason"`
-	SourceTerms       []string            `json:"source_terms,omitzero"`
-	UnboundQualifiers []ResolvedQualifier `json:"unbound_qualifiers,omitzero"`
-	UnitAlternatives  []UnitAlternative   `json:"unit_alternatives,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // NoDataCategory is the type of [NoData].Category. It comes in replies of Search.Resolve.
 type NoDataCategory string
 
@@ -1324,14 +555,6 @@ func NoDataCategoryValues() []NoDataCategory {
 
 // Known reports whether the contract lists v.
 func (v NoDataCategory) Known() bool { return slices.Contains(NoDataCategoryValues(), v) }
-
-// NoDataDenominator is the type of [NoData].Denominator. It comes in replies of Search.Resolve.
-type NoDataDenominator struct {
-	Asked *GraphRef `json:"asked,omitzero" wire:"nullable"`
-	Found *GraphRef `json:"found,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // NoDataGate is the type of [NoData].Gate. It comes in replies of Search.Resolve.
 type NoDataGate string
@@ -1354,40 +577,6 @@ func NoDataGateValues() []NoDataGate {
 
 // Known reports whether the contract lists v.
 func (v NoDataGate) Known() bool { return slices.Contains(NoDataGateValues(), v) }
-
-// NoDataOption is an element of [NoData].Options. It comes in replies of Search.Resolve.
-type NoDataOption struct {
-	DataQuery ParsedInput `json:"data_query"`
-	// Constraints: minimum 0.
-	EntityChoice codec.Opt[int64] `json:"entity_choice,omitzero" wire:"nullable"`
-	Label        string           `json:"label"`
-	Mentions     []string         `json:"mentions"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// NoDataPart is a variant of [ResolutionPart]. It comes in replies of Search.Resolve.
-type NoDataPart struct {
-	// Strict: a reply that lacks it is a contract violation. A constant: encoding fills it in if it is
-	// left zero.
-	Status      string       `json:"status" const:"no_data"`
-	Assumptions []Assumption `json:"assumptions,omitzero"`
-	Departures  []Departure  `json:"departures,omitzero"`
-	EntityRefs  []EntityRefs `json:"entity_refs,omitzero"`
-	// Strict: a reply that lacks it is a contract violation.
-	NoData           NoData            `json:"no_data"`
-	Operations       []Operation       `json:"operations,omitzero"`
-	RenderedSentence codec.Opt[string] `json:"rendered_sentence,omitzero" wire:"nullable"`
-	Restatement      *ParsedPart       `json:"restatement,omitzero" wire:"nullable"`
-	SentencePlan     []SentenceToken   `json:"sentence_plan,omitzero" wire:"nullable"`
-	// Default: false.
-	Separate     codec.Opt[bool]   `json:"separate,omitzero"`
-	TimingMS     *Timing           `json:"timing_ms,omitzero" wire:"nullable"`
-	VariableText codec.Opt[string] `json:"variable_text,omitzero" wire:"nullable"`
-	Warnings     []Warning         `json:"warnings,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // NoDataReason is the type of [NoData].Reason. It comes in replies of Search.Resolve.
 type NoDataReason string
@@ -1449,42 +638,6 @@ func NoDataReasonValues() []NoDataReason {
 // Known reports whether the contract lists v.
 func (v NoDataReason) Known() bool { return slices.Contains(NoDataReasonValues(), v) }
 
-// OpenAxisValueCount is an element of [OpenConstraintAxisFact].Values. It comes in replies of
-// Search.Resolve.
-type OpenAxisValueCount struct {
-	Count int64    `json:"count"`
-	Value GraphRef `json:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// OpenConstraintAxisFact is an element of [ResolvedSpec].OpenAxisFacts. It comes in replies of
-// Search.Resolve.
-type OpenConstraintAxisFact struct {
-	DistinctCount   int64                `json:"distinct_count"`
-	Property        string               `json:"property"`
-	UndeclaredCount int64                `json:"undeclared_count"`
-	Value           *GraphRef            `json:"value,omitzero" wire:"nullable"`
-	Values          []OpenAxisValueCount `json:"values,omitzero"`
-	Varies          bool                 `json:"varies"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Operation is an element of [CandidatesPart].Operations, of [DefinitePart].Operations and of
-// [NoDataPart].Operations, among other uses. It is sent in requests of Search.Resolve. It comes in
-// replies of Search.Resolve.
-type Operation struct {
-	Over codec.Opt[OperationOver] `json:"over,omitzero" wire:"nullable"`
-	// Constraints: maxLength 200, minLength 1.
-	Phrase string `json:"phrase" min:"1" max:"200"`
-	// Constraints: maximum 2200, minimum 1000.
-	TargetYear codec.Opt[int64] `json:"target_year,omitzero" wire:"nullable" min:"1000" max:"2200"`
-	Verb       OperationVerb    `json:"verb"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
 // OperationOver is the type of [Operation].Over. It is sent in requests of Search.Resolve. It comes
 // in replies of Search.Resolve.
 type OperationOver string
@@ -1542,27 +695,6 @@ func OperationVerbValues() []OperationVerb {
 
 // Known reports whether the contract lists v.
 func (v OperationVerb) Known() bool { return slices.Contains(OperationVerbValues(), v) }
-
-// Option is an element of [ScopeChoice].Options. It comes in replies of Search.Resolve.
-type Option struct {
-	Availability OptionAvailability `json:"availability"`
-	Binding      OptionBinding      `json:"binding"`
-	Label        string             `json:"label"`
-	// Constraints: maxLength 128, pattern "^(sector|region|measure_basis|provider):[A-Za-z0-9_+]+$".
-	OptionID string `json:"option_id"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// OptionAvailability is the type of [Option].Availability. It comes in replies of Search.Resolve.
-type OptionAvailability struct {
-	Code   codec.Opt[OptionAvailabilityCode] `json:"code,omitzero" wire:"nullable"`
-	Detail map[string]string                 `json:"detail,omitzero"`
-	Status OptionAvailabilityStatus          `json:"status"`
-	Years  [][2]int64                        `json:"years,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // OptionAvailabilityCode is the type of [OptionAvailability].Code. It comes in replies of
 // Search.Resolve.
@@ -1642,15 +774,6 @@ func (*ShapeBinding) isOptionBinding()    {}
 func (*ProviderBinding) isOptionBinding() {}
 func (*Unknown) isOptionBinding()         {}
 
-// OptionsFor is the type of [OptionsRequest].For and of [OptionsResponse].For. It is sent in requests
-// of Search.ListOptions. It comes in replies of Search.ListOptions.
-type OptionsFor struct {
-	Role  string                     `json:"role"`
-	Scope codec.Opt[OptionsForScope] `json:"scope,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // OptionsForScope is the type of [OptionsFor].Scope. It is sent in requests of Search.ListOptions. It
 // comes in replies of Search.ListOptions.
 type OptionsForScope string
@@ -1668,149 +791,6 @@ func OptionsForScopeValues() []OptionsForScope {
 
 // Known reports whether the contract lists v.
 func (v OptionsForScope) Known() bool { return slices.Contains(OptionsForScopeValues(), v) }
-
-// OptionsRequest is the request body of Search.ListOptions.
-type OptionsRequest struct {
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion int64        `json:"schema_version,omitzero" const:"1"`
-	For           OptionsFor   `json:"for"`
-	Identity      BaseIdentity `json:"identity"`
-	// Default: false.
-	IncludeCoverage codec.Opt[bool] `json:"include_coverage,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// OptionsResponse is the reply of Search.ListOptions.
-type OptionsResponse struct {
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion int64       `json:"schema_version,omitzero" const:"1"`
-	Diagnostics   Diagnostics `json:"diagnostics"`
-	For           OptionsFor  `json:"for"`
-	Options       OptionsSet  `json:"options"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// OptionsSet is the type of [OptionsResponse].Options. It comes in replies of Search.ListOptions.
-type OptionsSet struct {
-	Items     []SlotOption `json:"items"`
-	Truncated bool         `json:"truncated"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// OriginCounts is the type of [Counts].ByOrigin. It comes in replies of Search.GetCatalogue.
-type OriginCounts struct {
-	DataCommons OriginSplit `json:"data_commons"`
-	DFO         OriginSplit `json:"dfo"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// OriginSplit is the type of [OriginCounts].DataCommons and of [OriginCounts].DFO. It comes in
-// replies of Search.GetCatalogue.
-type OriginSplit struct {
-	Datasets   int64 `json:"datasets"`
-	Indicators int64 `json:"indicators"`
-	Publishers int64 `json:"publishers"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// ParsedEntity is an element of [ParsedPart].Entities. It is sent in requests of Search.Resolve. It
-// comes in replies of Search.Resolve.
-type ParsedEntity struct {
-	// Constraints: minLength 1.
-	DCID    codec.Opt[string] `json:"dcid,omitzero" wire:"nullable" min:"1"`
-	Members codec.Opt[bool]   `json:"members,omitzero" wire:"nullable"`
-	// Constraints: maxLength 128, minLength 1.
-	Name codec.Opt[string] `json:"name,omitzero" wire:"nullable" min:"1" max:"128"`
-	// Constraints: maxLength 64, minLength 1.
-	RoleText codec.Opt[string] `json:"role_text,omitzero" wire:"nullable" min:"1" max:"64"`
-	// Constraints: maxLength 128, minLength 1.
-	Text string `json:"text" min:"1" max:"128"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// ParsedInput is the type of [NoDataOption].DataQuery and a variant of [SearchResolveRequestInput].
-// It is sent in requests of Search.Resolve. It comes in replies of Search.Resolve.
-type ParsedInput struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind string `json:"kind,omitzero" const:"parsed"`
-	// Constraints: maxItems 16.
-	CarriedEntries []Entry `json:"carried_entries,omitzero" wire:"nullable" max:"16"`
-	// Constraints: maxItems 32, minItems 1.
-	Parts []ParsedPart `json:"parts" min:"1" max:"32"`
-	// Constraints: maxLength 2000, minLength 1.
-	RawQuery codec.Opt[string] `json:"raw_query,omitzero" wire:"nullable" min:"1" max:"2000"`
-	// Constraints: maxLength 4000, minLength 1.
-	UserMessage codec.Opt[string] `json:"user_message,omitzero" wire:"nullable" min:"1" max:"4000"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// ParsedPart is the type of [CandidatesPart].Restatement, of [DefinitePart].Restatement and of
-// [NoDataPart].Restatement, among other uses. It is sent in requests of Search.Resolve. It comes in
-// replies of Search.Resolve.
-type ParsedPart struct {
-	// Constraints: maxItems 16.
-	Entities []ParsedEntity `json:"entities,omitzero" wire:"nullable" max:"16"`
-	// Constraints: maxItems 2.
-	OpenRoles []string `json:"open_roles,omitzero" wire:"nullable" max:"2" items.min:"1" items.max:"64"`
-	// Constraints: maxItems 8.
-	Operations []Operation `json:"operations,omitzero" max:"8"`
-	// Constraints: maxLength 200, minLength 1.
-	Provenance codec.Opt[string] `json:"provenance,omitzero" wire:"nullable" min:"1" max:"200"`
-	// Default: false.
-	Separate codec.Opt[bool] `json:"separate,omitzero"`
-	// Constraints: maxLength 64, minLength 1.
-	SourceCode codec.Opt[string] `json:"source_code,omitzero" wire:"nullable" min:"1" max:"64"`
-	// Constraints: maxLength 200, minLength 1.
-	SourceText codec.Opt[string] `json:"source_text,omitzero" wire:"nullable" min:"1" max:"200"`
-	// Constraints: maxItems 8.
-	Sources []SourceMention `json:"sources,omitzero" max:"8"`
-	// Constraints: maxLength 100, minLength 1.
-	TimeText codec.Opt[string] `json:"time_text,omitzero" wire:"nullable" min:"1" max:"100"`
-	// Constraints: maxLength 100, minLength 1.
-	UnitText codec.Opt[string] `json:"unit_text,omitzero" wire:"nullable" min:"1" max:"100"`
-	// Constraints: maxLength 200, minLength 1.
-	VariableText string `json:"variable_text" min:"1" max:"200"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// PartScope is the type of [ResolvedSpec].ScopeChoices. It comes in replies of Search.Resolve.
-type PartScope struct {
-	Base           SpecDefinition `json:"base"`
-	Choices        []ScopeChoice  `json:"choices"`
-	Compiled       CompiledScope  `json:"compiled"`
-	DroppedEntries []DroppedEntry `json:"dropped_entries,omitzero"`
-	Entries        []Entry        `json:"entries"`
-	ID             string         `json:"id"`
-	Ledger         []LedgerStep   `json:"ledger,omitzero"`
-	RuleVersion    string         `json:"rule_version"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// PlaceCounts is a variant of [CatalogueResponseCounts]. It comes in replies of Search.GetCatalogue.
-type PlaceCounts struct {
-	Aid        AidCounts `json:"aid"`
-	Publishers int64     `json:"publishers"`
-	Variables  int64     `json:"variables"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// PriceBasisRoute is an element of [ResolvedSpec].PriceBases. It comes in replies of Search.Resolve.
-type PriceBasisRoute struct {
-	Prices PriceBasisRoutePrices `json:"prices"`
-	Via    PriceBasisRouteVia    `json:"via"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // PriceBasisRoutePrices is the type of [PriceBasisRoute].Prices. It comes in replies of
 // Search.Resolve.
@@ -1852,18 +832,6 @@ func PriceBasisRouteViaValues() []PriceBasisRouteVia {
 // Known reports whether the contract lists v.
 func (v PriceBasisRouteVia) Known() bool { return slices.Contains(PriceBasisRouteViaValues(), v) }
 
-// ProviderBinding is a variant of [OptionBinding]. It comes in replies of Search.Resolve.
-type ProviderBinding struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind       string               `json:"kind,omitzero" const:"provider"`
-	Provenance codec.Opt[string]    `json:"provenance,omitzero" wire:"nullable"`
-	Scope      ProviderBindingScope `json:"scope"`
-	// Constraints: maxItems 2, minItems 2.
-	Window codec.Opt[[2]int64] `json:"window,omitzero" wire:"nullable" min:"2" max:"2"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
 // ProviderBindingScope is the type of [ProviderBinding].Scope. It comes in replies of Search.Resolve.
 type ProviderBindingScope string
 
@@ -1888,17 +856,6 @@ func ProviderBindingScopeValues() []ProviderBindingScope {
 // Known reports whether the contract lists v.
 func (v ProviderBindingScope) Known() bool { return slices.Contains(ProviderBindingScopeValues(), v) }
 
-// QueryEcho is the type of [CatalogueAnswer].QueryEcho, of [DeclinedAnswer].QueryEcho and of
-// [Resolution].QueryEcho. It comes in replies of Search.Resolve.
-type QueryEcho struct {
-	EntryPath       QueryEchoEntryPath `json:"entry_path"`
-	ExtractSkipped  bool               `json:"extract_skipped"`
-	NormalizedQuery codec.Opt[string]  `json:"normalized_query,omitzero" wire:"nullable"`
-	RawQuery        codec.Opt[string]  `json:"raw_query,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // QueryEchoEntryPath is the type of [QueryEcho].EntryPath. It comes in replies of Search.Resolve.
 type QueryEchoEntryPath string
 
@@ -1920,33 +877,6 @@ func QueryEchoEntryPathValues() []QueryEchoEntryPath {
 
 // Known reports whether the contract lists v.
 func (v QueryEchoEntryPath) Known() bool { return slices.Contains(QueryEchoEntryPathValues(), v) }
-
-// RawTextInput is a variant of [SearchResolveRequestInput]. It is sent in requests of Search.Resolve.
-type RawTextInput struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind  string `json:"kind,omitzero" const:"raw_text"`
-	Query string `json:"query"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// RelatedMeasure is an element of [ResolvedSpec].RelatedMeasures. It comes in replies of
-// Search.Resolve.
-type RelatedMeasure struct {
-	Definition SpecDefinition `json:"definition"`
-	StatVar    GraphRef       `json:"stat_var"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Relaxation is the type of [NearestRealSpec].Relaxation. It comes in replies of Search.Resolve.
-type Relaxation struct {
-	Axis              RelaxationAxis    `json:"axis"`
-	DroppedValueDCIDs []string          `json:"dropped_value_dcids"`
-	PropertyDCID      codec.Opt[string] `json:"property_dcid,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // RelaxationAxis is the type of [Relaxation].Axis. It comes in replies of Search.Resolve.
 type RelaxationAxis string
@@ -1973,25 +903,6 @@ func RelaxationAxisValues() []RelaxationAxis {
 
 // Known reports whether the contract lists v.
 func (v RelaxationAxis) Known() bool { return slices.Contains(RelaxationAxisValues(), v) }
-
-// Resolution is a variant of [SearchResolveResponse]. It comes in replies of Search.Resolve.
-type Resolution struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind string `json:"kind" const:"resolution"`
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion int64       `json:"schema_version,omitzero" const:"1"`
-	Diagnostics   Diagnostics `json:"diagnostics"`
-	// Strict: a reply that lacks it is a contract violation. Constraints: minItems 1.
-	Parts            []ResolutionPart  `json:"parts"`
-	QueryEcho        QueryEcho         `json:"query_echo"`
-	RenderedSentence codec.Opt[string] `json:"rendered_sentence,omitzero" wire:"nullable"`
-	SentencePlan     []SentenceToken   `json:"sentence_plan,omitzero" wire:"nullable"`
-	Skills           map[string]Skill  `json:"skills,omitzero" wire:"nullable"`
-	// Read-only.
-	Status ResolutionStatus `json:"status" wire:"readonly"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // ResolutionPart is an element of [Resolution].Parts. It holds [*DefinitePart], [*CandidatesPart],
 // [*NoDataPart], [*UnsupportedPart] or [*Unknown]. The JSON member "status" tells them apart. It
@@ -2043,21 +954,6 @@ func ResolutionStatusValues() []ResolutionStatus {
 
 // Known reports whether the contract lists v.
 func (v ResolutionStatus) Known() bool { return slices.Contains(ResolutionStatusValues(), v) }
-
-// ResolutionTrace is the type of [ResolvedSpec].Trace. It comes in replies of Search.Resolve.
-type ResolutionTrace struct {
-	CapabilityVersion codec.Opt[string]                    `json:"capability_version,omitzero" wire:"nullable"`
-	Conversion        *TraceConversion                     `json:"conversion,omitzero" wire:"nullable"`
-	DefaultReading    *TraceDefaultReading                 `json:"default_reading,omitzero" wire:"nullable"`
-	QueryQualifiers   []ResolvedQualifier                  `json:"query_qualifiers,omitzero"`
-	RequestedWindow   ResolutionTraceRequestedWindow       `json:"requested_window,omitzero" wire:"nullable"`
-	ResolvedEntities  []GraphRef                           `json:"resolved_entities"`
-	ResolvedSources   []ProvenanceRef                      `json:"resolved_sources"`
-	SlotFilters       []ResolvedFilter                     `json:"slot_filters"`
-	StatedForm        codec.Opt[ResolutionTraceStatedForm] `json:"stated_form,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // ResolutionTraceRequestedWindow is the type of [ResolutionTrace].RequestedWindow. It holds
 // [*TimeWindow], [ResolutionTraceRequestedWindowEnum] or [*Unknown]. It comes in replies of
@@ -2116,31 +1012,6 @@ func ResolutionTraceStatedFormValues() []ResolutionTraceStatedForm {
 // Known reports whether the contract lists v.
 func (v ResolutionTraceStatedForm) Known() bool {
 	return slices.Contains(ResolutionTraceStatedFormValues(), v)
-}
-
-// ResolveOptions is the type of [SearchResolveRequest].ResponseOptions. It is sent in requests of
-// Search.Resolve.
-type ResolveOptions struct {
-	IncludeObservations   codec.Opt[bool] `json:"include_observations,omitzero" wire:"nullable"`
-	IncludeOptionCoverage codec.Opt[bool] `json:"include_option_coverage,omitzero" wire:"nullable"`
-	IncludeSkills         codec.Opt[bool] `json:"include_skills,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ResolvedEntity is an element of [ResolvedScope].Members and of [ResolvedSpec].Entities. It comes in
-// replies of Search.Resolve.
-type ResolvedEntity struct {
-	Confidence   codec.Opt[ResolvedEntityConfidence] `json:"confidence,omitzero" wire:"nullable"`
-	EntityType   codec.Opt[string]                   `json:"entity_type,omitzero" wire:"nullable"`
-	Label        codec.Opt[string]                   `json:"label,omitzero" wire:"nullable"`
-	Multilateral codec.Opt[bool]                     `json:"multilateral,omitzero" wire:"nullable"`
-	PartyClass   codec.Opt[ResolvedEntityPartyClass] `json:"party_class,omitzero" wire:"nullable"`
-	PartyKind    codec.Opt[ResolvedEntityPartyKind]  `json:"party_kind,omitzero" wire:"nullable"`
-	Ref          string                              `json:"ref"`
-	Role         ResolvedEntityRole                  `json:"role"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // ResolvedEntityConfidence is the type of [ResolvedEntity].Confidence. It comes in replies of
@@ -2239,26 +1110,6 @@ func ResolvedEntityRoleValues() []ResolvedEntityRole {
 
 // Known reports whether the contract lists v.
 func (v ResolvedEntityRole) Known() bool { return slices.Contains(ResolvedEntityRoleValues(), v) }
-
-// ResolvedFacet is an element of [ResolvedSpec].Facets. It comes in replies of Search.Resolve.
-type ResolvedFacet struct {
-	Account codec.Opt[FlowAccount] `json:"account,omitzero" wire:"nullable"`
-	Basis   ResolvedFacetBasis     `json:"basis"`
-	// Constraints: pattern "^[A-Z]{3}$".
-	Currency      codec.Opt[string]                        `json:"currency,omitzero" wire:"nullable"`
-	DataCommons   *SearchDataCommonsRef                    `json:"data_commons,omitzero" wire:"nullable"`
-	Documentation codec.Opt[string]                        `json:"documentation,omitzero" wire:"nullable"`
-	Label         codec.Opt[string]                        `json:"label,omitzero" wire:"nullable"`
-	Prices        []ResolvedFacetPrice                     `json:"prices,omitzero" wire:"nullable"`
-	Ref           codec.Opt[string]                        `json:"ref,omitzero" wire:"nullable"`
-	Refs          []string                                 `json:"refs,omitzero" wire:"nullable"`
-	RequestBasis  map[string]ResolvedFacetRequestBasisItem `json:"request_basis,omitzero" wire:"nullable"`
-	Selection     codec.Opt[ResolvedFacetSelection]        `json:"selection,omitzero" wire:"nullable"`
-	Source        *SourceRef                               `json:"source,omitzero" wire:"nullable"`
-	StatedPrices  []ResolvedFacetStatedPrice               `json:"stated_prices,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // ResolvedFacetBasis is the type of [ResolvedFacet].Basis. It comes in replies of Search.Resolve.
 type ResolvedFacetBasis string
@@ -2363,18 +1214,6 @@ func (v ResolvedFacetStatedPrice) Known() bool {
 	return slices.Contains(ResolvedFacetStatedPriceValues(), v)
 }
 
-// ResolvedFilter is an element of [ResolutionTrace].SlotFilters. It comes in replies of
-// Search.Resolve.
-type ResolvedFilter struct {
-	BindingKind ResolvedFilterBindingKind `json:"binding_kind"`
-	Key         SlotKey                   `json:"key"`
-	// Default: "binder".
-	Provenance codec.Opt[ResolvedFilterProvenance] `json:"provenance,omitzero"`
-	Refs       []GraphRef                          `json:"refs"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // ResolvedFilterBindingKind is the type of [ResolvedFilter].BindingKind. It comes in replies of
 // Search.Resolve.
 type ResolvedFilterBindingKind string
@@ -2427,23 +1266,6 @@ func ResolvedFilterProvenanceValues() []ResolvedFilterProvenance {
 // Known reports whether the contract lists v.
 func (v ResolvedFilterProvenance) Known() bool {
 	return slices.Contains(ResolvedFilterProvenanceValues(), v)
-}
-
-// ResolvedQualifier is an element of [NoData].UnboundQualifiers and of
-// [ResolutionTrace].QueryQualifiers. It comes in replies of Search.Resolve.
-type ResolvedQualifier struct {
-	Disposition ResolvedQualifierDisposition          `json:"disposition"`
-	End         codec.Opt[int64]                      `json:"end,omitzero" wire:"nullable"`
-	Evidence    codec.Opt[ResolvedQualifierEvidence]  `json:"evidence,omitzero" wire:"nullable"`
-	HeldBy      []GraphRef                            `json:"held_by,omitzero"`
-	Named       []GraphRef                            `json:"named"`
-	Operation   codec.Opt[ResolvedQualifierOperation] `json:"operation,omitzero" wire:"nullable"`
-	Selected    []GraphRef                            `json:"selected,omitzero"`
-	Slot        codec.Opt[string]                     `json:"slot,omitzero" wire:"nullable"`
-	Start       codec.Opt[int64]                      `json:"start,omitzero" wire:"nullable"`
-	Text        string                                `json:"text"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // ResolvedQualifierDisposition is the type of [ResolvedQualifier].Disposition. It comes in replies of
@@ -2522,14 +1344,6 @@ func (v ResolvedQualifierOperation) Known() bool {
 	return slices.Contains(ResolvedQualifierOperationValues(), v)
 }
 
-// ResolvedScope is the type of [ResolvedSpec].Scope. It comes in replies of Search.Resolve.
-type ResolvedScope struct {
-	Axis    ResolvedScopeAxis `json:"axis"`
-	Members []ResolvedEntity  `json:"members"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // ResolvedScopeAxis is the type of [ResolvedScope].Axis. It comes in replies of Search.Resolve.
 type ResolvedScopeAxis string
 
@@ -2551,51 +1365,6 @@ func ResolvedScopeAxisValues() []ResolvedScopeAxis {
 
 // Known reports whether the contract lists v.
 func (v ResolvedScopeAxis) Known() bool { return slices.Contains(ResolvedScopeAxisValues(), v) }
-
-// ResolvedSpec is the type of [NearestRealSpec].Resolved and of [Spec].Resolved. It comes in replies
-// of Search.Resolve.
-type ResolvedSpec struct {
-	AlternativeMeasures []SpecAlternativeMeasure          `json:"alternative_measures,omitzero" wire:"nullable"`
-	AvailableAtPlace    codec.Opt[bool]                   `json:"available_at_place,omitzero" wire:"nullable"`
-	Basis               codec.Opt[ResolvedSpecBasis]      `json:"basis,omitzero" wire:"nullable"`
-	ConceptLabel        codec.Opt[string]                 `json:"concept_label,omitzero" wire:"nullable"`
-	Confidence          codec.Opt[ResolvedSpecConfidence] `json:"confidence,omitzero" wire:"nullable"`
-	Coverage            ResolvedSpecCoverage              `json:"coverage"`
-	CoverageStamp       codec.Opt[string]                 `json:"coverage_stamp,omitzero" wire:"nullable"`
-	Download            *DownloadFacts                    `json:"download,omitzero" wire:"nullable"`
-	Entities            []ResolvedEntity                  `json:"entities"`
-	EntityGroups        map[string]EntityGroup            `json:"entity_groups,omitzero" wire:"nullable"`
-	EntityOptions       []EntityOptions                   `json:"entity_options,omitzero"`
-	EquivalentReadings  []Spec                            `json:"equivalent_readings,omitzero" wire:"nullable"`
-	FacetOptions        []FacetOptions                    `json:"facet_options,omitzero"`
-	Facets              map[string]ResolvedFacet          `json:"facets,omitzero"`
-	Headline            *Headline                         `json:"headline,omitzero" wire:"nullable"`
-	InapplicableSlots   []string                          `json:"inapplicable_slots,omitzero"`
-	MeasureAxisValues   []MeasureAxisValue                `json:"measure_axis_values,omitzero"`
-	MeasureLabel        codec.Opt[string]                 `json:"measure_label,omitzero" wire:"nullable"`
-	MeasureLabelAxes    []string                          `json:"measure_label_axes,omitzero"`
-	Observations        *SpecObservations                 `json:"observations,omitzero" wire:"nullable"`
-	OpenAxisFacts       []OpenConstraintAxisFact          `json:"open_axis_facts,omitzero" wire:"nullable"`
-	PriceBases          []PriceBasisRoute                 `json:"price_bases,omitzero" wire:"nullable"`
-	PublishedTables     codec.Opt[string]                 `json:"published_tables,omitzero" wire:"nullable"`
-	RelatedGroup        *GraphRef                         `json:"related_group,omitzero" wire:"nullable"`
-	RelatedMeasures     []RelatedMeasure                  `json:"related_measures,omitzero" wire:"nullable"`
-	RenderedSentence    codec.Opt[string]                 `json:"rendered_sentence,omitzero" wire:"nullable"`
-	RoleAxisFacts       []RoleAxisFact                    `json:"role_axis_facts,omitzero" wire:"nullable"`
-	Scope               *ResolvedScope                    `json:"scope,omitzero" wire:"nullable"`
-	ScopeChoices        *PartScope                        `json:"scope_choices,omitzero" wire:"nullable"`
-	SentencePlan        []SentenceToken                   `json:"sentence_plan,omitzero" wire:"nullable"`
-	Shape               Shape                             `json:"shape"`
-	Skills              []string                          `json:"skills,omitzero" wire:"nullable"`
-	SlotOptions         []SlotOptions                     `json:"slot_options,omitzero"`
-	Slots               []Slot                            `json:"slots"`
-	StatVars            ResolvedStatVars                  `json:"stat_vars"`
-	Trace               ResolutionTrace                   `json:"trace"`
-	UnitConversion      *UnitConversion                   `json:"unit_conversion,omitzero" wire:"nullable"`
-	UnresolvedSlots     []string                          `json:"unresolved_slots,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // ResolvedSpecBasis is the type of [ResolvedSpec].Basis. It comes in replies of Search.Resolve.
 type ResolvedSpecBasis string
@@ -2663,50 +1432,6 @@ func (*CoverageBreadth) isResolvedSpecCoverage() {}
 func (*CoverageBare) isResolvedSpecCoverage()    {}
 func (*Unknown) isResolvedSpecCoverage()         {}
 
-// ResolvedStatVars is the type of [ResolvedSpec].StatVars. It comes in replies of Search.Resolve.
-type ResolvedStatVars struct {
-	DataDateRange *DateRange `json:"data_date_range,omitzero" wire:"nullable"`
-	MemberCount   int64      `json:"member_count"`
-	// Default: true.
-	MemberCountExact codec.Opt[bool]  `json:"member_count_exact,omitzero"`
-	ServedCount      codec.Opt[int64] `json:"served_count,omitzero" wire:"nullable"`
-	SourceCodes      []SourceCode     `json:"source_codes,omitzero"`
-	// Default: false.
-	SumsComponents codec.Opt[bool] `json:"sums_components,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ResubmitCandidate is an element of [ResubmitCandidatesEntry].Candidates. It is sent in requests of
-// Search.Resolve.
-type ResubmitCandidate struct {
-	// Constraints: maxItems 67.
-	Assumptions  []Assumption           `json:"assumptions,omitzero" wire:"nullable" max:"67"`
-	EntityGroups map[string]EntityGroup `json:"entity_groups,omitzero" wire:"nullable"`
-	Identity     BaseIdentity           `json:"identity"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// ResubmitCandidatesEntry is a variant of [DatasetResubmitInputEntry]. It is sent in requests of
-// Search.Resolve.
-type ResubmitCandidatesEntry struct {
-	// A constant: encoding fills it in if it is left zero.
-	EntryKind string `json:"entry_kind,omitzero" const:"candidates"`
-	// Constraints: maxItems 50, minItems 2.
-	Candidates []ResubmitCandidate `json:"candidates" min:"2" max:"50"`
-	// Constraints: maxItems 8.
-	Operations []Operation                     `json:"operations,omitzero" max:"8"`
-	Ordering   ResubmitCandidatesEntryOrdering `json:"ordering"`
-	// Default: false.
-	Separate  codec.Opt[bool] `json:"separate,omitzero"`
-	Truncated bool            `json:"truncated"`
-	// Constraints: maxLength 200, minLength 1.
-	VariableText string `json:"variable_text" min:"1" max:"200"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
 // ResubmitCandidatesEntryOrdering is the type of [ResubmitCandidatesEntry].Ordering. It is sent in
 // requests of Search.Resolve.
 type ResubmitCandidatesEntryOrdering string
@@ -2725,55 +1450,6 @@ func ResubmitCandidatesEntryOrderingValues() []ResubmitCandidatesEntryOrdering {
 // Known reports whether the contract lists v.
 func (v ResubmitCandidatesEntryOrdering) Known() bool {
 	return slices.Contains(ResubmitCandidatesEntryOrderingValues(), v)
-}
-
-// ResubmitIdentityEntry is a variant of [DatasetResubmitInputEntry]. It is sent in requests of
-// Search.Resolve.
-type ResubmitIdentityEntry struct {
-	// A constant: encoding fills it in if it is left zero.
-	EntryKind string `json:"entry_kind,omitzero" const:"identity"`
-	// Constraints: maxItems 67.
-	Assumptions  []Assumption           `json:"assumptions,omitzero" wire:"nullable" max:"67"`
-	EntityGroups map[string]EntityGroup `json:"entity_groups,omitzero" wire:"nullable"`
-	Identity     BaseIdentity           `json:"identity"`
-	// Constraints: maxItems 8.
-	Operations []Operation `json:"operations,omitzero" max:"8"`
-	// Constraints: maxItems 16.
-	ScopeEntries []Entry `json:"scope_entries,omitzero" wire:"nullable" max:"16"`
-	// Default: false.
-	Separate codec.Opt[bool] `json:"separate,omitzero"`
-	// Constraints: maxLength 200, minLength 1.
-	VariableText string `json:"variable_text" min:"1" max:"200"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// ResubmitParsedEntry is a variant of [DatasetResubmitInputEntry]. It is sent in requests of
-// Search.Resolve.
-type ResubmitParsedEntry struct {
-	// A constant: encoding fills it in if it is left zero.
-	EntryKind string     `json:"entry_kind,omitzero" const:"parsed"`
-	Part      ParsedPart `json:"part"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// ResubmitPlaceholderEntry is a variant of [DatasetResubmitInputEntry]. It is sent in requests of
-// Search.Resolve.
-type ResubmitPlaceholderEntry struct {
-	// A constant: encoding fills it in if it is left zero.
-	EntryKind string            `json:"entry_kind,omitzero" const:"placeholder"`
-	Code      codec.Opt[string] `json:"code,omitzero" wire:"nullable"`
-	// Constraints: maxItems 8.
-	Operations []Operation                               `json:"operations,omitzero" max:"8"`
-	Reason     codec.Opt[ResubmitPlaceholderEntryReason] `json:"reason,omitzero" wire:"nullable"`
-	// Default: false.
-	Separate codec.Opt[bool]                `json:"separate,omitzero"`
-	Status   ResubmitPlaceholderEntryStatus `json:"status"`
-	// Constraints: maxLength 200, minLength 1.
-	VariableText string `json:"variable_text" min:"1" max:"200"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // ResubmitPlaceholderEntryReason is the type of [ResubmitPlaceholderEntry].Reason. It is sent in
@@ -2859,31 +1535,6 @@ func (v ResubmitPlaceholderEntryStatus) Known() bool {
 	return slices.Contains(ResubmitPlaceholderEntryStatusValues(), v)
 }
 
-// RoleAxisFact is an element of [ResolvedSpec].RoleAxisFacts. It comes in replies of Search.Resolve.
-type RoleAxisFact struct {
-	HoldsMultilaterals codec.Opt[bool]  `json:"holds_multilaterals,omitzero" wire:"nullable"`
-	MemberCount        codec.Opt[int64] `json:"member_count" wire:"nullable"`
-	MembersAvailable   bool             `json:"members_available"`
-	ResidualCount      codec.Opt[int64] `json:"residual_count,omitzero" wire:"nullable"`
-	Role               RoleAxis         `json:"role"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ScopeChoice is an element of [PartScope].Choices. It comes in replies of Search.Resolve.
-type ScopeChoice struct {
-	// Constraints: maxLength 128, pattern "^(sector|region|measure_basis|provider):[A-Za-z0-9_+]+$".
-	Active string          `json:"active"`
-	Axis   ScopeChoiceAxis `json:"axis"`
-	ID     string          `json:"id"`
-	// Constraints: minItems 1.
-	Options    []Option              `json:"options"`
-	Provenance ScopeChoiceProvenance `json:"provenance"`
-	Rule       string                `json:"rule"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // ScopeChoiceAxis is the type of [ScopeChoice].Axis. It comes in replies of Search.Resolve.
 type ScopeChoiceAxis string
 
@@ -2931,98 +1582,6 @@ func ScopeChoiceProvenanceValues() []ScopeChoiceProvenance {
 // Known reports whether the contract lists v.
 func (v ScopeChoiceProvenance) Known() bool { return slices.Contains(ScopeChoiceProvenanceValues(), v) }
 
-// ScopeOutput is the type of [CatalogueAnswer].Scope and of [DeclinedAnswer].Scope. It comes in
-// replies of Search.Resolve. The contract calls it "Scope-Output".
-type ScopeOutput struct {
-	Place *GraphRef `json:"place,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SearchCapabilities is the reply of Search.GetCapabilities. The contract calls it
-// "search__engine__capabilities__Capabilities".
-type SearchCapabilities struct {
-	Axes              []string                  `json:"axes"`
-	Build             string                    `json:"build"`
-	CapabilityVersion string                    `json:"capability_version"`
-	Caps              SearchCapabilityCaps      `json:"caps"`
-	CodeIndex         SearchCodeIndexStamp      `json:"code_index"`
-	DefaultPolicies   []CapabilityDefaultPolicy `json:"default_policies"`
-	Doors             []SearchCapabilityDoor    `json:"doors"`
-	FacetAxes         []string                  `json:"facet_axes"`
-	RecipeClasses     []string                  `json:"recipe_classes"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SearchCapabilityCaps is the type of [SearchCapabilities].Caps. It comes in replies of
-// Search.GetCapabilities. The contract calls it "search__engine__capabilities__CapabilityCaps".
-type SearchCapabilityCaps struct {
-	MaxCandidates        int64 `json:"max_candidates"`
-	MaxCodeParts         int64 `json:"max_code_parts"`
-	MaxEntities          int64 `json:"max_entities"`
-	MaxEntityTextChars   int64 `json:"max_entity_text_chars"`
-	MaxOptions           int64 `json:"max_options"`
-	MaxPartEntities      int64 `json:"max_part_entities"`
-	MaxParts             int64 `json:"max_parts"`
-	MaxQueryChars        int64 `json:"max_query_chars"`
-	MaxRoleTextChars     int64 `json:"max_role_text_chars"`
-	MaxSourceTextChars   int64 `json:"max_source_text_chars"`
-	MaxTimeTextChars     int64 `json:"max_time_text_chars"`
-	MaxUnitTextChars     int64 `json:"max_unit_text_chars"`
-	MaxVariableTextChars int64 `json:"max_variable_text_chars"`
-	MaxVariables         int64 `json:"max_variables"`
-	ObsInlineMax         int64 `json:"obs_inline_max"`
-	ObsPreviewPoints     int64 `json:"obs_preview_points"`
-	RegionMaxMembers     int64 `json:"region_max_members"`
-	RoleBulkRankMaxRows  int64 `json:"role_bulk_rank_max_rows"`
-	ScopeMaxWindowYears  int64 `json:"scope_max_window_years"`
-	ScopeMinYear         int64 `json:"scope_min_year"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SearchCapabilityDoor is an element of [SearchCapabilities].Doors. It comes in replies of
-// Search.GetCapabilities. The contract calls it "search__engine__capabilities__CapabilityDoor".
-type SearchCapabilityDoor struct {
-	Live bool   `json:"live"`
-	Name string `json:"name"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SearchCodeIndexStamp is the type of [SearchCapabilities].CodeIndex. It comes in replies of
-// Search.GetCapabilities. The contract calls it "search__engine__capabilities__CodeIndexStamp".
-type SearchCodeIndexStamp struct {
-	CodeCounts  map[string]int64 `json:"code_counts"`
-	ContentHash string           `json:"content_hash"`
-	ExportedAt  string           `json:"exported_at"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SearchGetJSONSchemaResponse is the reply of Search.GetJSONSchema.
-type SearchGetJSONSchemaResponse struct {
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion int64                      `json:"schema_version" const:"1"`
-	Capabilities  string                     `json:"capabilities"`
-	Request       map[string]json.RawMessage `json:"request"`
-	Response      map[string]json.RawMessage `json:"response"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SearchResolveRequest is the request body of Search.Resolve. The contract calls it
-// "search__models__request__ResolveRequest".
-type SearchResolveRequest struct {
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion   int64                     `json:"schema_version,omitzero" const:"1"`
-	Input           SearchResolveRequestInput `json:"input"`
-	ResponseOptions *ResolveOptions           `json:"response_options,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // SearchResolveRequestInput is the type of [SearchResolveRequest].Input. It holds [*RawTextInput],
 // [*ParsedInput], [*DatasetResubmitInput] or [*Unknown]. The JSON member "kind" tells them apart. It
 // is sent in requests of Search.Resolve.
@@ -3050,27 +1609,6 @@ func (*Resolution) isSearchResolveResponse()      {}
 func (*CatalogueAnswer) isSearchResolveResponse() {}
 func (*DeclinedAnswer) isSearchResolveResponse()  {}
 func (*Unknown) isSearchResolveResponse()         {}
-
-// SentenceToken is an element of [CandidatesPart].SentencePlan, of [DefinitePart].SentencePlan and of
-// [NoDataPart].SentencePlan, among other uses. It comes in replies of Search.Resolve.
-type SentenceToken struct {
-	Axis          codec.Opt[SentenceTokenAxis] `json:"axis,omitzero" wire:"nullable"`
-	BindingRef    codec.Opt[string]            `json:"binding_ref,omitzero" wire:"nullable"`
-	Distinguishes codec.Opt[bool]              `json:"distinguishes,omitzero" wire:"nullable"`
-	// Constraints: minimum 0.
-	EntityChoice codec.Opt[int64]    `json:"entity_choice,omitzero" wire:"nullable"`
-	EntityRefs   []string            `json:"entity_refs,omitzero"`
-	Kind         SentenceTokenKind   `json:"kind"`
-	PartIndex    codec.Opt[int64]    `json:"part_index,omitzero" wire:"nullable"`
-	PropertyDCID codec.Opt[string]   `json:"property_dcid,omitzero" wire:"nullable"`
-	Role         codec.Opt[RoleAxis] `json:"role,omitzero" wire:"nullable"`
-	// Default: "heading".
-	Segment codec.Opt[SentenceTokenSegment] `json:"segment,omitzero"`
-	States  []string                        `json:"states,omitzero"`
-	Text    string                          `json:"text"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // SentenceTokenAxis is the type of [SentenceToken].Axis. It comes in replies of Search.Resolve.
 type SentenceTokenAxis string
@@ -3145,82 +1683,6 @@ func SentenceTokenSegmentValues() []SentenceTokenSegment {
 // Known reports whether the contract lists v.
 func (v SentenceTokenSegment) Known() bool { return slices.Contains(SentenceTokenSegmentValues(), v) }
 
-// Shape is the type of [ResolvedSpec].Shape. It comes in replies of Search.Resolve.
-type Shape struct {
-	DataCommons            []SearchDataCommonsRef `json:"data_commons,omitzero"`
-	Label                  string                 `json:"label"`
-	MeasuredProperty       *GraphRef              `json:"measured_property,omitzero" wire:"nullable"`
-	MeasurementDenominator *GraphRef              `json:"measurement_denominator,omitzero" wire:"nullable"`
-	// Default: false.
-	MeasurementDenominatorUnresolved codec.Opt[bool]   `json:"measurement_denominator_unresolved,omitzero"`
-	MeasurementQualifier             *GraphRef         `json:"measurement_qualifier,omitzero" wire:"nullable"`
-	MemberCount                      int64             `json:"member_count"`
-	MemberDigest                     codec.Opt[string] `json:"member_digest,omitzero" wire:"nullable"`
-	PopulationType                   *GraphRef         `json:"population_type,omitzero" wire:"nullable"`
-	// Default: false.
-	RefineSupported codec.Opt[bool] `json:"refine_supported,omitzero"`
-	ShapeID         string          `json:"shape_id"`
-	SlotKeys        []SlotKey       `json:"slot_keys"`
-	StatType        *GraphRef       `json:"stat_type,omitzero" wire:"nullable"`
-	Upstream        *ShapeUpstream  `json:"upstream,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ShapeBinding is a variant of [OptionBinding]. It comes in replies of Search.Resolve.
-type ShapeBinding struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind             string            `json:"kind,omitzero" const:"shape"`
-	MeasuredProperty string            `json:"measured_property"`
-	NettingBasis     codec.Opt[string] `json:"netting_basis" wire:"nullable"`
-	Provenance       codec.Opt[string] `json:"provenance,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// ShapeUpstream is the type of [Shape].Upstream. It comes in replies of Search.Resolve.
-type ShapeUpstream struct {
-	DataCommons SearchDataCommonsRef `json:"data_commons"`
-	Source      SourceRef            `json:"source"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Skill is an element of [Resolution].Skills. It comes in replies of Search.Resolve.
-type Skill struct {
-	ContentVersion string `json:"content_version"`
-	Description    string `json:"description"`
-	ID             string `json:"id"`
-	Name           string `json:"name"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Slot is an element of [ResolvedSpec].Slots. It comes in replies of Search.Resolve.
-type Slot struct {
-	Binding   SlotBindingUnion `json:"binding"`
-	Expansion *Expansion       `json:"expansion,omitzero" wire:"nullable"`
-	Key       SlotKey          `json:"key"`
-	// Default: false.
-	Summable codec.Opt[bool] `json:"summable,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SlotBinding is a variant of [OptionBinding]. It comes in replies of Search.Resolve.
-type SlotBinding struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind string `json:"kind,omitzero" const:"slot"`
-	// Constraints: minItems 1.
-	Refs  []string         `json:"refs" min:"1"`
-	Slot  string           `json:"slot"`
-	State SlotBindingState `json:"state"`
-	// Constraints: maxItems 2, minItems 2.
-	Window codec.Opt[[2]int64] `json:"window,omitzero" wire:"nullable" min:"2" max:"2"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
 // SlotBindingState is the type of [SlotBinding].State. It comes in replies of Search.Resolve.
 type SlotBindingState string
 
@@ -3251,16 +1713,6 @@ func (*BindingSet) isSlotBindingUnion()     {}
 func (*BindingUnbound) isSlotBindingUnion() {}
 func (*Unknown) isSlotBindingUnion()        {}
 
-// SlotKey is the type of [ResolvedFilter].Key, an element of [Shape].SlotKeys and the type of
-// [Slot].Key, among other uses. It comes in replies of Search.Resolve.
-type SlotKey struct {
-	Axis     SlotKeyAxis `json:"axis"`
-	Label    string      `json:"label"`
-	Property *GraphRef   `json:"property,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // SlotKeyAxis is the type of [SlotKey].Axis. It comes in replies of Search.Resolve.
 type SlotKeyAxis string
 
@@ -3286,22 +1738,6 @@ func SlotKeyAxisValues() []SlotKeyAxis {
 
 // Known reports whether the contract lists v.
 func (v SlotKeyAxis) Known() bool { return slices.Contains(SlotKeyAxisValues(), v) }
-
-// SlotOption is an element of [EntityOptions].Options, of [FacetOptions].Options and of
-// [OptionsSet].Items, among other uses. It comes in replies of Search.ListOptions and Search.Resolve.
-type SlotOption struct {
-	Coverage    SlotOptionCoverage             `json:"coverage,omitzero" wire:"nullable"`
-	MemberCount codec.Opt[int64]               `json:"member_count,omitzero" wire:"nullable"`
-	Parent      codec.Opt[string]              `json:"parent,omitzero" wire:"nullable"`
-	PartyKind   codec.Opt[SlotOptionPartyKind] `json:"party_kind,omitzero" wire:"nullable"`
-	Relation    codec.Opt[SlotOptionRelation]  `json:"relation,omitzero" wire:"nullable"`
-	// Constraints: minimum 0.
-	ServedRows      codec.Opt[int64] `json:"served_rows,omitzero" wire:"nullable"`
-	ServedRowsExact codec.Opt[bool]  `json:"served_rows_exact,omitzero" wire:"nullable"`
-	Value           SlotValue        `json:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // SlotOptionCoverage is the type of [SlotOption].Coverage. It holds [*CoverageExact],
 // [*CoverageBreadth], [*CoverageBare] or [*Unknown]. The JSON member "kind" tells them apart. It
@@ -3364,16 +1800,6 @@ func SlotOptionRelationValues() []SlotOptionRelation {
 // Known reports whether the contract lists v.
 func (v SlotOptionRelation) Known() bool { return slices.Contains(SlotOptionRelationValues(), v) }
 
-// SlotOptions is an element of [ResolvedSpec].SlotOptions. It comes in replies of Search.Resolve.
-type SlotOptions struct {
-	Key       SlotKey           `json:"key"`
-	Options   []SlotOption      `json:"options"`
-	Source    SlotOptionsSource `json:"source"`
-	Truncated bool              `json:"truncated"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // SlotOptionsSource is the type of [SlotOptions].Source. It comes in replies of Search.Resolve.
 type SlotOptionsSource string
 
@@ -3390,17 +1816,6 @@ func SlotOptionsSourceValues() []SlotOptionsSource {
 
 // Known reports whether the contract lists v.
 func (v SlotOptionsSource) Known() bool { return slices.Contains(SlotOptionsSourceValues(), v) }
-
-// SlotValue is an element of [BindingSet].Values, the type of [BindingValue].Value and of
-// [SlotOption].Value. It comes in replies of Search.ListOptions and Search.Resolve.
-type SlotValue struct {
-	Literal    codec.Opt[string]  `json:"literal,omitzero" wire:"nullable"`
-	Ref        *GraphRef          `json:"ref,omitzero" wire:"nullable"`
-	TimeWindow *TimeWindow        `json:"time_window,omitzero" wire:"nullable"`
-	ValueKind  SlotValueValueKind `json:"value_kind"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
 
 // SlotValueValueKind is the type of [SlotValue].ValueKind. It comes in replies of Search.ListOptions
 // and Search.Resolve.
@@ -3429,29 +1844,6 @@ func SlotValueValueKindValues() []SlotValueValueKind {
 // Known reports whether the contract lists v.
 func (v SlotValueValueKind) Known() bool { return slices.Contains(SlotValueValueKindValues(), v) }
 
-// SourceCode is an element of [ResolvedStatVars].SourceCodes. It comes in replies of Search.Resolve.
-type SourceCode struct {
-	Code string `json:"code"`
-	// Default: false.
-	Exact      codec.Opt[bool] `json:"exact,omitzero"`
-	Provenance string          `json:"provenance"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SourceMention is an element of [ParsedPart].Sources. It is sent in requests of Search.Resolve. It
-// comes in replies of Search.Resolve.
-type SourceMention struct {
-	// Default: "include".
-	Polarity codec.Opt[SourceMentionPolarity] `json:"polarity,omitzero"`
-	// Constraints: maxLength 200, minLength 1.
-	Ref codec.Opt[string] `json:"ref,omitzero" wire:"nullable" min:"1" max:"200"`
-	// Constraints: maxLength 120, minLength 1.
-	Text codec.Opt[string] `json:"text,omitzero" wire:"nullable" min:"1" max:"120"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
 // SourceMentionPolarity is the type of [SourceMention].Polarity. It is sent in requests of
 // Search.Resolve. It comes in replies of Search.Resolve.
 type SourceMentionPolarity string
@@ -3469,33 +1861,6 @@ func SourceMentionPolarityValues() []SourceMentionPolarity {
 
 // Known reports whether the contract lists v.
 func (v SourceMentionPolarity) Known() bool { return slices.Contains(SourceMentionPolarityValues(), v) }
-
-// Spec is an element of [CandidateSet].Specs, the type of [DefinitePart].Spec and of
-// [NoData].AlternateMatch, among other uses. It comes in replies of Search.Resolve.
-type Spec struct {
-	// Strict: a reply that lacks it is a contract violation.
-	Definition SpecDefinition `json:"definition"`
-	// Strict: a reply that lacks it is a contract violation.
-	Resolved ResolvedSpec `json:"resolved"`
-	// Strict: a reply that lacks it is a contract violation.
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SpecAlternativeMeasure is an element of [ResolvedSpec].AlternativeMeasures. It comes in replies of
-// Search.Resolve.
-type SpecAlternativeMeasure struct {
-	Axis              SpecAlternativeMeasureAxis `json:"axis"`
-	Definition        SpecDefinition             `json:"definition"`
-	Label             string                     `json:"label"`
-	MeasureAxisValues []MeasureAxisValue         `json:"measure_axis_values"`
-	// Constraints: minimum 1.
-	ServedRows      codec.Opt[int64] `json:"served_rows,omitzero" wire:"nullable"`
-	ServedRowsExact codec.Opt[bool]  `json:"served_rows_exact,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // SpecAlternativeMeasureAxis is the type of [SpecAlternativeMeasure].Axis. It comes in replies of
 // Search.Resolve.
@@ -3517,79 +1882,6 @@ func (v SpecAlternativeMeasureAxis) Known() bool {
 	return slices.Contains(SpecAlternativeMeasureAxisValues(), v)
 }
 
-// SpecDefinition is the type of [NearestRealSpec].Definition, of [PartScope].Base and of
-// [RelatedMeasure].Definition, among other uses. It comes in replies of Search.Resolve.
-type SpecDefinition struct {
-	// A constant: encoding fills it in if it is left zero.
-	SchemaVersion int64 `json:"schema_version,omitzero" const:"1"`
-	// Strict: a reply that lacks it is a contract violation.
-	Identity BaseIdentity `json:"identity"`
-	// Strict: a reply that lacks it is a contract violation.
-	SpecID string `json:"spec_id"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// TextOrigin is a variant of [EntryOrigin]. It is sent in requests of Search.Resolve. It comes in
-// replies of Search.Resolve.
-type TextOrigin struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind string `json:"kind,omitzero" const:"text"`
-	// Constraints: minimum 0.
-	End int64 `json:"end" min:"0"`
-	// Constraints: minimum 0.
-	Start int64 `json:"start" min:"0"`
-	// Constraints: maxLength 256, minLength 1.
-	Text string `json:"text" min:"1" max:"256"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// TimeWindow is the type of [ConversionCurrency].ConstantYears, of [ConversionCurrency].CurrentYears
-// and of [CoverageBare].Window, among other uses. It comes in replies of Search.ListOptions and
-// Search.Resolve.
-type TimeWindow struct {
-	EndYear   codec.Opt[int64] `json:"end_year,omitzero" wire:"nullable"`
-	StartYear codec.Opt[int64] `json:"start_year,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
-// Timing is the type of [CandidatesPart].TimingMS, of [DefinitePart].TimingMS and of
-// [Diagnostics].TimingMS, among other uses. It comes in replies of Search.ListOptions and
-// Search.Resolve.
-type Timing struct {
-	ByStep map[string]int64 `json:"by_step,omitzero" wire:"nullable"`
-	Total  int64            `json:"total"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// TraceConversion is the type of [ResolutionTrace].Conversion. It comes in replies of Search.Resolve.
-type TraceConversion struct {
-	InputTables map[string]string `json:"input_tables"`
-	Recipe      string            `json:"recipe"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// TraceDefaultReading is the type of [ResolutionTrace].DefaultReading. It comes in replies of
-// Search.Resolve.
-type TraceDefaultReading struct {
-	Applied         bool     `json:"applied"`
-	RemovedStatVars []string `json:"removed_stat_vars,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// UnitAlternative is an element of [NoData].UnitAlternatives. It comes in replies of Search.Resolve.
-type UnitAlternative struct {
-	Currency UnitAlternativeCurrency `json:"currency"`
-	Label    string                  `json:"label"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // UnitAlternativeCurrency is the type of [UnitAlternative].Currency. It holds [String],
 // [*IdentityCurrencyRole] or [*Unknown]. It comes in replies of Search.Resolve.
 type UnitAlternativeCurrency interface {
@@ -3599,16 +1891,6 @@ type UnitAlternativeCurrency interface {
 func (String) isUnitAlternativeCurrency()                {}
 func (*IdentityCurrencyRole) isUnitAlternativeCurrency() {}
 func (*Unknown) isUnitAlternativeCurrency()              {}
-
-// UnitConversion is the type of [ResolvedSpec].UnitConversion. It comes in replies of Search.Resolve.
-type UnitConversion struct {
-	Currencies      []ConversionCurrency                    `json:"currencies"`
-	DefaultBaseYear int64                                   `json:"default_base_year"`
-	DeflationBasis  codec.Opt[UnitConversionDeflationBasis] `json:"deflation_basis,omitzero" wire:"nullable"`
-	RoleCurrencies  map[string]string                       `json:"role_currencies,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // UnitConversionDeflationBasis is the type of [UnitConversion].DeflationBasis. It comes in replies of
 // Search.Resolve.
@@ -3633,54 +1915,6 @@ func UnitConversionDeflationBasisValues() []UnitConversionDeflationBasis {
 // Known reports whether the contract lists v.
 func (v UnitConversionDeflationBasis) Known() bool {
 	return slices.Contains(UnitConversionDeflationBasisValues(), v)
-}
-
-// Unsupported is the type of [UnsupportedPart].Unsupported. It comes in replies of Search.Resolve.
-type Unsupported struct {
-	Cause *Cause `json:"cause,omitzero" wire:"nullable"`
-	// Strict: a reply that lacks it is a contract violation.
-	Code       string                     `json:"code"`
-	Definition map[string]json.RawMessage `json:"definition"`
-	Detail     string                     `json:"detail"`
-	Pointer    string                     `json:"pointer"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// UnsupportedPart is a variant of [ResolutionPart]. It comes in replies of Search.Resolve.
-type UnsupportedPart struct {
-	// Strict: a reply that lacks it is a contract violation. A constant: encoding fills it in if it is
-	// left zero.
-	Status           string            `json:"status" const:"unsupported"`
-	Assumptions      []Assumption      `json:"assumptions,omitzero"`
-	Departures       []Departure       `json:"departures,omitzero"`
-	EntityRefs       []EntityRefs      `json:"entity_refs,omitzero"`
-	Operations       []Operation       `json:"operations,omitzero"`
-	RenderedSentence codec.Opt[string] `json:"rendered_sentence,omitzero" wire:"nullable"`
-	Restatement      *ParsedPart       `json:"restatement,omitzero" wire:"nullable"`
-	SentencePlan     []SentenceToken   `json:"sentence_plan,omitzero" wire:"nullable"`
-	// Default: false.
-	Separate codec.Opt[bool] `json:"separate,omitzero"`
-	TimingMS *Timing         `json:"timing_ms,omitzero" wire:"nullable"`
-	// Strict: a reply that lacks it is a contract violation.
-	Unsupported  Unsupported       `json:"unsupported"`
-	VariableText codec.Opt[string] `json:"variable_text,omitzero" wire:"nullable"`
-	Warnings     []Warning         `json:"warnings,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Warning is an element of [CandidatesPart].Warnings, of [DefinitePart].Warnings and of
-// [Diagnostics].Warnings, among other uses. It comes in replies of Search.ListOptions and
-// Search.Resolve.
-type Warning struct {
-	Code     string                  `json:"code"`
-	Message  string                  `json:"message"`
-	Params   map[string]WarningParam `json:"params,omitzero" wire:"nullable"`
-	Severity WarningSeverity         `json:"severity"`
-	SpecID   codec.Opt[string]       `json:"spec_id,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // WarningParam is an element of [Warning].Params. It holds [Int], [String], [StringList] or
@@ -3716,14 +1950,6 @@ func WarningSeverityValues() []WarningSeverity {
 
 // Known reports whether the contract lists v.
 func (v WarningSeverity) Known() bool { return slices.Contains(WarningSeverityValues(), v) }
-
-// YearRange is the type of [AidCounts].Years. It comes in replies of Search.GetCatalogue.
-type YearRange struct {
-	First int64 `json:"first"`
-	Last  int64 `json:"last"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
 
 func init() {
 	codecimpl.Union[BaseIdentityFacet, Unknown](
@@ -3840,6 +2066,16 @@ func init() {
 	)
 }
 
+// AidCounts is the type of [Counts].Aid and of [PlaceCounts].Aid. It comes in replies of
+// Search.GetCatalogue.
+type AidCounts struct {
+	Donors     int64      `json:"donors"`
+	Recipients int64      `json:"recipients"`
+	Years      *YearRange `json:"years" wire:"nullable"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
+}
+
 // GetDonors returns Donors, or 0 if there is none.
 func (v *AidCounts) GetDonors() int64 {
 	if v == nil {
@@ -3865,18 +2101,22 @@ func (v *AidCounts) GetYears() *YearRange {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AidCounts) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AidCounts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AidCounts) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *AidCounts) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v AidCounts) String() string {
-	return codec.Sprint(&v)
+func (v AidCounts) String() string { return codec.Sprint(&v) }
+
+// AmbiguousEntityCandidate is an element of [AmbiguousEntityGroup].Candidates. It comes in replies of
+// Search.Resolve.
+type AmbiguousEntityCandidate struct {
+	Kind  string `json:"kind"`
+	Label string `json:"label"`
+	Ref   string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3904,9 +2144,7 @@ func (v *AmbiguousEntityCandidate) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AmbiguousEntityCandidate) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AmbiguousEntityCandidate) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *AmbiguousEntityCandidate) UnmarshalJSON(data []byte) error {
@@ -3914,8 +2152,15 @@ func (v *AmbiguousEntityCandidate) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v AmbiguousEntityCandidate) String() string {
-	return codec.Sprint(&v)
+func (v AmbiguousEntityCandidate) String() string { return codec.Sprint(&v) }
+
+// AmbiguousEntityGroup is an element of [NoData].AmbiguousEntities. It comes in replies of
+// Search.Resolve.
+type AmbiguousEntityGroup struct {
+	Candidates []AmbiguousEntityCandidate `json:"candidates"`
+	Text       string                     `json:"text"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCandidates returns Candidates, or nil if there is none.
@@ -3935,9 +2180,7 @@ func (v *AmbiguousEntityGroup) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AmbiguousEntityGroup) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AmbiguousEntityGroup) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *AmbiguousEntityGroup) UnmarshalJSON(data []byte) error {
@@ -3945,8 +2188,16 @@ func (v *AmbiguousEntityGroup) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v AmbiguousEntityGroup) String() string {
-	return codec.Sprint(&v)
+func (v AmbiguousEntityGroup) String() string { return codec.Sprint(&v) }
+
+// AmbiguousSourceCandidate is an element of [AmbiguousSourceGroup].Candidates. It comes in replies of
+// Search.Resolve.
+type AmbiguousSourceCandidate struct {
+	Kind  AmbiguousSourceCandidateKind `json:"kind"`
+	Label string                       `json:"label"`
+	Ref   string                       `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -3974,9 +2225,7 @@ func (v *AmbiguousSourceCandidate) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AmbiguousSourceCandidate) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AmbiguousSourceCandidate) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *AmbiguousSourceCandidate) UnmarshalJSON(data []byte) error {
@@ -3984,8 +2233,15 @@ func (v *AmbiguousSourceCandidate) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v AmbiguousSourceCandidate) String() string {
-	return codec.Sprint(&v)
+func (v AmbiguousSourceCandidate) String() string { return codec.Sprint(&v) }
+
+// AmbiguousSourceGroup is an element of [NoData].AmbiguousSources. It comes in replies of
+// Search.Resolve.
+type AmbiguousSourceGroup struct {
+	Candidates []AmbiguousSourceCandidate `json:"candidates"`
+	Text       string                     `json:"text"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCandidates returns Candidates, or nil if there is none.
@@ -4005,9 +2261,7 @@ func (v *AmbiguousSourceGroup) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AmbiguousSourceGroup) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AmbiguousSourceGroup) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *AmbiguousSourceGroup) UnmarshalJSON(data []byte) error {
@@ -4015,8 +2269,23 @@ func (v *AmbiguousSourceGroup) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v AmbiguousSourceGroup) String() string {
-	return codec.Sprint(&v)
+func (v AmbiguousSourceGroup) String() string { return codec.Sprint(&v) }
+
+// Assumption is an element of [CandidatesPart].Assumptions, of [CandidatesPart].ReadingAssumptions
+// and of [DefinitePart].Assumptions, among other uses. It is sent in requests of Search.Resolve. It
+// comes in replies of Search.Resolve.
+type Assumption struct {
+	// Constraints: maxLength 200, minLength 1.
+	Asked codec.Opt[string] `json:"asked,omitzero" wire:"nullable" min:"1" max:"200"`
+	// Constraints: maxLength 1036.
+	BindingRef string         `json:"binding_ref" max:"1036"`
+	Kind       AssumptionKind `json:"kind"`
+	// Constraints: maxItems 1.
+	Refs []string `json:"refs,omitzero" max:"1" items.max:"1024"`
+	// Constraints: maxLength 200, minLength 1.
+	Text string `json:"text" min:"1" max:"200"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetAsked returns Asked, or "" if there is none.
@@ -4060,18 +2329,30 @@ func (v *Assumption) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Assumption) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Assumption) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Assumption) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Assumption) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Assumption) String() string {
-	return codec.Sprint(&v)
+func (v Assumption) String() string { return codec.Sprint(&v) }
+
+// BaseIdentity is the type of [CompiledScope].Identity, of [Component].Identity and of
+// [OptionsRequest].Identity, among other uses. It is sent in requests of Search.ListOptions and
+// Search.Resolve. It comes in replies of Search.Resolve.
+type BaseIdentity struct {
+	// A constant: encoding fills it in if it is left zero.
+	IdentityVersion string `json:"identity_version,omitzero" const:"spec1"`
+	// Constraints: maxProperties 16.
+	Entities        map[string][]string          `json:"entities,omitzero" max:"16" items.min:"1" items.max:"1024" items.items.max:"1024"`
+	Facets          map[string]BaseIdentityFacet `json:"facets,omitzero" wire:"nullable"`
+	OpenRoles       []RoleAxis                   `json:"open_roles,omitzero" wire:"nullable"`
+	RequestedWindow BaseIdentityRequestedWindow  `json:"requested_window"`
+	Shape           BaseIdentityShape            `json:"shape"`
+	// Constraints: maxItems 64.
+	Slots []IdentitySlot `json:"slots" max:"64"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetIdentityVersion returns IdentityVersion, or "" if there is none.
@@ -4131,18 +2412,23 @@ func (v *BaseIdentity) GetSlots() []IdentitySlot {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v BaseIdentity) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v BaseIdentity) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *BaseIdentity) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *BaseIdentity) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v BaseIdentity) String() string {
-	return codec.Sprint(&v)
+func (v BaseIdentity) String() string { return codec.Sprint(&v) }
+
+// BindingSet is a variant of [SlotBindingUnion]. It comes in replies of Search.Resolve.
+type BindingSet struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind   string    `json:"kind,omitzero" const:"set"`
+	SetRef *GraphRef `json:"set_ref,omitzero" wire:"nullable"`
+	// Constraints: minItems 2.
+	Values []SlotValue `json:"values" min:"2"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -4170,18 +2456,20 @@ func (v *BindingSet) GetValues() []SlotValue {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v BindingSet) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v BindingSet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *BindingSet) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *BindingSet) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v BindingSet) String() string {
-	return codec.Sprint(&v)
+func (v BindingSet) String() string { return codec.Sprint(&v) }
+
+// BindingUnbound is a variant of [SlotBindingUnion]. It comes in replies of Search.Resolve.
+type BindingUnbound struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"unbound"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -4193,18 +2481,21 @@ func (v *BindingUnbound) GetKind() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v BindingUnbound) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v BindingUnbound) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *BindingUnbound) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *BindingUnbound) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v BindingUnbound) String() string {
-	return codec.Sprint(&v)
+func (v BindingUnbound) String() string { return codec.Sprint(&v) }
+
+// BindingValue is a variant of [SlotBindingUnion]. It comes in replies of Search.Resolve.
+type BindingValue struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind  string    `json:"kind,omitzero" const:"value"`
+	Value SlotValue `json:"value"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -4224,18 +2515,22 @@ func (v *BindingValue) GetValue() *SlotValue {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v BindingValue) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v BindingValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *BindingValue) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *BindingValue) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v BindingValue) String() string {
-	return codec.Sprint(&v)
+func (v BindingValue) String() string { return codec.Sprint(&v) }
+
+// BreadthDim is an element of [CoverageBreadth].Dimensions and of [CoverageExact].Dimensions. It
+// comes in replies of Search.ListOptions and Search.Resolve.
+type BreadthDim struct {
+	Count         int64            `json:"count"`
+	Label         string           `json:"label"`
+	ResidualCount codec.Opt[int64] `json:"residual_count,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetCount returns Count, or 0 if there is none.
@@ -4263,18 +2558,23 @@ func (v *BreadthDim) GetResidualCount() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v BreadthDim) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v BreadthDim) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *BreadthDim) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *BreadthDim) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v BreadthDim) String() string {
-	return codec.Sprint(&v)
+func (v BreadthDim) String() string { return codec.Sprint(&v) }
+
+// CandidateSet is the type of [CandidatesPart].Candidates. It comes in replies of Search.Resolve.
+type CandidateSet struct {
+	MaxCandidates int64                `json:"max_candidates"`
+	Ordering      CandidateSetOrdering `json:"ordering"`
+	// Strict: a reply that lacks it is a contract violation. Constraints: minItems 2.
+	Specs     []Spec `json:"specs"`
+	Truncated bool   `json:"truncated"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetMaxCandidates returns MaxCandidates, or 0 if there is none.
@@ -4310,18 +2610,36 @@ func (v *CandidateSet) GetTruncated() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CandidateSet) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CandidateSet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CandidateSet) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CandidateSet) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CandidateSet) String() string {
-	return codec.Sprint(&v)
+func (v CandidateSet) String() string { return codec.Sprint(&v) }
+
+// CandidatesPart is a variant of [ResolutionPart]. It comes in replies of Search.Resolve.
+type CandidatesPart struct {
+	// Strict: a reply that lacks it is a contract violation. A constant: encoding fills it in if it is
+	// left zero.
+	Status      string       `json:"status" const:"candidates"`
+	Assumptions []Assumption `json:"assumptions,omitzero"`
+	// Strict: a reply that lacks it is a contract violation.
+	Candidates         CandidateSet            `json:"candidates"`
+	Departures         []Departure             `json:"departures,omitzero"`
+	EntityRefs         []EntityRefs            `json:"entity_refs,omitzero"`
+	Operations         []Operation             `json:"operations,omitzero"`
+	ReadingAssumptions map[string][]Assumption `json:"reading_assumptions,omitzero"`
+	RenderedSentence   codec.Opt[string]       `json:"rendered_sentence,omitzero" wire:"nullable"`
+	Restatement        *ParsedPart             `json:"restatement,omitzero" wire:"nullable"`
+	SentencePlan       []SentenceToken         `json:"sentence_plan,omitzero" wire:"nullable"`
+	// Default: false.
+	Separate     codec.Opt[bool]   `json:"separate,omitzero"`
+	TimingMS     *Timing           `json:"timing_ms,omitzero" wire:"nullable"`
+	VariableText codec.Opt[string] `json:"variable_text,omitzero" wire:"nullable"`
+	Warnings     []Warning         `json:"warnings,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -4437,18 +2755,22 @@ func (v *CandidatesPart) GetWarnings() []Warning {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CandidatesPart) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CandidatesPart) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CandidatesPart) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CandidatesPart) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CandidatesPart) String() string {
-	return codec.Sprint(&v)
+func (v CandidatesPart) String() string { return codec.Sprint(&v) }
+
+// CapabilityDefaultPolicy is an element of [SearchCapabilities].DefaultPolicies. It comes in replies
+// of Search.GetCapabilities.
+type CapabilityDefaultPolicy struct {
+	Default codec.Opt[bool] `json:"default,omitzero" wire:"nullable"`
+	Live    bool            `json:"live"`
+	Name    string          `json:"name"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDefault returns Default, or false if there is none.
@@ -4476,9 +2798,7 @@ func (v *CapabilityDefaultPolicy) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CapabilityDefaultPolicy) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CapabilityDefaultPolicy) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CapabilityDefaultPolicy) UnmarshalJSON(data []byte) error {
@@ -4486,8 +2806,19 @@ func (v *CapabilityDefaultPolicy) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v CapabilityDefaultPolicy) String() string {
-	return codec.Sprint(&v)
+func (v CapabilityDefaultPolicy) String() string { return codec.Sprint(&v) }
+
+// CatalogueAnswer is a variant of [SearchResolveResponse]. It comes in replies of Search.Resolve.
+type CatalogueAnswer struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind" const:"catalogue"`
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64       `json:"schema_version,omitzero" const:"1"`
+	Diagnostics   Diagnostics `json:"diagnostics"`
+	QueryEcho     QueryEcho   `json:"query_echo"`
+	Scope         ScopeOutput `json:"scope"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -4531,18 +2862,23 @@ func (v *CatalogueAnswer) GetScope() *ScopeOutput {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CatalogueAnswer) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CatalogueAnswer) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CatalogueAnswer) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CatalogueAnswer) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CatalogueAnswer) String() string {
-	return codec.Sprint(&v)
+func (v CatalogueAnswer) String() string { return codec.Sprint(&v) }
+
+// CatalogueExampleSentence is an element of [CatalogueResponse].Examples. It comes in replies of
+// Search.GetCatalogue.
+type CatalogueExampleSentence struct {
+	Place    string `json:"place"`
+	StatVar  string `json:"stat_var"`
+	Template string `json:"template"`
+	Text     string `json:"text"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetPlace returns Place, or "" if there is none.
@@ -4578,9 +2914,7 @@ func (v *CatalogueExampleSentence) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CatalogueExampleSentence) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CatalogueExampleSentence) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *CatalogueExampleSentence) UnmarshalJSON(data []byte) error {
@@ -4588,8 +2922,15 @@ func (v *CatalogueExampleSentence) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v CatalogueExampleSentence) String() string {
-	return codec.Sprint(&v)
+func (v CatalogueExampleSentence) String() string { return codec.Sprint(&v) }
+
+// CatalogueResponse is the reply of Search.GetCatalogue.
+type CatalogueResponse struct {
+	CatalogueVersion string                     `json:"catalogue_version"`
+	Counts           CatalogueResponseCounts    `json:"counts"`
+	Examples         []CatalogueExampleSentence `json:"examples"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCatalogueVersion returns CatalogueVersion, or "" if there is none.
@@ -4617,18 +2958,24 @@ func (v *CatalogueResponse) GetExamples() []CatalogueExampleSentence {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CatalogueResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CatalogueResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CatalogueResponse) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CatalogueResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CatalogueResponse) String() string {
-	return codec.Sprint(&v)
+func (v CatalogueResponse) String() string { return codec.Sprint(&v) }
+
+// Cause is the type of [NoData].Cause, of [ProblemDetails].Cause and of [Unsupported].Cause. It comes
+// in replies of Search.Resolve.
+type Cause struct {
+	Code string `json:"code"`
+	// Constraints: maxItems 10.
+	Entities []string `json:"entities,omitzero"`
+	// Default: false.
+	Truncated codec.Opt[bool] `json:"truncated,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -4656,18 +3003,23 @@ func (v *Cause) GetTruncated() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Cause) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Cause) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Cause) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Cause) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Cause) String() string {
-	return codec.Sprint(&v)
+func (v Cause) String() string { return codec.Sprint(&v) }
+
+// ChoiceOrigin is a variant of [EntryOrigin]. It is sent in requests of Search.Resolve. It comes in
+// replies of Search.Resolve.
+type ChoiceOrigin struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"choice"`
+	// Constraints: maxLength 256, minLength 1.
+	ChoiceID string `json:"choice_id" min:"1" max:"256"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -4687,18 +3039,22 @@ func (v *ChoiceOrigin) GetChoiceID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ChoiceOrigin) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ChoiceOrigin) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ChoiceOrigin) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ChoiceOrigin) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ChoiceOrigin) String() string {
-	return codec.Sprint(&v)
+func (v ChoiceOrigin) String() string { return codec.Sprint(&v) }
+
+// CompiledScope is the type of [PartScope].Compiled. It comes in replies of Search.Resolve.
+type CompiledScope struct {
+	// Constraints: minItems 1.
+	Components []Component  `json:"components"`
+	Identity   BaseIdentity `json:"identity"`
+	SpecID     string       `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetComponents returns Components, or nil if there is none.
@@ -4726,18 +3082,24 @@ func (v *CompiledScope) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CompiledScope) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CompiledScope) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CompiledScope) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CompiledScope) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CompiledScope) String() string {
-	return codec.Sprint(&v)
+func (v CompiledScope) String() string { return codec.Sprint(&v) }
+
+// Component is an element of [CompiledScope].Components. It comes in replies of Search.Resolve.
+type Component struct {
+	ContentVersion codec.Opt[string] `json:"content_version,omitzero" wire:"nullable"`
+	Identity       BaseIdentity      `json:"identity"`
+	Periods        [][2]int64        `json:"periods,omitzero" wire:"nullable"`
+	Provenance     codec.Opt[string] `json:"provenance,omitzero" wire:"nullable"`
+	Role           ComponentRole     `json:"role"`
+	StatVars       codec.Opt[int64]  `json:"stat_vars,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -4789,18 +3151,25 @@ func (v *Component) GetStatVars() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Component) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Component) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Component) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Component) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Component) String() string {
-	return codec.Sprint(&v)
+func (v Component) String() string { return codec.Sprint(&v) }
+
+// ConversionCurrency is an element of [UnitConversion].Currencies. It comes in replies of
+// Search.Resolve.
+type ConversionCurrency struct {
+	BaseYearMax   codec.Opt[int64] `json:"base_year_max" wire:"nullable"`
+	BaseYearMin   codec.Opt[int64] `json:"base_year_min" wire:"nullable"`
+	Code          string           `json:"code"`
+	ConstantYears *TimeWindow      `json:"constant_years" wire:"nullable"`
+	CurrentYears  *TimeWindow      `json:"current_years" wire:"nullable"`
+	Noun          string           `json:"noun"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetBaseYearMax returns BaseYearMax, or 0 if there is none.
@@ -4852,18 +3221,24 @@ func (v *ConversionCurrency) GetNoun() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ConversionCurrency) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ConversionCurrency) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ConversionCurrency) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ConversionCurrency) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ConversionCurrency) String() string {
-	return codec.Sprint(&v)
+func (v ConversionCurrency) String() string { return codec.Sprint(&v) }
+
+// Counts is a variant of [CatalogueResponseCounts]. It comes in replies of Search.GetCatalogue.
+type Counts struct {
+	Aid        AidCounts    `json:"aid"`
+	ByOrigin   OriginCounts `json:"by_origin"`
+	Countries  int64        `json:"countries"`
+	Datasets   int64        `json:"datasets"`
+	Indicators int64        `json:"indicators"`
+	Publishers int64        `json:"publishers"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetAid returns Aid, or nil if there is none.
@@ -4915,18 +3290,23 @@ func (v *Counts) GetPublishers() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Counts) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Counts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Counts) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Counts) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Counts) String() string {
-	return codec.Sprint(&v)
+func (v Counts) String() string { return codec.Sprint(&v) }
+
+// CoverageBare is a variant of [ResolvedSpecCoverage] and of [SlotOptionCoverage]. It comes in
+// replies of Search.ListOptions and Search.Resolve.
+type CoverageBare struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind    string      `json:"kind,omitzero" const:"bare"`
+	HasData bool        `json:"has_data"`
+	Window  *TimeWindow `json:"window,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -4954,18 +3334,25 @@ func (v *CoverageBare) GetWindow() *TimeWindow {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CoverageBare) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CoverageBare) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CoverageBare) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CoverageBare) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CoverageBare) String() string {
-	return codec.Sprint(&v)
+func (v CoverageBare) String() string { return codec.Sprint(&v) }
+
+// CoverageBreadth is a variant of [ResolvedSpecCoverage] and of [SlotOptionCoverage]. It comes in
+// replies of Search.ListOptions and Search.Resolve.
+type CoverageBreadth struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"breadth"`
+	// Constraints: minItems 1.
+	Dimensions []BreadthDim `json:"dimensions" min:"1"`
+	HasData    bool         `json:"has_data"`
+	Window     *TimeWindow  `json:"window,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -5001,18 +3388,27 @@ func (v *CoverageBreadth) GetWindow() *TimeWindow {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CoverageBreadth) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CoverageBreadth) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CoverageBreadth) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CoverageBreadth) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CoverageBreadth) String() string {
-	return codec.Sprint(&v)
+func (v CoverageBreadth) String() string { return codec.Sprint(&v) }
+
+// CoverageExact is a variant of [ResolvedSpecCoverage] and of [SlotOptionCoverage]. It comes in
+// replies of Search.ListOptions and Search.Resolve.
+type CoverageExact struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind       string       `json:"kind,omitzero" const:"exact"`
+	Dimensions []BreadthDim `json:"dimensions,omitzero" wire:"nullable"`
+	// Default: "facet_metadata".
+	Evidence         codec.Opt[CoverageExactEvidence] `json:"evidence,omitzero"`
+	HasData          bool                             `json:"has_data"`
+	ObservationCount int64                            `json:"observation_count"`
+	Window           *TimeWindow                      `json:"window,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -5064,18 +3460,25 @@ func (v *CoverageExact) GetWindow() *TimeWindow {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v CoverageExact) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v CoverageExact) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *CoverageExact) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *CoverageExact) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v CoverageExact) String() string {
-	return codec.Sprint(&v)
+func (v CoverageExact) String() string { return codec.Sprint(&v) }
+
+// DatasetResubmitInput is a variant of [SearchResolveRequestInput]. It is sent in requests of
+// Search.Resolve.
+type DatasetResubmitInput struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"dataset_resubmit"`
+	// Constraints: maxItems 32, minItems 1.
+	Entries []DatasetResubmitInputEntry `json:"entries" min:"1" max:"32"`
+	// Constraints: maxLength 2000, minLength 1.
+	RawQuery codec.Opt[string] `json:"raw_query,omitzero" wire:"nullable" min:"1" max:"2000"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -5103,9 +3506,7 @@ func (v *DatasetResubmitInput) GetRawQuery() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DatasetResubmitInput) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DatasetResubmitInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DatasetResubmitInput) UnmarshalJSON(data []byte) error {
@@ -5113,8 +3514,14 @@ func (v *DatasetResubmitInput) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v DatasetResubmitInput) String() string {
-	return codec.Sprint(&v)
+func (v DatasetResubmitInput) String() string { return codec.Sprint(&v) }
+
+// DateRange is the type of [ResolvedStatVars].DataDateRange. It comes in replies of Search.Resolve.
+type DateRange struct {
+	End   codec.Opt[string] `json:"end,omitzero" wire:"nullable"`
+	Start codec.Opt[string] `json:"start,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetEnd returns End, or "" if there is none.
@@ -5134,18 +3541,26 @@ func (v *DateRange) GetStart() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DateRange) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DateRange) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DateRange) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DateRange) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DateRange) String() string {
-	return codec.Sprint(&v)
+func (v DateRange) String() string { return codec.Sprint(&v) }
+
+// DeclinedAnswer is a variant of [SearchResolveResponse]. It comes in replies of Search.Resolve.
+type DeclinedAnswer struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind" const:"declined"`
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64                `json:"schema_version,omitzero" const:"1"`
+	Diagnostics   Diagnostics          `json:"diagnostics"`
+	QueryEcho     QueryEcho            `json:"query_echo"`
+	Reason        DeclinedAnswerReason `json:"reason"`
+	Scope         ScopeOutput          `json:"scope"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -5197,18 +3612,35 @@ func (v *DeclinedAnswer) GetScope() *ScopeOutput {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DeclinedAnswer) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DeclinedAnswer) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DeclinedAnswer) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DeclinedAnswer) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DeclinedAnswer) String() string {
-	return codec.Sprint(&v)
+func (v DeclinedAnswer) String() string { return codec.Sprint(&v) }
+
+// DefinitePart is a variant of [ResolutionPart]. It comes in replies of Search.Resolve.
+type DefinitePart struct {
+	// Strict: a reply that lacks it is a contract violation. A constant: encoding fills it in if it is
+	// left zero.
+	Status           string            `json:"status" const:"definite"`
+	Assumptions      []Assumption      `json:"assumptions,omitzero"`
+	Departures       []Departure       `json:"departures,omitzero"`
+	EntityRefs       []EntityRefs      `json:"entity_refs,omitzero"`
+	Operations       []Operation       `json:"operations,omitzero"`
+	RenderedSentence codec.Opt[string] `json:"rendered_sentence,omitzero" wire:"nullable"`
+	Restatement      *ParsedPart       `json:"restatement,omitzero" wire:"nullable"`
+	SentencePlan     []SentenceToken   `json:"sentence_plan,omitzero" wire:"nullable"`
+	// Default: false.
+	Separate codec.Opt[bool] `json:"separate,omitzero"`
+	// Strict: a reply that lacks it is a contract violation.
+	Spec         Spec              `json:"spec"`
+	TimingMS     *Timing           `json:"timing_ms,omitzero" wire:"nullable"`
+	VariableText codec.Opt[string] `json:"variable_text,omitzero" wire:"nullable"`
+	Warnings     []Warning         `json:"warnings,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -5316,18 +3748,25 @@ func (v *DefinitePart) GetWarnings() []Warning {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DefinitePart) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DefinitePart) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DefinitePart) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DefinitePart) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DefinitePart) String() string {
-	return codec.Sprint(&v)
+func (v DefinitePart) String() string { return codec.Sprint(&v) }
+
+// Departure is an element of [CandidatesPart].Departures, of [DefinitePart].Departures and of
+// [NoDataPart].Departures, among other uses. It comes in replies of Search.Resolve.
+type Departure struct {
+	Asked      codec.Opt[string] `json:"asked,omitzero" wire:"nullable"`
+	BindingRef codec.Opt[string] `json:"binding_ref,omitzero" wire:"nullable"`
+	Code       DepartureCode     `json:"code"`
+	Shown      codec.Opt[string] `json:"shown,omitzero" wire:"nullable"`
+	// Constraints: minLength 1.
+	Text string `json:"text"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAsked returns Asked, or "" if there is none.
@@ -5371,18 +3810,26 @@ func (v *Departure) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Departure) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Departure) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Departure) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Departure) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Departure) String() string {
-	return codec.Sprint(&v)
+func (v Departure) String() string { return codec.Sprint(&v) }
+
+// Diagnostics is the type of [CatalogueAnswer].Diagnostics, of [DeclinedAnswer].Diagnostics and of
+// [OptionsResponse].Diagnostics, among other uses. It comes in replies of Search.ListOptions and
+// Search.Resolve.
+type Diagnostics struct {
+	EngineBuild string           `json:"engine_build"`
+	LlmUsage    map[string]int64 `json:"llm_usage,omitzero" wire:"nullable"`
+	TimedOut    codec.Opt[bool]  `json:"timed_out,omitzero" wire:"nullable"`
+	TimingMS    *Timing          `json:"timing_ms,omitzero" wire:"nullable"`
+	TraceID     string           `json:"trace_id"`
+	Warnings    []Warning        `json:"warnings"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetEngineBuild returns EngineBuild, or "" if there is none.
@@ -5434,18 +3881,23 @@ func (v *Diagnostics) GetWarnings() []Warning {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Diagnostics) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Diagnostics) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Diagnostics) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Diagnostics) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Diagnostics) String() string {
-	return codec.Sprint(&v)
+func (v Diagnostics) String() string { return codec.Sprint(&v) }
+
+// DownloadFacts is the type of [ResolvedSpec].Download. It comes in replies of Search.Resolve.
+type DownloadFacts struct {
+	Licence   *DownloadLicence `json:"licence,omitzero" wire:"nullable"`
+	Rows      codec.Opt[int64] `json:"rows,omitzero" wire:"nullable"`
+	RowsExact bool             `json:"rows_exact"`
+	Series    codec.Opt[int64] `json:"series,omitzero" wire:"nullable"`
+	Window    *TimeWindow      `json:"window,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLicence returns Licence, or nil if there is none.
@@ -5489,18 +3941,19 @@ func (v *DownloadFacts) GetWindow() *TimeWindow {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DownloadFacts) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DownloadFacts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DownloadFacts) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DownloadFacts) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DownloadFacts) String() string {
-	return codec.Sprint(&v)
+func (v DownloadFacts) String() string { return codec.Sprint(&v) }
+
+// DownloadLicence is the type of [DownloadFacts].Licence. It comes in replies of Search.Resolve.
+type DownloadLicence struct {
+	Label string `json:"label"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -5512,18 +3965,22 @@ func (v *DownloadLicence) GetLabel() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DownloadLicence) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DownloadLicence) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DownloadLicence) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DownloadLicence) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DownloadLicence) String() string {
-	return codec.Sprint(&v)
+func (v DownloadLicence) String() string { return codec.Sprint(&v) }
+
+// DroppedEntry is an element of [PartScope].DroppedEntries. It comes in replies of Search.Resolve.
+type DroppedEntry struct {
+	Cause string `json:"cause"`
+	// Default: "carried_choice_not_applied".
+	Code  codec.Opt[DroppedEntryCode] `json:"code,omitzero"`
+	Entry Entry                       `json:"entry"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCause returns Cause, or "" if there is none.
@@ -5551,18 +4008,22 @@ func (v *DroppedEntry) GetEntry() *Entry {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DroppedEntry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DroppedEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *DroppedEntry) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *DroppedEntry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v DroppedEntry) String() string {
-	return codec.Sprint(&v)
+func (v DroppedEntry) String() string { return codec.Sprint(&v) }
+
+// EntitiesBinding is a variant of [OptionBinding]. It comes in replies of Search.Resolve.
+type EntitiesBinding struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string   `json:"kind,omitzero" const:"entities"`
+	Add  []string `json:"add"`
+	Role RoleAxis `json:"role"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -5590,18 +4051,38 @@ func (v *EntitiesBinding) GetRole() RoleAxis {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EntitiesBinding) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v EntitiesBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *EntitiesBinding) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *EntitiesBinding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v EntitiesBinding) String() string {
-	return codec.Sprint(&v)
+func (v EntitiesBinding) String() string { return codec.Sprint(&v) }
+
+// EntityGroup is an element of [ResolvedSpec].EntityGroups, of [ResubmitCandidate].EntityGroups and
+// of [ResubmitIdentityEntry].EntityGroups. It is sent in requests of Search.Resolve. It comes in
+// replies of Search.Resolve.
+type EntityGroup struct {
+	// Constraints: maxLength 1024.
+	EntityType codec.Opt[string] `json:"entity_type,omitzero" wire:"nullable" max:"1024"`
+	// Constraints: maxLength 1024.
+	GroupID            codec.Opt[string] `json:"group_id,omitzero" wire:"nullable" max:"1024"`
+	HoldsMultilaterals codec.Opt[bool]   `json:"holds_multilaterals,omitzero" wire:"nullable"`
+	// Constraints: maxLength 120, minLength 1.
+	Label string `json:"label" min:"1" max:"120"`
+	// Constraints: maxItems 64.
+	LeftOut []string `json:"left_out,omitzero" wire:"nullable" max:"64"`
+	// Constraints: maxItems 1024.
+	Members []string `json:"members,omitzero" wire:"nullable" max:"1024" items.max:"1024"`
+	// Constraints: maxLength 1024.
+	Ref         codec.Opt[string]      `json:"ref,omitzero" wire:"nullable" max:"1024"`
+	SideClasses []EntityGroupSideClass `json:"side_classes,omitzero" wire:"nullable"`
+	SumDiffers  codec.Opt[bool]        `json:"sum_differs,omitzero" wire:"nullable"`
+	// Constraints: maxLength 1024.
+	Total   codec.Opt[string]        `json:"total,omitzero" wire:"nullable" max:"1024"`
+	WholeOf []EntityGroupWholeOfItem `json:"whole_of,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetEntityType returns EntityType, or "" if there is none.
@@ -5693,18 +4174,23 @@ func (v *EntityGroup) GetWholeOf() []EntityGroupWholeOfItem {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EntityGroup) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v EntityGroup) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *EntityGroup) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *EntityGroup) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v EntityGroup) String() string {
-	return codec.Sprint(&v)
+func (v EntityGroup) String() string { return codec.Sprint(&v) }
+
+// EntityOptions is an element of [ResolvedSpec].EntityOptions. It comes in replies of Search.Resolve.
+type EntityOptions struct {
+	EntityRef codec.Opt[string]   `json:"entity_ref,omitzero" wire:"nullable"`
+	Options   []SlotOption        `json:"options"`
+	Role      RoleAxis            `json:"role"`
+	Source    EntityOptionsSource `json:"source"`
+	Truncated bool                `json:"truncated"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetEntityRef returns EntityRef, or "" if there is none.
@@ -5748,18 +4234,21 @@ func (v *EntityOptions) GetTruncated() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EntityOptions) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v EntityOptions) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *EntityOptions) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *EntityOptions) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v EntityOptions) String() string {
-	return codec.Sprint(&v)
+func (v EntityOptions) String() string { return codec.Sprint(&v) }
+
+// EntityRefs is an element of [CandidatesPart].EntityRefs, of [DefinitePart].EntityRefs and of
+// [NoDataPart].EntityRefs, among other uses. It comes in replies of Search.Resolve.
+type EntityRefs struct {
+	Refs []string `json:"refs"`
+	Text string   `json:"text"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetRefs returns Refs, or nil if there is none.
@@ -5779,18 +4268,26 @@ func (v *EntityRefs) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v EntityRefs) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v EntityRefs) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *EntityRefs) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *EntityRefs) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v EntityRefs) String() string {
-	return codec.Sprint(&v)
+func (v EntityRefs) String() string { return codec.Sprint(&v) }
+
+// Entry is the type of [DroppedEntry].Entry, of [LedgerStep].Applied and of [LedgerStep].Prior, among
+// other uses. It is sent in requests of Search.Resolve. It comes in replies of Search.Resolve.
+type Entry struct {
+	Axis EntryAxis `json:"axis"`
+	// Constraints: maxLength 64.
+	Concept codec.Opt[string] `json:"concept,omitzero" wire:"nullable" max:"64"`
+	// Constraints: maxLength 128, pattern "^(sector|region|measure_basis|provider):[A-Za-z0-9_+]+$".
+	OptionID   string          `json:"option_id" max:"128" pattern:"^(sector|region|measure_basis|provider):[A-Za-z0-9_+]+$"`
+	Origin     EntryOrigin     `json:"origin"`
+	Provenance EntryProvenance `json:"provenance"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -5834,18 +4331,20 @@ func (v *Entry) GetProvenance() EntryProvenance {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Entry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Entry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Entry) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Entry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Entry) String() string {
-	return codec.Sprint(&v)
+func (v Entry) String() string { return codec.Sprint(&v) }
+
+// Expansion is the type of [Slot].Expansion. It comes in replies of Search.Resolve.
+type Expansion struct {
+	// Constraints: minItems 1.
+	Added []GraphRef `json:"added"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAdded returns Added, or nil if there is none.
@@ -5857,18 +4356,22 @@ func (v *Expansion) GetAdded() []GraphRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Expansion) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Expansion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Expansion) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Expansion) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Expansion) String() string {
-	return codec.Sprint(&v)
+func (v Expansion) String() string { return codec.Sprint(&v) }
+
+// FacetOptions is an element of [ResolvedSpec].FacetOptions. It comes in replies of Search.Resolve.
+type FacetOptions struct {
+	Axis      string             `json:"axis"`
+	Options   []SlotOption       `json:"options"`
+	Source    FacetOptionsSource `json:"source"`
+	Truncated bool               `json:"truncated"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -5904,18 +4407,22 @@ func (v *FacetOptions) GetTruncated() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v FacetOptions) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v FacetOptions) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *FacetOptions) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *FacetOptions) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v FacetOptions) String() string {
-	return codec.Sprint(&v)
+func (v FacetOptions) String() string { return codec.Sprint(&v) }
+
+// GraphRef is the type of [BindingSet].SetRef, an element of [Expansion].Added and the type of
+// [MeasureAxisValue].Value, among other uses. It comes in replies of Search.ListOptions and
+// Search.Resolve.
+type GraphRef struct {
+	Label string `json:"label"`
+	Ref   string `json:"ref"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -5935,18 +4442,26 @@ func (v *GraphRef) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v GraphRef) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v GraphRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *GraphRef) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *GraphRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v GraphRef) String() string {
-	return codec.Sprint(&v)
+func (v GraphRef) String() string { return codec.Sprint(&v) }
+
+// Headline is the type of [ResolvedSpec].Headline. It comes in replies of Search.Resolve.
+type Headline struct {
+	NamedWindow  *TimeWindow `json:"named_window,omitzero" wire:"nullable"`
+	Observations int64       `json:"observations"`
+	// Constraints: minItems 1.
+	RecentYears []HeadlineYear   `json:"recent_years"`
+	RoleCounts  map[string]int64 `json:"role_counts"`
+	Series      int64            `json:"series"`
+	Year        int64            `json:"year"`
+	YearNamed   bool             `json:"year_named"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetNamedWindow returns NamedWindow, or nil if there is none.
@@ -6006,18 +4521,22 @@ func (v *Headline) GetYearNamed() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Headline) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Headline) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Headline) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Headline) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Headline) String() string {
-	return codec.Sprint(&v)
+func (v Headline) String() string { return codec.Sprint(&v) }
+
+// HeadlineYear is an element of [Headline].RecentYears. It comes in replies of Search.Resolve.
+type HeadlineYear struct {
+	Observations int64            `json:"observations"`
+	RoleCounts   map[string]int64 `json:"role_counts"`
+	Series       int64            `json:"series"`
+	Year         int64            `json:"year"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetObservations returns Observations, or 0 if there is none.
@@ -6053,18 +4572,23 @@ func (v *HeadlineYear) GetYear() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v HeadlineYear) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v HeadlineYear) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *HeadlineYear) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *HeadlineYear) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v HeadlineYear) String() string {
-	return codec.Sprint(&v)
+func (v HeadlineYear) String() string { return codec.Sprint(&v) }
+
+// IdentityBindingExact is a variant of [IdentitySlotBinding]. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityBindingExact struct {
+	// A constant: encoding fills it in if it is left zero.
+	State string `json:"state,omitzero" const:"exact"`
+	// Constraints: maxLength 1024.
+	Ref string `json:"ref" max:"1024"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetState returns State, or "" if there is none.
@@ -6084,9 +4608,7 @@ func (v *IdentityBindingExact) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityBindingExact) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v IdentityBindingExact) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityBindingExact) UnmarshalJSON(data []byte) error {
@@ -6094,8 +4616,17 @@ func (v *IdentityBindingExact) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v IdentityBindingExact) String() string {
-	return codec.Sprint(&v)
+func (v IdentityBindingExact) String() string { return codec.Sprint(&v) }
+
+// IdentityBindingSet is a variant of [BaseIdentityFacet] and of [IdentitySlotBinding]. It is sent in
+// requests of Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityBindingSet struct {
+	// A constant: encoding fills it in if it is left zero.
+	State string `json:"state,omitzero" const:"set"`
+	// Constraints: maxItems 1024, minItems 1.
+	Refs []string `json:"refs" min:"1" max:"1024" items.max:"1024"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetState returns State, or "" if there is none.
@@ -6115,18 +4646,21 @@ func (v *IdentityBindingSet) GetRefs() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityBindingSet) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v IdentityBindingSet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *IdentityBindingSet) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *IdentityBindingSet) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v IdentityBindingSet) String() string {
-	return codec.Sprint(&v)
+func (v IdentityBindingSet) String() string { return codec.Sprint(&v) }
+
+// IdentityBindingUnbound is a variant of [IdentitySlotBinding]. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityBindingUnbound struct {
+	// A constant: encoding fills it in if it is left zero.
+	State string `json:"state,omitzero" const:"unbound"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetState returns State, or "" if there is none.
@@ -6138,9 +4672,7 @@ func (v *IdentityBindingUnbound) GetState() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityBindingUnbound) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v IdentityBindingUnbound) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityBindingUnbound) UnmarshalJSON(data []byte) error {
@@ -6148,8 +4680,17 @@ func (v *IdentityBindingUnbound) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v IdentityBindingUnbound) String() string {
-	return codec.Sprint(&v)
+func (v IdentityBindingUnbound) String() string { return codec.Sprint(&v) }
+
+// IdentityBindingValue is a variant of [BaseIdentityFacet] and of [IdentitySlotBinding]. It is sent
+// in requests of Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityBindingValue struct {
+	// A constant: encoding fills it in if it is left zero.
+	State string `json:"state,omitzero" const:"value"`
+	// Constraints: maxLength 1024.
+	Ref string `json:"ref" max:"1024"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetState returns State, or "" if there is none.
@@ -6169,9 +4710,7 @@ func (v *IdentityBindingValue) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityBindingValue) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v IdentityBindingValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityBindingValue) UnmarshalJSON(data []byte) error {
@@ -6179,8 +4718,15 @@ func (v *IdentityBindingValue) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v IdentityBindingValue) String() string {
-	return codec.Sprint(&v)
+func (v IdentityBindingValue) String() string { return codec.Sprint(&v) }
+
+// IdentityCurrencyRole is a variant of [IdentityUnitRequestCurrency] and of
+// [UnitAlternativeCurrency]. It is sent in requests of Search.ListOptions and Search.Resolve. It
+// comes in replies of Search.Resolve.
+type IdentityCurrencyRole struct {
+	Role IdentityCurrencyRoleRole `json:"role"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetRole returns Role, or "" if there is none.
@@ -6192,9 +4738,7 @@ func (v *IdentityCurrencyRole) GetRole() IdentityCurrencyRoleRole {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityCurrencyRole) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v IdentityCurrencyRole) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityCurrencyRole) UnmarshalJSON(data []byte) error {
@@ -6202,8 +4746,16 @@ func (v *IdentityCurrencyRole) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v IdentityCurrencyRole) String() string {
-	return codec.Sprint(&v)
+func (v IdentityCurrencyRole) String() string { return codec.Sprint(&v) }
+
+// IdentityFacetValueAbsent is a variant of [BaseIdentityFacet]. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityFacetValueAbsent struct {
+	// A constant: encoding fills it in if it is left zero.
+	State string                   `json:"state,omitzero" const:"value"`
+	Ref   codec.Opt[codec.Nothing] `json:"ref" wire:"nullable"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetState returns State, or "" if there is none.
@@ -6223,9 +4775,7 @@ func (v *IdentityFacetValueAbsent) GetRef() codec.Nothing {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityFacetValueAbsent) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v IdentityFacetValueAbsent) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityFacetValueAbsent) UnmarshalJSON(data []byte) error {
@@ -6233,8 +4783,16 @@ func (v *IdentityFacetValueAbsent) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v IdentityFacetValueAbsent) String() string {
-	return codec.Sprint(&v)
+func (v IdentityFacetValueAbsent) String() string { return codec.Sprint(&v) }
+
+// IdentityFacetValueRequest is a variant of [BaseIdentityFacet]. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityFacetValueRequest struct {
+	// A constant: encoding fills it in if it is left zero.
+	State   string              `json:"state,omitzero" const:"value"`
+	Request IdentityUnitRequest `json:"request"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetState returns State, or "" if there is none.
@@ -6254,9 +4812,7 @@ func (v *IdentityFacetValueRequest) GetRequest() *IdentityUnitRequest {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityFacetValueRequest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v IdentityFacetValueRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityFacetValueRequest) UnmarshalJSON(data []byte) error {
@@ -6264,8 +4820,15 @@ func (v *IdentityFacetValueRequest) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v IdentityFacetValueRequest) String() string {
-	return codec.Sprint(&v)
+func (v IdentityFacetValueRequest) String() string { return codec.Sprint(&v) }
+
+// IdentityShapeDenominatorRef is a variant of [IdentityShapeSchemaMeasurementDenominator]. It is sent
+// in requests of Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityShapeDenominatorRef struct {
+	// Constraints: maxLength 1024.
+	Ref string `json:"ref" max:"1024"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetRef returns Ref, or "" if there is none.
@@ -6277,9 +4840,7 @@ func (v *IdentityShapeDenominatorRef) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityShapeDenominatorRef) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v IdentityShapeDenominatorRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityShapeDenominatorRef) UnmarshalJSON(data []byte) error {
@@ -6287,8 +4848,16 @@ func (v *IdentityShapeDenominatorRef) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v IdentityShapeDenominatorRef) String() string {
-	return codec.Sprint(&v)
+func (v IdentityShapeDenominatorRef) String() string { return codec.Sprint(&v) }
+
+// IdentityShapeDenominatorUnresolved is a variant of [IdentityShapeSchemaMeasurementDenominator]. It
+// is sent in requests of Search.ListOptions and Search.Resolve. It comes in replies of
+// Search.Resolve.
+type IdentityShapeDenominatorUnresolved struct {
+	// A constant: encoding fills it in if it is left zero.
+	Unresolved bool `json:"unresolved,omitzero" const:"true"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetUnresolved returns Unresolved, or false if there is none.
@@ -6310,8 +4879,17 @@ func (v *IdentityShapeDenominatorUnresolved) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v IdentityShapeDenominatorUnresolved) String() string {
-	return codec.Sprint(&v)
+func (v IdentityShapeDenominatorUnresolved) String() string { return codec.Sprint(&v) }
+
+// IdentityShapePin is a variant of [BaseIdentityShape]. It is sent in requests of Search.ListOptions
+// and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityShapePin struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"stat_var"`
+	// Constraints: maxLength 1024.
+	ID string `json:"id" max:"1024"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -6331,18 +4909,30 @@ func (v *IdentityShapePin) GetID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityShapePin) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v IdentityShapePin) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *IdentityShapePin) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *IdentityShapePin) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v IdentityShapePin) String() string {
-	return codec.Sprint(&v)
+func (v IdentityShapePin) String() string { return codec.Sprint(&v) }
+
+// IdentityShapeSchema is a variant of [BaseIdentityShape]. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityShapeSchema struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"statvar_schema"`
+	// Constraints: maxLength 1024.
+	MeasuredProperty       codec.Opt[string]                         `json:"measured_property,omitzero" wire:"nullable" max:"1024"`
+	MeasurementDenominator IdentityShapeSchemaMeasurementDenominator `json:"measurement_denominator,omitzero" wire:"nullable"`
+	// Constraints: maxLength 1024.
+	MeasurementQualifier codec.Opt[string] `json:"measurement_qualifier,omitzero" wire:"nullable" max:"1024"`
+	// Constraints: maxLength 1024.
+	PopulationType codec.Opt[string] `json:"population_type,omitzero" wire:"nullable" max:"1024"`
+	// Constraints: maxLength 1024.
+	StatType codec.Opt[string] `json:"stat_type,omitzero" wire:"nullable" max:"1024"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -6394,9 +4984,7 @@ func (v *IdentityShapeSchema) GetStatType() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityShapeSchema) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v IdentityShapeSchema) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityShapeSchema) UnmarshalJSON(data []byte) error {
@@ -6404,8 +4992,16 @@ func (v *IdentityShapeSchema) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v IdentityShapeSchema) String() string {
-	return codec.Sprint(&v)
+func (v IdentityShapeSchema) String() string { return codec.Sprint(&v) }
+
+// IdentitySlot is an element of [BaseIdentity].Slots. It is sent in requests of Search.ListOptions
+// and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentitySlot struct {
+	Binding IdentitySlotBinding `json:"binding"`
+	// Constraints: maxLength 1024.
+	Property string `json:"property" max:"1024"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetBinding returns Binding, or nil if there is none.
@@ -6425,18 +5021,23 @@ func (v *IdentitySlot) GetProperty() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentitySlot) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v IdentitySlot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *IdentitySlot) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *IdentitySlot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v IdentitySlot) String() string {
-	return codec.Sprint(&v)
+func (v IdentitySlot) String() string { return codec.Sprint(&v) }
+
+// IdentityUnitRequest is the type of [IdentityFacetValueRequest].Request. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityUnitRequest struct {
+	// Constraints: maximum 9007199254740991, minimum -9007199254740991.
+	BaseYear codec.Opt[int64]            `json:"base_year,omitzero" wire:"nullable" min:"-9007199254740991" max:"9007199254740991"`
+	Currency IdentityUnitRequestCurrency `json:"currency"`
+	Prices   IdentityUnitRequestPrices   `json:"prices"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetBaseYear returns BaseYear, or 0 if there is none.
@@ -6464,9 +5065,7 @@ func (v *IdentityUnitRequest) GetPrices() IdentityUnitRequestPrices {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityUnitRequest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v IdentityUnitRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityUnitRequest) UnmarshalJSON(data []byte) error {
@@ -6474,8 +5073,15 @@ func (v *IdentityUnitRequest) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v IdentityUnitRequest) String() string {
-	return codec.Sprint(&v)
+func (v IdentityUnitRequest) String() string { return codec.Sprint(&v) }
+
+// IdentityWindowAll is a variant of [BaseIdentityRequestedWindow]. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityWindowAll struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"all"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -6487,18 +5093,21 @@ func (v *IdentityWindowAll) GetKind() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityWindowAll) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v IdentityWindowAll) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *IdentityWindowAll) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *IdentityWindowAll) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v IdentityWindowAll) String() string {
-	return codec.Sprint(&v)
+func (v IdentityWindowAll) String() string { return codec.Sprint(&v) }
+
+// IdentityWindowLatest is a variant of [BaseIdentityRequestedWindow]. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityWindowLatest struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"latest"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -6510,9 +5119,7 @@ func (v *IdentityWindowLatest) GetKind() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityWindowLatest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v IdentityWindowLatest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityWindowLatest) UnmarshalJSON(data []byte) error {
@@ -6520,8 +5127,19 @@ func (v *IdentityWindowLatest) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v IdentityWindowLatest) String() string {
-	return codec.Sprint(&v)
+func (v IdentityWindowLatest) String() string { return codec.Sprint(&v) }
+
+// IdentityWindowRange is a variant of [BaseIdentityRequestedWindow]. It is sent in requests of
+// Search.ListOptions and Search.Resolve. It comes in replies of Search.Resolve.
+type IdentityWindowRange struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"range"`
+	// Constraints: maximum 9007199254740991, minimum -9007199254740991.
+	EndYear codec.Opt[int64] `json:"end_year,omitzero" wire:"nullable" min:"-9007199254740991" max:"9007199254740991"`
+	// Constraints: maximum 9007199254740991, minimum -9007199254740991.
+	StartYear codec.Opt[int64] `json:"start_year,omitzero" wire:"nullable" min:"-9007199254740991" max:"9007199254740991"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -6549,9 +5167,7 @@ func (v *IdentityWindowRange) GetStartYear() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v IdentityWindowRange) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v IdentityWindowRange) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *IdentityWindowRange) UnmarshalJSON(data []byte) error {
@@ -6559,8 +5175,17 @@ func (v *IdentityWindowRange) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v IdentityWindowRange) String() string {
-	return codec.Sprint(&v)
+func (v IdentityWindowRange) String() string { return codec.Sprint(&v) }
+
+// LedgerStep is an element of [PartScope].Ledger. It comes in replies of Search.Resolve.
+type LedgerStep struct {
+	Applied Entry          `json:"applied"`
+	Axis    LedgerStepAxis `json:"axis"`
+	Prior   *Entry         `json:"prior" wire:"nullable"`
+	// Constraints: minimum 0.
+	Revision int64 `json:"revision"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetApplied returns Applied, or nil if there is none.
@@ -6596,18 +5221,21 @@ func (v *LedgerStep) GetRevision() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v LedgerStep) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v LedgerStep) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *LedgerStep) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *LedgerStep) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v LedgerStep) String() string {
-	return codec.Sprint(&v)
+func (v LedgerStep) String() string { return codec.Sprint(&v) }
+
+// MeasureAxisValue is an element of [ResolvedSpec].MeasureAxisValues and of
+// [SpecAlternativeMeasure].MeasureAxisValues. It comes in replies of Search.Resolve.
+type MeasureAxisValue struct {
+	Axis  string   `json:"axis"`
+	Value GraphRef `json:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -6627,18 +5255,22 @@ func (v *MeasureAxisValue) GetValue() *GraphRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v MeasureAxisValue) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v MeasureAxisValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *MeasureAxisValue) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *MeasureAxisValue) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v MeasureAxisValue) String() string {
-	return codec.Sprint(&v)
+func (v MeasureAxisValue) String() string { return codec.Sprint(&v) }
+
+// NearestRealSpec is an element of [NoData].NearestReal. It comes in replies of Search.Resolve.
+type NearestRealSpec struct {
+	Definition SpecDefinition `json:"definition"`
+	Relaxation Relaxation     `json:"relaxation"`
+	Resolved   ResolvedSpec   `json:"resolved"`
+	SpecID     string         `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDefinition returns Definition, or nil if there is none.
@@ -6674,18 +5306,37 @@ func (v *NearestRealSpec) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NearestRealSpec) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v NearestRealSpec) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *NearestRealSpec) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *NearestRealSpec) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v NearestRealSpec) String() string {
-	return codec.Sprint(&v)
+func (v NearestRealSpec) String() string { return codec.Sprint(&v) }
+
+// NoData is the type of [NoDataPart].NoData. It comes in replies of Search.Resolve.
+type NoData struct {
+	AlternateMatch    *Spec                  `json:"alternate_match,omitzero" wire:"nullable"`
+	AmbiguousEntities []AmbiguousEntityGroup `json:"ambiguous_entities,omitzero"`
+	AmbiguousSources  []AmbiguousSourceGroup `json:"ambiguous_sources,omitzero"`
+	// Default: "absent".
+	Category     codec.Opt[NoDataCategory] `json:"category,omitzero"`
+	Cause        *Cause                    `json:"cause,omitzero" wire:"nullable"`
+	Denominator  *NoDataDenominator        `json:"denominator,omitzero" wire:"nullable"`
+	ElectedCount codec.Opt[int64]          `json:"elected_count,omitzero" wire:"nullable"`
+	EntityTerms  []string                  `json:"entity_terms,omitzero"`
+	FlaggedMatch *Spec                     `json:"flagged_match,omitzero" wire:"nullable"`
+	Gate         codec.Opt[NoDataGate]     `json:"gate,omitzero" wire:"nullable"`
+	Message      codec.Opt[string]         `json:"message,omitzero" wire:"nullable"`
+	NearestReal  []NearestRealSpec         `json:"nearest_real,omitzero" wire:"nullable"`
+	Options      []NoDataOption            `json:"options,omitzero"`
+	// Strict: a reply that lacks it is a contract violation.
+	Reason            NoDataReason        `json:"reason"`
+	SourceTerms       []string            `json:"source_terms,omitzero"`
+	UnboundQualifiers []ResolvedQualifier `json:"unbound_qualifiers,omitzero"`
+	UnitAlternatives  []UnitAlternative   `json:"unit_alternatives,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAlternateMatch returns AlternateMatch, or nil if there is none.
@@ -6825,18 +5476,20 @@ func (v *NoData) GetUnitAlternatives() []UnitAlternative {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NoData) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v NoData) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *NoData) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *NoData) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v NoData) String() string {
-	return codec.Sprint(&v)
+func (v NoData) String() string { return codec.Sprint(&v) }
+
+// NoDataDenominator is the type of [NoData].Denominator. It comes in replies of Search.Resolve.
+type NoDataDenominator struct {
+	Asked *GraphRef `json:"asked,omitzero" wire:"nullable"`
+	Found *GraphRef `json:"found,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAsked returns Asked, or nil if there is none.
@@ -6856,18 +5509,23 @@ func (v *NoDataDenominator) GetFound() *GraphRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NoDataDenominator) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v NoDataDenominator) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *NoDataDenominator) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *NoDataDenominator) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v NoDataDenominator) String() string {
-	return codec.Sprint(&v)
+func (v NoDataDenominator) String() string { return codec.Sprint(&v) }
+
+// NoDataOption is an element of [NoData].Options. It comes in replies of Search.Resolve.
+type NoDataOption struct {
+	DataQuery ParsedInput `json:"data_query"`
+	// Constraints: minimum 0.
+	EntityChoice codec.Opt[int64] `json:"entity_choice,omitzero" wire:"nullable"`
+	Label        string           `json:"label"`
+	Mentions     []string         `json:"mentions"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDataQuery returns DataQuery, or nil if there is none.
@@ -6903,18 +5561,35 @@ func (v *NoDataOption) GetMentions() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NoDataOption) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v NoDataOption) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *NoDataOption) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *NoDataOption) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v NoDataOption) String() string {
-	return codec.Sprint(&v)
+func (v NoDataOption) String() string { return codec.Sprint(&v) }
+
+// NoDataPart is a variant of [ResolutionPart]. It comes in replies of Search.Resolve.
+type NoDataPart struct {
+	// Strict: a reply that lacks it is a contract violation. A constant: encoding fills it in if it is
+	// left zero.
+	Status      string       `json:"status" const:"no_data"`
+	Assumptions []Assumption `json:"assumptions,omitzero"`
+	Departures  []Departure  `json:"departures,omitzero"`
+	EntityRefs  []EntityRefs `json:"entity_refs,omitzero"`
+	// Strict: a reply that lacks it is a contract violation.
+	NoData           NoData            `json:"no_data"`
+	Operations       []Operation       `json:"operations,omitzero"`
+	RenderedSentence codec.Opt[string] `json:"rendered_sentence,omitzero" wire:"nullable"`
+	Restatement      *ParsedPart       `json:"restatement,omitzero" wire:"nullable"`
+	SentencePlan     []SentenceToken   `json:"sentence_plan,omitzero" wire:"nullable"`
+	// Default: false.
+	Separate     codec.Opt[bool]   `json:"separate,omitzero"`
+	TimingMS     *Timing           `json:"timing_ms,omitzero" wire:"nullable"`
+	VariableText codec.Opt[string] `json:"variable_text,omitzero" wire:"nullable"`
+	Warnings     []Warning         `json:"warnings,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -7022,18 +5697,21 @@ func (v *NoDataPart) GetWarnings() []Warning {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v NoDataPart) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v NoDataPart) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *NoDataPart) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *NoDataPart) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v NoDataPart) String() string {
-	return codec.Sprint(&v)
+func (v NoDataPart) String() string { return codec.Sprint(&v) }
+
+// OpenAxisValueCount is an element of [OpenConstraintAxisFact].Values. It comes in replies of
+// Search.Resolve.
+type OpenAxisValueCount struct {
+	Count int64    `json:"count"`
+	Value GraphRef `json:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCount returns Count, or 0 if there is none.
@@ -7053,18 +5731,25 @@ func (v *OpenAxisValueCount) GetValue() *GraphRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OpenAxisValueCount) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v OpenAxisValueCount) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OpenAxisValueCount) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *OpenAxisValueCount) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v OpenAxisValueCount) String() string {
-	return codec.Sprint(&v)
+func (v OpenAxisValueCount) String() string { return codec.Sprint(&v) }
+
+// OpenConstraintAxisFact is an element of [ResolvedSpec].OpenAxisFacts. It comes in replies of
+// Search.Resolve.
+type OpenConstraintAxisFact struct {
+	DistinctCount   int64                `json:"distinct_count"`
+	Property        string               `json:"property"`
+	UndeclaredCount int64                `json:"undeclared_count"`
+	Value           *GraphRef            `json:"value,omitzero" wire:"nullable"`
+	Values          []OpenAxisValueCount `json:"values,omitzero"`
+	Varies          bool                 `json:"varies"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDistinctCount returns DistinctCount, or 0 if there is none.
@@ -7116,9 +5801,7 @@ func (v *OpenConstraintAxisFact) GetVaries() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OpenConstraintAxisFact) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v OpenConstraintAxisFact) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *OpenConstraintAxisFact) UnmarshalJSON(data []byte) error {
@@ -7126,8 +5809,20 @@ func (v *OpenConstraintAxisFact) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v OpenConstraintAxisFact) String() string {
-	return codec.Sprint(&v)
+func (v OpenConstraintAxisFact) String() string { return codec.Sprint(&v) }
+
+// Operation is an element of [CandidatesPart].Operations, of [DefinitePart].Operations and of
+// [NoDataPart].Operations, among other uses. It is sent in requests of Search.Resolve. It comes in
+// replies of Search.Resolve.
+type Operation struct {
+	Over codec.Opt[OperationOver] `json:"over,omitzero" wire:"nullable"`
+	// Constraints: maxLength 200, minLength 1.
+	Phrase string `json:"phrase" min:"1" max:"200"`
+	// Constraints: maximum 2200, minimum 1000.
+	TargetYear codec.Opt[int64] `json:"target_year,omitzero" wire:"nullable" min:"1000" max:"2200"`
+	Verb       OperationVerb    `json:"verb"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetOver returns Over, or "" if there is none.
@@ -7163,18 +5858,23 @@ func (v *Operation) GetVerb() OperationVerb {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Operation) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Operation) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Operation) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Operation) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Operation) String() string {
-	return codec.Sprint(&v)
+func (v Operation) String() string { return codec.Sprint(&v) }
+
+// Option is an element of [ScopeChoice].Options. It comes in replies of Search.Resolve.
+type Option struct {
+	Availability OptionAvailability `json:"availability"`
+	Binding      OptionBinding      `json:"binding"`
+	Label        string             `json:"label"`
+	// Constraints: maxLength 128, pattern "^(sector|region|measure_basis|provider):[A-Za-z0-9_+]+$".
+	OptionID string `json:"option_id"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAvailability returns Availability, or nil if there is none.
@@ -7210,18 +5910,22 @@ func (v *Option) GetOptionID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Option) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Option) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Option) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Option) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Option) String() string {
-	return codec.Sprint(&v)
+func (v Option) String() string { return codec.Sprint(&v) }
+
+// OptionAvailability is the type of [Option].Availability. It comes in replies of Search.Resolve.
+type OptionAvailability struct {
+	Code   codec.Opt[OptionAvailabilityCode] `json:"code,omitzero" wire:"nullable"`
+	Detail map[string]string                 `json:"detail,omitzero"`
+	Status OptionAvailabilityStatus          `json:"status"`
+	Years  [][2]int64                        `json:"years,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -7257,18 +5961,21 @@ func (v *OptionAvailability) GetYears() [][2]int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OptionAvailability) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v OptionAvailability) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OptionAvailability) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *OptionAvailability) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v OptionAvailability) String() string {
-	return codec.Sprint(&v)
+func (v OptionAvailability) String() string { return codec.Sprint(&v) }
+
+// OptionsFor is the type of [OptionsRequest].For and of [OptionsResponse].For. It is sent in requests
+// of Search.ListOptions. It comes in replies of Search.ListOptions.
+type OptionsFor struct {
+	Role  string                     `json:"role"`
+	Scope codec.Opt[OptionsForScope] `json:"scope,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetRole returns Role, or "" if there is none.
@@ -7288,18 +5995,24 @@ func (v *OptionsFor) GetScope() OptionsForScope {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OptionsFor) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v OptionsFor) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OptionsFor) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *OptionsFor) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v OptionsFor) String() string {
-	return codec.Sprint(&v)
+func (v OptionsFor) String() string { return codec.Sprint(&v) }
+
+// OptionsRequest is the request body of Search.ListOptions.
+type OptionsRequest struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64        `json:"schema_version,omitzero" const:"1"`
+	For           OptionsFor   `json:"for"`
+	Identity      BaseIdentity `json:"identity"`
+	// Default: false.
+	IncludeCoverage codec.Opt[bool] `json:"include_coverage,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -7335,18 +6048,23 @@ func (v *OptionsRequest) GetIncludeCoverage() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OptionsRequest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v OptionsRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OptionsRequest) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *OptionsRequest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v OptionsRequest) String() string {
-	return codec.Sprint(&v)
+func (v OptionsRequest) String() string { return codec.Sprint(&v) }
+
+// OptionsResponse is the reply of Search.ListOptions.
+type OptionsResponse struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64       `json:"schema_version,omitzero" const:"1"`
+	Diagnostics   Diagnostics `json:"diagnostics"`
+	For           OptionsFor  `json:"for"`
+	Options       OptionsSet  `json:"options"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -7382,18 +6100,20 @@ func (v *OptionsResponse) GetOptions() *OptionsSet {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OptionsResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v OptionsResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OptionsResponse) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *OptionsResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v OptionsResponse) String() string {
-	return codec.Sprint(&v)
+func (v OptionsResponse) String() string { return codec.Sprint(&v) }
+
+// OptionsSet is the type of [OptionsResponse].Options. It comes in replies of Search.ListOptions.
+type OptionsSet struct {
+	Items     []SlotOption `json:"items"`
+	Truncated bool         `json:"truncated"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetItems returns Items, or nil if there is none.
@@ -7413,18 +6133,20 @@ func (v *OptionsSet) GetTruncated() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OptionsSet) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v OptionsSet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OptionsSet) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *OptionsSet) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v OptionsSet) String() string {
-	return codec.Sprint(&v)
+func (v OptionsSet) String() string { return codec.Sprint(&v) }
+
+// OriginCounts is the type of [Counts].ByOrigin. It comes in replies of Search.GetCatalogue.
+type OriginCounts struct {
+	DataCommons OriginSplit `json:"data_commons"`
+	DFO         OriginSplit `json:"dfo"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -7444,18 +6166,22 @@ func (v *OriginCounts) GetDFO() *OriginSplit {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OriginCounts) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v OriginCounts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OriginCounts) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *OriginCounts) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v OriginCounts) String() string {
-	return codec.Sprint(&v)
+func (v OriginCounts) String() string { return codec.Sprint(&v) }
+
+// OriginSplit is the type of [OriginCounts].DataCommons and of [OriginCounts].DFO. It comes in
+// replies of Search.GetCatalogue.
+type OriginSplit struct {
+	Datasets   int64 `json:"datasets"`
+	Indicators int64 `json:"indicators"`
+	Publishers int64 `json:"publishers"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetDatasets returns Datasets, or 0 if there is none.
@@ -7483,18 +6209,28 @@ func (v *OriginSplit) GetPublishers() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OriginSplit) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v OriginSplit) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OriginSplit) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *OriginSplit) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v OriginSplit) String() string {
-	return codec.Sprint(&v)
+func (v OriginSplit) String() string { return codec.Sprint(&v) }
+
+// ParsedEntity is an element of [ParsedPart].Entities. It is sent in requests of Search.Resolve. It
+// comes in replies of Search.Resolve.
+type ParsedEntity struct {
+	// Constraints: minLength 1.
+	DCID    codec.Opt[string] `json:"dcid,omitzero" wire:"nullable" min:"1"`
+	Members codec.Opt[bool]   `json:"members,omitzero" wire:"nullable"`
+	// Constraints: maxLength 128, minLength 1.
+	Name codec.Opt[string] `json:"name,omitzero" wire:"nullable" min:"1" max:"128"`
+	// Constraints: maxLength 64, minLength 1.
+	RoleText codec.Opt[string] `json:"role_text,omitzero" wire:"nullable" min:"1" max:"64"`
+	// Constraints: maxLength 128, minLength 1.
+	Text string `json:"text" min:"1" max:"128"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetDCID returns DCID, or "" if there is none.
@@ -7538,18 +6274,29 @@ func (v *ParsedEntity) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ParsedEntity) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ParsedEntity) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ParsedEntity) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ParsedEntity) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ParsedEntity) String() string {
-	return codec.Sprint(&v)
+func (v ParsedEntity) String() string { return codec.Sprint(&v) }
+
+// ParsedInput is the type of [NoDataOption].DataQuery and a variant of [SearchResolveRequestInput].
+// It is sent in requests of Search.Resolve. It comes in replies of Search.Resolve.
+type ParsedInput struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"parsed"`
+	// Constraints: maxItems 16.
+	CarriedEntries []Entry `json:"carried_entries,omitzero" wire:"nullable" max:"16"`
+	// Constraints: maxItems 32, minItems 1.
+	Parts []ParsedPart `json:"parts" min:"1" max:"32"`
+	// Constraints: maxLength 2000, minLength 1.
+	RawQuery codec.Opt[string] `json:"raw_query,omitzero" wire:"nullable" min:"1" max:"2000"`
+	// Constraints: maxLength 4000, minLength 1.
+	UserMessage codec.Opt[string] `json:"user_message,omitzero" wire:"nullable" min:"1" max:"4000"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -7593,18 +6340,42 @@ func (v *ParsedInput) GetUserMessage() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ParsedInput) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ParsedInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ParsedInput) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ParsedInput) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ParsedInput) String() string {
-	return codec.Sprint(&v)
+func (v ParsedInput) String() string { return codec.Sprint(&v) }
+
+// ParsedPart is the type of [CandidatesPart].Restatement, of [DefinitePart].Restatement and of
+// [NoDataPart].Restatement, among other uses. It is sent in requests of Search.Resolve. It comes in
+// replies of Search.Resolve.
+type ParsedPart struct {
+	// Constraints: maxItems 16.
+	Entities []ParsedEntity `json:"entities,omitzero" wire:"nullable" max:"16"`
+	// Constraints: maxItems 2.
+	OpenRoles []string `json:"open_roles,omitzero" wire:"nullable" max:"2" items.min:"1" items.max:"64"`
+	// Constraints: maxItems 8.
+	Operations []Operation `json:"operations,omitzero" max:"8"`
+	// Constraints: maxLength 200, minLength 1.
+	Provenance codec.Opt[string] `json:"provenance,omitzero" wire:"nullable" min:"1" max:"200"`
+	// Default: false.
+	Separate codec.Opt[bool] `json:"separate,omitzero"`
+	// Constraints: maxLength 64, minLength 1.
+	SourceCode codec.Opt[string] `json:"source_code,omitzero" wire:"nullable" min:"1" max:"64"`
+	// Constraints: maxLength 200, minLength 1.
+	SourceText codec.Opt[string] `json:"source_text,omitzero" wire:"nullable" min:"1" max:"200"`
+	// Constraints: maxItems 8.
+	Sources []SourceMention `json:"sources,omitzero" max:"8"`
+	// Constraints: maxLength 100, minLength 1.
+	TimeText codec.Opt[string] `json:"time_text,omitzero" wire:"nullable" min:"1" max:"100"`
+	// Constraints: maxLength 100, minLength 1.
+	UnitText codec.Opt[string] `json:"unit_text,omitzero" wire:"nullable" min:"1" max:"100"`
+	// Constraints: maxLength 200, minLength 1.
+	VariableText string `json:"variable_text" min:"1" max:"200"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetEntities returns Entities, or nil if there is none.
@@ -7696,18 +6467,26 @@ func (v *ParsedPart) GetVariableText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ParsedPart) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ParsedPart) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ParsedPart) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ParsedPart) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ParsedPart) String() string {
-	return codec.Sprint(&v)
+func (v ParsedPart) String() string { return codec.Sprint(&v) }
+
+// PartScope is the type of [ResolvedSpec].ScopeChoices. It comes in replies of Search.Resolve.
+type PartScope struct {
+	Base           SpecDefinition `json:"base"`
+	Choices        []ScopeChoice  `json:"choices"`
+	Compiled       CompiledScope  `json:"compiled"`
+	DroppedEntries []DroppedEntry `json:"dropped_entries,omitzero"`
+	Entries        []Entry        `json:"entries"`
+	ID             string         `json:"id"`
+	Ledger         []LedgerStep   `json:"ledger,omitzero"`
+	RuleVersion    string         `json:"rule_version"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetBase returns Base, or nil if there is none.
@@ -7775,18 +6554,21 @@ func (v *PartScope) GetRuleVersion() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PartScope) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v PartScope) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PartScope) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *PartScope) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v PartScope) String() string {
-	return codec.Sprint(&v)
+func (v PartScope) String() string { return codec.Sprint(&v) }
+
+// PlaceCounts is a variant of [CatalogueResponseCounts]. It comes in replies of Search.GetCatalogue.
+type PlaceCounts struct {
+	Aid        AidCounts `json:"aid"`
+	Publishers int64     `json:"publishers"`
+	Variables  int64     `json:"variables"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetAid returns Aid, or nil if there is none.
@@ -7814,18 +6596,20 @@ func (v *PlaceCounts) GetVariables() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PlaceCounts) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v PlaceCounts) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PlaceCounts) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *PlaceCounts) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v PlaceCounts) String() string {
-	return codec.Sprint(&v)
+func (v PlaceCounts) String() string { return codec.Sprint(&v) }
+
+// PriceBasisRoute is an element of [ResolvedSpec].PriceBases. It comes in replies of Search.Resolve.
+type PriceBasisRoute struct {
+	Prices PriceBasisRoutePrices `json:"prices"`
+	Via    PriceBasisRouteVia    `json:"via"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetPrices returns Prices, or "" if there is none.
@@ -7845,18 +6629,24 @@ func (v *PriceBasisRoute) GetVia() PriceBasisRouteVia {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v PriceBasisRoute) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v PriceBasisRoute) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *PriceBasisRoute) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *PriceBasisRoute) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v PriceBasisRoute) String() string {
-	return codec.Sprint(&v)
+func (v PriceBasisRoute) String() string { return codec.Sprint(&v) }
+
+// ProviderBinding is a variant of [OptionBinding]. It comes in replies of Search.Resolve.
+type ProviderBinding struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind       string               `json:"kind,omitzero" const:"provider"`
+	Provenance codec.Opt[string]    `json:"provenance,omitzero" wire:"nullable"`
+	Scope      ProviderBindingScope `json:"scope"`
+	// Constraints: maxItems 2, minItems 2.
+	Window codec.Opt[[2]int64] `json:"window,omitzero" wire:"nullable" min:"2" max:"2"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -7892,18 +6682,23 @@ func (v *ProviderBinding) GetWindow() [2]int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ProviderBinding) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ProviderBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ProviderBinding) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ProviderBinding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ProviderBinding) String() string {
-	return codec.Sprint(&v)
+func (v ProviderBinding) String() string { return codec.Sprint(&v) }
+
+// QueryEcho is the type of [CatalogueAnswer].QueryEcho, of [DeclinedAnswer].QueryEcho and of
+// [Resolution].QueryEcho. It comes in replies of Search.Resolve.
+type QueryEcho struct {
+	EntryPath       QueryEchoEntryPath `json:"entry_path"`
+	ExtractSkipped  bool               `json:"extract_skipped"`
+	NormalizedQuery codec.Opt[string]  `json:"normalized_query,omitzero" wire:"nullable"`
+	RawQuery        codec.Opt[string]  `json:"raw_query,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetEntryPath returns EntryPath, or "" if there is none.
@@ -7939,18 +6734,21 @@ func (v *QueryEcho) GetRawQuery() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v QueryEcho) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v QueryEcho) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *QueryEcho) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *QueryEcho) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v QueryEcho) String() string {
-	return codec.Sprint(&v)
+func (v QueryEcho) String() string { return codec.Sprint(&v) }
+
+// RawTextInput is a variant of [SearchResolveRequestInput]. It is sent in requests of Search.Resolve.
+type RawTextInput struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind  string `json:"kind,omitzero" const:"raw_text"`
+	Query string `json:"query"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -7970,18 +6768,21 @@ func (v *RawTextInput) GetQuery() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RawTextInput) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RawTextInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RawTextInput) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *RawTextInput) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v RawTextInput) String() string {
-	return codec.Sprint(&v)
+func (v RawTextInput) String() string { return codec.Sprint(&v) }
+
+// RelatedMeasure is an element of [ResolvedSpec].RelatedMeasures. It comes in replies of
+// Search.Resolve.
+type RelatedMeasure struct {
+	Definition SpecDefinition `json:"definition"`
+	StatVar    GraphRef       `json:"stat_var"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDefinition returns Definition, or nil if there is none.
@@ -8001,18 +6802,21 @@ func (v *RelatedMeasure) GetStatVar() *GraphRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RelatedMeasure) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RelatedMeasure) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RelatedMeasure) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *RelatedMeasure) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v RelatedMeasure) String() string {
-	return codec.Sprint(&v)
+func (v RelatedMeasure) String() string { return codec.Sprint(&v) }
+
+// Relaxation is the type of [NearestRealSpec].Relaxation. It comes in replies of Search.Resolve.
+type Relaxation struct {
+	Axis              RelaxationAxis    `json:"axis"`
+	DroppedValueDCIDs []string          `json:"dropped_value_dcids"`
+	PropertyDCID      codec.Opt[string] `json:"property_dcid,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -8040,18 +6844,31 @@ func (v *Relaxation) GetPropertyDCID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Relaxation) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Relaxation) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Relaxation) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Relaxation) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Relaxation) String() string {
-	return codec.Sprint(&v)
+func (v Relaxation) String() string { return codec.Sprint(&v) }
+
+// Resolution is a variant of [SearchResolveResponse]. It comes in replies of Search.Resolve.
+type Resolution struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind" const:"resolution"`
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64       `json:"schema_version,omitzero" const:"1"`
+	Diagnostics   Diagnostics `json:"diagnostics"`
+	// Strict: a reply that lacks it is a contract violation. Constraints: minItems 1.
+	Parts            []ResolutionPart  `json:"parts"`
+	QueryEcho        QueryEcho         `json:"query_echo"`
+	RenderedSentence codec.Opt[string] `json:"rendered_sentence,omitzero" wire:"nullable"`
+	SentencePlan     []SentenceToken   `json:"sentence_plan,omitzero" wire:"nullable"`
+	Skills           map[string]Skill  `json:"skills,omitzero" wire:"nullable"`
+	// Read-only.
+	Status ResolutionStatus `json:"status" wire:"readonly"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -8127,18 +6944,27 @@ func (v *Resolution) GetStatus() ResolutionStatus {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Resolution) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Resolution) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Resolution) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Resolution) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Resolution) String() string {
-	return codec.Sprint(&v)
+func (v Resolution) String() string { return codec.Sprint(&v) }
+
+// ResolutionTrace is the type of [ResolvedSpec].Trace. It comes in replies of Search.Resolve.
+type ResolutionTrace struct {
+	CapabilityVersion codec.Opt[string]                    `json:"capability_version,omitzero" wire:"nullable"`
+	Conversion        *TraceConversion                     `json:"conversion,omitzero" wire:"nullable"`
+	DefaultReading    *TraceDefaultReading                 `json:"default_reading,omitzero" wire:"nullable"`
+	QueryQualifiers   []ResolvedQualifier                  `json:"query_qualifiers,omitzero"`
+	RequestedWindow   ResolutionTraceRequestedWindow       `json:"requested_window,omitzero" wire:"nullable"`
+	ResolvedEntities  []GraphRef                           `json:"resolved_entities"`
+	ResolvedSources   []ProvenanceRef                      `json:"resolved_sources"`
+	SlotFilters       []ResolvedFilter                     `json:"slot_filters"`
+	StatedForm        codec.Opt[ResolutionTraceStatedForm] `json:"stated_form,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCapabilityVersion returns CapabilityVersion, or "" if there is none.
@@ -8214,18 +7040,22 @@ func (v *ResolutionTrace) GetStatedForm() ResolutionTraceStatedForm {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolutionTrace) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ResolutionTrace) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolutionTrace) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ResolutionTrace) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ResolutionTrace) String() string {
-	return codec.Sprint(&v)
+func (v ResolutionTrace) String() string { return codec.Sprint(&v) }
+
+// ResolveOptions is the type of [SearchResolveRequest].ResponseOptions. It is sent in requests of
+// Search.Resolve.
+type ResolveOptions struct {
+	IncludeObservations   codec.Opt[bool] `json:"include_observations,omitzero" wire:"nullable"`
+	IncludeOptionCoverage codec.Opt[bool] `json:"include_option_coverage,omitzero" wire:"nullable"`
+	IncludeSkills         codec.Opt[bool] `json:"include_skills,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetIncludeObservations returns IncludeObservations, or false if there is none.
@@ -8253,18 +7083,27 @@ func (v *ResolveOptions) GetIncludeSkills() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolveOptions) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ResolveOptions) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolveOptions) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ResolveOptions) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ResolveOptions) String() string {
-	return codec.Sprint(&v)
+func (v ResolveOptions) String() string { return codec.Sprint(&v) }
+
+// ResolvedEntity is an element of [ResolvedScope].Members and of [ResolvedSpec].Entities. It comes in
+// replies of Search.Resolve.
+type ResolvedEntity struct {
+	Confidence   codec.Opt[ResolvedEntityConfidence] `json:"confidence,omitzero" wire:"nullable"`
+	EntityType   codec.Opt[string]                   `json:"entity_type,omitzero" wire:"nullable"`
+	Label        codec.Opt[string]                   `json:"label,omitzero" wire:"nullable"`
+	Multilateral codec.Opt[bool]                     `json:"multilateral,omitzero" wire:"nullable"`
+	PartyClass   codec.Opt[ResolvedEntityPartyClass] `json:"party_class,omitzero" wire:"nullable"`
+	PartyKind    codec.Opt[ResolvedEntityPartyKind]  `json:"party_kind,omitzero" wire:"nullable"`
+	Ref          string                              `json:"ref"`
+	Role         ResolvedEntityRole                  `json:"role"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetConfidence returns Confidence, or "" if there is none.
@@ -8332,18 +7171,32 @@ func (v *ResolvedEntity) GetRole() ResolvedEntityRole {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolvedEntity) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ResolvedEntity) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolvedEntity) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ResolvedEntity) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ResolvedEntity) String() string {
-	return codec.Sprint(&v)
+func (v ResolvedEntity) String() string { return codec.Sprint(&v) }
+
+// ResolvedFacet is an element of [ResolvedSpec].Facets. It comes in replies of Search.Resolve.
+type ResolvedFacet struct {
+	Account codec.Opt[FlowAccount] `json:"account,omitzero" wire:"nullable"`
+	Basis   ResolvedFacetBasis     `json:"basis"`
+	// Constraints: pattern "^[A-Z]{3}$".
+	Currency      codec.Opt[string]                        `json:"currency,omitzero" wire:"nullable"`
+	DataCommons   *SearchDataCommonsRef                    `json:"data_commons,omitzero" wire:"nullable"`
+	Documentation codec.Opt[string]                        `json:"documentation,omitzero" wire:"nullable"`
+	Label         codec.Opt[string]                        `json:"label,omitzero" wire:"nullable"`
+	Prices        []ResolvedFacetPrice                     `json:"prices,omitzero" wire:"nullable"`
+	Ref           codec.Opt[string]                        `json:"ref,omitzero" wire:"nullable"`
+	Refs          []string                                 `json:"refs,omitzero" wire:"nullable"`
+	RequestBasis  map[string]ResolvedFacetRequestBasisItem `json:"request_basis,omitzero" wire:"nullable"`
+	Selection     codec.Opt[ResolvedFacetSelection]        `json:"selection,omitzero" wire:"nullable"`
+	Source        *SourceRef                               `json:"source,omitzero" wire:"nullable"`
+	StatedPrices  []ResolvedFacetStatedPrice               `json:"stated_prices,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAccount returns Account, or "" if there is none.
@@ -8451,18 +7304,24 @@ func (v *ResolvedFacet) GetStatedPrices() []ResolvedFacetStatedPrice {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolvedFacet) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ResolvedFacet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolvedFacet) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ResolvedFacet) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ResolvedFacet) String() string {
-	return codec.Sprint(&v)
+func (v ResolvedFacet) String() string { return codec.Sprint(&v) }
+
+// ResolvedFilter is an element of [ResolutionTrace].SlotFilters. It comes in replies of
+// Search.Resolve.
+type ResolvedFilter struct {
+	BindingKind ResolvedFilterBindingKind `json:"binding_kind"`
+	Key         SlotKey                   `json:"key"`
+	// Default: "binder".
+	Provenance codec.Opt[ResolvedFilterProvenance] `json:"provenance,omitzero"`
+	Refs       []GraphRef                          `json:"refs"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetBindingKind returns BindingKind, or "" if there is none.
@@ -8498,18 +7357,29 @@ func (v *ResolvedFilter) GetRefs() []GraphRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolvedFilter) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ResolvedFilter) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolvedFilter) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ResolvedFilter) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ResolvedFilter) String() string {
-	return codec.Sprint(&v)
+func (v ResolvedFilter) String() string { return codec.Sprint(&v) }
+
+// ResolvedQualifier is an element of [NoData].UnboundQualifiers and of
+// [ResolutionTrace].QueryQualifiers. It comes in replies of Search.Resolve.
+type ResolvedQualifier struct {
+	Disposition ResolvedQualifierDisposition          `json:"disposition"`
+	End         codec.Opt[int64]                      `json:"end,omitzero" wire:"nullable"`
+	Evidence    codec.Opt[ResolvedQualifierEvidence]  `json:"evidence,omitzero" wire:"nullable"`
+	HeldBy      []GraphRef                            `json:"held_by,omitzero"`
+	Named       []GraphRef                            `json:"named"`
+	Operation   codec.Opt[ResolvedQualifierOperation] `json:"operation,omitzero" wire:"nullable"`
+	Selected    []GraphRef                            `json:"selected,omitzero"`
+	Slot        codec.Opt[string]                     `json:"slot,omitzero" wire:"nullable"`
+	Start       codec.Opt[int64]                      `json:"start,omitzero" wire:"nullable"`
+	Text        string                                `json:"text"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDisposition returns Disposition, or "" if there is none.
@@ -8593,18 +7463,20 @@ func (v *ResolvedQualifier) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolvedQualifier) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ResolvedQualifier) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolvedQualifier) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ResolvedQualifier) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ResolvedQualifier) String() string {
-	return codec.Sprint(&v)
+func (v ResolvedQualifier) String() string { return codec.Sprint(&v) }
+
+// ResolvedScope is the type of [ResolvedSpec].Scope. It comes in replies of Search.Resolve.
+type ResolvedScope struct {
+	Axis    ResolvedScopeAxis `json:"axis"`
+	Members []ResolvedEntity  `json:"members"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -8624,18 +7496,57 @@ func (v *ResolvedScope) GetMembers() []ResolvedEntity {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolvedScope) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ResolvedScope) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolvedScope) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ResolvedScope) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ResolvedScope) String() string {
-	return codec.Sprint(&v)
+func (v ResolvedScope) String() string { return codec.Sprint(&v) }
+
+// ResolvedSpec is the type of [NearestRealSpec].Resolved and of [Spec].Resolved. It comes in replies
+// of Search.Resolve.
+type ResolvedSpec struct {
+	AlternativeMeasures []SpecAlternativeMeasure          `json:"alternative_measures,omitzero" wire:"nullable"`
+	AvailableAtPlace    codec.Opt[bool]                   `json:"available_at_place,omitzero" wire:"nullable"`
+	Basis               codec.Opt[ResolvedSpecBasis]      `json:"basis,omitzero" wire:"nullable"`
+	ConceptLabel        codec.Opt[string]                 `json:"concept_label,omitzero" wire:"nullable"`
+	Confidence          codec.Opt[ResolvedSpecConfidence] `json:"confidence,omitzero" wire:"nullable"`
+	Coverage            ResolvedSpecCoverage              `json:"coverage"`
+	CoverageStamp       codec.Opt[string]                 `json:"coverage_stamp,omitzero" wire:"nullable"`
+	Download            *DownloadFacts                    `json:"download,omitzero" wire:"nullable"`
+	Entities            []ResolvedEntity                  `json:"entities"`
+	EntityGroups        map[string]EntityGroup            `json:"entity_groups,omitzero" wire:"nullable"`
+	EntityOptions       []EntityOptions                   `json:"entity_options,omitzero"`
+	EquivalentReadings  []Spec                            `json:"equivalent_readings,omitzero" wire:"nullable"`
+	FacetOptions        []FacetOptions                    `json:"facet_options,omitzero"`
+	Facets              map[string]ResolvedFacet          `json:"facets,omitzero"`
+	Headline            *Headline                         `json:"headline,omitzero" wire:"nullable"`
+	InapplicableSlots   []string                          `json:"inapplicable_slots,omitzero"`
+	MeasureAxisValues   []MeasureAxisValue                `json:"measure_axis_values,omitzero"`
+	MeasureLabel        codec.Opt[string]                 `json:"measure_label,omitzero" wire:"nullable"`
+	MeasureLabelAxes    []string                          `json:"measure_label_axes,omitzero"`
+	Observations        *SpecObservations                 `json:"observations,omitzero" wire:"nullable"`
+	OpenAxisFacts       []OpenConstraintAxisFact          `json:"open_axis_facts,omitzero" wire:"nullable"`
+	PriceBases          []PriceBasisRoute                 `json:"price_bases,omitzero" wire:"nullable"`
+	PublishedTables     codec.Opt[string]                 `json:"published_tables,omitzero" wire:"nullable"`
+	RelatedGroup        *GraphRef                         `json:"related_group,omitzero" wire:"nullable"`
+	RelatedMeasures     []RelatedMeasure                  `json:"related_measures,omitzero" wire:"nullable"`
+	RenderedSentence    codec.Opt[string]                 `json:"rendered_sentence,omitzero" wire:"nullable"`
+	RoleAxisFacts       []RoleAxisFact                    `json:"role_axis_facts,omitzero" wire:"nullable"`
+	Scope               *ResolvedScope                    `json:"scope,omitzero" wire:"nullable"`
+	ScopeChoices        *PartScope                        `json:"scope_choices,omitzero" wire:"nullable"`
+	SentencePlan        []SentenceToken                   `json:"sentence_plan,omitzero" wire:"nullable"`
+	Shape               Shape                             `json:"shape"`
+	Skills              []string                          `json:"skills,omitzero" wire:"nullable"`
+	SlotOptions         []SlotOptions                     `json:"slot_options,omitzero"`
+	Slots               []Slot                            `json:"slots"`
+	StatVars            ResolvedStatVars                  `json:"stat_vars"`
+	Trace               ResolutionTrace                   `json:"trace"`
+	UnitConversion      *UnitConversion                   `json:"unit_conversion,omitzero" wire:"nullable"`
+	UnresolvedSlots     []string                          `json:"unresolved_slots,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAlternativeMeasures returns AlternativeMeasures, or nil if there is none.
@@ -8943,18 +7854,26 @@ func (v *ResolvedSpec) GetUnresolvedSlots() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolvedSpec) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ResolvedSpec) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolvedSpec) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ResolvedSpec) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ResolvedSpec) String() string {
-	return codec.Sprint(&v)
+func (v ResolvedSpec) String() string { return codec.Sprint(&v) }
+
+// ResolvedStatVars is the type of [ResolvedSpec].StatVars. It comes in replies of Search.Resolve.
+type ResolvedStatVars struct {
+	DataDateRange *DateRange `json:"data_date_range,omitzero" wire:"nullable"`
+	MemberCount   int64      `json:"member_count"`
+	// Default: true.
+	MemberCountExact codec.Opt[bool]  `json:"member_count_exact,omitzero"`
+	ServedCount      codec.Opt[int64] `json:"served_count,omitzero" wire:"nullable"`
+	SourceCodes      []SourceCode     `json:"source_codes,omitzero"`
+	// Default: false.
+	SumsComponents codec.Opt[bool] `json:"sums_components,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDataDateRange returns DataDateRange, or nil if there is none.
@@ -9006,18 +7925,23 @@ func (v *ResolvedStatVars) GetSumsComponents() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResolvedStatVars) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ResolvedStatVars) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResolvedStatVars) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ResolvedStatVars) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ResolvedStatVars) String() string {
-	return codec.Sprint(&v)
+func (v ResolvedStatVars) String() string { return codec.Sprint(&v) }
+
+// ResubmitCandidate is an element of [ResubmitCandidatesEntry].Candidates. It is sent in requests of
+// Search.Resolve.
+type ResubmitCandidate struct {
+	// Constraints: maxItems 67.
+	Assumptions  []Assumption           `json:"assumptions,omitzero" wire:"nullable" max:"67"`
+	EntityGroups map[string]EntityGroup `json:"entity_groups,omitzero" wire:"nullable"`
+	Identity     BaseIdentity           `json:"identity"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetAssumptions returns Assumptions, or nil if there is none.
@@ -9045,18 +7969,31 @@ func (v *ResubmitCandidate) GetIdentity() *BaseIdentity {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResubmitCandidate) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ResubmitCandidate) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ResubmitCandidate) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ResubmitCandidate) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ResubmitCandidate) String() string {
-	return codec.Sprint(&v)
+func (v ResubmitCandidate) String() string { return codec.Sprint(&v) }
+
+// ResubmitCandidatesEntry is a variant of [DatasetResubmitInputEntry]. It is sent in requests of
+// Search.Resolve.
+type ResubmitCandidatesEntry struct {
+	// A constant: encoding fills it in if it is left zero.
+	EntryKind string `json:"entry_kind,omitzero" const:"candidates"`
+	// Constraints: maxItems 50, minItems 2.
+	Candidates []ResubmitCandidate `json:"candidates" min:"2" max:"50"`
+	// Constraints: maxItems 8.
+	Operations []Operation                     `json:"operations,omitzero" max:"8"`
+	Ordering   ResubmitCandidatesEntryOrdering `json:"ordering"`
+	// Default: false.
+	Separate  codec.Opt[bool] `json:"separate,omitzero"`
+	Truncated bool            `json:"truncated"`
+	// Constraints: maxLength 200, minLength 1.
+	VariableText string `json:"variable_text" min:"1" max:"200"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetEntryKind returns EntryKind, or "" if there is none.
@@ -9116,9 +8053,7 @@ func (v *ResubmitCandidatesEntry) GetVariableText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResubmitCandidatesEntry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ResubmitCandidatesEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ResubmitCandidatesEntry) UnmarshalJSON(data []byte) error {
@@ -9126,8 +8061,27 @@ func (v *ResubmitCandidatesEntry) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v ResubmitCandidatesEntry) String() string {
-	return codec.Sprint(&v)
+func (v ResubmitCandidatesEntry) String() string { return codec.Sprint(&v) }
+
+// ResubmitIdentityEntry is a variant of [DatasetResubmitInputEntry]. It is sent in requests of
+// Search.Resolve.
+type ResubmitIdentityEntry struct {
+	// A constant: encoding fills it in if it is left zero.
+	EntryKind string `json:"entry_kind,omitzero" const:"identity"`
+	// Constraints: maxItems 67.
+	Assumptions  []Assumption           `json:"assumptions,omitzero" wire:"nullable" max:"67"`
+	EntityGroups map[string]EntityGroup `json:"entity_groups,omitzero" wire:"nullable"`
+	Identity     BaseIdentity           `json:"identity"`
+	// Constraints: maxItems 8.
+	Operations []Operation `json:"operations,omitzero" max:"8"`
+	// Constraints: maxItems 16.
+	ScopeEntries []Entry `json:"scope_entries,omitzero" wire:"nullable" max:"16"`
+	// Default: false.
+	Separate codec.Opt[bool] `json:"separate,omitzero"`
+	// Constraints: maxLength 200, minLength 1.
+	VariableText string `json:"variable_text" min:"1" max:"200"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetEntryKind returns EntryKind, or "" if there is none.
@@ -9195,9 +8149,7 @@ func (v *ResubmitIdentityEntry) GetVariableText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResubmitIdentityEntry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ResubmitIdentityEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ResubmitIdentityEntry) UnmarshalJSON(data []byte) error {
@@ -9205,8 +8157,16 @@ func (v *ResubmitIdentityEntry) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v ResubmitIdentityEntry) String() string {
-	return codec.Sprint(&v)
+func (v ResubmitIdentityEntry) String() string { return codec.Sprint(&v) }
+
+// ResubmitParsedEntry is a variant of [DatasetResubmitInputEntry]. It is sent in requests of
+// Search.Resolve.
+type ResubmitParsedEntry struct {
+	// A constant: encoding fills it in if it is left zero.
+	EntryKind string     `json:"entry_kind,omitzero" const:"parsed"`
+	Part      ParsedPart `json:"part"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetEntryKind returns EntryKind, or "" if there is none.
@@ -9226,9 +8186,7 @@ func (v *ResubmitParsedEntry) GetPart() *ParsedPart {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResubmitParsedEntry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ResubmitParsedEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ResubmitParsedEntry) UnmarshalJSON(data []byte) error {
@@ -9236,8 +8194,24 @@ func (v *ResubmitParsedEntry) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v ResubmitParsedEntry) String() string {
-	return codec.Sprint(&v)
+func (v ResubmitParsedEntry) String() string { return codec.Sprint(&v) }
+
+// ResubmitPlaceholderEntry is a variant of [DatasetResubmitInputEntry]. It is sent in requests of
+// Search.Resolve.
+type ResubmitPlaceholderEntry struct {
+	// A constant: encoding fills it in if it is left zero.
+	EntryKind string            `json:"entry_kind,omitzero" const:"placeholder"`
+	Code      codec.Opt[string] `json:"code,omitzero" wire:"nullable"`
+	// Constraints: maxItems 8.
+	Operations []Operation                               `json:"operations,omitzero" max:"8"`
+	Reason     codec.Opt[ResubmitPlaceholderEntryReason] `json:"reason,omitzero" wire:"nullable"`
+	// Default: false.
+	Separate codec.Opt[bool]                `json:"separate,omitzero"`
+	Status   ResubmitPlaceholderEntryStatus `json:"status"`
+	// Constraints: maxLength 200, minLength 1.
+	VariableText string `json:"variable_text" min:"1" max:"200"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetEntryKind returns EntryKind, or "" if there is none.
@@ -9297,9 +8271,7 @@ func (v *ResubmitPlaceholderEntry) GetVariableText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ResubmitPlaceholderEntry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ResubmitPlaceholderEntry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ResubmitPlaceholderEntry) UnmarshalJSON(data []byte) error {
@@ -9307,8 +8279,17 @@ func (v *ResubmitPlaceholderEntry) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v ResubmitPlaceholderEntry) String() string {
-	return codec.Sprint(&v)
+func (v ResubmitPlaceholderEntry) String() string { return codec.Sprint(&v) }
+
+// RoleAxisFact is an element of [ResolvedSpec].RoleAxisFacts. It comes in replies of Search.Resolve.
+type RoleAxisFact struct {
+	HoldsMultilaterals codec.Opt[bool]  `json:"holds_multilaterals,omitzero" wire:"nullable"`
+	MemberCount        codec.Opt[int64] `json:"member_count" wire:"nullable"`
+	MembersAvailable   bool             `json:"members_available"`
+	ResidualCount      codec.Opt[int64] `json:"residual_count,omitzero" wire:"nullable"`
+	Role               RoleAxis         `json:"role"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetHoldsMultilaterals returns HoldsMultilaterals, or false if there is none.
@@ -9352,18 +8333,26 @@ func (v *RoleAxisFact) GetRole() RoleAxis {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RoleAxisFact) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RoleAxisFact) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RoleAxisFact) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *RoleAxisFact) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v RoleAxisFact) String() string {
-	return codec.Sprint(&v)
+func (v RoleAxisFact) String() string { return codec.Sprint(&v) }
+
+// ScopeChoice is an element of [PartScope].Choices. It comes in replies of Search.Resolve.
+type ScopeChoice struct {
+	// Constraints: maxLength 128, pattern "^(sector|region|measure_basis|provider):[A-Za-z0-9_+]+$".
+	Active string          `json:"active"`
+	Axis   ScopeChoiceAxis `json:"axis"`
+	ID     string          `json:"id"`
+	// Constraints: minItems 1.
+	Options    []Option              `json:"options"`
+	Provenance ScopeChoiceProvenance `json:"provenance"`
+	Rule       string                `json:"rule"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetActive returns Active, or "" if there is none.
@@ -9415,18 +8404,20 @@ func (v *ScopeChoice) GetRule() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ScopeChoice) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ScopeChoice) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ScopeChoice) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ScopeChoice) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ScopeChoice) String() string {
-	return codec.Sprint(&v)
+func (v ScopeChoice) String() string { return codec.Sprint(&v) }
+
+// ScopeOutput is the type of [CatalogueAnswer].Scope and of [DeclinedAnswer].Scope. It comes in
+// replies of Search.Resolve. The contract calls it "Scope-Output".
+type ScopeOutput struct {
+	Place *GraphRef `json:"place,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetPlace returns Place, or nil if there is none.
@@ -9438,18 +8429,28 @@ func (v *ScopeOutput) GetPlace() *GraphRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ScopeOutput) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ScopeOutput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ScopeOutput) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ScopeOutput) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ScopeOutput) String() string {
-	return codec.Sprint(&v)
+func (v ScopeOutput) String() string { return codec.Sprint(&v) }
+
+// SearchCapabilities is the reply of Search.GetCapabilities. The contract calls it
+// "search__engine__capabilities__Capabilities".
+type SearchCapabilities struct {
+	Axes              []string                  `json:"axes"`
+	Build             string                    `json:"build"`
+	CapabilityVersion string                    `json:"capability_version"`
+	Caps              SearchCapabilityCaps      `json:"caps"`
+	CodeIndex         SearchCodeIndexStamp      `json:"code_index"`
+	DefaultPolicies   []CapabilityDefaultPolicy `json:"default_policies"`
+	Doors             []SearchCapabilityDoor    `json:"doors"`
+	FacetAxes         []string                  `json:"facet_axes"`
+	RecipeClasses     []string                  `json:"recipe_classes"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAxes returns Axes, or nil if there is none.
@@ -9525,18 +8526,39 @@ func (v *SearchCapabilities) GetRecipeClasses() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SearchCapabilities) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SearchCapabilities) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SearchCapabilities) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SearchCapabilities) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SearchCapabilities) String() string {
-	return codec.Sprint(&v)
+func (v SearchCapabilities) String() string { return codec.Sprint(&v) }
+
+// SearchCapabilityCaps is the type of [SearchCapabilities].Caps. It comes in replies of
+// Search.GetCapabilities. The contract calls it "search__engine__capabilities__CapabilityCaps".
+type SearchCapabilityCaps struct {
+	MaxCandidates        int64 `json:"max_candidates"`
+	MaxCodeParts         int64 `json:"max_code_parts"`
+	MaxEntities          int64 `json:"max_entities"`
+	MaxEntityTextChars   int64 `json:"max_entity_text_chars"`
+	MaxOptions           int64 `json:"max_options"`
+	MaxPartEntities      int64 `json:"max_part_entities"`
+	MaxParts             int64 `json:"max_parts"`
+	MaxQueryChars        int64 `json:"max_query_chars"`
+	MaxRoleTextChars     int64 `json:"max_role_text_chars"`
+	MaxSourceTextChars   int64 `json:"max_source_text_chars"`
+	MaxTimeTextChars     int64 `json:"max_time_text_chars"`
+	MaxUnitTextChars     int64 `json:"max_unit_text_chars"`
+	MaxVariableTextChars int64 `json:"max_variable_text_chars"`
+	MaxVariables         int64 `json:"max_variables"`
+	ObsInlineMax         int64 `json:"obs_inline_max"`
+	ObsPreviewPoints     int64 `json:"obs_preview_points"`
+	RegionMaxMembers     int64 `json:"region_max_members"`
+	RoleBulkRankMaxRows  int64 `json:"role_bulk_rank_max_rows"`
+	ScopeMaxWindowYears  int64 `json:"scope_max_window_years"`
+	ScopeMinYear         int64 `json:"scope_min_year"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetMaxCandidates returns MaxCandidates, or 0 if there is none.
@@ -9700,9 +8722,7 @@ func (v *SearchCapabilityCaps) GetScopeMinYear() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SearchCapabilityCaps) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SearchCapabilityCaps) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SearchCapabilityCaps) UnmarshalJSON(data []byte) error {
@@ -9710,8 +8730,15 @@ func (v *SearchCapabilityCaps) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v SearchCapabilityCaps) String() string {
-	return codec.Sprint(&v)
+func (v SearchCapabilityCaps) String() string { return codec.Sprint(&v) }
+
+// SearchCapabilityDoor is an element of [SearchCapabilities].Doors. It comes in replies of
+// Search.GetCapabilities. The contract calls it "search__engine__capabilities__CapabilityDoor".
+type SearchCapabilityDoor struct {
+	Live bool   `json:"live"`
+	Name string `json:"name"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLive returns Live, or false if there is none.
@@ -9731,9 +8758,7 @@ func (v *SearchCapabilityDoor) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SearchCapabilityDoor) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SearchCapabilityDoor) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SearchCapabilityDoor) UnmarshalJSON(data []byte) error {
@@ -9741,8 +8766,16 @@ func (v *SearchCapabilityDoor) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v SearchCapabilityDoor) String() string {
-	return codec.Sprint(&v)
+func (v SearchCapabilityDoor) String() string { return codec.Sprint(&v) }
+
+// SearchCodeIndexStamp is the type of [SearchCapabilities].CodeIndex. It comes in replies of
+// Search.GetCapabilities. The contract calls it "search__engine__capabilities__CodeIndexStamp".
+type SearchCodeIndexStamp struct {
+	CodeCounts  map[string]int64 `json:"code_counts"`
+	ContentHash string           `json:"content_hash"`
+	ExportedAt  string           `json:"exported_at"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCodeCounts returns CodeCounts, or nil if there is none.
@@ -9770,9 +8803,7 @@ func (v *SearchCodeIndexStamp) GetExportedAt() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SearchCodeIndexStamp) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SearchCodeIndexStamp) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SearchCodeIndexStamp) UnmarshalJSON(data []byte) error {
@@ -9780,8 +8811,17 @@ func (v *SearchCodeIndexStamp) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v SearchCodeIndexStamp) String() string {
-	return codec.Sprint(&v)
+func (v SearchCodeIndexStamp) String() string { return codec.Sprint(&v) }
+
+// SearchGetJSONSchemaResponse is the reply of Search.GetJSONSchema.
+type SearchGetJSONSchemaResponse struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64                      `json:"schema_version" const:"1"`
+	Capabilities  string                     `json:"capabilities"`
+	Request       map[string]json.RawMessage `json:"request"`
+	Response      map[string]json.RawMessage `json:"response"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -9817,9 +8857,7 @@ func (v *SearchGetJSONSchemaResponse) GetResponse() map[string]json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SearchGetJSONSchemaResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SearchGetJSONSchemaResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SearchGetJSONSchemaResponse) UnmarshalJSON(data []byte) error {
@@ -9827,8 +8865,17 @@ func (v *SearchGetJSONSchemaResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v SearchGetJSONSchemaResponse) String() string {
-	return codec.Sprint(&v)
+func (v SearchGetJSONSchemaResponse) String() string { return codec.Sprint(&v) }
+
+// SearchResolveRequest is the request body of Search.Resolve. The contract calls it
+// "search__models__request__ResolveRequest".
+type SearchResolveRequest struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion   int64                     `json:"schema_version,omitzero" const:"1"`
+	Input           SearchResolveRequestInput `json:"input"`
+	ResponseOptions *ResolveOptions           `json:"response_options,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -9856,9 +8903,7 @@ func (v *SearchResolveRequest) GetResponseOptions() *ResolveOptions {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SearchResolveRequest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SearchResolveRequest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SearchResolveRequest) UnmarshalJSON(data []byte) error {
@@ -9866,8 +8911,27 @@ func (v *SearchResolveRequest) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v SearchResolveRequest) String() string {
-	return codec.Sprint(&v)
+func (v SearchResolveRequest) String() string { return codec.Sprint(&v) }
+
+// SentenceToken is an element of [CandidatesPart].SentencePlan, of [DefinitePart].SentencePlan and of
+// [NoDataPart].SentencePlan, among other uses. It comes in replies of Search.Resolve.
+type SentenceToken struct {
+	Axis          codec.Opt[SentenceTokenAxis] `json:"axis,omitzero" wire:"nullable"`
+	BindingRef    codec.Opt[string]            `json:"binding_ref,omitzero" wire:"nullable"`
+	Distinguishes codec.Opt[bool]              `json:"distinguishes,omitzero" wire:"nullable"`
+	// Constraints: minimum 0.
+	EntityChoice codec.Opt[int64]    `json:"entity_choice,omitzero" wire:"nullable"`
+	EntityRefs   []string            `json:"entity_refs,omitzero"`
+	Kind         SentenceTokenKind   `json:"kind"`
+	PartIndex    codec.Opt[int64]    `json:"part_index,omitzero" wire:"nullable"`
+	PropertyDCID codec.Opt[string]   `json:"property_dcid,omitzero" wire:"nullable"`
+	Role         codec.Opt[RoleAxis] `json:"role,omitzero" wire:"nullable"`
+	// Default: "heading".
+	Segment codec.Opt[SentenceTokenSegment] `json:"segment,omitzero"`
+	States  []string                        `json:"states,omitzero"`
+	Text    string                          `json:"text"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -9967,18 +9031,34 @@ func (v *SentenceToken) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SentenceToken) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SentenceToken) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SentenceToken) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SentenceToken) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SentenceToken) String() string {
-	return codec.Sprint(&v)
+func (v SentenceToken) String() string { return codec.Sprint(&v) }
+
+// Shape is the type of [ResolvedSpec].Shape. It comes in replies of Search.Resolve.
+type Shape struct {
+	DataCommons            []SearchDataCommonsRef `json:"data_commons,omitzero"`
+	Label                  string                 `json:"label"`
+	MeasuredProperty       *GraphRef              `json:"measured_property,omitzero" wire:"nullable"`
+	MeasurementDenominator *GraphRef              `json:"measurement_denominator,omitzero" wire:"nullable"`
+	// Default: false.
+	MeasurementDenominatorUnresolved codec.Opt[bool]   `json:"measurement_denominator_unresolved,omitzero"`
+	MeasurementQualifier             *GraphRef         `json:"measurement_qualifier,omitzero" wire:"nullable"`
+	MemberCount                      int64             `json:"member_count"`
+	MemberDigest                     codec.Opt[string] `json:"member_digest,omitzero" wire:"nullable"`
+	PopulationType                   *GraphRef         `json:"population_type,omitzero" wire:"nullable"`
+	// Default: false.
+	RefineSupported codec.Opt[bool] `json:"refine_supported,omitzero"`
+	ShapeID         string          `json:"shape_id"`
+	SlotKeys        []SlotKey       `json:"slot_keys"`
+	StatType        *GraphRef       `json:"stat_type,omitzero" wire:"nullable"`
+	Upstream        *ShapeUpstream  `json:"upstream,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -10094,18 +9174,23 @@ func (v *Shape) GetUpstream() *ShapeUpstream {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Shape) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Shape) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Shape) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Shape) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Shape) String() string {
-	return codec.Sprint(&v)
+func (v Shape) String() string { return codec.Sprint(&v) }
+
+// ShapeBinding is a variant of [OptionBinding]. It comes in replies of Search.Resolve.
+type ShapeBinding struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind             string            `json:"kind,omitzero" const:"shape"`
+	MeasuredProperty string            `json:"measured_property"`
+	NettingBasis     codec.Opt[string] `json:"netting_basis" wire:"nullable"`
+	Provenance       codec.Opt[string] `json:"provenance,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -10141,18 +9226,20 @@ func (v *ShapeBinding) GetProvenance() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShapeBinding) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShapeBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShapeBinding) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ShapeBinding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ShapeBinding) String() string {
-	return codec.Sprint(&v)
+func (v ShapeBinding) String() string { return codec.Sprint(&v) }
+
+// ShapeUpstream is the type of [Shape].Upstream. It comes in replies of Search.Resolve.
+type ShapeUpstream struct {
+	DataCommons SearchDataCommonsRef `json:"data_commons"`
+	Source      SourceRef            `json:"source"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -10172,18 +9259,22 @@ func (v *ShapeUpstream) GetSource() *SourceRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShapeUpstream) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShapeUpstream) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShapeUpstream) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ShapeUpstream) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ShapeUpstream) String() string {
-	return codec.Sprint(&v)
+func (v ShapeUpstream) String() string { return codec.Sprint(&v) }
+
+// Skill is an element of [Resolution].Skills. It comes in replies of Search.Resolve.
+type Skill struct {
+	ContentVersion string `json:"content_version"`
+	Description    string `json:"description"`
+	ID             string `json:"id"`
+	Name           string `json:"name"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetContentVersion returns ContentVersion, or "" if there is none.
@@ -10219,18 +9310,23 @@ func (v *Skill) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Skill) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Skill) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Skill) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Skill) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Skill) String() string {
-	return codec.Sprint(&v)
+func (v Skill) String() string { return codec.Sprint(&v) }
+
+// Slot is an element of [ResolvedSpec].Slots. It comes in replies of Search.Resolve.
+type Slot struct {
+	Binding   SlotBindingUnion `json:"binding"`
+	Expansion *Expansion       `json:"expansion,omitzero" wire:"nullable"`
+	Key       SlotKey          `json:"key"`
+	// Default: false.
+	Summable codec.Opt[bool] `json:"summable,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetBinding returns Binding, or nil if there is none.
@@ -10266,18 +9362,26 @@ func (v *Slot) GetSummable() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Slot) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Slot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Slot) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Slot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Slot) String() string {
-	return codec.Sprint(&v)
+func (v Slot) String() string { return codec.Sprint(&v) }
+
+// SlotBinding is a variant of [OptionBinding]. It comes in replies of Search.Resolve.
+type SlotBinding struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"slot"`
+	// Constraints: minItems 1.
+	Refs  []string         `json:"refs" min:"1"`
+	Slot  string           `json:"slot"`
+	State SlotBindingState `json:"state"`
+	// Constraints: maxItems 2, minItems 2.
+	Window codec.Opt[[2]int64] `json:"window,omitzero" wire:"nullable" min:"2" max:"2"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -10321,18 +9425,22 @@ func (v *SlotBinding) GetWindow() [2]int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SlotBinding) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SlotBinding) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SlotBinding) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SlotBinding) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SlotBinding) String() string {
-	return codec.Sprint(&v)
+func (v SlotBinding) String() string { return codec.Sprint(&v) }
+
+// SlotKey is the type of [ResolvedFilter].Key, an element of [Shape].SlotKeys and the type of
+// [Slot].Key, among other uses. It comes in replies of Search.Resolve.
+type SlotKey struct {
+	Axis     SlotKeyAxis `json:"axis"`
+	Label    string      `json:"label"`
+	Property *GraphRef   `json:"property,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -10360,18 +9468,28 @@ func (v *SlotKey) GetProperty() *GraphRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SlotKey) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SlotKey) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SlotKey) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SlotKey) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SlotKey) String() string {
-	return codec.Sprint(&v)
+func (v SlotKey) String() string { return codec.Sprint(&v) }
+
+// SlotOption is an element of [EntityOptions].Options, of [FacetOptions].Options and of
+// [OptionsSet].Items, among other uses. It comes in replies of Search.ListOptions and Search.Resolve.
+type SlotOption struct {
+	Coverage    SlotOptionCoverage             `json:"coverage,omitzero" wire:"nullable"`
+	MemberCount codec.Opt[int64]               `json:"member_count,omitzero" wire:"nullable"`
+	Parent      codec.Opt[string]              `json:"parent,omitzero" wire:"nullable"`
+	PartyKind   codec.Opt[SlotOptionPartyKind] `json:"party_kind,omitzero" wire:"nullable"`
+	Relation    codec.Opt[SlotOptionRelation]  `json:"relation,omitzero" wire:"nullable"`
+	// Constraints: minimum 0.
+	ServedRows      codec.Opt[int64] `json:"served_rows,omitzero" wire:"nullable"`
+	ServedRowsExact codec.Opt[bool]  `json:"served_rows_exact,omitzero" wire:"nullable"`
+	Value           SlotValue        `json:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCoverage returns Coverage, or nil if there is none.
@@ -10439,18 +9557,22 @@ func (v *SlotOption) GetValue() *SlotValue {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SlotOption) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SlotOption) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SlotOption) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SlotOption) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SlotOption) String() string {
-	return codec.Sprint(&v)
+func (v SlotOption) String() string { return codec.Sprint(&v) }
+
+// SlotOptions is an element of [ResolvedSpec].SlotOptions. It comes in replies of Search.Resolve.
+type SlotOptions struct {
+	Key       SlotKey           `json:"key"`
+	Options   []SlotOption      `json:"options"`
+	Source    SlotOptionsSource `json:"source"`
+	Truncated bool              `json:"truncated"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKey returns Key, or nil if there is none.
@@ -10486,18 +9608,23 @@ func (v *SlotOptions) GetTruncated() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SlotOptions) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SlotOptions) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SlotOptions) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SlotOptions) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SlotOptions) String() string {
-	return codec.Sprint(&v)
+func (v SlotOptions) String() string { return codec.Sprint(&v) }
+
+// SlotValue is an element of [BindingSet].Values, the type of [BindingValue].Value and of
+// [SlotOption].Value. It comes in replies of Search.ListOptions and Search.Resolve.
+type SlotValue struct {
+	Literal    codec.Opt[string]  `json:"literal,omitzero" wire:"nullable"`
+	Ref        *GraphRef          `json:"ref,omitzero" wire:"nullable"`
+	TimeWindow *TimeWindow        `json:"time_window,omitzero" wire:"nullable"`
+	ValueKind  SlotValueValueKind `json:"value_kind"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetLiteral returns Literal, or "" if there is none.
@@ -10533,18 +9660,22 @@ func (v *SlotValue) GetValueKind() SlotValueValueKind {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SlotValue) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SlotValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SlotValue) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SlotValue) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SlotValue) String() string {
-	return codec.Sprint(&v)
+func (v SlotValue) String() string { return codec.Sprint(&v) }
+
+// SourceCode is an element of [ResolvedStatVars].SourceCodes. It comes in replies of Search.Resolve.
+type SourceCode struct {
+	Code string `json:"code"`
+	// Default: false.
+	Exact      codec.Opt[bool] `json:"exact,omitzero"`
+	Provenance string          `json:"provenance"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -10572,18 +9703,25 @@ func (v *SourceCode) GetProvenance() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceCode) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SourceCode) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceCode) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SourceCode) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SourceCode) String() string {
-	return codec.Sprint(&v)
+func (v SourceCode) String() string { return codec.Sprint(&v) }
+
+// SourceMention is an element of [ParsedPart].Sources. It is sent in requests of Search.Resolve. It
+// comes in replies of Search.Resolve.
+type SourceMention struct {
+	// Default: "include".
+	Polarity codec.Opt[SourceMentionPolarity] `json:"polarity,omitzero"`
+	// Constraints: maxLength 200, minLength 1.
+	Ref codec.Opt[string] `json:"ref,omitzero" wire:"nullable" min:"1" max:"200"`
+	// Constraints: maxLength 120, minLength 1.
+	Text codec.Opt[string] `json:"text,omitzero" wire:"nullable" min:"1" max:"120"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetPolarity returns Polarity, or "" if there is none.
@@ -10611,18 +9749,25 @@ func (v *SourceMention) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceMention) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SourceMention) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceMention) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SourceMention) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SourceMention) String() string {
-	return codec.Sprint(&v)
+func (v SourceMention) String() string { return codec.Sprint(&v) }
+
+// Spec is an element of [CandidateSet].Specs, the type of [DefinitePart].Spec and of
+// [NoData].AlternateMatch, among other uses. It comes in replies of Search.Resolve.
+type Spec struct {
+	// Strict: a reply that lacks it is a contract violation.
+	Definition SpecDefinition `json:"definition"`
+	// Strict: a reply that lacks it is a contract violation.
+	Resolved ResolvedSpec `json:"resolved"`
+	// Strict: a reply that lacks it is a contract violation.
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDefinition returns Definition, or nil if there is none.
@@ -10650,18 +9795,26 @@ func (v *Spec) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Spec) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Spec) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Spec) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Spec) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Spec) String() string {
-	return codec.Sprint(&v)
+func (v Spec) String() string { return codec.Sprint(&v) }
+
+// SpecAlternativeMeasure is an element of [ResolvedSpec].AlternativeMeasures. It comes in replies of
+// Search.Resolve.
+type SpecAlternativeMeasure struct {
+	Axis              SpecAlternativeMeasureAxis `json:"axis"`
+	Definition        SpecDefinition             `json:"definition"`
+	Label             string                     `json:"label"`
+	MeasureAxisValues []MeasureAxisValue         `json:"measure_axis_values"`
+	// Constraints: minimum 1.
+	ServedRows      codec.Opt[int64] `json:"served_rows,omitzero" wire:"nullable"`
+	ServedRowsExact codec.Opt[bool]  `json:"served_rows_exact,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAxis returns Axis, or "" if there is none.
@@ -10713,9 +9866,7 @@ func (v *SpecAlternativeMeasure) GetServedRowsExact() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SpecAlternativeMeasure) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SpecAlternativeMeasure) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SpecAlternativeMeasure) UnmarshalJSON(data []byte) error {
@@ -10723,8 +9874,19 @@ func (v *SpecAlternativeMeasure) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v SpecAlternativeMeasure) String() string {
-	return codec.Sprint(&v)
+func (v SpecAlternativeMeasure) String() string { return codec.Sprint(&v) }
+
+// SpecDefinition is the type of [NearestRealSpec].Definition, of [PartScope].Base and of
+// [RelatedMeasure].Definition, among other uses. It comes in replies of Search.Resolve.
+type SpecDefinition struct {
+	// A constant: encoding fills it in if it is left zero.
+	SchemaVersion int64 `json:"schema_version,omitzero" const:"1"`
+	// Strict: a reply that lacks it is a contract violation.
+	Identity BaseIdentity `json:"identity"`
+	// Strict: a reply that lacks it is a contract violation.
+	SpecID string `json:"spec_id"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSchemaVersion returns SchemaVersion, or 0 if there is none.
@@ -10752,18 +9914,27 @@ func (v *SpecDefinition) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SpecDefinition) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SpecDefinition) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SpecDefinition) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SpecDefinition) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SpecDefinition) String() string {
-	return codec.Sprint(&v)
+func (v SpecDefinition) String() string { return codec.Sprint(&v) }
+
+// TextOrigin is a variant of [EntryOrigin]. It is sent in requests of Search.Resolve. It comes in
+// replies of Search.Resolve.
+type TextOrigin struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string `json:"kind,omitzero" const:"text"`
+	// Constraints: minimum 0.
+	End int64 `json:"end" min:"0"`
+	// Constraints: minimum 0.
+	Start int64 `json:"start" min:"0"`
+	// Constraints: maxLength 256, minLength 1.
+	Text string `json:"text" min:"1" max:"256"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -10799,18 +9970,22 @@ func (v *TextOrigin) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v TextOrigin) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v TextOrigin) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *TextOrigin) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *TextOrigin) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v TextOrigin) String() string {
-	return codec.Sprint(&v)
+func (v TextOrigin) String() string { return codec.Sprint(&v) }
+
+// TimeWindow is the type of [ConversionCurrency].ConstantYears, of [ConversionCurrency].CurrentYears
+// and of [CoverageBare].Window, among other uses. It comes in replies of Search.ListOptions and
+// Search.Resolve.
+type TimeWindow struct {
+	EndYear   codec.Opt[int64] `json:"end_year,omitzero" wire:"nullable"`
+	StartYear codec.Opt[int64] `json:"start_year,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetEndYear returns EndYear, or 0 if there is none.
@@ -10830,18 +10005,22 @@ func (v *TimeWindow) GetStartYear() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v TimeWindow) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v TimeWindow) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *TimeWindow) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *TimeWindow) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v TimeWindow) String() string {
-	return codec.Sprint(&v)
+func (v TimeWindow) String() string { return codec.Sprint(&v) }
+
+// Timing is the type of [CandidatesPart].TimingMS, of [DefinitePart].TimingMS and of
+// [Diagnostics].TimingMS, among other uses. It comes in replies of Search.ListOptions and
+// Search.Resolve.
+type Timing struct {
+	ByStep map[string]int64 `json:"by_step,omitzero" wire:"nullable"`
+	Total  int64            `json:"total"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetByStep returns ByStep, or nil if there is none.
@@ -10861,18 +10040,20 @@ func (v *Timing) GetTotal() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Timing) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Timing) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Timing) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Timing) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Timing) String() string {
-	return codec.Sprint(&v)
+func (v Timing) String() string { return codec.Sprint(&v) }
+
+// TraceConversion is the type of [ResolutionTrace].Conversion. It comes in replies of Search.Resolve.
+type TraceConversion struct {
+	InputTables map[string]string `json:"input_tables"`
+	Recipe      string            `json:"recipe"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetInputTables returns InputTables, or nil if there is none.
@@ -10892,18 +10073,21 @@ func (v *TraceConversion) GetRecipe() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v TraceConversion) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v TraceConversion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *TraceConversion) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *TraceConversion) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v TraceConversion) String() string {
-	return codec.Sprint(&v)
+func (v TraceConversion) String() string { return codec.Sprint(&v) }
+
+// TraceDefaultReading is the type of [ResolutionTrace].DefaultReading. It comes in replies of
+// Search.Resolve.
+type TraceDefaultReading struct {
+	Applied         bool     `json:"applied"`
+	RemovedStatVars []string `json:"removed_stat_vars,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetApplied returns Applied, or false if there is none.
@@ -10923,9 +10107,7 @@ func (v *TraceDefaultReading) GetRemovedStatVars() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v TraceDefaultReading) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v TraceDefaultReading) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *TraceDefaultReading) UnmarshalJSON(data []byte) error {
@@ -10933,8 +10115,14 @@ func (v *TraceDefaultReading) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v TraceDefaultReading) String() string {
-	return codec.Sprint(&v)
+func (v TraceDefaultReading) String() string { return codec.Sprint(&v) }
+
+// UnitAlternative is an element of [NoData].UnitAlternatives. It comes in replies of Search.Resolve.
+type UnitAlternative struct {
+	Currency UnitAlternativeCurrency `json:"currency"`
+	Label    string                  `json:"label"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCurrency returns Currency, or nil if there is none.
@@ -10954,18 +10142,22 @@ func (v *UnitAlternative) GetLabel() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnitAlternative) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v UnitAlternative) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UnitAlternative) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *UnitAlternative) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v UnitAlternative) String() string {
-	return codec.Sprint(&v)
+func (v UnitAlternative) String() string { return codec.Sprint(&v) }
+
+// UnitConversion is the type of [ResolvedSpec].UnitConversion. It comes in replies of Search.Resolve.
+type UnitConversion struct {
+	Currencies      []ConversionCurrency                    `json:"currencies"`
+	DefaultBaseYear int64                                   `json:"default_base_year"`
+	DeflationBasis  codec.Opt[UnitConversionDeflationBasis] `json:"deflation_basis,omitzero" wire:"nullable"`
+	RoleCurrencies  map[string]string                       `json:"role_currencies,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCurrencies returns Currencies, or nil if there is none.
@@ -11001,18 +10193,24 @@ func (v *UnitConversion) GetRoleCurrencies() map[string]string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnitConversion) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v UnitConversion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UnitConversion) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *UnitConversion) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v UnitConversion) String() string {
-	return codec.Sprint(&v)
+func (v UnitConversion) String() string { return codec.Sprint(&v) }
+
+// Unsupported is the type of [UnsupportedPart].Unsupported. It comes in replies of Search.Resolve.
+type Unsupported struct {
+	Cause *Cause `json:"cause,omitzero" wire:"nullable"`
+	// Strict: a reply that lacks it is a contract violation.
+	Code       string                     `json:"code"`
+	Definition map[string]json.RawMessage `json:"definition"`
+	Detail     string                     `json:"detail"`
+	Pointer    string                     `json:"pointer"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCause returns Cause, or nil if there is none.
@@ -11056,18 +10254,35 @@ func (v *Unsupported) GetPointer() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Unsupported) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Unsupported) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Unsupported) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Unsupported) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Unsupported) String() string {
-	return codec.Sprint(&v)
+func (v Unsupported) String() string { return codec.Sprint(&v) }
+
+// UnsupportedPart is a variant of [ResolutionPart]. It comes in replies of Search.Resolve.
+type UnsupportedPart struct {
+	// Strict: a reply that lacks it is a contract violation. A constant: encoding fills it in if it is
+	// left zero.
+	Status           string            `json:"status" const:"unsupported"`
+	Assumptions      []Assumption      `json:"assumptions,omitzero"`
+	Departures       []Departure       `json:"departures,omitzero"`
+	EntityRefs       []EntityRefs      `json:"entity_refs,omitzero"`
+	Operations       []Operation       `json:"operations,omitzero"`
+	RenderedSentence codec.Opt[string] `json:"rendered_sentence,omitzero" wire:"nullable"`
+	Restatement      *ParsedPart       `json:"restatement,omitzero" wire:"nullable"`
+	SentencePlan     []SentenceToken   `json:"sentence_plan,omitzero" wire:"nullable"`
+	// Default: false.
+	Separate codec.Opt[bool] `json:"separate,omitzero"`
+	TimingMS *Timing         `json:"timing_ms,omitzero" wire:"nullable"`
+	// Strict: a reply that lacks it is a contract violation.
+	Unsupported  Unsupported       `json:"unsupported"`
+	VariableText codec.Opt[string] `json:"variable_text,omitzero" wire:"nullable"`
+	Warnings     []Warning         `json:"warnings,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -11175,18 +10390,25 @@ func (v *UnsupportedPart) GetWarnings() []Warning {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnsupportedPart) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v UnsupportedPart) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UnsupportedPart) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *UnsupportedPart) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v UnsupportedPart) String() string {
-	return codec.Sprint(&v)
+func (v UnsupportedPart) String() string { return codec.Sprint(&v) }
+
+// Warning is an element of [CandidatesPart].Warnings, of [DefinitePart].Warnings and of
+// [Diagnostics].Warnings, among other uses. It comes in replies of Search.ListOptions and
+// Search.Resolve.
+type Warning struct {
+	Code     string                  `json:"code"`
+	Message  string                  `json:"message"`
+	Params   map[string]WarningParam `json:"params,omitzero" wire:"nullable"`
+	Severity WarningSeverity         `json:"severity"`
+	SpecID   codec.Opt[string]       `json:"spec_id,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -11230,18 +10452,20 @@ func (v *Warning) GetSpecID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Warning) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Warning) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Warning) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Warning) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Warning) String() string {
-	return codec.Sprint(&v)
+func (v Warning) String() string { return codec.Sprint(&v) }
+
+// YearRange is the type of [AidCounts].Years. It comes in replies of Search.GetCatalogue.
+type YearRange struct {
+	First int64 `json:"first"`
+	Last  int64 `json:"last"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetFirst returns First, or 0 if there is none.
@@ -11261,16 +10485,10 @@ func (v *YearRange) GetLast() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v YearRange) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v YearRange) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *YearRange) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *YearRange) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v YearRange) String() string {
-	return codec.Sprint(&v)
-}
+func (v YearRange) String() string { return codec.Sprint(&v) }

@@ -9,119 +9,14 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
-// Alternative is an element of [ProblemDetails].Alternatives and of [ProblemIssue].Alternatives.
-type Alternative struct {
-	Label string `json:"label"`
-	Ref   string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // Bool lets a union hold a value of type bool.
 type Bool bool
-
-// ConstraintValue wraps a value of type [ConstraintValueValue], so that it can be encoded and decoded
-// by itself.
-type ConstraintValue struct {
-	Value ConstraintValueValue `wire:"value,nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ContentVersion wraps a value of type string, so that it can be encoded and decoded by itself. The
-// contract calls it "_ContentVersion".
-type ContentVersion struct {
-	Value string `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // Float lets a union hold a value of type float64.
 type Float float64
 
-// HealthResponse is the reply of Datasets.GetHealth, of Graph.GetHealth and of
-// Presentation.GetHealth, among other uses. It comes in replies of Datasets.GetHealth,
-// Graph.GetHealth, Presentation.GetHealth and others.
-type HealthResponse struct {
-	// A constant: encoding fills it in if it is left zero.
-	Status            string `json:"status" const:"ok"`
-	Build             string `json:"build"`
-	CapabilityVersion string `json:"capability_version"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // Int lets a union hold a value of type int64.
 type Int int64
-
-// JSONValue wraps a value of type json.RawMessage, so that it can be encoded and decoded by itself.
-// The contract calls it "JsonValue".
-type JSONValue struct {
-	Value json.RawMessage `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Latest wraps a value of type [LatestValue], so that it can be encoded and decoded by itself.
-type Latest struct {
-	Value LatestValue `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ObservationPoint is an element of [ObservationSeries].Points. It comes in replies of
-// Datasets.GetObservations and Search.Resolve.
-type ObservationPoint struct {
-	Date  string             `json:"date"`
-	Value codec.Opt[float64] `json:"value" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ObservationSeries is an element of [SpecObservations].Series. It comes in replies of
-// Datasets.GetObservations and Search.Resolve.
-type ObservationSeries struct {
-	Axes       []SeriesAxisRef              `json:"axes,omitzero"`
-	Conversion *ObservationSeriesConversion `json:"conversion,omitzero" wire:"nullable"`
-	Entities   []SeriesEntityRef            `json:"entities"`
-	Facet      map[string]SeriesFacetRef    `json:"facet,omitzero"`
-	Points     []ObservationPoint           `json:"points"`
-	SourceRefs []ProvenanceRef              `json:"source_refs,omitzero"`
-	StatVar    SeriesStatVarRef             `json:"stat_var"`
-	TotalObs   int64                        `json:"total_obs"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ObservationSeriesConversion is the type of [ObservationSeries].Conversion. It comes in replies of
-// Datasets.GetObservations and Search.Resolve.
-type ObservationSeriesConversion struct {
-	DeflatorTableVersion     codec.Opt[string]                 `json:"deflator_table_version,omitzero" wire:"nullable"`
-	ExchangeRateTableVersion string                            `json:"exchange_rate_table_version"`
-	FallbackCount            int64                             `json:"fallback_count"`
-	FallbackExamples         []SeriesConversionFallbackExample `json:"fallback_examples,omitzero"`
-	ProjectedCount           int64                             `json:"projected_count"`
-	ProjectedExamples        []string                          `json:"projected_examples,omitzero"`
-	RecipeID                 string                            `json:"recipe_id"`
-	TableProvenance          SeriesFacetRef                    `json:"table_provenance"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ObservationsOmission is the type of [SpecObservations].Omitted. It comes in replies of
-// Datasets.GetObservations and Search.Resolve.
-type ObservationsOmission struct {
-	Cap           codec.Opt[int64]           `json:"cap,omitzero" wire:"nullable"`
-	Dispatched    codec.Opt[int64]           `json:"dispatched,omitzero" wire:"nullable"`
-	Empty         codec.Opt[int64]           `json:"empty,omitzero" wire:"nullable"`
-	FacetRejected codec.Opt[int64]           `json:"facet_rejected,omitzero" wire:"nullable"`
-	HardFailed    codec.Opt[int64]           `json:"hard_failed,omitzero" wire:"nullable"`
-	Message       string                     `json:"message"`
-	Pairs         codec.Opt[int64]           `json:"pairs,omitzero" wire:"nullable"`
-	Reason        ObservationsOmissionReason `json:"reason"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // ObservationsOmissionReason is the type of [ObservationsOmission].Reason. It comes in replies of
 // Datasets.GetObservations and Search.Resolve.
@@ -162,40 +57,6 @@ func ObservationsOmissionReasonValues() []ObservationsOmissionReason {
 // Known reports whether the contract lists v.
 func (v ObservationsOmissionReason) Known() bool {
 	return slices.Contains(ObservationsOmissionReasonValues(), v)
-}
-
-// OptionalText wraps a value of type codec.Opt[string], so that it can be encoded and decoded by
-// itself. The contract calls it "_OptionalText".
-type OptionalText struct {
-	Value codec.Opt[string] `wire:"value,nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ProblemDetails is the body of a refusal of Codes.GetCode, of Datasets.GetCapabilities and of
-// Datasets.GetDefinition, among other uses.
-type ProblemDetails struct {
-	Alternatives      []Alternative                      `json:"alternatives,omitzero" wire:"nullable"`
-	Cap               codec.Opt[int64]                   `json:"cap,omitzero" wire:"nullable"`
-	CapabilityVersion string                             `json:"capability_version"`
-	Cause             *Cause                             `json:"cause,omitzero" wire:"nullable"`
-	CeilingKind       codec.Opt[string]                  `json:"ceiling_kind,omitzero" wire:"nullable"`
-	Code              string                             `json:"code"`
-	ConstraintID      codec.Opt[string]                  `json:"constraint_id,omitzero" wire:"nullable"`
-	Count             codec.Opt[int64]                   `json:"count,omitzero" wire:"nullable"`
-	Detail            string                             `json:"detail"`
-	Issues            []ProblemIssue                     `json:"issues,omitzero" wire:"nullable"`
-	LimitName         codec.Opt[ProblemDetailsLimitName] `json:"limit_name,omitzero" wire:"nullable"`
-	Pointer           codec.Opt[string]                  `json:"pointer,omitzero" wire:"nullable"`
-	RetryMode         codec.Opt[ProblemDetailsRetryMode] `json:"retry_mode,omitzero" wire:"nullable"`
-	Retryable         bool                               `json:"retryable"`
-	Status            int64                              `json:"status"`
-	Title             string                             `json:"title"`
-	TraceID           string                             `json:"trace_id"`
-	Truncated         codec.Opt[bool]                    `json:"truncated,omitzero" wire:"nullable"`
-	Type              string                             `json:"type"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // ProblemDetailsLimitName is the type of [ProblemDetails].LimitName.
@@ -256,42 +117,6 @@ func (v ProblemDetailsRetryMode) Known() bool {
 	return slices.Contains(ProblemDetailsRetryModeValues(), v)
 }
 
-// ProblemIssue is an element of [ProblemDetails].Issues.
-type ProblemIssue struct {
-	Alternatives []Alternative     `json:"alternatives,omitzero" wire:"nullable"`
-	Axis         codec.Opt[string] `json:"axis,omitzero" wire:"nullable"`
-	Code         codec.Opt[string] `json:"code,omitzero" wire:"nullable"`
-	Detail       codec.Opt[string] `json:"detail,omitzero" wire:"nullable"`
-	Member       codec.Opt[string] `json:"member,omitzero" wire:"nullable"`
-	Pointer      codec.Opt[string] `json:"pointer,omitzero" wire:"nullable"`
-	Truncated    codec.Opt[bool]   `json:"truncated,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ProvenanceRef is an element of [ObservationSeries].SourceRefs and of
-// [ResolutionTrace].ResolvedSources. It comes in replies of Datasets.GetObservations and
-// Search.Resolve.
-type ProvenanceRef struct {
-	DataCommons   *SearchDataCommonsRef `json:"data_commons,omitzero" wire:"nullable"`
-	Documentation codec.Opt[string]     `json:"documentation,omitzero"`
-	Label         string                `json:"label"`
-	Ref           string                `json:"ref"`
-	Source        *SourceRef            `json:"source,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// RetentionModel is the type of [ComponentReadResponse].Retention, of [CreateReplyResponse].Retention
-// and of [DerivedManifest].Retention, among other uses. It comes in replies of
-// Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
-type RetentionModel struct {
-	HeldUntil codec.Opt[codec.DateTime] `json:"held_until,omitzero" wire:"nullable"`
-	Pinned    bool                      `json:"pinned"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
 // RoleAxis is an element of [BaseIdentity].OpenRoles, the type of [CoverageDimension].Axis and of
 // [EntitiesBinding].Role, among other uses. It is sent in requests of Search.ListOptions and
 // Search.Resolve. It comes in replies of Datasets.GetDefinition, Datasets.GetDefinitionOptions,
@@ -318,16 +143,6 @@ func (v RoleAxis) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *RoleAxis) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// SearchDataCommonsRef is the type of [ProvenanceRef].DataCommons, of [ResolvedFacet].DataCommons and
-// of [SeriesFacetRef].DataCommons, among other uses. It comes in replies of Datasets.GetObservations
-// and Search.Resolve. The contract calls it "search__models__grammar__DataCommonsRef".
-type SearchDataCommonsRef struct {
-	ID    SearchDataCommonsRefID `json:"id"`
-	Label string                 `json:"label"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // SearchDataCommonsRefID is the type of [SearchDataCommonsRef].ID. It comes in replies of
 // Datasets.GetObservations and Search.Resolve.
 type SearchDataCommonsRefID string
@@ -351,43 +166,6 @@ func SearchDataCommonsRefIDValues() []SearchDataCommonsRefID {
 // Known reports whether the contract lists v.
 func (v SearchDataCommonsRefID) Known() bool {
 	return slices.Contains(SearchDataCommonsRefIDValues(), v)
-}
-
-// SearchQuery wraps a value of type string, so that it can be encoded and decoded by itself.
-type SearchQuery struct {
-	Value string `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SeriesAxisRef is an element of [ObservationSeries].Axes. It comes in replies of
-// Datasets.GetObservations and Search.Resolve.
-type SeriesAxisRef struct {
-	Label    string `json:"label"`
-	Property string `json:"property"`
-	Ref      string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SeriesConversionFallbackExample is an element of [ObservationSeriesConversion].FallbackExamples. It
-// comes in replies of Datasets.GetObservations and Search.Resolve.
-type SeriesConversionFallbackExample struct {
-	Entity         string `json:"entity"`
-	FallbackEntity string `json:"fallback_entity"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SeriesEntityRef is an element of [ObservationSeries].Entities. It comes in replies of
-// Datasets.GetObservations and Search.Resolve.
-type SeriesEntityRef struct {
-	Label     codec.Opt[string]                   `json:"label,omitzero" wire:"nullable"`
-	PartyKind codec.Opt[SeriesEntityRefPartyKind] `json:"party_kind,omitzero" wire:"nullable"`
-	Ref       string                              `json:"ref"`
-	Role      SeriesEntityRefRole                 `json:"role"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // SeriesEntityRefPartyKind is the type of [SeriesEntityRef].PartyKind. It comes in replies of
@@ -438,50 +216,6 @@ func SeriesEntityRefRoleValues() []SeriesEntityRefRole {
 // Known reports whether the contract lists v.
 func (v SeriesEntityRefRole) Known() bool { return slices.Contains(SeriesEntityRefRoleValues(), v) }
 
-// SeriesFacetRef is an element of [ObservationSeries].Facet and the type of
-// [ObservationSeriesConversion].TableProvenance. It comes in replies of Datasets.GetObservations and
-// Search.Resolve.
-type SeriesFacetRef struct {
-	DataCommons   *SearchDataCommonsRef `json:"data_commons,omitzero" wire:"nullable"`
-	Documentation codec.Opt[string]     `json:"documentation,omitzero" wire:"nullable"`
-	Label         codec.Opt[string]     `json:"label,omitzero" wire:"nullable"`
-	Ref           string                `json:"ref"`
-	Source        *SourceRef            `json:"source,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SeriesStatVarRef is the type of [ObservationSeries].StatVar. It comes in replies of
-// Datasets.GetObservations and Search.Resolve.
-type SeriesStatVarRef struct {
-	Label codec.Opt[string] `json:"label,omitzero" wire:"nullable"`
-	Ref   string            `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SourceRef is the type of [ProvenanceRef].Source, of [ResolvedFacet].Source and of
-// [SeriesFacetRef].Source, among other uses. It comes in replies of Datasets.GetObservations and
-// Search.Resolve.
-type SourceRef struct {
-	Label string `json:"label"`
-	Ref   string `json:"ref"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SpecObservations is the reply of Datasets.GetObservations and the type of
-// [ResolvedSpec].Observations. It comes in replies of Datasets.GetObservations and Search.Resolve.
-type SpecObservations struct {
-	Omitted   *ObservationsOmission            `json:"omitted,omitzero" wire:"nullable"`
-	Order     codec.Opt[SpecObservationsOrder] `json:"order,omitzero" wire:"nullable"`
-	Series    []ObservationSeries              `json:"series"`
-	TotalObs  int64                            `json:"total_obs"`
-	Truncated bool                             `json:"truncated"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // SpecObservationsOrder is the type of [SpecObservations].Order. It comes in replies of
 // Datasets.GetObservations and Search.Resolve.
 type SpecObservationsOrder string
@@ -509,207 +243,6 @@ type StringList []string
 // String returns v as JSON, for printing.
 func (v StringList) String() string { return codec.Sprint(v) }
 
-// Text wraps a value of type string, so that it can be encoded and decoded by itself. The contract
-// calls it "_Text".
-type Text struct {
-	Value string `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Unknown holds the JSON of a variant that the contract did not have when this package was generated.
-// Every union can hold one, and its getters decode that JSON at each call.
-type Unknown struct {
-	Value json.RawMessage `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// GetAid decodes the JSON member "aid", or returns nil if it cannot.
-func (v *Unknown) GetAid() *AidCounts {
-	return member[*AidCounts](v, "aid")
-}
-
-// GetAssumptions decodes the JSON member "assumptions", or returns nil if it cannot.
-func (v *Unknown) GetAssumptions() []Assumption {
-	return member[[]Assumption](v, "assumptions")
-}
-
-// GetAtMint decodes the JSON member "at_mint", or returns false if it cannot.
-func (v *Unknown) GetAtMint() bool {
-	return member[bool](v, "at_mint")
-}
-
-// GetBuiltFrom decodes the JSON member "built_from", or returns nil if it cannot.
-func (v *Unknown) GetBuiltFrom() map[string]string {
-	return member[map[string]string](v, "built_from")
-}
-
-// GetContentVersion decodes the JSON member "content_version", or returns "" if it cannot.
-func (v *Unknown) GetContentVersion() string {
-	return member[string](v, "content_version")
-}
-
-// GetDepartures decodes the JSON member "departures", or returns nil if it cannot.
-func (v *Unknown) GetDepartures() []Departure {
-	return member[[]Departure](v, "departures")
-}
-
-// GetDescription decodes the JSON member "description", or returns "" if it cannot.
-func (v *Unknown) GetDescription() string {
-	return member[string](v, "description")
-}
-
-// GetDiagnostics decodes the JSON member "diagnostics", or returns nil if it cannot.
-func (v *Unknown) GetDiagnostics() *Diagnostics {
-	return member[*Diagnostics](v, "diagnostics")
-}
-
-// GetEntityRefs decodes the JSON member "entity_refs", or returns nil if it cannot.
-func (v *Unknown) GetEntityRefs() []EntityRefs {
-	return member[[]EntityRefs](v, "entity_refs")
-}
-
-// GetEntryKind decodes the JSON member "entry_kind", or returns "" if it cannot.
-func (v *Unknown) GetEntryKind() string {
-	return member[string](v, "entry_kind")
-}
-
-// GetExecutionIdentity decodes the JSON member "execution_identity", or returns nil if it cannot.
-func (v *Unknown) GetExecutionIdentity() map[string]string {
-	return member[map[string]string](v, "execution_identity")
-}
-
-// GetFrameContentVersion decodes the JSON member "frame_content_version", or returns "" if it cannot.
-func (v *Unknown) GetFrameContentVersion() string {
-	return member[string](v, "frame_content_version")
-}
-
-// GetGaps decodes the JSON member "gaps", or returns nil if it cannot.
-func (v *Unknown) GetGaps() []string {
-	return member[[]string](v, "gaps")
-}
-
-// GetHasData decodes the JSON member "has_data", or returns false if it cannot.
-func (v *Unknown) GetHasData() bool {
-	return member[bool](v, "has_data")
-}
-
-// GetKind decodes the JSON member "kind", or returns "" if it cannot.
-func (v *Unknown) GetKind() string {
-	return member[string](v, "kind")
-}
-
-// GetLabel decodes the JSON member "label", or returns "" if it cannot.
-func (v *Unknown) GetLabel() string {
-	return member[string](v, "label")
-}
-
-// GetLinks decodes the JSON member "links", or returns nil if it cannot.
-func (v *Unknown) GetLinks() map[string]string {
-	return member[map[string]string](v, "links")
-}
-
-// GetOperations decodes the JSON member "operations", or returns nil if it cannot.
-func (v *Unknown) GetOperations() []Operation {
-	return member[[]Operation](v, "operations")
-}
-
-// GetOutputDigest decodes the JSON member "output_digest", or returns "" if it cannot.
-func (v *Unknown) GetOutputDigest() string {
-	return member[string](v, "output_digest")
-}
-
-// GetPublishers decodes the JSON member "publishers", or returns 0 if it cannot.
-func (v *Unknown) GetPublishers() int64 {
-	return member[int64](v, "publishers")
-}
-
-// GetQueryEcho decodes the JSON member "query_echo", or returns nil if it cannot.
-func (v *Unknown) GetQueryEcho() *QueryEcho {
-	return member[*QueryEcho](v, "query_echo")
-}
-
-// GetRef decodes the JSON member "ref", or returns "" if it cannot.
-func (v *Unknown) GetRef() string {
-	return member[string](v, "ref")
-}
-
-// GetRenderedSentence decodes the JSON member "rendered_sentence", or returns "" if it cannot.
-func (v *Unknown) GetRenderedSentence() string {
-	return member[string](v, "rendered_sentence")
-}
-
-// GetRendering decodes the JSON member "rendering", or returns nil if it cannot.
-func (v *Unknown) GetRendering() *RootRendering {
-	return member[*RootRendering](v, "rendering")
-}
-
-// GetRestatement decodes the JSON member "restatement", or returns nil if it cannot.
-func (v *Unknown) GetRestatement() *ParsedPart {
-	return member[*ParsedPart](v, "restatement")
-}
-
-// GetSchemaVersion decodes the JSON member "schema_version", or returns 0 if it cannot.
-func (v *Unknown) GetSchemaVersion() int64 {
-	return member[int64](v, "schema_version")
-}
-
-// GetScope decodes the JSON member "scope", or returns nil if it cannot.
-func (v *Unknown) GetScope() *ScopeInput {
-	return member[*ScopeInput](v, "scope")
-}
-
-// GetSentencePlan decodes the JSON member "sentence_plan", or returns nil if it cannot.
-func (v *Unknown) GetSentencePlan() []SentenceToken {
-	return member[[]SentenceToken](v, "sentence_plan")
-}
-
-// GetSeparate decodes the JSON member "separate", or returns false if it cannot.
-func (v *Unknown) GetSeparate() bool {
-	return member[bool](v, "separate")
-}
-
-// GetSpecID decodes the JSON member "spec_id", or returns "" if it cannot.
-func (v *Unknown) GetSpecID() string {
-	return member[string](v, "spec_id")
-}
-
-// GetState decodes the JSON member "state", or returns "" if it cannot.
-func (v *Unknown) GetState() string {
-	return member[string](v, "state")
-}
-
-// GetStatus decodes the JSON member "status", or returns "" if it cannot.
-func (v *Unknown) GetStatus() string {
-	return member[string](v, "status")
-}
-
-// GetTimingMS decodes the JSON member "timing_ms", or returns nil if it cannot.
-func (v *Unknown) GetTimingMS() *Timing {
-	return member[*Timing](v, "timing_ms")
-}
-
-// GetTypes decodes the JSON member "types", or returns nil if it cannot.
-func (v *Unknown) GetTypes() []string {
-	return member[[]string](v, "types")
-}
-
-// GetVariableText decodes the JSON member "variable_text", or returns "" if it cannot.
-func (v *Unknown) GetVariableText() string {
-	return member[string](v, "variable_text")
-}
-
-// GetWarnings decodes the JSON member "warnings", or returns nil if it cannot.
-func (v *Unknown) GetWarnings() []Warning {
-	return member[[]Warning](v, "warnings")
-}
-
-// GetWindow decodes the JSON member "window", or returns nil if it cannot.
-func (v *Unknown) GetWindow() *TimeWindow {
-	return member[*TimeWindow](v, "window")
-}
-
 // member decodes one member of an unknown variant. It returns zero if the member is absent or of
 // another type.
 func member[T any](v *Unknown, name string) (value T) {
@@ -718,6 +251,14 @@ func member[T any](v *Unknown, name string) (value T) {
 		_ = codec.Unmarshal(members[name], &value)
 	}
 	return value
+}
+
+// Alternative is an element of [ProblemDetails].Alternatives and of [ProblemIssue].Alternatives.
+type Alternative struct {
+	Label string `json:"label"`
+	Ref   string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -737,18 +278,20 @@ func (v *Alternative) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Alternative) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Alternative) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Alternative) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Alternative) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Alternative) String() string {
-	return codec.Sprint(&v)
+func (v Alternative) String() string { return codec.Sprint(&v) }
+
+// ConstraintValue wraps a value of type [ConstraintValueValue], so that it can be encoded and decoded
+// by itself.
+type ConstraintValue struct {
+	Value ConstraintValueValue `wire:"value,nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -760,18 +303,20 @@ func (v *ConstraintValue) GetValue() ConstraintValueValue {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ConstraintValue) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ConstraintValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ConstraintValue) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ConstraintValue) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ConstraintValue) String() string {
-	return codec.Sprint(&v)
+func (v ConstraintValue) String() string { return codec.Sprint(&v) }
+
+// ContentVersion wraps a value of type string, so that it can be encoded and decoded by itself. The
+// contract calls it "_ContentVersion".
+type ContentVersion struct {
+	Value string `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetValue returns Value, or "" if there is none.
@@ -783,18 +328,24 @@ func (v *ContentVersion) GetValue() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ContentVersion) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ContentVersion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ContentVersion) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ContentVersion) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ContentVersion) String() string {
-	return codec.Sprint(&v)
+func (v ContentVersion) String() string { return codec.Sprint(&v) }
+
+// HealthResponse is the reply of Datasets.GetHealth, of Graph.GetHealth and of
+// Presentation.GetHealth, among other uses. It comes in replies of Datasets.GetHealth,
+// Graph.GetHealth, Presentation.GetHealth and others.
+type HealthResponse struct {
+	// A constant: encoding fills it in if it is left zero.
+	Status            string `json:"status" const:"ok"`
+	Build             string `json:"build"`
+	CapabilityVersion string `json:"capability_version"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -822,18 +373,20 @@ func (v *HealthResponse) GetCapabilityVersion() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v HealthResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v HealthResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *HealthResponse) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *HealthResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v HealthResponse) String() string {
-	return codec.Sprint(&v)
+func (v HealthResponse) String() string { return codec.Sprint(&v) }
+
+// JSONValue wraps a value of type json.RawMessage, so that it can be encoded and decoded by itself.
+// The contract calls it "JsonValue".
+type JSONValue struct {
+	Value json.RawMessage `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -845,18 +398,19 @@ func (v *JSONValue) GetValue() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v JSONValue) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v JSONValue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *JSONValue) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *JSONValue) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v JSONValue) String() string {
-	return codec.Sprint(&v)
+func (v JSONValue) String() string { return codec.Sprint(&v) }
+
+// Latest wraps a value of type [LatestValue], so that it can be encoded and decoded by itself.
+type Latest struct {
+	Value LatestValue `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -868,18 +422,21 @@ func (v *Latest) GetValue() LatestValue {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Latest) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Latest) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Latest) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Latest) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Latest) String() string {
-	return codec.Sprint(&v)
+func (v Latest) String() string { return codec.Sprint(&v) }
+
+// ObservationPoint is an element of [ObservationSeries].Points. It comes in replies of
+// Datasets.GetObservations and Search.Resolve.
+type ObservationPoint struct {
+	Date  string             `json:"date"`
+	Value codec.Opt[float64] `json:"value" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDate returns Date, or "" if there is none.
@@ -899,18 +456,27 @@ func (v *ObservationPoint) GetValue() float64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ObservationPoint) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ObservationPoint) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ObservationPoint) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ObservationPoint) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ObservationPoint) String() string {
-	return codec.Sprint(&v)
+func (v ObservationPoint) String() string { return codec.Sprint(&v) }
+
+// ObservationSeries is an element of [SpecObservations].Series. It comes in replies of
+// Datasets.GetObservations and Search.Resolve.
+type ObservationSeries struct {
+	Axes       []SeriesAxisRef              `json:"axes,omitzero"`
+	Conversion *ObservationSeriesConversion `json:"conversion,omitzero" wire:"nullable"`
+	Entities   []SeriesEntityRef            `json:"entities"`
+	Facet      map[string]SeriesFacetRef    `json:"facet,omitzero"`
+	Points     []ObservationPoint           `json:"points"`
+	SourceRefs []ProvenanceRef              `json:"source_refs,omitzero"`
+	StatVar    SeriesStatVarRef             `json:"stat_var"`
+	TotalObs   int64                        `json:"total_obs"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAxes returns Axes, or nil if there is none.
@@ -978,18 +544,27 @@ func (v *ObservationSeries) GetTotalObs() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ObservationSeries) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ObservationSeries) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ObservationSeries) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ObservationSeries) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ObservationSeries) String() string {
-	return codec.Sprint(&v)
+func (v ObservationSeries) String() string { return codec.Sprint(&v) }
+
+// ObservationSeriesConversion is the type of [ObservationSeries].Conversion. It comes in replies of
+// Datasets.GetObservations and Search.Resolve.
+type ObservationSeriesConversion struct {
+	DeflatorTableVersion     codec.Opt[string]                 `json:"deflator_table_version,omitzero" wire:"nullable"`
+	ExchangeRateTableVersion string                            `json:"exchange_rate_table_version"`
+	FallbackCount            int64                             `json:"fallback_count"`
+	FallbackExamples         []SeriesConversionFallbackExample `json:"fallback_examples,omitzero"`
+	ProjectedCount           int64                             `json:"projected_count"`
+	ProjectedExamples        []string                          `json:"projected_examples,omitzero"`
+	RecipeID                 string                            `json:"recipe_id"`
+	TableProvenance          SeriesFacetRef                    `json:"table_provenance"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDeflatorTableVersion returns DeflatorTableVersion, or "" if there is none.
@@ -1057,9 +632,7 @@ func (v *ObservationSeriesConversion) GetTableProvenance() *SeriesFacetRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ObservationSeriesConversion) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ObservationSeriesConversion) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ObservationSeriesConversion) UnmarshalJSON(data []byte) error {
@@ -1067,8 +640,21 @@ func (v *ObservationSeriesConversion) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v ObservationSeriesConversion) String() string {
-	return codec.Sprint(&v)
+func (v ObservationSeriesConversion) String() string { return codec.Sprint(&v) }
+
+// ObservationsOmission is the type of [SpecObservations].Omitted. It comes in replies of
+// Datasets.GetObservations and Search.Resolve.
+type ObservationsOmission struct {
+	Cap           codec.Opt[int64]           `json:"cap,omitzero" wire:"nullable"`
+	Dispatched    codec.Opt[int64]           `json:"dispatched,omitzero" wire:"nullable"`
+	Empty         codec.Opt[int64]           `json:"empty,omitzero" wire:"nullable"`
+	FacetRejected codec.Opt[int64]           `json:"facet_rejected,omitzero" wire:"nullable"`
+	HardFailed    codec.Opt[int64]           `json:"hard_failed,omitzero" wire:"nullable"`
+	Message       string                     `json:"message"`
+	Pairs         codec.Opt[int64]           `json:"pairs,omitzero" wire:"nullable"`
+	Reason        ObservationsOmissionReason `json:"reason"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCap returns Cap, or 0 if there is none.
@@ -1136,9 +722,7 @@ func (v *ObservationsOmission) GetReason() ObservationsOmissionReason {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ObservationsOmission) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ObservationsOmission) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ObservationsOmission) UnmarshalJSON(data []byte) error {
@@ -1146,8 +730,14 @@ func (v *ObservationsOmission) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v ObservationsOmission) String() string {
-	return codec.Sprint(&v)
+func (v ObservationsOmission) String() string { return codec.Sprint(&v) }
+
+// OptionalText wraps a value of type codec.Opt[string], so that it can be encoded and decoded by
+// itself. The contract calls it "_OptionalText".
+type OptionalText struct {
+	Value codec.Opt[string] `wire:"value,nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetValue returns Value, or "" if there is none.
@@ -1159,18 +749,38 @@ func (v *OptionalText) GetValue() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v OptionalText) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v OptionalText) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *OptionalText) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *OptionalText) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v OptionalText) String() string {
-	return codec.Sprint(&v)
+func (v OptionalText) String() string { return codec.Sprint(&v) }
+
+// ProblemDetails is the body of a refusal of Codes.GetCode, of Datasets.GetCapabilities and of
+// Datasets.GetDefinition, among other uses.
+type ProblemDetails struct {
+	Alternatives      []Alternative                      `json:"alternatives,omitzero" wire:"nullable"`
+	Cap               codec.Opt[int64]                   `json:"cap,omitzero" wire:"nullable"`
+	CapabilityVersion string                             `json:"capability_version"`
+	Cause             *Cause                             `json:"cause,omitzero" wire:"nullable"`
+	CeilingKind       codec.Opt[string]                  `json:"ceiling_kind,omitzero" wire:"nullable"`
+	Code              string                             `json:"code"`
+	ConstraintID      codec.Opt[string]                  `json:"constraint_id,omitzero" wire:"nullable"`
+	Count             codec.Opt[int64]                   `json:"count,omitzero" wire:"nullable"`
+	Detail            string                             `json:"detail"`
+	Issues            []ProblemIssue                     `json:"issues,omitzero" wire:"nullable"`
+	LimitName         codec.Opt[ProblemDetailsLimitName] `json:"limit_name,omitzero" wire:"nullable"`
+	Pointer           codec.Opt[string]                  `json:"pointer,omitzero" wire:"nullable"`
+	RetryMode         codec.Opt[ProblemDetailsRetryMode] `json:"retry_mode,omitzero" wire:"nullable"`
+	Retryable         bool                               `json:"retryable"`
+	Status            int64                              `json:"status"`
+	Title             string                             `json:"title"`
+	TraceID           string                             `json:"trace_id"`
+	Truncated         codec.Opt[bool]                    `json:"truncated,omitzero" wire:"nullable"`
+	Type              string                             `json:"type"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAlternatives returns Alternatives, or nil if there is none.
@@ -1326,18 +936,25 @@ func (v *ProblemDetails) GetType() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ProblemDetails) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ProblemDetails) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ProblemDetails) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ProblemDetails) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ProblemDetails) String() string {
-	return codec.Sprint(&v)
+func (v ProblemDetails) String() string { return codec.Sprint(&v) }
+
+// ProblemIssue is an element of [ProblemDetails].Issues.
+type ProblemIssue struct {
+	Alternatives []Alternative     `json:"alternatives,omitzero" wire:"nullable"`
+	Axis         codec.Opt[string] `json:"axis,omitzero" wire:"nullable"`
+	Code         codec.Opt[string] `json:"code,omitzero" wire:"nullable"`
+	Detail       codec.Opt[string] `json:"detail,omitzero" wire:"nullable"`
+	Member       codec.Opt[string] `json:"member,omitzero" wire:"nullable"`
+	Pointer      codec.Opt[string] `json:"pointer,omitzero" wire:"nullable"`
+	Truncated    codec.Opt[bool]   `json:"truncated,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAlternatives returns Alternatives, or nil if there is none.
@@ -1397,18 +1014,25 @@ func (v *ProblemIssue) GetTruncated() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ProblemIssue) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ProblemIssue) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ProblemIssue) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ProblemIssue) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ProblemIssue) String() string {
-	return codec.Sprint(&v)
+func (v ProblemIssue) String() string { return codec.Sprint(&v) }
+
+// ProvenanceRef is an element of [ObservationSeries].SourceRefs and of
+// [ResolutionTrace].ResolvedSources. It comes in replies of Datasets.GetObservations and
+// Search.Resolve.
+type ProvenanceRef struct {
+	DataCommons   *SearchDataCommonsRef `json:"data_commons,omitzero" wire:"nullable"`
+	Documentation codec.Opt[string]     `json:"documentation,omitzero"`
+	Label         string                `json:"label"`
+	Ref           string                `json:"ref"`
+	Source        *SourceRef            `json:"source,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -1452,18 +1076,22 @@ func (v *ProvenanceRef) GetSource() *SourceRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ProvenanceRef) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ProvenanceRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ProvenanceRef) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ProvenanceRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ProvenanceRef) String() string {
-	return codec.Sprint(&v)
+func (v ProvenanceRef) String() string { return codec.Sprint(&v) }
+
+// RetentionModel is the type of [ComponentReadResponse].Retention, of [CreateReplyResponse].Retention
+// and of [DerivedManifest].Retention, among other uses. It comes in replies of
+// Datasets.GetDefinition, Datasets.GetDerived, Datasets.GetSnapshot and others.
+type RetentionModel struct {
+	HeldUntil codec.Opt[codec.DateTime] `json:"held_until,omitzero" wire:"nullable"`
+	Pinned    bool                      `json:"pinned"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetHeldUntil returns HeldUntil, or "" if there is none.
@@ -1483,18 +1111,22 @@ func (v *RetentionModel) GetPinned() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v RetentionModel) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v RetentionModel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *RetentionModel) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *RetentionModel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v RetentionModel) String() string {
-	return codec.Sprint(&v)
+func (v RetentionModel) String() string { return codec.Sprint(&v) }
+
+// SearchDataCommonsRef is the type of [ProvenanceRef].DataCommons, of [ResolvedFacet].DataCommons and
+// of [SeriesFacetRef].DataCommons, among other uses. It comes in replies of Datasets.GetObservations
+// and Search.Resolve. The contract calls it "search__models__grammar__DataCommonsRef".
+type SearchDataCommonsRef struct {
+	ID    SearchDataCommonsRefID `json:"id"`
+	Label string                 `json:"label"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetID returns ID, or "" if there is none.
@@ -1514,9 +1146,7 @@ func (v *SearchDataCommonsRef) GetLabel() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SearchDataCommonsRef) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SearchDataCommonsRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SearchDataCommonsRef) UnmarshalJSON(data []byte) error {
@@ -1524,8 +1154,13 @@ func (v *SearchDataCommonsRef) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v SearchDataCommonsRef) String() string {
-	return codec.Sprint(&v)
+func (v SearchDataCommonsRef) String() string { return codec.Sprint(&v) }
+
+// SearchQuery wraps a value of type string, so that it can be encoded and decoded by itself.
+type SearchQuery struct {
+	Value string `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetValue returns Value, or "" if there is none.
@@ -1537,18 +1172,22 @@ func (v *SearchQuery) GetValue() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SearchQuery) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SearchQuery) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SearchQuery) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SearchQuery) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SearchQuery) String() string {
-	return codec.Sprint(&v)
+func (v SearchQuery) String() string { return codec.Sprint(&v) }
+
+// SeriesAxisRef is an element of [ObservationSeries].Axes. It comes in replies of
+// Datasets.GetObservations and Search.Resolve.
+type SeriesAxisRef struct {
+	Label    string `json:"label"`
+	Property string `json:"property"`
+	Ref      string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -1576,18 +1215,21 @@ func (v *SeriesAxisRef) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SeriesAxisRef) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SeriesAxisRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SeriesAxisRef) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SeriesAxisRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SeriesAxisRef) String() string {
-	return codec.Sprint(&v)
+func (v SeriesAxisRef) String() string { return codec.Sprint(&v) }
+
+// SeriesConversionFallbackExample is an element of [ObservationSeriesConversion].FallbackExamples. It
+// comes in replies of Datasets.GetObservations and Search.Resolve.
+type SeriesConversionFallbackExample struct {
+	Entity         string `json:"entity"`
+	FallbackEntity string `json:"fallback_entity"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetEntity returns Entity, or "" if there is none.
@@ -1607,9 +1249,7 @@ func (v *SeriesConversionFallbackExample) GetFallbackEntity() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SeriesConversionFallbackExample) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SeriesConversionFallbackExample) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *SeriesConversionFallbackExample) UnmarshalJSON(data []byte) error {
@@ -1617,8 +1257,17 @@ func (v *SeriesConversionFallbackExample) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v SeriesConversionFallbackExample) String() string {
-	return codec.Sprint(&v)
+func (v SeriesConversionFallbackExample) String() string { return codec.Sprint(&v) }
+
+// SeriesEntityRef is an element of [ObservationSeries].Entities. It comes in replies of
+// Datasets.GetObservations and Search.Resolve.
+type SeriesEntityRef struct {
+	Label     codec.Opt[string]                   `json:"label,omitzero" wire:"nullable"`
+	PartyKind codec.Opt[SeriesEntityRefPartyKind] `json:"party_kind,omitzero" wire:"nullable"`
+	Ref       string                              `json:"ref"`
+	Role      SeriesEntityRefRole                 `json:"role"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -1654,18 +1303,25 @@ func (v *SeriesEntityRef) GetRole() SeriesEntityRefRole {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SeriesEntityRef) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SeriesEntityRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SeriesEntityRef) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SeriesEntityRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SeriesEntityRef) String() string {
-	return codec.Sprint(&v)
+func (v SeriesEntityRef) String() string { return codec.Sprint(&v) }
+
+// SeriesFacetRef is an element of [ObservationSeries].Facet and the type of
+// [ObservationSeriesConversion].TableProvenance. It comes in replies of Datasets.GetObservations and
+// Search.Resolve.
+type SeriesFacetRef struct {
+	DataCommons   *SearchDataCommonsRef `json:"data_commons,omitzero" wire:"nullable"`
+	Documentation codec.Opt[string]     `json:"documentation,omitzero" wire:"nullable"`
+	Label         codec.Opt[string]     `json:"label,omitzero" wire:"nullable"`
+	Ref           string                `json:"ref"`
+	Source        *SourceRef            `json:"source,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDataCommons returns DataCommons, or nil if there is none.
@@ -1709,18 +1365,21 @@ func (v *SeriesFacetRef) GetSource() *SourceRef {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SeriesFacetRef) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SeriesFacetRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SeriesFacetRef) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SeriesFacetRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SeriesFacetRef) String() string {
-	return codec.Sprint(&v)
+func (v SeriesFacetRef) String() string { return codec.Sprint(&v) }
+
+// SeriesStatVarRef is the type of [ObservationSeries].StatVar. It comes in replies of
+// Datasets.GetObservations and Search.Resolve.
+type SeriesStatVarRef struct {
+	Label codec.Opt[string] `json:"label,omitzero" wire:"nullable"`
+	Ref   string            `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -1740,18 +1399,22 @@ func (v *SeriesStatVarRef) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SeriesStatVarRef) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SeriesStatVarRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SeriesStatVarRef) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SeriesStatVarRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SeriesStatVarRef) String() string {
-	return codec.Sprint(&v)
+func (v SeriesStatVarRef) String() string { return codec.Sprint(&v) }
+
+// SourceRef is the type of [ProvenanceRef].Source, of [ResolvedFacet].Source and of
+// [SeriesFacetRef].Source, among other uses. It comes in replies of Datasets.GetObservations and
+// Search.Resolve.
+type SourceRef struct {
+	Label string `json:"label"`
+	Ref   string `json:"ref"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -1771,18 +1434,24 @@ func (v *SourceRef) GetRef() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SourceRef) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SourceRef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SourceRef) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SourceRef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SourceRef) String() string {
-	return codec.Sprint(&v)
+func (v SourceRef) String() string { return codec.Sprint(&v) }
+
+// SpecObservations is the reply of Datasets.GetObservations and the type of
+// [ResolvedSpec].Observations. It comes in replies of Datasets.GetObservations and Search.Resolve.
+type SpecObservations struct {
+	Omitted   *ObservationsOmission            `json:"omitted,omitzero" wire:"nullable"`
+	Order     codec.Opt[SpecObservationsOrder] `json:"order,omitzero" wire:"nullable"`
+	Series    []ObservationSeries              `json:"series"`
+	TotalObs  int64                            `json:"total_obs"`
+	Truncated bool                             `json:"truncated"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetOmitted returns Omitted, or nil if there is none.
@@ -1826,18 +1495,20 @@ func (v *SpecObservations) GetTruncated() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SpecObservations) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SpecObservations) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SpecObservations) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SpecObservations) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SpecObservations) String() string {
-	return codec.Sprint(&v)
+func (v SpecObservations) String() string { return codec.Sprint(&v) }
+
+// Text wraps a value of type string, so that it can be encoded and decoded by itself. The contract
+// calls it "_Text".
+type Text struct {
+	Value string `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetValue returns Value, or "" if there is none.
@@ -1849,19 +1520,140 @@ func (v *Text) GetValue() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Text) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Text) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Text) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Text) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Text) String() string {
-	return codec.Sprint(&v)
+func (v Text) String() string { return codec.Sprint(&v) }
+
+// Unknown holds the JSON of a variant that the contract did not have when this package was generated.
+// Every union can hold one, and its getters decode that JSON at each call.
+type Unknown struct {
+	Value json.RawMessage `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
+
+// GetAid decodes from the JSON what Aid holds in other variants, or returns nil.
+func (v *Unknown) GetAid() *AidCounts { return member[*AidCounts](v, "aid") }
+
+// GetAssumptions decodes from the JSON what Assumptions holds in other variants, or returns nil.
+func (v *Unknown) GetAssumptions() []Assumption { return member[[]Assumption](v, "assumptions") }
+
+// GetAtMint decodes from the JSON what AtMint holds in other variants, or returns false.
+func (v *Unknown) GetAtMint() bool { return member[bool](v, "at_mint") }
+
+// GetBuiltFrom decodes from the JSON what BuiltFrom holds in other variants, or returns nil.
+func (v *Unknown) GetBuiltFrom() map[string]string {
+	return member[map[string]string](v, "built_from")
+}
+
+// GetContentVersion decodes from the JSON what ContentVersion holds in other variants, or returns "".
+func (v *Unknown) GetContentVersion() string { return member[string](v, "content_version") }
+
+// GetDepartures decodes from the JSON what Departures holds in other variants, or returns nil.
+func (v *Unknown) GetDepartures() []Departure { return member[[]Departure](v, "departures") }
+
+// GetDescription decodes from the JSON what Description holds in other variants, or returns "".
+func (v *Unknown) GetDescription() string { return member[string](v, "description") }
+
+// GetDiagnostics decodes from the JSON what Diagnostics holds in other variants, or returns nil.
+func (v *Unknown) GetDiagnostics() *Diagnostics { return member[*Diagnostics](v, "diagnostics") }
+
+// GetEntityRefs decodes from the JSON what EntityRefs holds in other variants, or returns nil.
+func (v *Unknown) GetEntityRefs() []EntityRefs { return member[[]EntityRefs](v, "entity_refs") }
+
+// GetEntryKind decodes from the JSON what EntryKind holds in other variants, or returns "".
+func (v *Unknown) GetEntryKind() string { return member[string](v, "entry_kind") }
+
+// GetExecutionIdentity decodes from the JSON what ExecutionIdentity holds in other variants, or returns nil.
+func (v *Unknown) GetExecutionIdentity() map[string]string {
+	return member[map[string]string](v, "execution_identity")
+}
+
+// GetFrameContentVersion decodes from the JSON what FrameContentVersion holds in other variants, or returns "".
+func (v *Unknown) GetFrameContentVersion() string {
+	return member[string](v, "frame_content_version")
+}
+
+// GetGaps decodes from the JSON what Gaps holds in other variants, or returns nil.
+func (v *Unknown) GetGaps() []string { return member[[]string](v, "gaps") }
+
+// GetHasData decodes from the JSON what HasData holds in other variants, or returns false.
+func (v *Unknown) GetHasData() bool { return member[bool](v, "has_data") }
+
+// GetKind decodes from the JSON what Kind holds in other variants, or returns "".
+func (v *Unknown) GetKind() string { return member[string](v, "kind") }
+
+// GetLabel decodes from the JSON what Label holds in other variants, or returns "".
+func (v *Unknown) GetLabel() string { return member[string](v, "label") }
+
+// GetLinks decodes from the JSON what Links holds in other variants, or returns nil.
+func (v *Unknown) GetLinks() map[string]string { return member[map[string]string](v, "links") }
+
+// GetOperations decodes from the JSON what Operations holds in other variants, or returns nil.
+func (v *Unknown) GetOperations() []Operation { return member[[]Operation](v, "operations") }
+
+// GetOutputDigest decodes from the JSON what OutputDigest holds in other variants, or returns "".
+func (v *Unknown) GetOutputDigest() string { return member[string](v, "output_digest") }
+
+// GetPublishers decodes from the JSON what Publishers holds in other variants, or returns 0.
+func (v *Unknown) GetPublishers() int64 { return member[int64](v, "publishers") }
+
+// GetQueryEcho decodes from the JSON what QueryEcho holds in other variants, or returns nil.
+func (v *Unknown) GetQueryEcho() *QueryEcho { return member[*QueryEcho](v, "query_echo") }
+
+// GetRef decodes from the JSON what Ref holds in other variants, or returns "".
+func (v *Unknown) GetRef() string { return member[string](v, "ref") }
+
+// GetRenderedSentence decodes from the JSON what RenderedSentence holds in other variants, or returns "".
+func (v *Unknown) GetRenderedSentence() string { return member[string](v, "rendered_sentence") }
+
+// GetRendering decodes from the JSON what Rendering holds in other variants, or returns nil.
+func (v *Unknown) GetRendering() *RootRendering { return member[*RootRendering](v, "rendering") }
+
+// GetRestatement decodes from the JSON what Restatement holds in other variants, or returns nil.
+func (v *Unknown) GetRestatement() *ParsedPart { return member[*ParsedPart](v, "restatement") }
+
+// GetSchemaVersion decodes from the JSON what SchemaVersion holds in other variants, or returns 0.
+func (v *Unknown) GetSchemaVersion() int64 { return member[int64](v, "schema_version") }
+
+// GetScope decodes from the JSON what Scope holds in other variants, or returns nil.
+func (v *Unknown) GetScope() *ScopeInput { return member[*ScopeInput](v, "scope") }
+
+// GetSentencePlan decodes from the JSON what SentencePlan holds in other variants, or returns nil.
+func (v *Unknown) GetSentencePlan() []SentenceToken {
+	return member[[]SentenceToken](v, "sentence_plan")
+}
+
+// GetSeparate decodes from the JSON what Separate holds in other variants, or returns false.
+func (v *Unknown) GetSeparate() bool { return member[bool](v, "separate") }
+
+// GetSpecID decodes from the JSON what SpecID holds in other variants, or returns "".
+func (v *Unknown) GetSpecID() string { return member[string](v, "spec_id") }
+
+// GetState decodes from the JSON what State holds in other variants, or returns "".
+func (v *Unknown) GetState() string { return member[string](v, "state") }
+
+// GetStatus decodes from the JSON what Status holds in other variants, or returns "".
+func (v *Unknown) GetStatus() string { return member[string](v, "status") }
+
+// GetTimingMS decodes from the JSON what TimingMS holds in other variants, or returns nil.
+func (v *Unknown) GetTimingMS() *Timing { return member[*Timing](v, "timing_ms") }
+
+// GetTypes decodes from the JSON what Types holds in other variants, or returns nil.
+func (v *Unknown) GetTypes() []string { return member[[]string](v, "types") }
+
+// GetVariableText decodes from the JSON what VariableText holds in other variants, or returns "".
+func (v *Unknown) GetVariableText() string { return member[string](v, "variable_text") }
+
+// GetWarnings decodes from the JSON what Warnings holds in other variants, or returns nil.
+func (v *Unknown) GetWarnings() []Warning { return member[[]Warning](v, "warnings") }
+
+// GetWindow decodes from the JSON what Window holds in other variants, or returns nil.
+func (v *Unknown) GetWindow() *TimeWindow { return member[*TimeWindow](v, "window") }
 
 // GetValue returns Value, or nil if there is none.
 func (v *Unknown) GetValue() json.RawMessage {
@@ -1872,16 +1664,10 @@ func (v *Unknown) GetValue() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Unknown) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Unknown) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Unknown) String() string {
-	return codec.Sprint(&v)
-}
+func (v Unknown) String() string { return codec.Sprint(&v) }

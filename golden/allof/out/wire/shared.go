@@ -13,22 +13,6 @@ type Admin struct {
 	Extra codec.Extra `json:"-"`
 }
 
-// Base is the type of [Team].Lead.
-type Base struct {
-	ID   int64             `json:"id"`
-	Name codec.Opt[string] `json:"name,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Team is declared by the contract, though no operation and no other type names it.
-type Team struct {
-	// Who answers for it.
-	Lead *Base `json:"lead,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // GetID returns ID, or 0 if there is none.
 func (v *Admin) GetID() int64 {
 	if v == nil {
@@ -54,18 +38,20 @@ func (v *Admin) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Admin) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Admin) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Admin) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Admin) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Admin) String() string {
-	return codec.Sprint(&v)
+func (v Admin) String() string { return codec.Sprint(&v) }
+
+// Base is the type of [Team].Lead.
+type Base struct {
+	ID   int64             `json:"id"`
+	Name codec.Opt[string] `json:"name,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetID returns ID, or 0 if there is none.
@@ -85,18 +71,20 @@ func (v *Base) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Base) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Base) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Base) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Base) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Base) String() string {
-	return codec.Sprint(&v)
+func (v Base) String() string { return codec.Sprint(&v) }
+
+// Team is declared by the contract, though no operation and no other type names it.
+type Team struct {
+	// Who answers for it.
+	Lead *Base `json:"lead,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLead returns Lead, or nil if there is none.
@@ -108,16 +96,10 @@ func (v *Team) GetLead() *Base {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Team) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Team) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Team) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Team) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Team) String() string {
-	return codec.Sprint(&v)
-}
+func (v Team) String() string { return codec.Sprint(&v) }

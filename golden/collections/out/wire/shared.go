@@ -17,38 +17,6 @@ type Scores struct {
 	Extra codec.Extra `json:"-"`
 }
 
-// Sheet is declared by the contract, though no operation and no other type names it.
-type Sheet struct {
-	Gaps  []codec.Opt[int64]         `json:"gaps,omitzero"`
-	Grid  [][]float64                `json:"grid,omitzero"`
-	Keyed map[string]int64           `json:"keyed,omitzero"`
-	Names []string                   `json:"names,omitzero"`
-	Open  map[string]json.RawMessage `json:"open,omitzero"`
-	// Constraints: maxItems 2, minItems 2.
-	Point  *SheetPoint        `json:"point,omitzero"`
-	Tags   []string           `json:"tags,omitzero"`
-	Totals map[string]float64 `json:"totals,omitzero"`
-	// Constraints: maxItems 2, minItems 2.
-	Years codec.Opt[[2]int64] `json:"years,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SheetPoint is the type of [Sheet].Point.
-type SheetPoint struct {
-	Item0 string  `json:"Item0" wire:"item"`
-	Item1 float64 `json:"Item1" wire:"item"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Tags wraps a value of type []string, so that it can be encoded and decoded by itself.
-type Tags struct {
-	Value []string `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // GetTitle returns Title, or "" if there is none.
 func (v *Scores) GetTitle() string {
 	if v == nil {
@@ -66,18 +34,29 @@ func (v *Scores) GetAdditional() map[string]int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Scores) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Scores) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Scores) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Scores) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Scores) String() string {
-	return codec.Sprint(&v)
+func (v Scores) String() string { return codec.Sprint(&v) }
+
+// Sheet is declared by the contract, though no operation and no other type names it.
+type Sheet struct {
+	Gaps  []codec.Opt[int64]         `json:"gaps,omitzero"`
+	Grid  [][]float64                `json:"grid,omitzero"`
+	Keyed map[string]int64           `json:"keyed,omitzero"`
+	Names []string                   `json:"names,omitzero"`
+	Open  map[string]json.RawMessage `json:"open,omitzero"`
+	// Constraints: maxItems 2, minItems 2.
+	Point  *SheetPoint        `json:"point,omitzero"`
+	Tags   []string           `json:"tags,omitzero"`
+	Totals map[string]float64 `json:"totals,omitzero"`
+	// Constraints: maxItems 2, minItems 2.
+	Years codec.Opt[[2]int64] `json:"years,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetGaps returns Gaps, or nil if there is none.
@@ -153,18 +132,20 @@ func (v *Sheet) GetYears() [2]int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Sheet) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Sheet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Sheet) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Sheet) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Sheet) String() string {
-	return codec.Sprint(&v)
+func (v Sheet) String() string { return codec.Sprint(&v) }
+
+// SheetPoint is the type of [Sheet].Point.
+type SheetPoint struct {
+	Item0 string  `json:"Item0" wire:"item"`
+	Item1 float64 `json:"Item1" wire:"item"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetItem0 returns Item0, or "" if there is none.
@@ -184,18 +165,19 @@ func (v *SheetPoint) GetItem1() float64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SheetPoint) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SheetPoint) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SheetPoint) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SheetPoint) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SheetPoint) String() string {
-	return codec.Sprint(&v)
+func (v SheetPoint) String() string { return codec.Sprint(&v) }
+
+// Tags wraps a value of type []string, so that it can be encoded and decoded by itself.
+type Tags struct {
+	Value []string `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -207,16 +189,10 @@ func (v *Tags) GetValue() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Tags) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Tags) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Tags) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Tags) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Tags) String() string {
-	return codec.Sprint(&v)
-}
+func (v Tags) String() string { return codec.Sprint(&v) }

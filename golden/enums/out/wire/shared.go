@@ -31,21 +31,6 @@ func (v Animal) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Animal) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
-// AnimalDog is declared by the contract, though no operation and no other type names it.
-type AnimalDog struct {
-	Name codec.Opt[string] `json:"name,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Cage is declared by the contract, though no operation and no other type names it.
-type Cage struct {
-	Lock codec.Opt[CageLock] `json:"lock,omitzero"`
-	Size codec.Opt[CageSize] `json:"size,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // CageLock is the type of [Cage].Lock.
 type CageLock string
 
@@ -241,6 +226,13 @@ func (v Step) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *Step) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
+// AnimalDog is declared by the contract, though no operation and no other type names it.
+type AnimalDog struct {
+	Name codec.Opt[string] `json:"name,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
 // GetName returns Name, or "" if there is none.
 func (v *AnimalDog) GetName() string {
 	if v == nil {
@@ -250,18 +242,20 @@ func (v *AnimalDog) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AnimalDog) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AnimalDog) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AnimalDog) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *AnimalDog) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v AnimalDog) String() string {
-	return codec.Sprint(&v)
+func (v AnimalDog) String() string { return codec.Sprint(&v) }
+
+// Cage is declared by the contract, though no operation and no other type names it.
+type Cage struct {
+	Lock codec.Opt[CageLock] `json:"lock,omitzero"`
+	Size codec.Opt[CageSize] `json:"size,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLock returns Lock, or "" if there is none.
@@ -281,16 +275,10 @@ func (v *Cage) GetSize() CageSize {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Cage) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Cage) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Cage) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Cage) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Cage) String() string {
-	return codec.Sprint(&v)
-}
+func (v Cage) String() string { return codec.Sprint(&v) }

@@ -10,16 +10,6 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
-// Atlas is declared by the contract, though no operation and no other type names it.
-type Atlas struct {
-	Capital  *Town          `json:"capital,omitzero"`
-	Features []AtlasFeature `json:"features,omitzero"`
-	Marker   AtlasMarker    `json:"marker,omitzero"`
-	Scale    AtlasScale     `json:"scale,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // AtlasFeature is an element of [Atlas].Features. It holds [*Town], [*Lake] or [*Unknown]. The JSON
 // member "kind" tells them apart.
 type AtlasFeature interface {
@@ -55,31 +45,6 @@ func (*AtlasScaleWithRatio) isAtlasScale() {}
 func (*AtlasScaleNone) isAtlasScale()      {}
 func (*Unknown) isAtlasScale()             {}
 
-// AtlasScaleNone is a variant of [AtlasScale].
-type AtlasScaleNone struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind  string            `json:"kind" const:"none"`
-	Label codec.Opt[string] `json:"label,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// AtlasScaleWithRatio is a variant of [AtlasScale].
-type AtlasScaleWithRatio struct {
-	Label codec.Opt[string] `json:"label,omitzero"`
-	Ratio float64           `json:"ratio"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// AtlasScaleWithUnit is a variant of [AtlasScale].
-type AtlasScaleWithUnit struct {
-	Label codec.Opt[string]      `json:"label,omitzero"`
-	Unit  AtlasScaleWithUnitUnit `json:"unit"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // AtlasScaleWithUnitUnit is the type of [AtlasScaleWithUnit].Unit.
 type AtlasScaleWithUnitUnit string
 
@@ -97,64 +62,6 @@ func AtlasScaleWithUnitUnitValues() []AtlasScaleWithUnitUnit {
 // Known reports whether the contract lists v.
 func (v AtlasScaleWithUnitUnit) Known() bool {
 	return slices.Contains(AtlasScaleWithUnitUnitValues(), v)
-}
-
-// Flag is a variant of [AtlasMarker].
-type Flag struct {
-	Flag  bool     `json:"flag"`
-	Label []string `json:"label,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// GetLabelAsStringList is GetLabel under the name that it has in a union.
-func (v *Flag) GetLabelAsStringList() []string {
-	return v.GetLabel()
-}
-
-// Lake is a variant of [AtlasFeature].
-type Lake struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind   string             `json:"kind" const:"lake"`
-	Centre *Point             `json:"centre,omitzero"`
-	Label  codec.Opt[string]  `json:"label,omitzero" wire:"nullable"`
-	Size   codec.Opt[float64] `json:"size,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Pin is a variant of [AtlasMarker].
-type Pin struct {
-	Label []string        `json:"label"`
-	Pin   codec.Opt[bool] `json:"pin,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// GetLabelAsStringList is GetLabel under the name that it has in a union.
-func (v *Pin) GetLabelAsStringList() []string {
-	return v.GetLabel()
-}
-
-// Point is the type of [Lake].Centre and of [Town].Centre.
-type Point struct {
-	GetX codec.Opt[string] `json:"get_x,omitzero"`
-	X    codec.Opt[int64]  `json:"x,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Town is the type of [Atlas].Capital and a variant of [AtlasFeature].
-type Town struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind   string              `json:"kind" const:"town"`
-	Centre Point               `json:"centre"`
-	Label  string              `json:"label"`
-	Mayor  codec.Opt[string]   `json:"mayor,omitzero" wire:"nullable"`
-	Size   TownSize            `json:"size"`
-	Zone   codec.Opt[TownZone] `json:"zone,omitzero"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // TownSize is the type of [Town].Size.
@@ -190,34 +97,6 @@ func TownZoneValues() []TownZone {
 // Known reports whether the contract lists v.
 func (v TownZone) Known() bool { return slices.Contains(TownZoneValues(), v) }
 
-// Unknown holds the JSON of a variant that the contract did not have when this package was generated.
-// Every union can hold one, and its getters decode that JSON at each call.
-type Unknown struct {
-	Value json.RawMessage `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// GetCentre decodes the JSON member "centre", or returns nil if it cannot.
-func (v *Unknown) GetCentre() *Point {
-	return member[*Point](v, "centre")
-}
-
-// GetKind decodes the JSON member "kind", or returns "" if it cannot.
-func (v *Unknown) GetKind() string {
-	return member[string](v, "kind")
-}
-
-// GetLabel decodes the JSON member "label", or returns "" if it cannot.
-func (v *Unknown) GetLabel() string {
-	return member[string](v, "label")
-}
-
-// GetLabelAsStringList decodes the JSON member "label", or returns nil if it cannot.
-func (v *Unknown) GetLabelAsStringList() []string {
-	return member[[]string](v, "label")
-}
-
 // member decodes one member of an unknown variant. It returns zero if the member is absent or of
 // another type.
 func member[T any](v *Unknown, name string) (value T) {
@@ -245,6 +124,16 @@ func init() {
 		codecimpl.Case[*AtlasScaleWithRatio](),
 		codecimpl.Case[*AtlasScaleNone](),
 	)
+}
+
+// Atlas is declared by the contract, though no operation and no other type names it.
+type Atlas struct {
+	Capital  *Town          `json:"capital,omitzero"`
+	Features []AtlasFeature `json:"features,omitzero"`
+	Marker   AtlasMarker    `json:"marker,omitzero"`
+	Scale    AtlasScale     `json:"scale,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCapital returns Capital, or nil if there is none.
@@ -280,18 +169,21 @@ func (v *Atlas) GetScale() AtlasScale {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Atlas) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Atlas) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Atlas) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Atlas) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Atlas) String() string {
-	return codec.Sprint(&v)
+func (v Atlas) String() string { return codec.Sprint(&v) }
+
+// AtlasScaleNone is a variant of [AtlasScale].
+type AtlasScaleNone struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind  string            `json:"kind" const:"none"`
+	Label codec.Opt[string] `json:"label,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -311,18 +203,20 @@ func (v *AtlasScaleNone) GetLabel() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AtlasScaleNone) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AtlasScaleNone) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AtlasScaleNone) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *AtlasScaleNone) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v AtlasScaleNone) String() string {
-	return codec.Sprint(&v)
+func (v AtlasScaleNone) String() string { return codec.Sprint(&v) }
+
+// AtlasScaleWithRatio is a variant of [AtlasScale].
+type AtlasScaleWithRatio struct {
+	Label codec.Opt[string] `json:"label,omitzero"`
+	Ratio float64           `json:"ratio"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -342,9 +236,7 @@ func (v *AtlasScaleWithRatio) GetRatio() float64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AtlasScaleWithRatio) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AtlasScaleWithRatio) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *AtlasScaleWithRatio) UnmarshalJSON(data []byte) error {
@@ -352,8 +244,14 @@ func (v *AtlasScaleWithRatio) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v AtlasScaleWithRatio) String() string {
-	return codec.Sprint(&v)
+func (v AtlasScaleWithRatio) String() string { return codec.Sprint(&v) }
+
+// AtlasScaleWithUnit is a variant of [AtlasScale].
+type AtlasScaleWithUnit struct {
+	Label codec.Opt[string]      `json:"label,omitzero"`
+	Unit  AtlasScaleWithUnitUnit `json:"unit"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or "" if there is none.
@@ -373,18 +271,20 @@ func (v *AtlasScaleWithUnit) GetUnit() AtlasScaleWithUnitUnit {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v AtlasScaleWithUnit) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v AtlasScaleWithUnit) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *AtlasScaleWithUnit) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *AtlasScaleWithUnit) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v AtlasScaleWithUnit) String() string {
-	return codec.Sprint(&v)
+func (v AtlasScaleWithUnit) String() string { return codec.Sprint(&v) }
+
+// Flag is a variant of [AtlasMarker].
+type Flag struct {
+	Flag  bool     `json:"flag"`
+	Label []string `json:"label,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetFlag returns Flag, or false if there is none.
@@ -403,19 +303,27 @@ func (v *Flag) GetLabel() []string {
 	return v.Label
 }
 
+// GetLabelAsStringList is GetLabel under the name that it has in a union.
+func (v *Flag) GetLabelAsStringList() []string { return v.GetLabel() }
+
 // MarshalJSON implements json.Marshaler.
-func (v Flag) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Flag) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Flag) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Flag) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Flag) String() string {
-	return codec.Sprint(&v)
+func (v Flag) String() string { return codec.Sprint(&v) }
+
+// Lake is a variant of [AtlasFeature].
+type Lake struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind   string             `json:"kind" const:"lake"`
+	Centre *Point             `json:"centre,omitzero"`
+	Label  codec.Opt[string]  `json:"label,omitzero" wire:"nullable"`
+	Size   codec.Opt[float64] `json:"size,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -451,18 +359,20 @@ func (v *Lake) GetSize() float64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Lake) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Lake) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Lake) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Lake) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Lake) String() string {
-	return codec.Sprint(&v)
+func (v Lake) String() string { return codec.Sprint(&v) }
+
+// Pin is a variant of [AtlasMarker].
+type Pin struct {
+	Label []string        `json:"label"`
+	Pin   codec.Opt[bool] `json:"pin,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLabel returns Label, or nil if there is none.
@@ -481,19 +391,24 @@ func (v *Pin) GetPin() bool {
 	return v.Pin.Value()
 }
 
+// GetLabelAsStringList is GetLabel under the name that it has in a union.
+func (v *Pin) GetLabelAsStringList() []string { return v.GetLabel() }
+
 // MarshalJSON implements json.Marshaler.
-func (v Pin) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Pin) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Pin) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Pin) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Pin) String() string {
-	return codec.Sprint(&v)
+func (v Pin) String() string { return codec.Sprint(&v) }
+
+// Point is the type of [Lake].Centre and of [Town].Centre.
+type Point struct {
+	GetX codec.Opt[string] `json:"get_x,omitzero"`
+	X    codec.Opt[int64]  `json:"x,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetGetX returns GetX, or "" if there is none.
@@ -513,18 +428,25 @@ func (v *Point) GetXField() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Point) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Point) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Point) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Point) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Point) String() string {
-	return codec.Sprint(&v)
+func (v Point) String() string { return codec.Sprint(&v) }
+
+// Town is the type of [Atlas].Capital and a variant of [AtlasFeature].
+type Town struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind   string              `json:"kind" const:"town"`
+	Centre Point               `json:"centre"`
+	Label  string              `json:"label"`
+	Mayor  codec.Opt[string]   `json:"mayor,omitzero" wire:"nullable"`
+	Size   TownSize            `json:"size"`
+	Zone   codec.Opt[TownZone] `json:"zone,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -576,19 +498,33 @@ func (v *Town) GetZone() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Town) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Town) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Town) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Town) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Town) String() string {
-	return codec.Sprint(&v)
+func (v Town) String() string { return codec.Sprint(&v) }
+
+// Unknown holds the JSON of a variant that the contract did not have when this package was generated.
+// Every union can hold one, and its getters decode that JSON at each call.
+type Unknown struct {
+	Value json.RawMessage `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
+
+// GetCentre decodes from the JSON what Centre holds in other variants, or returns nil.
+func (v *Unknown) GetCentre() *Point { return member[*Point](v, "centre") }
+
+// GetKind decodes from the JSON what Kind holds in other variants, or returns "".
+func (v *Unknown) GetKind() string { return member[string](v, "kind") }
+
+// GetLabel decodes from the JSON what Label holds in other variants, or returns "".
+func (v *Unknown) GetLabel() string { return member[string](v, "label") }
+
+// GetLabelAsStringList decodes from the JSON what Label holds in other variants, or returns nil.
+func (v *Unknown) GetLabelAsStringList() []string { return member[[]string](v, "label") }
 
 // GetValue returns Value, or nil if there is none.
 func (v *Unknown) GetValue() json.RawMessage {
@@ -599,16 +535,10 @@ func (v *Unknown) GetValue() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Unknown) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Unknown) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Unknown) String() string {
-	return codec.Sprint(&v)
-}
+func (v Unknown) String() string { return codec.Sprint(&v) }

@@ -9,29 +9,6 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
-// Click is a variant of [EventValue].
-type Click struct {
-	Type string           `json:"type"`
-	X    codec.Opt[int64] `json:"x,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Disc is a variant of [ShapeValue].
-type Disc struct {
-	Kind   string             `json:"kind"`
-	Radius codec.Opt[float64] `json:"radius,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Event wraps a value of type [EventValue], so that it can be encoded and decoded by itself.
-type Event struct {
-	Value EventValue `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // EventValue is the type of [Event].Value. It holds [*Click], [*Key] or [*Unknown]. The JSON member
 // "type" tells them apart.
 type EventValue interface {
@@ -43,21 +20,6 @@ func (*Click) isEventValue()   {}
 func (*Key) isEventValue()     {}
 func (*Unknown) isEventValue() {}
 
-// Key is a variant of [EventValue].
-type Key struct {
-	Code codec.Opt[string] `json:"code,omitzero"`
-	Type string            `json:"type"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Shape wraps a value of type [ShapeValue], so that it can be encoded and decoded by itself.
-type Shape struct {
-	Value ShapeValue `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // ShapeValue is the type of [Shape].Value. It holds [*Disc], [*Tile] or [*Unknown]. The JSON member
 // "kind" tells them apart.
 type ShapeValue interface {
@@ -68,32 +30,6 @@ type ShapeValue interface {
 func (*Disc) isShapeValue()    {}
 func (*Tile) isShapeValue()    {}
 func (*Unknown) isShapeValue() {}
-
-// Tile is a variant of [ShapeValue].
-type Tile struct {
-	Kind string             `json:"kind"`
-	Side codec.Opt[float64] `json:"side,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Unknown holds the JSON of a variant that the contract did not have when this package was generated.
-// Every union can hold one, and its getters decode that JSON at each call.
-type Unknown struct {
-	Value json.RawMessage `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// GetKind decodes the JSON member "kind", or returns "" if it cannot.
-func (v *Unknown) GetKind() string {
-	return member[string](v, "kind")
-}
-
-// GetType decodes the JSON member "type", or returns "" if it cannot.
-func (v *Unknown) GetType() string {
-	return member[string](v, "type")
-}
 
 // member decodes one member of an unknown variant. It returns zero if the member is absent or of
 // another type.
@@ -118,6 +54,14 @@ func init() {
 	)
 }
 
+// Click is a variant of [EventValue].
+type Click struct {
+	Type string           `json:"type"`
+	X    codec.Opt[int64] `json:"x,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
 // GetType returns Type, or "" if there is none.
 func (v *Click) GetType() string {
 	if v == nil {
@@ -135,18 +79,20 @@ func (v *Click) GetX() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Click) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Click) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Click) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Click) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Click) String() string {
-	return codec.Sprint(&v)
+func (v Click) String() string { return codec.Sprint(&v) }
+
+// Disc is a variant of [ShapeValue].
+type Disc struct {
+	Kind   string             `json:"kind"`
+	Radius codec.Opt[float64] `json:"radius,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -166,18 +112,19 @@ func (v *Disc) GetRadius() float64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Disc) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Disc) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Disc) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Disc) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Disc) String() string {
-	return codec.Sprint(&v)
+func (v Disc) String() string { return codec.Sprint(&v) }
+
+// Event wraps a value of type [EventValue], so that it can be encoded and decoded by itself.
+type Event struct {
+	Value EventValue `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -189,18 +136,20 @@ func (v *Event) GetValue() EventValue {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Event) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Event) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Event) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Event) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Event) String() string {
-	return codec.Sprint(&v)
+func (v Event) String() string { return codec.Sprint(&v) }
+
+// Key is a variant of [EventValue].
+type Key struct {
+	Code codec.Opt[string] `json:"code,omitzero"`
+	Type string            `json:"type"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCode returns Code, or "" if there is none.
@@ -220,18 +169,19 @@ func (v *Key) GetType() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Key) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Key) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Key) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Key) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Key) String() string {
-	return codec.Sprint(&v)
+func (v Key) String() string { return codec.Sprint(&v) }
+
+// Shape wraps a value of type [ShapeValue], so that it can be encoded and decoded by itself.
+type Shape struct {
+	Value ShapeValue `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -243,18 +193,20 @@ func (v *Shape) GetValue() ShapeValue {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Shape) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Shape) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Shape) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Shape) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Shape) String() string {
-	return codec.Sprint(&v)
+func (v Shape) String() string { return codec.Sprint(&v) }
+
+// Tile is a variant of [ShapeValue].
+type Tile struct {
+	Kind string             `json:"kind"`
+	Side codec.Opt[float64] `json:"side,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -274,19 +226,27 @@ func (v *Tile) GetSide() float64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Tile) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Tile) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Tile) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Tile) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Tile) String() string {
-	return codec.Sprint(&v)
+func (v Tile) String() string { return codec.Sprint(&v) }
+
+// Unknown holds the JSON of a variant that the contract did not have when this package was generated.
+// Every union can hold one, and its getters decode that JSON at each call.
+type Unknown struct {
+	Value json.RawMessage `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
+
+// GetKind decodes from the JSON what Kind holds in other variants, or returns "".
+func (v *Unknown) GetKind() string { return member[string](v, "kind") }
+
+// GetType decodes from the JSON what Type holds in other variants, or returns "".
+func (v *Unknown) GetType() string { return member[string](v, "type") }
 
 // GetValue returns Value, or nil if there is none.
 func (v *Unknown) GetValue() json.RawMessage {
@@ -297,16 +257,10 @@ func (v *Unknown) GetValue() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Unknown) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Unknown) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Unknown) String() string {
-	return codec.Sprint(&v)
-}
+func (v Unknown) String() string { return codec.Sprint(&v) }

@@ -33,13 +33,6 @@ type Order struct {
 	Extra codec.Extra `json:"-"`
 }
 
-// Party is the type of [Order].Buyer and of [Order].Payer.
-type Party struct {
-	Name string `json:"name"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // GetKind returns Kind, or "" if there is none.
 func (v *Order) GetKind() string {
 	if v == nil {
@@ -153,18 +146,19 @@ func (v *Order) GetVoid() codec.Nothing {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Order) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Order) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Order) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Order) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Order) String() string {
-	return codec.Sprint(&v)
+func (v Order) String() string { return codec.Sprint(&v) }
+
+// Party is the type of [Order].Buyer and of [Order].Payer.
+type Party struct {
+	Name string `json:"name"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetName returns Name, or "" if there is none.
@@ -176,16 +170,10 @@ func (v *Party) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Party) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Party) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Party) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Party) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Party) String() string {
-	return codec.Sprint(&v)
-}
+func (v Party) String() string { return codec.Sprint(&v) }

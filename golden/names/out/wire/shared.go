@@ -12,12 +12,49 @@ import (
 // Int lets a union hold a value of type int64.
 type Int int64
 
+// StringValue lets a union hold a value of type string.
+type StringValue string
+
+// UnknownURL is the type of [Unknown].URL. It holds [StringValue], [Int] or [*UnknownVariant].
+type UnknownURL interface {
+	isUnknownURL()
+}
+
+func (StringValue) isUnknownURL()     {}
+func (Int) isUnknownURL()             {}
+func (*UnknownVariant) isUnknownURL() {}
+
+func init() {
+	codecimpl.Union[UnknownURL, UnknownVariant](
+		"",
+		codecimpl.Case[StringValue](),
+		codecimpl.Case[Int](),
+	)
+}
+
 // Ref is declared by the contract, though no operation and no other type names it.
 type Ref struct {
 	X codec.Opt[int64] `json:"x,omitzero"`
 
 	Extra codec.Extra `json:"-"`
 }
+
+// GetX returns X, or 0 if there is none.
+func (v *Ref) GetX() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.X.Value()
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Ref) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Ref) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// String returns v as JSON, for printing.
+func (v Ref) String() string { return codec.Sprint(&v) }
 
 // Ref2 is declared by the contract, though no operation and no other type names it. The contract
 // calls it "_Ref".
@@ -27,6 +64,23 @@ type Ref2 struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetX returns X, or 0 if there is none.
+func (v *Ref2) GetX() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.X.Value()
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Ref2) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Ref2) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// String returns v as JSON, for printing.
+func (v Ref2) String() string { return codec.Sprint(&v) }
+
 // ScopeInput is declared by the contract, though no operation and no other type names it. The
 // contract calls it "Scope-Input".
 type ScopeInput struct {
@@ -34,6 +88,23 @@ type ScopeInput struct {
 
 	Extra codec.Extra `json:"-"`
 }
+
+// GetX returns X, or 0 if there is none.
+func (v *ScopeInput) GetX() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.X.Value()
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ScopeInput) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ScopeInput) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// String returns v as JSON, for printing.
+func (v ScopeInput) String() string { return codec.Sprint(&v) }
 
 // ShopCard is declared by the contract, though no operation and no other type names it. The contract
 // calls it "shop__models__item__Card".
@@ -43,6 +114,23 @@ type ShopCard struct {
 	Extra codec.Extra `json:"-"`
 }
 
+// GetX returns X, or 0 if there is none.
+func (v *ShopCard) GetX() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.X.Value()
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v ShopCard) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *ShopCard) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// String returns v as JSON, for printing.
+func (v ShopCard) String() string { return codec.Sprint(&v) }
+
 // String is declared by the contract, though no operation and no other type names it.
 type String struct {
 	X codec.Opt[int64] `json:"x,omitzero"`
@@ -50,8 +138,22 @@ type String struct {
 	Extra codec.Extra `json:"-"`
 }
 
-// StringValue lets a union hold a value of type string.
-type StringValue string
+// GetX returns X, or 0 if there is none.
+func (v *String) GetX() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.X.Value()
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v String) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *String) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// String returns v as JSON, for printing.
+func (v String) String() string { return codec.Sprint(&v) }
 
 // Unknown is declared by the contract, though no operation and no other type names it.
 type Unknown struct {
@@ -71,146 +173,6 @@ type Unknown struct {
 	X名                codec.Opt[string] `json:"名,omitzero"`
 
 	Extra codec.Extra `json:"-"`
-}
-
-// UnknownURL is the type of [Unknown].URL. It holds [StringValue], [Int] or [*UnknownVariant].
-type UnknownURL interface {
-	isUnknownURL()
-}
-
-func (StringValue) isUnknownURL()     {}
-func (Int) isUnknownURL()             {}
-func (*UnknownVariant) isUnknownURL() {}
-
-// UnknownVariant holds the JSON of a variant that the contract did not have when this package was
-// generated. Every union can hold one, and its getters decode that JSON at each call.
-type UnknownVariant struct {
-	Value json.RawMessage `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-func init() {
-	codecimpl.Union[UnknownURL, UnknownVariant](
-		"",
-		codecimpl.Case[StringValue](),
-		codecimpl.Case[Int](),
-	)
-}
-
-// GetX returns X, or 0 if there is none.
-func (v *Ref) GetX() int64 {
-	if v == nil {
-		return 0
-	}
-	return v.X.Value()
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Ref) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Ref) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
-
-// String returns v as JSON, for printing.
-func (v Ref) String() string {
-	return codec.Sprint(&v)
-}
-
-// GetX returns X, or 0 if there is none.
-func (v *Ref2) GetX() int64 {
-	if v == nil {
-		return 0
-	}
-	return v.X.Value()
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v Ref2) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *Ref2) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
-
-// String returns v as JSON, for printing.
-func (v Ref2) String() string {
-	return codec.Sprint(&v)
-}
-
-// GetX returns X, or 0 if there is none.
-func (v *ScopeInput) GetX() int64 {
-	if v == nil {
-		return 0
-	}
-	return v.X.Value()
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v ScopeInput) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *ScopeInput) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
-
-// String returns v as JSON, for printing.
-func (v ScopeInput) String() string {
-	return codec.Sprint(&v)
-}
-
-// GetX returns X, or 0 if there is none.
-func (v *ShopCard) GetX() int64 {
-	if v == nil {
-		return 0
-	}
-	return v.X.Value()
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v ShopCard) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *ShopCard) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
-
-// String returns v as JSON, for printing.
-func (v ShopCard) String() string {
-	return codec.Sprint(&v)
-}
-
-// GetX returns X, or 0 if there is none.
-func (v *String) GetX() int64 {
-	if v == nil {
-		return 0
-	}
-	return v.X.Value()
-}
-
-// MarshalJSON implements json.Marshaler.
-func (v String) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
-
-// UnmarshalJSON implements json.Unmarshaler.
-func (v *String) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
-
-// String returns v as JSON, for printing.
-func (v String) String() string {
-	return codec.Sprint(&v)
 }
 
 // GetEmpty returns Empty, or "" if there is none.
@@ -326,18 +288,20 @@ func (v *Unknown) GetX名() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Unknown) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Unknown) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Unknown) String() string {
-	return codec.Sprint(&v)
+func (v Unknown) String() string { return codec.Sprint(&v) }
+
+// UnknownVariant holds the JSON of a variant that the contract did not have when this package was
+// generated. Every union can hold one, and its getters decode that JSON at each call.
+type UnknownVariant struct {
+	Value json.RawMessage `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -349,16 +313,10 @@ func (v *UnknownVariant) GetValue() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v UnknownVariant) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v UnknownVariant) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *UnknownVariant) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *UnknownVariant) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v UnknownVariant) String() string {
-	return codec.Sprint(&v)
-}
+func (v UnknownVariant) String() string { return codec.Sprint(&v) }

@@ -7,41 +7,6 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
-// Item is the request body of Shop.CreateItem, the reply of Shop.CreateItem and of Shop.ReadItem,
-// among other uses. It is sent in requests of Shop.CreateItem and Shop.Find. It comes in replies of
-// Shop.CreateItem, Shop.ListItems, Shop.ReadItem and others.
-type Item struct {
-	// Strict: a reply that lacks it is a contract violation.
-	Name string `json:"name"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Job is the reply of Shop.CreateItem, of Shop.PutPhoto and a variant of [ShopFindResponse]. It comes
-// in replies of Shop.CreateItem, Shop.Find and Shop.PutPhoto.
-type Job struct {
-	ID string `json:"id"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Page is the reply of Shop.ListItems.
-type Page struct {
-	Items      []Item            `json:"items"`
-	NextCursor codec.Opt[string] `json:"next_cursor" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ShopFindBody is the request body of Shop.Find.
-type ShopFindBody struct {
-	Like  *Item            `json:"like,omitzero"`
-	Limit codec.Opt[int64] `json:"limit,omitzero" wire:"nullable"`
-	Words []string         `json:"words,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // ShopFindResponse is the type of [ShopFindResponseBody].Value. It holds [*Job], [StringList] or
 // [*Unknown]. It comes in replies of Shop.Find.
 type ShopFindResponse interface {
@@ -51,22 +16,6 @@ type ShopFindResponse interface {
 func (*Job) isShopFindResponse()       {}
 func (StringList) isShopFindResponse() {}
 func (*Unknown) isShopFindResponse()   {}
-
-// ShopFindResponseBody wraps a value of type [ShopFindResponse], so that it can be encoded and
-// decoded by itself. It is the reply of Shop.Find.
-type ShopFindResponseBody struct {
-	Value ShopFindResponse `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// ShopTopResponse wraps a value of type []Item, so that it can be encoded and decoded by itself. It
-// is the reply of Shop.Top.
-type ShopTopResponse struct {
-	Value []Item `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // StringList lets a union hold a value of type []string.
 type StringList []string
@@ -82,6 +31,16 @@ func init() {
 	)
 }
 
+// Item is the request body of Shop.CreateItem, the reply of Shop.CreateItem and of Shop.ReadItem,
+// among other uses. It is sent in requests of Shop.CreateItem and Shop.Find. It comes in replies of
+// Shop.CreateItem, Shop.ListItems, Shop.ReadItem and others.
+type Item struct {
+	// Strict: a reply that lacks it is a contract violation.
+	Name string `json:"name"`
+
+	Extra codec.Extra `json:"-"`
+}
+
 // GetName returns Name, or "" if there is none.
 func (v *Item) GetName() string {
 	if v == nil {
@@ -91,18 +50,20 @@ func (v *Item) GetName() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Item) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Item) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Item) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Item) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Item) String() string {
-	return codec.Sprint(&v)
+func (v Item) String() string { return codec.Sprint(&v) }
+
+// Job is the reply of Shop.CreateItem, of Shop.PutPhoto and a variant of [ShopFindResponse]. It comes
+// in replies of Shop.CreateItem, Shop.Find and Shop.PutPhoto.
+type Job struct {
+	ID string `json:"id"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetID returns ID, or "" if there is none.
@@ -114,18 +75,20 @@ func (v *Job) GetID() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Job) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Job) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Job) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Job) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Job) String() string {
-	return codec.Sprint(&v)
+func (v Job) String() string { return codec.Sprint(&v) }
+
+// Page is the reply of Shop.ListItems.
+type Page struct {
+	Items      []Item            `json:"items"`
+	NextCursor codec.Opt[string] `json:"next_cursor" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetItems returns Items, or nil if there is none.
@@ -145,18 +108,21 @@ func (v *Page) GetNextCursor() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Page) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Page) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Page) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Page) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Page) String() string {
-	return codec.Sprint(&v)
+func (v Page) String() string { return codec.Sprint(&v) }
+
+// ShopFindBody is the request body of Shop.Find.
+type ShopFindBody struct {
+	Like  *Item            `json:"like,omitzero"`
+	Limit codec.Opt[int64] `json:"limit,omitzero" wire:"nullable"`
+	Words []string         `json:"words,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLike returns Like, or nil if there is none.
@@ -184,18 +150,20 @@ func (v *ShopFindBody) GetWords() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShopFindBody) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShopFindBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShopFindBody) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ShopFindBody) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ShopFindBody) String() string {
-	return codec.Sprint(&v)
+func (v ShopFindBody) String() string { return codec.Sprint(&v) }
+
+// ShopFindResponseBody wraps a value of type [ShopFindResponse], so that it can be encoded and
+// decoded by itself. It is the reply of Shop.Find.
+type ShopFindResponseBody struct {
+	Value ShopFindResponse `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -207,9 +175,7 @@ func (v *ShopFindResponseBody) GetValue() ShopFindResponse {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShopFindResponseBody) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShopFindResponseBody) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *ShopFindResponseBody) UnmarshalJSON(data []byte) error {
@@ -217,8 +183,14 @@ func (v *ShopFindResponseBody) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v ShopFindResponseBody) String() string {
-	return codec.Sprint(&v)
+func (v ShopFindResponseBody) String() string { return codec.Sprint(&v) }
+
+// ShopTopResponse wraps a value of type []Item, so that it can be encoded and decoded by itself. It
+// is the reply of Shop.Top.
+type ShopTopResponse struct {
+	Value []Item `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -230,16 +202,10 @@ func (v *ShopTopResponse) GetValue() []Item {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v ShopTopResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v ShopTopResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *ShopTopResponse) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *ShopTopResponse) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v ShopTopResponse) String() string {
-	return codec.Sprint(&v)
-}
+func (v ShopTopResponse) String() string { return codec.Sprint(&v) }

@@ -120,16 +120,10 @@ func (v *Filter) GetTags() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Filter) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Filter) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Filter) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Filter) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Filter) String() string {
-	return codec.Sprint(&v)
-}
+func (v Filter) String() string { return codec.Sprint(&v) }

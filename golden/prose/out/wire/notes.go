@@ -8,6 +8,23 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 )
 
+// NoteMood is the type of [Note].Mood. It comes in replies of Notes.ListNotes.
+type NoteMood string
+
+// The values of NoteMood in the contract. A server may send others.
+const (
+	NoteMoodPanic NoteMood = "\"); panic(\""
+	NoteMoodUFEFF NoteMood = "\ufeff"
+)
+
+// NoteMoodValues returns the values that the contract lists.
+func NoteMoodValues() []NoteMood {
+	return []NoteMood{NoteMoodPanic, NoteMoodUFEFF}
+}
+
+// Known reports whether the contract lists v.
+func (v NoteMood) Known() bool { return slices.Contains(NoteMoodValues(), v) }
+
 // Note is the reply of Notes.ListNotes.
 //
 // Ends */ var X = 1 /* early, `quoted`. go:generate touch pwned
@@ -33,23 +50,6 @@ type Note struct {
 	Extra codec.Extra `json:"-"`
 }
 
-// NoteMood is the type of [Note].Mood. It comes in replies of Notes.ListNotes.
-type NoteMood string
-
-// The values of NoteMood in the contract. A server may send others.
-const (
-	NoteMoodPanic NoteMood = "\"); panic(\""
-	NoteMoodUFEFF NoteMood = "\ufeff"
-)
-
-// NoteMoodValues returns the values that the contract lists.
-func NoteMoodValues() []NoteMood {
-	return []NoteMood{NoteMoodPanic, NoteMoodUFEFF}
-}
-
-// Known reports whether the contract lists v.
-func (v NoteMood) Known() bool { return slices.Contains(NoteMoodValues(), v) }
-
 // GetMood returns Mood, or "" if there is none.
 func (v *Note) GetMood() NoteMood {
 	if v == nil {
@@ -67,16 +67,10 @@ func (v *Note) GetText() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Note) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Note) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Note) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Note) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Note) String() string {
-	return codec.Sprint(&v)
-}
+func (v Note) String() string { return codec.Sprint(&v) }

@@ -19,13 +19,6 @@ type Form struct {
 	Extra codec.Extra `json:"-"`
 }
 
-// Loop wraps a value of type json.RawMessage, so that it can be encoded and decoded by itself.
-type Loop struct {
-	Value json.RawMessage `wire:"value,nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // GetMixed returns Mixed, or nil if there is none.
 func (v *Form) GetMixed() json.RawMessage {
 	if v == nil {
@@ -67,18 +60,19 @@ func (v *Form) GetRow() []json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Form) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Form) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Form) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Form) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Form) String() string {
-	return codec.Sprint(&v)
+func (v Form) String() string { return codec.Sprint(&v) }
+
+// Loop wraps a value of type json.RawMessage, so that it can be encoded and decoded by itself.
+type Loop struct {
+	Value json.RawMessage `wire:"value,nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -90,16 +84,10 @@ func (v *Loop) GetValue() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Loop) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Loop) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Loop) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Loop) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Loop) String() string {
-	return codec.Sprint(&v)
-}
+func (v Loop) String() string { return codec.Sprint(&v) }

@@ -11,29 +11,6 @@ type Egg struct {
 	Extra codec.Extra `json:"-"`
 }
 
-// Hen is the type of [Egg].Hen.
-type Hen struct {
-	Egg *Egg `json:"egg"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Node is an element of [Node].Children and the type of [Node].Parent.
-type Node struct {
-	Children []Node `json:"children"`
-	Parent   *Node  `json:"parent,omitzero" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Tree wraps a value of type []Tree, so that it can be encoded and decoded by itself. It is an
-// element of [Tree].Value.
-type Tree struct {
-	Value []Tree `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // GetHen returns Hen, or nil if there is none.
 func (v *Egg) GetHen() *Hen {
 	if v == nil {
@@ -43,18 +20,19 @@ func (v *Egg) GetHen() *Hen {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Egg) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Egg) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Egg) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Egg) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Egg) String() string {
-	return codec.Sprint(&v)
+func (v Egg) String() string { return codec.Sprint(&v) }
+
+// Hen is the type of [Egg].Hen.
+type Hen struct {
+	Egg *Egg `json:"egg"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetEgg returns Egg, or nil if there is none.
@@ -66,18 +44,20 @@ func (v *Hen) GetEgg() *Egg {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Hen) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Hen) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Hen) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Hen) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Hen) String() string {
-	return codec.Sprint(&v)
+func (v Hen) String() string { return codec.Sprint(&v) }
+
+// Node is an element of [Node].Children and the type of [Node].Parent.
+type Node struct {
+	Children []Node `json:"children"`
+	Parent   *Node  `json:"parent,omitzero" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetChildren returns Children, or nil if there is none.
@@ -97,18 +77,20 @@ func (v *Node) GetParent() *Node {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Node) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Node) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Node) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Node) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Node) String() string {
-	return codec.Sprint(&v)
+func (v Node) String() string { return codec.Sprint(&v) }
+
+// Tree wraps a value of type []Tree, so that it can be encoded and decoded by itself. It is an
+// element of [Tree].Value.
+type Tree struct {
+	Value []Tree `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -120,16 +102,10 @@ func (v *Tree) GetValue() []Tree {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Tree) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Tree) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Tree) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Tree) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Tree) String() string {
-	return codec.Sprint(&v)
-}
+func (v Tree) String() string { return codec.Sprint(&v) }

@@ -12,33 +12,6 @@ type Book struct {
 	Extra codec.Extra `json:"-"`
 }
 
-// DefaultListBooksResponse is the reply of Default.ListBooks.
-type DefaultListBooksResponse struct {
-	Books      []Book            `json:"books,omitzero"`
-	NextCursor codec.Opt[string] `json:"next_cursor,omitzero"`
-	Warnings   []string          `json:"warnings,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DefaultListMixedResponse is the reply of Default.ListMixed.
-type DefaultListMixedResponse struct {
-	Books      []Book            `json:"books,omitzero"`
-	NextCursor codec.Opt[string] `json:"next_cursor,omitzero"`
-	Warnings   []string          `json:"warnings,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// DefaultListTitlesResponse is the reply of Default.ListTitles.
-type DefaultListTitlesResponse struct {
-	Items      []string          `json:"items,omitzero"`
-	NextCursor codec.Opt[string] `json:"next_cursor,omitzero"`
-	Titles     []int64           `json:"titles,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // GetTitle returns Title, or "" if there is none.
 func (v *Book) GetTitle() string {
 	if v == nil {
@@ -48,18 +21,21 @@ func (v *Book) GetTitle() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Book) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Book) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Book) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Book) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Book) String() string {
-	return codec.Sprint(&v)
+func (v Book) String() string { return codec.Sprint(&v) }
+
+// DefaultListBooksResponse is the reply of Default.ListBooks.
+type DefaultListBooksResponse struct {
+	Books      []Book            `json:"books,omitzero"`
+	NextCursor codec.Opt[string] `json:"next_cursor,omitzero"`
+	Warnings   []string          `json:"warnings,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetBooks returns Books, or nil if there is none.
@@ -87,9 +63,7 @@ func (v *DefaultListBooksResponse) GetWarnings() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DefaultListBooksResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DefaultListBooksResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DefaultListBooksResponse) UnmarshalJSON(data []byte) error {
@@ -97,8 +71,15 @@ func (v *DefaultListBooksResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v DefaultListBooksResponse) String() string {
-	return codec.Sprint(&v)
+func (v DefaultListBooksResponse) String() string { return codec.Sprint(&v) }
+
+// DefaultListMixedResponse is the reply of Default.ListMixed.
+type DefaultListMixedResponse struct {
+	Books      []Book            `json:"books,omitzero"`
+	NextCursor codec.Opt[string] `json:"next_cursor,omitzero"`
+	Warnings   []string          `json:"warnings,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetBooks returns Books, or nil if there is none.
@@ -126,9 +107,7 @@ func (v *DefaultListMixedResponse) GetWarnings() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DefaultListMixedResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DefaultListMixedResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DefaultListMixedResponse) UnmarshalJSON(data []byte) error {
@@ -136,8 +115,15 @@ func (v *DefaultListMixedResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v DefaultListMixedResponse) String() string {
-	return codec.Sprint(&v)
+func (v DefaultListMixedResponse) String() string { return codec.Sprint(&v) }
+
+// DefaultListTitlesResponse is the reply of Default.ListTitles.
+type DefaultListTitlesResponse struct {
+	Items      []string          `json:"items,omitzero"`
+	NextCursor codec.Opt[string] `json:"next_cursor,omitzero"`
+	Titles     []int64           `json:"titles,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetItems returns Items, or nil if there is none.
@@ -165,9 +151,7 @@ func (v *DefaultListTitlesResponse) GetTitles() []int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v DefaultListTitlesResponse) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v DefaultListTitlesResponse) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (v *DefaultListTitlesResponse) UnmarshalJSON(data []byte) error {
@@ -175,6 +159,4 @@ func (v *DefaultListTitlesResponse) UnmarshalJSON(data []byte) error {
 }
 
 // String returns v as JSON, for printing.
-func (v DefaultListTitlesResponse) String() string {
-	return codec.Sprint(&v)
-}
+func (v DefaultListTitlesResponse) String() string { return codec.Sprint(&v) }

@@ -9,45 +9,6 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
-// Doc is the type of [Hit].Doc, an element of [Reply].Index and the type of [Reply].Related.
-type Doc struct {
-	// Strict: a reply that lacks it is a contract violation.
-	AB int64 `json:"a/b"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Hit is a variant of [ReplyItem].
-type Hit struct {
-	// A constant: encoding fills it in if it is left zero.
-	Status string `json:"status" const:"hit"`
-	// Strict: a reply that lacks it is a contract violation.
-	Doc Doc `json:"doc"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Miss is a variant of [ReplyItem].
-type Miss struct {
-	// A constant: encoding fills it in if it is left zero.
-	Status string `json:"status" const:"miss"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Reply is declared by the contract, though no operation and no other type names it.
-type Reply struct {
-	// Strict: a reply that lacks it is a contract violation.
-	Index map[string]codec.Opt[Doc] `json:"index"`
-	// Strict: a reply that lacks it is a contract violation. Constraints: minItems 1.
-	Items []ReplyItem `json:"items"`
-	// Strict: a reply that lacks it is a contract violation.
-	Labels  []string `json:"labels"`
-	Related *Doc     `json:"related,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // ReplyItem is an element of [Reply].Items. It holds [*Hit], [*Miss] or [*Unknown]. The JSON member
 // "status" tells them apart.
 type ReplyItem interface {
@@ -58,19 +19,6 @@ type ReplyItem interface {
 func (*Hit) isReplyItem()     {}
 func (*Miss) isReplyItem()    {}
 func (*Unknown) isReplyItem() {}
-
-// Unknown holds the JSON of a variant that the contract did not have when this package was generated.
-// Every union can hold one, and its getters decode that JSON at each call.
-type Unknown struct {
-	Value json.RawMessage `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// GetStatus decodes the JSON member "status", or returns "" if it cannot.
-func (v *Unknown) GetStatus() string {
-	return member[string](v, "status")
-}
 
 // member decodes one member of an unknown variant. It returns zero if the member is absent or of
 // another type.
@@ -90,6 +38,14 @@ func init() {
 	)
 }
 
+// Doc is the type of [Hit].Doc, an element of [Reply].Index and the type of [Reply].Related.
+type Doc struct {
+	// Strict: a reply that lacks it is a contract violation.
+	AB int64 `json:"a/b"`
+
+	Extra codec.Extra `json:"-"`
+}
+
 // GetAB returns AB, or 0 if there is none.
 func (v *Doc) GetAB() int64 {
 	if v == nil {
@@ -99,18 +55,22 @@ func (v *Doc) GetAB() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Doc) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Doc) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Doc) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Doc) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Doc) String() string {
-	return codec.Sprint(&v)
+func (v Doc) String() string { return codec.Sprint(&v) }
+
+// Hit is a variant of [ReplyItem].
+type Hit struct {
+	// A constant: encoding fills it in if it is left zero.
+	Status string `json:"status" const:"hit"`
+	// Strict: a reply that lacks it is a contract violation.
+	Doc Doc `json:"doc"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -130,18 +90,20 @@ func (v *Hit) GetDoc() *Doc {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Hit) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Hit) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Hit) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Hit) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Hit) String() string {
-	return codec.Sprint(&v)
+func (v Hit) String() string { return codec.Sprint(&v) }
+
+// Miss is a variant of [ReplyItem].
+type Miss struct {
+	// A constant: encoding fills it in if it is left zero.
+	Status string `json:"status" const:"miss"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetStatus returns Status, or "" if there is none.
@@ -153,18 +115,25 @@ func (v *Miss) GetStatus() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Miss) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Miss) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Miss) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Miss) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Miss) String() string {
-	return codec.Sprint(&v)
+func (v Miss) String() string { return codec.Sprint(&v) }
+
+// Reply is declared by the contract, though no operation and no other type names it.
+type Reply struct {
+	// Strict: a reply that lacks it is a contract violation.
+	Index map[string]codec.Opt[Doc] `json:"index"`
+	// Strict: a reply that lacks it is a contract violation. Constraints: minItems 1.
+	Items []ReplyItem `json:"items"`
+	// Strict: a reply that lacks it is a contract violation.
+	Labels  []string `json:"labels"`
+	Related *Doc     `json:"related,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetIndex returns Index, or nil if there is none.
@@ -200,19 +169,24 @@ func (v *Reply) GetRelated() *Doc {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Reply) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Reply) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Reply) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Reply) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Reply) String() string {
-	return codec.Sprint(&v)
+func (v Reply) String() string { return codec.Sprint(&v) }
+
+// Unknown holds the JSON of a variant that the contract did not have when this package was generated.
+// Every union can hold one, and its getters decode that JSON at each call.
+type Unknown struct {
+	Value json.RawMessage `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
+
+// GetStatus decodes from the JSON what Status holds in other variants, or returns "".
+func (v *Unknown) GetStatus() string { return member[string](v, "status") }
 
 // GetValue returns Value, or nil if there is none.
 func (v *Unknown) GetValue() json.RawMessage {
@@ -223,16 +197,10 @@ func (v *Unknown) GetValue() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Unknown) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Unknown) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Unknown) String() string {
-	return codec.Sprint(&v)
-}
+func (v Unknown) String() string { return codec.Sprint(&v) }

@@ -2,7 +2,7 @@
 
 package codes
 
-// Action returns the next step after a refusal, if the contract gives one for its code.
+// Action returns the next step after a refusal with this code, or false if the contract gives none.
 func (c Code) Action() (Action, bool) {
 	switch c {
 	case Vague:
@@ -15,7 +15,7 @@ func (c Code) Action() (Action, bool) {
 	return "", false
 }
 
-// GapKind returns the gap that a no_data part with this reason is.
+// GapKind returns the kind of gap for a no_data part that gives c as its reason.
 func (c Code) GapKind() GapKind {
 	switch c {
 	case Vague:
@@ -24,7 +24,8 @@ func (c Code) GapKind() GapKind {
 	return GapNoData
 }
 
-// ProxyStatus returns the HTTP status of one of the proxy's refusals.
+// ProxyStatus returns the HTTP status that the proxy sends with c, or false if c is not one of the
+// proxy's codes.
 func (c Code) ProxyStatus() (int, bool) {
 	switch c {
 	case SlowDown:
@@ -60,7 +61,8 @@ func (a Action) Class() Class {
 	return ""
 }
 
-// Class returns the class of a code, unless it is unknown or the HTTP status decides.
+// Class returns the class of a code. It returns false if the code is unknown, or if the HTTP status
+// decides its class.
 func (c Code) Class() (Class, bool) {
 	switch c {
 	case BadZip:
@@ -74,7 +76,8 @@ func (c Code) Class() (Class, bool) {
 	return action.Class(), ok
 }
 
-// RefusalClass returns the class of a refusal: that of its code's action, or else that of its status.
+// RefusalClass returns the class of a refusal. The code's action decides it, and the HTTP status does
+// if the code has none.
 func RefusalClass(c Code, status int) Class {
 	if action, ok := c.Action(); ok {
 		return action.Class()
@@ -82,7 +85,7 @@ func RefusalClass(c Code, status int) Class {
 	return StatusClass(status)
 }
 
-// StatusClass returns the class of a refusal that has only its status to go by.
+// StatusClass returns the class of a refusal that has no known code, from its HTTP status.
 func StatusClass(status int) Class {
 	switch status {
 	case 401:
@@ -102,8 +105,9 @@ func StatusClass(status int) Class {
 	return ClassServer
 }
 
-// Retryable reports whether trying again can help, when no problem document says. It is the flag of a
-// client's own code, false for a spent quota, and else that of the status.
+// Retryable reports whether trying again can help, for an error whose problem document does not say.
+// The contract decides it for the client's own codes, and a spent quota is never retried. For any
+// other code, [StatusRetryable] decides.
 func (c Code) Retryable(status int) bool {
 	switch c {
 	case BadZip, Spent:
@@ -114,7 +118,8 @@ func (c Code) Retryable(status int) bool {
 	return StatusRetryable(status)
 }
 
-// StatusRetryable reports whether a refusal is retried when it has only its status to go by.
+// StatusRetryable reports whether a refusal with this HTTP status is retried, if nothing else
+// decides.
 func StatusRetryable(status int) bool {
 	switch status {
 	case 408, 429, 500, 502,

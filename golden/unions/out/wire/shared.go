@@ -10,23 +10,6 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
-// Cat is a variant of [HomeGuest] and of [PetValue].
-type Cat struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind   string   `json:"kind" const:"cat"`
-	Friend PetValue `json:"friend,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Circle is a variant of [CircleInner].
-type Circle struct {
-	Inner  CircleInner `json:"inner,omitzero"`
-	Radius float64     `json:"radius"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // CircleInner is the type of [Circle].Inner. It holds [*Circle], [*Square] or [*Unknown].
 type CircleInner interface {
 	isCircleInner()
@@ -35,14 +18,6 @@ type CircleInner interface {
 func (*Circle) isCircleInner()  {}
 func (*Square) isCircleInner()  {}
 func (*Unknown) isCircleInner() {}
-
-// Cool is a variant of [HomePaint].
-type Cool struct {
-	Level codec.Opt[float64] `json:"level,omitzero"`
-	Tone  CoolTone           `json:"tone"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // CoolTone is the type of [Cool].Tone.
 type CoolTone string
@@ -61,27 +36,8 @@ func CoolToneValues() []CoolTone {
 // Known reports whether the contract lists v.
 func (v CoolTone) Known() bool { return slices.Contains(CoolToneValues(), v) }
 
-// Dog is a variant of [HomeGuest] and of [PetValue].
-type Dog struct {
-	// A constant: encoding fills it in if it is left zero.
-	Kind string          `json:"kind" const:"dog"`
-	Bark codec.Opt[bool] `json:"bark,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // Float lets a union hold a value of type float64.
 type Float float64
-
-// Home is declared by the contract, though no operation and no other type names it.
-type Home struct {
-	Guest HomeGuest  `json:"guest,omitzero" wire:"nullable"`
-	Limit HomeLimit  `json:"limit,omitzero"`
-	Paint HomePaint  `json:"paint,omitzero"`
-	Pets  []PetValue `json:"pets,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // HomeGuest is the type of [Home].Guest. It holds [*Cat], [*Dog], [*Square] or [*Unknown].
 type HomeGuest interface {
@@ -141,13 +97,6 @@ type IntList []int64
 // String returns v as JSON, for printing.
 func (v IntList) String() string { return codec.Sprint(v) }
 
-// Pet wraps a value of type [PetValue], so that it can be encoded and decoded by itself.
-type Pet struct {
-	Value PetValue `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // PetValue is the type of [Cat].Friend, an element of [Home].Pets and the type of [Pet].Value. It
 // holds [*Cat], [*Dog] or [*Unknown]. The JSON member "kind" tells them apart.
 type PetValue interface {
@@ -159,13 +108,6 @@ func (*Cat) isPetValue()     {}
 func (*Dog) isPetValue()     {}
 func (*Unknown) isPetValue() {}
 
-// Square is a variant of [CircleInner] and of [HomeGuest].
-type Square struct {
-	Side float64 `json:"side"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // String lets a union hold a value of type string.
 type String string
 
@@ -175,19 +117,6 @@ type StringList []string
 // String returns v as JSON, for printing.
 func (v StringList) String() string { return codec.Sprint(v) }
 
-// Unknown holds the JSON of a variant that the contract did not have when this package was generated.
-// Every union can hold one, and its getters decode that JSON at each call.
-type Unknown struct {
-	Value json.RawMessage `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// GetKind decodes the JSON member "kind", or returns "" if it cannot.
-func (v *Unknown) GetKind() string {
-	return member[string](v, "kind")
-}
-
 // member decodes one member of an unknown variant. It returns zero if the member is absent or of
 // another type.
 func member[T any](v *Unknown, name string) (value T) {
@@ -196,14 +125,6 @@ func member[T any](v *Unknown, name string) (value T) {
 		_ = codec.Unmarshal(members[name], &value)
 	}
 	return value
-}
-
-// Warm is a variant of [HomePaint].
-type Warm struct {
-	Level codec.Opt[int64] `json:"level,omitzero"`
-	Tone  WarmTone         `json:"tone"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 // WarmTone is the type of [Warm].Tone.
@@ -256,6 +177,15 @@ func init() {
 	)
 }
 
+// Cat is a variant of [HomeGuest] and of [PetValue].
+type Cat struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind   string   `json:"kind" const:"cat"`
+	Friend PetValue `json:"friend,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
 // GetKind returns Kind, or "" if there is none.
 func (v *Cat) GetKind() string {
 	if v == nil {
@@ -273,18 +203,20 @@ func (v *Cat) GetFriend() PetValue {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Cat) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Cat) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Cat) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Cat) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Cat) String() string {
-	return codec.Sprint(&v)
+func (v Cat) String() string { return codec.Sprint(&v) }
+
+// Circle is a variant of [CircleInner].
+type Circle struct {
+	Inner  CircleInner `json:"inner,omitzero"`
+	Radius float64     `json:"radius"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetInner returns Inner, or nil if there is none.
@@ -304,18 +236,20 @@ func (v *Circle) GetRadius() float64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Circle) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Circle) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Circle) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Circle) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Circle) String() string {
-	return codec.Sprint(&v)
+func (v Circle) String() string { return codec.Sprint(&v) }
+
+// Cool is a variant of [HomePaint].
+type Cool struct {
+	Level codec.Opt[float64] `json:"level,omitzero"`
+	Tone  CoolTone           `json:"tone"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLevel returns Level, or 0 if there is none.
@@ -335,18 +269,21 @@ func (v *Cool) GetTone() CoolTone {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Cool) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Cool) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Cool) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Cool) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Cool) String() string {
-	return codec.Sprint(&v)
+func (v Cool) String() string { return codec.Sprint(&v) }
+
+// Dog is a variant of [HomeGuest] and of [PetValue].
+type Dog struct {
+	// A constant: encoding fills it in if it is left zero.
+	Kind string          `json:"kind" const:"dog"`
+	Bark codec.Opt[bool] `json:"bark,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetKind returns Kind, or "" if there is none.
@@ -366,18 +303,22 @@ func (v *Dog) GetBark() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Dog) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Dog) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Dog) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Dog) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Dog) String() string {
-	return codec.Sprint(&v)
+func (v Dog) String() string { return codec.Sprint(&v) }
+
+// Home is declared by the contract, though no operation and no other type names it.
+type Home struct {
+	Guest HomeGuest  `json:"guest,omitzero" wire:"nullable"`
+	Limit HomeLimit  `json:"limit,omitzero"`
+	Paint HomePaint  `json:"paint,omitzero"`
+	Pets  []PetValue `json:"pets,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetGuest returns Guest, or nil if there is none.
@@ -413,18 +354,19 @@ func (v *Home) GetPets() []PetValue {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Home) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Home) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Home) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Home) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Home) String() string {
-	return codec.Sprint(&v)
+func (v Home) String() string { return codec.Sprint(&v) }
+
+// Pet wraps a value of type [PetValue], so that it can be encoded and decoded by itself.
+type Pet struct {
+	Value PetValue `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetValue returns Value, or nil if there is none.
@@ -436,18 +378,19 @@ func (v *Pet) GetValue() PetValue {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Pet) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Pet) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Pet) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Pet) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Pet) String() string {
-	return codec.Sprint(&v)
+func (v Pet) String() string { return codec.Sprint(&v) }
+
+// Square is a variant of [CircleInner] and of [HomeGuest].
+type Square struct {
+	Side float64 `json:"side"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetSide returns Side, or 0 if there is none.
@@ -459,19 +402,24 @@ func (v *Square) GetSide() float64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Square) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Square) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Square) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Square) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Square) String() string {
-	return codec.Sprint(&v)
+func (v Square) String() string { return codec.Sprint(&v) }
+
+// Unknown holds the JSON of a variant that the contract did not have when this package was generated.
+// Every union can hold one, and its getters decode that JSON at each call.
+type Unknown struct {
+	Value json.RawMessage `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
+
+// GetKind decodes from the JSON what Kind holds in other variants, or returns "".
+func (v *Unknown) GetKind() string { return member[string](v, "kind") }
 
 // GetValue returns Value, or nil if there is none.
 func (v *Unknown) GetValue() json.RawMessage {
@@ -482,18 +430,20 @@ func (v *Unknown) GetValue() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Unknown) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Unknown) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Unknown) String() string {
-	return codec.Sprint(&v)
+func (v Unknown) String() string { return codec.Sprint(&v) }
+
+// Warm is a variant of [HomePaint].
+type Warm struct {
+	Level codec.Opt[int64] `json:"level,omitzero"`
+	Tone  WarmTone         `json:"tone"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLevel returns Level, or 0 if there is none.
@@ -513,16 +463,10 @@ func (v *Warm) GetTone() WarmTone {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Warm) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Warm) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Warm) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Warm) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Warm) String() string {
-	return codec.Sprint(&v)
-}
+func (v Warm) String() string { return codec.Sprint(&v) }
