@@ -72,38 +72,6 @@ func roundTrip(t *testing.T, data []byte, v any) bool {
 	return true
 }
 
-// untyped names something in a decoded value that no field holds, or returns "".
-func untyped(v reflect.Value) (found string) {
-	switch x := v.Interface().(type) {
-	case codec.Extra:
-		for name := range x.All() {
-			return name
-		}
-		return ""
-	case wire.Unknown:
-		return string(x.Value)
-	case json.RawMessage:
-		return ""
-	}
-	switch v.Kind() {
-	case reflect.Pointer, reflect.Interface:
-		if !v.IsNil() {
-			return untyped(v.Elem())
-		}
-	case reflect.Slice, reflect.Map:
-		for _, item := range v.Seq2() {
-			found += untyped(item)
-		}
-	case reflect.Struct:
-		for field, value := range v.Fields() {
-			if field.IsExported() {
-				found += untyped(value)
-			}
-		}
-	}
-	return found
-}
-
 func TestEveryBodyRoundTrips(t *testing.T) {
 	for i, r := range roots() {
 		t.Run(r.name, func(t *testing.T) {
@@ -112,8 +80,8 @@ func TestEveryBodyRoundTrips(t *testing.T) {
 				v.damage = []float64{0, 0.02, 0.2}[n%3]
 				data, decoded := must(json.Marshal(v.of(r.schema, 0))), reflect.New(r.typ)
 				fits := roundTrip(t, data, decoded.Interface())
-				if v.damage == 0 && string(data) != "null" && (!fits || untyped(decoded) != "") {
-					t.Fatalf("a valid value is not fully typed (%s): %s", untyped(decoded), data)
+				if v.damage == 0 && string(data) != "null" && (!fits || Untyped(decoded) != "") {
+					t.Fatalf("a valid value is not fully typed (%s): %s", Untyped(decoded), data)
 				}
 			}
 		})

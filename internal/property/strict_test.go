@@ -63,9 +63,11 @@ func hasType(value any, want string) bool {
 		return want == "array"
 	case string:
 		return want == "string"
+	case bool:
+		return want == "boolean"
 	case json.Number:
 		r, ok := new(big.Rat).SetString(string(v))
-		return want == "integer" && ok && r.IsInt() && r.Num().IsInt64()
+		return want == "number" || want == "integer" && ok && r.IsInt() && r.Num().IsInt64()
 	}
 	return false
 }
