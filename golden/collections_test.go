@@ -56,3 +56,8 @@ func TestEnums(t *testing.T) {
 	equal(t, *decode[enums.Level](t, `-1.0`), enums.LevelMinus1)
 	equal(t, decode[enums.Cage](t, `{"size":null}`).Size.IsNull(), true)
 }
+
+func TestGoCmpSeesWhatWasLeftOut(t *testing.T) {
+	distinct(t, decode[wire.Sheet], `{"names":[],"tags":[]}`, `{"names":[1],"tags":[]}`, `{"names":[2],"tags":[]}`, `{"names":[],"tags":[1]}`,
+		`{"grid":[["x"],[]]}`, `{"grid":[[],["x"]]}`, `{"totals":{}}`, `{"totals":{"a":"x"}}`, `{"point":["a",1]}`, `{"point":["a",1,2]}`)
+}

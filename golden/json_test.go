@@ -37,3 +37,15 @@ func equal[T any](t *testing.T, got, want T) {
 		t.Errorf("(-want +got)\n%s", diff)
 	}
 }
+
+// distinct checks that go-cmp finds each text equal to itself alone.
+func distinct[T any](t *testing.T, decode func(*testing.T, string) *T, texts ...string) {
+	t.Helper()
+	for _, a := range texts {
+		for _, b := range texts {
+			if got := cmp.Equal(decode(t, a), decode(t, b)); got != (a == b) {
+				t.Errorf("cmp.Equal is %t for %s and %s", got, a, b)
+			}
+		}
+	}
+}

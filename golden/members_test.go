@@ -2,13 +2,18 @@ package golden
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/dfogen/dfogen/golden/members/out/wire"
 	names "github.com/dfogen/dfogen/golden/names/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec"
+	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
 func TestBuiltInGo(t *testing.T) {
@@ -100,4 +105,32 @@ func TestTimestampsKeepTheirSpelling(t *testing.T) {
 func TestOddMemberNames(t *testing.T) {
 	v := decode[names.Unknown](t, `{"":"1","-":"2","a,b":"3","a-b":"4","a_b":"5","q\"\u0060":"6","\u540d":"7","extra":"8"}`)
 	equal(t, v.Empty.Value()+v.Minus.Value()+v.AB2.Value()+v.AB3.Value()+v.AB.Value()+v.Q.Value()+v.X名.Value()+v.ExtraMember.Value(), "12345678")
+}
+
+func TestGoCmpTellsDecodedValuesApart(t *testing.T) {
+	distinct(t, decode[wire.Order], `{}`, `{"payer":null}`, `{"payer":{}}`, `{"payer":{"name":""}}`, `{"id":0}`, `{"id":null}`, `{"note":null}`, `{"kind":""}`)
+
+	built := &wire.Order{Kind: "order", Version: 2}
+	decoded := decode[wire.Order](t, `{"kind":"order","version":2,"id":0,"note":"","buyer":{"name":""},"payer":null}`)
+	built.Note = codec.Some("")
+	equal(t, cmp.Equal(decoded, built), false)
+	codec.SetNull(built, &built.Payer)
+	equal(t, decoded, built)
+}
+
+func TestAFieldIsNotTakenForItsParent(t *testing.T) {
+	v := decode[wire.Order](t, `{"buyer":{}}`)
+	equal(t, codec.StateOf(&v.Buyer, &v.Buyer.Name), codec.Absent)
+	for name, misuse := range map[string]func(){
+		"StateOf":        func() { codec.StateOf(v, &v.Buyer.Name) },
+		"SetNull":        func() { codec.SetNull(v, &v.Buyer.Name) },
+		"Require":        func() { _ = codecimpl.Require(v, &v.Buyer.Name) },
+		"not of a model": func() { codec.StateOf(&v.ID, &v.ID) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			defer func() { equal(t, strings.Contains(fmt.Sprint(recover()), "is not a field of this"), true) }()
+			misuse()
+		})
+	}
+	wantJSON(t, v, `{"buyer":{}}`)
 }

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/dfogen/dfogen/internal/jsonvalue"
 	"github.com/dfogen/dfogen/runtime/codec"
@@ -108,5 +109,48 @@ func TestOptInAnOrdinaryStruct(t *testing.T) {
 	got, _ := json.Marshal(v)
 	if printed := fmt.Sprint(v, v.A.Or(1), v.B.Or(1)); string(got) != text || printed != "{0 null absent} 0 1" {
 		t.Errorf("got %s and %s", got, printed)
+	}
+}
+
+func roundTripOpt[T any](t *testing.T, value T, want string) {
+	t.Helper()
+	var back codec.Opt[T]
+	got, err := json.Marshal(codec.Some(value))
+	if err := errors.Join(err, json.Unmarshal(got, &back)); err != nil || string(got) != want || !reflect.DeepEqual(back.Value(), value) {
+		t.Errorf("%T: got %s, %v and %v, want %s", value, got, back, err, want)
+	}
+}
+
+func TestOptOfAnyType(t *testing.T) {
+	type point struct {
+		X int `json:"x,omitempty"`
+		Y int `json:"y,string"`
+	}
+	roundTripOpt(t, 5, `5`)
+	roundTripOpt(t, uint8(5), `5`)
+	roundTripOpt(t, float32(0.1), `0.1`)
+	roundTripOpt(t, json.Number("1.50"), `1.50`)
+	roundTripOpt(t, []byte("ab"), `"YWI="`)
+	roundTripOpt(t, map[int]any{1: "a"}, `{"1":"a"}`)
+	roundTripOpt(t, time.Date(2025, 1, 2, 0, 0, 0, 0, time.UTC), `"2025-01-02T00:00:00Z"`)
+	roundTripOpt(t, point{Y: 2}, `{"y":"2"}`)
+}
+
+func TestAPlainStruct(t *testing.T) {
+	type plain struct {
+		Name   string          `json:"name"`
+		Count  int             `json:"count,omitempty"`
+		Small  int8            `json:"small"`
+		Limit  codec.Opt[bool] `json:"limit"`
+		Node   *node           `json:"node"`
+		Secret string          `json:"-"`
+	}
+	var v plain
+	err := codec.Unmarshal([]byte(`{"name":"a","count":"x","small":300,"limit":null,"node":{"new":1},"-":"s","Secret":"s","other":[]}`), &v)
+	got, _ := codec.Marshal(&v.Node)
+	v.Node = nil
+	rest, _ := codec.Marshal(v)
+	if want := `{"new":1} {"name":"a","small":0,"limit":null,"node":null}`; err != nil || string(got)+" "+string(rest) != want || v.Secret != "" || !v.Limit.IsNull() {
+		t.Errorf("got %s %s from %+v, and %v", got, rest, v, err)
 	}
 }

@@ -1,10 +1,6 @@
 package engine
 
-import (
-	"bytes"
-	"reflect"
-	"slices"
-)
+import "reflect"
 
 // The two bytes {} can ask for a struct of a kilobyte, so a document has a
 // budget. The decoder spends from it before each allocation, and a buffer that
@@ -42,20 +38,24 @@ func reserve[S ~[]T, T any](d *decoder, s S, n int) S {
 	return append(make(S, 0, size), s...)
 }
 
-// keep returns a copy of b with no room to append to.
-func (d *decoder) keep(b []byte) []byte {
-	if len(b) > cap(d.chunk)-len(d.chunk) {
-		if len(b) > chunkBytes/4 {
-			d.spend(len(b))
-			return slices.Clip(bytes.Clone(b))
+// take returns n new bytes with no room to append to. Short runs share a chunk, so that each costs no allocation.
+func (d *decoder) take(n int) []byte {
+	if n > cap(d.chunk)-len(d.chunk) {
+		if n > chunkBytes/4 {
+			d.spend(n)
+			return make([]byte, n)
 		}
-		size := min(chunkBytes, len(d.data), 2*cap(d.chunk)+chunkBytes/4)
-		d.spend(size)
-		d.chunk = make([]byte, 0, max(size, len(b)))
+		d.spend(chunkBytes)
+		d.chunk = make([]byte, 0, chunkBytes)
 	}
 	start := len(d.chunk)
-	d.chunk = d.chunk[:start+len(b)]
-	kept := d.chunk[start:len(d.chunk):len(d.chunk)]
+	d.chunk = d.chunk[:start+n]
+	return d.chunk[start : start+n : start+n]
+}
+
+// keep returns a copy of b.
+func (d *decoder) keep(b []byte) []byte {
+	kept := d.take(len(b))
 	copy(kept, b)
 	return kept
 }

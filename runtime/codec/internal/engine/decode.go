@@ -19,12 +19,12 @@ type decoder struct {
 	data []byte
 
 	room    int64  // the bytes that the document may still ask for
-	chunk   []byte // holds the short strings, so that each costs no allocation
+	chunk   []byte // its spare capacity is where the next short strings go
 	rounded string // the number just read, if a float64 could not hold its digits
 
-	inside     *member // the member being read
-	containers int     // the lists and maps begun in it so far
-	root       Extra   // takes the notes of a list or a map that is in no struct
+	inside     int   // the index of the member being read
+	containers int   // the lists and maps begun in it so far
+	root       Extra // takes the notes of a list or a map that is in no struct
 	entries    []rawEntry
 
 	lookahead
@@ -63,7 +63,7 @@ func Unmarshal(data []byte, v any) (err error) {
 // release returns the decoder to its pool, with those of its buffers that are small.
 func (d *decoder) release() {
 	clear(d.entries)
-	*d = decoder{entries: small(d.entries), lookahead: lookahead{outline: small(d.outline), texts: small(d.texts)}}
+	*d = decoder{chunk: d.chunk, entries: small(d.entries), lookahead: lookahead{outline: small(d.outline), texts: small(d.texts)}}
 	decoders.Put(d)
 }
 
@@ -306,7 +306,7 @@ func (d *decoder) object(p *plan, at addr) {
 		return nil
 	}))
 	if others != nil {
-		d.inside = p.additional
+		d.inside = len(p.members)
 		d.keepNotes(x, addrOf(others.m), containerNotes{notes: others.notes.settled()})
 	}
 	d.inside, d.containers = inside, containers
@@ -325,8 +325,10 @@ func (d *decoder) forget(m *member, at addr, x *Extra) {
 }
 
 func (d *decoder) member(m *member, field addr, kind jx.Type, x *Extra) {
-	d.inside, d.containers = m, 0
+	d.inside, d.containers = m.index, 0
 	switch p := m.plan; {
+	case kind == jx.String && p.op == opString: // This is the commonest case.
+		*field.string() = text(d.keep(d.str()))
 	case kind == jx.Null && m.nullable && p.op != opOpt:
 		d.check(d.in.Null())
 		x.mark(m, IsNull)
@@ -434,9 +436,7 @@ func (d *decoder) keepNotes(owner *Extra, container addr, c containerNotes) {
 	if len(c.notes) == 0 {
 		return
 	}
-	if d.inside != nil {
-		c.member = d.inside.name
-	}
+	c.member = d.inside
 	k := d.keptOf(owner)
 	d.spendOnEntry(len(k.containers), sizeOf[containerNotes]())
 	put(&k.containers, container, c)
@@ -457,16 +457,21 @@ func (d *decoder) mapping(p *plan, at addr, owner *Extra) {
 	d.keepNotes(owner, addrOf(b.m), containerNotes{notes: b.notes.settled(), ordinal: ordinal})
 }
 
-// rawMap reads an open object. It lists the members first, so that the map never grows.
+// rawMap reads an open object. It lists the members first, so that
+// the map never grows, and one allocation holds all their names and values.
 func (d *decoder) rawMap() map[string]json.RawMessage {
+	size := 0
 	d.check(d.in.ObjBytes(func(_ *jx.Decoder, name []byte) error {
-		d.entries = append(reserve(d, d.entries, 1), rawEntry{text(d.keep(name)), d.keep(d.raw())})
+		value := d.raw()
+		d.entries, size = append(reserve(d, d.entries, 1), rawEntry{text(name), value}), size+len(name)+len(value)
 		return nil
 	}))
 	d.spend(mapBytes(len(d.entries), sizeOf[json.RawMessage]()))
-	m := make(map[string]json.RawMessage, len(d.entries))
+	m, free := make(map[string]json.RawMessage, len(d.entries)), d.take(size)
 	for _, e := range d.entries {
-		m[e.name] = e.value
+		n := copy(free, e.name)
+		end := n + copy(free[n:], e.value)
+		m[text(free[:n])], free = free[n:end:end], free[end:]
 	}
 	clear(d.entries)
 	d.entries = d.entries[:0]

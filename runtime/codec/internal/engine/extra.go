@@ -53,8 +53,7 @@ type containerNotes struct {
 	notes  notes
 	length int // of the decoded list
 	// These say where it stood, for Equal: in which member, and after how many other lists and maps there.
-	member  string
-	ordinal int
+	member, ordinal int
 }
 
 func (ns notes) search(name string) (int, bool) {
@@ -120,7 +119,7 @@ func (x *Extra) Equal(y *Extra) bool {
 	}
 	containers := func(k *kept) []containerNotes {
 		return slices.SortedFunc(maps.Values(k.containers), func(c, d containerNotes) int {
-			return cmp.Or(strings.Compare(c.member, d.member), cmp.Compare(c.ordinal, d.ordinal))
+			return cmp.Or(cmp.Compare(c.member, d.member), cmp.Compare(c.ordinal, d.ordinal))
 		})
 	}
 	return x.null == y.null && (x.absent == y.absent || !bothDecoded) && maps.Equal(marks(a), marks(b)) &&

@@ -39,8 +39,8 @@ func (f *fit) add(part fit) {
 }
 
 // rank lists what decides between two variants, the weightiest first. More is better.
-func (f *fit) rank() []int32 {
-	return []int32{
+func (f *fit) rank() [9]int32 {
+	return [...]int32{
 		count(f.faults == 0), count(f.faults == 0 && f.lapses == 0), count(f.missing == 0), count(!f.refuted),
 		f.constants, -f.faults, -f.strays, f.named, f.narrow,
 	}
@@ -120,7 +120,7 @@ func (d *decoder) choose(u *union, i int) verdict {
 		}
 		f.vouched = f.vouched || tag != 0
 		valid, vouched, refuted = valid+count(f.faults == 0), vouched+count(f.vouched), refuted+count(f.refuted && f.missing == 0)
-		if best.variant == nil || slices.Compare(f.rank(), best.rank()) > 0 {
+		if now, was := f.rank(), best.rank(); best.variant == nil || slices.Compare(now[:], was[:]) > 0 {
 			best = verdict{v, f}
 		}
 	}
@@ -151,29 +151,29 @@ func (d *decoder) fit(p *plan, l *limits, i int) (f fit) {
 	case isContainer(kind):
 		f = d.fitItems(p, l, i)
 	default:
-		f = fitScalar(p, d.textOf(i))
+		f = d.fitScalar(p, d.textOf(i))
 	}
 	f.faults += count(l != nil && !f.wrongType && !d.within(l, i))
 	return f
 }
 
-func fitScalar(p *plan, token string) (f fit) {
+func (d *decoder) fitScalar(p *plan, token string) (f fit) {
 	var known bool
 	switch p.op {
 	case opString:
-		known = p.enum && listed(p, token)
+		known = p.enum && listed(p, &d.scalar.text, token)
 	case opInt:
 		n, whole := parseInt(token)
 		if !whole {
 			return misfit
 		}
-		known, f.narrow = p.enum && listed(p, n), 1
+		known, f.narrow = p.enum && listed(p, &d.scalar.whole, n), 1
 	case opFloat:
 		n, err := strconv.ParseFloat(token, 64)
 		if err != nil {
 			return misfit
 		}
-		known = p.enum && listed(p, n)
+		known = p.enum && listed(p, &d.scalar.number, n)
 	}
 	if p.enum && !known {
 		return fit{faults: 1, strays: 1}
@@ -182,9 +182,10 @@ func fitScalar(p *plan, token string) (f fit) {
 	return f
 }
 
-// listed reports whether the plan's enum lists the value.
-func listed[T any](p *plan, value T) bool {
-	return reflect.ValueOf(value).Convert(p.typ).Interface().(enum).Known()
+// listed reports whether the plan's enum lists the value. Asking through the decoder's own variable saves an allocation.
+func listed[T any](p *plan, variable *T, value T) bool {
+	*variable = value
+	return addrOf(reflect.ValueOf(variable)).value(p).Addr().Interface().(enum).Known()
 }
 
 func (d *decoder) fitItems(p *plan, l *limits, i int) (f fit) {

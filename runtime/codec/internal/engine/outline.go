@@ -19,6 +19,11 @@ type lookahead struct {
 	texts   []byte // the name and the text of each node in turn
 	at      int    // the node of the value being decoded
 	judged  map[judgement]verdict
+	scalar  struct { // holds a value while its enum is asked about it
+		text   string
+		whole  int64
+		number float64
+	}
 
 	scans    int  // the unions around this value that scanned it
 	guessed  bool // some scan took the first discriminator that it met

@@ -145,7 +145,7 @@ func (pl planner) plan(t reflect.Type) *plan {
 	if p := pl[t]; p != nil {
 		return p
 	}
-	p := &plan{typ: t, size: t.Size(), enum: t.Implements(reflect.TypeFor[enum]())}
+	p := &plan{typ: t, size: t.Size(), enum: t.Kind() != reflect.Pointer && t.Implements(reflect.TypeFor[enum]())}
 	pl[t] = p
 	switch p.op = opOf(t); p.op {
 	case opPointer, opList, opArray, opMap:
