@@ -42,11 +42,12 @@ func Check(ctx context.Context, console Console, req CheckRequest) error {
 		return fmt.Errorf("no output to check (--out names its folder): %w", err)
 	}
 	f, err := output.Open(name)
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case f.Unfinished():
-		return finding("a run of dfogen in %s has not finished: if it was killed, run it again", name)
+	}
+	switch err := f.Unfinished(); {
+	case err != nil:
+		return finding("%v", err)
 	case f.Lock == nil:
 		return finding("%v", f.NoLock())
 	case f.OtherVersion() != "":

@@ -78,7 +78,9 @@ func (req ReplayRequest) run(ctx context.Context, console Console, src *source.S
 	if err != nil {
 		return err
 	}
-	files, err := sdk(c, replayRoot, []string{output.Replay, output.Table, output.Impl, output.Rest}, console.Err)
+	files, err := interruptible(ctx, func() (map[string][]byte, error) {
+		return sdk(c, replayRoot, []string{output.Replay, output.Table, output.Impl, output.Rest}, console.Err)
+	})
 	misfits, _ := errors.AsType[misfitError](err)
 	if err != nil && misfits == nil {
 		return err

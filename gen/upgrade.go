@@ -37,6 +37,9 @@ func Upgrade(ctx context.Context, console Console, req UpgradeRequest) error {
 	if info, err := os.Stat(filepath.Dir(req.Report)); err != nil || !info.IsDir() {
 		return fmt.Errorf("cannot write the report %s: its folder does not exist", req.Report)
 	}
+	if info, err := os.Stat(req.Report); err == nil && info.IsDir() {
+		return fmt.Errorf("cannot write the report %s: it is a folder", req.Report)
+	}
 	name, err := output.Find(req.Out)
 	if err != nil {
 		return err
@@ -85,12 +88,14 @@ type upgrade struct {
 	Edits   []usage.Edit
 	Left    []usage.Task
 	Fixable int // how many of Left --fix would have done
-	Builds  bool
 }
 
 // prepare works out every change, or why there can be none.
 func (u *upgrade) prepare(ctx context.Context) error {
-	if err := cmp.Or(u.folder.Usable(), u.open(ctx)); err != nil {
+	if err := u.folder.Usable(); err != nil {
+		return err
+	}
+	if err := u.open(ctx); err != nil {
 		return err
 	}
 	c, err := interruptible(ctx, u.compare)
@@ -221,7 +226,7 @@ func (u *upgrade) assess(ctx context.Context) error {
 	f := u.folder
 	service, err := usage.Load(ctx, usage.Config{Dir: f.Module.Dir, Patterns: []string{"./..."}, Import: f.ImportPath(), Generated: f.Files()})
 	if err != nil {
-		return fmt.Errorf("cannot read the service as it is before the upgrade: %w", err)
+		return err
 	}
 	found := service.Assess(&u.Drift)
 	u.Left = found.Left
@@ -250,7 +255,7 @@ func (u *upgrade) build(ctx context.Context, needs output.Needs) error {
 	if err != nil {
 		return err
 	}
-	u.changes, u.Raised, u.Builds = append(u.changes, trial.Changes...), trial.Raised, len(trial.Problems) == 0
+	u.changes, u.Raised = append(u.changes, trial.Changes...), trial.Raised
 	explained := map[string]bool{}
 	for _, task := range u.Left {
 		explained[task.Use.String()] = true
@@ -269,7 +274,10 @@ func (u *upgrade) write(ctx context.Context, claim *output.Claim) error {
 		return err
 	}
 	// The upgrade is made, so an interrupt must not stop what completes it.
-	return u.folder.Module.RefreshVendor(context.WithoutCancel(ctx))
+	if err := u.folder.Module.RefreshVendor(context.WithoutCancel(ctx)); err != nil {
+		u.Left = append(u.Left, usage.Task{Use: drift.Use{File: "vendor/modules.txt", Line: 1}, Why: "run go mod vendor, which failed with " + drift.Quote(err.Error())})
+	}
+	return nil
 }
 
 // Verdict is the sentence that leads the report.

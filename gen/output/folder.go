@@ -18,6 +18,7 @@ import (
 
 	"golang.org/x/mod/module"
 
+	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/pin"
 	"github.com/dfogen/dfogen/gen/source"
 	"github.com/dfogen/dfogen/runtime/dfo/version"
@@ -104,7 +105,7 @@ func outputsIn(m *Module) (found []string) {
 		}
 		switch name := entry.Name(); {
 		case name[0] == '.', name[0] == '_', name == "testdata", name == "vendor", name == "node_modules":
-		case exists(dir, LockFile):
+		case exists(dir, LockFile), exists(dir, KeptDir+"/"+load.OpenAPIFile): // the lock may be lost
 			found = append(found, dir)
 		case !exists(dir, "go.mod"):
 			return nil
@@ -124,7 +125,7 @@ func Existing(out string) (*Folder, error) {
 	switch {
 	case err != nil || f.Lock != nil:
 		return f, err
-	case out == "":
+	case out == "" && name == DefaultName:
 		return nil, fmt.Errorf("found no %s here: run this in the module that holds the SDK, or name its folder", LockFile)
 	}
 	return nil, f.NoLock()
@@ -207,17 +208,21 @@ func OpenSource(ctx context.Context, src string) (*source.Source, error) {
 		}
 	}
 	opened, err := source.Open(ctx, src)
-	if err == nil && opened.Kind == source.Folder {
-		if record, _ := pin.ReadRecord(opened.FS); record != nil && record.Source.Kind == source.Git {
-			opened.Upstream = record.Source
-		}
+	if err != nil || opened.Kind != source.Folder {
+		return opened, err
 	}
-	return opened, err
+	if record, _ := pin.ReadRecord(opened.FS); record != nil && record.Source.Kind == source.Git {
+		opened.Upstream = record.Source
+	}
+	return opened, unfinished(src, opened.Dir)
 }
 
 // Contract opens the contract that the output was generated from. A kept copy
 // stands for its original: it has the original's kind, URL and commit, and no Dir.
 func (f *Folder) Contract(ctx context.Context) (*source.Source, error) {
+	if err := f.Unfinished(); err != nil {
+		return nil, err
+	}
 	from := f.Lock.Source
 	within := cmp.Or(from.Path, KeptDir)
 	open := source.Open
@@ -226,6 +231,8 @@ func (f *Folder) Contract(ctx context.Context) (*source.Source, error) {
 	}
 	src, err := open(ctx, filepath.Join(f.Dir, within))
 	switch {
+	case errors.Is(err, errUnfinished):
+		return nil, err
 	case err != nil:
 		return nil, fmt.Errorf("the contract of %s is not at %s: restore it, or generate with --contract", f.Name, within)
 	case f.KeepsContract():

@@ -63,8 +63,18 @@ func (c *Claim) Release() {
 	}
 }
 
-// Unfinished reports whether a run is at work in the folder, or was killed there.
-func (f *Folder) Unfinished() bool { return exists(f.Dir, stageDir) }
+// Unfinished returns an error if a run is writing the folder, or was killed as
+// it did. The files may then be part old and part new.
+func (f *Folder) Unfinished() error { return unfinished(f.Name, f.Dir) }
+
+var errUnfinished = errors.New("a run of dfogen has not finished")
+
+func unfinished(name, dir string) error {
+	if !exists(dir, stageDir) {
+		return nil
+	}
+	return fmt.Errorf("%w in %s: if it was killed, run it again", errUnfinished, name)
+}
 
 // step is the journal's record of one change.
 type step struct {
