@@ -26,35 +26,54 @@ const (
 // Load reads the contract at the root of fsys. The error is a [Faults] that holds every fault found.
 func Load(fsys fs.FS) (*Contract, error) { return new(Loader).Load(fsys) }
 
-// Loader loads many revisions of a contract, and reads an OpenAPI document that
-// the last few have in common only once. Their contracts then share its schemas
-// and operations. The zero Loader is ready, and safe for concurrent use.
+// Loader loads many revisions of a contract, and reads a file that the last few
+// have in common only once. Their contracts then share what that file gives. The
+// zero Loader is ready, and safe for concurrent use.
 type Loader struct {
 	mu     sync.Mutex
-	recent []recentDocument // the most recently used is last
+	recent map[string][]*excerpt // by file name; the most recently used is last
 }
 
-const recentDocuments = 4
+const recentVersions = 4
 
-type recentDocument struct {
-	data []byte
-	read func() (Contract, Faults)
+// excerpt is what one file gives to a contract.
+type excerpt struct {
+	file
+	once   sync.Once
+	gives  Contract
+	table  object // the facts of a file other than the document
+	faults Faults
 }
 
-// start begins to read an OpenAPI document, unless it is a recent one, and returns a function that waits for the result.
-func (l *Loader) start(data []byte) func() (Contract, Faults) {
+func (l *Loader) excerptOf(f file) *excerpt {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	doc := recentDocument{data, sync.OnceValues(func() (Contract, Faults) { return readDocument(data) })}
-	if i := slices.IndexFunc(l.recent, func(r recentDocument) bool { return bytes.Equal(r.data, data) }); i >= 0 {
-		doc = l.recent[i]
-		l.recent = slices.Delete(l.recent, i, i+1)
-	} else if len(l.recent) == recentDocuments {
-		l.recent = slices.Delete(l.recent, 0, 1)
+	e, recent := &excerpt{file: f}, l.recent[f.name]
+	if i := slices.IndexFunc(recent, func(r *excerpt) bool { return bytes.Equal(r.data, f.data) }); i >= 0 {
+		e = recent[i]
+		recent = slices.Delete(recent, i, i+1)
+	} else if len(recent) == recentVersions {
+		recent = slices.Delete(recent, 0, 1)
 	}
-	l.recent = append(l.recent, doc)
-	go doc.read() //nolint:errcheck // the caller gets the same result
-	return doc.read
+	if l.recent == nil {
+		l.recent = map[string][]*excerpt{}
+	}
+	l.recent[f.name] = append(recent, e)
+	return e
+}
+
+func (e *excerpt) read() {
+	if e.name == OpenAPIFile {
+		e.gives, e.faults = readDocument(e.data)
+		return
+	}
+	written, faults := parse(e.name, e.data)
+	if written != nil {
+		e.gives.Written = map[string]json.RawMessage{e.name: raw(written)}
+		e.table, e.faults = e.gives.readTable(e.name, e.gives.Written[e.name])
+		e.gives.Facts = map[string]json.RawMessage{e.name: compact(e.table)}
+	}
+	e.faults = append(faults, e.faults...)
 }
 
 // Load is [Load] with the loader's memory.
@@ -62,31 +81,40 @@ func (l *Loader) Load(fsys fs.FS) (*Contract, error) {
 	files, faults := readFiles(fsys)
 	c := &Contract{Written: map[string]json.RawMessage{}, Facts: map[string]json.RawMessage{}}
 	tables := map[string]object{}
-	var document func() (Contract, Faults)
+	var excerpts []*excerpt
 	for _, f := range files {
-		if f.name == OpenAPIFile {
-			document = l.start(f.data)
-			continue
-		}
-		written, found := parse(f.name, f.data)
-		if faults = append(faults, found...); written != nil {
-			c.Written[f.name] = raw(written)
-			tables[f.name], found = c.readTable(f.name, c.Written[f.name])
-			c.Facts[f.name], faults = compact(tables[f.name]), append(faults, found...)
+		e := l.excerptOf(f)
+		if excerpts = append(excerpts, e); f.name == OpenAPIFile {
+			go e.once.Do(e.read) // The document takes longest, so it starts first and is waited for last.
 		}
 	}
-	faults = append(faults, sharedCodes(tables)...)
-	if document != nil {
-		doc, found := document()
-		c.Schemas, c.Operations, c.Tags, faults = doc.Schemas, doc.Operations, doc.Tags, append(faults, found...)
-		maps.Copy(c.Written, doc.Written)
-		maps.Copy(c.Facts, doc.Facts)
+	for _, e := range slices.Backward(excerpts) {
+		e.once.Do(e.read)
+		c.add(&e.gives)
+		tables[e.name], faults = e.table, append(faults, e.faults...)
 	}
-	if err := faults.Err(); err != nil {
+	if err := append(faults, sharedCodes(tables)...).Err(); err != nil {
 		return nil, err
 	}
 	slices.SortFunc(c.Rules, func(a, b Rule) int { return strings.Compare(a.Name, b.Name) })
 	return c, nil
+}
+
+// add takes in what one file gives.
+func (c *Contract) add(from *Contract) {
+	if from.Facts[OpenAPIFile] != nil {
+		c.Schemas, c.Operations, c.Tags = from.Schemas, from.Operations, from.Tags
+	}
+	if from.Facts[StrictFieldsFile] != nil {
+		c.Strict = from.Strict
+	}
+	c.Actions, c.Unknown = append(c.Actions, from.Actions...), append(c.Unknown, from.Unknown...)
+	c.ClientCodes = append(c.ClientCodes, from.ClientCodes...)
+	c.ProxyCodes = append(c.ProxyCodes, from.ProxyCodes...)
+	c.WarningCodes = append(c.WarningCodes, from.WarningCodes...)
+	c.Rules = append(c.Rules, from.Rules...)
+	maps.Copy(c.Written, from.Written)
+	maps.Copy(c.Facts, from.Facts)
 }
 
 type file struct {

@@ -1,16 +1,20 @@
 package source
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io/fs"
 	"net/url"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+	"sync"
+	"testing/fstest"
 	"time"
+
+	"github.com/dfogen/dfogen/gen/load"
 )
 
 // Commit is one commit of a repository. Its subject is untrusted text.
@@ -28,14 +32,18 @@ type History struct {
 	// revision. A merged branch is therefore one commit, its merge.
 	Commits []Commit
 	repo    *repository
+	small   sync.Map // from a blob to its file, for all but the document: most commits leave them alone
 }
 
-// loadedFile matches the files that a contract is loaded from, and loadedPaths
-// says the same to git.
-var (
-	loadedFile  = regexp.MustCompile(`^(served/|rules/)?[^/]+\.json$`)
-	loadedPaths = []string{"*.json", "served/*.json", "rules/*.json"}
-)
+// inLoadedFolders returns a path for git in each folder that a contract may be loaded from.
+func inLoadedFolders(magic, name string) (paths []string) {
+	for _, within := range contractPaths {
+		for _, folder := range []string{".", path.Dir(load.OpenAPIFile), load.RulesDir} {
+			paths = append(paths, magic+path.Join(within, folder)+"/"+name)
+		}
+	}
+	return paths
+}
 
 // WithHistory calls use with the commits after from, up to and including to.
 // Both must come from git, and from must be an ancestor of to. The history is
@@ -69,7 +77,7 @@ func WithHistory(ctx context.Context, from, to *Source, use func(*History) error
 		if err != nil {
 			return err
 		}
-		return use(&History{commits, repo})
+		return use(&History{Commits: commits, repo: repo})
 	})
 }
 
@@ -93,17 +101,11 @@ func (r *repository) takeHistory(ctx context.Context, commit string) error {
 }
 
 func (r repository) commits(ctx context.Context, span string) ([]Commit, error) {
-	touching := []string{"rev-list", "--first-parent", span, "--"}
-	for _, within := range contractPaths {
-		for _, pattern := range loadedPaths {
-			touching = append(touching, ":(glob)"+path.Join(within, pattern))
-		}
-	}
 	var outputs [3]string
 	for i, args := range [][]string{
 		{"rev-list", "--first-parent", "--reverse", "--encoding=UTF-8", "--format=%ct %s", span},
 		{"rev-list", "--ancestry-path", span},
-		touching,
+		append([]string{"rev-list", "--first-parent", span, "--"}, inLoadedFolders(":(glob)", "*.json")...),
 	} {
 		out, err := r.git(ctx, "", args...)
 		if err != nil {
@@ -153,12 +155,29 @@ type Tree struct {
 func (h *History) Tree(ctx context.Context, commit string) (Tree, error) {
 	at := *h.repo
 	at.rev = commit // for an error
-	blobs, err := at.contractBlobs(ctx, commit)
-	blobs = slices.DeleteFunc(blobs, func(b blob) bool { return !loadedFile.MatchString(b.name) })
+	blobs, err := at.contractBlobs(ctx, append([]string{commit}, inLoadedFolders("", "")...)...)
 	return Tree{ID: fmt.Sprint(blobs), blobs: blobs}, err
 }
 
 // Read returns a tree as a contract folder. It is safe for concurrent use.
 func (h *History) Read(ctx context.Context, tree Tree) (fs.FS, error) {
-	return h.repo.read(ctx, tree.blobs)
+	files := fstest.MapFS{}
+	var unread []blob
+	for _, b := range tree.blobs {
+		if file, ok := h.small.Load(b); ok {
+			files[b.name] = file.(*fstest.MapFile)
+		} else {
+			unread = append(unread, b)
+		}
+	}
+	read, err := h.repo.read(ctx, unread)
+	if err != nil {
+		return nil, err
+	}
+	for _, b := range unread {
+		if files[b.name] = read[b.name]; b.name != load.OpenAPIFile {
+			h.small.Store(b, &fstest.MapFile{Data: bytes.Clone(read[b.name].Data)})
+		}
+	}
+	return files, nil
 }

@@ -32,7 +32,7 @@ var (
 
 // export writes the contract of a commit, with its records, into dir.
 func (r repository) export(ctx context.Context, commit, dir string) error {
-	blobs, err := r.contractBlobs(ctx, commit)
+	blobs, err := r.contractBlobs(ctx, "-r", commit)
 	if err != nil {
 		return err
 	}
@@ -77,8 +77,9 @@ func (r repository) read(ctx context.Context, blobs []blob) (fstest.MapFS, error
 }
 
 // contractBlobs lists the files of a commit's contract, relative to the contract folder.
-func (r repository) contractBlobs(ctx context.Context, commit string) ([]blob, error) {
-	out, err := r.git(ctx, "", "ls-tree", "-r", "-z", "--long", "--full-tree", commit)
+// The arguments tell git ls-tree which commit, and which of its files.
+func (r repository) contractBlobs(ctx context.Context, args ...string) ([]blob, error) {
+	out, err := r.git(ctx, "", append([]string{"ls-tree", "-z", "--long", "--full-tree"}, args...)...)
 	if err != nil {
 		return nil, err
 	}
