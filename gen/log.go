@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"runtime"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -111,16 +110,13 @@ func (w *logWalk) load(fsys fs.FS, err error) *revision {
 // embedded takes the contract in this program for the one commit that follows an earlier dfogen's.
 func (w *logWalk) embedded(ctx context.Context, was, now *source.Source) error {
 	_, err := interruptible(ctx, func() (any, error) {
-		before := w.load(was.FS, nil)
-		if before.err != nil {
-			return nil, fmt.Errorf("OLD: %w", before.err)
+		before, after := w.load(was.FS, nil), w.load(now.FS, nil)
+		if err := cmp.Or(before.err, after.err); err != nil || sameFacts(before.contract, after.contract) {
+			return nil, err
 		}
-		commit := source.Commit{Hash: now.Name, Subject: "The contract built into this dfogen"}
-		if entry := w.entry(commit, before, w.load(now.FS, nil)); entry != nil {
-			w.report.Commits = append(w.report.Commits, *entry)
-			if !entry.breaks() {
-				w.report.NewestSafe = commit.Hash
-			}
+		entry := w.entry(source.Commit{Hash: now.Name, Subject: "The contract built into this dfogen"}, before, after)
+		if w.report.Commits = []logEntry{*entry}; !entry.breaks() {
+			w.report.NewestSafe = entry.Commit
 		}
 		return nil, nil
 	})
@@ -130,12 +126,18 @@ func (w *logWalk) embedded(ctx context.Context, was, now *source.Source) error {
 // logStep is a commit that touches the contract's files, with the commits after it that do not.
 type logStep struct {
 	source.Commit
-	last        string // the hash of the last of them
-	load        func() *revision
-	before, now *revision // before is that of the nearest earlier step that loads
-	beforeAt    string    // the newest commit that has before
-	entry       *logEntry
-	safeBefore  bool // the step breaks something, and beforeAt breaks nothing of OLD
+	last string // the hash of the last of them
+	load func() *revision
+
+	entry *logEntry
+	safe  string // if the step breaks something, the commit before it, provided that breaks nothing of OLD
+}
+
+// logState is what a step hands to the next.
+type logState struct {
+	latest  *revision // the last that loaded
+	at      string    // the newest commit that has it; empty for OLD itself
+	invalid bool      // the step's own contract does not load
 }
 
 func (w *logWalk) history(ctx context.Context, h *source.History) error {
@@ -150,52 +152,58 @@ func (w *logWalk) history(ctx context.Context, h *source.History) error {
 	// A commit may take back an earlier break, so only a comparison with the start
 	// tells whether it is safe. But if it is, so is each commit up to the next
 	// break. That leaves two kinds to try: the last, and those before a break.
-	safe := func(r *revision) bool {
-		return r == start || len(r.model().Faults) == 0 && !compare(start.model(), r.model(), w.noRuntime).Breaking()
-	}
-	latest, latestAt, wasInvalid := start, steps[0].last, false
-	// A batch keeps every core busy, and bounds the number of models in memory.
-	for batch := range slices.Chunk(steps[1:], 8*runtime.GOMAXPROCS(0)) {
-		inParallel(batch, func(s *logStep) { s.now = s.load() })
-		for _, s := range batch {
-			s.before, s.beforeAt = latest, latestAt
-			if s.now.err == nil {
-				if sameFacts(latest.contract, s.now.contract) {
-					s.now = latest
-				}
-				latest, latestAt = s.now, s.last
-			}
+	safe := func(s logState) string {
+		if s.latest == start || len(s.latest.model().Faults) == 0 && !compare(start.model(), s.latest.model(), w.noRuntime).Breaking() {
+			return s.at
 		}
-		inParallel(batch, func(s *logStep) {
-			s.entry = w.entry(s.Commit, s.before, s.now)
-			s.safeBefore = s.entry != nil && s.entry.breaks() && safe(s.before)
-		})
-		for _, s := range batch {
-			if s.entry == nil && wasInvalid {
+		return ""
+	}
+	states := make([]chan logState, len(steps))
+	for i := range states {
+		states[i] = make(chan logState, 1)
+	}
+	states[0] <- logState{latest: start, at: steps[0].last}
+	// A step waits only for the one before it to load, so few models are in memory at once.
+	inParallel(1, len(steps), func(i int) {
+		s := steps[i]
+		now := s.load()
+		s.load = nil
+		before := <-states[i-1]
+		if now.err != nil {
+			states[i] <- logState{before.latest, before.at, true}
+			fault, _, _ := strings.Cut(now.err.Error(), "\n")
+			s.entry = newLogEntry(s.Commit, "invalid", fault)
+			return
+		}
+		if sameFacts(before.latest.contract, now.contract) {
+			states[i] <- logState{latest: before.latest, at: s.last}
+			if before.invalid {
 				s.entry = newLogEntry(s.Commit, drift.Report{}.Verdict(), "The contract loads again, with the facts that it had.")
 			}
-			if s.entry != nil {
-				w.report.Commits = append(w.report.Commits, *s.entry)
-			}
-			if s.safeBefore {
-				w.report.NewestSafe = s.beforeAt
-			}
-			wasInvalid, *s = s.now.err != nil, logStep{}
+			return
 		}
-		if err := ctx.Err(); err != nil {
-			return err
+		states[i] <- logState{latest: now, at: s.last}
+		if s.entry = w.entry(s.Commit, before.latest, now); s.entry.breaks() {
+			s.safe = safe(before)
 		}
+	})
+	if err := ctx.Err(); err != nil {
+		return err
 	}
-	if safe(latest) {
-		w.report.NewestSafe = latestAt
+	for _, s := range steps {
+		if s.entry != nil {
+			w.report.Commits = append(w.report.Commits, *s.entry)
+		}
+		w.report.NewestSafe = cmp.Or(s.safe, w.report.NewestSafe)
 	}
+	w.report.NewestSafe = cmp.Or(safe(<-states[len(steps)-1]), w.report.NewestSafe)
 	return nil
 }
 
 // steps divides a history into steps, the first of which is OLD. Steps with the
 // same files share one load.
 func (w *logWalk) steps(ctx context.Context, h *source.History) []*logStep {
-	steps := []*logStep{{Commit: source.Commit{Hash: w.report.Old.Commit}}} // its last stays empty: OLD is no upgrade
+	steps := []*logStep{{Commit: source.Commit{Hash: w.report.Old.Commit}}}
 	for _, c := range h.Commits {
 		if c.Touches {
 			steps = append(steps, &logStep{Commit: c})
@@ -203,36 +211,31 @@ func (w *logWalk) steps(ctx context.Context, h *source.History) []*logStep {
 		steps[len(steps)-1].last = c.Hash
 	}
 	var loads sync.Map
-	inParallel(steps, func(s *logStep) {
-		tree, err := h.Tree(ctx, s.Hash)
+	inParallel(0, len(steps), func(i int) {
+		tree, err := h.Tree(ctx, steps[i].Hash)
 		if err != nil {
-			s.load = func() *revision { return &revision{err: err} }
+			steps[i].load = func() *revision { return &revision{err: err} }
 			return
 		}
 		shared, _ := loads.LoadOrStore(tree.ID, sync.OnceValue(func() *revision { return w.load(h.Read(ctx, tree)) }))
-		s.load = shared.(func() *revision)
+		steps[i].load = shared.(func() *revision)
 	})
 	return steps
 }
 
-func inParallel[T any](items []T, do func(T)) {
+// inParallel starts do for each number from first up to end, in order.
+// It runs more at once than there are cores, since each waits for git at times.
+func inParallel(first, end int, do func(int)) {
 	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, item := range items {
-		group.Go(func() error { do(item); return nil })
+	group.SetLimit(2 * runtime.GOMAXPROCS(0))
+	for i := first; i < end; i++ {
+		group.Go(func() error { do(i); return nil })
 	}
 	_ = group.Wait()
 }
 
-// entry describes what a commit did to the contract. It is nil if no fact changed.
+// entry describes what a commit did to the contract.
 func (w *logWalk) entry(c source.Commit, before, now *revision) *logEntry {
-	if now.err != nil {
-		fault, _, _ := strings.Cut(now.err.Error(), "\n")
-		return newLogEntry(c, invalid, fault)
-	}
-	if sameFacts(before.contract, now.contract) {
-		return nil
-	}
 	changed := now.model() // first, since another goroutine is building the one before
 	r := compare(before.model(), changed, w.noRuntime)
 	entry := newLogEntry(c, r.Verdict(), r.Summary())
@@ -244,8 +247,6 @@ func (w *logWalk) entry(c source.Commit, before, now *revision) *logEntry {
 	}
 	return entry
 }
-
-const invalid = "invalid"
 
 func newLogEntry(c source.Commit, verdict, summary string) *logEntry {
 	return &logEntry{Commit: c.Hash, Date: c.Date, Subject: c.Subject, Verdict: verdict, Summary: summary, Breaking: []drift.Change{}}

@@ -36,6 +36,11 @@ type repository struct {
 
 // git runs one command and returns its output. The error is what git said.
 func (r repository) git(ctx context.Context, stdin string, args ...string) ([]byte, error) {
+	return r.gitSized(ctx, 0, stdin, args...)
+}
+
+// gitSized is git for a command whose output has about that size.
+func (r repository) gitSized(ctx context.Context, size int, stdin string, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "git", append([]string{
 		"--git-dir=" + r.dir,
 		"-c", "fetch.unpackLimit=1", "-c", "maintenance.auto=false", "-c", "gc.auto=0",
@@ -44,17 +49,19 @@ func (r repository) git(ctx context.Context, stdin string, args ...string) ([]by
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), ofOuterRepository.MatchString), noPrompts...)
 	cmd.Stdin = strings.NewReader(stdin)
 	cmd.WaitDelay = 300 * time.Millisecond // a transport may outlive a cancelled git
-	out, err := cmd.Output()
+	out, said := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead)), new(bytes.Buffer)
+	cmd.Stdout, cmd.Stderr = out, said
+	err := cmd.Run()
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		// The first paragraph is the cause, and the rest is general advice.
-		cause, _, _ := bytes.Cut(exit.Stderr, []byte("\n\n"))
+		cause, _, _ := bytes.Cut(said.Bytes(), []byte("\n\n"))
 		words := strings.FieldsFunc(redact(string(cause), r.secrets...), func(c rune) bool { return c == ' ' || !unicode.IsPrint(c) })
 		return nil, errors.New(cmp.Or(strings.Join(words, " "), exit.String()))
 	}
-	return out, err
+	return out.Bytes(), err
 }
 
 // resolve returns the commit that the revision names now, and what to fetch for it.

@@ -60,7 +60,7 @@ func (r repository) read(ctx context.Context, blobs []blob) (fstest.MapFS, error
 		}
 		hashes.WriteString(b.hash + "\n")
 	}
-	out, err := r.git(ctx, hashes.String(), "cat-file", "--batch")
+	out, err := r.gitSized(ctx, total+2*hashes.Len(), hashes.String(), "cat-file", "--batch")
 	if err != nil {
 		return nil, err
 	}
