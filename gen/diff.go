@@ -33,7 +33,7 @@ type DiffRequest struct {
 // Diff reports what changes between two contracts.
 func Diff(ctx context.Context, console Console, req DiffRequest) error {
 	if req.FailOn == drift.FailOnUsed && len(req.Uses) == 0 {
-		return errors.New("--fail-on used needs the packages to search, such as --uses ./...") //nolint:staticcheck // The dots are a pattern.
+		return errors.New("--fail-on used needs --uses, such as --uses ./... for the whole module")
 	}
 	report, err := diffReport(ctx, console, req)
 	if err != nil {
@@ -111,7 +111,7 @@ func diffOutput(req DiffRequest) (*output.Folder, error) {
 	if _, err := os.Stat(filepath.Join(req.Old, output.LockFile)); err == nil && req.Old != "" && req.Out == "" {
 		return output.Existing(req.Old)
 	} else if req.Old != "" && len(req.Uses) == 0 {
-		return nil, nil //nolint:nilnil // See above.
+		return nil, nil
 	}
 	return output.Existing(req.Out)
 }

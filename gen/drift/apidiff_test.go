@@ -121,7 +121,9 @@ func randomEdit(c edit.Contract, rng *rand.Rand) edit.Edit {
 	var all, typed, objects []string
 	for _, file := range slices.Sorted(maps.Keys(c)) {
 		eachPlace(c[file], file+"#", func(place string, value any) {
-			all = append(all, place)
+			if !strings.HasPrefix(schemas, place+"/") { // Later edits need the components.
+				all = append(all, place)
+			}
 			if members, ok := value.(map[string]any); ok && (members["type"] != nil || members["$ref"] != nil) {
 				typed = append(typed, place)
 			} else if ok && strings.HasSuffix(place, "/properties") {

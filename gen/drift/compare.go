@@ -11,6 +11,7 @@ package drift
 
 import (
 	"cmp"
+	"maps"
 	"reflect"
 	"slices"
 	"sync"
@@ -34,7 +35,7 @@ type comparison struct {
 
 	heirs  map[*model.Symbol]*model.Symbol // what each symbol of OLD becomes; nil when it is gone
 	blamed map[*model.Symbol][]*site
-	users  map[string][]*model.Symbol // the broken symbols that mention each type
+	users  map[string][]*model.Symbol // the broken symbols that mention each type, and the broken fields of each name
 
 	unionGetters map[string]*model.Symbol // the broken ones, by name
 }
@@ -59,7 +60,7 @@ func Compare(was, now *model.Model) Report {
 	wg.Go(func() { before, same = newSide(was), unchanged(was.Contract, now.Contract) })
 	after := newSide(now)
 	wg.Wait()
-	requestsDiffer := !reflect.DeepEqual(was.Contract.Operations, now.Contract.Operations) ||
+	requestsDiffer := !reflect.DeepEqual(was.Contract.Operations, now.Contract.Operations) || !maps.Equal(before.oneWay, after.oneWay) ||
 		slices.ContainsFunc(keysOf(after.traffic), func(name string) bool { return after.traffic[name].sent && !same[name] })
 	wg.Go(func() { misfits = newMisfits(was, now, requestsDiffer) })
 

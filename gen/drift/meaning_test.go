@@ -66,7 +66,9 @@ func TestWhatADeployedClientsBytesMean(t *testing.T) {
 			[]edit.Edit{set(paths+"x~1{a}~1{b}", pair), set(paths+"y~1{a}~1{b}", strings.Replace(pair, `"pair"`, `"other"`, 1))},
 			[]edit.Edit{replace(`/api/x/`, `/api/z/`), replace(`/api/y/`, `/api/x/`), replace(`/api/z/`, `/api/y/`)}, always},
 
-		"a sent member becomes read-only":        {nil, []edit.Edit{set(order+"depth/readOnly", `true`)}, field},
+		"a sent member becomes read-only": {nil, []edit.Edit{set(order+"depth/readOnly", `true`)}, field},
+		"a member becomes read-only by its schema": {
+			[]edit.Edit{set(schemas+"Tag", `{"type": "string"}`), set(order+"x", ref("Tag"))}, []edit.Edit{set(schemas+"Tag/readOnly", `true`)}, field},
 		"a returned member becomes read-only":    {nil, []edit.Edit{set(well+"yield/readOnly", `true`)}, ""},
 		"a required member must now be sent":     {[]edit.Edit{set(order+"x", readOnly), set(schemas+"Order/required/-", `"x"`)}, []edit.Edit{remove(order + "x/readOnly")}, always},
 		"an optional member may now be sent":     {[]edit.Edit{set(order+"x", readOnly)}, []edit.Edit{remove(order + "x/readOnly")}, ""},
@@ -93,6 +95,22 @@ func TestWhatADeployedClientsBytesMean(t *testing.T) {
 				t.Errorf("it breaks %q, want %q:\n%s", got, test.want, render(t, report, "text", true))
 			}
 		})
+	}
+}
+
+func TestUnionsBreakWithTheirCause(t *testing.T) {
+	inline := wells(t).With(set(well+"x", `{"oneOf": [`+tagged("oak")+`,`+tagged("elm")+`]}`))
+	sized := func(tag string) string {
+		return `{"required": ["is"], "properties": {"is": {"const": "` + tag + `"}, "size": {"type": "integer"}}}`
+	}
+	named := wells(t).With(set(schemas+"Elm", sized("elm")), set(schemas+"Oak", sized("oak")), set(well+"x", `{"oneOf": [`+ref("Elm")+`,`+ref("Oak")+`]}`))
+	for want, report := range map[string]drift.Report{
+		"clients+build changed member Well.x.is | wire.WellXElm":             compare(t, inline, replace(`"elm"`, `"ash"`)),
+		"build removed member Oak.size | wire.Oak.Size | wire.WellX.GetSize": compare(t, named, remove(schemas+"Oak/properties/size")),
+	} {
+		if diff := cmp.Diff([]string{want}, digest(report)); diff != "" {
+			t.Errorf("(-want +got):\n%s", diff)
+		}
 	}
 }
 

@@ -12,12 +12,15 @@ import (
 )
 
 func (c *comparison) components(same map[string]bool) {
-	// The members of an unchanged component may still be strict on one side only.
+	// A member of an unchanged component may still be strict, or travel one way, on one side only.
 	marked := map[string]bool{}
 	for _, pointer := range keysOf(c.was.listed, c.now.listed) {
 		marked[rootOf(pointer)] = marked[rootOf(pointer)] || !reflect.DeepEqual(c.was.listed[pointer], c.now.listed[pointer])
 	}
 	was, now := c.was.Contract.Schemas, c.now.Contract.Schemas
+	for _, pointer := range keysOf(c.was.oneWay, c.now.oneWay) {
+		marked[rootOf(pointer)] = marked[rootOf(pointer)] || c.was.oneWay[pointer] != c.now.oneWay[pointer]
+	}
 	heirs := map[string]bool{}
 	// Bases come first, so that an inherited member is named after its base.
 	names := keysOf(was)
@@ -240,6 +243,9 @@ func (w walker) object(was, now *load.Schema) {
 		if after == nil {
 			removed[name] = at
 		}
+		if w.was.tags[before] && at.site.effects&reshapes != 0 && was.Pointer != w.site.was {
+			at.site.effects, w.byOrigin[was.Pointer] = at.site.effects|renames, at.site // An inline variant is named after its tag.
+		}
 		if len(was.Properties) == 0 || len(now.Properties) == 0 {
 			w.site.parts = append(w.site.parts, at.site) // It turns a map into a struct, or the reverse.
 		}
@@ -269,8 +275,9 @@ func (w walker) object(was, now *load.Schema) {
 // member compares a member of an object. A client does not send one that is
 // read-only, and a server does not return one that is write-only.
 func (w walker) member(was, now *load.Schema, wasRequired, nowRequired bool) {
+	before, after := w.was.oneWay[pointerOf(was)], w.now.oneWay[pointerOf(now)]
 	if was == nil {
-		w.note(reshapes|refused.when(nowRequired && !now.ReadOnly), "added%s", phrase(nowRequired, ", and required"))
+		w.note(reshapes|refused.when(nowRequired && !after.readOnly), "added%s", phrase(nowRequired, ", and required"))
 		return
 	}
 	// What a server returns, a client may send back without naming any field of it.
@@ -278,16 +285,16 @@ func (w walker) member(was, now *load.Schema, wasRequired, nowRequired bool) {
 	w.duty = w.was.duties[was]
 	w.duty.tag = w.was.tags[was]
 	inRequests := w
-	w.sent, w.returned = w.sent && !was.ReadOnly, w.returned && !was.WriteOnly
+	w.sent, w.returned = w.sent && !before.readOnly, w.returned && !before.writeOnly
 	if now == nil {
 		w.note(reshapes|refused|unmet|breaksClients.when(w.duty.tag && w.returned), "removed%s", phrase(w.duty.strict, ", and it was strict"))
 		return
 	}
 	w.schema(was, now)
 	w.defaults(was, now, !wasRequired)
-	w.toggles("required", wasRequired, nowRequired, reshapes|refused.when(!now.ReadOnly), reshapes|unmet)
-	w.toggles("write-only", was.WriteOnly, now.WriteOnly, reshapes|unmet, reshapes)
-	inRequests.toggles("read-only", was.ReadOnly, now.ReadOnly, reshapes|refused, reshapes|refused.when(nowRequired))
+	w.toggles("required", wasRequired, nowRequired, reshapes|refused.when(!after.readOnly), reshapes|unmet)
+	w.toggles("write-only", before.writeOnly, after.writeOnly, reshapes|unmet, reshapes)
+	inRequests.toggles("read-only", before.readOnly, after.readOnly, reshapes|refused, reshapes|refused.when(nowRequired))
 	w.strictness(was, now)
 }
 

@@ -19,12 +19,16 @@ type side struct {
 	traffic map[string]*traffic   // of each component
 	listed  map[string]listing    // by the pointer of a member
 	duties  map[*load.Schema]duty // of members, replies and components
+	oneWay  map[string]way        // by the pointer of a member
 	tags    map[*load.Schema]bool // the members that tell a union's variants apart
 
 	exclusive map[string]bool   // the components that the other side lacks
 	renamed   map[string]string // in OLD, the new names of those that are renamed
 	shapes    map[*load.Schema]string
 }
+
+// way says that a member is only in responses, or only in requests.
+type way struct{ readOnly, writeOnly bool }
 
 // traffic says which operations carry something, and which way.
 type traffic struct {
@@ -36,18 +40,25 @@ func newSide(m *model.Model) *side {
 	s := &side{
 		Model: m, read: m.Reader(), symbols: m.Symbols(), at: make(map[string][]*model.Symbol, len(m.Symbols())/3),
 		traffic: map[string]*traffic{}, listed: map[string]listing{}, duties: map[*load.Schema]duty{},
-		tags: map[*load.Schema]bool{}, renamed: map[string]string{}, shapes: map[*load.Schema]string{},
+		oneWay: map[string]way{}, tags: map[*load.Schema]bool{}, renamed: map[string]string{}, shapes: map[*load.Schema]string{},
 	}
 	for _, symbol := range s.symbols {
 		if symbol.Role != model.RoleIncidental {
 			s.at[symbol.Origin] = append(s.at[symbol.Origin], symbol)
 		}
 	}
+	for _, d := range m.Decls {
+		for _, f := range d.Fields {
+			if f.ReadOnly || f.WriteOnly {
+				s.oneWay[f.Schema.Pointer] = way{f.ReadOnly, f.WriteOnly}
+			}
+		}
+	}
 	for name := range m.Contract.Schemas {
 		s.traffic[name] = &traffic{}
 	}
-	s.carry(requestSchemas, func(member *load.Schema) bool { return member.ReadOnly }, func(t *traffic) { t.sent = true })
-	s.carry(responseSchemas, func(member *load.Schema) bool { return member.WriteOnly }, func(t *traffic) { t.returned = true })
+	s.carry(requestSchemas, func(member *load.Schema) bool { return s.oneWay[member.Pointer].readOnly }, func(t *traffic) { t.sent = true })
+	s.carry(responseSchemas, func(member *load.Schema) bool { return s.oneWay[member.Pointer].writeOnly }, func(t *traffic) { t.returned = true })
 	return s
 }
 

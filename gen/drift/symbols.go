@@ -92,6 +92,8 @@ func (c *comparison) blameBreaks() {
 		}
 		if s.Role == model.RoleGetter && s.Parent.Type == "interface" {
 			c.unionGetters[path.Ext(s.ID)] = s
+		} else if s.Role == model.RoleMember {
+			c.users[path.Ext(s.ID)] = append(c.users[path.Ext(s.ID)], s)
 		}
 	}
 	for _, s := range broken {
@@ -123,8 +125,10 @@ func (c *comparison) leader(s *model.Symbol) *model.Symbol {
 		return nil
 	}
 	own, heir := c.siteAt(s.Origin), c.heir(s)
-	if own != nil && s.Role != model.RoleGetter && own.effects&reshapes != 0 && s.Origin != s.Parent.Origin && (heir == nil || c.respell(s.Type) != heir.Type || own.effects&renames != 0) {
-		return nil
+	if own != nil && own.effects&reshapes != 0 && s.Role != model.RoleGetter && s.Origin != s.Parent.Origin {
+		if heir == nil || c.respell(s.Type) != heir.Type || s.Role == model.RoleMember && path.Ext(s.ID) != path.Ext(heir.ID) {
+			return nil
+		}
 	}
 	return s.Parent
 }
@@ -153,7 +157,7 @@ func (c *comparison) blame(s *model.Symbol) (causes []*site) {
 		for i, part := range was {
 			if c.respell(part.Text) != now[i].Text && part.Text != now[i].Text {
 				add(c.search(part.Origin, reshapes))
-			} else if part.Text != now[i].Text && heir.ID == s.ID {
+			} else if part.Text != now[i].Text && (heir.ID == s.ID || s.Role == model.RoleGetter) {
 				mentions := model.Mentions(part.Text)
 				add(last(c.blame(c.was.symbols[mentions[slices.IndexFunc(mentions, func(id string) bool { return c.respell(id) != id })]])))
 			}
@@ -169,7 +173,7 @@ func (c *comparison) blame(s *model.Symbol) (causes []*site) {
 // partsOf splits a method's signature into its parameters, body and results,
 // which have different causes. Any other symbol is one part.
 func partsOf(s, other *model.Symbol) []model.Part {
-	if s.Role == other.Role && (s.Role == model.RoleCall || s.Role == model.RolePages || s.Role == model.RoleItems) {
+	if s.Role == other.Role && IsCall(s) {
 		return s.Parts
 	}
 	return []model.Part{{Origin: s.Origin, Text: declaration(s)}}
@@ -196,6 +200,13 @@ func (c *comparison) whyGone(s *model.Symbol) *site {
 		}
 	}
 	if s.Role == model.RoleGetter { // A union loses a getter when any of its variants changes.
+		for _, field := range c.users[path.Ext(s.Reads.ID)] {
+			if c.was.symbols[s.Parent.ID+".(*"+field.Parent.ID+")"] != nil {
+				return last(c.blame(field))
+			}
+		}
+	}
+	if s.Parent != nil && s.Role != model.RoleConstant { // An inherited field has its origin in another schema.
 		return c.search(s.Parent.Origin, reshapes)
 	}
 	for _, user := range c.users[s.ID] {

@@ -5,6 +5,7 @@ import (
 	"go/constant"
 	"go/types"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -194,9 +195,9 @@ func (n *names) pairVariants(union string, d *model.Decl) {
 			}
 			shared := len(slices.DeleteFunc(model.Words(rival), func(word string) bool { return !slices.Contains(model.Words(id), word) }))
 			if rival == id {
-				best = rival
-				break
-			} else if shared > most {
+				shared = math.MaxInt
+			}
+			if shared > most {
 				best, most = rival, shared
 			} else if shared == most {
 				best = ""

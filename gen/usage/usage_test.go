@@ -197,7 +197,7 @@ func TestAnSDKOfAnOlderDfogen(t *testing.T) {
 	was := base.Model(t)
 	older := map[string]string{"SurveySeason": "SurveyAuthorRole", "SurveyAuthorRole": "SurveySeason", "Rock": "Stone"}
 	for _, d := range was.Decls {
-		if d.Component == "" && d != was.Unknown && older[d.Name] == "" {
+		if d.Component == "" && d != was.Unknown && d.Name != "String" && older[d.Name] == "" {
 			older[d.Name] = "Long" + d.Name
 		}
 		for _, v := range d.Values {
