@@ -16,7 +16,7 @@ import (
 type growth struct {
 	link     string // the component LN
 	last     string // the link after the last; "{}" if empty
-	root     string // the component Root, in which ALL lists a reference to each link and MEMBERS a member for each
+	root     string // the component Root, in which ALL lists a reference to each link, MEMBERS a member for each, and NUMBERS each N
 	reply    string // of an operation for each N; none if empty
 	explodes bool   // the output cannot grow in proportion, so a large contract is refused
 }
@@ -33,6 +33,7 @@ var growths = map[string]growth{
 	"structs in structs":     {link: `{"properties":{"next":NEXT},"required":["next"]}`, reply: `NEXT`},
 	"operations of a struct": {link: `{"properties":{"aN":{}}}`, root: `{"properties":{MEMBERS}}`, reply: rootRef},
 	"operations of a union":  {link: `{"properties":{"kind":{"const":"N"}}}`, root: `{"oneOf":[ALL],"discriminator":{"propertyName":"kind"}}`, reply: rootRef},
+	"uses of a wide enum":    {link: `{"anyOf":[{"properties":{"a":` + rootRef + `,"b":{}}},{"properties":{"a":` + rootRef + `}}]}`, root: `{"enum":[NUMBERS]}`},
 	"one class of all":       {link: `{"properties":{"aN":{}}}`, root: `{"allOf":[ALL]}`},
 
 	"subclasses":            {link: `{"allOf":[NEXT,{"properties":{"aN":{}}}]}`, explodes: true},
@@ -43,17 +44,18 @@ var growths = map[string]growth{
 }
 
 func (g growth) contract(n int) *load.Contract {
-	var schemas, paths, all, members []string
+	var schemas, paths, all, members, numbers []string
 	ref := func(i int) string { return fmt.Sprintf(`{"$ref":"#/components/schemas/L%d"}`, i) }
 	for i := range n {
 		fill := strings.NewReplacer("NEXT", ref(i+1), "N", fmt.Sprint(i)).Replace
 		schemas = append(schemas, fill(`"LN":`+g.link))
 		all, members = append(all, ref(i)), append(members, fmt.Sprintf(`"m%d":%s`, i, ref(i)))
+		numbers = append(numbers, fmt.Sprint(i))
 		if g.reply != "" {
 			paths = append(paths, fill(`"/api/rN":{"get":{"responses":{"200":{"content":{"application/json":{"schema":`+g.reply+`}}}}}}`))
 		}
 	}
-	root := strings.NewReplacer("ALL", strings.Join(all, ","), "MEMBERS", strings.Join(members, ",")).Replace(cmp.Or(g.root, "{}"))
+	root := strings.NewReplacer("ALL", strings.Join(all, ","), "MEMBERS", strings.Join(members, ","), "NUMBERS", strings.Join(numbers, ",")).Replace(cmp.Or(g.root, "{}"))
 	document := fmt.Sprintf(`{"openapi":"3.1.0","paths":{%s},"components":{"schemas":{%s,"L%d":%s,"Root":%s}}}`,
 		strings.Join(paths, ","), strings.Join(schemas, ","), n, cmp.Or(g.last, "{}"), root)
 	return must(load.Load(overEmpty(map[string][]byte{load.OpenAPIFile: []byte(document)})))

@@ -217,8 +217,12 @@ func (b *builder) limits(s *load.Schema, t Type, prefix string) (all []Limit) {
 			all = append(all, Limit{prefix + "pattern", pattern})
 		}
 	}
+	if t.Is(Enum) && sameList(asked.values, listed(t.Decl.Schema)) {
+		return all // An enum's own values limit nothing, and need not be read again for each of its uses.
+	}
 	values := slices.DeleteFunc(slices.Clone(asked.values), func(v json.RawMessage) bool { return jsonType(v) == "null" })
 	if len(values) > 0 && kind != "object" && kind != "array" && (!t.Is(Enum) || len(values) < len(t.Decl.Values)) {
+		b.budget.spend(s, len(values))
 		list, _ := json.Marshal(values) // Each is JSON already.
 		all = append(all, Limit{prefix + "only", string(list)})
 	}
@@ -227,3 +231,6 @@ func (b *builder) limits(s *load.Schema, t Type, prefix string) (all []Limit) {
 	}
 	return all
 }
+
+// sameList reports whether two lists are one in memory.
+func sameList(x, y []json.RawMessage) bool { return len(x) > 0 && len(x) == len(y) && &x[0] == &y[0] }

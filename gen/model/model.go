@@ -58,7 +58,7 @@ func Build(c *load.Contract) (m *Model) {
 		switch cause := recover().(type) {
 		case nil:
 		case overBudget:
-			m = &Model{Contract: c, Faults: cause.Faults, Refusal: cause.Err()}
+			m = &Model{Contract: c, Faults: cause.Faults, Refusal: cause.Err(), symbols: func() Symbols { return nil }}
 		default:
 			panic(cause)
 		}
