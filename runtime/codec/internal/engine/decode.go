@@ -189,7 +189,7 @@ func (d *decoder) opt(p *plan, at addr, kind jx.Type, owner *Extra) bool {
 }
 
 func (d *decoder) pointer(p *plan, at addr, kind jx.Type, owner *Extra) bool {
-	if !p.elem.admits(kind) {
+	if p.elem.kind != kind && !p.elem.admits(kind) {
 		return false
 	}
 	target := addrOf(d.allocate(p.elem))
@@ -325,17 +325,32 @@ func (d *decoder) forget(m *member, at addr, x *Extra) {
 }
 
 func (d *decoder) member(m *member, field addr, kind jx.Type, x *Extra) {
-	d.inside, d.containers = m.index, 0
-	switch p := m.plan; {
-	case kind == jx.String && p.op == opString: // This is the commonest case.
-		*field.string() = text(d.keep(d.str()))
-	case kind == jx.Null && m.nullable && p.op != opOpt:
+	p, target := m.held, field.plus(m.heldOffset)
+	fits := true
+	switch {
+	case kind == jx.String && p.op == opString: // The commonest cases go the shortest way.
+		*target.string() = text(d.keep(d.str()))
+	case kind == jx.Number && p.op == opInt:
+		fits = d.number(p, target)
+	case kind == jx.Null && m.nullable:
 		d.check(d.in.Null())
-		x.mark(m, IsNull)
+		if m.isOpt {
+			*field.state() = IsNull
+			x.mark(m, Present)
+		} else {
+			x.mark(m, IsNull)
+		}
 		return
-	case kind == jx.Null && p.op == opOpt && !m.nullable, !d.value(p, field, kind, x):
+	default:
+		d.inside, d.containers = m.index, 0
+		fits = d.value(p, target, kind, x)
+	}
+	if !fits {
 		d.noteMember(x, m.name, false)
 		return
+	}
+	if m.isOpt {
+		*field.state() = Present
 	}
 	if x.absent &^= m.bit; m.bit == 0 {
 		x.mark(m, Present)

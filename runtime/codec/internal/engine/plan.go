@@ -79,15 +79,19 @@ type plan struct {
 //
 // The tags of [limits] may follow.
 type member struct {
-	plan   *plan
+	name   string
 	offset uintptr
 	bit    uint64 // in an Extra; zero past the first members
-	name   string
-	key    []byte // the name as JSON, with its colon
-	field  string // the name in Go
-	index  int
+	// These describe the value inside an Opt, or else the field itself.
+	held       *plan
+	heldOffset uintptr
 
-	optional, nullable, readOnly, writeOnly bool
+	isOpt, optional, nullable, readOnly, writeOnly bool
+
+	plan  *plan
+	key   []byte // the name as JSON, with its colon
+	field string // the name in Go
+	index int
 
 	constant  []byte // as JSON, or nil
 	constText string // as an outline holds it
@@ -260,6 +264,9 @@ func (pl planner) member(f reflect.StructField, roles []string) member {
 		optional: option != "", nullable: slices.Contains(roles, "nullable"),
 		readOnly: slices.Contains(roles, "readonly"), writeOnly: slices.Contains(roles, "writeonly"),
 		limits: limitsOf(f.Tag, ""),
+	}
+	if m.held = m.plan; m.plan.op == opOpt {
+		m.isOpt, m.held, m.heldOffset = true, pl.plan(f.Type.Field(1).Type), f.Type.Field(1).Offset
 	}
 	if text, ok := f.Tag.Lookup("const"); ok {
 		m.constant, m.constText = []byte(text), text
