@@ -192,9 +192,7 @@ func newMember(got cache.Artifact, citation *wire.CitationModel, retention *wire
 func dayOf(text string) string {
 	t, err := codec.DateTime(text).Time()
 	if err != nil {
-		if t, err = codec.Date(text).Time(); err != nil {
-			return ""
-		}
+		return ""
 	}
 	return t.UTC().Format(time.DateOnly)
 }

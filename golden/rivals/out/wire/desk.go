@@ -7,28 +7,6 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
-// Berth is a variant of [BookingAlsoItem], of [BookingAt] and of [HarbourSpot]. It is sent in
-// requests of Desk.Book.
-type Berth struct {
-	// Read-only.
-	Built  codec.DateTime    `json:"built" wire:"readonly"`
-	Name   string            `json:"name"`
-	Note   codec.Opt[string] `json:"note" wire:"nullable,readonly"`
-	Pin    string            `json:"pin" wire:"writeonly"`
-	Serial int64             `json:"serial" wire:"readonly"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Booking is the request body of Desk.Book.
-type Booking struct {
-	Also []BookingAlsoItem `json:"also,omitzero"`
-	At   BookingAt         `json:"at"`
-	Bags []string          `json:"bags"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // BookingAlsoItem is an element of [Booking].Also. It holds [*Berth], [*Mooring] or [*Unknown]. It is
 // sent in requests of Desk.Book.
 type BookingAlsoItem interface {
@@ -55,18 +33,6 @@ func (*Berth) isBookingAt()   {}
 func (*Mooring) isBookingAt() {}
 func (*Unknown) isBookingAt() {}
 
-// Mooring is a variant of [BookingAlsoItem], of [BookingAt] and of [HarbourSpot]. It is sent in
-// requests of Desk.Book.
-type Mooring struct {
-	Built  codec.Opt[string] `json:"built,omitzero"`
-	Name   string            `json:"name"`
-	Note   codec.Opt[string] `json:"note,omitzero" wire:"nullable"`
-	Rope   bool              `json:"rope"`
-	Serial codec.Opt[int64]  `json:"serial,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 func init() {
 	codecimpl.Union[BookingAlsoItem, Unknown](
 		"",
@@ -78,6 +44,19 @@ func init() {
 		codecimpl.Case[*Berth](),
 		codecimpl.Case[*Mooring](),
 	)
+}
+
+// Berth is a variant of [BookingAlsoItem], of [BookingAt] and of [HarbourSpot]. It is sent in
+// requests of Desk.Book.
+type Berth struct {
+	// Read-only.
+	Built  codec.DateTime    `json:"built" wire:"readonly"`
+	Name   string            `json:"name"`
+	Note   codec.Opt[string] `json:"note" wire:"nullable,readonly"`
+	Pin    string            `json:"pin" wire:"writeonly"`
+	Serial int64             `json:"serial" wire:"readonly"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetBuilt returns Built, or "" if there is none.
@@ -121,18 +100,21 @@ func (v *Berth) GetSerial() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Berth) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Berth) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Berth) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Berth) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Berth) String() string {
-	return codec.Sprint(&v)
+func (v Berth) String() string { return codec.Sprint(&v) }
+
+// Booking is the request body of Desk.Book.
+type Booking struct {
+	Also []BookingAlsoItem `json:"also,omitzero"`
+	At   BookingAt         `json:"at"`
+	Bags []string          `json:"bags"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetAlso returns Also, or nil if there is none.
@@ -160,18 +142,24 @@ func (v *Booking) GetBags() []string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Booking) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Booking) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Booking) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Booking) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Booking) String() string {
-	return codec.Sprint(&v)
+func (v Booking) String() string { return codec.Sprint(&v) }
+
+// Mooring is a variant of [BookingAlsoItem], of [BookingAt] and of [HarbourSpot]. It is sent in
+// requests of Desk.Book.
+type Mooring struct {
+	Built  codec.Opt[string] `json:"built,omitzero"`
+	Name   string            `json:"name"`
+	Note   codec.Opt[string] `json:"note,omitzero" wire:"nullable"`
+	Rope   bool              `json:"rope"`
+	Serial codec.Opt[int64]  `json:"serial,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetBuilt returns Built, or "" if there is none.
@@ -215,16 +203,10 @@ func (v *Mooring) GetSerial() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Mooring) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Mooring) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Mooring) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Mooring) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Mooring) String() string {
-	return codec.Sprint(&v)
-}
+func (v Mooring) String() string { return codec.Sprint(&v) }

@@ -10,54 +10,6 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
 )
 
-// Beacon is a variant of [HarbourMark].
-type Beacon struct {
-	// A constant: encoding fills it in if it is left zero.
-	Flag Flag `json:"flag" const:"2"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Buoy is a variant of [HarbourMark].
-type Buoy struct {
-	// A constant: encoding fills it in if it is left zero.
-	Flag Flag `json:"flag" const:"1"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Chain is the type of [Chain].Next, a variant of [HarbourLink] and of [LinkNext].
-type Chain struct {
-	Chain bool   `json:"chain"`
-	Next  *Chain `json:"next,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Code wraps a value of type string, so that it can be encoded and decoded by itself.
-type Code struct {
-	Value string `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Cook is a variant of [HarbourCrew].
-type Cook struct {
-	// A constant: encoding fills it in if it is left zero.
-	Role    string           `json:"role,omitzero" const:"cook"`
-	Licence codec.Opt[int64] `json:"licence,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Ferry is a variant of [HarbourBoat].
-type Ferry struct {
-	Drives []Motor `json:"drives"`
-	Main   *Motor  `json:"main,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // Flag is the type of [Beacon].Flag, of [Buoy].Flag and of [Reef].Flag, among other uses.
 type Flag int64
 
@@ -90,21 +42,6 @@ func (v *Flag) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(dat
 
 // Float lets a union hold a value of type float64.
 type Float float64
-
-// Harbour is declared by the contract, though no operation and no other type names it.
-type Harbour struct {
-	Boat  HarbourBoat  `json:"boat,omitzero"`
-	Crew  HarbourCrew  `json:"crew,omitzero"`
-	Depth HarbourDepth `json:"depth,omitzero"`
-	Dock  HarbourDock  `json:"dock,omitzero"`
-	Link  HarbourLink  `json:"link,omitzero"`
-	Load  HarbourLoad  `json:"load,omitzero"`
-	Mark  HarbourMark  `json:"mark,omitzero"`
-	Spot  HarbourSpot  `json:"spot,omitzero"`
-	Tides HarbourTides `json:"tides,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
 
 // HarbourBoat is the type of [Harbour].Boat. It holds [*Yacht], [*Ferry] or [*Unknown].
 type HarbourBoat interface {
@@ -208,14 +145,6 @@ type IntListList [][]int64
 // String returns v as JSON, for printing.
 func (v IntListList) String() string { return codec.Sprint(v) }
 
-// Link is a variant of [HarbourLink] and of [LinkNext].
-type Link struct {
-	Link codec.Opt[bool] `json:"link,omitzero"`
-	Next LinkNext        `json:"next" wire:"nullable"`
-
-	Extra codec.Extra `json:"-"`
-}
-
 // LinkNext is the type of [Link].Next. It holds [*Link], [*Chain] or [*Unknown].
 type LinkNext interface {
 	isLinkNext()
@@ -225,128 +154,11 @@ func (*Link) isLinkNext()    {}
 func (*Chain) isLinkNext()   {}
 func (*Unknown) isLinkNext() {}
 
-// Long is a variant of [HarbourLoad].
-type Long struct {
-	Cargo []string `json:"cargo" items.min:"2"`
-	// Constraints: minimum 5.
-	Tons codec.Opt[float64] `json:"tons,omitzero" min:"5"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Motor is an element of [Ferry].Drives, the type of [Ferry].Main and of [MotorDock].Drive.
-type Motor struct {
-	// A constant: encoding fills it in if it is left zero.
-	Make  string           `json:"make" const:"motor"`
-	Watts codec.Opt[int64] `json:"watts,omitzero"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// MotorDock is a variant of [HarbourDock].
-type MotorDock struct {
-	Drive Motor `json:"drive"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Pilot is a variant of [HarbourCrew].
-type Pilot struct {
-	// A constant: encoding fills it in if it is left zero.
-	Role    string `json:"role,omitzero" const:"pilot"`
-	Licence string `json:"licence"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Reef is a variant of [HarbourMark].
-type Reef struct {
-	Flag Flag            `json:"flag" only:"[3,4]"`
-	Sunk codec.Opt[bool] `json:"sunk,omitzero" only:"[false]"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Sail is the type of [SailDock].Drive, an element of [Yacht].Drives and the type of [Yacht].Main.
-type Sail struct {
-	// A constant: encoding fills it in if it is left zero.
-	Make string `json:"make" const:"sail"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// SailDock is a variant of [HarbourDock].
-type SailDock struct {
-	Drive Sail `json:"drive"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Serial wraps a value of type int64, so that it can be encoded and decoded by itself.
-type Serial struct {
-	Value int64 `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Short is a variant of [HarbourLoad].
-type Short struct {
-	// Constraints: maxItems 2.
-	Cargo []string `json:"cargo" max:"2" items.pattern:"^[A-Z]{3}$"`
-	// Constraints: exclusiveMaximum 10.
-	Tons codec.Opt[float64] `json:"tons,omitzero" below:"10"`
-
-	Extra codec.Extra `json:"-" wire:"closed"`
-}
-
 // StringListList lets a union hold a value of type [][]string.
 type StringListList [][]string
 
 // String returns v as JSON, for printing.
 func (v StringListList) String() string { return codec.Sprint(v) }
-
-// Unknown holds the JSON of a variant that the contract did not have when this package was generated.
-// Every union can hold one, and its getters decode that JSON at each call.
-type Unknown struct {
-	Value json.RawMessage `wire:"value"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// GetCargo decodes the JSON member "cargo", or returns nil if it cannot.
-func (v *Unknown) GetCargo() []string {
-	return member[[]string](v, "cargo")
-}
-
-// GetFlag decodes the JSON member "flag", or returns 0 if it cannot.
-func (v *Unknown) GetFlag() Flag {
-	return member[Flag](v, "flag")
-}
-
-// GetName decodes the JSON member "name", or returns "" if it cannot.
-func (v *Unknown) GetName() string {
-	return member[string](v, "name")
-}
-
-// GetNote decodes the JSON member "note", or returns "" if it cannot.
-func (v *Unknown) GetNote() string {
-	return member[string](v, "note")
-}
-
-// GetRole decodes the JSON member "role", or returns "" if it cannot.
-func (v *Unknown) GetRole() string {
-	return member[string](v, "role")
-}
-
-// GetSerial decodes the JSON member "serial", or returns 0 if it cannot.
-func (v *Unknown) GetSerial() int64 {
-	return member[int64](v, "serial")
-}
-
-// GetTons decodes the JSON member "tons", or returns 0 if it cannot.
-func (v *Unknown) GetTons() float64 {
-	return member[float64](v, "tons")
-}
 
 // member decodes one member of an unknown variant. It returns zero if the member is absent or of
 // another type.
@@ -356,23 +168,6 @@ func member[T any](v *Unknown, name string) (value T) {
 		_ = codec.Unmarshal(members[name], &value)
 	}
 	return value
-}
-
-// Wreck is a variant of [HarbourMark].
-type Wreck struct {
-	// A constant: encoding fills it in if it is left zero.
-	Flag Flag            `json:"flag" const:"3"`
-	Sunk codec.Opt[bool] `json:"sunk,omitzero" only:"[true]"`
-
-	Extra codec.Extra `json:"-"`
-}
-
-// Yacht is a variant of [HarbourBoat].
-type Yacht struct {
-	Drives []Sail `json:"drives"`
-	Main   *Sail  `json:"main,omitzero"`
-
-	Extra codec.Extra `json:"-"`
 }
 
 func init() {
@@ -430,6 +225,14 @@ func init() {
 	)
 }
 
+// Beacon is a variant of [HarbourMark].
+type Beacon struct {
+	// A constant: encoding fills it in if it is left zero.
+	Flag Flag `json:"flag" const:"2"`
+
+	Extra codec.Extra `json:"-"`
+}
+
 // GetFlag returns Flag, or 0 if there is none.
 func (v *Beacon) GetFlag() Flag {
 	if v == nil {
@@ -439,18 +242,20 @@ func (v *Beacon) GetFlag() Flag {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Beacon) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Beacon) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Beacon) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Beacon) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Beacon) String() string {
-	return codec.Sprint(&v)
+func (v Beacon) String() string { return codec.Sprint(&v) }
+
+// Buoy is a variant of [HarbourMark].
+type Buoy struct {
+	// A constant: encoding fills it in if it is left zero.
+	Flag Flag `json:"flag" const:"1"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetFlag returns Flag, or 0 if there is none.
@@ -462,18 +267,20 @@ func (v *Buoy) GetFlag() Flag {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Buoy) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Buoy) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Buoy) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Buoy) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Buoy) String() string {
-	return codec.Sprint(&v)
+func (v Buoy) String() string { return codec.Sprint(&v) }
+
+// Chain is the type of [Chain].Next, a variant of [HarbourLink] and of [LinkNext].
+type Chain struct {
+	Chain bool   `json:"chain"`
+	Next  *Chain `json:"next,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetChain returns Chain, or false if there is none.
@@ -493,18 +300,19 @@ func (v *Chain) GetNext() *Chain {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Chain) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Chain) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Chain) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Chain) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Chain) String() string {
-	return codec.Sprint(&v)
+func (v Chain) String() string { return codec.Sprint(&v) }
+
+// Code wraps a value of type string, so that it can be encoded and decoded by itself.
+type Code struct {
+	Value string `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetValue returns Value, or "" if there is none.
@@ -516,18 +324,21 @@ func (v *Code) GetValue() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Code) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Code) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Code) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Code) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Code) String() string {
-	return codec.Sprint(&v)
+func (v Code) String() string { return codec.Sprint(&v) }
+
+// Cook is a variant of [HarbourCrew].
+type Cook struct {
+	// A constant: encoding fills it in if it is left zero.
+	Role    string           `json:"role,omitzero" const:"cook"`
+	Licence codec.Opt[int64] `json:"licence,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetRole returns Role, or "" if there is none.
@@ -547,18 +358,20 @@ func (v *Cook) GetLicence() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Cook) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Cook) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Cook) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Cook) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Cook) String() string {
-	return codec.Sprint(&v)
+func (v Cook) String() string { return codec.Sprint(&v) }
+
+// Ferry is a variant of [HarbourBoat].
+type Ferry struct {
+	Drives []Motor `json:"drives"`
+	Main   *Motor  `json:"main,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDrives returns Drives, or nil if there is none.
@@ -578,18 +391,27 @@ func (v *Ferry) GetMain() *Motor {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Ferry) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Ferry) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Ferry) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Ferry) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Ferry) String() string {
-	return codec.Sprint(&v)
+func (v Ferry) String() string { return codec.Sprint(&v) }
+
+// Harbour is declared by the contract, though no operation and no other type names it.
+type Harbour struct {
+	Boat  HarbourBoat  `json:"boat,omitzero"`
+	Crew  HarbourCrew  `json:"crew,omitzero"`
+	Depth HarbourDepth `json:"depth,omitzero"`
+	Dock  HarbourDock  `json:"dock,omitzero"`
+	Link  HarbourLink  `json:"link,omitzero"`
+	Load  HarbourLoad  `json:"load,omitzero"`
+	Mark  HarbourMark  `json:"mark,omitzero"`
+	Spot  HarbourSpot  `json:"spot,omitzero"`
+	Tides HarbourTides `json:"tides,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetBoat returns Boat, or nil if there is none.
@@ -665,18 +487,20 @@ func (v *Harbour) GetTides() HarbourTides {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Harbour) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Harbour) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Harbour) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Harbour) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Harbour) String() string {
-	return codec.Sprint(&v)
+func (v Harbour) String() string { return codec.Sprint(&v) }
+
+// Link is a variant of [HarbourLink] and of [LinkNext].
+type Link struct {
+	Link codec.Opt[bool] `json:"link,omitzero"`
+	Next LinkNext        `json:"next" wire:"nullable"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetLink returns Link, or false if there is none.
@@ -696,18 +520,21 @@ func (v *Link) GetNext() LinkNext {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Link) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Link) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Link) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Link) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Link) String() string {
-	return codec.Sprint(&v)
+func (v Link) String() string { return codec.Sprint(&v) }
+
+// Long is a variant of [HarbourLoad].
+type Long struct {
+	Cargo []string `json:"cargo" items.min:"2"`
+	// Constraints: minimum 5.
+	Tons codec.Opt[float64] `json:"tons,omitzero" min:"5"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetCargo returns Cargo, or nil if there is none.
@@ -727,18 +554,21 @@ func (v *Long) GetTons() float64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Long) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Long) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Long) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Long) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Long) String() string {
-	return codec.Sprint(&v)
+func (v Long) String() string { return codec.Sprint(&v) }
+
+// Motor is an element of [Ferry].Drives, the type of [Ferry].Main and of [MotorDock].Drive.
+type Motor struct {
+	// A constant: encoding fills it in if it is left zero.
+	Make  string           `json:"make" const:"motor"`
+	Watts codec.Opt[int64] `json:"watts,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetMake returns Make, or "" if there is none.
@@ -758,18 +588,19 @@ func (v *Motor) GetWatts() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Motor) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Motor) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Motor) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Motor) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Motor) String() string {
-	return codec.Sprint(&v)
+func (v Motor) String() string { return codec.Sprint(&v) }
+
+// MotorDock is a variant of [HarbourDock].
+type MotorDock struct {
+	Drive Motor `json:"drive"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDrive returns Drive, or nil if there is none.
@@ -781,18 +612,21 @@ func (v *MotorDock) GetDrive() *Motor {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v MotorDock) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v MotorDock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *MotorDock) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *MotorDock) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v MotorDock) String() string {
-	return codec.Sprint(&v)
+func (v MotorDock) String() string { return codec.Sprint(&v) }
+
+// Pilot is a variant of [HarbourCrew].
+type Pilot struct {
+	// A constant: encoding fills it in if it is left zero.
+	Role    string `json:"role,omitzero" const:"pilot"`
+	Licence string `json:"licence"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetRole returns Role, or "" if there is none.
@@ -812,18 +646,20 @@ func (v *Pilot) GetLicence() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Pilot) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Pilot) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Pilot) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Pilot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Pilot) String() string {
-	return codec.Sprint(&v)
+func (v Pilot) String() string { return codec.Sprint(&v) }
+
+// Reef is a variant of [HarbourMark].
+type Reef struct {
+	Flag Flag            `json:"flag" only:"[3,4]"`
+	Sunk codec.Opt[bool] `json:"sunk,omitzero" only:"[false]"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetFlag returns Flag, or 0 if there is none.
@@ -843,18 +679,20 @@ func (v *Reef) GetSunk() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Reef) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Reef) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Reef) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Reef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Reef) String() string {
-	return codec.Sprint(&v)
+func (v Reef) String() string { return codec.Sprint(&v) }
+
+// Sail is the type of [SailDock].Drive, an element of [Yacht].Drives and the type of [Yacht].Main.
+type Sail struct {
+	// A constant: encoding fills it in if it is left zero.
+	Make string `json:"make" const:"sail"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetMake returns Make, or "" if there is none.
@@ -866,18 +704,19 @@ func (v *Sail) GetMake() string {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Sail) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Sail) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Sail) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Sail) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Sail) String() string {
-	return codec.Sprint(&v)
+func (v Sail) String() string { return codec.Sprint(&v) }
+
+// SailDock is a variant of [HarbourDock].
+type SailDock struct {
+	Drive Sail `json:"drive"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDrive returns Drive, or nil if there is none.
@@ -889,18 +728,19 @@ func (v *SailDock) GetDrive() *Sail {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v SailDock) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v SailDock) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *SailDock) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *SailDock) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v SailDock) String() string {
-	return codec.Sprint(&v)
+func (v SailDock) String() string { return codec.Sprint(&v) }
+
+// Serial wraps a value of type int64, so that it can be encoded and decoded by itself.
+type Serial struct {
+	Value int64 `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetValue returns Value, or 0 if there is none.
@@ -912,18 +752,22 @@ func (v *Serial) GetValue() int64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Serial) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Serial) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Serial) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Serial) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Serial) String() string {
-	return codec.Sprint(&v)
+func (v Serial) String() string { return codec.Sprint(&v) }
+
+// Short is a variant of [HarbourLoad].
+type Short struct {
+	// Constraints: maxItems 2.
+	Cargo []string `json:"cargo" max:"2" items.pattern:"^[A-Z]{3}$"`
+	// Constraints: exclusiveMaximum 10.
+	Tons codec.Opt[float64] `json:"tons,omitzero" below:"10"`
+
+	Extra codec.Extra `json:"-" wire:"closed"`
 }
 
 // GetCargo returns Cargo, or nil if there is none.
@@ -943,19 +787,42 @@ func (v *Short) GetTons() float64 {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Short) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Short) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Short) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Short) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Short) String() string {
-	return codec.Sprint(&v)
+func (v Short) String() string { return codec.Sprint(&v) }
+
+// Unknown holds the JSON of a variant that the contract did not have when this package was generated.
+// Every union can hold one, and its getters decode that JSON at each call.
+type Unknown struct {
+	Value json.RawMessage `wire:"value"`
+
+	Extra codec.Extra `json:"-"`
 }
+
+// GetCargo decodes from the JSON what Cargo holds in other variants, or returns nil.
+func (v *Unknown) GetCargo() []string { return member[[]string](v, "cargo") }
+
+// GetFlag decodes from the JSON what Flag holds in other variants, or returns 0.
+func (v *Unknown) GetFlag() Flag { return member[Flag](v, "flag") }
+
+// GetName decodes from the JSON what Name holds in other variants, or returns "".
+func (v *Unknown) GetName() string { return member[string](v, "name") }
+
+// GetNote decodes from the JSON what Note holds in other variants, or returns "".
+func (v *Unknown) GetNote() string { return member[string](v, "note") }
+
+// GetRole decodes from the JSON what Role holds in other variants, or returns "".
+func (v *Unknown) GetRole() string { return member[string](v, "role") }
+
+// GetSerial decodes from the JSON what Serial holds in other variants, or returns 0.
+func (v *Unknown) GetSerial() int64 { return member[int64](v, "serial") }
+
+// GetTons decodes from the JSON what Tons holds in other variants, or returns 0.
+func (v *Unknown) GetTons() float64 { return member[float64](v, "tons") }
 
 // GetValue returns Value, or nil if there is none.
 func (v *Unknown) GetValue() json.RawMessage {
@@ -966,18 +833,21 @@ func (v *Unknown) GetValue() json.RawMessage {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Unknown) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Unknown) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Unknown) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Unknown) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Unknown) String() string {
-	return codec.Sprint(&v)
+func (v Unknown) String() string { return codec.Sprint(&v) }
+
+// Wreck is a variant of [HarbourMark].
+type Wreck struct {
+	// A constant: encoding fills it in if it is left zero.
+	Flag Flag            `json:"flag" const:"3"`
+	Sunk codec.Opt[bool] `json:"sunk,omitzero" only:"[true]"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetFlag returns Flag, or 0 if there is none.
@@ -997,18 +867,20 @@ func (v *Wreck) GetSunk() bool {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Wreck) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Wreck) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Wreck) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Wreck) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Wreck) String() string {
-	return codec.Sprint(&v)
+func (v Wreck) String() string { return codec.Sprint(&v) }
+
+// Yacht is a variant of [HarbourBoat].
+type Yacht struct {
+	Drives []Sail `json:"drives"`
+	Main   *Sail  `json:"main,omitzero"`
+
+	Extra codec.Extra `json:"-"`
 }
 
 // GetDrives returns Drives, or nil if there is none.
@@ -1028,16 +900,10 @@ func (v *Yacht) GetMain() *Sail {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (v Yacht) MarshalJSON() ([]byte, error) {
-	return codec.Marshal(&v)
-}
+func (v Yacht) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (v *Yacht) UnmarshalJSON(data []byte) error {
-	return codec.UnmarshalJSON(data, v)
-}
+func (v *Yacht) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
 
 // String returns v as JSON, for printing.
-func (v Yacht) String() string {
-	return codec.Sprint(&v)
-}
+func (v Yacht) String() string { return codec.Sprint(&v) }
