@@ -170,9 +170,7 @@ func (c *comparison) change(s *site) Change {
 	}
 	for _, t := range s.traffic {
 		change.Directions = append(change.Directions, phrase(t.sent, "request"), phrase(t.returned, "response"))
-		for _, op := range t.operations {
-			change.Operations = append(change.Operations, OperationOf(op))
-		}
+		change.Operations = append(change.Operations, t.operations()...)
 	}
 	change.Directions = slices.DeleteFunc(keysOf(setOf(change.Directions)), func(d string) bool { return d == "" })
 	slices.SortFunc(change.Operations, func(a, b Operation) int { return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Method, b.Method)) })

@@ -25,7 +25,7 @@ func sentAs(op *model.Operation) string {
 
 // part starts a walk at an operation, or at one of its parts, which the key's label names.
 func (c *comparison) part(op *model.Operation, key siteKey) walker {
-	t := &traffic{[]*load.Operation{op.Source}, key.subject == OfParameter || key.subject == OfRequest, key.subject == OfResponse}
+	t := &traffic{operation: op.Source, sent: key.subject == OfParameter || key.subject == OfRequest, returned: key.subject == OfResponse}
 	return c.visit(c.open(key, strings.TrimSpace(route(op)+" "+key.label)), t)
 }
 

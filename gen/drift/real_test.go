@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -81,6 +82,28 @@ func TestTheReportLeadsWithAFlowThatNoLongerFits(t *testing.T) {
 				t.Errorf("%q is marked in:\n%s", marked, render(t, report, "text", false))
 			}
 		})
+	}
+}
+
+func TestCostOfOperationsThatShareTypesIsLinear(t *testing.T) {
+	cost := func(n int) float64 {
+		var edits []edit.Edit
+		for i := range n {
+			edits = append(edits, set(fmt.Sprint(schemas, "Link", i), `{"properties": {"next": `+ref(fmt.Sprint("Link", (i+1)%n))+`}}`),
+				set(fmt.Sprint(paths, "link", i), `{"get": {"responses": {"200": {"description": "", "content": {"application/json": {"schema": `+ref("Link0")+`}}}}}}`))
+		}
+		base := wells(t).With(edits...)
+		was, now := base.Model(t), base.With(set(schemas+"Link7/properties/more", `{}`)).Model(t)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		if got := len(drift.Compare(was, now).Changes[0].Operations); got != n {
+			t.Errorf("%d operations, want %d", got, n)
+		}
+		runtime.ReadMemStats(&after)
+		return float64(after.TotalAlloc - before.TotalAlloc)
+	}
+	if small, large := cost(100), cost(800); large > 10*small {
+		t.Errorf("8 times the contract takes %.1f times the memory", large/small)
 	}
 }
 

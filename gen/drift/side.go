@@ -30,10 +30,34 @@ type side struct {
 // way says that a member is only in responses, or only in requests.
 type way struct{ readOnly, writeOnly bool }
 
-// traffic says which operations carry something, and which way.
+// traffic says which way a component, or a part of an operation, travels.
 type traffic struct {
-	operations     []*load.Operation
 	sent, returned bool
+	operation      *load.Operation // set for a part of an operation
+	holders        [2][]*traffic   // what refers to a component, in requests and in responses
+	visitor        *[]Operation    // the last search that came by
+}
+
+// operations returns the operations that carry something, some perhaps twice. Only
+// a change needs them, so they are not listed for every component beforehand.
+func (t *traffic) operations() (all []Operation) {
+	for direction := range t.holders {
+		found := new([]Operation)
+		var visit func(t *traffic)
+		visit = func(t *traffic) {
+			if t.visitor == found {
+				return
+			} else if t.visitor = found; t.operation != nil {
+				*found = append(*found, OperationOf(t.operation))
+			}
+			for _, holder := range t.holders[direction] {
+				visit(holder)
+			}
+		}
+		visit(t)
+		all = append(all, *found...)
+	}
+	return all
 }
 
 func newSide(m *model.Model) *side {
@@ -57,8 +81,8 @@ func newSide(m *model.Model) *side {
 	for name := range m.Contract.Schemas {
 		s.traffic[name] = &traffic{}
 	}
-	s.carry(requestSchemas, func(member *load.Schema) bool { return s.oneWay[member.Pointer].readOnly }, func(t *traffic) { t.sent = true })
-	s.carry(responseSchemas, func(member *load.Schema) bool { return s.oneWay[member.Pointer].writeOnly }, func(t *traffic) { t.returned = true })
+	s.carry(0, requestSchemas, func(member *load.Schema) bool { return s.oneWay[member.Pointer].readOnly })
+	s.carry(1, responseSchemas, func(member *load.Schema) bool { return s.oneWay[member.Pointer].writeOnly })
 	return s
 }
 
@@ -84,22 +108,21 @@ func (s *side) identifier(origin string) string {
 	return ""
 }
 
-// carry adds each operation to the traffic of the components that it carries
-// in one direction. A member that never travels in that direction is skipped.
-func (s *side) carry(roots func(*load.Operation) []*load.Schema, skip func(*load.Schema) bool, mark func(*traffic)) {
-	within, carrier := map[string][]*load.Schema{}, map[string]*model.Operation{}
-	for _, op := range s.Operations() {
-		for queue := references(skip, roots(op.Source)...); len(queue) > 0; queue = queue[1:] {
-			name := queue[0].Ref
-			if carrier[name] == op {
-				continue
-			} else if carrier[name] == nil {
-				within[name] = references(skip, s.Contract.Schemas[name])
+// carry finds the components that travel in one direction, which is an index of
+// [traffic.holders]. It skips the members that never travel that way.
+func (s *side) carry(direction int, roots func(*load.Operation) []*load.Schema, skip func(*load.Schema) bool) {
+	var hold func(holder *traffic, schemas ...*load.Schema)
+	hold = func(holder *traffic, schemas ...*load.Schema) {
+		for _, reference := range references(skip, schemas...) {
+			t := s.traffic[reference.Ref]
+			t.sent, t.returned = t.sent || direction == 0, t.returned || direction == 1
+			if t.holders[direction] = append(t.holders[direction], holder); len(t.holders[direction]) == 1 {
+				hold(t, s.Contract.Schemas[reference.Ref])
 			}
-			t := s.traffic[name]
-			mark(t)
-			carrier[name], t.operations, queue = op, append(t.operations, op.Source), append(queue, within[name]...)
 		}
+	}
+	for _, op := range s.Operations() {
+		hold(&traffic{operation: op.Source}, roots(op.Source)...)
 	}
 }
 
@@ -124,23 +147,26 @@ func responseSchemas(op *load.Operation) (all []*load.Schema) {
 // given ones. It does not look into the members that skip selects, if there is one.
 func references(skip func(*load.Schema) bool, roots ...*load.Schema) (found []*load.Schema) {
 	seen := map[*load.Schema]bool{nil: true}
-	for queue := slices.Clone(roots); len(queue) > 0; queue = queue[1:] {
-		s := queue[0]
-		if seen[s] {
-			continue
-		}
-		if seen[s] = true; s.Ref != "" {
-			found = append(found, s)
-		}
-		for _, member := range valuesOf(s.Properties) {
-			if skip == nil || !skip(member) {
-				queue = append(queue, member)
+	var visit func(schemas ...*load.Schema)
+	visit = func(schemas ...*load.Schema) {
+		for _, s := range schemas {
+			if seen[s] {
+				continue
+			} else if seen[s] = true; s.Ref != "" {
+				found = append(found, s)
+			}
+			for _, member := range s.Properties {
+				if skip == nil || !skip(member) {
+					visit(member)
+				}
+			}
+			for _, within := range [][]*load.Schema{contents(s), s.AllOf, s.AnyOf, s.OneOf} {
+				visit(within...)
 			}
 		}
-		for _, within := range [][]*load.Schema{contents(s), s.AllOf, s.AnyOf, s.OneOf} {
-			queue = append(queue, within...)
-		}
 	}
+	visit(roots...)
+	slices.SortFunc(found, func(a, b *load.Schema) int { return cmp.Compare(a.Pointer, b.Pointer) })
 	return found
 }
 

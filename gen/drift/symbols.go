@@ -14,7 +14,7 @@ import (
 // with the same role at the same origin, whatever its name, or else its namesake.
 func (c *comparison) heir(s *model.Symbol) *model.Symbol {
 	same := c.now.symbols[s.ID]
-	if same != nil && same.Origin == s.Origin && !c.movedIn[rootOf(s.Origin)] && (s.Parent == nil || c.heir(s.Parent) == same.Parent) {
+	if c.stays(s, same) {
 		return same // Most symbols end here.
 	}
 	heir, known := c.heirs[s]
@@ -49,6 +49,11 @@ func (c *comparison) heir(s *model.Symbol) *model.Symbol {
 	}
 	c.heirs[s] = cmp.Or(heir, same)
 	return c.heirs[s]
+}
+
+// stays reports whether a symbol and its type have the origins of their counterparts of the same name.
+func (c *comparison) stays(s, same *model.Symbol) bool {
+	return same != nil && same.ID == s.ID && same.Origin == s.Origin && (len(c.movedIn) == 0 || !c.movedIn[rootOf(s.Origin)]) && (s.Parent == nil || c.stays(s.Parent, same.Parent))
 }
 
 // respell gives the renamed types in a symbol's ID or type their new names.
