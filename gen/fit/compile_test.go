@@ -33,7 +33,7 @@ var libraries = sync.OnceValues(func() (map[string]*types.Package, error) {
 	return all, err
 })
 
-var everyPackage = []string{output.Client, output.Fakes, output.Recipe, output.Table, output.Replay}
+var everyPackage = []string{output.Client, output.Fakes, output.Recipe, output.Table, output.Replay, output.Impl}
 
 func importsOfTheRuntime() (paths []string) {
 	files, _ := output.Copy(root, nil, everyPackage...)

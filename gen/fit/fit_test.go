@@ -238,6 +238,7 @@ var harms = map[string]harm{
 	"a step needs a member":        {gain("StepNode", "label", true), "analysis", "missing property 'label'"},
 	"a choice needs a member":      {gain("ResubmitCandidate", "rank", true), "search", "missing property 'rank'"},
 	"a window needs a member":      {gain("WindowLatest", "depth", true), "fetch", "missing property 'depth'"},
+	"all years need a member":      {gain("WindowAll", "depth", true), "fetch", "missing property 'depth'"},
 	"a build needs a header":       {gainParameter("/api/datasets", "post", "header", true), "fetch", `required header parameter "tenant"`},
 	"the heads need a parameter":   {gainParameter("/api/datasets/heads", "get", "query", true), "stored versions", `required query parameter "tenant"`},
 	"a file needs a parameter":     {gainParameter(selectorPath, "get", "query", true), "refs", `required query parameter "tenant"`},
@@ -278,7 +279,7 @@ func harmless(random *rand.Rand, m *model.Model) (edits []edit.Edit) {
 	return edits
 }
 
-// sentMembers lists the members in the samples of requests whose holder is a component that only clients send.
+// sentMembers lists the members that the client sets in components which only clients send.
 func sentMembers(t *testing.T, m *model.Model) (members [][2]string) {
 	symbols, err := os.ReadFile("symbols.txt")
 	if err != nil {
@@ -294,7 +295,7 @@ func sentMembers(t *testing.T, m *model.Model) (members [][2]string) {
 	return members
 }
 
-// TestRandomEdits edits the contract in many harmless ways at once, and then in one harmful way too.
+// TestRandomEdits edits the contract in many harmless ways at once, and then in each of a few harmful ways too.
 func TestRandomEdits(t *testing.T) {
 	for name, read := range map[string]func(*testing.T) edit.Contract{
 		"embedded": func(t *testing.T) edit.Contract { return edit.Read(t, contract.FS) },
@@ -304,22 +305,23 @@ func TestRandomEdits(t *testing.T) {
 			t.Parallel()
 			original := read(t)
 			m := original.Model(t)
-			sent, names := sentMembers(t, m), slices.Sorted(maps.Keys(harms))
+			sent, called := sentMembers(t, m), fit.Reaches(m, "dfo.Client.FetchRef")
 			for seed := range uint64(4) {
 				t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 					random := rand.New(rand.NewPCG(seed, uint64(name[0])))
-					edited := original.With(harmless(random, m)...)
-					wantFit(t, edited.Model(t))
+					edited, moved := original.With(harmless(random, m)...), called[random.IntN(len(called))].Source
+					wantFit(t, edited.With(move(moved.Path, moved.Path+"/v2")).Model(t))
 
-					h := harms[names[random.IntN(len(names))]]
-					wantMisfit(t, original.With(append([]edit.Edit{h.edit}, gain("Manifest", "novelty", true))...).Model(t), h.flow, h.reason)
-					member := sent[random.IntN(len(sent))]
+					member, op := sent[random.IntN(len(sent))], called[random.IntN(len(called))].Source
+					at, method := member[0]+"/properties/"+member[1], strings.ToLower(op.Method)
 					for what, e := range map[string]edit.Edit{
-						"is beside a new required member": gain(member[0], "demanded", true),
-						"takes only a new value":          edit.Set(schemas+member[0]+"/properties/"+member[1], `{"type": "string", "enum": ["novelty"]}`),
+						member[0] + " needs a new member": gain(member[0], "demanded", true),
+						at + " takes only a new value":    edit.Set(schemas+at, `{"type": "string", "enum": ["novelty"]}`),
+						op.ID + " is gone":                edit.Remove(route(op.Path, method)),
+						op.ID + " needs a cookie":         gainParameter(op.Path, method, "cookie", true),
 					} {
 						if fit.Check(edited.With(e).Model(t)).Misfits == nil {
-							t.Errorf("the client fits although %s.%s %s", member[0], member[1], what)
+							t.Errorf("the client fits although %s", what)
 						}
 					}
 				})

@@ -73,9 +73,9 @@ func TestBothRevisionsPassTheirOwnRecords(t *testing.T) {
 
 func TestUpstreamsRecordsHoldOnALoosenedContract(t *testing.T) {
 	t.Parallel()
-	real := os.DirFS(upstream.NextDir(t))
-	dir := folder(t, real)
-	document, _ := fs.ReadFile(loosened(t, edit.Read(t, real)).FS(), load.OpenAPIFile)
+	files := os.DirFS(upstream.NextDir(t))
+	dir := folder(t, files)
+	document, _ := fs.ReadFile(loosened(t, edit.Read(t, files)).FS(), load.OpenAPIFile)
 	if err := os.WriteFile(filepath.Join(dir, load.OpenAPIFile), document, 0o666); err != nil {
 		t.Fatal(err)
 	}

@@ -126,6 +126,8 @@ func markRelayed(r openapi.Request) openapi.Request {
 			}
 		}
 	}
+	// The client writes a build's scope itself, even where the server has given an equal object.
+	r.Echoes = slices.DeleteFunc(r.Echoes, func(pointer string) bool { return strings.HasPrefix(pointer, "/input/scope") })
 	slices.Sort(r.Echoes)
 	r.Echoes = slices.Compact(r.Echoes)
 	return r

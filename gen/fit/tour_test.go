@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/dfogen/dfogen/out/dialect"
+	"github.com/dfogen/dfogen/out/rules"
 	"github.com/dfogen/dfogen/runtime/dfo"
 	"github.com/dfogen/dfogen/runtime/dfo/recipe"
 	"github.com/dfogen/dfogen/runtime/scenario/openapi"
@@ -20,7 +21,7 @@ const (
 	digits   = "00000000000000000000000000000000"
 	specID   = "spec_" + digits
 	identity = `{"entities":{"origin":["country/NOR"]},"open_roles":["destination"],` +
-		`"shape":{"kind":"stat_var","id":"Aid"},"requested_window":{"kind":"all"}}`
+		`"shape":{"kind":"stat_var","id":"Aid"},"requested_window":{"kind":"range","start_year":1990,"end_year":1991}}`
 	definition = `{"schema_version":1,"spec_id":"` + specID + `","identity":` + identity + `}`
 	artifact   = `"artifact":{"digest":"sha256:` + digits + digits + `","rendering":{"format":"parquet","bundle":false%s}}`
 )
@@ -72,6 +73,7 @@ func tour(t *testing.T, document *openapi.Document, list *samples) {
 		{dfo.Currency("EUR")},
 		{dfo.Currency("EUR"), dfo.ConstantPrices(2022), dfo.Years(2020, 2021), dfo.Entities("destination", "country/KEN"), dfo.Facet("provenance", "dfo/crs")},
 		{dfo.Currency("EUR"), dfo.LatestYear(), dfo.Unbind("origin"), dfo.Facet("provenance", "")},
+		{dfo.Currency("EUR"), dfo.AllYears()},
 		{dfo.GroupBy("time_period")},
 		{dfo.GroupBy("time_period", "crsPurpose"), dfo.RollUp("crsPurpose", 1)},
 		{dfo.Pivot("origin", "time_period")},
@@ -85,6 +87,10 @@ func tour(t *testing.T, document *openapi.Document, list *samples) {
 		in("refs")(client.FetchRef(ctx, ref, dfo.Newest()))
 		in("refs")(client.FetchRef(ctx, ref, dfo.Stored()))
 	}
+	// A fetch asks for this route by a URL that a manifest gives, with nothing added.
+	list.add(t, "fetch", document.ByID(dialect.Files.Operation), openapi.Request{
+		Values: []string{specID, "cv_" + digits, "sha256:" + digits + digits}, Headers: []string{rules.ClientIdentityHeader},
+	})
 	in("pin")(nil, client.Pin(ctx, plain))
 	in("pin")(client.FileURL(ctx, plain.Members[0]))
 	in("lookup")(client.Lookup(ctx, "Kenya"))

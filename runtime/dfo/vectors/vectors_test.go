@@ -26,11 +26,12 @@ func TestAllPass(t *testing.T) {
 	eachFolder(t, func(t *testing.T, folder fs.FS) {
 		passed := map[string]bool{}
 		for _, r := range Run(t.Context(), folder) {
-			if r.Failure != "" {
+			switch {
+			case r.Failure != "":
 				t.Errorf("%s: %s", r.Name, r.Failure)
-			} else if r.Skipped == "" {
+			case r.Skipped == "":
 				passed[path.Dir(r.Name)] = true
-			} else if !slices.Contains(serverRules, path.Base(r.Name)) && r.Skipped != string(errNoSuchArgument) {
+			case !slices.Contains(serverRules, path.Base(r.Name)) && r.Skipped != string(errNoSuchArgument):
 				t.Errorf("%s is skipped: %s", r.Name, r.Skipped)
 			}
 		}
