@@ -31,6 +31,9 @@ type Tree json.RawMessage
 // Tree implements [RecipeTree].
 func (t Tree) Tree() (json.RawMessage, error) { return json.RawMessage(t), nil }
 
+// String returns the JSON.
+func (t Tree) String() string { return string(t) }
+
 // SpecIDs returns the ids of the specs that the recipe's roots read, for a check of stored versions.
 // It refuses a root that is itself the result of an analysis, which has no stored version.
 func (t Tree) SpecIDs() (ids []string, err error) {
@@ -101,6 +104,15 @@ type Analysis struct {
 
 	manifest *derivedManifest
 	at       location
+}
+
+// String says what was computed, and how many rows it has.
+func (a Analysis) String() string {
+	if len(a.Ref.Members) == 0 {
+		return ""
+	}
+	m := a.Ref.Members[0]
+	return fmt.Sprintf("%s\n  %d rows of %s at %s", line(m.Sentence), a.Rows, m.Spec.SpecID, m.ContentVersion)
 }
 
 // Include names the optional properties that [Client.Analyze] asks for, "manifest"
@@ -227,12 +239,19 @@ func (f *fetch) analyze(ctx context.Context, tree json.RawMessage) (*Analysis, e
 	}
 }
 
+// maxResultRefBytes is far above the size of a ref with the 64 roots that the server allows.
+// Checking a ref can take sixty times its size in memory.
+const maxResultRefBytes = 1 << 20
+
 // readAnalysis checks an answer by the contract's rules. They tell a value of the
 // wrong type from one that is absent, at every depth, so it reads the body as plain JSON.
 func (f *fetch) readAnalysis(at location) (*Analysis, error) {
 	body := as[node](json.RawMessage(at.resp.Body))
 	maps.DeleteFunc(body, func(_ string, value json.RawMessage) bool { return isNothing(value) })
 	a := &Analysis{DerivedRoots: body["derived_roots"], Summary: body["summary"], Warnings: f.warnings, at: location{at.resp, "/" + manifestProperty}}
+	if len(body["ref"]) > maxResultRefBytes {
+		return nil, errorf(codes.ResponseTooLarge, "the ref of the analysis is larger than the client reads; report it").describing(at.resp)
+	}
 	var err error
 	if a.Ref, err = ParseRef(body["ref"]); err != nil || len(a.Ref.Members) != 1 || !a.Ref.Members[0].derived() {
 		return nil, at.violation("/ref", "is not a ref of one derived member")

@@ -95,12 +95,23 @@ func (g Gap) String() string {
 	return text
 }
 
+// menu lists the options by index and label, as many as a person would read.
 func (g Gap) menu() string {
-	items := make([]string, len(g.Options))
-	for i, option := range g.Options {
-		items[i] = fmt.Sprint(i, " ", strconv.Quote(option.Label))
+	const most = 50
+	var items []string
+	for i, option := range g.Options[:min(len(g.Options), most)] {
+		items = append(items, fmt.Sprint(i, " ", strconv.Quote(option.Label)))
+	}
+	if len(g.Options) > most {
+		items = append(items, fmt.Sprint("and ", len(g.Options)-most, " more"))
 	}
 	return strings.Join(items, ", ")
+}
+
+// forCaller returns a copy whose options the caller may sort or filter, without changing what a choice posts.
+func (g Gap) forCaller() Gap {
+	g.Options = slices.Clone(g.Options)
+	return g
 }
 
 // Choice is one way to settle a [Gap].
@@ -176,7 +187,7 @@ func (a *Answer) readParts(parts []wire.ResolutionPart) *Error {
 		}
 		a.parts = append(a.parts, p)
 		if p.gap != nil {
-			a.Gaps = append(a.Gaps, *p.gap)
+			a.Gaps = append(a.Gaps, p.gap.forCaller())
 		} else if !seen[p.spec.SpecID] {
 			seen[p.spec.SpecID] = true
 			a.Specs = append(a.Specs, p.spec)
@@ -221,6 +232,7 @@ func readPart(index int, raw wire.ResolutionPart) (p part, fault *Error) {
 
 func noDataGap(w *wire.NoData) Gap {
 	gap := Gap{Kind: codes.Code(w.GetReason()).GapKind(), Reason: string(w.GetReason()), Message: w.GetMessage()}
+	gap.Options = slices.Grow(gap.Options, len(w.GetOptions()))
 	for _, option := range w.GetOptions() {
 		choice := Choice{Label: option.GetLabel(), Mentions: option.GetMentions(), Group: -1}
 		if present(&option, &option.EntityChoice) {
@@ -306,7 +318,7 @@ func (a *Answer) searchWarning() (w Warning, differs bool) {
 		}
 		for _, departure := range p.departures {
 			code := string(departure.GetCode())
-			ways = append(ways, Warning{Code: codes.Code(code), Message: cmp.Or(departure.GetText(), code)})
+			ways = append(ways, Warning{Code: codes.Code(code), Message: cmp.Or(departure.GetText(), code, "A reading differs from the question")})
 		}
 		addNotes(p.warnings)
 	}
@@ -361,8 +373,8 @@ func (a *Answer) explain(d *Dataset) {
 
 // missing returns the part's gap with the server's own JSON, which a provenance record holds.
 func (p part) missing() Gap {
-	gap := *p.gap
-	gap.Served, gap.Options = jsonOf(p.wire), slices.Clone(gap.Options)
+	gap := p.gap.forCaller()
+	gap.Served = jsonOf(p.wire)
 	if w, ok := p.wire.(*wire.NoDataPart); ok {
 		for i, option := range w.GetNoData().GetOptions() {
 			if present(&option, &option.DataQuery) {

@@ -161,3 +161,16 @@ func TestConcurrentFetchesShareADownload(t *testing.T) {
 		wantEqual(t, "downloads", len(s.seen(storageRoute)), 1)
 	})
 }
+
+// The manifest of a stored version lists every file that was ever rendered of it.
+func TestOfflineFindsItsFileAmongSeveral(t *testing.T) {
+	other := func(rendering string) string {
+		return fmt.Sprintf(`{"artifact_digest":%q,"url":"/api/other","rendering":{"format":"parquet","bundle":false,%s}},`, digestOf(nil), rendering)
+	}
+	snapshot := strings.Replace(manifestOf(specID(1), fileOf(specID(1))), `"artifacts": [`, `"artifacts": [`+other(`"without_party_totals":true`)+other(`"layout":3`), 1)
+	s, cache := serve(t, routes{snapshotRoute: reply(200, snapshot)}), dfo.WithCacheDir(t.TempDir())
+	first := must(s.client(t).FetchSpec(t.Context(), spec(1), dfo.PartyTotals()))(t)
+	must(s.client(t, cache).FetchRef(t.Context(), first.Ref))(t)
+	again := must(s.client(t, cache, dfo.WithOffline()).FetchSpec(t.Context(), spec(1), dfo.PartyTotals()))(t)
+	wantEqual(t, "file", again.Members[0].Digest, first.Members[0].Digest)
+}

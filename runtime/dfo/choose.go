@@ -16,7 +16,7 @@ type Selector struct {
 	byIndex bool
 }
 
-// ByIndex names an option by its index in [Gap.Options], or a part by its [Gap.Part].
+// ByIndex names an option by its index in [Gap.Options] as the answer gave them, or a part by its [Gap.Part].
 func ByIndex(index int) Selector { return Selector{index: index, byIndex: true} }
 
 // ByLabel names an option by its label. It names a part by its variable text,

@@ -55,14 +55,18 @@ func New(options ...Option) (*Client, error) {
 		concurrency: 1,
 		cacheLimit:  cache.DefaultLimit,
 		issued:      &issuedInProcess,
-	}, options)
+	}, nil, options)
 }
 
 // With returns a client that has the settings of c, changed by the options. The two share their connections.
-func (c *Client) With(options ...Option) (*Client, error) { return newClient(c.config, options) }
+func (c *Client) With(options ...Option) (*Client, error) {
+	return newClient(c.config, c.lastKey.Load(), options)
+}
 
-func newClient(start config, options []Option) (*Client, error) {
+// newClient gives no second warning about the key that a parent client has checked.
+func newClient(start config, checkedKey *string, options []Option) (*Client, error) {
 	c := &Client{config: start}
+	c.lastKey.Store(checkedKey)
 	for _, apply := range options {
 		apply(&c.config)
 	}

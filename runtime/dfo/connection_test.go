@@ -140,3 +140,24 @@ func TestAFileOfUnknownSizeCostsNoMoreThanItsLimit(t *testing.T) {
 		t.Errorf("the refusal took %d MiB", cost>>20)
 	}
 }
+
+func TestAClientAndItsCopiesShareAConnectionAndAWarning(t *testing.T) {
+	var connections, warnings atomic.Int64
+	api := httptest.NewUnstartedServer(new(server).handler(nil))
+	api.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			connections.Add(1)
+		}
+	}
+	api.Start()
+	defer api.Close()
+	parent := must(dfo.New(dfo.WithBaseURL(api.URL+"/api"), withEnv(nil), dfo.WithAPIKey("dfo_live_notARealKey"),
+		dfo.WithWarningHandler(func(dfo.Warning) { warnings.Add(1) })))(t)
+	for range 3 {
+		must(must(parent.With(dfo.WithMaxRetries(0)))(t).Search(t.Context(), "aid"))(t)
+	}
+	wantEqual(t, "connections", connections.Load(), 1)
+	wantEqual(t, "warnings about one key", warnings.Load(), 1)
+	must(parent.With(dfo.WithAPIKey("dfo_live_another")))(t)
+	wantEqual(t, "warnings about two", warnings.Load(), 2)
+}

@@ -128,6 +128,9 @@ type LeftOutTotals struct {
 	KeptIn []KeptSeries `json:"kept_in,omitzero"`
 }
 
+// String returns the entry's JSON.
+func (t LeftOutTotals) String() string { return printed(t) }
+
 // RoleKey returns the key by which [Entities] knows the column, such as "origin", or "" if it has none.
 func (t LeftOutTotals) RoleKey() string { return rules.RoleKeysColumns()[t.Role] }
 
@@ -171,8 +174,14 @@ type SummedStatVars struct {
 }
 
 // String names the version and gives the file's size, so that logging a dataset does not print its bytes.
-func (m Member) String() string {
-	return fmt.Sprintf("dfo.Member(%s at %s, %d bytes)", m.SpecID, m.ContentVersion, len(m.Parquet))
+func (m Member) String() string { return "dfo.Member(" + m.version() + ")" }
+
+func (m Member) version() string {
+	text := phrase(m.SpecID) + " at " + phrase(m.ContentVersion)
+	if m.Parquet == nil { // It was loaded from a saved table.
+		return text
+	}
+	return fmt.Sprintf("%s, %d bytes", text, len(m.Parquet))
 }
 
 // Part returns the value of the part column on the member's rows, when members are stacked.
@@ -209,7 +218,7 @@ func (d Dataset) String() string {
 		if m.Rows >= 0 {
 			rows = fmt.Sprintf("%d rows of ", m.Rows)
 		}
-		lines = append(lines, fmt.Sprintf("  %s%s at %s, %d bytes", rows, phrase(m.SpecID), phrase(m.ContentVersion), len(m.Parquet)))
+		lines = append(lines, "  "+rows+m.version())
 	}
 	for _, gap := range d.Missing {
 		lines = append(lines, "  missing "+gap.String())

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -117,6 +118,15 @@ func (e *Error) Error() string {
 // line and phrase make a long and a short text from a server safe to print.
 func line(text string) string   { return transport.Line(text, transport.MaxMessage) }
 func phrase(text string) string { return transport.Line(text, transport.MaxQuoted) }
+
+// printed is the String of a value that holds raw JSON, which package fmt would show as a list of bytes.
+func printed(value any) string {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return err.Error()
+	}
+	return string(data)
+}
 
 // Is matches the error's class.
 func (e *Error) Is(target error) bool {

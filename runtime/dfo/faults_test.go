@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -227,4 +228,62 @@ func TestAnAnswerOfTooManyParts(t *testing.T) {
 	client := serve(t, routes{searchRoute: inTurn(parts(1000), parts(1001))}).client(t)
 	wantEqual(t, "gaps", len(must(client.Search(t.Context(), "aid"))(t).Gaps), 1000)
 	wantCode(t, searching(t.Context(), client), codes.ResponseTooLarge)
+}
+
+func listOf(n int, item string) string { return "[" + strings.Repeat(item+",", n-1) + item + "]" }
+
+func TestAManifestThatListsTooMuch(t *testing.T) {
+	const warning = `{"code":"thin"}`
+	for more, code := range map[string]codes.Code{
+		`"warnings":` + listOf(10_000, warning):                  "",
+		`"warnings":` + listOf(10_001, warning):                  codes.ResponseTooLarge,
+		`"citation":{"sources":` + listOf(10_001, "{}") + "}":    codes.ResponseTooLarge,
+		`"definition":` + definitionOf(strings.Repeat("a", 201)): codes.ContractViolation,
+		`"content_version":"../a"`:                               codes.ContractViolation,
+	} {
+		data, err := serve(t, routes{buildRoute: reply(200, manifestWith(1, more))}).client(t).FetchSpec(t.Context(), spec(1))
+		if code != "" {
+			wantCode(t, err, code)
+		} else {
+			wantEqual(t, "a warning that is repeated", len(must(data, err)(t).Warnings), 1)
+		}
+	}
+}
+
+// The client reads some values with encoding/json, which has no limit on memory of its own.
+func TestDenseJSONCostsASmallMultipleOfItsSize(t *testing.T) {
+	dense := listOf(300_000, `{"":0}`)
+	totals := func(more string) string {
+		return manifestWith(1, `"trace":{"party_totals_left_out":[{"role":"a","entities":[],`+more+`}]}`)
+	}
+	analysing := func(ctx context.Context, c *dfo.Client) error {
+		_, err := c.Analyze(ctx, rankTree)
+		wantCode(t, err, codes.ResponseTooLarge)
+		return nil
+	}
+	for name, c := range map[string]struct {
+		route, body string
+		call        func(context.Context, *dfo.Client) error
+	}{
+		"beside party totals": {buildRoute, totals(`"x":` + dense), fetching},
+		"in a kept series":    {buildRoute, totals(`"kept_in":[{"series":{"unit":{"x":` + dense + `}},"time_periods":["2020"]}]`), fetching},
+		"as a ref":            {analysisRoute, `{"ref":{"x":` + dense + "}}", analysing},
+	} {
+		client := serve(t, routes{c.route: reply(200, c.body)}).client(t)
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		wantEqual(t, name, c.call(t.Context(), client), nil)
+		runtime.ReadMemStats(&after)
+		if times := (after.TotalAlloc - before.TotalAlloc) / uint64(len(dense)); times > 45 {
+			t.Errorf("%s: it took %d times its size", name, times)
+		}
+	}
+}
+
+func TestAMenuInAnErrorIsShort(t *testing.T) {
+	client := serve(t, routes{searchRoute: reply(200,
+		`{"kind":"resolution","parts":[{"status":"no_data","no_data":{"reason":"entity_ambiguous","options":`+listOf(5000, `{"label":"a"}`)+`}}]}`)}).client(t)
+	_, err := must(client.Search(t.Context(), "aid"))(t).Fetch(t.Context())
+	wantEqual(t, "options", len(coded(t, err, codes.AnswerIncomplete).Gaps[0].Options), 5000)
+	wantEqual(t, "the next step is not cut off", strings.Contains(err.Error(), `49 "a", and 4950 more; pick an option`), true)
 }

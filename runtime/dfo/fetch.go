@@ -72,7 +72,7 @@ func (a *Answer) incomplete(partlyAnswered bool) *Error {
 		if p.gap == nil {
 			continue
 		}
-		gaps, described = append(gaps, *p.gap), append(described, strings.TrimSuffix(p.gap.String(), "."))
+		gaps, described = append(gaps, p.gap.forCaller()), append(described, strings.TrimSuffix(p.gap.String(), "."))
 		if len(p.gap.Options) > 0 {
 			next = "pick an option with Choose"
 		}
@@ -232,7 +232,7 @@ func (f *fetch) fetchReading(ctx context.Context, r reading, req *wire.MintReque
 
 // finish makes a member of a built version: it applies Strict, finds the sentence, and downloads the file.
 func (f *fetch) finish(ctx context.Context, r reading, m *manifest) (*fetched, error) {
-	if err := f.refuseWarnings(m); err != nil {
+	if err := f.accept(m); err != nil {
 		return nil, err
 	}
 	index := m.artifactIn(f.rendering, f.reshaping)

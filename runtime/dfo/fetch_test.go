@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -230,4 +231,38 @@ func TestAFailureLateInAFlow(t *testing.T) {
 			wantEqual(t, "requests", len(s.seen("")), c.requests)
 		})
 	}
+}
+
+func TestSortingAGapsOptionsDoesNotChangeAChoice(t *testing.T) {
+	option := func(label string) string {
+		return fmt.Sprintf(`{"label":%q,"data_query":{"kind":"parsed","parts":[{"variable_text":%[1]q}]}}`, label)
+	}
+	var posted []string
+	client := serve(t, routes{searchRoute: posts(&posted, reply(200,
+		`{"kind":"resolution","parts":[{"status":"no_data","no_data":{"reason":"entity_ambiguous","options":[`+option("Niger")+","+option("Congo")+`]}}]}`))}).client(t)
+	for _, gapsOf := range []func(*dfo.Answer) []dfo.Gap{
+		func(a *dfo.Answer) []dfo.Gap { return a.Gaps },
+		func(a *dfo.Answer) []dfo.Gap {
+			_, err := a.Fetch(t.Context())
+			return coded(t, err, codes.AnswerIncomplete).Gaps
+		},
+	} {
+		answer := must(client.Search(t.Context(), "aid"))(t)
+		slices.Reverse(gapsOf(answer)[0].Options)
+		must(answer.Choose(t.Context(), dfo.ByLabel("Congo")))(t)
+		wantAt(t, posted[len(posted)-1], "input.parts", `[{"variable_text":"Congo"}]`)
+	}
+}
+
+func TestADepartureWithNoWordsStillWarns(t *testing.T) {
+	client := serve(t, routes{searchRoute: reply(200, strings.Replace(answerOf(1), `"spec":`, `"departures":[{}],"spec":`, 1))}).client(t)
+	_, err := must(client.Search(t.Context(), "aid"))(t).Fetch(t.Context(), dfo.Strict())
+	wantEqual(t, "refused", errors.Is(err, dfo.ErrSearchWarning), true)
+}
+
+func TestPartyTotalsAreReadByTheirExactNames(t *testing.T) {
+	const entry = `"role":"debtor","entities":["All"],"provenance":null,"kept_in":[{"series":{"a":null,"unit":{"x":1.5}},"time_periods":["2020"]}]`
+	s := serve(t, routes{buildRoute: reply(200, manifestWith(1, `"trace":{"party_totals_left_out":[{`+entry+`,"Role":"other","ENTITIES":[]}]}`))})
+	data := must(s.client(t).FetchSpec(t.Context(), spec(1)))(t)
+	wantEqual(t, "entries", fmt.Sprint(data.PartyTotalsLeftOut), `[{"spec_id":"`+specID(1)+`",`+entry+`}]`)
 }

@@ -47,7 +47,7 @@ type fetchOptions struct {
 	entities map[string][]string // A nil list unbinds its role.
 	facets   map[string]string
 	unit     *unitRequest
-	shape    shape
+	reshape  reshape
 	// reshaping holds the sorted names of the build options that reshape the table.
 	reshaping []string
 
@@ -78,12 +78,12 @@ func readFetchOptions(call string, options []FetchOption) (fetchOptions, error) 
 		return o, errorf(codes.InvalidArgument, `ConstantPrices needs a currency; add Currency("USD") or another`)
 	case o.currency != "" && unitFacet:
 		return o, errorf(codes.InvalidArgument, "Currency sets the unit, so it cannot go with a Facet on that axis")
-	case o.shape.levels != nil && o.shape.groupBy == nil:
+	case o.reshape.levels != nil && o.reshape.groupBy == nil:
 		return o, errorf(codes.InvalidArgument, "RollUp needs GroupBy")
 	case o.currency != "":
 		o.unit = newUnitRequest(o.currency, o.baseYear)
 	}
-	o.reshaping = slices.Sorted(maps.Keys(o.shape.request()))
+	o.reshaping = slices.Sorted(maps.Keys(o.reshape.request()))
 	return o, nil
 }
 
@@ -209,8 +209,8 @@ func ConstantPrices(baseYear int) FetchOption {
 		func(o *fetchOptions) { o.baseYear = baseYear })
 }
 
-// shape is how the server reshapes a table before it writes the file.
-type shape struct {
+// reshape is how the server reshapes a table before it writes the file.
+type reshape struct {
 	groupBy []string
 	levels  map[string]int
 	pivot   []string // The index column, and the column whose values become columns.
@@ -222,27 +222,27 @@ const needsColumns = "needs the names of columns, none of them empty"
 // GroupBy has the server sum the values over every column but these. The dataset has no [Ref].
 func GroupBy(columns ...string) FetchOption {
 	columns, ok := names(columns...)
-	return checkedOption("GroupBy", buildingCalls, ok, needsColumns, func(o *fetchOptions) { o.shape.groupBy = columns })
+	return checkedOption("GroupBy", buildingCalls, ok, needsColumns, func(o *fetchOptions) { o.reshape.groupBy = columns })
 }
 
 // RollUp makes [GroupBy] replace each code of a system, such as "crsPurpose", by its ancestor at a depth. Depth 0 is the top.
 func RollUp(system string, depth int) FetchOption {
 	return checkedOption("RollUp", buildingCalls, system != "" && depth >= 0, "needs a code system and a depth of 0 or more",
-		func(o *fetchOptions) { set(&o.shape.levels, system, depth) })
+		func(o *fetchOptions) { set(&o.reshape.levels, system, depth) })
 }
 
 // Pivot has the server write a row for each value of the column index, and a
 // column for each value of the column columns. The dataset has no [Ref].
 func Pivot(index, columns string) FetchOption {
 	pair, ok := names(index, columns)
-	return checkedOption("Pivot", buildingCalls, ok, needsColumns, func(o *fetchOptions) { o.shape.pivot = pair })
+	return checkedOption("Pivot", buildingCalls, ok, needsColumns, func(o *fetchOptions) { o.reshape.pivot = pair })
 }
 
 // Columns has the server choose the table's columns. It can add some that a plain
 // fetch lacks, such as "financingRecipient_iso3". The dataset has no [Ref].
 func Columns(columns ...string) FetchOption {
 	columns, ok := names(columns...)
-	return checkedOption("Columns", buildingCalls, ok, needsColumns, func(o *fetchOptions) { o.shape.columns = columns })
+	return checkedOption("Columns", buildingCalls, ok, needsColumns, func(o *fetchOptions) { o.reshape.columns = columns })
 }
 
 // versionChoice says which version of a ref, or of a recipe's roots, is read.

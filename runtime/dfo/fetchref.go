@@ -123,7 +123,7 @@ func (r *refFetcher) exact(ctx context.Context) (*fetched, error) {
 	if fault := m.checkIsOf(r.ref); fault != nil {
 		return nil, fault
 	}
-	if err := r.refuseWarnings(m); err != nil {
+	if err := r.accept(m); err != nil {
 		return nil, err
 	}
 	var listed *file
@@ -314,7 +314,7 @@ func (r *refFetcher) cachedDerived() (m *derivedManifest) {
 
 // cached returns neither a member nor an error unless the cache holds both the manifest and the file.
 //
-// An offline client makes do with the file that the manifest lists in place of
+// An offline client makes do with a file that the manifest lists in place of
 // the ref's own, which is what an earlier fetch of the ref may have left.
 func (r *refFetcher) cached(ctx context.Context) (*fetched, error) {
 	m := r.cachedManifest(r.ref)
@@ -322,10 +322,23 @@ func (r *refFetcher) cached(ctx context.Context) (*fetched, error) {
 		return nil, nil
 	}
 	member, err := r.fromCache(ctx, r.ref, m)
-	if i := m.plainArtifact(r.rendering); member == nil && err == nil && i >= 0 && r.isOffline() {
-		return r.compareDigest(r.fromCache(ctx, m.refMember(r.reading(), m.GetArtifacts()[i].GetArtifactDigest(), r.rendering), m))
+	if member == nil && err == nil && r.isOffline() {
+		return r.compareDigest(r.anyCached(ctx, r.reading(), m, func(served) bool { return true }))
 	}
 	return member, err
+}
+
+// anyCached returns the first of the version's tables that the cache holds, of those that
+// have the fetch's rendering, are not reshaped and are wanted. With none it returns no error either.
+func (f *fetch) anyCached(ctx context.Context, r reading, m *manifest, wanted func(served) bool) (*fetched, error) {
+	for i, artifact := range m.GetArtifacts() {
+		if rendering := m.rendering(i); rendering.is(f.rendering) && len(rendering.reshaping()) == 0 && wanted(rendering) {
+			if member, err := f.fromCache(ctx, m.refMember(r, artifact.GetArtifactDigest(), f.rendering), m); member != nil || err != nil {
+				return member, err
+			}
+		}
+	}
+	return nil, nil
 }
 
 // newestCached serves an offline fetch of a spec as it stands. It returns neither a member nor an error if it cannot.
@@ -338,11 +351,9 @@ func (f *fetch) newestCached(ctx context.Context, r reading) (*fetched, error) {
 		if m == nil {
 			continue
 		}
-		if i := m.plainArtifact(f.rendering); i >= 0 && m.rendering(i).withoutPartyTotals() == f.rendering.WithoutPartyTotals {
-			member, err := f.fromCache(ctx, m.refMember(r, m.GetArtifacts()[i].GetArtifactDigest(), f.rendering), m)
-			if member != nil || err != nil {
-				return member, err
-			}
+		member, err := f.anyCached(ctx, r, m, func(s served) bool { return s.withoutPartyTotals() == f.rendering.WithoutPartyTotals })
+		if member != nil || err != nil {
+			return member, err
 		}
 	}
 	return nil, nil
@@ -354,7 +365,7 @@ func (f *fetch) fromCache(ctx context.Context, ref RefMember, m *manifest) (*fet
 	if !ok {
 		return nil, nil
 	}
-	if err := f.refuseWarnings(m); err != nil {
+	if err := f.accept(m); err != nil {
 		return nil, err
 	}
 	f.announceHit(ctx, dialect.Files)

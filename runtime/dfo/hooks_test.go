@@ -157,3 +157,20 @@ func TestValuesPrintForAPerson(t *testing.T) {
 	_, err := must(client.Search(t.Context(), "what is there?"))(t).Fetch(t.Context())
 	wantEqual(t, "where the catalogue is", strings.Contains(coded(t, err, codes.AnswerDeclined).Message, "GetCatalogue"), true)
 }
+
+func TestNoValuePrintsItsJSONAsBytes(t *testing.T) {
+	s := serve(t, routes{analysisRoute: reply(200, newResult(t, `"roots":[]`).ready(t, `,"summary":{"a":1}`))})
+	ref := must(s.client(t).FetchSpec(t.Context(), spec(1)))(t).Ref
+	wantEqual(t, "a printed ref parses", must(dfo.ParseRef([]byte(fmt.Sprint(ref))))(t).Equal(ref), true)
+	for want, value := range map[string]any{
+		`"identity":{"entities"`: ref.Members[0],
+		`{"verb":"rank"`:         rankTree,
+		"\n  3 rows of ops_":     must(s.client(t).Analyze(t.Context(), rankTree))(t),
+		`step {"step":"bind"}`:   dfo.Event{Kind: "step", Data: []byte(`{"step":"bind"}`)},
+		"2 rows of a at b\nText": dfo.Dataset{Members: []dfo.Member{{SpecID: "a", ContentVersion: "b", Rows: 2}}, Citation: dfo.Citation{Text: "Text"}},
+	} {
+		if got := fmt.Sprint(value); !strings.Contains(got, want) {
+			t.Errorf("no %q in %q", want, got)
+		}
+	}
+}

@@ -16,6 +16,7 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/codec/rest"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/cache"
+	"github.com/dfogen/dfogen/runtime/dfo/internal/shape"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/totals"
 )
 
@@ -58,7 +59,7 @@ func (m *manifest) notes() (notes []Note) {
 	for _, w := range m.GetWarnings() {
 		notes = append(notes, Note{string(w.GetCode()), cmp.Or(string(w.GetSeverity()), "warn"), w.GetMessage(), m.GetDefinition().GetSpecID()})
 	}
-	return notes
+	return distinct(notes)
 }
 
 // dataWarnings returns the manifest's warnings above info severity. One that states no severity counts.
@@ -71,7 +72,29 @@ func (m *manifest) dataWarnings() (warnings []Warning) {
 	return warnings
 }
 
-func (f *fetch) refuseWarnings(m *manifest) error {
+// maxListed is far above the number of warnings, sources or artifacts that a manifest
+// has. It bounds the memory that the client spends on them, and the lines that it logs.
+const maxListed = 10_000
+
+// checkLengths refuses a manifest if any of its lists, given by their lengths, is too long to read.
+func (l location) checkLengths(lengths ...int) *Error {
+	if slices.Max(lengths) <= maxListed {
+		return nil
+	}
+	return errorf(codes.ResponseTooLarge, "the manifest has a list of %d items, and the client reads at most %d; report it", slices.Max(lengths), maxListed).describing(l.resp)
+}
+
+// accept returns an error unless the fetch may go on with the manifest's version. It applies [Strict].
+func (f *fetch) accept(m *manifest) error {
+	if fault := m.checkLengths(len(m.GetWarnings()), len(m.GetCitation().GetSources()), len(m.GetArtifacts())); fault != nil {
+		return fault
+	}
+	if !plainID.MatchString(m.GetDefinition().GetSpecID()) {
+		return m.violation("/definition/spec_id", "is not an id")
+	}
+	if !plainID.MatchString(m.GetContentVersion()) {
+		return m.violation("/content_version", "is not an id")
+	}
 	if warnings := m.dataWarnings(); f.strict && len(warnings) > 0 {
 		return warnings[0].raised().describing(m.resp)
 	}
@@ -112,14 +135,6 @@ func (m *manifest) artifactIn(r Rendering, reshaping []string) int {
 		}
 	}
 	return found
-}
-
-// plainArtifact is artifactIn for a table that must not be reshaped.
-func (m *manifest) plainArtifact(r Rendering) int {
-	if i := m.artifactIn(r, nil); i >= 0 && len(m.rendering(i).reshaping()) == 0 {
-		return i
-	}
-	return -1
 }
 
 // artifactOf returns the index of the artifact with this digest, or -1.
@@ -202,7 +217,7 @@ func readTotals(specID string, list json.RawMessage) (read []LeftOutTotals) {
 	for _, raw := range as[[]json.RawMessage](list) {
 		if totals.Valid(raw) {
 			var entry LeftOutTotals
-			_ = json.Unmarshal(raw, &entry) // Only a stray spec_id can fail to decode.
+			shape.Decode(raw, &entry)
 			entry.SpecID = specID
 			read = append(read, entry)
 		}
@@ -236,7 +251,7 @@ func (m *derivedManifest) check(ref RefMember, at location) *Error {
 	case codec.StateOf(m, &m.LeftOut) == codec.WrongType:
 		return at.violation("/left_out", "is neither a list nor null")
 	}
-	return nil
+	return at.checkLengths(len(m.Citation.GetSources()), len(m.Roots))
 }
 
 // leftOut returns nil if the server kept no record of the series that the recipe dropped.

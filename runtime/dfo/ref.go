@@ -157,6 +157,12 @@ func (r Ref) MarshalJSON() ([]byte, error) {
 	}{r.FormatVersion(), members})
 }
 
+// String returns the ref's JSON, which [ParseRef] reads.
+func (r Ref) String() string { return printed(r) }
+
+// String returns the member's JSON.
+func (m RefMember) String() string { return printed(m) }
+
 // FormatVersion is 1 for a ref of datasets and 2 for a ref of derived frames.
 func (r Ref) FormatVersion() int {
 	if slices.ContainsFunc(r.Members, RefMember.derived) {

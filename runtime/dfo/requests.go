@@ -269,7 +269,7 @@ func buildRequest(spec Spec, o *fetchOptions) (*wire.MintRequest, error) {
 	if o.rendering.WithoutPartyTotals {
 		options[dialect.CutMember] = dialect.CutValue
 	}
-	maps.Copy(options, o.shape.request())
+	maps.Copy(options, o.reshape.request())
 
 	req := new(wire.MintRequest)
 	put(&req.Input, input)
@@ -284,7 +284,7 @@ const (
 	columnsOption = "columns"
 )
 
-func (s shape) request() object {
+func (s reshape) request() object {
 	options := object{}
 	if s.groupBy != nil {
 		groupBy := new(wire.GroupbyOptions)

@@ -78,6 +78,9 @@ type Event struct {
 	Payload EventPayload    // The event decoded. It is nil for a kind that this SDK does not know.
 }
 
+// String returns the event's kind and the start of its JSON.
+func (e Event) String() string { return phrase(e.Kind) + " " + line(string(e.Data)) }
+
 // EventPayload is a pointer to one of the types whose names end in Event. The
 // contract has no schema for them, so their nested values stay JSON, and one of an unexpected type reads as zero.
 type EventPayload interface{ eventPayload() }

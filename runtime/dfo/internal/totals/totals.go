@@ -8,38 +8,41 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/dfogen/dfogen/runtime/codec"
 )
+
+// object is a JSON object whose values have not been read.
+type object = map[string]json.RawMessage
+
+// read decodes one level of JSON, within the codec's limit on memory. It returns zero for JSON of another type.
+func read[T object | []json.RawMessage](data json.RawMessage) (value T) {
+	_ = codec.Unmarshal(data, &value)
+	return value
+}
 
 // Valid reports whether a client may read the entry. It ignores properties that the rule does not name.
 func Valid(entry json.RawMessage) bool {
-	var e map[string]any
-	if json.Unmarshal(entry, &e) != nil {
-		return false
-	}
-	role, _ := e["role"].(string)
+	e := read[object](entry)
+	var role, provenance string
 	_, named := names(e["entities"])
-	_, sourced := e["provenance"].(string)
-	kept, keeps := e["kept_in"]
-	return role != "" && named && (sourced || e["provenance"] == nil) && (!keeps || validKeptIn(kept))
+	return json.Unmarshal(e["role"], &role) == nil && role != "" && named &&
+		(e["provenance"] == nil || json.Unmarshal(e["provenance"], &provenance) == nil) &&
+		(e["kept_in"] == nil || validKeptIn(e["kept_in"]))
 }
 
 // names reads a list of strings, none of them empty.
-func names(value any) (list []string, ok bool) {
-	items, ok := value.([]any)
-	for _, item := range items {
-		name, _ := item.(string)
-		list = append(list, name)
-	}
-	return list, ok && !slices.Contains(list, "")
+func names(data json.RawMessage) (list []string, ok bool) {
+	err := json.Unmarshal(data, &list)
+	return list, err == nil && list != nil && !slices.Contains(list, "")
 }
 
 // validKeptIn wants one or more series in ascending order, each with its periods in ascending order.
-func validKeptIn(value any) bool {
-	items, _ := value.([]any)
+func validKeptIn(data json.RawMessage) bool {
 	var order [][]cell
-	for _, item := range items {
-		kept, _ := item.(map[string]any)
-		series, isSeries := cells(kept["series"])
+	for _, item := range read[[]json.RawMessage](data) {
+		kept := read[object](item)
+		series, isSeries := cells(read[object](kept["series"]))
 		periods, named := names(kept["time_periods"])
 		if len(kept) != 2 || !isSeries || !named || !ascending(periods, strings.Compare) {
 			return false
@@ -70,11 +73,17 @@ func (a cell) compare(b cell) int {
 	return cmp.Or(strings.Compare(a.column, b.column), cmp.Compare(a.rank, b.rank), strings.Compare(a.text, b.text))
 }
 
+// maxCellBytes is far above the size of a unit, the largest cell. Reading one can take sixty times its size in memory.
+const maxCellBytes = 64 << 10
+
 // cells reads a series, in the order of its column names.
-func cells(value any) (list []cell, ok bool) {
-	series, ok := value.(map[string]any)
+func cells(series object) (list []cell, ok bool) {
 	for _, column := range slices.Sorted(maps.Keys(series)) {
-		switch v := series[column].(type) {
+		var value any
+		if len(series[column]) > maxCellBytes || json.Unmarshal(series[column], &value) != nil {
+			return nil, false
+		}
+		switch v := value.(type) {
 		case nil:
 			list = append(list, cell{column, 0, ""})
 		case string:
@@ -90,5 +99,5 @@ func cells(value any) (list []cell, ok bool) {
 			return nil, false
 		}
 	}
-	return list, ok
+	return list, series != nil
 }

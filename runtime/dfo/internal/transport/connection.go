@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"runtime"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/dfogen/dfogen/runtime/dfo/internal/settings"
@@ -20,15 +21,27 @@ const (
 
 // Pooled returns a copy of the caller's client, which may be nil. If that has no
 // transport, the copy gets a clone of the default one that notices dead connections.
+// A client that Pooled returned keeps its connections when it is given again.
 func Pooled(given *http.Client) *http.Client {
 	client := *cmp.Or(given, new(http.Client))
+	if _, pooled := client.Transport.(*connections); pooled {
+		return &client
+	}
 	if standard, ok := http.DefaultTransport.(*http.Transport); ok && client.Transport == nil {
 		own := standard.Clone()
 		own.HTTP2 = cmp.Or(own.HTTP2, new(http.HTTP2Config))
 		own.HTTP2.SendPingTimeout, own.HTTP2.PingTimeout = pingAfter, pingTimeout
 		client.Transport = closedWhenUnused(own)
 	}
+	usual := cmp.Or(client.Transport, http.DefaultTransport)
+	client.Transport = &connections{usual, sync.OnceValue(func() http.RoundTripper { return withoutProxy(usual) })}
 	return &client
+}
+
+// connections is a transport, with its twin that uses no proxy.
+type connections struct {
+	http.RoundTripper
+	direct func() http.RoundTripper
 }
 
 // pool is a transport that this package made. A client has no Close, so its
@@ -43,11 +56,11 @@ func closedWhenUnused(t *http.Transport) *pool {
 
 // clients returns the client for the API and the one for the storage host, which sends no cookie.
 func clients(given *http.Client, base settings.BaseURL) (api, storage *http.Client) {
-	shared := cmp.Or(given.Transport, http.DefaultTransport)
+	shared := Pooled(given).Transport.(*connections)
 	api, storage = new(*given), new(*given)
 	api.Transport, storage.Transport, storage.Jar = stayPut{shared}, stayPut{shared}, nil
 	if base.Secure && strings.HasPrefix(base.Origin, "http:") {
-		api.Transport = stayPut{withoutProxy(shared)}
+		api.Transport = stayPut{shared.direct()}
 	}
 	return api, storage
 }
