@@ -74,21 +74,27 @@ func (c *console) progress(status string) {
 // ask returns the line that the user types, or io.EOF.
 func (c *console) ask(ctx context.Context, prompt string) (string, error) {
 	fmt.Fprint(c.stderr, prompt)
-	var line string
+	line, err := untilInterrupted(ctx, func() (string, error) { return c.stdin.ReadString('\n') })
+	if err != nil {
+		fmt.Fprintln(c.stderr)
+	}
+	return strings.TrimSpace(line), err
+}
+
+// untilInterrupted waits for a read, which cannot itself be interrupted.
+// If ctx ends first, the process ends with the read under way.
+func untilInterrupted[T any](ctx context.Context, read func() (T, error)) (none T, _ error) {
+	var value T
 	done := make(chan error, 1)
-	go func() { // A read cannot be interrupted. If ctx ends first, the process ends with this one under way.
+	go func() {
 		var err error
-		line, err = c.stdin.ReadString('\n')
+		value, err = read()
 		done <- err
 	}()
 	select {
 	case <-ctx.Done():
-		fmt.Fprintln(c.stderr)
-		return "", ctx.Err()
+		return none, ctx.Err()
 	case err := <-done:
-		if err != nil {
-			fmt.Fprintln(c.stderr)
-		}
-		return strings.TrimSpace(line), err
+		return value, err
 	}
 }

@@ -175,7 +175,7 @@ func (f *fetchFlags) fetch(ctx context.Context, c *console, args []string, optio
 		return nil, err
 	}
 	if f.ref != "" {
-		ref, err := readRef(f.ref, c.stdin)
+		ref, err := untilInterrupted(ctx, func() (dfo.Ref, error) { return readRef(f.ref, c.stdin) })
 		if err != nil {
 			return nil, err
 		}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -26,7 +27,9 @@ var errFinding = errors.New("no result")
 
 func main() {
 	signal.Ignore(syscall.SIGPIPE) // so that a write to a closed pipe returns EPIPE
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// A signal that the parent chose to ignore, as nohup does, must not end a long build.
+	stoppers := append(slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored), syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), stoppers...)
 	context.AfterFunc(ctx, stop) // a second interrupt kills
 	os.Exit(run(ctx, systemConsole(), os.Args[1:]))
 }
@@ -38,7 +41,7 @@ func run(ctx context.Context, c *console, args []string) int {
 	err := root.ExecuteContext(ctx)
 	c.progress("")
 	switch {
-	case err == nil || errors.Is(err, syscall.EPIPE):
+	case err == nil || readerLeft(err):
 		return 0
 	case errors.Is(err, errFinding):
 		return exitFinding
@@ -57,6 +60,12 @@ func run(ctx context.Context, c *console, args []string) int {
 		}
 	}
 	return exitBad
+}
+
+// readerLeft reports whether standard output is a pipe that has closed, as after "| head".
+// A connection to the server can break with the same errno, and that is a failure.
+func readerLeft(err error) bool {
+	return errors.Is(err, syscall.EPIPE) && !errors.Is(err, dfo.ErrNetwork)
 }
 
 func rootCommand(c *console) *cobra.Command {

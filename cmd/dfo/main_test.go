@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -244,6 +245,44 @@ func TestAClosedPipeAndAnInterrupt(t *testing.T) {
 	var errs bytes.Buffer
 	s.same(exitBad, run(ctx, s.console(io.Discard, &errs), []string{"fetch", "aid"}))
 	s.same("dfo: interrupted\n", errs.String())
+}
+
+func TestABrokenConnectionIsNotAClosedPipe(t *testing.T) {
+	standard := http.DefaultTransport
+	defer func() { http.DefaultTransport = standard }()
+	http.DefaultTransport = &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
+		return nil, &net.OpError{Op: "write", Err: os.NewSyscallError("write", syscall.EPIPE)}
+	}}
+	_, s := start(t)
+	var errs bytes.Buffer
+	c := s.console(io.Discard, &errs)
+	c.getenv = func(name string) string {
+		return map[string]string{"DFO_BASE_URL": s.url, "DFO_MAX_RETRIES": "0"}[name]
+	}
+	s.same(exitBad, run(t.Context(), c, []string{"fetch", "aid"}))
+	s.has(errs.String(), "network_error")
+}
+
+func TestAnInterruptEndsTheWaitForARef(t *testing.T) {
+	_, s := start(t)
+	silent, writer := io.Pipe()
+	defer writer.Close()
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	c := s.console(io.Discard, io.Discard)
+	c.stdin = bufio.NewReader(silent)
+	s.same(exitBad, run(ctx, c, []string{"fetch", "--ref", "-"}))
+}
+
+func TestAnOutputThatIsNoFile(t *testing.T) {
+	fake, s := start(t)
+	for _, flag := range []string{"-o", "--save-ref"} {
+		_, errs := s.run(exitBad, "fetch", "aid", "--format", "csv", flag, t.TempDir())
+		s.has(errs, "not a file")
+	}
+	s.same(0, len(fake.Requests()))
+	out, _ := s.run(0, "fetch", "aid", "-o", "/dev/stdout")
+	s.same(aidCSV, strings.ReplaceAll(out, "\r\n", "\n"))
 }
 
 func TestLookup(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/dfogen/dfogen/internal/printable"
 	"github.com/dfogen/dfogen/runtime/dfo"
@@ -28,7 +27,7 @@ type output struct{ format, path, refPath string }
 
 // settle picks the format, and refuses before any request what could not be written.
 func (o *output) settle(stdout screen) error {
-	if o.path == "-" {
+	if o.path == "-" || o.path == "/dev/stdout" {
 		o.path = ""
 	}
 	switch {
@@ -56,6 +55,9 @@ func (o *output) settle(stdout screen) error {
 		if _, err := os.Stat(filepath.Dir(path)); path != "" && err != nil {
 			return fmt.Errorf("cannot write %s: %w", path, err)
 		}
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+			return fmt.Errorf("cannot write %s: it is a folder, a device or a pipe, and not a file", path)
+		}
 	}
 	return nil
 }
@@ -72,7 +74,7 @@ func (o *output) write(ctx context.Context, c *console, data *dfo.Dataset) (err 
 	default:
 		err = o.encode(ctx, printable.Writer(c.stdout), data)
 	}
-	if o.refPath != "" && (err == nil || errors.Is(err, syscall.EPIPE)) {
+	if o.refPath != "" && (err == nil || readerLeft(err)) {
 		return writeRef(o.refPath, data.Ref)
 	}
 	return err
