@@ -286,6 +286,7 @@ func (e endpoint) matches(req *rest.Request) bool {
 var (
 	searchEndpoint = endpoint{dialect.Search.Operation, "POST /search/resolve"}
 	buildEndpoint  = endpoint{"datasets_mint", "POST /datasets"}
+	pollEndpoint   = endpoint{"datasets_get_operation", "GET /datasets/operations/*"}
 	// The server may work on these for as long as on a build before it answers.
 	slowEndpoints = []endpoint{
 		{dialect.Head.Operation, "GET /datasets/spec_*"},
@@ -306,6 +307,8 @@ func (c *Client) sendDirect(ctx context.Context, req *rest.Request) (*rest.Respo
 		s.Timeout, limit = 0, c.limits.Search
 	case buildEndpoint.matches(req):
 		s = s.builder()
+	case pollEndpoint.matches(req):
+		s.Final = buildFailed
 	case slices.ContainsFunc(slowEndpoints, func(e endpoint) bool { return e.matches(req) }):
 		s.Timeout = c.limits.Build
 	}

@@ -107,8 +107,11 @@ func ExampleClient_RestoreAnswer() {
 		log.Panic(err)
 	}
 	answer, err = answer.Choose(ctx, dfo.ByIndex(1))
-	fmt.Println(answer.Sentence, err)
-	// Output: Germany's aid to Congo, Rep. <nil>
+	if err != nil {
+		log.Panic(err)
+	}
+	fmt.Println(answer.Sentence)
+	// Output: Germany's aid to Congo, Rep.
 }
 
 func ExampleClient_SearchStream() {
@@ -120,8 +123,11 @@ func ExampleClient_SearchStream() {
 			log.Println("finished", step.Step)
 		}
 	})
-	fmt.Println(answer.Sentence, err)
-	// Output: Germany's aid to Nigeria. <nil>
+	if err != nil {
+		log.Panic(err)
+	}
+	fmt.Println(answer.Sentence)
+	// Output: Germany's aid to Nigeria.
 }
 
 func ExampleClient_FetchSpec() {
@@ -133,8 +139,11 @@ func ExampleClient_FetchSpec() {
 		dfo.Years(2020, 2023),
 		dfo.Entities("origin", "country/FRA", "country/ITA"),
 	)
-	fmt.Println(len(data.Members), err)
-	// Output: 1 <nil>
+	if err != nil {
+		log.Panic(err)
+	}
+	fmt.Println(len(data.Members))
+	// Output: 1
 }
 
 func ExampleClient_FetchRef() {
@@ -151,8 +160,11 @@ func ExampleClient_FetchRef() {
 		log.Panic(err)
 	}
 	again, err := client.FetchRef(ctx, ref)
-	fmt.Println(again.Ref.Equal(data.Ref), err)
-	// Output: true <nil>
+	if err != nil {
+		log.Panic(err)
+	}
+	fmt.Println(again.Ref.Equal(data.Ref))
+	// Output: true
 }
 
 func ExampleClient_Mint() {
@@ -172,8 +184,11 @@ func ExampleClient_Mint() {
 	data, err := op.Result(ctx, dfo.OnProgress(func(p dfo.Progress) {
 		log.Println(p.Stage, p.Done, "of", p.Total)
 	}))
-	fmt.Println(data.Sentence, err)
-	// Output: Aid from every donor to every country. <nil>
+	if err != nil {
+		log.Panic(err)
+	}
+	fmt.Println(data.Sentence)
+	// Output: Aid from every donor to every country.
 }
 
 func ExampleClient_API() {

@@ -113,7 +113,8 @@ func Strict() FetchOption {
 	return option("Strict", returningCalls, func(o *fetchOptions) { o.strict = true })
 }
 
-// Frame asks for the frame layout, which has codes and no labels, in place of the long one. It holds one member.
+// Frame asks for the frame layout, which has codes and no labels, in place of the
+// long one, which has both. An answer with several readings cannot be fetched as a frame.
 func Frame() FetchOption {
 	return option("Frame", []string{answerFetch, specFetch, mint, resume}, func(o *fetchOptions) { o.rendering.Layout = frameLayout })
 }
@@ -198,6 +199,7 @@ var currencyCode = regexp.MustCompile(`^[A-Z]{3}$`)
 
 // Currency converts the amounts to a currency, named by its ISO 4217 code. They
 // are in current prices unless [ConstantPrices] is given too. It costs one more search.
+// If Search has no such amounts, the fetch fails with its reason, and the error's Gaps say more.
 func Currency(code string) FetchOption {
 	return checkedOption("Currency", buildingCalls, currencyCode.MatchString(code), `needs a code of three capital letters, such as "EUR"`,
 		func(o *fetchOptions) { o.currency = code })

@@ -59,7 +59,7 @@ func (c *Client) Operation(ctx context.Context, id string, options ...FetchOptio
 			return nil, errorf(codes.InvalidArgument, "%q is not an operation's id; give the ID of an Operation", phrase(id))
 		}
 		s, b := f.sender(f.limits.Attempt), &build{id: id}
-		s.Final = func(failure *transport.Failure) bool { return failure.Code == codes.OperationFailed }
+		s.Final = buildFailed
 		if err := s.poll(ctx, b); err != nil {
 			return nil, b.blame(err)
 		}
@@ -149,6 +149,9 @@ func (c *call) post(ctx context.Context, b *build) error {
 	}
 	return s.hold(b, result.Manifest, result.OperationResource)
 }
+
+// buildFailed reports whether a poll was refused because its build failed, which another poll cannot change.
+func buildFailed(refusal *transport.Failure) bool { return refusal.Code == codes.OperationFailed }
 
 // poll reads the build's operation. The server refuses the poll of some builds that failed, and answers that of others.
 func (s *sender) poll(ctx context.Context, b *build) error {

@@ -101,7 +101,7 @@ type Timeouts struct {
 	Call time.Duration
 }
 
-// WithTimeouts changes the limits on time.
+// WithTimeouts sets the limits whose fields are not zero, and leaves the others as they are.
 func WithTimeouts(t Timeouts) Option { return func(c *config) { c.timeouts = t.or(c.timeouts) } }
 
 func (t Timeouts) or(u Timeouts) Timeouts {
@@ -144,8 +144,8 @@ func WithCacheLimit(bytes int64) Option { return func(c *config) { c.cacheLimit 
 // WithoutCache turns the cache off, whatever the environment holds.
 func WithoutCache() Option { return func(c *config) { c.noCache = true } }
 
-// WithOffline sends no request, as DFO_OFFLINE=1 does. [Client.FetchRef] and
-// [Client.FetchSpec] serve what the cache holds, and every other call fails with the code offline.
+// WithOffline sends no request, as DFO_OFFLINE=1 does. [Client.FetchRef] and [Client.FetchSpec]
+// serve what the cache holds. Any call that needs the server fails with the code offline.
 func WithOffline() Option { return func(c *config) { c.offline = true } }
 
 // WithLogger writes a debug record of each request and wait to logger, and
@@ -198,13 +198,14 @@ type Hooks struct {
 	// Wait is called before each wait between two requests.
 	Wait func(context.Context, Wait)
 
+	// These four take no context. Retry and Poll report the same waits as Wait does.
 	Retry    func(wait time.Duration)                     // It is called before the wait for a retry.
 	Build    func(operationID string)                     // It is called when a call starts to wait for a long build.
 	Poll     func(operationID string, wait time.Duration) // It is called before the wait for a poll.
 	Resubmit func(operationID string)                     // It is called when a failed operation's build is posted again.
 }
 
-// WithHooks sets the hooks.
+// WithHooks has the client report its requests and waits. It replaces any hooks that were given before.
 func WithHooks(hooks Hooks) Option { return func(c *config) { c.hooks = hooks } }
 
 // Exchange describes one HTTP request and its outcome. It holds no key and no signed URL.

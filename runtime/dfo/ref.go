@@ -39,7 +39,7 @@ type RefSpec struct {
 	Recipe     Recipe          `json:"recipe,omitzero"`
 }
 
-// Recipe holds the hashes that name an analysis.
+// Recipe holds the hashes by which a ref names an analysis. To describe one for the server to run, use package recipe.
 type Recipe struct {
 	NormalFormHash string `json:"normal_form_hash"` // It names the computation, on any data.
 	ReplayKey      string `json:"replay_key"`       // It names the computation on its roots, by one engine.

@@ -107,6 +107,12 @@ func TestAFailedBuildThatIsResumed(t *testing.T) {
 		wantEqual(t, "error", e.OperationID+e.TraceID, operationID+"t1")
 	}
 	wantEqual(t, "requests", len(s.seen("")), 1)
+
+	_, err := s.client(t, noWaits()).API().Datasets.GetOperation(t.Context(), operationID)
+	wantCode(t, err, codes.OperationFailed)
+	_, err = s.client(t, noWaits()).Request(t.Context(), "GET", "/datasets/operations/"+operationID, nil)
+	wantCode(t, err, codes.OperationFailed)
+	wantEqual(t, "a poll of the caller's own is not repeated either", len(s.seen("")), 3)
 }
 
 func TestCurrency(t *testing.T) {

@@ -15,9 +15,9 @@ type Recipe interface {
 	Tree() (json.RawMessage, error)
 }
 
-// Result makes a fetch of exactly this recipe give the
-// dataset, whichever versions the recipe reads. The fake must know the datasets
-// that it starts from. Another result for the same recipe is its newer version.
+// Result makes a fetch of exactly this recipe give the dataset, whichever versions
+// the recipe reads. The fake must know the datasets that the recipe starts from.
+// Another result for the same recipe is its newer version.
 func (f *Fake) Result(of Recipe, result Dataset) {
 	f.t.Helper()
 	tree, err := of.Tree()

@@ -36,7 +36,7 @@ func (f *Fake) Builds() []Build {
 	return slices.Clone(f.builds)
 }
 
-// identity has the members of a spec's identity that a Fake reads.
+// identity has the properties of a spec's identity that a Fake reads.
 type identity struct {
 	Shape  struct{ ID string }
 	Window struct {
@@ -136,7 +136,7 @@ func (o options) apply(b Build) Build {
 	return b
 }
 
-// scope narrows a spec. Each member that it has replaces the spec's own.
+// scope narrows a spec. Each property that it has replaces the spec's own.
 type scope struct {
 	Window, Entities object
 	Facets           map[string]object

@@ -25,8 +25,8 @@ type Dataset struct {
 	Citation dfo.Citation
 	// Caveats make a fetch of an answer issue a SearchWarning, and a strict one fail.
 	Caveats []string
-	// Slow makes the build an operation to poll, which a mint needs. The result
-	// of a recipe is pending the first time that it is asked for.
+	// Slow makes the build an operation to poll. Without it, a mint is done at once and has no ID.
+	// The slow result of a recipe is pending the first time that it is asked for.
 	Slow bool
 
 	// Entities gives the spec its roles, such as {"destination": {"country/KEN"}}.

@@ -35,7 +35,7 @@ type Fake struct {
 	builds    []Build
 }
 
-// object is a JSON object. A Fake writes only the members that a client reads,
+// object is a JSON object. A Fake writes only the properties that a client reads,
 // and so it serves any revision of the contract that the client does.
 type object = map[string]any
 

@@ -75,7 +75,7 @@ func (r Recipe) Growth(args Growth) Recipe {
 // Rank holds the arguments of [Recipe.Rank]. Only By is required.
 type Rank struct {
 	By        []string    // The columns whose combinations are ranked.
-	Per       []string    // Rank separately within each combination of these. It is nil or has a column that By lacks.
+	Per       []string    // Rank separately within each combination of these. None of them may be in By.
 	PerPeriod bool        // Rank separately within each period.
 	Window    Window      // The periods that count.
 	How       Aggregation // How the rows of one combination become the value that is ranked.
