@@ -337,7 +337,7 @@ func (a *Answer) searchWarning() (w Warning, differs bool) {
 
 func readNotes(warnings []wire.Warning) (notes []Note) {
 	for _, w := range warnings {
-		notes = append(notes, Note{Code: string(w.GetCode()), Severity: string(w.GetSeverity()), Message: w.GetMessage(), SpecID: w.GetSpecID()})
+		notes = append(notes, Note{Code: string(w.GetCode()), Severity: string(w.GetSeverity()), Message: w.GetMessage(), SpecID: w.GetSpecID()}) //nolint:unconvert // A later contract may make any of these an enum.
 	}
 	return notes
 }

@@ -57,7 +57,7 @@ func (m *manifest) rows() int64 {
 
 func (m *manifest) notes() (notes []Note) {
 	for _, w := range m.GetWarnings() {
-		notes = append(notes, Note{string(w.GetCode()), cmp.Or(string(w.GetSeverity()), "warn"), w.GetMessage(), m.GetDefinition().GetSpecID()})
+		notes = append(notes, Note{string(w.GetCode()), cmp.Or(string(w.GetSeverity()), "warn"), w.GetMessage(), m.GetDefinition().GetSpecID()}) //nolint:unconvert // A later contract may make any of these an enum.
 	}
 	return distinct(notes)
 }

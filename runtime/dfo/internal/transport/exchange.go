@@ -132,7 +132,7 @@ func (t *Transport) broken(x *exchange, host string, resp *rest.Response, err er
 	case errors.Is(err, errTooLarge):
 		f := failf(codes.ResponseTooLarge, "the response from %s is larger than the client reads; ask for less, or report it", host)
 		if !x.storage {
-			f.describe(resp, x.key)
+			return f.describe(resp, x.key)
 		}
 		return f
 	case errors.Is(err, errStalled):
