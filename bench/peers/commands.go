@@ -75,21 +75,27 @@ func (b *bench) commands() error {
 // file keeps them out of the cache. The first round also builds what they
 // import, and the median leaves that round out.
 func (b *bench) compile() error {
+	ours := func(dir string) (packages []string) {
+		for name := range strings.FieldsSeq("wire strict codes rules api dialect") {
+			packages = append(packages, "./"+dir+"/"+name)
+		}
+		return packages
+	}
+	if _, err := b.run(b.dfogen(b.next, "later", "--no-table")); err != nil {
+		return err
+	}
 	tools := []struct {
-		title              string
-		generate, packages []string
+		title    string
+		packages []string
 	}{
-		{"ogen", b.ogen(b.next, "next/ogen"), []string{"./next/ogen"}},
-		{"oapi-codegen", b.oapi(b.next, "next/oapi"), []string{"./next/oapi"}},
-		{"dfogen", b.dfogen(b.next, "next/ours", "--no-table"), strings.Fields(
-			"./next/ours/wire ./next/ours/strict ./next/ours/codes ./next/ours/rules ./next/ours/api ./next/ours/dialect")},
+		{"ogen, earlier revision; it fails on the newest", []string{"./ogen"}},
+		{"oapi-codegen, earlier revision", []string{"./oapi"}},
+		{"dfogen, earlier revision", ours("ours")},
+		{"dfogen, newest revision", ours("later")},
 	}
 	trials, lines := make([]measure.Trial, len(tools)), make([]int, len(tools))
 	for i, tool := range tools {
-		if _, err := b.run(tool.generate); err != nil {
-			return err
-		}
-		build := append([]string{"go", "build", "-mod=mod"}, tool.packages...)
+		build := append([]string{"go", "build"}, tool.packages...)
 		sources := map[string][]byte{}
 		for _, pkg := range tool.packages {
 			names, _ := fs.Glob(os.DirFS(filepath.Join(b.module, pkg)), "*.go")

@@ -66,6 +66,9 @@ func (b *bench) documents() (contracts []string, err error) {
 
 // scale times generate on thirty copies of the contract against one. It leaves
 // out the runtime, whose fixed cost would flatter the ratio.
+//
+// Making the copies raises the peak memory of this process, and a child's peak
+// starts from its parent's. So this part runs last, and gives no memory.
 func (b *bench) scale() error {
 	counts := []int{1, 30}
 	var trials []measure.Trial
@@ -82,7 +85,7 @@ func (b *bench) scale() error {
 	}
 	fmt.Println("| Copies of the contract | `generate --no-runtime` | Time ratio |\n| --- | --- | --- |")
 	for i, n := range counts {
-		fmt.Printf("| %d | %s | %.1f |\n", n, costs[i], costs[i].Seconds/costs[0].Seconds)
+		fmt.Printf("| %d | %.0f ms | %.1f |\n", n, costs[i].Seconds*1000, costs[i].Seconds/costs[0].Seconds)
 	}
 	fmt.Println("\nMedian of 3 runs.")
 	return nil

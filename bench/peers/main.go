@@ -2,7 +2,7 @@
 //
 // DFOGEN_SHARED names the folder with the real contract. The peers are
 // installed, and their code is generated, at each run, outside the checkout.
-// Arguments choose among the parts: generate, scale, commands, log, compile and codec.
+// Arguments choose among the parts: generate, commands, log, compile, codec and scale.
 package main
 
 import (
@@ -65,7 +65,7 @@ func report(parts []string) error {
 	for _, part := range []struct {
 		name string
 		run  func() error
-	}{{"generate", b.generate}, {"scale", b.scale}, {"commands", b.commands}, {"log", b.log}, {"compile", b.compile}, {"codec", b.codec}} {
+	}{{"generate", b.generate}, {"commands", b.commands}, {"log", b.log}, {"compile", b.compile}, {"codec", b.codec}, {"scale", b.scale}} {
 		if len(parts) > 0 && !slices.Contains(parts, part.name) {
 			continue
 		}
@@ -89,7 +89,7 @@ func (b *bench) setUp() error {
 	steps = append(steps,
 		[]string{"go", "mod", "init", "generated"},
 		[]string{"go", "get", "github.com/ogen-go/ogen@" + ogenVersion, "github.com/oapi-codegen/runtime@v1.9.1"},
-		b.dfogen(b.upstream, "ours", "--no-table"), b.ogen(b.upstream, "ogen"), b.oapi(b.upstream, "oapi"),
+		b.dfogen(b.upstream, "ours", "--no-table"), b.ogen("ogen"), b.oapi(b.upstream, "oapi"),
 		[]string{"go", "mod", "tidy"})
 	if err := os.WriteFile(filepath.Join(b.module, "ogen.yml"), []byte(ogenConfig), 0o666); err != nil {
 		return err
@@ -112,8 +112,8 @@ func (b *bench) dfogen(contract, out string, flags ...string) []string {
 	return append(b.tool("dfogen", "generate", "--contract", contract, "--out", out), flags...)
 }
 
-func (b *bench) ogen(contract, out string) []string {
-	return b.tool("ogen", "--config", "ogen.yml", "--target", out, "--package", "ogen", "--loglevel", "error", document(contract))
+func (b *bench) ogen(out string) []string {
+	return b.tool("ogen", "--config", "ogen.yml", "--target", out, "--package", "ogen", "--loglevel", "error", document(b.upstream))
 }
 
 func (b *bench) oapi(contract, out string) []string {
