@@ -147,6 +147,11 @@ func (f *fetchFlags) options(flags *pflag.FlagSet, questions int) (options []dfo
 		}
 		options = append(options, dfo.Facet(axis, ref))
 	}
+	for _, option := range options { // A wrong value is refused now, and not after a search and a menu.
+		if err := option.Err(); err != nil {
+			return nil, err
+		}
+	}
 	return options, nil
 }
 

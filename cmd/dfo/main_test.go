@@ -352,3 +352,12 @@ func TestCompletion(t *testing.T) {
 	out, _ = s.run(0, "completion", "bash")
 	s.has(out, "__start_dfo")
 }
+
+func TestAWrongValueIsRefusedBeforeTheSearch(t *testing.T) {
+	fake, s := start(t)
+	for _, flags := range []string{"--years 2022-2021", "--currency eur", "--currency EUR --constant-prices 22", "--entity origin=a,,b", "--facet =a"} {
+		_, errs := s.run(exitBad, append([]string{"fetch", "aid"}, strings.Fields(flags)...)...)
+		s.has(errs, "invalid_argument")
+	}
+	s.same(0, len(fake.Requests()))
+}

@@ -146,6 +146,14 @@ type part struct {
 	warnings    []wire.Warning
 }
 
+// listed counts the part's options and what Search remarked on it.
+func (p part) listed() int {
+	if p.gap != nil {
+		return len(p.operations) + len(p.gap.Options)
+	}
+	return len(p.operations) + len(p.assumptions) + len(p.departures) + len(p.warnings)
+}
+
 // readAnswer reads a response that has passed its strict check.
 func (c *Client) readAnswer(response wire.SearchResolveResponse, traceID string) (*Answer, *Error) {
 	a := &Answer{Response: response, client: c}
@@ -180,10 +188,14 @@ func (a *Answer) readParts(parts []wire.ResolutionPart) *Error {
 	}
 	seen := make(map[string]bool, len(parts))
 	a.parts = make([]part, 0, len(parts))
+	listed := len(a.diagnostics)
 	for i, raw := range parts {
 		p, fault := readPart(i, raw)
 		if fault != nil {
 			return fault
+		}
+		if listed += p.listed(); listed > maxListed {
+			return errorf(codes.ResponseTooLarge, "the answer has more than %d options and remarks, which is the most that the client reads; report it", maxListed)
 		}
 		a.parts = append(a.parts, p)
 		if p.gap != nil {

@@ -287,3 +287,12 @@ func TestAMenuInAnErrorIsShort(t *testing.T) {
 	wantEqual(t, "options", len(coded(t, err, codes.AnswerIncomplete).Gaps[0].Options), 5000)
 	wantEqual(t, "the next step is not cut off", strings.Contains(err.Error(), `49 "a", and 4950 more; pick an option`), true)
 }
+
+func TestAnAnswerThatListsTooMuch(t *testing.T) {
+	remarks := func(n int) http.HandlerFunc {
+		return reply(200, strings.ReplaceAll(answerOf(2), `"spec":`, `"departures":`+listOf(n, "{}")+`,"spec":`))
+	}
+	client := serve(t, routes{searchRoute: inTurn(remarks(5000), remarks(5001))}).client(t)
+	must(client.Search(t.Context(), "aid"))(t)
+	wantCode(t, searching(t.Context(), client), codes.ResponseTooLarge)
+}

@@ -18,6 +18,20 @@ type FetchOption struct {
 	apply func(*fetchOptions) (problem string)
 }
 
+// Err returns the error that a fetch would give for the option's own arguments, or nil.
+// With it, a program can refuse its user's input before it searches.
+func (option FetchOption) Err() error { return option.applyTo(new(fetchOptions)) }
+
+func (option FetchOption) applyTo(o *fetchOptions) error {
+	if option.apply == nil {
+		return nil
+	}
+	if problem := option.apply(o); problem != "" {
+		return errorf(codes.InvalidArgument, "%s %s", option.name, problem)
+	}
+	return nil
+}
+
 // The calls that take a FetchOption.
 const (
 	answerFetch     = "Answer.Fetch"
@@ -63,14 +77,11 @@ const (
 func readFetchOptions(call string, options []FetchOption) (fetchOptions, error) {
 	o := fetchOptions{rendering: Rendering{Format: parquet, WithoutPartyTotals: true}}
 	for _, option := range options {
-		if option.apply == nil {
-			continue
-		}
-		if !slices.Contains(option.calls, call) {
+		if option.apply != nil && !slices.Contains(option.calls, call) {
 			return o, errorf(codes.InvalidArgument, "%s does not take %s; give it to %s", call, option.name, strings.Join(option.calls, " or "))
 		}
-		if problem := option.apply(&o); problem != "" {
-			return o, errorf(codes.InvalidArgument, "%s %s", option.name, problem)
+		if err := option.applyTo(&o); err != nil {
+			return o, err
 		}
 	}
 	switch _, unitFacet := o.facets[unitAxis]; {

@@ -72,8 +72,8 @@ func (m *manifest) dataWarnings() (warnings []Warning) {
 	return warnings
 }
 
-// maxListed is far above the number of warnings, sources or artifacts that a manifest
-// has. It bounds the memory that the client spends on them, and the lines that it logs.
+// maxListed is far above the number of warnings, sources or options that a manifest or
+// an answer has. It bounds the memory that the client spends on them, and the lines that it logs.
 const maxListed = 10_000
 
 // checkLengths refuses a manifest if any of its lists, given by their lengths, is too long to read.
