@@ -33,12 +33,14 @@ func TestVariantsAreJudgedInDepth(t *testing.T) {
 		`"load":{"cargo":["TEA","RUM","TIN"]}`: "*Long", `"load":{"cargo":[],"new":1}`: "*Long", `"depth":3`: "Int", `"depth":-3`: "Float",
 		// An optional discriminator is needed only when the rest leaves a doubt.
 		`"crew":{"licence":"A"}`: "*Pilot", `"crew":{}`: "*Cook", `"crew":{"licence":true}`: "*Unknown", `"crew":{"role":"cook","licence":"A"}`: "*Cook",
+		// Of several valid variants, the one that has a field for every member, or else the one that a const names.
+		`"rig":{"make":"sail","masts":2}`: "*Rig", `"rig":{"make":"sail","new":2}`: "*Sail", `"rig":{"make":"sail"}`: "*Sail", `"rig":{"new":2}`: "RawMap",
 		// A response lacks writeOnly members, and a request readOnly ones.
 		`"spot":{"name":"n","serial":1,"built":"","note":null}`: "*Berth", `"spot":{"name":"n","pin":"1"}`: "*Berth",
 		`"spot":{"name":"n","rope":true}`: "*Mooring",
 	} {
 		v, got := decode[wire.Harbour](t, "{"+text+"}"), ""
-		for _, held := range []any{v.Dock, v.Boat, v.Tides, v.Mark, v.Load, v.Depth, v.Crew, v.Spot} {
+		for _, held := range []any{v.Dock, v.Boat, v.Tides, v.Mark, v.Load, v.Depth, v.Crew, v.Rig, v.Spot} {
 			if held != nil {
 				got += strings.Replace(fmt.Sprintf("%T", held), "wire.", "", 1)
 			}

@@ -114,6 +114,16 @@ func (*Wreck) isHarbourMark()   {}
 func (*Reef) isHarbourMark()    {}
 func (*Unknown) isHarbourMark() {}
 
+// HarbourRig is the type of [Harbour].Rig. It holds [RawMap], [*Sail], [*Rig] or [*Unknown].
+type HarbourRig interface {
+	isHarbourRig()
+}
+
+func (RawMap) isHarbourRig()   {}
+func (*Sail) isHarbourRig()    {}
+func (*Rig) isHarbourRig()     {}
+func (*Unknown) isHarbourRig() {}
+
 // HarbourSpot is the type of [Harbour].Spot. It holds [*Mooring], [*Berth] or [*Unknown].
 type HarbourSpot interface {
 	GetName() string
@@ -153,6 +163,12 @@ type LinkNext interface {
 func (*Link) isLinkNext()    {}
 func (*Chain) isLinkNext()   {}
 func (*Unknown) isLinkNext() {}
+
+// RawMap lets a union hold a value of type map[string]json.RawMessage.
+type RawMap map[string]json.RawMessage
+
+// String returns v as JSON, for printing.
+func (v RawMap) String() string { return codec.Sprint(v) }
 
 // StringListList lets a union hold a value of type [][]string.
 type StringListList [][]string
@@ -207,6 +223,12 @@ func init() {
 		codecimpl.Case[*Beacon](),
 		codecimpl.Case[*Wreck](),
 		codecimpl.Case[*Reef](),
+	)
+	codecimpl.Union[HarbourRig, Unknown](
+		"",
+		codecimpl.Case[RawMap](),
+		codecimpl.Case[*Sail](),
+		codecimpl.Case[*Rig](),
 	)
 	codecimpl.Union[HarbourSpot, Unknown](
 		"",
@@ -408,6 +430,7 @@ type Harbour struct {
 	Link  HarbourLink  `json:"link,omitzero"`
 	Load  HarbourLoad  `json:"load,omitzero"`
 	Mark  HarbourMark  `json:"mark,omitzero"`
+	Rig   HarbourRig   `json:"rig,omitzero"`
 	Spot  HarbourSpot  `json:"spot,omitzero"`
 	Tides HarbourTides `json:"tides,omitzero"`
 
@@ -468,6 +491,14 @@ func (v *Harbour) GetMark() HarbourMark {
 		return nil
 	}
 	return v.Mark
+}
+
+// GetRig returns Rig, or nil if there is none.
+func (v *Harbour) GetRig() HarbourRig {
+	if v == nil {
+		return nil
+	}
+	return v.Rig
 }
 
 // GetSpot returns Spot, or nil if there is none.
@@ -687,7 +718,41 @@ func (v *Reef) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(dat
 // String returns v as JSON, for printing.
 func (v Reef) String() string { return codec.Sprint(&v) }
 
-// Sail is the type of [SailDock].Drive, an element of [Yacht].Drives and the type of [Yacht].Main.
+// Rig is a variant of [HarbourRig].
+type Rig struct {
+	Make  codec.Opt[string] `json:"make,omitzero"`
+	Masts codec.Opt[int64]  `json:"masts,omitzero"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// GetMake returns Make, or "" if there is none.
+func (v *Rig) GetMake() string {
+	if v == nil {
+		return ""
+	}
+	return v.Make.Value()
+}
+
+// GetMasts returns Masts, or 0 if there is none.
+func (v *Rig) GetMasts() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Masts.Value()
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Rig) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Rig) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// String returns v as JSON, for printing.
+func (v Rig) String() string { return codec.Sprint(&v) }
+
+// Sail is a variant of [HarbourRig], the type of [SailDock].Drive and an element of [Yacht].Drives,
+// among other uses.
 type Sail struct {
 	// A constant: encoding fills it in if it is left zero.
 	Make string `json:"make" const:"sail"`

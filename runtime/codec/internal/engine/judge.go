@@ -39,9 +39,11 @@ func (f *fit) add(part fit) {
 }
 
 // rank lists what decides between two variants, the weightiest first. More is better.
-func (f *fit) rank() [9]int32 {
+func (f *fit) rank() [10]int32 {
+	valid := f.faults == 0
+	holdsAll := valid && f.strays == 0 && f.named+f.constants > 0 // in fields, since a map would hold anything
 	return [...]int32{
-		count(f.faults == 0), count(f.faults == 0 && f.lapses == 0), count(f.missing == 0), count(!f.refuted),
+		count(valid), count(valid && f.lapses == 0), count(holdsAll), count(f.missing == 0), count(!f.refuted),
 		f.constants, -f.faults, -f.strays, f.named, f.narrow,
 	}
 }
