@@ -28,6 +28,8 @@ func TestVariantsAreJudgedInDepth(t *testing.T) {
 		// An enum that a member narrows, and a boolean const.
 		`"mark":{"flag":2}`: "*Beacon", `"mark":{"flag":1.0}`: "*Buoy", `"mark":{"flag":4}`: "*Reef",
 		`"mark":{"flag":3,"sunk":true}`: "*Wreck", `"mark":{"flag":3,"sunk":false}`: "*Reef",
+		// A const and a bound that an allOf states before or after the member's type.
+		`"hull":{"wood":"oak"}`: "*Keel", `"hull":{"wood":"elm","planks":3}`: "*Raft", `"hull":{"wood":"oak","planks":1}`: "*Raft",
 		// Bounds, patterns and closed objects.
 		`"load":{"cargo":["TEA"],"tons":1}`: "*Short", `"load":{"cargo":["TEA"],"tons":10}`: "*Long", `"load":{"cargo":["tea"]}`: "*Long",
 		`"load":{"cargo":["TEA","RUM","TIN"]}`: "*Long", `"load":{"cargo":[],"new":1}`: "*Long", `"depth":3`: "Int", `"depth":-3`: "Float",
@@ -40,7 +42,7 @@ func TestVariantsAreJudgedInDepth(t *testing.T) {
 		`"spot":{"name":"n","rope":true}`: "*Mooring",
 	} {
 		v, got := decode[wire.Harbour](t, "{"+text+"}"), ""
-		for _, held := range []any{v.Dock, v.Boat, v.Tides, v.Mark, v.Load, v.Depth, v.Crew, v.Rig, v.Spot} {
+		for _, held := range []any{v.Dock, v.Boat, v.Tides, v.Mark, v.Load, v.Depth, v.Crew, v.Rig, v.Hull, v.Spot} {
 			if held != nil {
 				got += strings.Replace(fmt.Sprintf("%T", held), "wire.", "", 1)
 			}
@@ -92,7 +94,7 @@ func TestRequestsLeaveOutReadOnlyMembers(t *testing.T) {
 	served.Pin = "1"
 	for _, berth := range []*wire.Berth{served, {Name: "n", Pin: "1"}, {Name: "n", Pin: "1", Serial: 7, Note: codec.Some("x")}} {
 		s := &script{responses: []*rest.Response{reply(204, "")}}
-		if err := api.New(s).Desk.Book(t.Context(), &wire.Booking{At: berth}); err != nil {
+		if err := api.New(s).Desk.Book(t.Context(), &wire.Booking{At: berth, Bags: []string{}}); err != nil {
 			t.Fatal(err)
 		}
 		equal(t, string(s.sent[0].Body), `{"at":{"name":"n","pin":"1"},"bags":[]}`)
@@ -106,6 +108,7 @@ func TestANilRequiredMemberIsNotSent(t *testing.T) {
 	for want, booking := range map[string]*wire.Booking{
 		"wire.Booking.At is required":    {},
 		"Booking.At is required, and is": emptied,
+		"wire.Booking.Bags is required":  {At: &wire.Berth{}},
 		`"at": a wire.BookingAt is nil`:  {At: (*wire.Berth)(nil)},
 		`"also": a wire.BookingAlsoItem`: {At: &wire.Berth{}, Also: []wire.BookingAlsoItem{nil}},
 	} {

@@ -154,8 +154,11 @@ func fieldDoc(f *model.Field, description string, deprecated bool) []string {
 	} else if f.Schema.Default != nil && string(f.Schema.Default) != "null" {
 		facts = append(facts, "Default: "+string(f.Schema.Default)+".")
 	}
-	if f.Schema.ReadOnly {
-		facts = append(facts, "Read-only.")
+	if f.ReadOnly {
+		facts = append(facts, "Read-only: requests leave it out.")
+	}
+	if f.WriteOnly {
+		facts = append(facts, "Write-only: responses do not have it.")
 	}
 	facts = append(facts, constraints(f.Schema))
 	return []string{description, sentences(facts...), deprecation(deprecated)}

@@ -17,18 +17,19 @@ type Limit struct{ Key, Value string }
 
 // demands is what a schema asks beyond a type, by itself and through what it refers to.
 type demands struct {
+	of                  *load.Schema // the outermost
 	readOnly, writeOnly bool
 	values              []json.RawMessage // of a const or an enum
 	constraints         map[string]json.RawMessage
 	items               *load.Schema // of a list or a map
 }
 
-// demandsOf follows references, allOf, and a choice between one schema and null. The outermost keyword wins.
+// demandsOf follows references, allOf, and a choice between one schema and null.
 func (b *builder) demandsOf(s *load.Schema) demands {
 	if s == nil {
 		return demands{}
 	}
-	own := demands{s.ReadOnly, s.WriteOnly, listed(s), s.Constraints, cmp.Or(s.Items, otherMembers(s))}
+	own := demands{s, s.ReadOnly, s.WriteOnly, listed(s), s.Constraints, cmp.Or(s.Items, otherMembers(s))}
 	inner := slices.Clip(s.AllOf)
 	if s.Ref != "" {
 		inner = append(inner, b.Contract.Schemas[s.Ref])
@@ -50,8 +51,17 @@ func (b *builder) demandsOf(s *load.Schema) demands {
 	return own
 }
 
+func (b *builder) fieldDemands(f *Field) demands {
+	asked := b.demandsOf(f.Schema)
+	for _, s := range slices.Backward(f.alsoOf) {
+		asked = asked.over(b.demandsOf(s))
+	}
+	return asked
+}
+
+// over joins two sets of demands. Where both have a keyword d wins, except that the shorter list of values does.
 func (d demands) over(inner demands) demands {
-	if d.values == nil {
+	if d.values == nil || inner.values != nil && len(inner.values) < len(d.values) {
 		d.values = inner.values
 	}
 	if len(inner.constraints) > 0 {
@@ -59,7 +69,8 @@ func (d demands) over(inner demands) demands {
 		d.constraints = maps.Clone(inner.constraints)
 		maps.Copy(d.constraints, outer)
 	}
-	return demands{d.readOnly || inner.readOnly, d.writeOnly || inner.writeOnly, d.values, d.constraints, cmp.Or(d.items, inner.items)}
+	d.readOnly, d.writeOnly, d.items = d.readOnly || inner.readOnly, d.writeOnly || inner.writeOnly, cmp.Or(d.items, inner.items)
+	return d
 }
 
 // directions marks the members that travel only one way. A discriminator always travels both ways,
@@ -67,7 +78,7 @@ func (d demands) over(inner demands) demands {
 func (b *builder) directions() {
 	for _, d := range b.Decls {
 		for i := 0; d.Form == Struct && i < len(d.Fields); i++ {
-			f, asked := d.Fields[i], b.demandsOf(d.Fields[i].Schema)
+			f, asked := d.Fields[i], b.fieldDemands(d.Fields[i])
 			f.ReadOnly, f.WriteOnly = asked.readOnly, asked.writeOnly
 		}
 	}
@@ -94,7 +105,7 @@ func (b *builder) limitRivals() {
 		}
 	}
 	limit := func(v *Variant) {
-		v.Limits = b.limits(v.Schema, v.Type, "")
+		v.Limits = b.limits(b.demandsOf(v.Schema), v.Type, "")
 		reach(v.Type)
 	}
 	for _, d := range b.Decls {
@@ -119,12 +130,12 @@ func (b *builder) limitRivals() {
 		}
 		for _, f := range d.Fields {
 			if reach(f.Type); f.Const == nil {
-				f.Limits = b.limits(f.Schema, f.Type, "")
+				f.Limits = b.limits(b.fieldDemands(f), f.Type, "")
 			}
 		}
 		if f := d.Additional; f != nil {
 			reach(f.Type)
-			f.Limits = b.limits(f.Schema, *f.Type.Elem, itemsPrefix)
+			f.Limits = b.limits(b.demandsOf(f.Schema), *f.Type.Elem, itemsPrefix)
 		}
 		if d.Form == Struct {
 			others := b.demandsOf(d.Schema).items
@@ -195,17 +206,17 @@ var limitKeys = map[string][][2]string{
 	"object": {{"minProperties", "min"}, {"maxProperties", "max"}},
 }
 
-// limits returns those of a schema whose Go type is t. Each key gets the prefix.
-func (b *builder) limits(s *load.Schema, t Type, prefix string) (all []Limit) {
+// limits spells the demands on a value whose Go type is t. Each key gets the prefix.
+func (b *builder) limits(asked demands, t Type, prefix string) (all []Limit) {
 	switch {
-	case s == nil || t.Kind == Raw || t.Kind == Nothing || t.Is(Union) || t.Is(Box):
+	case t.Kind == Raw || t.Kind == Nothing || t.Is(Union) || t.Is(Box):
 		return nil
 	case t.Kind == Opt || t.Kind == Pointer:
-		return b.limits(s, *t.Elem, prefix)
+		return b.limits(asked, *t.Elem, prefix)
 	case t.Is(Defined):
-		return b.limits(s, t.Decl.Underlying, prefix)
+		return b.limits(asked, t.Decl.Underlying, prefix)
 	}
-	asked, kind := b.demandsOf(s), jsonTypeOf(t)
+	kind := jsonTypeOf(t)
 	for _, key := range limitKeys[kind] {
 		if bound := asked.constraints[key[0]]; bound != nil {
 			all = append(all, Limit{prefix + key[1], string(bound)})
@@ -222,12 +233,12 @@ func (b *builder) limits(s *load.Schema, t Type, prefix string) (all []Limit) {
 	}
 	values := slices.DeleteFunc(slices.Clone(asked.values), func(v json.RawMessage) bool { return jsonType(v) == "null" })
 	if len(values) > 0 && kind != "object" && kind != "array" && (!t.Is(Enum) || len(values) < len(t.Decl.Values)) {
-		b.budget.spend(s, len(values))
+		b.budget.spend(asked.of, len(values))
 		list, _ := json.Marshal(values) // Each is JSON already.
 		all = append(all, Limit{prefix + "only", string(list)})
 	}
-	if t.Kind == List || t.Kind == Map {
-		all = append(all, b.limits(asked.items, *t.Elem, prefix+itemsPrefix)...)
+	if asked.items != nil && (t.Kind == List || t.Kind == Map) {
+		all = append(all, b.limits(b.demandsOf(asked.items), *t.Elem, prefix+itemsPrefix)...)
 	}
 	return all
 }

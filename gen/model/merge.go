@@ -73,6 +73,9 @@ func (b *builder) mergeParts(s *load.Schema) *load.Schema {
 		}
 		out.AnyOf, out.Discriminator = alts, part.Discriminator
 	}
+	if b.parts != nil {
+		b.parts[out] = parts
+	}
 	if all := heirs(s); out.AnyOf == nil && all != nil && b.allHave(all, out.Properties) {
 		out.AnyOf, out.Discriminator = all, s.Discriminator
 	}

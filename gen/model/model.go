@@ -46,9 +46,10 @@ type builder struct {
 	branches       map[*load.Schema][]*load.Schema
 	merged         map[*load.Schema]*load.Schema
 	demands        map[*load.Schema]demands
-	targets        map[*load.Schema]*load.Schema // where each reference leads in the end
-	defined        map[string]*Decl              // the types that are named after their structure, by that structure
-	pending        []func()                      // fills declarations, which may hold each other
+	parts          map[*load.Schema][]*load.Schema // what each merged schema was made of; nil in a Reader
+	targets        map[*load.Schema]*load.Schema   // where each reference leads in the end
+	defined        map[string]*Decl                // the types that are named after their structure, by that structure
+	pending        []func()                        // fills declarations, which may hold each other
 }
 
 // Build models a contract, and does not change it. If the contract is past a
@@ -76,6 +77,7 @@ func Build(c *load.Contract) (m *Model) {
 		budget:         &budget{contract: c},
 		defined:        map[string]*Decl{},
 		demands:        map[*load.Schema]demands{},
+		parts:          map[*load.Schema][]*load.Schema{},
 	}
 	b.components()
 	b.drain()

@@ -65,6 +65,13 @@ func (b *builder) fillStruct(d *Decl, s, others *load.Schema) {
 		b.typeField(f, d.Name)
 		rest = append(rest, f)
 	}
+	for _, part := range b.parts[s] {
+		for name, p := range part.Properties {
+			if f := d.byMember[name]; p != f.Schema {
+				f.alsoOf = append(f.alsoOf, p)
+			}
+		}
+	}
 	d.Fields = slices.Concat(constants, rest) // a discriminator that comes first is quick to find
 	if others == nil || others.Never {
 		return

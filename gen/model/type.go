@@ -170,6 +170,8 @@ type Field struct {
 	Limits             []Limit
 	Getter             *Getter // nil for a parameter
 	Schema             *load.Schema
+
+	alsoOf []*load.Schema // what other parts of an allOf say of the member, beside the Schema that gives its type
 }
 
 // Literal is a JSON scalar.

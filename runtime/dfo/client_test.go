@@ -3,6 +3,7 @@ package dfo_test
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -204,7 +205,7 @@ func TestWhatMayHaveBeenCarriedOutIsNotSentAgain(t *testing.T) {
 	}{{reply(503, ""), 1}, {raw("", true), 1}, {reply(429, ""), 3}} {
 		s := serve(t, routes{create: c.handler, patch: c.handler})
 		client := s.client(t, noWaits())
-		_, typed := client.API().Presentation.CreateComponent(t.Context(), api.PresentationCreateComponentParams{}, &wire.CreateComponentBody{})
+		_, typed := client.API().Presentation.CreateComponent(t.Context(), api.PresentationCreateComponentParams{}, &wire.CreateComponentBody{Intent: map[string]json.RawMessage{}})
 		_, posted := client.Request(t.Context(), "POST", "/presentation/components", nil)
 		_, patched := client.Request(t.Context(), "patch", "/other", nil)
 		if typed == nil || posted == nil || patched == nil {

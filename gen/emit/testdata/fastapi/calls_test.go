@@ -153,7 +153,12 @@ func TestBodies(t *testing.T) {
 	want(t, shown(app.Patch(ctx, patch)), "{'name': None, 'tags': None, 'count': 0}")
 	want(t, shown(app.DeleteWithBody(ctx, nil)), "None")
 	want(t, shown(app.DeleteWithBody(ctx, &wire.Patch{Tags: []string{}})), "{'tags': []}")
-	want(t, shown(app.Needs(ctx, &wire.Needs{})), "{'tags': [], 'meta': {}, 'note': None, 'anything': None}")
+	for _, needs := range []wire.Needs{
+		{}, {Meta: map[string]int64{}, Anything: []byte("1")}, {Tags: []string{}, Anything: []byte("1")}, {Tags: []string{}, Meta: map[string]int64{}},
+	} {
+		want(t, shown(app.Needs(ctx, &needs)), refused)
+	}
+	want(t, shown(app.Needs(ctx, &wire.Needs{Tags: []string{}, Meta: map[string]int64{}, Anything: []byte("null")})), "{'tags': [], 'meta': {}, 'note': None, 'anything': None}")
 	want(t, shown(app.PutValues(ctx, &wire.ValuesInput{})), refused) // its required unions are nil
 }
 

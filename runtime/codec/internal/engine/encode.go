@@ -40,8 +40,8 @@ var encoders = sync.Pool{New: func() any { return new(encoder) }}
 func Marshal(v any) ([]byte, error) { return marshal(v, forJSON) }
 
 // MarshalRequest is [Marshal] for a value that is sent to a server. It leaves out
-// readOnly members, and refuses a nil where the schema requires a value. A nil
-// list or map is an empty one, and a decoded struct may lack what it came without.
+// readOnly members, and refuses a nil where the schema requires a value. A decoded
+// struct may lack what it came without.
 func MarshalRequest(v any) ([]byte, error) { return marshal(v, forRequest) }
 
 // Sprint implements codec.Sprint.
@@ -265,11 +265,15 @@ func (e *encoder) object(p *plan, at addr) {
 	e.close('}')
 }
 
-// stateOf returns the state of a member of the struct at the address, and refuses a request that would lack it.
+// stateOf returns the state of a member of the struct at the address, and refuses a request in which it is required and nil.
 func (e *encoder) stateOf(p *plan, m *member, at addr) State {
-	x := at.extra(p)
-	state := m.state(at.plus(m.offset), x)
-	if e.purpose == forRequest && state == Absent && !m.optional && x.markOf(m) != Absent {
+	x, field := at.extra(p), at.plus(m.offset)
+	state := m.state(field, x)
+	if e.purpose != forRequest || m.optional {
+		return state
+	}
+	nilable := m.plan.op == opList || m.plan.op == opMap || m.plan.op == opRaw
+	if state == Absent && x.markOf(m) != Absent || state == Present && nilable && m.plan.isZero(field) {
 		panic(failure{fmt.Errorf("%s.%s is required, and is nil", p.typ, m.field)})
 	}
 	return state
