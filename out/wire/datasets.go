@@ -1885,11 +1885,11 @@ type CitationSource struct {
 	DataCommons   *CitedDataCommons   `json:"data_commons,omitzero" wire:"nullable"`
 	Documentation *CitedDocumentation `json:"documentation,omitzero" wire:"nullable"`
 	Label         string              `json:"label"`
-	// Read-only.
+	// Read-only: requests leave it out.
 	Licence codec.Opt[string] `json:"licence,omitzero" wire:"nullable,readonly"`
-	// Read-only.
+	// Read-only: requests leave it out.
 	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable,readonly"`
-	// Read-only.
+	// Read-only: requests leave it out.
 	LicenceURL codec.Opt[string] `json:"licence_url,omitzero" wire:"nullable,readonly"`
 	// Deprecated: the contract marks this as deprecated.
 	License codec.Opt[string] `json:"license,omitzero" wire:"nullable"`

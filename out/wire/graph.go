@@ -2365,7 +2365,7 @@ func (v DataBuilds) String() string { return codec.Sprint(&v) }
 type DatasetEntry struct {
 	Description codec.Opt[string] `json:"description" wire:"nullable"`
 	Label       string            `json:"label"`
-	// Read-only.
+	// Read-only: requests leave it out.
 	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable,readonly"`
 	// Deprecated: the contract marks this as deprecated.
 	LicenseType   codec.Opt[string] `json:"license_type" wire:"nullable"`
@@ -5979,9 +5979,9 @@ type SourceBlock struct {
 	Freshness               Freshness            `json:"freshness"`
 	LastDataRefreshDate     codec.Opt[string]    `json:"last_data_refresh_date" wire:"nullable"`
 	LatestObservationDate   codec.Opt[string]    `json:"latest_observation_date" wire:"nullable"`
-	// Read-only.
+	// Read-only: requests leave it out.
 	Licence codec.Opt[string] `json:"licence,omitzero" wire:"nullable,readonly"`
-	// Read-only.
+	// Read-only: requests leave it out.
 	LicenceType codec.Opt[string] `json:"licence_type,omitzero" wire:"nullable,readonly"`
 	// Deprecated: the contract marks this as deprecated.
 	License codec.Opt[string] `json:"license" wire:"nullable"`
@@ -6323,7 +6323,7 @@ type SourceDocumentation struct {
 	Details        SourceDetails        `json:"details"`
 	DocumentErrors []DocumentErrorEntry `json:"document_errors"`
 	Gaps           []string             `json:"gaps"`
-	// Read-only.
+	// Read-only: requests leave it out.
 	Licence *SourceLicense `json:"licence,omitzero" wire:"readonly"`
 	// Deprecated: the contract marks this as deprecated.
 	License           SourceLicense            `json:"license"`

@@ -6865,7 +6865,7 @@ type Resolution struct {
 	RenderedSentence codec.Opt[string] `json:"rendered_sentence,omitzero" wire:"nullable"`
 	SentencePlan     []SentenceToken   `json:"sentence_plan,omitzero" wire:"nullable"`
 	Skills           map[string]Skill  `json:"skills,omitzero" wire:"nullable"`
-	// Read-only.
+	// Read-only: requests leave it out.
 	Status ResolutionStatus `json:"status" wire:"readonly"`
 
 	Extra codec.Extra `json:"-"`

@@ -49,12 +49,15 @@ func init() {
 // Berth is a variant of [BookingAlsoItem], of [BookingAt] and of [HarbourSpot]. It is sent in
 // requests of Desk.Book.
 type Berth struct {
-	// Read-only.
-	Built  codec.DateTime    `json:"built" wire:"readonly"`
-	Name   string            `json:"name"`
-	Note   codec.Opt[string] `json:"note" wire:"nullable,readonly"`
-	Pin    string            `json:"pin" wire:"writeonly"`
-	Serial int64             `json:"serial" wire:"readonly"`
+	// Read-only: requests leave it out.
+	Built codec.DateTime `json:"built" wire:"readonly"`
+	Name  string         `json:"name"`
+	// Read-only: requests leave it out.
+	Note codec.Opt[string] `json:"note" wire:"nullable,readonly"`
+	// Write-only: responses do not have it.
+	Pin string `json:"pin" wire:"writeonly"`
+	// Read-only: requests leave it out.
+	Serial int64 `json:"serial" wire:"readonly"`
 
 	Extra codec.Extra `json:"-"`
 }

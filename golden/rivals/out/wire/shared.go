@@ -81,6 +81,17 @@ func (*SailDock) isHarbourDock()  {}
 func (*MotorDock) isHarbourDock() {}
 func (*Unknown) isHarbourDock()   {}
 
+// HarbourHull is the type of [Harbour].Hull. It holds [*Keel], [*Raft] or [*Unknown].
+type HarbourHull interface {
+	GetPlanks() int64
+	GetWood() string
+	isHarbourHull()
+}
+
+func (*Keel) isHarbourHull()    {}
+func (*Raft) isHarbourHull()    {}
+func (*Unknown) isHarbourHull() {}
+
 // HarbourLink is the type of [Harbour].Link. It holds [*Chain], [*Link] or [*Unknown].
 type HarbourLink interface {
 	isHarbourLink()
@@ -206,6 +217,11 @@ func init() {
 		"",
 		codecimpl.Case[*SailDock](),
 		codecimpl.Case[*MotorDock](),
+	)
+	codecimpl.Union[HarbourHull, Unknown](
+		"",
+		codecimpl.Case[*Keel](),
+		codecimpl.Case[*Raft](),
 	)
 	codecimpl.Union[HarbourLink, Unknown](
 		"",
@@ -427,6 +443,7 @@ type Harbour struct {
 	Crew  HarbourCrew  `json:"crew,omitzero"`
 	Depth HarbourDepth `json:"depth,omitzero"`
 	Dock  HarbourDock  `json:"dock,omitzero"`
+	Hull  HarbourHull  `json:"hull,omitzero"`
 	Link  HarbourLink  `json:"link,omitzero"`
 	Load  HarbourLoad  `json:"load,omitzero"`
 	Mark  HarbourMark  `json:"mark,omitzero"`
@@ -467,6 +484,14 @@ func (v *Harbour) GetDock() HarbourDock {
 		return nil
 	}
 	return v.Dock
+}
+
+// GetHull returns Hull, or nil if there is none.
+func (v *Harbour) GetHull() HarbourHull {
+	if v == nil {
+		return nil
+	}
+	return v.Hull
 }
 
 // GetLink returns Link, or nil if there is none.
@@ -525,6 +550,39 @@ func (v *Harbour) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(
 
 // String returns v as JSON, for printing.
 func (v Harbour) String() string { return codec.Sprint(&v) }
+
+// Keel is a variant of [HarbourHull].
+type Keel struct {
+	Planks codec.Opt[int64] `json:"planks,omitzero" min:"2"`
+	Wood   string           `json:"wood" only:"[\"oak\"]"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// GetPlanks returns Planks, or 0 if there is none.
+func (v *Keel) GetPlanks() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Planks.Value()
+}
+
+// GetWood returns Wood, or "" if there is none.
+func (v *Keel) GetWood() string {
+	if v == nil {
+		return ""
+	}
+	return v.Wood
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Keel) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Keel) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// String returns v as JSON, for printing.
+func (v Keel) String() string { return codec.Sprint(&v) }
 
 // Link is a variant of [HarbourLink] and of [LinkNext].
 type Link struct {
@@ -684,6 +742,40 @@ func (v *Pilot) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(da
 
 // String returns v as JSON, for printing.
 func (v Pilot) String() string { return codec.Sprint(&v) }
+
+// Raft is a variant of [HarbourHull].
+type Raft struct {
+	// Read-only: requests leave it out.
+	Planks codec.Opt[int64] `json:"planks,omitzero" wire:"readonly"`
+	Wood   string           `json:"wood"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// GetPlanks returns Planks, or 0 if there is none.
+func (v *Raft) GetPlanks() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Planks.Value()
+}
+
+// GetWood returns Wood, or "" if there is none.
+func (v *Raft) GetWood() string {
+	if v == nil {
+		return ""
+	}
+	return v.Wood
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Raft) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Raft) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// String returns v as JSON, for printing.
+func (v Raft) String() string { return codec.Sprint(&v) }
 
 // Reef is a variant of [HarbourMark].
 type Reef struct {
@@ -860,6 +952,39 @@ func (v *Short) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(da
 // String returns v as JSON, for printing.
 func (v Short) String() string { return codec.Sprint(&v) }
 
+// Timber is declared by the contract, though no operation and no other type names it.
+type Timber struct {
+	Planks codec.Opt[int64] `json:"planks,omitzero"`
+	Wood   string           `json:"wood"`
+
+	Extra codec.Extra `json:"-"`
+}
+
+// GetPlanks returns Planks, or 0 if there is none.
+func (v *Timber) GetPlanks() int64 {
+	if v == nil {
+		return 0
+	}
+	return v.Planks.Value()
+}
+
+// GetWood returns Wood, or "" if there is none.
+func (v *Timber) GetWood() string {
+	if v == nil {
+		return ""
+	}
+	return v.Wood
+}
+
+// MarshalJSON implements json.Marshaler.
+func (v Timber) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (v *Timber) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(data, v) }
+
+// String returns v as JSON, for printing.
+func (v Timber) String() string { return codec.Sprint(&v) }
+
 // Unknown holds the JSON of a variant that the contract did not have when this package was generated.
 // Every union can hold one, and its getters decode that JSON at each call.
 type Unknown struct {
@@ -880,6 +1005,9 @@ func (v *Unknown) GetName() string { return member[string](v, "name") }
 // GetNote decodes from the JSON what Note holds in other variants, or returns "".
 func (v *Unknown) GetNote() string { return member[string](v, "note") }
 
+// GetPlanks decodes from the JSON what Planks holds in other variants, or returns 0.
+func (v *Unknown) GetPlanks() int64 { return member[int64](v, "planks") }
+
 // GetRole decodes from the JSON what Role holds in other variants, or returns "".
 func (v *Unknown) GetRole() string { return member[string](v, "role") }
 
@@ -888,6 +1016,9 @@ func (v *Unknown) GetSerial() int64 { return member[int64](v, "serial") }
 
 // GetTons decodes from the JSON what Tons holds in other variants, or returns 0.
 func (v *Unknown) GetTons() float64 { return member[float64](v, "tons") }
+
+// GetWood decodes from the JSON what Wood holds in other variants, or returns "".
+func (v *Unknown) GetWood() string { return member[string](v, "wood") }
 
 // GetValue returns Value, or nil if there is none.
 func (v *Unknown) GetValue() json.RawMessage {
