@@ -47,7 +47,7 @@ func (b *builder) strict() {
 		}
 	}
 	for _, d := range b.Decls {
-		// A Box has no member to be strict, and is checked as what it holds.
+		// A Box has no members of its own, so it gets a checker when the type that it holds has one.
 		if d.Form == Box {
 			if held := d.Fields[0].Type.Base(); held != nil && held.Form != Box && held.Checker != nil {
 				checkerOf(d)

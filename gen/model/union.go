@@ -29,7 +29,7 @@ func (b *builder) branchesOf(s *load.Schema) []*load.Schema {
 
 // leaf is a schema without branches, somewhere under a union.
 type leaf struct {
-	schema    *load.Schema // as written, so that a component is still known as one
+	schema    *load.Schema // as it is written, before merging, so that a component can still be recognised
 	component string       // its name, if it is one
 	above     *leaf        // the union or the reference that led here
 	tagged    bool         // it lies below the discriminator
@@ -70,7 +70,7 @@ func (b *builder) spread(root *load.Schema) (out leaves) {
 			out.nullable = true
 		case typeOf(s) == "":
 			out.open = true
-			b.resolve(l.schema, "") // for its warning, if it is not really open
+			b.resolve(l.schema, "") // This warns if the schema has keywords that no Go type can follow.
 		default:
 			out.all = append(out.all, l)
 		}
@@ -183,7 +183,11 @@ func (b *builder) fillUnion(d *Decl, ls leaves) {
 			continue
 		}
 		declared[t.Base()] = len(d.Variants)
-		d.Variants = append(d.Variants, Variant{Type: t, Tags: tags[l.schema], Schema: l.schema})
+		v := Variant{Type: t, Tags: tags[l.schema], Schema: l.schema}
+		if d.shared {
+			v.Schema = nil // The union stands for other schemas too, whose bounds may differ.
+		}
+		d.Variants = append(d.Variants, v)
 	}
 }
 

@@ -38,7 +38,8 @@ func (b *builder) variants(union string, all []leaf) map[*load.Schema]Type {
 	return types
 }
 
-// structureDepth is enough to tell variants apart, and ends a schema that holds itself.
+// structureDepth is how many levels of a schema decide the order of variants.
+// The bound also ends the walk of a schema that holds itself.
 const structureDepth = 4
 
 // structure spells the top levels of a schema, whatever the order of its branches.

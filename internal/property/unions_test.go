@@ -65,7 +65,7 @@ func samplesOf(m *model.Model, document []byte) (samples []sample) {
 		if re, err := regexp.Compile(pattern); err == nil {
 			return re, nil
 		}
-		return regexp.Compile("") // Go cannot read this pattern, so nothing is held to it.
+		return regexp.MustCompile(""), nil // Go cannot read this pattern, so nothing is held to it.
 	})
 	if err := compiler.AddResource(location, must(jsonschema.UnmarshalJSON(bytes.NewReader(document)))); err != nil {
 		panic(err)

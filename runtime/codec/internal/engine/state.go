@@ -87,5 +87,5 @@ func (p *plan) isZero(at addr) bool {
 	case opPointer, opList, opMap, opUnion:
 		return at.word().isNil()
 	}
-	return !(p.hasExtra && at.extra(p).decoded()) && at.value(p).IsZero()
+	return (!p.hasExtra || !at.extra(p).decoded()) && at.value(p).IsZero()
 }
