@@ -33,8 +33,8 @@ func TestVariantsAreJudgedInDepth(t *testing.T) {
 		// Bounds, patterns and closed objects.
 		`"load":{"cargo":["TEA"],"tons":1}`: "*Short", `"load":{"cargo":["TEA"],"tons":10}`: "*Long", `"load":{"cargo":["tea"]}`: "*Long",
 		`"load":{"cargo":["TEA","RUM","TIN"]}`: "*Long", `"load":{"cargo":[],"new":1}`: "*Long", `"depth":3`: "Int", `"depth":-3`: "Float",
-		// Two members that share the type IntOrString are not held to each other's bounds.
-		`"log":{"entry":10,"final":true}`: "*HarbourLogWithFinal", `"log":{"entry":9,"draft":true}`: "*HarbourLogWithDraft",
+		// A list and a map that share the type IntOrString are not held to each other's bounds.
+		`"log":[9]`: "IntOrStringList", `"log":{"a":10}`: "IntOrStringMap",
 		// An optional discriminator is needed only when the rest leaves a doubt.
 		`"crew":{"licence":"A"}`: "*Pilot", `"crew":{}`: "*Cook", `"crew":{"licence":true}`: "*Unknown", `"crew":{"role":"cook","licence":"A"}`: "*Cook",
 		// Of several valid variants, the one that has a field for every member, or else the one that a const names.

@@ -917,7 +917,7 @@ func init() {
 	)
 	codecimpl.Union[Scalar, Unknown](
 		"",
-		codecimpl.Limited(codecimpl.Case[String](), `max:"1024"`),
+		codecimpl.Case[String](),
 		codecimpl.Case[Int](),
 		codecimpl.Case[Float](),
 		codecimpl.Case[Bool](),

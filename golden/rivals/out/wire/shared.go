@@ -43,6 +43,12 @@ func (v *Flag) UnmarshalJSON(data []byte) error { return codec.UnmarshalJSON(dat
 // Float lets a union hold a value of type float64.
 type Float float64
 
+// FloatList lets a union hold a value of type []float64.
+type FloatList []float64
+
+// String returns v as JSON, for printing.
+func (v FloatList) String() string { return codec.Sprint(v) }
+
 // HarbourBoat is the type of [Harbour].Boat. It holds [*Yacht], [*Ferry] or [*Unknown].
 type HarbourBoat interface {
 	isHarbourBoat()
@@ -112,6 +118,17 @@ func (*Short) isHarbourLoad()   {}
 func (*Long) isHarbourLoad()    {}
 func (*Unknown) isHarbourLoad() {}
 
+// HarbourLog is the type of [Harbour].Log. It holds [FloatList], [IntOrStringList], [IntOrStringMap]
+// or [*Unknown].
+type HarbourLog interface {
+	isHarbourLog()
+}
+
+func (FloatList) isHarbourLog()       {}
+func (IntOrStringList) isHarbourLog() {}
+func (IntOrStringMap) isHarbourLog()  {}
+func (*Unknown) isHarbourLog()        {}
+
 // HarbourMark is the type of [Harbour].Mark. It holds [*Buoy], [*Beacon], [*Wreck], [*Reef] or
 // [*Unknown].
 type HarbourMark interface {
@@ -166,6 +183,28 @@ type IntListList [][]int64
 // String returns v as JSON, for printing.
 func (v IntListList) String() string { return codec.Sprint(v) }
 
+// IntOrString is an element of [IntOrStringList] and of [IntOrStringMap]. It holds [Int], [String] or
+// [*Unknown].
+type IntOrString interface {
+	isIntOrString()
+}
+
+func (Int) isIntOrString()      {}
+func (String) isIntOrString()   {}
+func (*Unknown) isIntOrString() {}
+
+// IntOrStringList lets a union hold a value of type []IntOrString.
+type IntOrStringList []IntOrString
+
+// String returns v as JSON, for printing.
+func (v IntOrStringList) String() string { return codec.Sprint(v) }
+
+// IntOrStringMap lets a union hold a value of type map[string]IntOrString.
+type IntOrStringMap map[string]IntOrString
+
+// String returns v as JSON, for printing.
+func (v IntOrStringMap) String() string { return codec.Sprint(v) }
+
 // LinkNext is the type of [Link].Next. It holds [*Link], [*Chain] or [*Unknown].
 type LinkNext interface {
 	isLinkNext()
@@ -180,6 +219,9 @@ type RawMap map[string]json.RawMessage
 
 // String returns v as JSON, for printing.
 func (v RawMap) String() string { return codec.Sprint(v) }
+
+// String lets a union hold a value of type string.
+type String string
 
 // StringListList lets a union hold a value of type [][]string.
 type StringListList [][]string
@@ -233,6 +275,12 @@ func init() {
 		codecimpl.Case[*Short](),
 		codecimpl.Case[*Long](),
 	)
+	codecimpl.Union[HarbourLog, Unknown](
+		"",
+		codecimpl.Limited(codecimpl.Case[FloatList](), `items.max:"0"`),
+		codecimpl.Case[IntOrStringList](),
+		codecimpl.Case[IntOrStringMap](),
+	)
 	codecimpl.Union[HarbourMark, Unknown](
 		"",
 		codecimpl.Case[*Buoy](),
@@ -255,6 +303,11 @@ func init() {
 		"",
 		codecimpl.Case[StringListList](),
 		codecimpl.Case[IntListList](),
+	)
+	codecimpl.Union[IntOrString, Unknown](
+		"",
+		codecimpl.Case[Int](),
+		codecimpl.Case[String](),
 	)
 	codecimpl.Union[LinkNext, Unknown](
 		"",
@@ -446,6 +499,7 @@ type Harbour struct {
 	Hull  HarbourHull  `json:"hull,omitzero"`
 	Link  HarbourLink  `json:"link,omitzero"`
 	Load  HarbourLoad  `json:"load,omitzero"`
+	Log   HarbourLog   `json:"log,omitzero"`
 	Mark  HarbourMark  `json:"mark,omitzero"`
 	Rig   HarbourRig   `json:"rig,omitzero"`
 	Spot  HarbourSpot  `json:"spot,omitzero"`
@@ -508,6 +562,14 @@ func (v *Harbour) GetLoad() HarbourLoad {
 		return nil
 	}
 	return v.Load
+}
+
+// GetLog returns Log, or nil if there is none.
+func (v *Harbour) GetLog() HarbourLog {
+	if v == nil {
+		return nil
+	}
+	return v.Log
 }
 
 // GetMark returns Mark, or nil if there is none.
