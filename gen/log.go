@@ -92,7 +92,7 @@ type logWalk struct {
 // revision is the contract as one commit has it.
 type revision struct {
 	contract *load.Contract
-	model    func() *model.Model // builds it once, and only if it is needed
+	model    *model.Model
 	err      error // why it does not load
 }
 
@@ -102,7 +102,8 @@ func (w *logWalk) load(fsys fs.FS, err error) *revision {
 		r.contract, r.err = w.loader.Load(fsys)
 	}
 	if r.err == nil {
-		r.model = sync.OnceValue(func() *model.Model { return model.Build(r.contract) })
+		r.model = model.Build(r.contract)
+		r.err = r.model.Refusal
 	}
 	return r
 }
@@ -153,7 +154,7 @@ func (w *logWalk) history(ctx context.Context, h *source.History) error {
 	// tells whether it is safe. But if it is, so is each commit up to the next
 	// break. That leaves two kinds to try: the last, and those before a break.
 	safe := func(s logState) string {
-		if s.latest == start || len(s.latest.model().Faults) == 0 && !compare(start.model(), s.latest.model(), w.noRuntime).Breaking() {
+		if s.latest == start || len(s.latest.model.Faults) == 0 && !compare(start.model, s.latest.model, w.noRuntime).Breaking() {
 			return s.at
 		}
 		return ""
@@ -236,8 +237,7 @@ func inParallel(first, end int, do func(int)) {
 
 // entry describes what a commit did to the contract.
 func (w *logWalk) entry(c source.Commit, before, now *revision) *logEntry {
-	changed := now.model() // first, since another goroutine is building the one before
-	r := compare(before.model(), changed, w.noRuntime)
+	r := compare(before.model, now.model, w.noRuntime)
 	entry := newLogEntry(c, r.Verdict(), r.Summary())
 	entry.Misfits = r.Misfits
 	for _, change := range r.Changes {

@@ -1,0 +1,41 @@
+package load
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// Equal reports whether two schemas, and all the schemas in them, have the same fields.
+// Either may be nil. It is several times as fast as reflect.DeepEqual.
+func (s *Schema) Equal(other *Schema) bool { return equal(s, other, map[[2]*Schema]bool{}) }
+
+func equal(a, b *Schema, seen map[[2]*Schema]bool) bool {
+	if a == nil || b == nil || a == b {
+		return a == b
+	}
+	same := func(x, y *Schema) bool {
+		// Only the target of a reference, which stands elsewhere, can lead round in a circle.
+		if x != nil && (len(x.Pointer) <= len(a.Pointer) || !strings.HasPrefix(x.Pointer, a.Pointer)) {
+			if seen[[2]*Schema{x, y}] {
+				return true
+			}
+			seen[[2]*Schema{x, y}] = true
+		}
+		return equal(x, y, seen)
+	}
+	sameJSON := func(x, y json.RawMessage) bool { return bytes.Equal(x, y) }
+	return a.Pointer == b.Pointer && a.Never == b.Never && a.Ref == b.Ref && a.Format == b.Format && a.Description == b.Description &&
+		a.Deprecated == b.Deprecated && a.ReadOnly == b.ReadOnly && a.WriteOnly == b.WriteOnly &&
+		slices.Equal(a.Types, b.Types) && slices.Equal(a.Required, b.Required) && slices.Equal(a.Unsupported, b.Unsupported) &&
+		sameJSON(a.Const, b.Const) && sameJSON(a.Default, b.Default) &&
+		slices.EqualFunc(a.Enum, b.Enum, sameJSON) && maps.EqualFunc(a.Constraints, b.Constraints, sameJSON) &&
+		(a.Discriminator == b.Discriminator || reflect.DeepEqual(a.Discriminator, b.Discriminator)) &&
+		same(a.Additional, b.Additional) && same(a.PropertyNames, b.PropertyNames) && same(a.Items, b.Items) &&
+		maps.EqualFunc(a.Properties, b.Properties, same) && maps.EqualFunc(a.PatternProperties, b.PatternProperties, same) &&
+		slices.EqualFunc(a.PrefixItems, b.PrefixItems, same) &&
+		slices.EqualFunc(a.AllOf, b.AllOf, same) && slices.EqualFunc(a.AnyOf, b.AnyOf, same) && slices.EqualFunc(a.OneOf, b.OneOf, same)
+}

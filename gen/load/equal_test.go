@@ -1,0 +1,44 @@
+package load_test
+
+import (
+	"reflect"
+	"testing"
+
+	"github.com/dfogen/dfogen/gen/load"
+)
+
+func TestEqualSeesEveryField(t *testing.T) {
+	for field := range reflect.TypeFor[load.Schema]().Fields() {
+		filled := func() *load.Schema {
+			s := new(load.Schema)
+			switch v := reflect.ValueOf(s).Elem().FieldByIndex(field.Index); v.Kind() {
+			case reflect.Bool:
+				v.SetBool(true)
+			case reflect.String:
+				v.SetString("x")
+			case reflect.Slice:
+				v.Set(reflect.MakeSlice(v.Type(), 1, 1))
+			case reflect.Map:
+				v.Set(reflect.MakeMap(v.Type()))
+				v.SetMapIndex(reflect.ValueOf("x"), reflect.Zero(v.Type().Elem()))
+			default:
+				v.Set(reflect.New(v.Type().Elem()))
+			}
+			return s
+		}
+		if filled().Equal(new(load.Schema)) || !filled().Equal(filled()) {
+			t.Errorf("Equal is wrong about %s", field.Name)
+		}
+	}
+}
+
+func TestEqualEndsOnASchemaThatContainsItself(t *testing.T) {
+	circle := func(format string) *load.Schema {
+		s := &load.Schema{Pointer: "/a"}
+		s.Items = &load.Schema{Pointer: "/a/items", Items: s, AnyOf: []*load.Schema{{Format: format}}}
+		return s
+	}
+	if !circle("date").Equal(circle("date")) || circle("date").Equal(circle("time")) {
+		t.Error("the wrong result")
+	}
+}
