@@ -59,7 +59,7 @@ func sdk(c *load.Contract, root string, runtime []string, notes io.Writer) (map[
 		report.Verify(m)
 		copied, copyErr = output.Copy(root, report.Keeps, runtime...)
 	})
-	options.Codec = path.Join(root, output.Place(output.Codec))
+	options.Codec = path.Join(root, output.PathOf(output.Codec))
 	files, err := emit.Files(m, options)
 	wg.Wait()
 	if err := errors.Join(err, copyErr); err != nil {

@@ -173,7 +173,7 @@ func (u *upgrade) plan(c *load.Contract) (*output.Plan, error) {
 	if line := f.OtherVersion(); line != "" {
 		u.Notes = append(u.Notes, line)
 	} else if u.now == u.was && p.Lock.Digest != f.Lock.Digest {
-		u.Notes = append(u.Notes, "the contract was changed in place, so there is no earlier one to compare it with")
+		u.Notes = append(u.Notes, "the folder of the contract was edited, so there is no earlier one to compare it with")
 	}
 	// A commit that leaves the contract alone is not worth a pull request, unless it was asked for.
 	if len(u.changes) == 1 && u.req.To == "" && p.Lock.Digest == f.Lock.Digest && f.OtherVersion() == "" &&
@@ -258,7 +258,7 @@ func (u *upgrade) build(ctx context.Context, needs output.Needs) error {
 	u.changes, u.Raised = append(u.changes, trial.Changes...), trial.Raised
 	explained := map[string]bool{}
 	for _, task := range u.Left {
-		explained[task.Use.String()] = true
+		explained[task.String()] = true
 	}
 	for _, p := range trial.Problems {
 		if use := (drift.Use{File: p.File, Line: p.Line, Column: p.Column}); !explained[use.String()] {

@@ -25,7 +25,7 @@ network is used.`,
 			return gen.Check(cmd.Context(), console(cmd), req)
 		},
 	}
-	placeFlag(cmd, &req.Contract, "contract", "SRC", "the contract to compare with (default: the output's own)")
+	folderFlag(cmd, &req.Contract, "contract", "SRC", "the contract to compare with (default: the output's own)")
 	outFlag(cmd, &req.Out)
 	cmd.Flags().BoolVar(&req.All, "all", false, "list every file, and print the whole diff")
 	return cmd

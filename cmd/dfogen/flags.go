@@ -8,17 +8,17 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// place is the value of a flag that names a folder or a source. It refuses an
+// nonEmpty is the value of a flag that names a folder, a source or the like. It refuses an
 // empty one, which is an unset shell variable more often than a wish for the default.
-type place struct {
+type nonEmpty struct {
 	value *string
 	kind  string
 }
 
-func (p place) String() string { return *p.value }
-func (p place) Type() string   { return p.kind }
+func (p nonEmpty) String() string { return *p.value }
+func (p nonEmpty) Type() string   { return p.kind }
 
-func (p place) Set(value string) error {
+func (p nonEmpty) Set(value string) error {
 	if value == "" {
 		return errors.New("it is empty")
 	}
@@ -26,15 +26,15 @@ func (p place) Set(value string) error {
 	return nil
 }
 
-// placeFlag declares a flag whose default is what value holds. Kind is DIR or SRC.
-func placeFlag(cmd *cobra.Command, value *string, name, kind, usage string) {
-	cmd.Flags().Var(place{value, kind}, name, usage)
+// folderFlag declares a flag whose default is what value holds. Kind is DIR or SRC.
+func folderFlag(cmd *cobra.Command, value *string, name, kind, usage string) {
+	cmd.Flags().Var(nonEmpty{value, kind}, name, usage)
 	cobra.CheckErr(cmd.MarkFlagDirname(name))
 }
 
 // outFlag declares the flag that chooses among a module's outputs.
 func outFlag(cmd *cobra.Command, value *string) {
-	placeFlag(cmd, value, "out", "DIR", "the output folder (default: the module's one output)")
+	folderFlag(cmd, value, "out", "DIR", "the output folder (default: the module's one output)")
 }
 
 // word is the value of a flag that takes one of a few words.

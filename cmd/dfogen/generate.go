@@ -34,8 +34,8 @@ default.`,
 		Args:              arguments(cobra.ExactArgs(0)),
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	placeFlag(cmd, &req.Contract, "contract", "SRC", "the contract (default: the output's own, else embedded)")
-	placeFlag(cmd, &req.Out, "out", "DIR", "the output folder (default: the module's one output, else "+output.DefaultName+")")
+	folderFlag(cmd, &req.Contract, "contract", "SRC", "the contract (default: the output's own, else embedded)")
+	folderFlag(cmd, &req.Out, "out", "DIR", "the output folder (default: the module's one output, else "+output.DefaultName+")")
 	importPath := cmd.Flags().String("import", "", "the import `PATH` of the output (default: what go.mod gives it)")
 	noTable := cmd.Flags().Bool("no-table", false, "leave out package table, and with it Arrow")
 	noRuntime := cmd.Flags().Bool("no-runtime", false, "write the generated packages only, linked to dfogen's codec")

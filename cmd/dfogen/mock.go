@@ -26,7 +26,7 @@ request comes. Without a name, list the scenarios.`,
 			return gen.Mock(cmd.Context(), console(cmd), dir, args[0], address)
 		},
 	}
-	placeFlag(cmd, &dir, "scenarios", "DIR", "the scenarios (default: the embedded ones)")
-	cmd.Flags().Var(place{&address, "HOST:PORT"}, "addr", "where to listen; port 0 is any free one")
+	folderFlag(cmd, &dir, "scenarios", "DIR", "the scenarios (default: the embedded ones)")
+	cmd.Flags().Var(nonEmpty{&address, "HOST:PORT"}, "addr", "where to listen; port 0 is any free one")
 	return cmd
 }

@@ -21,6 +21,6 @@ it. Scenarios are neither copied nor removed.`,
 			return gen.Pin(cmd.Context(), console(cmd), args[0], to)
 		},
 	}
-	placeFlag(cmd, &to, "to", "DIR", "the folder to write")
+	folderFlag(cmd, &to, "to", "DIR", "the folder to write")
 	return cmd
 }

@@ -27,10 +27,10 @@ any failure gives exit status 1.`,
 			return gen.Replay(cmd.Context(), console(cmd), req)
 		},
 	}
-	placeFlag(cmd, &req.Contract, "contract", "SRC", "the contract (default: that of the module's output, else embedded)")
+	folderFlag(cmd, &req.Contract, "contract", "SRC", "the contract (default: that of the module's output, else embedded)")
 	outFlag(cmd, &req.Out)
 	cmd.MarkFlagsMutuallyExclusive("contract", "out")
-	placeFlag(cmd, &req.Scenarios, "scenarios", "DIR", "the scenarios (default: upstream's of that commit, else the embedded ones)")
+	folderFlag(cmd, &req.Scenarios, "scenarios", "DIR", "the scenarios (default: upstream's of that commit, else the embedded ones)")
 	return cmd
 }
 

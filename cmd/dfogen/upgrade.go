@@ -31,8 +31,8 @@ it was taken and some lines of the service are left to change.`,
 		},
 	}
 	outFlag(cmd, &req.Out)
-	placeFlag(cmd, &req.To, "to", "SRC", "the contract to take, or @REV of the output's upstream (default: its head)")
+	folderFlag(cmd, &req.To, "to", "SRC", "the contract to take, or @REV of the output's upstream (default: its head)")
 	cmd.Flags().BoolVar(&req.Fix, "fix", false, "rewrite the service's code where that is mechanical: renames, and reads of fields that became optional")
-	cmd.Flags().Var(place{&req.Report, "FILE"}, "report", "also write the report as Markdown that fits a pull request's body")
+	cmd.Flags().Var(nonEmpty{&req.Report, "FILE"}, "report", "also write the report as Markdown that fits a pull request's body")
 	return cmd
 }

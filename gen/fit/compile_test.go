@@ -68,7 +68,7 @@ func compile(t *testing.T, m *model.Model, r fit.Report) error {
 	maps.Copy(sources, copied)
 	c := &compiler{token.NewFileSet(), sources, maps.Clone(known)}
 	for _, dir := range everyPackage {
-		if _, err := c.Import(path.Join(root, output.Place(dir))); err != nil {
+		if _, err := c.Import(path.Join(root, output.PathOf(dir))); err != nil {
 			return err
 		}
 	}

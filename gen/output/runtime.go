@@ -28,9 +28,9 @@ const (
 	Replay = "runtime/replay"
 )
 
-// Place returns the path that a file or folder of this module has in an
+// PathOf returns the path that a file or folder of this module has in an
 // output: the client is at the top, and the rest of runtime/ and out/ below it.
-func Place(name string) string {
+func PathOf(name string) string {
 	for _, top := range []string{Client, "runtime", "out"} {
 		if rest, ok := strings.CutPrefix(name+"/", top+"/"); ok {
 			return path.Clean(rest)
@@ -73,7 +73,7 @@ func copyFrom(runtime fs.FS, root string, keep func(string, []byte) bool, packag
 					return nil, err
 				}
 			}
-			files[Place(name)] = data
+			files[PathOf(name)] = data
 			for _, dir := range linked {
 				if !strings.HasPrefix(dir, "out/") && !slices.Contains(queue, dir) {
 					queue = append(queue, dir)
@@ -104,7 +104,7 @@ func relocate(name string, src []byte, root string) (moved []byte, linked []stri
 		}
 		linked = append(linked, dir)
 		head.Write(src[copied:fset.Position(spec.Path.Pos()).Offset])
-		target := path.Join(root, Place(dir))
+		target := path.Join(root, PathOf(dir))
 		if spec.Name == nil && path.Base(target) != path.Base(dir) {
 			head.WriteString(path.Base(dir) + " ")
 		}

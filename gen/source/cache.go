@@ -87,7 +87,7 @@ func (c cache) withRepository(ctx context.Context, from remote, use func(*reposi
 	defer os.RemoveAll(scratch)
 
 	repo := &repository{from, scratch}
-	if _, err := repo.git(ctx, "", "init", "--quiet", "--bare", "--template=", "--object-format=sha1"); err != nil {
+	if _, err := repo.git(ctx, "init", "--quiet", "--bare", "--template=", "--object-format=sha1"); err != nil {
 		return fmt.Errorf("a git source needs the git program: %w", err)
 	}
 	return use(repo)

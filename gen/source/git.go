@@ -35,11 +35,11 @@ type repository struct {
 }
 
 // git runs one command and returns its output. The error is what git said.
-func (r repository) git(ctx context.Context, stdin string, args ...string) ([]byte, error) {
-	return r.gitSized(ctx, 0, stdin, args...)
+func (r repository) git(ctx context.Context, args ...string) ([]byte, error) {
+	return r.gitSized(ctx, 0, "", args...)
 }
 
-// gitSized is git for a command whose output has about that size.
+// gitSized is git for a command that reads stdin, and whose output has about that size.
 func (r repository) gitSized(ctx context.Context, size int, stdin string, args ...string) ([]byte, error) {
 	cmd := exec.CommandContext(ctx, "git", append([]string{
 		"--git-dir=" + r.dir,
@@ -66,7 +66,7 @@ func (r repository) gitSized(ctx context.Context, size int, stdin string, args .
 
 // resolve returns the commit that the revision names now, and what to fetch for it.
 func (r *repository) resolve(ctx context.Context) (commit, ref string, err error) {
-	out, err := r.git(ctx, "", "ls-remote", "--", r.address, r.rev, r.rev+"^{}")
+	out, err := r.git(ctx, "ls-remote", "--", r.address, r.rev, r.rev+"^{}")
 	if err != nil {
 		return "", "", fmt.Errorf("cannot reach %s: %w", r.url, err)
 	}
@@ -104,7 +104,7 @@ func (r *repository) resolveDefault(ctx context.Context) (commit, ref string, er
 // takes the history, without files where the server allows.
 func (r repository) expand(ctx context.Context, hash string) (string, error) {
 	history := repository{r.remote, filepath.Join(r.dir, "history")}
-	if _, err := r.git(ctx, "", "clone", "--quiet", "--bare", "--template=", "--filter=tree:0", "--", r.address, history.dir); err != nil {
+	if _, err := r.git(ctx, "clone", "--quiet", "--bare", "--template=", "--filter=tree:0", "--", r.address, history.dir); err != nil {
 		return "", fmt.Errorf("cannot fetch the history of %s: %w", r.url, err)
 	}
 	commit, err := history.commitOf(ctx, hash)
@@ -117,7 +117,7 @@ func (r repository) expand(ctx context.Context, hash string) (string, error) {
 // fetch takes one revision. A branch may have moved since it was resolved, so
 // the result is the commit that came.
 func (r repository) fetch(ctx context.Context, ref string, options ...string) (commit string, err error) {
-	_, err = r.git(ctx, "", slices.Concat([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}, options, []string{"--", r.address, ref})...)
+	_, err = r.git(ctx, slices.Concat([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}, options, []string{"--", r.address, ref})...)
 	switch {
 	case err != nil && strings.Contains(err.Error(), "not our ref"):
 		return "", r.unknownRevision()
@@ -131,7 +131,7 @@ func (r repository) fetch(ctx context.Context, ref string, options ...string) (c
 }
 
 func (r repository) commitOf(ctx context.Context, name string) (string, error) {
-	out, err := r.git(ctx, "", "rev-parse", "--verify", name+"^{commit}")
+	out, err := r.git(ctx, "rev-parse", "--verify", name+"^{commit}")
 	return strings.TrimSpace(string(out)), err
 }
 

@@ -85,7 +85,7 @@ func TestFetchIsShallow(t *testing.T) {
 	c := cache(t.TempDir())
 	err := c.withRepository(t.Context(), remote{address: o.url, rev: "main"}, func(repo *repository) error {
 		commit, err := c.fill(t.Context(), repo)
-		if out, _ := repo.git(t.Context(), "", "rev-list", commit); string(out) != commit+"\n" {
+		if out, _ := repo.git(t.Context(), "rev-list", commit); string(out) != commit+"\n" {
 			t.Errorf("history = %q, want one commit", out)
 		}
 		return err

@@ -70,7 +70,7 @@ func WithHistory(ctx context.Context, from, to *Source, use func(*History) error
 		if err := repo.takeHistory(ctx, last); err != nil {
 			return err
 		}
-		if _, err := repo.git(ctx, "", "merge-base", "--is-ancestor", first, last); err != nil {
+		if _, err := repo.git(ctx, "merge-base", "--is-ancestor", first, last); err != nil {
 			return fmt.Errorf("commit %.12s is not in the history of %.12s of %s: dfogen diff compares any two", first, last, to.Name)
 		}
 		commits, err := repo.commits(ctx, first+".."+last)
@@ -93,7 +93,7 @@ func (r *repository) takeHistory(ctx context.Context, commit string) error {
 	if drive := strings.TrimPrefix(from, "/"); filepath.VolumeName(drive) != "" {
 		from = drive
 	}
-	if _, err := r.git(ctx, "", "clone", "--quiet", "--bare", "--shared", "--template=", "--", from, clone); err != nil {
+	if _, err := r.git(ctx, "clone", "--quiet", "--bare", "--shared", "--template=", "--", from, clone); err != nil {
 		return fmt.Errorf("cannot read the history of %s: %w", r.url, err)
 	}
 	r.dir = clone
@@ -107,7 +107,7 @@ func (r repository) commits(ctx context.Context, span string) ([]Commit, error) 
 		{"rev-list", "--ancestry-path", span},
 		append([]string{"rev-list", "--first-parent", span, "--"}, inLoadedFolders(":(glob)", "*.json")...),
 	} {
-		out, err := r.git(ctx, "", args...)
+		out, err := r.git(ctx, args...)
 		if err != nil {
 			return nil, err
 		}

@@ -79,7 +79,7 @@ func (r repository) read(ctx context.Context, blobs []blob) (fstest.MapFS, error
 // contractBlobs lists the files of a commit's contract, relative to the contract folder.
 // The arguments tell git ls-tree which commit, and which of its files.
 func (r repository) contractBlobs(ctx context.Context, args ...string) ([]blob, error) {
-	out, err := r.git(ctx, "", append([]string{"ls-tree", "-z", "--long", "--full-tree"}, args...)...)
+	out, err := r.git(ctx, append([]string{"ls-tree", "-z", "--long", "--full-tree"}, args...)...)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ package printable
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -48,14 +49,14 @@ type writer struct {
 func (w *writer) Write(p []byte) (int, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	text := append(w.partial, p...)
+	text := slices.Concat(w.partial, p)
 	whole := len(text)
 	for i := max(0, whole-utf8.UTFMax+1); i < whole; i++ {
 		if !utf8.FullRune(text[i:]) {
 			whole = i
 		}
 	}
-	w.partial = append([]byte(nil), text[whole:]...)
+	w.partial = slices.Clone(text[whole:])
 	if _, err := w.to.Write(w.state.escape(nil, text[:whole])); err != nil {
 		return 0, err
 	}
