@@ -26,6 +26,13 @@ func TestRealContractsLoseNothing(t *testing.T) {
 		if err := typeCheck(files); err != nil {
 			t.Error(err)
 		}
+		lines := 0
+		for _, src := range files {
+			lines += strings.Count(string(src), "\n")
+		}
+		if lines >= 40_000 {
+			t.Errorf("%s gives %d lines, and a vendored SDK should stay under 40,000", dir, lines)
+		}
 	}
 }
 

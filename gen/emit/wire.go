@@ -60,23 +60,40 @@ func (e *emitter) genDecl(f *jen.File, tail *structs, d *model.Decl) {
 func (e *emitter) genEnumFunc(f *jen.File, d *model.Decl, fn model.Func) {
 	switch {
 	case fn.Role == model.RoleValues:
-		names := make([]jen.Code, len(d.Values))
-		for i, v := range d.Values {
-			names[i] = jen.Id(v.Name)
-		}
-		values := jen.Values(names...)
-		if len(names) > 2 {
-			values = lines("{", "}", names...)
-		}
-		e.function(f, fn, "returns the values that the contract lists.").Block(jen.Return(e.typ(fn.Results[0]).Add(values)))
+		e.function(f, fn, "returns the values that the contract lists.").Block(jen.Return(e.typ(fn.Results[0]).Values(constantsOf(d)...)))
 	case fn.Name == "Known":
-		e.function(f, fn, "reports whether the contract lists v.").
-			Values(jen.Return(jen.Qual("slices", "Contains").Call(jen.Id(d.ValuesFunc).Call(), jen.Id("v"))))
+		e.function(f, fn, "reports whether the contract lists v.").Add(knownBody(d))
 	case fn.Name == "MarshalJSON":
 		e.function(f, fn, "implements json.Marshaler.").Values(jen.Return(e.codec("Marshal").Call(jen.Op("&").Id("v"))))
 	case fn.Name == "UnmarshalJSON":
 		e.function(f, fn, "implements json.Unmarshaler.").Values(jen.Return(e.codec("UnmarshalJSON").Call(jen.Id("data"), jen.Id("v"))))
 	}
+}
+
+// knownBody compares v with each constant. slices.Contains would be shorter, but each enum's copy of it takes time to compile.
+func knownBody(d *model.Decl) *jen.Statement {
+	const fewValues = 3
+	if len(d.Values) > fewValues {
+		return jen.Block(jen.Switch(jen.Id("v")).Block(jen.Case(constantsOf(d)...).Block(jen.Return(jen.True()))), jen.Return(jen.False()))
+	}
+	test := jen.Id("v").Op("==").Id(d.Values[0].Name)
+	for _, v := range d.Values[1:] {
+		test.Op("||").Id("v").Op("==").Id(v.Name)
+	}
+	return jen.Values(jen.Return(test))
+}
+
+// constantsOf returns the names of an enum's constants, wrapped into lines.
+func constantsOf(d *model.Decl) []jen.Code {
+	const longestLine = 110
+	names, width := make([]jen.Code, len(d.Values)), len(d.Name)
+	for i, v := range d.Values {
+		names[i] = jen.Id(v.Name)
+		if width += len(v.Name) + len(", "); i > 0 && width > longestLine {
+			names[i], width = jen.Line().Id(v.Name), len(v.Name)
+		}
+	}
+	return names
 }
 
 func (e *emitter) genEnum(f *jen.File, d *model.Decl) {

@@ -2,11 +2,7 @@
 
 package wire
 
-import (
-	"slices"
-
-	"github.com/dfogen/dfogen/runtime/codec"
-)
+import "github.com/dfogen/dfogen/runtime/codec"
 
 // CodeRegistryEntryClassification is the type of [CodeRegistryEntry].Classification. It comes in
 // replies of Codes.GetCode.
@@ -20,12 +16,13 @@ const (
 
 // CodeRegistryEntryClassificationValues returns the values that the contract lists.
 func CodeRegistryEntryClassificationValues() []CodeRegistryEntryClassification {
-	return []CodeRegistryEntryClassification{CodeRegistryEntryClassificationRefusal, CodeRegistryEntryClassificationWarning}
+	return []CodeRegistryEntryClassification{CodeRegistryEntryClassificationRefusal,
+		CodeRegistryEntryClassificationWarning}
 }
 
 // Known reports whether the contract lists v.
 func (v CodeRegistryEntryClassification) Known() bool {
-	return slices.Contains(CodeRegistryEntryClassificationValues(), v)
+	return v == CodeRegistryEntryClassificationRefusal || v == CodeRegistryEntryClassificationWarning
 }
 
 // CodeRegistryEntryLifecycle is the type of [CodeRegistryEntry].Lifecycle. It comes in replies of
@@ -45,7 +42,7 @@ func CodeRegistryEntryLifecycleValues() []CodeRegistryEntryLifecycle {
 
 // Known reports whether the contract lists v.
 func (v CodeRegistryEntryLifecycle) Known() bool {
-	return slices.Contains(CodeRegistryEntryLifecycleValues(), v)
+	return v == CodeRegistryEntryLifecycleActive || v == CodeRegistryEntryLifecycleRetired
 }
 
 // CodeMappingEntry is an element of [CodeRegistryEntry].Mappings. It comes in replies of

@@ -4,7 +4,6 @@ package wire
 
 import (
 	"encoding/json"
-	"slices"
 
 	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
@@ -37,9 +36,7 @@ func AnalysisRequestRollingValues() []AnalysisRequestRolling {
 }
 
 // Known reports whether the contract lists v.
-func (v AnalysisRequestRolling) Known() bool {
-	return slices.Contains(AnalysisRequestRollingValues(), v)
-}
+func (v AnalysisRequestRolling) Known() bool { return v == AnalysisRequestRollingTree }
 
 // AnalysisRequestTree is the type of [AnalysisRequest].Tree. It holds [*StepNode], [*DerivedRoot] or
 // [*Unknown]. It is sent in requests of Datasets.PostAnalysis.
@@ -65,17 +62,18 @@ const (
 
 // AnalysisVerifiedOutcomeValues returns the values that the contract lists.
 func AnalysisVerifiedOutcomeValues() []AnalysisVerifiedOutcome {
-	return []AnalysisVerifiedOutcome{
-		AnalysisVerifiedOutcomeSame,
-		AnalysisVerifiedOutcomeDifferent,
-		AnalysisVerifiedOutcomeNotStored,
-		AnalysisVerifiedOutcomeRootsUnavailable,
-	}
+	return []AnalysisVerifiedOutcome{AnalysisVerifiedOutcomeSame, AnalysisVerifiedOutcomeDifferent,
+		AnalysisVerifiedOutcomeNotStored, AnalysisVerifiedOutcomeRootsUnavailable}
 }
 
 // Known reports whether the contract lists v.
 func (v AnalysisVerifiedOutcome) Known() bool {
-	return slices.Contains(AnalysisVerifiedOutcomeValues(), v)
+	switch v {
+	case AnalysisVerifiedOutcomeSame, AnalysisVerifiedOutcomeDifferent,
+		AnalysisVerifiedOutcomeNotStored, AnalysisVerifiedOutcomeRootsUnavailable:
+		return true
+	}
+	return false
 }
 
 // AnchorRequestRoot is an element of [AnchorRequest].Roots. It holds [*SpecRoot], [*DatasetRoot] or
@@ -103,15 +101,13 @@ const (
 
 // CitedDataCommonsIDValues returns the values that the contract lists.
 func CitedDataCommonsIDValues() []CitedDataCommonsID {
-	return []CitedDataCommonsID{
-		CitedDataCommonsIDDFO,
-		CitedDataCommonsIDBase,
-		CitedDataCommonsIDUNSystem,
-	}
+	return []CitedDataCommonsID{CitedDataCommonsIDDFO, CitedDataCommonsIDBase, CitedDataCommonsIDUNSystem}
 }
 
 // Known reports whether the contract lists v.
-func (v CitedDataCommonsID) Known() bool { return slices.Contains(CitedDataCommonsIDValues(), v) }
+func (v CitedDataCommonsID) Known() bool {
+	return v == CitedDataCommonsIDDFO || v == CitedDataCommonsIDBase || v == CitedDataCommonsIDUNSystem
+}
 
 // ComposedUnitDenominator is the type of [ComposedUnit].Denominator. It holds [*SimpleUnit],
 // [*VariableSide] or [*Unknown]. It is sent in requests of Datasets.PostPublish.
@@ -151,17 +147,18 @@ const (
 
 // DatasetVersionRenderingValues returns the values that the contract lists.
 func DatasetVersionRenderingValues() []DatasetVersionRendering {
-	return []DatasetVersionRendering{
-		DatasetVersionRenderingPlain,
-		DatasetVersionRenderingGroupby,
-		DatasetVersionRenderingWithoutPartyTotals,
-		DatasetVersionRenderingNotRecorded,
-	}
+	return []DatasetVersionRendering{DatasetVersionRenderingPlain, DatasetVersionRenderingGroupby,
+		DatasetVersionRenderingWithoutPartyTotals, DatasetVersionRenderingNotRecorded}
 }
 
 // Known reports whether the contract lists v.
 func (v DatasetVersionRendering) Known() bool {
-	return slices.Contains(DatasetVersionRenderingValues(), v)
+	switch v {
+	case DatasetVersionRenderingPlain, DatasetVersionRenderingGroupby,
+		DatasetVersionRenderingWithoutPartyTotals, DatasetVersionRenderingNotRecorded:
+		return true
+	}
+	return false
 }
 
 // DatasetsGetDerivedFileFormat is the type of the parameter "format" of Datasets.GetDerivedFile.
@@ -176,16 +173,13 @@ const (
 
 // DatasetsGetDerivedFileFormatValues returns the values that the contract lists.
 func DatasetsGetDerivedFileFormatValues() []DatasetsGetDerivedFileFormat {
-	return []DatasetsGetDerivedFileFormat{
-		DatasetsGetDerivedFileFormatCSV,
-		DatasetsGetDerivedFileFormatXLSX,
-		DatasetsGetDerivedFileFormatParquet,
-	}
+	return []DatasetsGetDerivedFileFormat{DatasetsGetDerivedFileFormatCSV, DatasetsGetDerivedFileFormatXLSX,
+		DatasetsGetDerivedFileFormatParquet}
 }
 
 // Known reports whether the contract lists v.
 func (v DatasetsGetDerivedFileFormat) Known() bool {
-	return slices.Contains(DatasetsGetDerivedFileFormatValues(), v)
+	return v == DatasetsGetDerivedFileFormatCSV || v == DatasetsGetDerivedFileFormatXLSX || v == DatasetsGetDerivedFileFormatParquet
 }
 
 // DatasetsGetDerivedFileLayout is the type of the parameter "layout" of Datasets.GetDerivedFile.
@@ -202,9 +196,7 @@ func DatasetsGetDerivedFileLayoutValues() []DatasetsGetDerivedFileLayout {
 }
 
 // Known reports whether the contract lists v.
-func (v DatasetsGetDerivedFileLayout) Known() bool {
-	return slices.Contains(DatasetsGetDerivedFileLayoutValues(), v)
-}
+func (v DatasetsGetDerivedFileLayout) Known() bool { return v == DatasetsGetDerivedFileLayoutFrame }
 
 // DatasetsGetVersionFileFormat is the type of the parameter "format" of Datasets.GetVersionFile.
 type DatasetsGetVersionFileFormat string
@@ -218,16 +210,13 @@ const (
 
 // DatasetsGetVersionFileFormatValues returns the values that the contract lists.
 func DatasetsGetVersionFileFormatValues() []DatasetsGetVersionFileFormat {
-	return []DatasetsGetVersionFileFormat{
-		DatasetsGetVersionFileFormatCSV,
-		DatasetsGetVersionFileFormatXLSX,
-		DatasetsGetVersionFileFormatParquet,
-	}
+	return []DatasetsGetVersionFileFormat{DatasetsGetVersionFileFormatCSV, DatasetsGetVersionFileFormatXLSX,
+		DatasetsGetVersionFileFormatParquet}
 }
 
 // Known reports whether the contract lists v.
 func (v DatasetsGetVersionFileFormat) Known() bool {
-	return slices.Contains(DatasetsGetVersionFileFormatValues(), v)
+	return v == DatasetsGetVersionFileFormatCSV || v == DatasetsGetVersionFileFormatXLSX || v == DatasetsGetVersionFileFormatParquet
 }
 
 // DatasetsGetVersionFileLayout is the type of the parameter "layout" of Datasets.GetVersionFile.
@@ -244,9 +233,7 @@ func DatasetsGetVersionFileLayoutValues() []DatasetsGetVersionFileLayout {
 }
 
 // Known reports whether the contract lists v.
-func (v DatasetsGetVersionFileLayout) Known() bool {
-	return slices.Contains(DatasetsGetVersionFileLayoutValues(), v)
-}
+func (v DatasetsGetVersionFileLayout) Known() bool { return v == DatasetsGetVersionFileLayoutFrame }
 
 // DatasetsPostAnalysisResponse is the reply of Datasets.PostAnalysis. It holds [*AnalysisReady],
 // [*AnalysisVerified] or [*Unknown].
@@ -287,15 +274,13 @@ const (
 
 // ExportFormatValues returns the values that the contract lists.
 func ExportFormatValues() []ExportFormat {
-	return []ExportFormat{
-		ExportFormatCSV,
-		ExportFormatXLSX,
-		ExportFormatParquet,
-	}
+	return []ExportFormat{ExportFormatCSV, ExportFormatXLSX, ExportFormatParquet}
 }
 
 // Known reports whether the contract lists v.
-func (v ExportFormat) Known() bool { return slices.Contains(ExportFormatValues(), v) }
+func (v ExportFormat) Known() bool {
+	return v == ExportFormatCSV || v == ExportFormatXLSX || v == ExportFormatParquet
+}
 
 // MarshalJSON implements json.Marshaler.
 func (v ExportFormat) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
@@ -330,7 +315,7 @@ func IncludedValues() []Included {
 }
 
 // Known reports whether the contract lists v.
-func (v Included) Known() bool { return slices.Contains(IncludedValues(), v) }
+func (v Included) Known() bool { return v == IncludedManifest || v == IncludedSummary }
 
 // MarshalJSON implements json.Marshaler.
 func (v Included) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
@@ -364,7 +349,7 @@ func LatestValueEnumValues() []LatestValueEnum {
 }
 
 // Known reports whether the contract lists v.
-func (v LatestValueEnum) Known() bool { return slices.Contains(LatestValueEnumValues(), v) }
+func (v LatestValueEnum) Known() bool { return v == LatestValueEnumStored }
 
 // LeftOutOf is the type of [LeftOut].Of. It is sent in requests of Datasets.PostPublish.
 type LeftOutOf string
@@ -379,16 +364,17 @@ const (
 
 // LeftOutOfValues returns the values that the contract lists.
 func LeftOutOfValues() []LeftOutOf {
-	return []LeftOutOf{
-		LeftOutOfEntities,
-		LeftOutOfPeriods,
-		LeftOutOfEntityPeriods,
-		LeftOutOfPooledEntities,
-	}
+	return []LeftOutOf{LeftOutOfEntities, LeftOutOfPeriods, LeftOutOfEntityPeriods, LeftOutOfPooledEntities}
 }
 
 // Known reports whether the contract lists v.
-func (v LeftOutOf) Known() bool { return slices.Contains(LeftOutOfValues(), v) }
+func (v LeftOutOf) Known() bool {
+	switch v {
+	case LeftOutOfEntities, LeftOutOfPeriods, LeftOutOfEntityPeriods, LeftOutOfPooledEntities:
+		return true
+	}
+	return false
+}
 
 // MintOptionsEnrichment is the type of [MintOptions].Enrichment. It is sent in requests of
 // Datasets.Mint.
@@ -405,7 +391,7 @@ func MintOptionsEnrichmentValues() []MintOptionsEnrichment {
 }
 
 // Known reports whether the contract lists v.
-func (v MintOptionsEnrichment) Known() bool { return slices.Contains(MintOptionsEnrichmentValues(), v) }
+func (v MintOptionsEnrichment) Known() bool { return v == MintOptionsEnrichmentDefault }
 
 // MintOptionsFormat is the type of [MintOptions].Format. It is sent in requests of Datasets.Mint.
 type MintOptionsFormat string
@@ -419,15 +405,13 @@ const (
 
 // MintOptionsFormatValues returns the values that the contract lists.
 func MintOptionsFormatValues() []MintOptionsFormat {
-	return []MintOptionsFormat{
-		MintOptionsFormatCSV,
-		MintOptionsFormatXLSX,
-		MintOptionsFormatParquet,
-	}
+	return []MintOptionsFormat{MintOptionsFormatCSV, MintOptionsFormatXLSX, MintOptionsFormatParquet}
 }
 
 // Known reports whether the contract lists v.
-func (v MintOptionsFormat) Known() bool { return slices.Contains(MintOptionsFormatValues(), v) }
+func (v MintOptionsFormat) Known() bool {
+	return v == MintOptionsFormatCSV || v == MintOptionsFormatXLSX || v == MintOptionsFormatParquet
+}
 
 // MintOptionsLayout is the type of [MintOptions].Layout. It is sent in requests of Datasets.Mint.
 type MintOptionsLayout string
@@ -443,7 +427,7 @@ func MintOptionsLayoutValues() []MintOptionsLayout {
 }
 
 // Known reports whether the contract lists v.
-func (v MintOptionsLayout) Known() bool { return slices.Contains(MintOptionsLayoutValues(), v) }
+func (v MintOptionsLayout) Known() bool { return v == MintOptionsLayoutFrame }
 
 // MintRequestInput is the type of [MintRequest].Input. It holds [*SpecIDInput], [*StatVarSetInput] or
 // [*Unknown]. The JSON member "kind" tells them apart. It is sent in requests of Datasets.Mint.
@@ -477,17 +461,18 @@ const (
 
 // OperationEnvelopeStatusValues returns the values that the contract lists.
 func OperationEnvelopeStatusValues() []OperationEnvelopeStatus {
-	return []OperationEnvelopeStatus{
-		OperationEnvelopeStatusPending,
-		OperationEnvelopeStatusRunning,
-		OperationEnvelopeStatusDone,
-		OperationEnvelopeStatusFailed,
-	}
+	return []OperationEnvelopeStatus{OperationEnvelopeStatusPending, OperationEnvelopeStatusRunning,
+		OperationEnvelopeStatusDone, OperationEnvelopeStatusFailed}
 }
 
 // Known reports whether the contract lists v.
 func (v OperationEnvelopeStatus) Known() bool {
-	return slices.Contains(OperationEnvelopeStatusValues(), v)
+	switch v {
+	case OperationEnvelopeStatusPending, OperationEnvelopeStatusRunning,
+		OperationEnvelopeStatusDone, OperationEnvelopeStatusFailed:
+		return true
+	}
+	return false
 }
 
 // PartyTotalsKeptSeriesModelSeriesItem is an element of [PartyTotalsKeptSeriesModel].Series. It holds
@@ -559,7 +544,7 @@ func RecipeDroppedSeriesSideValues() []RecipeDroppedSeriesSide {
 
 // Known reports whether the contract lists v.
 func (v RecipeDroppedSeriesSide) Known() bool {
-	return slices.Contains(RecipeDroppedSeriesSideValues(), v)
+	return v == RecipeDroppedSeriesSideData || v == RecipeDroppedSeriesSideOther
 }
 
 // RefFormatVersion is the type of [Ref].FormatVersion. It is sent in requests of
@@ -578,7 +563,7 @@ func RefFormatVersionValues() []RefFormatVersion {
 }
 
 // Known reports whether the contract lists v.
-func (v RefFormatVersion) Known() bool { return slices.Contains(RefFormatVersionValues(), v) }
+func (v RefFormatVersion) Known() bool { return v == RefFormatVersion1 || v == RefFormatVersion2 }
 
 // ResolvedRootBodyFreshness is the type of [ResolvedRootBody].Freshness. It comes in replies of
 // Datasets.PostAnalysis.
@@ -593,16 +578,13 @@ const (
 
 // ResolvedRootBodyFreshnessValues returns the values that the contract lists.
 func ResolvedRootBodyFreshnessValues() []ResolvedRootBodyFreshness {
-	return []ResolvedRootBodyFreshness{
-		ResolvedRootBodyFreshnessCurrent,
-		ResolvedRootBodyFreshnessPending,
-		ResolvedRootBodyFreshnessStale,
-	}
+	return []ResolvedRootBodyFreshness{ResolvedRootBodyFreshnessCurrent, ResolvedRootBodyFreshnessPending,
+		ResolvedRootBodyFreshnessStale}
 }
 
 // Known reports whether the contract lists v.
 func (v ResolvedRootBodyFreshness) Known() bool {
-	return slices.Contains(ResolvedRootBodyFreshnessValues(), v)
+	return v == ResolvedRootBodyFreshnessCurrent || v == ResolvedRootBodyFreshnessPending || v == ResolvedRootBodyFreshnessStale
 }
 
 // Scalar is an element of [NullableScalarMap]. It holds [String], [Int], [Float], [Bool] or
@@ -656,16 +638,13 @@ const (
 
 // SimpleUnitDeflationBasisValues returns the values that the contract lists.
 func SimpleUnitDeflationBasisValues() []SimpleUnitDeflationBasis {
-	return []SimpleUnitDeflationBasis{
-		SimpleUnitDeflationBasisDonor,
-		SimpleUnitDeflationBasisRecipient,
-		SimpleUnitDeflationBasisNational,
-	}
+	return []SimpleUnitDeflationBasis{SimpleUnitDeflationBasisDonor, SimpleUnitDeflationBasisRecipient,
+		SimpleUnitDeflationBasisNational}
 }
 
 // Known reports whether the contract lists v.
 func (v SimpleUnitDeflationBasis) Known() bool {
-	return slices.Contains(SimpleUnitDeflationBasisValues(), v)
+	return v == SimpleUnitDeflationBasisDonor || v == SimpleUnitDeflationBasisRecipient || v == SimpleUnitDeflationBasisNational
 }
 
 // SimpleUnitPrices is the type of [SimpleUnit].Prices. It is sent in requests of
@@ -684,7 +663,9 @@ func SimpleUnitPricesValues() []SimpleUnitPrices {
 }
 
 // Known reports whether the contract lists v.
-func (v SimpleUnitPrices) Known() bool { return slices.Contains(SimpleUnitPricesValues(), v) }
+func (v SimpleUnitPrices) Known() bool {
+	return v == SimpleUnitPricesCurrent || v == SimpleUnitPricesConstant
+}
 
 // StepConvertedFrom is the type of [Step].ConvertedFrom. It holds [*SimpleUnit], [*ComposedUnit] or
 // [*Unknown]. It is sent in requests of Datasets.PostPublish.
@@ -783,15 +764,14 @@ const (
 
 // UnitCurrencyRoleRoleValues returns the values that the contract lists.
 func UnitCurrencyRoleRoleValues() []UnitCurrencyRoleRole {
-	return []UnitCurrencyRoleRole{
-		UnitCurrencyRoleRoleOrigin,
-		UnitCurrencyRoleRoleDestination,
-		UnitCurrencyRoleRoleObservationAbout,
-	}
+	return []UnitCurrencyRoleRole{UnitCurrencyRoleRoleOrigin, UnitCurrencyRoleRoleDestination,
+		UnitCurrencyRoleRoleObservationAbout}
 }
 
 // Known reports whether the contract lists v.
-func (v UnitCurrencyRoleRole) Known() bool { return slices.Contains(UnitCurrencyRoleRoleValues(), v) }
+func (v UnitCurrencyRoleRole) Known() bool {
+	return v == UnitCurrencyRoleRoleOrigin || v == UnitCurrencyRoleRoleDestination || v == UnitCurrencyRoleRoleObservationAbout
+}
 
 // UnitCurrentPricesRequestBindingCurrency is the type of [UnitCurrentPricesRequestBinding].Currency.
 // It holds [String], [*UnitCurrencyRole] or [*Unknown]. It is sent in requests of Datasets.Mint.
@@ -821,21 +801,19 @@ const (
 
 // VerbValues returns the values that the contract lists.
 func VerbValues() []Verb {
-	return []Verb{
-		VerbAggregate,
-		VerbCompare,
-		VerbGrowth,
-		VerbRank,
-		VerbShareOf,
-		VerbJoin,
-		VerbFilter,
-		VerbSumOf,
-		VerbQuotientOf,
-	}
+	return []Verb{VerbAggregate, VerbCompare, VerbGrowth, VerbRank, VerbShareOf, VerbJoin, VerbFilter, VerbSumOf,
+		VerbQuotientOf}
 }
 
 // Known reports whether the contract lists v.
-func (v Verb) Known() bool { return slices.Contains(VerbValues(), v) }
+func (v Verb) Known() bool {
+	switch v {
+	case VerbAggregate, VerbCompare, VerbGrowth, VerbRank, VerbShareOf, VerbJoin, VerbFilter, VerbSumOf,
+		VerbQuotientOf:
+		return true
+	}
+	return false
+}
 
 // MarshalJSON implements json.Marshaler.
 func (v Verb) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }

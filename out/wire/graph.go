@@ -4,7 +4,6 @@ package wire
 
 import (
 	"encoding/json"
-	"slices"
 
 	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
@@ -25,18 +24,19 @@ const (
 
 // ChangeEntryKindValues returns the values that the contract lists.
 func ChangeEntryKindValues() []ChangeEntryKind {
-	return []ChangeEntryKind{
-		ChangeEntryKindAdded,
-		ChangeEntryKindChanged,
-		ChangeEntryKindDeprecated,
-		ChangeEntryKindRemoved,
-		ChangeEntryKindFixed,
-		ChangeEntryKindSecurity,
-	}
+	return []ChangeEntryKind{ChangeEntryKindAdded, ChangeEntryKindChanged, ChangeEntryKindDeprecated,
+		ChangeEntryKindRemoved, ChangeEntryKindFixed, ChangeEntryKindSecurity}
 }
 
 // Known reports whether the contract lists v.
-func (v ChangeEntryKind) Known() bool { return slices.Contains(ChangeEntryKindValues(), v) }
+func (v ChangeEntryKind) Known() bool {
+	switch v {
+	case ChangeEntryKindAdded, ChangeEntryKindChanged, ChangeEntryKindDeprecated,
+		ChangeEntryKindRemoved, ChangeEntryKindFixed, ChangeEntryKindSecurity:
+		return true
+	}
+	return false
+}
 
 // CodeSystemDeclarationsAbsentReading is the type of [CodeSystemDeclarations].AbsentReading. It comes
 // in replies of Graph.GetNode and Graph.GetNodes.
@@ -50,12 +50,13 @@ const (
 
 // CodeSystemDeclarationsAbsentReadingValues returns the values that the contract lists.
 func CodeSystemDeclarationsAbsentReadingValues() []CodeSystemDeclarationsAbsentReading {
-	return []CodeSystemDeclarationsAbsentReading{CodeSystemDeclarationsAbsentReadingNotDeclared, CodeSystemDeclarationsAbsentReadingAggregate}
+	return []CodeSystemDeclarationsAbsentReading{CodeSystemDeclarationsAbsentReadingNotDeclared,
+		CodeSystemDeclarationsAbsentReadingAggregate}
 }
 
 // Known reports whether the contract lists v.
 func (v CodeSystemDeclarationsAbsentReading) Known() bool {
-	return slices.Contains(CodeSystemDeclarationsAbsentReadingValues(), v)
+	return v == CodeSystemDeclarationsAbsentReadingNotDeclared || v == CodeSystemDeclarationsAbsentReadingAggregate
 }
 
 // ConstraintValueValue is the type of [ConstraintValue].Value and an element of
@@ -85,15 +86,13 @@ const (
 
 // DeclaredByValues returns the values that the contract lists.
 func DeclaredByValues() []DeclaredBy {
-	return []DeclaredBy{
-		DeclaredByDFO,
-		DeclaredByBase,
-		DeclaredByUNSystem,
-	}
+	return []DeclaredBy{DeclaredByDFO, DeclaredByBase, DeclaredByUNSystem}
 }
 
 // Known reports whether the contract lists v.
-func (v DeclaredBy) Known() bool { return slices.Contains(DeclaredByValues(), v) }
+func (v DeclaredBy) Known() bool {
+	return v == DeclaredByDFO || v == DeclaredByBase || v == DeclaredByUNSystem
+}
 
 // MarshalJSON implements json.Marshaler.
 func (v DeclaredBy) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
@@ -115,17 +114,18 @@ const (
 
 // DocumentErrorEntryMemberValues returns the values that the contract lists.
 func DocumentErrorEntryMemberValues() []DocumentErrorEntryMember {
-	return []DocumentErrorEntryMember{
-		DocumentErrorEntryMemberTransformationLog,
-		DocumentErrorEntryMemberVersionHistory,
-		DocumentErrorEntryMemberMethodologyDescription,
-		DocumentErrorEntryMemberDataNotes,
-	}
+	return []DocumentErrorEntryMember{DocumentErrorEntryMemberTransformationLog, DocumentErrorEntryMemberVersionHistory,
+		DocumentErrorEntryMemberMethodologyDescription, DocumentErrorEntryMemberDataNotes}
 }
 
 // Known reports whether the contract lists v.
 func (v DocumentErrorEntryMember) Known() bool {
-	return slices.Contains(DocumentErrorEntryMemberValues(), v)
+	switch v {
+	case DocumentErrorEntryMemberTransformationLog, DocumentErrorEntryMemberVersionHistory,
+		DocumentErrorEntryMemberMethodologyDescription, DocumentErrorEntryMemberDataNotes:
+		return true
+	}
+	return false
 }
 
 // DocumentErrorEntryReason is the type of [DocumentErrorEntry].Reason. It comes in replies of
@@ -159,34 +159,34 @@ const (
 
 // DocumentErrorEntryReasonValues returns the values that the contract lists.
 func DocumentErrorEntryReasonValues() []DocumentErrorEntryReason {
-	return []DocumentErrorEntryReason{
-		DocumentErrorEntryReasonUndecodable,
-		DocumentErrorEntryReasonEmptyDocument,
-		DocumentErrorEntryReasonContentOutsideSection,
-		DocumentErrorEntryReasonUnexpectedHeadingLevel,
-		DocumentErrorEntryReasonHeadingNotPlainText,
-		DocumentErrorEntryReasonEmptyHeading,
-		DocumentErrorEntryReasonEmptySection,
-		DocumentErrorEntryReasonDisallowedBlock,
-		DocumentErrorEntryReasonRawHTML,
-		DocumentErrorEntryReasonHardBreak,
-		DocumentErrorEntryReasonInvalidReleaseHeading,
-		DocumentErrorEntryReasonMissingReleaseTitle,
-		DocumentErrorEntryReasonReleaseDatesNotDescending,
-		DocumentErrorEntryReasonDuplicateReleaseDate,
-		DocumentErrorEntryReasonUnknownChangeKind,
-		DocumentErrorEntryReasonDuplicateChangeKind,
-		DocumentErrorEntryReasonNotSingleBulletList,
-		DocumentErrorEntryReasonListItemNotSingleParagraph,
-		DocumentErrorEntryReasonDocumentTooLarge,
-		DocumentErrorEntryReasonNestingTooDeep,
-		DocumentErrorEntryReasonConflictingValues,
-	}
+	return []DocumentErrorEntryReason{DocumentErrorEntryReasonUndecodable, DocumentErrorEntryReasonEmptyDocument,
+		DocumentErrorEntryReasonContentOutsideSection, DocumentErrorEntryReasonUnexpectedHeadingLevel,
+		DocumentErrorEntryReasonHeadingNotPlainText, DocumentErrorEntryReasonEmptyHeading,
+		DocumentErrorEntryReasonEmptySection, DocumentErrorEntryReasonDisallowedBlock, DocumentErrorEntryReasonRawHTML,
+		DocumentErrorEntryReasonHardBreak, DocumentErrorEntryReasonInvalidReleaseHeading,
+		DocumentErrorEntryReasonMissingReleaseTitle, DocumentErrorEntryReasonReleaseDatesNotDescending,
+		DocumentErrorEntryReasonDuplicateReleaseDate, DocumentErrorEntryReasonUnknownChangeKind,
+		DocumentErrorEntryReasonDuplicateChangeKind, DocumentErrorEntryReasonNotSingleBulletList,
+		DocumentErrorEntryReasonListItemNotSingleParagraph, DocumentErrorEntryReasonDocumentTooLarge,
+		DocumentErrorEntryReasonNestingTooDeep, DocumentErrorEntryReasonConflictingValues}
 }
 
 // Known reports whether the contract lists v.
 func (v DocumentErrorEntryReason) Known() bool {
-	return slices.Contains(DocumentErrorEntryReasonValues(), v)
+	switch v {
+	case DocumentErrorEntryReasonUndecodable, DocumentErrorEntryReasonEmptyDocument,
+		DocumentErrorEntryReasonContentOutsideSection, DocumentErrorEntryReasonUnexpectedHeadingLevel,
+		DocumentErrorEntryReasonHeadingNotPlainText, DocumentErrorEntryReasonEmptyHeading,
+		DocumentErrorEntryReasonEmptySection, DocumentErrorEntryReasonDisallowedBlock, DocumentErrorEntryReasonRawHTML,
+		DocumentErrorEntryReasonHardBreak, DocumentErrorEntryReasonInvalidReleaseHeading,
+		DocumentErrorEntryReasonMissingReleaseTitle, DocumentErrorEntryReasonReleaseDatesNotDescending,
+		DocumentErrorEntryReasonDuplicateReleaseDate, DocumentErrorEntryReasonUnknownChangeKind,
+		DocumentErrorEntryReasonDuplicateChangeKind, DocumentErrorEntryReasonNotSingleBulletList,
+		DocumentErrorEntryReasonListItemNotSingleParagraph, DocumentErrorEntryReasonDocumentTooLarge,
+		DocumentErrorEntryReasonNestingTooDeep, DocumentErrorEntryReasonConflictingValues:
+		return true
+	}
+	return false
 }
 
 // EntityRefKind is the type of [EntityRef].Kind. It comes in replies of Graph.Resolve.
@@ -214,28 +214,23 @@ const (
 
 // EntityRefKindValues returns the values that the contract lists.
 func EntityRefKindValues() []EntityRefKind {
-	return []EntityRefKind{
-		EntityRefKindCountry,
-		EntityRefKindContinent,
-		EntityRefKindSubregion,
-		EntityRefKindContinentalUnion,
-		EntityRefKindPlaceOther,
-		EntityRefKindAggregate,
-		EntityRefKindOrganisation,
-		EntityRefKindGroup,
-		EntityRefKindStatVar,
-		EntityRefKindCodeSystem,
-		EntityRefKindCode,
-		EntityRefKindUnit,
-		EntityRefKindSource,
-		EntityRefKindDataset,
-		EntityRefKindProvenance,
-		EntityRefKindOther,
-	}
+	return []EntityRefKind{EntityRefKindCountry, EntityRefKindContinent, EntityRefKindSubregion,
+		EntityRefKindContinentalUnion, EntityRefKindPlaceOther, EntityRefKindAggregate, EntityRefKindOrganisation,
+		EntityRefKindGroup, EntityRefKindStatVar, EntityRefKindCodeSystem, EntityRefKindCode, EntityRefKindUnit,
+		EntityRefKindSource, EntityRefKindDataset, EntityRefKindProvenance, EntityRefKindOther}
 }
 
 // Known reports whether the contract lists v.
-func (v EntityRefKind) Known() bool { return slices.Contains(EntityRefKindValues(), v) }
+func (v EntityRefKind) Known() bool {
+	switch v {
+	case EntityRefKindCountry, EntityRefKindContinent, EntityRefKindSubregion,
+		EntityRefKindContinentalUnion, EntityRefKindPlaceOther, EntityRefKindAggregate, EntityRefKindOrganisation,
+		EntityRefKindGroup, EntityRefKindStatVar, EntityRefKindCodeSystem, EntityRefKindCode, EntityRefKindUnit,
+		EntityRefKindSource, EntityRefKindDataset, EntityRefKindProvenance, EntityRefKindOther:
+		return true
+	}
+	return false
+}
 
 // ExclusionReason is the type of [Exclusion].Reason. It comes in replies of Graph.ListSources.
 type ExclusionReason string
@@ -252,7 +247,9 @@ func ExclusionReasonValues() []ExclusionReason {
 }
 
 // Known reports whether the contract lists v.
-func (v ExclusionReason) Known() bool { return slices.Contains(ExclusionReasonValues(), v) }
+func (v ExclusionReason) Known() bool {
+	return v == ExclusionReasonSupersededByDFO || v == ExclusionReasonSupersededByUNSystem
+}
 
 // GraphCapabilitiesKind is an element of [GraphCapabilities].Kinds. It comes in replies of
 // Graph.GetCapabilities.
@@ -280,28 +277,27 @@ const (
 
 // GraphCapabilitiesKindValues returns the values that the contract lists.
 func GraphCapabilitiesKindValues() []GraphCapabilitiesKind {
-	return []GraphCapabilitiesKind{
-		GraphCapabilitiesKindCountry,
-		GraphCapabilitiesKindContinent,
-		GraphCapabilitiesKindSubregion,
-		GraphCapabilitiesKindContinentalUnion,
-		GraphCapabilitiesKindPlaceOther,
-		GraphCapabilitiesKindAggregate,
-		GraphCapabilitiesKindOrganisation,
-		GraphCapabilitiesKindGroup,
-		GraphCapabilitiesKindStatVar,
-		GraphCapabilitiesKindCodeSystem,
-		GraphCapabilitiesKindCode,
-		GraphCapabilitiesKindUnit,
-		GraphCapabilitiesKindSource,
-		GraphCapabilitiesKindDataset,
-		GraphCapabilitiesKindProvenance,
-		GraphCapabilitiesKindOther,
-	}
+	return []GraphCapabilitiesKind{GraphCapabilitiesKindCountry, GraphCapabilitiesKindContinent,
+		GraphCapabilitiesKindSubregion, GraphCapabilitiesKindContinentalUnion, GraphCapabilitiesKindPlaceOther,
+		GraphCapabilitiesKindAggregate, GraphCapabilitiesKindOrganisation, GraphCapabilitiesKindGroup,
+		GraphCapabilitiesKindStatVar, GraphCapabilitiesKindCodeSystem, GraphCapabilitiesKindCode,
+		GraphCapabilitiesKindUnit, GraphCapabilitiesKindSource, GraphCapabilitiesKindDataset,
+		GraphCapabilitiesKindProvenance, GraphCapabilitiesKindOther}
 }
 
 // Known reports whether the contract lists v.
-func (v GraphCapabilitiesKind) Known() bool { return slices.Contains(GraphCapabilitiesKindValues(), v) }
+func (v GraphCapabilitiesKind) Known() bool {
+	switch v {
+	case GraphCapabilitiesKindCountry, GraphCapabilitiesKindContinent,
+		GraphCapabilitiesKindSubregion, GraphCapabilitiesKindContinentalUnion, GraphCapabilitiesKindPlaceOther,
+		GraphCapabilitiesKindAggregate, GraphCapabilitiesKindOrganisation, GraphCapabilitiesKindGroup,
+		GraphCapabilitiesKindStatVar, GraphCapabilitiesKindCodeSystem, GraphCapabilitiesKindCode,
+		GraphCapabilitiesKindUnit, GraphCapabilitiesKindSource, GraphCapabilitiesKindDataset,
+		GraphCapabilitiesKindProvenance, GraphCapabilitiesKindOther:
+		return true
+	}
+	return false
+}
 
 // GraphCapabilitiesResolveKind is an element of [GraphCapabilities].ResolveKinds. It comes in replies
 // of Graph.GetCapabilities.
@@ -329,29 +325,28 @@ const (
 
 // GraphCapabilitiesResolveKindValues returns the values that the contract lists.
 func GraphCapabilitiesResolveKindValues() []GraphCapabilitiesResolveKind {
-	return []GraphCapabilitiesResolveKind{
-		GraphCapabilitiesResolveKindCountry,
-		GraphCapabilitiesResolveKindContinent,
-		GraphCapabilitiesResolveKindSubregion,
-		GraphCapabilitiesResolveKindContinentalUnion,
-		GraphCapabilitiesResolveKindPlaceOther,
-		GraphCapabilitiesResolveKindAggregate,
-		GraphCapabilitiesResolveKindOrganisation,
-		GraphCapabilitiesResolveKindGroup,
-		GraphCapabilitiesResolveKindStatVar,
-		GraphCapabilitiesResolveKindCodeSystem,
-		GraphCapabilitiesResolveKindCode,
-		GraphCapabilitiesResolveKindUnit,
-		GraphCapabilitiesResolveKindSource,
-		GraphCapabilitiesResolveKindDataset,
-		GraphCapabilitiesResolveKindProvenance,
-		GraphCapabilitiesResolveKindOther,
-	}
+	return []GraphCapabilitiesResolveKind{GraphCapabilitiesResolveKindCountry, GraphCapabilitiesResolveKindContinent,
+		GraphCapabilitiesResolveKindSubregion, GraphCapabilitiesResolveKindContinentalUnion,
+		GraphCapabilitiesResolveKindPlaceOther, GraphCapabilitiesResolveKindAggregate,
+		GraphCapabilitiesResolveKindOrganisation, GraphCapabilitiesResolveKindGroup,
+		GraphCapabilitiesResolveKindStatVar, GraphCapabilitiesResolveKindCodeSystem, GraphCapabilitiesResolveKindCode,
+		GraphCapabilitiesResolveKindUnit, GraphCapabilitiesResolveKindSource, GraphCapabilitiesResolveKindDataset,
+		GraphCapabilitiesResolveKindProvenance, GraphCapabilitiesResolveKindOther}
 }
 
 // Known reports whether the contract lists v.
 func (v GraphCapabilitiesResolveKind) Known() bool {
-	return slices.Contains(GraphCapabilitiesResolveKindValues(), v)
+	switch v {
+	case GraphCapabilitiesResolveKindCountry, GraphCapabilitiesResolveKindContinent,
+		GraphCapabilitiesResolveKindSubregion, GraphCapabilitiesResolveKindContinentalUnion,
+		GraphCapabilitiesResolveKindPlaceOther, GraphCapabilitiesResolveKindAggregate,
+		GraphCapabilitiesResolveKindOrganisation, GraphCapabilitiesResolveKindGroup,
+		GraphCapabilitiesResolveKindStatVar, GraphCapabilitiesResolveKindCodeSystem, GraphCapabilitiesResolveKindCode,
+		GraphCapabilitiesResolveKindUnit, GraphCapabilitiesResolveKindSource, GraphCapabilitiesResolveKindDataset,
+		GraphCapabilitiesResolveKindProvenance, GraphCapabilitiesResolveKindOther:
+		return true
+	}
+	return false
 }
 
 // GraphDataCommonsRefID is the type of [GraphDataCommonsRef].ID. It comes in replies of
@@ -367,15 +362,13 @@ const (
 
 // GraphDataCommonsRefIDValues returns the values that the contract lists.
 func GraphDataCommonsRefIDValues() []GraphDataCommonsRefID {
-	return []GraphDataCommonsRefID{
-		GraphDataCommonsRefIDDFO,
-		GraphDataCommonsRefIDBase,
-		GraphDataCommonsRefIDUNSystem,
-	}
+	return []GraphDataCommonsRefID{GraphDataCommonsRefIDDFO, GraphDataCommonsRefIDBase, GraphDataCommonsRefIDUNSystem}
 }
 
 // Known reports whether the contract lists v.
-func (v GraphDataCommonsRefID) Known() bool { return slices.Contains(GraphDataCommonsRefIDValues(), v) }
+func (v GraphDataCommonsRefID) Known() bool {
+	return v == GraphDataCommonsRefIDDFO || v == GraphDataCommonsRefIDBase || v == GraphDataCommonsRefIDUNSystem
+}
 
 // GraphGetNodeResponse is the reply of Graph.GetNode. It holds [*StatVarNode], [*CodeSystemNode],
 // [*CodeNode], [*GroupNode], [*CountryNode], [*ContinentNode], [*SubregionNode],
@@ -428,20 +421,20 @@ const (
 
 // GraphListMembersRelationValues returns the values that the contract lists.
 func GraphListMembersRelationValues() []GraphListMembersRelation {
-	return []GraphListMembersRelation{
-		GraphListMembersRelationCodes,
-		GraphListMembersRelationChildren,
-		GraphListMembersRelationDatasets,
-		GraphListMembersRelationVariables,
-		GraphListMembersRelationMembers,
-		GraphListMembersRelationCountries,
-		GraphListMembersRelationFacets,
-	}
+	return []GraphListMembersRelation{GraphListMembersRelationCodes, GraphListMembersRelationChildren,
+		GraphListMembersRelationDatasets, GraphListMembersRelationVariables, GraphListMembersRelationMembers,
+		GraphListMembersRelationCountries, GraphListMembersRelationFacets}
 }
 
 // Known reports whether the contract lists v.
 func (v GraphListMembersRelation) Known() bool {
-	return slices.Contains(GraphListMembersRelationValues(), v)
+	switch v {
+	case GraphListMembersRelationCodes, GraphListMembersRelationChildren,
+		GraphListMembersRelationDatasets, GraphListMembersRelationVariables, GraphListMembersRelationMembers,
+		GraphListMembersRelationCountries, GraphListMembersRelationFacets:
+		return true
+	}
+	return false
 }
 
 // GraphResolveRequestExpandItem is an element of [GraphResolveRequest].Expand. It is sent in requests
@@ -459,9 +452,7 @@ func GraphResolveRequestExpandItemValues() []GraphResolveRequestExpandItem {
 }
 
 // Known reports whether the contract lists v.
-func (v GraphResolveRequestExpandItem) Known() bool {
-	return slices.Contains(GraphResolveRequestExpandItemValues(), v)
-}
+func (v GraphResolveRequestExpandItem) Known() bool { return v == GraphResolveRequestExpandItemMembers }
 
 // GraphResolveRequestKind is an element of [GraphResolveRequest].Kinds. It is sent in requests of
 // Graph.Resolve.
@@ -483,23 +474,22 @@ const (
 
 // GraphResolveRequestKindValues returns the values that the contract lists.
 func GraphResolveRequestKindValues() []GraphResolveRequestKind {
-	return []GraphResolveRequestKind{
-		GraphResolveRequestKindCountry,
-		GraphResolveRequestKindContinent,
-		GraphResolveRequestKindSubregion,
-		GraphResolveRequestKindContinentalUnion,
-		GraphResolveRequestKindOrganisation,
-		GraphResolveRequestKindAggregate,
-		GraphResolveRequestKindPlaceOther,
-		GraphResolveRequestKindGroup,
-		GraphResolveRequestKindCode,
-		GraphResolveRequestKindOther,
-	}
+	return []GraphResolveRequestKind{GraphResolveRequestKindCountry, GraphResolveRequestKindContinent,
+		GraphResolveRequestKindSubregion, GraphResolveRequestKindContinentalUnion, GraphResolveRequestKindOrganisation,
+		GraphResolveRequestKindAggregate, GraphResolveRequestKindPlaceOther, GraphResolveRequestKindGroup,
+		GraphResolveRequestKindCode, GraphResolveRequestKindOther}
 }
 
 // Known reports whether the contract lists v.
 func (v GraphResolveRequestKind) Known() bool {
-	return slices.Contains(GraphResolveRequestKindValues(), v)
+	switch v {
+	case GraphResolveRequestKindCountry, GraphResolveRequestKindContinent,
+		GraphResolveRequestKindSubregion, GraphResolveRequestKindContinentalUnion, GraphResolveRequestKindOrganisation,
+		GraphResolveRequestKindAggregate, GraphResolveRequestKindPlaceOther, GraphResolveRequestKindGroup,
+		GraphResolveRequestKindCode, GraphResolveRequestKindOther:
+		return true
+	}
+	return false
 }
 
 // MatchedAs is the type of [Matched].As. It comes in replies of Graph.Resolve.
@@ -514,15 +504,13 @@ const (
 
 // MatchedAsValues returns the values that the contract lists.
 func MatchedAsValues() []MatchedAs {
-	return []MatchedAs{
-		MatchedAsName,
-		MatchedAsAlias,
-		MatchedAsCode,
-	}
+	return []MatchedAs{MatchedAsName, MatchedAsAlias, MatchedAsCode}
 }
 
 // Known reports whether the contract lists v.
-func (v MatchedAs) Known() bool { return slices.Contains(MatchedAsValues(), v) }
+func (v MatchedAs) Known() bool {
+	return v == MatchedAsName || v == MatchedAsAlias || v == MatchedAsCode
+}
 
 // MembersPageItem is an element of [MembersPage].Items. It holds [*CodeItem], [*FacetItem],
 // [*MemberItem] or [*Unknown]. It comes in replies of Graph.ListMembers.
@@ -553,19 +541,21 @@ const (
 
 // MembersPageRelationValues returns the values that the contract lists.
 func MembersPageRelationValues() []MembersPageRelation {
-	return []MembersPageRelation{
-		MembersPageRelationCodes,
-		MembersPageRelationChildren,
-		MembersPageRelationDatasets,
-		MembersPageRelationVariables,
-		MembersPageRelationMembers,
-		MembersPageRelationCountries,
-		MembersPageRelationFacets,
-	}
+	return []MembersPageRelation{MembersPageRelationCodes, MembersPageRelationChildren, MembersPageRelationDatasets,
+		MembersPageRelationVariables, MembersPageRelationMembers, MembersPageRelationCountries,
+		MembersPageRelationFacets}
 }
 
 // Known reports whether the contract lists v.
-func (v MembersPageRelation) Known() bool { return slices.Contains(MembersPageRelationValues(), v) }
+func (v MembersPageRelation) Known() bool {
+	switch v {
+	case MembersPageRelationCodes, MembersPageRelationChildren, MembersPageRelationDatasets,
+		MembersPageRelationVariables, MembersPageRelationMembers, MembersPageRelationCountries,
+		MembersPageRelationFacets:
+		return true
+	}
+	return false
+}
 
 // NodeRefList lets a union hold a value of type []NodeRef.
 type NodeRefList []NodeRef
@@ -618,7 +608,9 @@ func PriceBasisWordsPricesValues() []PriceBasisWordsPrices {
 }
 
 // Known reports whether the contract lists v.
-func (v PriceBasisWordsPrices) Known() bool { return slices.Contains(PriceBasisWordsPricesValues(), v) }
+func (v PriceBasisWordsPrices) Known() bool {
+	return v == PriceBasisWordsPricesCurrent || v == PriceBasisWordsPricesConstant
+}
 
 // Projection is the type of the parameter "projection" of Graph.ListMembers, of
 // [MembersPage].Projection and of [ProjectionCount].Projection, among other uses. It comes in replies
@@ -636,17 +628,19 @@ const (
 
 // ProjectionValues returns the values that the contract lists.
 func ProjectionValues() []Projection {
-	return []Projection{
-		ProjectionCountries,
-		ProjectionOtherStates,
-		ProjectionTerritories,
-		ProjectionFormerStates,
-		ProjectionInstitutions,
-	}
+	return []Projection{ProjectionCountries, ProjectionOtherStates, ProjectionTerritories, ProjectionFormerStates,
+		ProjectionInstitutions}
 }
 
 // Known reports whether the contract lists v.
-func (v Projection) Known() bool { return slices.Contains(ProjectionValues(), v) }
+func (v Projection) Known() bool {
+	switch v {
+	case ProjectionCountries, ProjectionOtherStates, ProjectionTerritories, ProjectionFormerStates,
+		ProjectionInstitutions:
+		return true
+	}
+	return false
+}
 
 // MarshalJSON implements json.Marshaler.
 func (v Projection) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
@@ -679,7 +673,9 @@ func ResolveResultReadingValues() []ResolveResultReading {
 }
 
 // Known reports whether the contract lists v.
-func (v ResolveResultReading) Known() bool { return slices.Contains(ResolveResultReadingValues(), v) }
+func (v ResolveResultReading) Known() bool {
+	return v == ResolveResultReadingMembers || v == ResolveResultReadingEntity
+}
 
 // ResolveResultStatus is the type of [ResolveResult].Status. It comes in replies of Graph.Resolve.
 type ResolveResultStatus string
@@ -694,16 +690,19 @@ const (
 
 // ResolveResultStatusValues returns the values that the contract lists.
 func ResolveResultStatusValues() []ResolveResultStatus {
-	return []ResolveResultStatus{
-		ResolveResultStatusResolved,
-		ResolveResultStatusAmbiguous,
-		ResolveResultStatusNotFound,
-		ResolveResultStatusNotHeld,
-	}
+	return []ResolveResultStatus{ResolveResultStatusResolved, ResolveResultStatusAmbiguous, ResolveResultStatusNotFound,
+		ResolveResultStatusNotHeld}
 }
 
 // Known reports whether the contract lists v.
-func (v ResolveResultStatus) Known() bool { return slices.Contains(ResolveResultStatusValues(), v) }
+func (v ResolveResultStatus) Known() bool {
+	switch v {
+	case ResolveResultStatusResolved, ResolveResultStatusAmbiguous, ResolveResultStatusNotFound,
+		ResolveResultStatusNotHeld:
+		return true
+	}
+	return false
+}
 
 // SchemaFindingCode is the type of [SchemaFinding].Code. It comes in replies of
 // Graph.PostSchemaCheck.
@@ -727,24 +726,23 @@ const (
 
 // SchemaFindingCodeValues returns the values that the contract lists.
 func SchemaFindingCodeValues() []SchemaFindingCode {
-	return []SchemaFindingCode{
-		SchemaFindingCodeNodeNotHeld,
-		SchemaFindingCodeNotANode,
-		SchemaFindingCodeNodeProvisional,
-		SchemaFindingCodeNodeUntyped,
-		SchemaFindingCodeOriginNotServed,
-		SchemaFindingCodeValueMissing,
-		SchemaFindingCodeNotAProperty,
-		SchemaFindingCodeNotAClass,
-		SchemaFindingCodeValueOutsideRange,
-		SchemaFindingCodeRangeNotJudged,
-		SchemaFindingCodePropertyOutsideDomain,
-		SchemaFindingCodeDefinitionDiffers,
-	}
+	return []SchemaFindingCode{SchemaFindingCodeNodeNotHeld, SchemaFindingCodeNotANode, SchemaFindingCodeNodeProvisional,
+		SchemaFindingCodeNodeUntyped, SchemaFindingCodeOriginNotServed, SchemaFindingCodeValueMissing,
+		SchemaFindingCodeNotAProperty, SchemaFindingCodeNotAClass, SchemaFindingCodeValueOutsideRange,
+		SchemaFindingCodeRangeNotJudged, SchemaFindingCodePropertyOutsideDomain, SchemaFindingCodeDefinitionDiffers}
 }
 
 // Known reports whether the contract lists v.
-func (v SchemaFindingCode) Known() bool { return slices.Contains(SchemaFindingCodeValues(), v) }
+func (v SchemaFindingCode) Known() bool {
+	switch v {
+	case SchemaFindingCodeNodeNotHeld, SchemaFindingCodeNotANode, SchemaFindingCodeNodeProvisional,
+		SchemaFindingCodeNodeUntyped, SchemaFindingCodeOriginNotServed, SchemaFindingCodeValueMissing,
+		SchemaFindingCodeNotAProperty, SchemaFindingCodeNotAClass, SchemaFindingCodeValueOutsideRange,
+		SchemaFindingCodeRangeNotJudged, SchemaFindingCodePropertyOutsideDomain, SchemaFindingCodeDefinitionDiffers:
+		return true
+	}
+	return false
+}
 
 // SchemaFindingField is the type of [SchemaFinding].Field. It comes in replies of
 // Graph.PostSchemaCheck.
@@ -764,20 +762,23 @@ const (
 
 // SchemaFindingFieldValues returns the values that the contract lists.
 func SchemaFindingFieldValues() []SchemaFindingField {
-	return []SchemaFindingField{
-		SchemaFindingFieldDCID,
-		SchemaFindingFieldPopulationType,
-		SchemaFindingFieldMeasuredProperty,
-		SchemaFindingFieldStatType,
-		SchemaFindingFieldMeasurementQualifier,
-		SchemaFindingFieldMeasurementDenominator,
-		SchemaFindingFieldConstraintProperties,
-		SchemaFindingFieldObservationProperties,
-	}
+	return []SchemaFindingField{SchemaFindingFieldDCID, SchemaFindingFieldPopulationType,
+		SchemaFindingFieldMeasuredProperty, SchemaFindingFieldStatType, SchemaFindingFieldMeasurementQualifier,
+		SchemaFindingFieldMeasurementDenominator, SchemaFindingFieldConstraintProperties,
+		SchemaFindingFieldObservationProperties}
 }
 
 // Known reports whether the contract lists v.
-func (v SchemaFindingField) Known() bool { return slices.Contains(SchemaFindingFieldValues(), v) }
+func (v SchemaFindingField) Known() bool {
+	switch v {
+	case SchemaFindingFieldDCID, SchemaFindingFieldPopulationType,
+		SchemaFindingFieldMeasuredProperty, SchemaFindingFieldStatType, SchemaFindingFieldMeasurementQualifier,
+		SchemaFindingFieldMeasurementDenominator, SchemaFindingFieldConstraintProperties,
+		SchemaFindingFieldObservationProperties:
+		return true
+	}
+	return false
+}
 
 // SchemaFindingServed is the type of [SchemaFinding].Served. It holds [String], [Int], [Float],
 // [Bool], [StringList] or [*Unknown]. It comes in replies of Graph.PostSchemaCheck.
@@ -808,7 +809,9 @@ func SchemaFindingSeverityValues() []SchemaFindingSeverity {
 }
 
 // Known reports whether the contract lists v.
-func (v SchemaFindingSeverity) Known() bool { return slices.Contains(SchemaFindingSeverityValues(), v) }
+func (v SchemaFindingSeverity) Known() bool {
+	return v == SchemaFindingSeverityError || v == SchemaFindingSeverityWarning
+}
 
 // SchemaFindingSubject is the type of [SchemaFinding].Subject. It comes in replies of
 // Graph.PostSchemaCheck.
@@ -826,7 +829,9 @@ func SchemaFindingSubjectValues() []SchemaFindingSubject {
 }
 
 // Known reports whether the contract lists v.
-func (v SchemaFindingSubject) Known() bool { return slices.Contains(SchemaFindingSubjectValues(), v) }
+func (v SchemaFindingSubject) Known() bool {
+	return v == SchemaFindingSubjectProperty || v == SchemaFindingSubjectValue
+}
 
 // SchemaFindingValue is the type of [SchemaFinding].Value. It holds [String], [Int], [Float], [Bool],
 // [StringList] or [*Unknown]. It comes in replies of Graph.PostSchemaCheck.
@@ -868,7 +873,7 @@ func SchemaTermTypeValues() []SchemaTermType {
 }
 
 // Known reports whether the contract lists v.
-func (v SchemaTermType) Known() bool { return slices.Contains(SchemaTermTypeValues(), v) }
+func (v SchemaTermType) Known() bool { return v == SchemaTermTypeClass || v == SchemaTermTypeProperty }
 
 // SearchSource is an element of [SchemaSearch].Unavailable. It comes in replies of
 // Graph.GetSchemaSearch.
@@ -886,18 +891,19 @@ const (
 
 // SearchSourceValues returns the values that the contract lists.
 func SearchSourceValues() []SearchSource {
-	return []SearchSource{
-		SearchSourceDCID,
-		SearchSourceNames,
-		SearchSourceDFO,
-		SearchSourceBase,
-		SearchSourceUNSystem,
-		SearchSourceLabels,
-	}
+	return []SearchSource{SearchSourceDCID, SearchSourceNames, SearchSourceDFO, SearchSourceBase, SearchSourceUNSystem,
+		SearchSourceLabels}
 }
 
 // Known reports whether the contract lists v.
-func (v SearchSource) Known() bool { return slices.Contains(SearchSourceValues(), v) }
+func (v SearchSource) Known() bool {
+	switch v {
+	case SearchSourceDCID, SearchSourceNames, SearchSourceDFO, SearchSourceBase, SearchSourceUNSystem,
+		SearchSourceLabels:
+		return true
+	}
+	return false
+}
 
 // MarshalJSON implements json.Marshaler.
 func (v SearchSource) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
@@ -917,15 +923,13 @@ const (
 
 // SearchViaValues returns the values that the contract lists.
 func SearchViaValues() []SearchVia {
-	return []SearchVia{
-		SearchViaDCID,
-		SearchViaName,
-		SearchViaIndicator,
-	}
+	return []SearchVia{SearchViaDCID, SearchViaName, SearchViaIndicator}
 }
 
 // Known reports whether the contract lists v.
-func (v SearchVia) Known() bool { return slices.Contains(SearchViaValues(), v) }
+func (v SearchVia) Known() bool {
+	return v == SearchViaDCID || v == SearchViaName || v == SearchViaIndicator
+}
 
 // MarshalJSON implements json.Marshaler.
 func (v SearchVia) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
@@ -948,17 +952,17 @@ const (
 
 // UnitKindValues returns the values that the contract lists.
 func UnitKindValues() []UnitKind {
-	return []UnitKind{
-		UnitKindCurrency,
-		UnitKindPurchasingPower,
-		UnitKindPercent,
-		UnitKindOther,
-		UnitKindNone,
-	}
+	return []UnitKind{UnitKindCurrency, UnitKindPurchasingPower, UnitKindPercent, UnitKindOther, UnitKindNone}
 }
 
 // Known reports whether the contract lists v.
-func (v UnitKind) Known() bool { return slices.Contains(UnitKindValues(), v) }
+func (v UnitKind) Known() bool {
+	switch v {
+	case UnitKindCurrency, UnitKindPurchasingPower, UnitKindPercent, UnitKindOther, UnitKindNone:
+		return true
+	}
+	return false
+}
 
 // MarshalJSON implements json.Marshaler.
 func (v UnitKind) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }

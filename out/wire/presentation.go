@@ -4,7 +4,6 @@ package wire
 
 import (
 	"encoding/json"
-	"slices"
 
 	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
@@ -50,16 +49,13 @@ const (
 
 // ConvertedUnitModelDeflationBasisValues returns the values that the contract lists.
 func ConvertedUnitModelDeflationBasisValues() []ConvertedUnitModelDeflationBasis {
-	return []ConvertedUnitModelDeflationBasis{
-		ConvertedUnitModelDeflationBasisDonor,
-		ConvertedUnitModelDeflationBasisRecipient,
-		ConvertedUnitModelDeflationBasisNational,
-	}
+	return []ConvertedUnitModelDeflationBasis{ConvertedUnitModelDeflationBasisDonor,
+		ConvertedUnitModelDeflationBasisRecipient, ConvertedUnitModelDeflationBasisNational}
 }
 
 // Known reports whether the contract lists v.
 func (v ConvertedUnitModelDeflationBasis) Known() bool {
-	return slices.Contains(ConvertedUnitModelDeflationBasisValues(), v)
+	return v == ConvertedUnitModelDeflationBasisDonor || v == ConvertedUnitModelDeflationBasisRecipient || v == ConvertedUnitModelDeflationBasisNational
 }
 
 // ConvertedUnitModelPrices is the type of [ConvertedUnitModel].Prices. It comes in replies of
@@ -80,7 +76,7 @@ func ConvertedUnitModelPricesValues() []ConvertedUnitModelPrices {
 
 // Known reports whether the contract lists v.
 func (v ConvertedUnitModelPrices) Known() bool {
-	return slices.Contains(ConvertedUnitModelPricesValues(), v)
+	return v == ConvertedUnitModelPricesCurrent || v == ConvertedUnitModelPricesConstant
 }
 
 // CreateShareBodyKind is the type of [CreateShareBody].Kind. It is sent in requests of
@@ -97,16 +93,19 @@ const (
 
 // CreateShareBodyKindValues returns the values that the contract lists.
 func CreateShareBodyKindValues() []CreateShareBodyKind {
-	return []CreateShareBodyKind{
-		CreateShareBodyKindCard,
-		CreateShareBodyKindCanvas,
-		CreateShareBodyKindSearch,
-		CreateShareBodyKindConversation,
-	}
+	return []CreateShareBodyKind{CreateShareBodyKindCard, CreateShareBodyKindCanvas, CreateShareBodyKindSearch,
+		CreateShareBodyKindConversation}
 }
 
 // Known reports whether the contract lists v.
-func (v CreateShareBodyKind) Known() bool { return slices.Contains(CreateShareBodyKindValues(), v) }
+func (v CreateShareBodyKind) Known() bool {
+	switch v {
+	case CreateShareBodyKindCard, CreateShareBodyKindCanvas, CreateShareBodyKindSearch,
+		CreateShareBodyKindConversation:
+		return true
+	}
+	return false
+}
 
 // FactSummaryModelUnit is the type of [FactSummaryModel].Unit. It holds [String],
 // [*ConvertedUnitModel], [*ComposedUnitModel] or [*Unknown]. It comes in replies of
@@ -134,12 +133,13 @@ const (
 
 // FactSummaryOrderModelDirectionValues returns the values that the contract lists.
 func FactSummaryOrderModelDirectionValues() []FactSummaryOrderModelDirection {
-	return []FactSummaryOrderModelDirection{FactSummaryOrderModelDirectionAscending, FactSummaryOrderModelDirectionDescending}
+	return []FactSummaryOrderModelDirection{FactSummaryOrderModelDirectionAscending,
+		FactSummaryOrderModelDirectionDescending}
 }
 
 // Known reports whether the contract lists v.
 func (v FactSummaryOrderModelDirection) Known() bool {
-	return slices.Contains(FactSummaryOrderModelDirectionValues(), v)
+	return v == FactSummaryOrderModelDirectionAscending || v == FactSummaryOrderModelDirectionDescending
 }
 
 // PresentationGetFrameResponse is the reply of Presentation.GetFrame. It holds
@@ -181,16 +181,13 @@ const (
 
 // PresentationReadComponentDataFormatValues returns the values that the contract lists.
 func PresentationReadComponentDataFormatValues() []PresentationReadComponentDataFormat {
-	return []PresentationReadComponentDataFormat{
-		PresentationReadComponentDataFormatCSV,
-		PresentationReadComponentDataFormatXLSX,
-		PresentationReadComponentDataFormatParquet,
-	}
+	return []PresentationReadComponentDataFormat{PresentationReadComponentDataFormatCSV,
+		PresentationReadComponentDataFormatXLSX, PresentationReadComponentDataFormatParquet}
 }
 
 // Known reports whether the contract lists v.
 func (v PresentationReadComponentDataFormat) Known() bool {
-	return slices.Contains(PresentationReadComponentDataFormatValues(), v)
+	return v == PresentationReadComponentDataFormatCSV || v == PresentationReadComponentDataFormatXLSX || v == PresentationReadComponentDataFormatParquet
 }
 
 // PresentationReadRenderedComponentDataFormat is the type of the parameter "format" of
@@ -207,16 +204,13 @@ const (
 
 // PresentationReadRenderedComponentDataFormatValues returns the values that the contract lists.
 func PresentationReadRenderedComponentDataFormatValues() []PresentationReadRenderedComponentDataFormat {
-	return []PresentationReadRenderedComponentDataFormat{
-		PresentationReadRenderedComponentDataFormatCSV,
-		PresentationReadRenderedComponentDataFormatXLSX,
-		PresentationReadRenderedComponentDataFormatParquet,
-	}
+	return []PresentationReadRenderedComponentDataFormat{PresentationReadRenderedComponentDataFormatCSV,
+		PresentationReadRenderedComponentDataFormatXLSX, PresentationReadRenderedComponentDataFormatParquet}
 }
 
 // Known reports whether the contract lists v.
 func (v PresentationReadRenderedComponentDataFormat) Known() bool {
-	return slices.Contains(PresentationReadRenderedComponentDataFormatValues(), v)
+	return v == PresentationReadRenderedComponentDataFormatCSV || v == PresentationReadRenderedComponentDataFormatXLSX || v == PresentationReadRenderedComponentDataFormatParquet
 }
 
 // ShareImportKind is the type of [ShareImport].Kind. It is sent in requests of
@@ -233,16 +227,19 @@ const (
 
 // ShareImportKindValues returns the values that the contract lists.
 func ShareImportKindValues() []ShareImportKind {
-	return []ShareImportKind{
-		ShareImportKindCard,
-		ShareImportKindCanvas,
-		ShareImportKindSearch,
-		ShareImportKindConversation,
-	}
+	return []ShareImportKind{ShareImportKindCard, ShareImportKindCanvas, ShareImportKindSearch,
+		ShareImportKindConversation}
 }
 
 // Known reports whether the contract lists v.
-func (v ShareImportKind) Known() bool { return slices.Contains(ShareImportKindValues(), v) }
+func (v ShareImportKind) Known() bool {
+	switch v {
+	case ShareImportKindCard, ShareImportKindCanvas, ShareImportKindSearch,
+		ShareImportKindConversation:
+		return true
+	}
+	return false
+}
 
 // ShareImportMode is the type of [ShareImport].Mode. It is sent in requests of
 // Presentation.PutShareImport.
@@ -260,7 +257,9 @@ func ShareImportModeValues() []ShareImportMode {
 }
 
 // Known reports whether the contract lists v.
-func (v ShareImportMode) Known() bool { return slices.Contains(ShareImportModeValues(), v) }
+func (v ShareImportMode) Known() bool {
+	return v == ShareImportModeLive || v == ShareImportModeSnapshot
+}
 
 // ShareReadResponseKind is the type of [ShareReadResponse].Kind. It comes in replies of
 // Presentation.ReadShare.
@@ -276,16 +275,19 @@ const (
 
 // ShareReadResponseKindValues returns the values that the contract lists.
 func ShareReadResponseKindValues() []ShareReadResponseKind {
-	return []ShareReadResponseKind{
-		ShareReadResponseKindCard,
-		ShareReadResponseKindCanvas,
-		ShareReadResponseKindSearch,
-		ShareReadResponseKindConversation,
-	}
+	return []ShareReadResponseKind{ShareReadResponseKindCard, ShareReadResponseKindCanvas, ShareReadResponseKindSearch,
+		ShareReadResponseKindConversation}
 }
 
 // Known reports whether the contract lists v.
-func (v ShareReadResponseKind) Known() bool { return slices.Contains(ShareReadResponseKindValues(), v) }
+func (v ShareReadResponseKind) Known() bool {
+	switch v {
+	case ShareReadResponseKindCard, ShareReadResponseKindCanvas, ShareReadResponseKindSearch,
+		ShareReadResponseKindConversation:
+		return true
+	}
+	return false
+}
 
 // ShareReadResponseMode is the type of [ShareReadResponse].Mode. It comes in replies of
 // Presentation.ReadShare.
@@ -303,7 +305,9 @@ func ShareReadResponseModeValues() []ShareReadResponseMode {
 }
 
 // Known reports whether the contract lists v.
-func (v ShareReadResponseMode) Known() bool { return slices.Contains(ShareReadResponseModeValues(), v) }
+func (v ShareReadResponseMode) Known() bool {
+	return v == ShareReadResponseModeLive || v == ShareReadResponseModeSnapshot
+}
 
 // ShareSampleModelKind is the type of [ShareSampleModel].Kind. It comes in replies of
 // Presentation.ReadShareSample.
@@ -319,16 +323,19 @@ const (
 
 // ShareSampleModelKindValues returns the values that the contract lists.
 func ShareSampleModelKindValues() []ShareSampleModelKind {
-	return []ShareSampleModelKind{
-		ShareSampleModelKindCard,
-		ShareSampleModelKindCanvas,
-		ShareSampleModelKindSearch,
-		ShareSampleModelKindConversation,
-	}
+	return []ShareSampleModelKind{ShareSampleModelKindCard, ShareSampleModelKindCanvas, ShareSampleModelKindSearch,
+		ShareSampleModelKindConversation}
 }
 
 // Known reports whether the contract lists v.
-func (v ShareSampleModelKind) Known() bool { return slices.Contains(ShareSampleModelKindValues(), v) }
+func (v ShareSampleModelKind) Known() bool {
+	switch v {
+	case ShareSampleModelKindCard, ShareSampleModelKindCanvas, ShareSampleModelKindSearch,
+		ShareSampleModelKindConversation:
+		return true
+	}
+	return false
+}
 
 // ShareSampleModelMode is the type of [ShareSampleModel].Mode. It comes in replies of
 // Presentation.ReadShareSample.
@@ -346,7 +353,9 @@ func ShareSampleModelModeValues() []ShareSampleModelMode {
 }
 
 // Known reports whether the contract lists v.
-func (v ShareSampleModelMode) Known() bool { return slices.Contains(ShareSampleModelModeValues(), v) }
+func (v ShareSampleModelMode) Known() bool {
+	return v == ShareSampleModelModeLive || v == ShareSampleModelModeSnapshot
+}
 
 // ShareSlotCardResponseFreshness is the type of [ShareSlotCardResponse].Freshness. It comes in
 // replies of Presentation.ReadShareSlotCard.
@@ -361,16 +370,13 @@ const (
 
 // ShareSlotCardResponseFreshnessValues returns the values that the contract lists.
 func ShareSlotCardResponseFreshnessValues() []ShareSlotCardResponseFreshness {
-	return []ShareSlotCardResponseFreshness{
-		ShareSlotCardResponseFreshnessCurrent,
-		ShareSlotCardResponseFreshnessStale,
-		ShareSlotCardResponseFreshnessPending,
-	}
+	return []ShareSlotCardResponseFreshness{ShareSlotCardResponseFreshnessCurrent, ShareSlotCardResponseFreshnessStale,
+		ShareSlotCardResponseFreshnessPending}
 }
 
 // Known reports whether the contract lists v.
 func (v ShareSlotCardResponseFreshness) Known() bool {
-	return slices.Contains(ShareSlotCardResponseFreshnessValues(), v)
+	return v == ShareSlotCardResponseFreshnessCurrent || v == ShareSlotCardResponseFreshnessStale || v == ShareSlotCardResponseFreshnessPending
 }
 
 // ShareSlotDataResponseFreshness is the type of [ShareSlotDataResponse].Freshness. It comes in
@@ -386,16 +392,13 @@ const (
 
 // ShareSlotDataResponseFreshnessValues returns the values that the contract lists.
 func ShareSlotDataResponseFreshnessValues() []ShareSlotDataResponseFreshness {
-	return []ShareSlotDataResponseFreshness{
-		ShareSlotDataResponseFreshnessCurrent,
-		ShareSlotDataResponseFreshnessStale,
-		ShareSlotDataResponseFreshnessPending,
-	}
+	return []ShareSlotDataResponseFreshness{ShareSlotDataResponseFreshnessCurrent, ShareSlotDataResponseFreshnessStale,
+		ShareSlotDataResponseFreshnessPending}
 }
 
 // Known reports whether the contract lists v.
 func (v ShareSlotDataResponseFreshness) Known() bool {
-	return slices.Contains(ShareSlotDataResponseFreshnessValues(), v)
+	return v == ShareSlotDataResponseFreshnessCurrent || v == ShareSlotDataResponseFreshnessStale || v == ShareSlotDataResponseFreshnessPending
 }
 
 // ShareSlotDataResponseMode is the type of [ShareSlotDataResponse].Mode. It comes in replies of
@@ -415,7 +418,7 @@ func ShareSlotDataResponseModeValues() []ShareSlotDataResponseMode {
 
 // Known reports whether the contract lists v.
 func (v ShareSlotDataResponseMode) Known() bool {
-	return slices.Contains(ShareSlotDataResponseModeValues(), v)
+	return v == ShareSlotDataResponseModeLive || v == ShareSlotDataResponseModeSnapshot
 }
 
 // SlotFormat is the type of the parameter "format" of Presentation.ReadShareSlotData.
@@ -431,16 +434,17 @@ const (
 
 // SlotFormatValues returns the values that the contract lists.
 func SlotFormatValues() []SlotFormat {
-	return []SlotFormat{
-		SlotFormatJSON,
-		SlotFormatCSV,
-		SlotFormatXLSX,
-		SlotFormatParquet,
-	}
+	return []SlotFormat{SlotFormatJSON, SlotFormatCSV, SlotFormatXLSX, SlotFormatParquet}
 }
 
 // Known reports whether the contract lists v.
-func (v SlotFormat) Known() bool { return slices.Contains(SlotFormatValues(), v) }
+func (v SlotFormat) Known() bool {
+	switch v {
+	case SlotFormatJSON, SlotFormatCSV, SlotFormatXLSX, SlotFormatParquet:
+		return true
+	}
+	return false
+}
 
 // MarshalJSON implements json.Marshaler.
 func (v SlotFormat) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }

@@ -4,7 +4,6 @@ package wire
 
 import (
 	"encoding/json"
-	"slices"
 
 	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
@@ -23,16 +22,13 @@ const (
 
 // AmbiguousSourceCandidateKindValues returns the values that the contract lists.
 func AmbiguousSourceCandidateKindValues() []AmbiguousSourceCandidateKind {
-	return []AmbiguousSourceCandidateKind{
-		AmbiguousSourceCandidateKindProvenance,
-		AmbiguousSourceCandidateKindDataset,
-		AmbiguousSourceCandidateKindSource,
-	}
+	return []AmbiguousSourceCandidateKind{AmbiguousSourceCandidateKindProvenance, AmbiguousSourceCandidateKindDataset,
+		AmbiguousSourceCandidateKindSource}
 }
 
 // Known reports whether the contract lists v.
 func (v AmbiguousSourceCandidateKind) Known() bool {
-	return slices.Contains(AmbiguousSourceCandidateKindValues(), v)
+	return v == AmbiguousSourceCandidateKindProvenance || v == AmbiguousSourceCandidateKindDataset || v == AmbiguousSourceCandidateKindSource
 }
 
 // AssumptionKind is the type of [Assumption].Kind. It is sent in requests of Search.Resolve. It comes
@@ -49,16 +45,19 @@ const (
 
 // AssumptionKindValues returns the values that the contract lists.
 func AssumptionKindValues() []AssumptionKind {
-	return []AssumptionKind{
-		AssumptionKindNameCorrected,
-		AssumptionKindDeclaredDefault,
-		AssumptionKindOpenRole,
-		AssumptionKindPlaceScope,
-	}
+	return []AssumptionKind{AssumptionKindNameCorrected, AssumptionKindDeclaredDefault, AssumptionKindOpenRole,
+		AssumptionKindPlaceScope}
 }
 
 // Known reports whether the contract lists v.
-func (v AssumptionKind) Known() bool { return slices.Contains(AssumptionKindValues(), v) }
+func (v AssumptionKind) Known() bool {
+	switch v {
+	case AssumptionKindNameCorrected, AssumptionKindDeclaredDefault, AssumptionKindOpenRole,
+		AssumptionKindPlaceScope:
+		return true
+	}
+	return false
+}
 
 // BaseIdentityFacet is an element of [BaseIdentity].Facets. It holds [*IdentityBindingValue],
 // [*IdentityBindingSet], [*IdentityFacetValueRequest], [*IdentityFacetValueAbsent] or [*Unknown]. It
@@ -116,7 +115,9 @@ func CandidateSetOrderingValues() []CandidateSetOrdering {
 }
 
 // Known reports whether the contract lists v.
-func (v CandidateSetOrdering) Known() bool { return slices.Contains(CandidateSetOrderingValues(), v) }
+func (v CandidateSetOrdering) Known() bool {
+	return v == CandidateSetOrderingBroadestFirst || v == CandidateSetOrderingIntentRank
+}
 
 // CatalogueResponseCounts is the type of [CatalogueResponse].Counts. It holds [*Counts],
 // [*PlaceCounts] or [*Unknown]. It comes in replies of Search.GetCatalogue.
@@ -144,17 +145,19 @@ const (
 
 // ComponentRoleValues returns the values that the contract lists.
 func ComponentRoleValues() []ComponentRole {
-	return []ComponentRole{
-		ComponentRoleWhole,
-		ComponentRoleBilateral,
-		ComponentRoleImputed,
-		ComponentRoleHeadlineNet,
-		ComponentRoleHeadlineGe,
-	}
+	return []ComponentRole{ComponentRoleWhole, ComponentRoleBilateral, ComponentRoleImputed, ComponentRoleHeadlineNet,
+		ComponentRoleHeadlineGe}
 }
 
 // Known reports whether the contract lists v.
-func (v ComponentRole) Known() bool { return slices.Contains(ComponentRoleValues(), v) }
+func (v ComponentRole) Known() bool {
+	switch v {
+	case ComponentRoleWhole, ComponentRoleBilateral, ComponentRoleImputed, ComponentRoleHeadlineNet,
+		ComponentRoleHeadlineGe:
+		return true
+	}
+	return false
+}
 
 // CoverageExactEvidence is the type of [CoverageExact].Evidence. It comes in replies of
 // Search.ListOptions and Search.Resolve.
@@ -172,7 +175,9 @@ func CoverageExactEvidenceValues() []CoverageExactEvidence {
 }
 
 // Known reports whether the contract lists v.
-func (v CoverageExactEvidence) Known() bool { return slices.Contains(CoverageExactEvidenceValues(), v) }
+func (v CoverageExactEvidence) Known() bool {
+	return v == CoverageExactEvidenceFacetMetadata || v == CoverageExactEvidenceObserved
+}
 
 // DatasetResubmitInputEntry is an element of [DatasetResubmitInput].Entries. It holds
 // [*ResubmitIdentityEntry], [*ResubmitCandidatesEntry], [*ResubmitPlaceholderEntry],
@@ -204,7 +209,9 @@ func DeclinedAnswerReasonValues() []DeclinedAnswerReason {
 }
 
 // Known reports whether the contract lists v.
-func (v DeclinedAnswerReason) Known() bool { return slices.Contains(DeclinedAnswerReasonValues(), v) }
+func (v DeclinedAnswerReason) Known() bool {
+	return v == DeclinedAnswerReasonOutOfScope || v == DeclinedAnswerReasonRequiresAnalysis
+}
 
 // DepartureCode is the type of [Departure].Code. It comes in replies of Search.Resolve.
 type DepartureCode string
@@ -232,29 +239,27 @@ const (
 
 // DepartureCodeValues returns the values that the contract lists.
 func DepartureCodeValues() []DepartureCode {
-	return []DepartureCode{
-		DepartureCodeClosestMatch,
-		DepartureCodeMeasureNotApplied,
-		DepartureCodeOperationNotApplied,
-		DepartureCodeBreakdownNotApplied,
-		DepartureCodeEntityUnavailable,
-		DepartureCodeMemberUnavailable,
-		DepartureCodeYearUnavailable,
-		DepartureCodeModelledValues,
-		DepartureCodeGroupReadAsMembers,
-		DepartureCodeWholeTotalRead,
-		DepartureCodeWholeTotalUnpublished,
-		DepartureCodeDirectionDiscarded,
-		DepartureCodeOrganisationReadAsSource,
-		DepartureCodeDirectionInferred,
-		DepartureCodeOrganisationReadAsParty,
-		DepartureCodeCoreContributionRead,
-		DepartureCodeScopeLimited,
-	}
+	return []DepartureCode{DepartureCodeClosestMatch, DepartureCodeMeasureNotApplied, DepartureCodeOperationNotApplied,
+		DepartureCodeBreakdownNotApplied, DepartureCodeEntityUnavailable, DepartureCodeMemberUnavailable,
+		DepartureCodeYearUnavailable, DepartureCodeModelledValues, DepartureCodeGroupReadAsMembers,
+		DepartureCodeWholeTotalRead, DepartureCodeWholeTotalUnpublished, DepartureCodeDirectionDiscarded,
+		DepartureCodeOrganisationReadAsSource, DepartureCodeDirectionInferred, DepartureCodeOrganisationReadAsParty,
+		DepartureCodeCoreContributionRead, DepartureCodeScopeLimited}
 }
 
 // Known reports whether the contract lists v.
-func (v DepartureCode) Known() bool { return slices.Contains(DepartureCodeValues(), v) }
+func (v DepartureCode) Known() bool {
+	switch v {
+	case DepartureCodeClosestMatch, DepartureCodeMeasureNotApplied, DepartureCodeOperationNotApplied,
+		DepartureCodeBreakdownNotApplied, DepartureCodeEntityUnavailable, DepartureCodeMemberUnavailable,
+		DepartureCodeYearUnavailable, DepartureCodeModelledValues, DepartureCodeGroupReadAsMembers,
+		DepartureCodeWholeTotalRead, DepartureCodeWholeTotalUnpublished, DepartureCodeDirectionDiscarded,
+		DepartureCodeOrganisationReadAsSource, DepartureCodeDirectionInferred, DepartureCodeOrganisationReadAsParty,
+		DepartureCodeCoreContributionRead, DepartureCodeScopeLimited:
+		return true
+	}
+	return false
+}
 
 // DroppedEntryCode is the type of [DroppedEntry].Code. It comes in replies of Search.Resolve.
 type DroppedEntryCode string
@@ -271,7 +276,9 @@ func DroppedEntryCodeValues() []DroppedEntryCode {
 }
 
 // Known reports whether the contract lists v.
-func (v DroppedEntryCode) Known() bool { return slices.Contains(DroppedEntryCodeValues(), v) }
+func (v DroppedEntryCode) Known() bool {
+	return v == DroppedEntryCodeCarriedChoiceNotApplied || v == DroppedEntryCodeStatedChoiceNotApplied
+}
 
 // EntityGroupSideClass is an element of [EntityGroup].SideClasses. It is sent in requests of
 // Search.Resolve. It comes in replies of Search.Resolve.
@@ -286,15 +293,13 @@ const (
 
 // EntityGroupSideClassValues returns the values that the contract lists.
 func EntityGroupSideClassValues() []EntityGroupSideClass {
-	return []EntityGroupSideClass{
-		EntityGroupSideClassOfficial,
-		EntityGroupSideClassPrivate,
-		EntityGroupSideClassResidual,
-	}
+	return []EntityGroupSideClass{EntityGroupSideClassOfficial, EntityGroupSideClassPrivate, EntityGroupSideClassResidual}
 }
 
 // Known reports whether the contract lists v.
-func (v EntityGroupSideClass) Known() bool { return slices.Contains(EntityGroupSideClassValues(), v) }
+func (v EntityGroupSideClass) Known() bool {
+	return v == EntityGroupSideClassOfficial || v == EntityGroupSideClassPrivate || v == EntityGroupSideClassResidual
+}
 
 // EntityGroupWholeOfItem is an element of [EntityGroup].WholeOf. It is sent in requests of
 // Search.Resolve. It comes in replies of Search.Resolve.
@@ -309,16 +314,13 @@ const (
 
 // EntityGroupWholeOfItemValues returns the values that the contract lists.
 func EntityGroupWholeOfItemValues() []EntityGroupWholeOfItem {
-	return []EntityGroupWholeOfItem{
-		EntityGroupWholeOfItemOfficial,
-		EntityGroupWholeOfItemPrivate,
-		EntityGroupWholeOfItemResidual,
-	}
+	return []EntityGroupWholeOfItem{EntityGroupWholeOfItemOfficial, EntityGroupWholeOfItemPrivate,
+		EntityGroupWholeOfItemResidual}
 }
 
 // Known reports whether the contract lists v.
 func (v EntityGroupWholeOfItem) Known() bool {
-	return slices.Contains(EntityGroupWholeOfItemValues(), v)
+	return v == EntityGroupWholeOfItemOfficial || v == EntityGroupWholeOfItemPrivate || v == EntityGroupWholeOfItemResidual
 }
 
 // EntityOptionsSource is the type of [EntityOptions].Source. It comes in replies of Search.Resolve.
@@ -336,7 +338,9 @@ func EntityOptionsSourceValues() []EntityOptionsSource {
 }
 
 // Known reports whether the contract lists v.
-func (v EntityOptionsSource) Known() bool { return slices.Contains(EntityOptionsSourceValues(), v) }
+func (v EntityOptionsSource) Known() bool {
+	return v == EntityOptionsSourceObserved || v == EntityOptionsSourceSeed
+}
 
 // EntryAxis is the type of [Entry].Axis. It is sent in requests of Search.Resolve. It comes in
 // replies of Search.Resolve.
@@ -352,16 +356,17 @@ const (
 
 // EntryAxisValues returns the values that the contract lists.
 func EntryAxisValues() []EntryAxis {
-	return []EntryAxis{
-		EntryAxisSector,
-		EntryAxisRegion,
-		EntryAxisMeasureBasis,
-		EntryAxisProvider,
-	}
+	return []EntryAxis{EntryAxisSector, EntryAxisRegion, EntryAxisMeasureBasis, EntryAxisProvider}
 }
 
 // Known reports whether the contract lists v.
-func (v EntryAxis) Known() bool { return slices.Contains(EntryAxisValues(), v) }
+func (v EntryAxis) Known() bool {
+	switch v {
+	case EntryAxisSector, EntryAxisRegion, EntryAxisMeasureBasis, EntryAxisProvider:
+		return true
+	}
+	return false
+}
 
 // EntryOrigin is the type of [Entry].Origin. It holds [*TextOrigin], [*ChoiceOrigin] or [*Unknown].
 // The JSON member "kind" tells them apart. It is sent in requests of Search.Resolve. It comes in
@@ -391,7 +396,9 @@ func EntryProvenanceValues() []EntryProvenance {
 }
 
 // Known reports whether the contract lists v.
-func (v EntryProvenance) Known() bool { return slices.Contains(EntryProvenanceValues(), v) }
+func (v EntryProvenance) Known() bool {
+	return v == EntryProvenanceExplicit || v == EntryProvenanceCarried
+}
 
 // FacetOptionsSource is the type of [FacetOptions].Source. It comes in replies of Search.Resolve.
 type FacetOptionsSource string
@@ -408,7 +415,9 @@ func FacetOptionsSourceValues() []FacetOptionsSource {
 }
 
 // Known reports whether the contract lists v.
-func (v FacetOptionsSource) Known() bool { return slices.Contains(FacetOptionsSourceValues(), v) }
+func (v FacetOptionsSource) Known() bool {
+	return v == FacetOptionsSourceObserved || v == FacetOptionsSourceSeed
+}
 
 // FlowAccount is the type of [ResolvedFacet].Account. It comes in replies of Search.Resolve.
 type FlowAccount string
@@ -424,7 +433,7 @@ func FlowAccountValues() []FlowAccount {
 }
 
 // Known reports whether the contract lists v.
-func (v FlowAccount) Known() bool { return slices.Contains(FlowAccountValues(), v) }
+func (v FlowAccount) Known() bool { return v == FlowAccountProvider }
 
 // MarshalJSON implements json.Marshaler.
 func (v FlowAccount) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
@@ -445,16 +454,13 @@ const (
 
 // IdentityCurrencyRoleRoleValues returns the values that the contract lists.
 func IdentityCurrencyRoleRoleValues() []IdentityCurrencyRoleRole {
-	return []IdentityCurrencyRoleRole{
-		IdentityCurrencyRoleRoleObservationAbout,
-		IdentityCurrencyRoleRoleOrigin,
-		IdentityCurrencyRoleRoleDestination,
-	}
+	return []IdentityCurrencyRoleRole{IdentityCurrencyRoleRoleObservationAbout, IdentityCurrencyRoleRoleOrigin,
+		IdentityCurrencyRoleRoleDestination}
 }
 
 // Known reports whether the contract lists v.
 func (v IdentityCurrencyRoleRole) Known() bool {
-	return slices.Contains(IdentityCurrencyRoleRoleValues(), v)
+	return v == IdentityCurrencyRoleRoleObservationAbout || v == IdentityCurrencyRoleRoleOrigin || v == IdentityCurrencyRoleRoleDestination
 }
 
 // IdentityShapeSchemaMeasurementDenominator is the type of
@@ -512,7 +518,7 @@ func IdentityUnitRequestPricesValues() []IdentityUnitRequestPrices {
 
 // Known reports whether the contract lists v.
 func (v IdentityUnitRequestPrices) Known() bool {
-	return slices.Contains(IdentityUnitRequestPricesValues(), v)
+	return v == IdentityUnitRequestPricesCurrent || v == IdentityUnitRequestPricesConstant
 }
 
 // LedgerStepAxis is the type of [LedgerStep].Axis. It comes in replies of Search.Resolve.
@@ -528,16 +534,17 @@ const (
 
 // LedgerStepAxisValues returns the values that the contract lists.
 func LedgerStepAxisValues() []LedgerStepAxis {
-	return []LedgerStepAxis{
-		LedgerStepAxisSector,
-		LedgerStepAxisRegion,
-		LedgerStepAxisMeasureBasis,
-		LedgerStepAxisProvider,
-	}
+	return []LedgerStepAxis{LedgerStepAxisSector, LedgerStepAxisRegion, LedgerStepAxisMeasureBasis, LedgerStepAxisProvider}
 }
 
 // Known reports whether the contract lists v.
-func (v LedgerStepAxis) Known() bool { return slices.Contains(LedgerStepAxisValues(), v) }
+func (v LedgerStepAxis) Known() bool {
+	switch v {
+	case LedgerStepAxisSector, LedgerStepAxisRegion, LedgerStepAxisMeasureBasis, LedgerStepAxisProvider:
+		return true
+	}
+	return false
+}
 
 // NoDataCategory is the type of [NoData].Category. It comes in replies of Search.Resolve.
 type NoDataCategory string
@@ -554,7 +561,9 @@ func NoDataCategoryValues() []NoDataCategory {
 }
 
 // Known reports whether the contract lists v.
-func (v NoDataCategory) Known() bool { return slices.Contains(NoDataCategoryValues(), v) }
+func (v NoDataCategory) Known() bool {
+	return v == NoDataCategoryUnresolved || v == NoDataCategoryAbsent
+}
 
 // NoDataGate is the type of [NoData].Gate. It comes in replies of Search.Resolve.
 type NoDataGate string
@@ -568,15 +577,14 @@ const (
 
 // NoDataGateValues returns the values that the contract lists.
 func NoDataGateValues() []NoDataGate {
-	return []NoDataGate{
-		NoDataGateNoMemberHasDataAtPlace,
-		NoDataGateNoMemberAssertsBoundProperties,
-		NoDataGateOnlyAlternateHasData,
-	}
+	return []NoDataGate{NoDataGateNoMemberHasDataAtPlace, NoDataGateNoMemberAssertsBoundProperties,
+		NoDataGateOnlyAlternateHasData}
 }
 
 // Known reports whether the contract lists v.
-func (v NoDataGate) Known() bool { return slices.Contains(NoDataGateValues(), v) }
+func (v NoDataGate) Known() bool {
+	return v == NoDataGateNoMemberHasDataAtPlace || v == NoDataGateNoMemberAssertsBoundProperties || v == NoDataGateOnlyAlternateHasData
+}
 
 // NoDataReason is the type of [NoData].Reason. It comes in replies of Search.Resolve.
 type NoDataReason string
@@ -609,34 +617,31 @@ const (
 
 // NoDataReasonValues returns the values that the contract lists.
 func NoDataReasonValues() []NoDataReason {
-	return []NoDataReason{
-		NoDataReasonSourceNotResolved,
-		NoDataReasonSourceAmbiguous,
-		NoDataReasonSourceCodeNotHeld,
-		NoDataReasonSourceCodeAmbiguous,
-		NoDataReasonSourceCodeSharesVariable,
-		NoDataReasonEntityNotResolved,
-		NoDataReasonEntityAmbiguous,
-		NoDataReasonEntitySetTooLarge,
-		NoDataReasonEntityRoleNotAdmitted,
-		NoDataReasonVariableNotResolved,
-		NoDataReasonRoleNotResolved,
-		NoDataReasonUnitNotResolved,
-		NoDataReasonRateCoverageGap,
-		NoDataReasonNoMatchingSlice,
-		NoDataReasonBindingMismatch,
-		NoDataReasonDenominatorNotAvailable,
-		NoDataReasonNoObservations,
-		NoDataReasonFacetNotAvailable,
-		NoDataReasonRoleIncompatible,
-		NoDataReasonRoleSignatureIncompatible,
-		NoDataReasonQualifierNotBound,
-		NoDataReasonTimedOut,
-	}
+	return []NoDataReason{NoDataReasonSourceNotResolved, NoDataReasonSourceAmbiguous, NoDataReasonSourceCodeNotHeld,
+		NoDataReasonSourceCodeAmbiguous, NoDataReasonSourceCodeSharesVariable, NoDataReasonEntityNotResolved,
+		NoDataReasonEntityAmbiguous, NoDataReasonEntitySetTooLarge, NoDataReasonEntityRoleNotAdmitted,
+		NoDataReasonVariableNotResolved, NoDataReasonRoleNotResolved, NoDataReasonUnitNotResolved,
+		NoDataReasonRateCoverageGap, NoDataReasonNoMatchingSlice, NoDataReasonBindingMismatch,
+		NoDataReasonDenominatorNotAvailable, NoDataReasonNoObservations, NoDataReasonFacetNotAvailable,
+		NoDataReasonRoleIncompatible, NoDataReasonRoleSignatureIncompatible, NoDataReasonQualifierNotBound,
+		NoDataReasonTimedOut}
 }
 
 // Known reports whether the contract lists v.
-func (v NoDataReason) Known() bool { return slices.Contains(NoDataReasonValues(), v) }
+func (v NoDataReason) Known() bool {
+	switch v {
+	case NoDataReasonSourceNotResolved, NoDataReasonSourceAmbiguous, NoDataReasonSourceCodeNotHeld,
+		NoDataReasonSourceCodeAmbiguous, NoDataReasonSourceCodeSharesVariable, NoDataReasonEntityNotResolved,
+		NoDataReasonEntityAmbiguous, NoDataReasonEntitySetTooLarge, NoDataReasonEntityRoleNotAdmitted,
+		NoDataReasonVariableNotResolved, NoDataReasonRoleNotResolved, NoDataReasonUnitNotResolved,
+		NoDataReasonRateCoverageGap, NoDataReasonNoMatchingSlice, NoDataReasonBindingMismatch,
+		NoDataReasonDenominatorNotAvailable, NoDataReasonNoObservations, NoDataReasonFacetNotAvailable,
+		NoDataReasonRoleIncompatible, NoDataReasonRoleSignatureIncompatible, NoDataReasonQualifierNotBound,
+		NoDataReasonTimedOut:
+		return true
+	}
+	return false
+}
 
 // OperationOver is the type of [Operation].Over. It is sent in requests of Search.Resolve. It comes
 // in replies of Search.Resolve.
@@ -653,17 +658,19 @@ const (
 
 // OperationOverValues returns the values that the contract lists.
 func OperationOverValues() []OperationOver {
-	return []OperationOver{
-		OperationOverPlace,
-		OperationOverOrigin,
-		OperationOverDestination,
-		OperationOverCategory,
-		OperationOverYear,
-	}
+	return []OperationOver{OperationOverPlace, OperationOverOrigin, OperationOverDestination, OperationOverCategory,
+		OperationOverYear}
 }
 
 // Known reports whether the contract lists v.
-func (v OperationOver) Known() bool { return slices.Contains(OperationOverValues(), v) }
+func (v OperationOver) Known() bool {
+	switch v {
+	case OperationOverPlace, OperationOverOrigin, OperationOverDestination, OperationOverCategory,
+		OperationOverYear:
+		return true
+	}
+	return false
+}
 
 // OperationVerb is the type of [Operation].Verb. It is sent in requests of Search.Resolve. It comes
 // in replies of Search.Resolve.
@@ -682,19 +689,19 @@ const (
 
 // OperationVerbValues returns the values that the contract lists.
 func OperationVerbValues() []OperationVerb {
-	return []OperationVerb{
-		OperationVerbRank,
-		OperationVerbAggregate,
-		OperationVerbGrowth,
-		OperationVerbShareOf,
-		OperationVerbExplain,
-		OperationVerbForecast,
-		OperationVerbReport,
-	}
+	return []OperationVerb{OperationVerbRank, OperationVerbAggregate, OperationVerbGrowth, OperationVerbShareOf,
+		OperationVerbExplain, OperationVerbForecast, OperationVerbReport}
 }
 
 // Known reports whether the contract lists v.
-func (v OperationVerb) Known() bool { return slices.Contains(OperationVerbValues(), v) }
+func (v OperationVerb) Known() bool {
+	switch v {
+	case OperationVerbRank, OperationVerbAggregate, OperationVerbGrowth, OperationVerbShareOf,
+		OperationVerbExplain, OperationVerbForecast, OperationVerbReport:
+		return true
+	}
+	return false
+}
 
 // OptionAvailabilityCode is the type of [OptionAvailability].Code. It comes in replies of
 // Search.Resolve.
@@ -716,23 +723,24 @@ const (
 
 // OptionAvailabilityCodeValues returns the values that the contract lists.
 func OptionAvailabilityCodeValues() []OptionAvailabilityCode {
-	return []OptionAvailabilityCode{
-		OptionAvailabilityCodeProviderNotOffered,
-		OptionAvailabilityCodeImputedCoverage,
-		OptionAvailabilityCodeBasisNotPublished,
-		OptionAvailabilityCodeResidualsNeedSummedRegion,
-		OptionAvailabilityCodeConflictsWith,
-		OptionAvailabilityCodeCarriedChoiceNotApplied,
-		OptionAvailabilityCodeStatedChoiceNotApplied,
-		OptionAvailabilityCodeOptionNotCovered,
-		OptionAvailabilityCodeContributionsCounted,
-		OptionAvailabilityCodeMultilateralDestination,
-	}
+	return []OptionAvailabilityCode{OptionAvailabilityCodeProviderNotOffered, OptionAvailabilityCodeImputedCoverage,
+		OptionAvailabilityCodeBasisNotPublished, OptionAvailabilityCodeResidualsNeedSummedRegion,
+		OptionAvailabilityCodeConflictsWith, OptionAvailabilityCodeCarriedChoiceNotApplied,
+		OptionAvailabilityCodeStatedChoiceNotApplied, OptionAvailabilityCodeOptionNotCovered,
+		OptionAvailabilityCodeContributionsCounted, OptionAvailabilityCodeMultilateralDestination}
 }
 
 // Known reports whether the contract lists v.
 func (v OptionAvailabilityCode) Known() bool {
-	return slices.Contains(OptionAvailabilityCodeValues(), v)
+	switch v {
+	case OptionAvailabilityCodeProviderNotOffered, OptionAvailabilityCodeImputedCoverage,
+		OptionAvailabilityCodeBasisNotPublished, OptionAvailabilityCodeResidualsNeedSummedRegion,
+		OptionAvailabilityCodeConflictsWith, OptionAvailabilityCodeCarriedChoiceNotApplied,
+		OptionAvailabilityCodeStatedChoiceNotApplied, OptionAvailabilityCodeOptionNotCovered,
+		OptionAvailabilityCodeContributionsCounted, OptionAvailabilityCodeMultilateralDestination:
+		return true
+	}
+	return false
 }
 
 // OptionAvailabilityStatus is the type of [OptionAvailability].Status. It comes in replies of
@@ -748,16 +756,13 @@ const (
 
 // OptionAvailabilityStatusValues returns the values that the contract lists.
 func OptionAvailabilityStatusValues() []OptionAvailabilityStatus {
-	return []OptionAvailabilityStatus{
-		OptionAvailabilityStatusAvailable,
-		OptionAvailabilityStatusPartial,
-		OptionAvailabilityStatusUnavailable,
-	}
+	return []OptionAvailabilityStatus{OptionAvailabilityStatusAvailable, OptionAvailabilityStatusPartial,
+		OptionAvailabilityStatusUnavailable}
 }
 
 // Known reports whether the contract lists v.
 func (v OptionAvailabilityStatus) Known() bool {
-	return slices.Contains(OptionAvailabilityStatusValues(), v)
+	return v == OptionAvailabilityStatusAvailable || v == OptionAvailabilityStatusPartial || v == OptionAvailabilityStatusUnavailable
 }
 
 // OptionBinding is the type of [Option].Binding. It holds [*SlotBinding], [*EntitiesBinding],
@@ -790,7 +795,9 @@ func OptionsForScopeValues() []OptionsForScope {
 }
 
 // Known reports whether the contract lists v.
-func (v OptionsForScope) Known() bool { return slices.Contains(OptionsForScopeValues(), v) }
+func (v OptionsForScope) Known() bool {
+	return v == OptionsForScopePeers || v == OptionsForScopeChildren
+}
 
 // PriceBasisRoutePrices is the type of [PriceBasisRoute].Prices. It comes in replies of
 // Search.Resolve.
@@ -808,7 +815,9 @@ func PriceBasisRoutePricesValues() []PriceBasisRoutePrices {
 }
 
 // Known reports whether the contract lists v.
-func (v PriceBasisRoutePrices) Known() bool { return slices.Contains(PriceBasisRoutePricesValues(), v) }
+func (v PriceBasisRoutePrices) Known() bool {
+	return v == PriceBasisRoutePricesCurrent || v == PriceBasisRoutePricesConstant
+}
 
 // PriceBasisRouteVia is the type of [PriceBasisRoute].Via. It comes in replies of Search.Resolve.
 type PriceBasisRouteVia string
@@ -822,15 +831,13 @@ const (
 
 // PriceBasisRouteViaValues returns the values that the contract lists.
 func PriceBasisRouteViaValues() []PriceBasisRouteVia {
-	return []PriceBasisRouteVia{
-		PriceBasisRouteViaServed,
-		PriceBasisRouteViaAlternative,
-		PriceBasisRouteViaUnitRequest,
-	}
+	return []PriceBasisRouteVia{PriceBasisRouteViaServed, PriceBasisRouteViaAlternative, PriceBasisRouteViaUnitRequest}
 }
 
 // Known reports whether the contract lists v.
-func (v PriceBasisRouteVia) Known() bool { return slices.Contains(PriceBasisRouteViaValues(), v) }
+func (v PriceBasisRouteVia) Known() bool {
+	return v == PriceBasisRouteViaServed || v == PriceBasisRouteViaAlternative || v == PriceBasisRouteViaUnitRequest
+}
 
 // ProviderBindingScope is the type of [ProviderBinding].Scope. It comes in replies of Search.Resolve.
 type ProviderBindingScope string
@@ -845,16 +852,19 @@ const (
 
 // ProviderBindingScopeValues returns the values that the contract lists.
 func ProviderBindingScopeValues() []ProviderBindingScope {
-	return []ProviderBindingScope{
-		ProviderBindingScopeBilateral,
-		ProviderBindingScopeInclusive,
-		ProviderBindingScopeContributions,
-		ProviderBindingScopeMultilateral,
-	}
+	return []ProviderBindingScope{ProviderBindingScopeBilateral, ProviderBindingScopeInclusive,
+		ProviderBindingScopeContributions, ProviderBindingScopeMultilateral}
 }
 
 // Known reports whether the contract lists v.
-func (v ProviderBindingScope) Known() bool { return slices.Contains(ProviderBindingScopeValues(), v) }
+func (v ProviderBindingScope) Known() bool {
+	switch v {
+	case ProviderBindingScopeBilateral, ProviderBindingScopeInclusive,
+		ProviderBindingScopeContributions, ProviderBindingScopeMultilateral:
+		return true
+	}
+	return false
+}
 
 // QueryEchoEntryPath is the type of [QueryEcho].EntryPath. It comes in replies of Search.Resolve.
 type QueryEchoEntryPath string
@@ -868,15 +878,13 @@ const (
 
 // QueryEchoEntryPathValues returns the values that the contract lists.
 func QueryEchoEntryPathValues() []QueryEchoEntryPath {
-	return []QueryEchoEntryPath{
-		QueryEchoEntryPathRawText,
-		QueryEchoEntryPathParsed,
-		QueryEchoEntryPathDatasetResubmit,
-	}
+	return []QueryEchoEntryPath{QueryEchoEntryPathRawText, QueryEchoEntryPathParsed, QueryEchoEntryPathDatasetResubmit}
 }
 
 // Known reports whether the contract lists v.
-func (v QueryEchoEntryPath) Known() bool { return slices.Contains(QueryEchoEntryPathValues(), v) }
+func (v QueryEchoEntryPath) Known() bool {
+	return v == QueryEchoEntryPathRawText || v == QueryEchoEntryPathParsed || v == QueryEchoEntryPathDatasetResubmit
+}
 
 // RelaxationAxis is the type of [Relaxation].Axis. It comes in replies of Search.Resolve.
 type RelaxationAxis string
@@ -892,17 +900,19 @@ const (
 
 // RelaxationAxisValues returns the values that the contract lists.
 func RelaxationAxisValues() []RelaxationAxis {
-	return []RelaxationAxis{
-		RelaxationAxisWhat,
-		RelaxationAxisHow,
-		RelaxationAxisWhere,
-		RelaxationAxisWhen,
-		RelaxationAxisSource,
-	}
+	return []RelaxationAxis{RelaxationAxisWhat, RelaxationAxisHow, RelaxationAxisWhere, RelaxationAxisWhen,
+		RelaxationAxisSource}
 }
 
 // Known reports whether the contract lists v.
-func (v RelaxationAxis) Known() bool { return slices.Contains(RelaxationAxisValues(), v) }
+func (v RelaxationAxis) Known() bool {
+	switch v {
+	case RelaxationAxisWhat, RelaxationAxisHow, RelaxationAxisWhere, RelaxationAxisWhen,
+		RelaxationAxisSource:
+		return true
+	}
+	return false
+}
 
 // ResolutionPart is an element of [Resolution].Parts. It holds [*DefinitePart], [*CandidatesPart],
 // [*NoDataPart], [*UnsupportedPart] or [*Unknown]. The JSON member "status" tells them apart. It
@@ -943,17 +953,19 @@ const (
 
 // ResolutionStatusValues returns the values that the contract lists.
 func ResolutionStatusValues() []ResolutionStatus {
-	return []ResolutionStatus{
-		ResolutionStatusDefinite,
-		ResolutionStatusCandidates,
-		ResolutionStatusNoData,
-		ResolutionStatusUnsupported,
-		ResolutionStatusMixed,
-	}
+	return []ResolutionStatus{ResolutionStatusDefinite, ResolutionStatusCandidates, ResolutionStatusNoData,
+		ResolutionStatusUnsupported, ResolutionStatusMixed}
 }
 
 // Known reports whether the contract lists v.
-func (v ResolutionStatus) Known() bool { return slices.Contains(ResolutionStatusValues(), v) }
+func (v ResolutionStatus) Known() bool {
+	switch v {
+	case ResolutionStatusDefinite, ResolutionStatusCandidates, ResolutionStatusNoData,
+		ResolutionStatusUnsupported, ResolutionStatusMixed:
+		return true
+	}
+	return false
+}
 
 // ResolutionTraceRequestedWindow is the type of [ResolutionTrace].RequestedWindow. It holds
 // [*TimeWindow], [ResolutionTraceRequestedWindowEnum] or [*Unknown]. It comes in replies of
@@ -982,7 +994,7 @@ func ResolutionTraceRequestedWindowEnumValues() []ResolutionTraceRequestedWindow
 
 // Known reports whether the contract lists v.
 func (v ResolutionTraceRequestedWindowEnum) Known() bool {
-	return slices.Contains(ResolutionTraceRequestedWindowEnumValues(), v)
+	return v == ResolutionTraceRequestedWindowEnumLatest
 }
 
 // ResolutionTraceStatedForm is the type of [ResolutionTrace].StatedForm. It comes in replies of
@@ -1000,18 +1012,18 @@ const (
 
 // ResolutionTraceStatedFormValues returns the values that the contract lists.
 func ResolutionTraceStatedFormValues() []ResolutionTraceStatedForm {
-	return []ResolutionTraceStatedForm{
-		ResolutionTraceStatedFormPerPerson,
-		ResolutionTraceStatedFormPerHeadBase,
-		ResolutionTraceStatedFormPerArea,
-		ResolutionTraceStatedFormRate,
-		ResolutionTraceStatedFormShare,
-	}
+	return []ResolutionTraceStatedForm{ResolutionTraceStatedFormPerPerson, ResolutionTraceStatedFormPerHeadBase,
+		ResolutionTraceStatedFormPerArea, ResolutionTraceStatedFormRate, ResolutionTraceStatedFormShare}
 }
 
 // Known reports whether the contract lists v.
 func (v ResolutionTraceStatedForm) Known() bool {
-	return slices.Contains(ResolutionTraceStatedFormValues(), v)
+	switch v {
+	case ResolutionTraceStatedFormPerPerson, ResolutionTraceStatedFormPerHeadBase,
+		ResolutionTraceStatedFormPerArea, ResolutionTraceStatedFormRate, ResolutionTraceStatedFormShare:
+		return true
+	}
+	return false
 }
 
 // ResolvedEntityConfidence is the type of [ResolvedEntity].Confidence. It comes in replies of
@@ -1027,16 +1039,13 @@ const (
 
 // ResolvedEntityConfidenceValues returns the values that the contract lists.
 func ResolvedEntityConfidenceValues() []ResolvedEntityConfidence {
-	return []ResolvedEntityConfidence{
-		ResolvedEntityConfidenceHigh,
-		ResolvedEntityConfidenceMedium,
-		ResolvedEntityConfidenceLow,
-	}
+	return []ResolvedEntityConfidence{ResolvedEntityConfidenceHigh, ResolvedEntityConfidenceMedium,
+		ResolvedEntityConfidenceLow}
 }
 
 // Known reports whether the contract lists v.
 func (v ResolvedEntityConfidence) Known() bool {
-	return slices.Contains(ResolvedEntityConfidenceValues(), v)
+	return v == ResolvedEntityConfidenceHigh || v == ResolvedEntityConfidenceMedium || v == ResolvedEntityConfidenceLow
 }
 
 // ResolvedEntityPartyClass is the type of [ResolvedEntity].PartyClass. It comes in replies of
@@ -1052,16 +1061,13 @@ const (
 
 // ResolvedEntityPartyClassValues returns the values that the contract lists.
 func ResolvedEntityPartyClassValues() []ResolvedEntityPartyClass {
-	return []ResolvedEntityPartyClass{
-		ResolvedEntityPartyClassOfficial,
-		ResolvedEntityPartyClassPrivate,
-		ResolvedEntityPartyClassResidual,
-	}
+	return []ResolvedEntityPartyClass{ResolvedEntityPartyClassOfficial, ResolvedEntityPartyClassPrivate,
+		ResolvedEntityPartyClassResidual}
 }
 
 // Known reports whether the contract lists v.
 func (v ResolvedEntityPartyClass) Known() bool {
-	return slices.Contains(ResolvedEntityPartyClassValues(), v)
+	return v == ResolvedEntityPartyClassOfficial || v == ResolvedEntityPartyClassPrivate || v == ResolvedEntityPartyClassResidual
 }
 
 // ResolvedEntityPartyKind is the type of [ResolvedEntity].PartyKind. It comes in replies of
@@ -1077,16 +1083,13 @@ const (
 
 // ResolvedEntityPartyKindValues returns the values that the contract lists.
 func ResolvedEntityPartyKindValues() []ResolvedEntityPartyKind {
-	return []ResolvedEntityPartyKind{
-		ResolvedEntityPartyKindParty,
-		ResolvedEntityPartyKindTotal,
-		ResolvedEntityPartyKindResidual,
-	}
+	return []ResolvedEntityPartyKind{ResolvedEntityPartyKindParty, ResolvedEntityPartyKindTotal,
+		ResolvedEntityPartyKindResidual}
 }
 
 // Known reports whether the contract lists v.
 func (v ResolvedEntityPartyKind) Known() bool {
-	return slices.Contains(ResolvedEntityPartyKindValues(), v)
+	return v == ResolvedEntityPartyKindParty || v == ResolvedEntityPartyKindTotal || v == ResolvedEntityPartyKindResidual
 }
 
 // ResolvedEntityRole is the type of [ResolvedEntity].Role. It comes in replies of Search.Resolve.
@@ -1101,15 +1104,14 @@ const (
 
 // ResolvedEntityRoleValues returns the values that the contract lists.
 func ResolvedEntityRoleValues() []ResolvedEntityRole {
-	return []ResolvedEntityRole{
-		ResolvedEntityRoleObservationAbout,
-		ResolvedEntityRoleOrigin,
-		ResolvedEntityRoleDestination,
-	}
+	return []ResolvedEntityRole{ResolvedEntityRoleObservationAbout, ResolvedEntityRoleOrigin,
+		ResolvedEntityRoleDestination}
 }
 
 // Known reports whether the contract lists v.
-func (v ResolvedEntityRole) Known() bool { return slices.Contains(ResolvedEntityRoleValues(), v) }
+func (v ResolvedEntityRole) Known() bool {
+	return v == ResolvedEntityRoleObservationAbout || v == ResolvedEntityRoleOrigin || v == ResolvedEntityRoleDestination
+}
 
 // ResolvedFacetBasis is the type of [ResolvedFacet].Basis. It comes in replies of Search.Resolve.
 type ResolvedFacetBasis string
@@ -1123,15 +1125,13 @@ const (
 
 // ResolvedFacetBasisValues returns the values that the contract lists.
 func ResolvedFacetBasisValues() []ResolvedFacetBasis {
-	return []ResolvedFacetBasis{
-		ResolvedFacetBasisBound,
-		ResolvedFacetBasisDeclaredDefault,
-		ResolvedFacetBasisFallback,
-	}
+	return []ResolvedFacetBasis{ResolvedFacetBasisBound, ResolvedFacetBasisDeclaredDefault, ResolvedFacetBasisFallback}
 }
 
 // Known reports whether the contract lists v.
-func (v ResolvedFacetBasis) Known() bool { return slices.Contains(ResolvedFacetBasisValues(), v) }
+func (v ResolvedFacetBasis) Known() bool {
+	return v == ResolvedFacetBasisBound || v == ResolvedFacetBasisDeclaredDefault || v == ResolvedFacetBasisFallback
+}
 
 // ResolvedFacetPrice is an element of [ResolvedFacet].Prices. It comes in replies of Search.Resolve.
 type ResolvedFacetPrice string
@@ -1148,7 +1148,9 @@ func ResolvedFacetPriceValues() []ResolvedFacetPrice {
 }
 
 // Known reports whether the contract lists v.
-func (v ResolvedFacetPrice) Known() bool { return slices.Contains(ResolvedFacetPriceValues(), v) }
+func (v ResolvedFacetPrice) Known() bool {
+	return v == ResolvedFacetPriceCurrent || v == ResolvedFacetPriceConstant
+}
 
 // ResolvedFacetRequestBasisItem is an element of [ResolvedFacet].RequestBasis. It comes in replies of
 // Search.Resolve.
@@ -1163,16 +1165,13 @@ const (
 
 // ResolvedFacetRequestBasisItemValues returns the values that the contract lists.
 func ResolvedFacetRequestBasisItemValues() []ResolvedFacetRequestBasisItem {
-	return []ResolvedFacetRequestBasisItem{
-		ResolvedFacetRequestBasisItemBound,
-		ResolvedFacetRequestBasisItemDeclaredDefault,
-		ResolvedFacetRequestBasisItemFallback,
-	}
+	return []ResolvedFacetRequestBasisItem{ResolvedFacetRequestBasisItemBound,
+		ResolvedFacetRequestBasisItemDeclaredDefault, ResolvedFacetRequestBasisItemFallback}
 }
 
 // Known reports whether the contract lists v.
 func (v ResolvedFacetRequestBasisItem) Known() bool {
-	return slices.Contains(ResolvedFacetRequestBasisItemValues(), v)
+	return v == ResolvedFacetRequestBasisItemBound || v == ResolvedFacetRequestBasisItemDeclaredDefault || v == ResolvedFacetRequestBasisItemFallback
 }
 
 // ResolvedFacetSelection is the type of [ResolvedFacet].Selection. It comes in replies of
@@ -1190,9 +1189,7 @@ func ResolvedFacetSelectionValues() []ResolvedFacetSelection {
 }
 
 // Known reports whether the contract lists v.
-func (v ResolvedFacetSelection) Known() bool {
-	return slices.Contains(ResolvedFacetSelectionValues(), v)
-}
+func (v ResolvedFacetSelection) Known() bool { return v == ResolvedFacetSelectionPerSeries }
 
 // ResolvedFacetStatedPrice is an element of [ResolvedFacet].StatedPrices. It comes in replies of
 // Search.Resolve.
@@ -1211,7 +1208,7 @@ func ResolvedFacetStatedPriceValues() []ResolvedFacetStatedPrice {
 
 // Known reports whether the contract lists v.
 func (v ResolvedFacetStatedPrice) Known() bool {
-	return slices.Contains(ResolvedFacetStatedPriceValues(), v)
+	return v == ResolvedFacetStatedPriceCurrent || v == ResolvedFacetStatedPriceConstant
 }
 
 // ResolvedFilterBindingKind is the type of [ResolvedFilter].BindingKind. It comes in replies of
@@ -1227,16 +1224,13 @@ const (
 
 // ResolvedFilterBindingKindValues returns the values that the contract lists.
 func ResolvedFilterBindingKindValues() []ResolvedFilterBindingKind {
-	return []ResolvedFilterBindingKind{
-		ResolvedFilterBindingKindValue,
-		ResolvedFilterBindingKindSet,
-		ResolvedFilterBindingKindUnbound,
-	}
+	return []ResolvedFilterBindingKind{ResolvedFilterBindingKindValue, ResolvedFilterBindingKindSet,
+		ResolvedFilterBindingKindUnbound}
 }
 
 // Known reports whether the contract lists v.
 func (v ResolvedFilterBindingKind) Known() bool {
-	return slices.Contains(ResolvedFilterBindingKindValues(), v)
+	return v == ResolvedFilterBindingKindValue || v == ResolvedFilterBindingKindSet || v == ResolvedFilterBindingKindUnbound
 }
 
 // ResolvedFilterProvenance is the type of [ResolvedFilter].Provenance. It comes in replies of
@@ -1254,18 +1248,20 @@ const (
 
 // ResolvedFilterProvenanceValues returns the values that the contract lists.
 func ResolvedFilterProvenanceValues() []ResolvedFilterProvenance {
-	return []ResolvedFilterProvenance{
-		ResolvedFilterProvenanceBinder,
-		ResolvedFilterProvenanceTextRecognized,
-		ResolvedFilterProvenanceMeasureElected,
-		ResolvedFilterProvenanceDeclaredDefault,
-		ResolvedFilterProvenanceDeclaredGrouping,
-	}
+	return []ResolvedFilterProvenance{ResolvedFilterProvenanceBinder, ResolvedFilterProvenanceTextRecognized,
+		ResolvedFilterProvenanceMeasureElected, ResolvedFilterProvenanceDeclaredDefault,
+		ResolvedFilterProvenanceDeclaredGrouping}
 }
 
 // Known reports whether the contract lists v.
 func (v ResolvedFilterProvenance) Known() bool {
-	return slices.Contains(ResolvedFilterProvenanceValues(), v)
+	switch v {
+	case ResolvedFilterProvenanceBinder, ResolvedFilterProvenanceTextRecognized,
+		ResolvedFilterProvenanceMeasureElected, ResolvedFilterProvenanceDeclaredDefault,
+		ResolvedFilterProvenanceDeclaredGrouping:
+		return true
+	}
+	return false
 }
 
 // ResolvedQualifierDisposition is the type of [ResolvedQualifier].Disposition. It comes in replies of
@@ -1281,16 +1277,13 @@ const (
 
 // ResolvedQualifierDispositionValues returns the values that the contract lists.
 func ResolvedQualifierDispositionValues() []ResolvedQualifierDisposition {
-	return []ResolvedQualifierDisposition{
-		ResolvedQualifierDispositionBound,
-		ResolvedQualifierDispositionUnbound,
-		ResolvedQualifierDispositionNoVocabulary,
-	}
+	return []ResolvedQualifierDisposition{ResolvedQualifierDispositionBound, ResolvedQualifierDispositionUnbound,
+		ResolvedQualifierDispositionNoVocabulary}
 }
 
 // Known reports whether the contract lists v.
 func (v ResolvedQualifierDisposition) Known() bool {
-	return slices.Contains(ResolvedQualifierDispositionValues(), v)
+	return v == ResolvedQualifierDispositionBound || v == ResolvedQualifierDispositionUnbound || v == ResolvedQualifierDispositionNoVocabulary
 }
 
 // ResolvedQualifierEvidence is the type of [ResolvedQualifier].Evidence. It comes in replies of
@@ -1309,19 +1302,20 @@ const (
 
 // ResolvedQualifierEvidenceValues returns the values that the contract lists.
 func ResolvedQualifierEvidenceValues() []ResolvedQualifierEvidence {
-	return []ResolvedQualifierEvidence{
-		ResolvedQualifierEvidenceLabel,
-		ResolvedQualifierEvidenceSynonym,
-		ResolvedQualifierEvidenceModel,
-		ResolvedQualifierEvidenceUncovered,
-		ResolvedQualifierEvidenceUnavailable,
-		ResolvedQualifierEvidenceUnsupported,
-	}
+	return []ResolvedQualifierEvidence{ResolvedQualifierEvidenceLabel, ResolvedQualifierEvidenceSynonym,
+		ResolvedQualifierEvidenceModel, ResolvedQualifierEvidenceUncovered, ResolvedQualifierEvidenceUnavailable,
+		ResolvedQualifierEvidenceUnsupported}
 }
 
 // Known reports whether the contract lists v.
 func (v ResolvedQualifierEvidence) Known() bool {
-	return slices.Contains(ResolvedQualifierEvidenceValues(), v)
+	switch v {
+	case ResolvedQualifierEvidenceLabel, ResolvedQualifierEvidenceSynonym,
+		ResolvedQualifierEvidenceModel, ResolvedQualifierEvidenceUncovered, ResolvedQualifierEvidenceUnavailable,
+		ResolvedQualifierEvidenceUnsupported:
+		return true
+	}
+	return false
 }
 
 // ResolvedQualifierOperation is the type of [ResolvedQualifier].Operation. It comes in replies of
@@ -1341,7 +1335,7 @@ func ResolvedQualifierOperationValues() []ResolvedQualifierOperation {
 
 // Known reports whether the contract lists v.
 func (v ResolvedQualifierOperation) Known() bool {
-	return slices.Contains(ResolvedQualifierOperationValues(), v)
+	return v == ResolvedQualifierOperationUnion || v == ResolvedQualifierOperationRefinement
 }
 
 // ResolvedScopeAxis is the type of [ResolvedScope].Axis. It comes in replies of Search.Resolve.
@@ -1356,15 +1350,13 @@ const (
 
 // ResolvedScopeAxisValues returns the values that the contract lists.
 func ResolvedScopeAxisValues() []ResolvedScopeAxis {
-	return []ResolvedScopeAxis{
-		ResolvedScopeAxisObservationAbout,
-		ResolvedScopeAxisOrigin,
-		ResolvedScopeAxisDestination,
-	}
+	return []ResolvedScopeAxis{ResolvedScopeAxisObservationAbout, ResolvedScopeAxisOrigin, ResolvedScopeAxisDestination}
 }
 
 // Known reports whether the contract lists v.
-func (v ResolvedScopeAxis) Known() bool { return slices.Contains(ResolvedScopeAxisValues(), v) }
+func (v ResolvedScopeAxis) Known() bool {
+	return v == ResolvedScopeAxisObservationAbout || v == ResolvedScopeAxisOrigin || v == ResolvedScopeAxisDestination
+}
 
 // ResolvedSpecBasis is the type of [ResolvedSpec].Basis. It comes in replies of Search.Resolve.
 type ResolvedSpecBasis string
@@ -1380,17 +1372,19 @@ const (
 
 // ResolvedSpecBasisValues returns the values that the contract lists.
 func ResolvedSpecBasisValues() []ResolvedSpecBasis {
-	return []ResolvedSpecBasis{
-		ResolvedSpecBasisStructural,
-		ResolvedSpecBasisNominated,
-		ResolvedSpecBasisTwin,
-		ResolvedSpecBasisDirection,
-		ResolvedSpecBasisBreakdown,
-	}
+	return []ResolvedSpecBasis{ResolvedSpecBasisStructural, ResolvedSpecBasisNominated, ResolvedSpecBasisTwin,
+		ResolvedSpecBasisDirection, ResolvedSpecBasisBreakdown}
 }
 
 // Known reports whether the contract lists v.
-func (v ResolvedSpecBasis) Known() bool { return slices.Contains(ResolvedSpecBasisValues(), v) }
+func (v ResolvedSpecBasis) Known() bool {
+	switch v {
+	case ResolvedSpecBasisStructural, ResolvedSpecBasisNominated, ResolvedSpecBasisTwin,
+		ResolvedSpecBasisDirection, ResolvedSpecBasisBreakdown:
+		return true
+	}
+	return false
+}
 
 // ResolvedSpecConfidence is the type of [ResolvedSpec].Confidence. It comes in replies of
 // Search.Resolve.
@@ -1405,16 +1399,12 @@ const (
 
 // ResolvedSpecConfidenceValues returns the values that the contract lists.
 func ResolvedSpecConfidenceValues() []ResolvedSpecConfidence {
-	return []ResolvedSpecConfidence{
-		ResolvedSpecConfidenceHigh,
-		ResolvedSpecConfidenceMedium,
-		ResolvedSpecConfidenceLow,
-	}
+	return []ResolvedSpecConfidence{ResolvedSpecConfidenceHigh, ResolvedSpecConfidenceMedium, ResolvedSpecConfidenceLow}
 }
 
 // Known reports whether the contract lists v.
 func (v ResolvedSpecConfidence) Known() bool {
-	return slices.Contains(ResolvedSpecConfidenceValues(), v)
+	return v == ResolvedSpecConfidenceHigh || v == ResolvedSpecConfidenceMedium || v == ResolvedSpecConfidenceLow
 }
 
 // ResolvedSpecCoverage is the type of [ResolvedSpec].Coverage. It holds [*CoverageExact],
@@ -1444,12 +1434,13 @@ const (
 
 // ResubmitCandidatesEntryOrderingValues returns the values that the contract lists.
 func ResubmitCandidatesEntryOrderingValues() []ResubmitCandidatesEntryOrdering {
-	return []ResubmitCandidatesEntryOrdering{ResubmitCandidatesEntryOrderingBroadestFirst, ResubmitCandidatesEntryOrderingIntentRank}
+	return []ResubmitCandidatesEntryOrdering{ResubmitCandidatesEntryOrderingBroadestFirst,
+		ResubmitCandidatesEntryOrderingIntentRank}
 }
 
 // Known reports whether the contract lists v.
 func (v ResubmitCandidatesEntryOrdering) Known() bool {
-	return slices.Contains(ResubmitCandidatesEntryOrderingValues(), v)
+	return v == ResubmitCandidatesEntryOrderingBroadestFirst || v == ResubmitCandidatesEntryOrderingIntentRank
 }
 
 // ResubmitPlaceholderEntryReason is the type of [ResubmitPlaceholderEntry].Reason. It is sent in
@@ -1484,35 +1475,38 @@ const (
 
 // ResubmitPlaceholderEntryReasonValues returns the values that the contract lists.
 func ResubmitPlaceholderEntryReasonValues() []ResubmitPlaceholderEntryReason {
-	return []ResubmitPlaceholderEntryReason{
-		ResubmitPlaceholderEntryReasonSourceNotResolved,
-		ResubmitPlaceholderEntryReasonSourceAmbiguous,
-		ResubmitPlaceholderEntryReasonSourceCodeNotHeld,
-		ResubmitPlaceholderEntryReasonSourceCodeAmbiguous,
-		ResubmitPlaceholderEntryReasonSourceCodeSharesVariable,
-		ResubmitPlaceholderEntryReasonEntityNotResolved,
-		ResubmitPlaceholderEntryReasonEntityAmbiguous,
-		ResubmitPlaceholderEntryReasonEntitySetTooLarge,
-		ResubmitPlaceholderEntryReasonEntityRoleNotAdmitted,
-		ResubmitPlaceholderEntryReasonVariableNotResolved,
-		ResubmitPlaceholderEntryReasonRoleNotResolved,
-		ResubmitPlaceholderEntryReasonUnitNotResolved,
-		ResubmitPlaceholderEntryReasonRateCoverageGap,
-		ResubmitPlaceholderEntryReasonNoMatchingSlice,
-		ResubmitPlaceholderEntryReasonBindingMismatch,
-		ResubmitPlaceholderEntryReasonDenominatorNotAvailable,
-		ResubmitPlaceholderEntryReasonNoObservations,
-		ResubmitPlaceholderEntryReasonFacetNotAvailable,
-		ResubmitPlaceholderEntryReasonRoleIncompatible,
-		ResubmitPlaceholderEntryReasonRoleSignatureIncompatible,
-		ResubmitPlaceholderEntryReasonQualifierNotBound,
-		ResubmitPlaceholderEntryReasonTimedOut,
-	}
+	return []ResubmitPlaceholderEntryReason{ResubmitPlaceholderEntryReasonSourceNotResolved,
+		ResubmitPlaceholderEntryReasonSourceAmbiguous, ResubmitPlaceholderEntryReasonSourceCodeNotHeld,
+		ResubmitPlaceholderEntryReasonSourceCodeAmbiguous, ResubmitPlaceholderEntryReasonSourceCodeSharesVariable,
+		ResubmitPlaceholderEntryReasonEntityNotResolved, ResubmitPlaceholderEntryReasonEntityAmbiguous,
+		ResubmitPlaceholderEntryReasonEntitySetTooLarge, ResubmitPlaceholderEntryReasonEntityRoleNotAdmitted,
+		ResubmitPlaceholderEntryReasonVariableNotResolved, ResubmitPlaceholderEntryReasonRoleNotResolved,
+		ResubmitPlaceholderEntryReasonUnitNotResolved, ResubmitPlaceholderEntryReasonRateCoverageGap,
+		ResubmitPlaceholderEntryReasonNoMatchingSlice, ResubmitPlaceholderEntryReasonBindingMismatch,
+		ResubmitPlaceholderEntryReasonDenominatorNotAvailable, ResubmitPlaceholderEntryReasonNoObservations,
+		ResubmitPlaceholderEntryReasonFacetNotAvailable, ResubmitPlaceholderEntryReasonRoleIncompatible,
+		ResubmitPlaceholderEntryReasonRoleSignatureIncompatible, ResubmitPlaceholderEntryReasonQualifierNotBound,
+		ResubmitPlaceholderEntryReasonTimedOut}
 }
 
 // Known reports whether the contract lists v.
 func (v ResubmitPlaceholderEntryReason) Known() bool {
-	return slices.Contains(ResubmitPlaceholderEntryReasonValues(), v)
+	switch v {
+	case ResubmitPlaceholderEntryReasonSourceNotResolved,
+		ResubmitPlaceholderEntryReasonSourceAmbiguous, ResubmitPlaceholderEntryReasonSourceCodeNotHeld,
+		ResubmitPlaceholderEntryReasonSourceCodeAmbiguous, ResubmitPlaceholderEntryReasonSourceCodeSharesVariable,
+		ResubmitPlaceholderEntryReasonEntityNotResolved, ResubmitPlaceholderEntryReasonEntityAmbiguous,
+		ResubmitPlaceholderEntryReasonEntitySetTooLarge, ResubmitPlaceholderEntryReasonEntityRoleNotAdmitted,
+		ResubmitPlaceholderEntryReasonVariableNotResolved, ResubmitPlaceholderEntryReasonRoleNotResolved,
+		ResubmitPlaceholderEntryReasonUnitNotResolved, ResubmitPlaceholderEntryReasonRateCoverageGap,
+		ResubmitPlaceholderEntryReasonNoMatchingSlice, ResubmitPlaceholderEntryReasonBindingMismatch,
+		ResubmitPlaceholderEntryReasonDenominatorNotAvailable, ResubmitPlaceholderEntryReasonNoObservations,
+		ResubmitPlaceholderEntryReasonFacetNotAvailable, ResubmitPlaceholderEntryReasonRoleIncompatible,
+		ResubmitPlaceholderEntryReasonRoleSignatureIncompatible, ResubmitPlaceholderEntryReasonQualifierNotBound,
+		ResubmitPlaceholderEntryReasonTimedOut:
+		return true
+	}
+	return false
 }
 
 // ResubmitPlaceholderEntryStatus is the type of [ResubmitPlaceholderEntry].Status. It is sent in
@@ -1527,12 +1521,13 @@ const (
 
 // ResubmitPlaceholderEntryStatusValues returns the values that the contract lists.
 func ResubmitPlaceholderEntryStatusValues() []ResubmitPlaceholderEntryStatus {
-	return []ResubmitPlaceholderEntryStatus{ResubmitPlaceholderEntryStatusNoData, ResubmitPlaceholderEntryStatusUnsupported}
+	return []ResubmitPlaceholderEntryStatus{ResubmitPlaceholderEntryStatusNoData,
+		ResubmitPlaceholderEntryStatusUnsupported}
 }
 
 // Known reports whether the contract lists v.
 func (v ResubmitPlaceholderEntryStatus) Known() bool {
-	return slices.Contains(ResubmitPlaceholderEntryStatusValues(), v)
+	return v == ResubmitPlaceholderEntryStatusNoData || v == ResubmitPlaceholderEntryStatusUnsupported
 }
 
 // ScopeChoiceAxis is the type of [ScopeChoice].Axis. It comes in replies of Search.Resolve.
@@ -1548,16 +1543,19 @@ const (
 
 // ScopeChoiceAxisValues returns the values that the contract lists.
 func ScopeChoiceAxisValues() []ScopeChoiceAxis {
-	return []ScopeChoiceAxis{
-		ScopeChoiceAxisSector,
-		ScopeChoiceAxisRegion,
-		ScopeChoiceAxisMeasureBasis,
-		ScopeChoiceAxisProvider,
-	}
+	return []ScopeChoiceAxis{ScopeChoiceAxisSector, ScopeChoiceAxisRegion, ScopeChoiceAxisMeasureBasis,
+		ScopeChoiceAxisProvider}
 }
 
 // Known reports whether the contract lists v.
-func (v ScopeChoiceAxis) Known() bool { return slices.Contains(ScopeChoiceAxisValues(), v) }
+func (v ScopeChoiceAxis) Known() bool {
+	switch v {
+	case ScopeChoiceAxisSector, ScopeChoiceAxisRegion, ScopeChoiceAxisMeasureBasis,
+		ScopeChoiceAxisProvider:
+		return true
+	}
+	return false
+}
 
 // ScopeChoiceProvenance is the type of [ScopeChoice].Provenance. It comes in replies of
 // Search.Resolve.
@@ -1572,15 +1570,14 @@ const (
 
 // ScopeChoiceProvenanceValues returns the values that the contract lists.
 func ScopeChoiceProvenanceValues() []ScopeChoiceProvenance {
-	return []ScopeChoiceProvenance{
-		ScopeChoiceProvenanceExplicit,
-		ScopeChoiceProvenanceCarried,
-		ScopeChoiceProvenanceDefault,
-	}
+	return []ScopeChoiceProvenance{ScopeChoiceProvenanceExplicit, ScopeChoiceProvenanceCarried,
+		ScopeChoiceProvenanceDefault}
 }
 
 // Known reports whether the contract lists v.
-func (v ScopeChoiceProvenance) Known() bool { return slices.Contains(ScopeChoiceProvenanceValues(), v) }
+func (v ScopeChoiceProvenance) Known() bool {
+	return v == ScopeChoiceProvenanceExplicit || v == ScopeChoiceProvenanceCarried || v == ScopeChoiceProvenanceDefault
+}
 
 // SearchResolveRequestInput is the type of [SearchResolveRequest].Input. It holds [*RawTextInput],
 // [*ParsedInput], [*DatasetResubmitInput] or [*Unknown]. The JSON member "kind" tells them apart. It
@@ -1626,19 +1623,19 @@ const (
 
 // SentenceTokenAxisValues returns the values that the contract lists.
 func SentenceTokenAxisValues() []SentenceTokenAxis {
-	return []SentenceTokenAxis{
-		SentenceTokenAxisWhat,
-		SentenceTokenAxisHow,
-		SentenceTokenAxisWhere,
-		SentenceTokenAxisWhen,
-		SentenceTokenAxisSource,
-		SentenceTokenAxisUnit,
-		SentenceTokenAxisMethod,
-	}
+	return []SentenceTokenAxis{SentenceTokenAxisWhat, SentenceTokenAxisHow, SentenceTokenAxisWhere, SentenceTokenAxisWhen,
+		SentenceTokenAxisSource, SentenceTokenAxisUnit, SentenceTokenAxisMethod}
 }
 
 // Known reports whether the contract lists v.
-func (v SentenceTokenAxis) Known() bool { return slices.Contains(SentenceTokenAxisValues(), v) }
+func (v SentenceTokenAxis) Known() bool {
+	switch v {
+	case SentenceTokenAxisWhat, SentenceTokenAxisHow, SentenceTokenAxisWhere, SentenceTokenAxisWhen,
+		SentenceTokenAxisSource, SentenceTokenAxisUnit, SentenceTokenAxisMethod:
+		return true
+	}
+	return false
+}
 
 // SentenceTokenKind is the type of [SentenceToken].Kind. It comes in replies of Search.Resolve.
 type SentenceTokenKind string
@@ -1655,7 +1652,9 @@ func SentenceTokenKindValues() []SentenceTokenKind {
 }
 
 // Known reports whether the contract lists v.
-func (v SentenceTokenKind) Known() bool { return slices.Contains(SentenceTokenKindValues(), v) }
+func (v SentenceTokenKind) Known() bool {
+	return v == SentenceTokenKindText || v == SentenceTokenKindSlot
+}
 
 // SentenceTokenSegment is the type of [SentenceToken].Segment. It comes in replies of Search.Resolve.
 type SentenceTokenSegment string
@@ -1671,17 +1670,19 @@ const (
 
 // SentenceTokenSegmentValues returns the values that the contract lists.
 func SentenceTokenSegmentValues() []SentenceTokenSegment {
-	return []SentenceTokenSegment{
-		SentenceTokenSegmentCoverage,
-		SentenceTokenSegmentHeading,
-		SentenceTokenSegmentByline,
-		SentenceTokenSegmentDeparture,
-		SentenceTokenSegmentAssumption,
-	}
+	return []SentenceTokenSegment{SentenceTokenSegmentCoverage, SentenceTokenSegmentHeading, SentenceTokenSegmentByline,
+		SentenceTokenSegmentDeparture, SentenceTokenSegmentAssumption}
 }
 
 // Known reports whether the contract lists v.
-func (v SentenceTokenSegment) Known() bool { return slices.Contains(SentenceTokenSegmentValues(), v) }
+func (v SentenceTokenSegment) Known() bool {
+	switch v {
+	case SentenceTokenSegmentCoverage, SentenceTokenSegmentHeading, SentenceTokenSegmentByline,
+		SentenceTokenSegmentDeparture, SentenceTokenSegmentAssumption:
+		return true
+	}
+	return false
+}
 
 // SlotBindingState is the type of [SlotBinding].State. It comes in replies of Search.Resolve.
 type SlotBindingState string
@@ -1698,7 +1699,7 @@ func SlotBindingStateValues() []SlotBindingState {
 }
 
 // Known reports whether the contract lists v.
-func (v SlotBindingState) Known() bool { return slices.Contains(SlotBindingStateValues(), v) }
+func (v SlotBindingState) Known() bool { return v == SlotBindingStateValue || v == SlotBindingStateSet }
 
 // SlotBindingUnion is the type of [Slot].Binding. It holds [*BindingValue], [*BindingSet],
 // [*BindingUnbound] or [*Unknown]. The JSON member "kind" tells them apart. It comes in replies of
@@ -1727,17 +1728,17 @@ const (
 
 // SlotKeyAxisValues returns the values that the contract lists.
 func SlotKeyAxisValues() []SlotKeyAxis {
-	return []SlotKeyAxis{
-		SlotKeyAxisWhat,
-		SlotKeyAxisHow,
-		SlotKeyAxisWhere,
-		SlotKeyAxisWhen,
-		SlotKeyAxisSource,
-	}
+	return []SlotKeyAxis{SlotKeyAxisWhat, SlotKeyAxisHow, SlotKeyAxisWhere, SlotKeyAxisWhen, SlotKeyAxisSource}
 }
 
 // Known reports whether the contract lists v.
-func (v SlotKeyAxis) Known() bool { return slices.Contains(SlotKeyAxisValues(), v) }
+func (v SlotKeyAxis) Known() bool {
+	switch v {
+	case SlotKeyAxisWhat, SlotKeyAxisHow, SlotKeyAxisWhere, SlotKeyAxisWhen, SlotKeyAxisSource:
+		return true
+	}
+	return false
+}
 
 // SlotOptionCoverage is the type of [SlotOption].Coverage. It holds [*CoverageExact],
 // [*CoverageBreadth], [*CoverageBare] or [*Unknown]. The JSON member "kind" tells them apart. It
@@ -1767,15 +1768,13 @@ const (
 
 // SlotOptionPartyKindValues returns the values that the contract lists.
 func SlotOptionPartyKindValues() []SlotOptionPartyKind {
-	return []SlotOptionPartyKind{
-		SlotOptionPartyKindParty,
-		SlotOptionPartyKindTotal,
-		SlotOptionPartyKindResidual,
-	}
+	return []SlotOptionPartyKind{SlotOptionPartyKindParty, SlotOptionPartyKindTotal, SlotOptionPartyKindResidual}
 }
 
 // Known reports whether the contract lists v.
-func (v SlotOptionPartyKind) Known() bool { return slices.Contains(SlotOptionPartyKindValues(), v) }
+func (v SlotOptionPartyKind) Known() bool {
+	return v == SlotOptionPartyKindParty || v == SlotOptionPartyKindTotal || v == SlotOptionPartyKindResidual
+}
 
 // SlotOptionRelation is the type of [SlotOption].Relation. It comes in replies of Search.ListOptions
 // and Search.Resolve.
@@ -1790,15 +1789,13 @@ const (
 
 // SlotOptionRelationValues returns the values that the contract lists.
 func SlotOptionRelationValues() []SlotOptionRelation {
-	return []SlotOptionRelation{
-		SlotOptionRelationChild,
-		SlotOptionRelationParent,
-		SlotOptionRelationRoot,
-	}
+	return []SlotOptionRelation{SlotOptionRelationChild, SlotOptionRelationParent, SlotOptionRelationRoot}
 }
 
 // Known reports whether the contract lists v.
-func (v SlotOptionRelation) Known() bool { return slices.Contains(SlotOptionRelationValues(), v) }
+func (v SlotOptionRelation) Known() bool {
+	return v == SlotOptionRelationChild || v == SlotOptionRelationParent || v == SlotOptionRelationRoot
+}
 
 // SlotOptionsSource is the type of [SlotOptions].Source. It comes in replies of Search.Resolve.
 type SlotOptionsSource string
@@ -1815,7 +1812,9 @@ func SlotOptionsSourceValues() []SlotOptionsSource {
 }
 
 // Known reports whether the contract lists v.
-func (v SlotOptionsSource) Known() bool { return slices.Contains(SlotOptionsSourceValues(), v) }
+func (v SlotOptionsSource) Known() bool {
+	return v == SlotOptionsSourceObserved || v == SlotOptionsSourceSeed
+}
 
 // SlotValueValueKind is the type of [SlotValue].ValueKind. It comes in replies of Search.ListOptions
 // and Search.Resolve.
@@ -1832,17 +1831,19 @@ const (
 
 // SlotValueValueKindValues returns the values that the contract lists.
 func SlotValueValueKindValues() []SlotValueValueKind {
-	return []SlotValueValueKind{
-		SlotValueValueKindEntity,
-		SlotValueValueKindEnumValue,
-		SlotValueValueKindTimeWindow,
-		SlotValueValueKindSource,
-		SlotValueValueKindLiteral,
-	}
+	return []SlotValueValueKind{SlotValueValueKindEntity, SlotValueValueKindEnumValue, SlotValueValueKindTimeWindow,
+		SlotValueValueKindSource, SlotValueValueKindLiteral}
 }
 
 // Known reports whether the contract lists v.
-func (v SlotValueValueKind) Known() bool { return slices.Contains(SlotValueValueKindValues(), v) }
+func (v SlotValueValueKind) Known() bool {
+	switch v {
+	case SlotValueValueKindEntity, SlotValueValueKindEnumValue, SlotValueValueKindTimeWindow,
+		SlotValueValueKindSource, SlotValueValueKindLiteral:
+		return true
+	}
+	return false
+}
 
 // SourceMentionPolarity is the type of [SourceMention].Polarity. It is sent in requests of
 // Search.Resolve. It comes in replies of Search.Resolve.
@@ -1860,7 +1861,9 @@ func SourceMentionPolarityValues() []SourceMentionPolarity {
 }
 
 // Known reports whether the contract lists v.
-func (v SourceMentionPolarity) Known() bool { return slices.Contains(SourceMentionPolarityValues(), v) }
+func (v SourceMentionPolarity) Known() bool {
+	return v == SourceMentionPolarityInclude || v == SourceMentionPolarityExclude
+}
 
 // SpecAlternativeMeasureAxis is the type of [SpecAlternativeMeasure].Axis. It comes in replies of
 // Search.Resolve.
@@ -1879,7 +1882,7 @@ func SpecAlternativeMeasureAxisValues() []SpecAlternativeMeasureAxis {
 
 // Known reports whether the contract lists v.
 func (v SpecAlternativeMeasureAxis) Known() bool {
-	return slices.Contains(SpecAlternativeMeasureAxisValues(), v)
+	return v == SpecAlternativeMeasureAxisWhat || v == SpecAlternativeMeasureAxisUnit
 }
 
 // UnitAlternativeCurrency is the type of [UnitAlternative].Currency. It holds [String],
@@ -1905,16 +1908,13 @@ const (
 
 // UnitConversionDeflationBasisValues returns the values that the contract lists.
 func UnitConversionDeflationBasisValues() []UnitConversionDeflationBasis {
-	return []UnitConversionDeflationBasis{
-		UnitConversionDeflationBasisDonor,
-		UnitConversionDeflationBasisRecipient,
-		UnitConversionDeflationBasisNational,
-	}
+	return []UnitConversionDeflationBasis{UnitConversionDeflationBasisDonor, UnitConversionDeflationBasisRecipient,
+		UnitConversionDeflationBasisNational}
 }
 
 // Known reports whether the contract lists v.
 func (v UnitConversionDeflationBasis) Known() bool {
-	return slices.Contains(UnitConversionDeflationBasisValues(), v)
+	return v == UnitConversionDeflationBasisDonor || v == UnitConversionDeflationBasisRecipient || v == UnitConversionDeflationBasisNational
 }
 
 // WarningParam is an element of [Warning].Params. It holds [Int], [String], [StringList] or
@@ -1941,15 +1941,13 @@ const (
 
 // WarningSeverityValues returns the values that the contract lists.
 func WarningSeverityValues() []WarningSeverity {
-	return []WarningSeverity{
-		WarningSeverityInfo,
-		WarningSeverityWarn,
-		WarningSeverityDegraded,
-	}
+	return []WarningSeverity{WarningSeverityInfo, WarningSeverityWarn, WarningSeverityDegraded}
 }
 
 // Known reports whether the contract lists v.
-func (v WarningSeverity) Known() bool { return slices.Contains(WarningSeverityValues(), v) }
+func (v WarningSeverity) Known() bool {
+	return v == WarningSeverityInfo || v == WarningSeverityWarn || v == WarningSeverityDegraded
+}
 
 func init() {
 	codecimpl.Union[BaseIdentityFacet, Unknown](

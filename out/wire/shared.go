@@ -4,7 +4,6 @@ package wire
 
 import (
 	"encoding/json"
-	"slices"
 
 	"github.com/dfogen/dfogen/runtime/codec"
 )
@@ -39,24 +38,30 @@ const (
 
 // ObservationsOmissionReasonValues returns the values that the contract lists.
 func ObservationsOmissionReasonValues() []ObservationsOmissionReason {
-	return []ObservationsOmissionReason{
-		ObservationsOmissionReasonObservationsTimedOut,
+	return []ObservationsOmissionReason{ObservationsOmissionReasonObservationsTimedOut,
 		ObservationsOmissionReasonObservationsNoMatchingSource,
 		ObservationsOmissionReasonObservationsWindowedScopeUnsupported,
 		ObservationsOmissionReasonObservationsConvertedScopeUnsupported,
 		ObservationsOmissionReasonObservationsNoDispatchableFacet,
-		ObservationsOmissionReasonObservationsBulkFetchFailed,
-		ObservationsOmissionReasonObservationsProbeFailed,
-		ObservationsOmissionReasonObservationsPreviewTooLarge,
-		ObservationsOmissionReasonObservationsNothingToProbe,
-		ObservationsOmissionReasonObservationsClientsUnavailable,
-		ObservationsOmissionReasonObservationsNoPoints,
-	}
+		ObservationsOmissionReasonObservationsBulkFetchFailed, ObservationsOmissionReasonObservationsProbeFailed,
+		ObservationsOmissionReasonObservationsPreviewTooLarge, ObservationsOmissionReasonObservationsNothingToProbe,
+		ObservationsOmissionReasonObservationsClientsUnavailable, ObservationsOmissionReasonObservationsNoPoints}
 }
 
 // Known reports whether the contract lists v.
 func (v ObservationsOmissionReason) Known() bool {
-	return slices.Contains(ObservationsOmissionReasonValues(), v)
+	switch v {
+	case ObservationsOmissionReasonObservationsTimedOut,
+		ObservationsOmissionReasonObservationsNoMatchingSource,
+		ObservationsOmissionReasonObservationsWindowedScopeUnsupported,
+		ObservationsOmissionReasonObservationsConvertedScopeUnsupported,
+		ObservationsOmissionReasonObservationsNoDispatchableFacet,
+		ObservationsOmissionReasonObservationsBulkFetchFailed, ObservationsOmissionReasonObservationsProbeFailed,
+		ObservationsOmissionReasonObservationsPreviewTooLarge, ObservationsOmissionReasonObservationsNothingToProbe,
+		ObservationsOmissionReasonObservationsClientsUnavailable, ObservationsOmissionReasonObservationsNoPoints:
+		return true
+	}
+	return false
 }
 
 // ProblemDetailsLimitName is the type of [ProblemDetails].LimitName.
@@ -75,20 +80,22 @@ const (
 
 // ProblemDetailsLimitNameValues returns the values that the contract lists.
 func ProblemDetailsLimitNameValues() []ProblemDetailsLimitName {
-	return []ProblemDetailsLimitName{
-		ProblemDetailsLimitNameMaxEnvelopeBytes,
-		ProblemDetailsLimitNameMaxIntentBytes,
-		ProblemDetailsLimitNameMaxLineChartSeries,
-		ProblemDetailsLimitNameMaxPointsPerSeries,
-		ProblemDetailsLimitNameMaxSelectors,
-		ProblemDetailsLimitNameMaxSeriesPerComponent,
-		ProblemDetailsLimitNameMaxTableRows,
-	}
+	return []ProblemDetailsLimitName{ProblemDetailsLimitNameMaxEnvelopeBytes, ProblemDetailsLimitNameMaxIntentBytes,
+		ProblemDetailsLimitNameMaxLineChartSeries, ProblemDetailsLimitNameMaxPointsPerSeries,
+		ProblemDetailsLimitNameMaxSelectors, ProblemDetailsLimitNameMaxSeriesPerComponent,
+		ProblemDetailsLimitNameMaxTableRows}
 }
 
 // Known reports whether the contract lists v.
 func (v ProblemDetailsLimitName) Known() bool {
-	return slices.Contains(ProblemDetailsLimitNameValues(), v)
+	switch v {
+	case ProblemDetailsLimitNameMaxEnvelopeBytes, ProblemDetailsLimitNameMaxIntentBytes,
+		ProblemDetailsLimitNameMaxLineChartSeries, ProblemDetailsLimitNameMaxPointsPerSeries,
+		ProblemDetailsLimitNameMaxSelectors, ProblemDetailsLimitNameMaxSeriesPerComponent,
+		ProblemDetailsLimitNameMaxTableRows:
+		return true
+	}
+	return false
 }
 
 // ProblemDetailsRetryMode is the type of [ProblemDetails].RetryMode.
@@ -104,17 +111,18 @@ const (
 
 // ProblemDetailsRetryModeValues returns the values that the contract lists.
 func ProblemDetailsRetryModeValues() []ProblemDetailsRetryMode {
-	return []ProblemDetailsRetryMode{
-		ProblemDetailsRetryModeCorrectAndRetry,
-		ProblemDetailsRetryModeRefreshThenRetry,
-		ProblemDetailsRetryModeRetryAfterDelay,
-		ProblemDetailsRetryModeDoNotRetry,
-	}
+	return []ProblemDetailsRetryMode{ProblemDetailsRetryModeCorrectAndRetry, ProblemDetailsRetryModeRefreshThenRetry,
+		ProblemDetailsRetryModeRetryAfterDelay, ProblemDetailsRetryModeDoNotRetry}
 }
 
 // Known reports whether the contract lists v.
 func (v ProblemDetailsRetryMode) Known() bool {
-	return slices.Contains(ProblemDetailsRetryModeValues(), v)
+	switch v {
+	case ProblemDetailsRetryModeCorrectAndRetry, ProblemDetailsRetryModeRefreshThenRetry,
+		ProblemDetailsRetryModeRetryAfterDelay, ProblemDetailsRetryModeDoNotRetry:
+		return true
+	}
+	return false
 }
 
 // RoleAxis is an element of [BaseIdentity].OpenRoles, the type of [CoverageDimension].Axis and of
@@ -135,7 +143,7 @@ func RoleAxisValues() []RoleAxis {
 }
 
 // Known reports whether the contract lists v.
-func (v RoleAxis) Known() bool { return slices.Contains(RoleAxisValues(), v) }
+func (v RoleAxis) Known() bool { return v == RoleAxisOrigin || v == RoleAxisDestination }
 
 // MarshalJSON implements json.Marshaler.
 func (v RoleAxis) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
@@ -156,16 +164,12 @@ const (
 
 // SearchDataCommonsRefIDValues returns the values that the contract lists.
 func SearchDataCommonsRefIDValues() []SearchDataCommonsRefID {
-	return []SearchDataCommonsRefID{
-		SearchDataCommonsRefIDDFO,
-		SearchDataCommonsRefIDBase,
-		SearchDataCommonsRefIDUNSystem,
-	}
+	return []SearchDataCommonsRefID{SearchDataCommonsRefIDDFO, SearchDataCommonsRefIDBase, SearchDataCommonsRefIDUNSystem}
 }
 
 // Known reports whether the contract lists v.
 func (v SearchDataCommonsRefID) Known() bool {
-	return slices.Contains(SearchDataCommonsRefIDValues(), v)
+	return v == SearchDataCommonsRefIDDFO || v == SearchDataCommonsRefIDBase || v == SearchDataCommonsRefIDUNSystem
 }
 
 // SeriesEntityRefPartyKind is the type of [SeriesEntityRef].PartyKind. It comes in replies of
@@ -181,16 +185,13 @@ const (
 
 // SeriesEntityRefPartyKindValues returns the values that the contract lists.
 func SeriesEntityRefPartyKindValues() []SeriesEntityRefPartyKind {
-	return []SeriesEntityRefPartyKind{
-		SeriesEntityRefPartyKindParty,
-		SeriesEntityRefPartyKindTotal,
-		SeriesEntityRefPartyKindResidual,
-	}
+	return []SeriesEntityRefPartyKind{SeriesEntityRefPartyKindParty, SeriesEntityRefPartyKindTotal,
+		SeriesEntityRefPartyKindResidual}
 }
 
 // Known reports whether the contract lists v.
 func (v SeriesEntityRefPartyKind) Known() bool {
-	return slices.Contains(SeriesEntityRefPartyKindValues(), v)
+	return v == SeriesEntityRefPartyKindParty || v == SeriesEntityRefPartyKindTotal || v == SeriesEntityRefPartyKindResidual
 }
 
 // SeriesEntityRefRole is the type of [SeriesEntityRef].Role. It comes in replies of
@@ -206,15 +207,14 @@ const (
 
 // SeriesEntityRefRoleValues returns the values that the contract lists.
 func SeriesEntityRefRoleValues() []SeriesEntityRefRole {
-	return []SeriesEntityRefRole{
-		SeriesEntityRefRoleObservationAbout,
-		SeriesEntityRefRoleOrigin,
-		SeriesEntityRefRoleDestination,
-	}
+	return []SeriesEntityRefRole{SeriesEntityRefRoleObservationAbout, SeriesEntityRefRoleOrigin,
+		SeriesEntityRefRoleDestination}
 }
 
 // Known reports whether the contract lists v.
-func (v SeriesEntityRefRole) Known() bool { return slices.Contains(SeriesEntityRefRoleValues(), v) }
+func (v SeriesEntityRefRole) Known() bool {
+	return v == SeriesEntityRefRoleObservationAbout || v == SeriesEntityRefRoleOrigin || v == SeriesEntityRefRoleDestination
+}
 
 // SpecObservationsOrder is the type of [SpecObservations].Order. It comes in replies of
 // Datasets.GetObservations and Search.Resolve.
@@ -232,7 +232,9 @@ func SpecObservationsOrderValues() []SpecObservationsOrder {
 }
 
 // Known reports whether the contract lists v.
-func (v SpecObservationsOrder) Known() bool { return slices.Contains(SpecObservationsOrderValues(), v) }
+func (v SpecObservationsOrder) Known() bool {
+	return v == SpecObservationsOrderRanked || v == SpecObservationsOrderFixed
+}
 
 // String lets a union hold a value of type string.
 type String string

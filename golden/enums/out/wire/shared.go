@@ -2,11 +2,7 @@
 
 package wire
 
-import (
-	"slices"
-
-	"github.com/dfogen/dfogen/runtime/codec"
-)
+import "github.com/dfogen/dfogen/runtime/codec"
 
 // Animal is declared by the contract, though no operation and no other type names it.
 type Animal string
@@ -23,7 +19,7 @@ func AnimalValues() []Animal {
 }
 
 // Known reports whether the contract lists v.
-func (v Animal) Known() bool { return slices.Contains(AnimalValues(), v) }
+func (v Animal) Known() bool { return v == AnimalDogValue || v == AnimalCat }
 
 // MarshalJSON implements json.Marshaler.
 func (v Animal) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
@@ -46,7 +42,7 @@ func CageLockValues() []CageLock {
 }
 
 // Known reports whether the contract lists v.
-func (v CageLock) Known() bool { return slices.Contains(CageLockValues(), v) }
+func (v CageLock) Known() bool { return v == CageLockKey || v == CageLockCode }
 
 // CageSize is the type of [Cage].Size.
 type CageSize string
@@ -63,7 +59,7 @@ func CageSizeValues() []CageSize {
 }
 
 // Known reports whether the contract lists v.
-func (v CageSize) Known() bool { return slices.Contains(CageSizeValues(), v) }
+func (v CageSize) Known() bool { return v == CageSizeSmall || v == CageSizeLarge }
 
 // Grade is declared by the contract, though no operation and no other type names it.
 type Grade string
@@ -80,18 +76,17 @@ const (
 
 // GradeValues returns the values that the contract lists.
 func GradeValues() []Grade {
-	return []Grade{
-		GradeBPlus,
-		GradeB,
-		GradeBMinus,
-		GradeGmtMinus3,
-		GradeXPlus1,
-		GradeXMinus1,
-	}
+	return []Grade{GradeBPlus, GradeB, GradeBMinus, GradeGmtMinus3, GradeXPlus1, GradeXMinus1}
 }
 
 // Known reports whether the contract lists v.
-func (v Grade) Known() bool { return slices.Contains(GradeValues(), v) }
+func (v Grade) Known() bool {
+	switch v {
+	case GradeBPlus, GradeB, GradeBMinus, GradeGmtMinus3, GradeXPlus1, GradeXMinus1:
+		return true
+	}
+	return false
+}
 
 // MarshalJSON implements json.Marshaler.
 func (v Grade) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
@@ -114,7 +109,7 @@ func LevelValues() []Level {
 }
 
 // Known reports whether the contract lists v.
-func (v Level) Known() bool { return slices.Contains(LevelValues(), v) }
+func (v Level) Known() bool { return v == LevelMinus1 || v == Level1 }
 
 // MarshalJSON implements json.Marshaler.
 func (v Level) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
@@ -143,24 +138,19 @@ const (
 
 // OddValues returns the values that the contract lists.
 func OddValues() []Odd {
-	return []Odd{
-		OddEmpty,
-		OddAValue,
-		OddA,
-		OddABValue,
-		OddAB,
-		Odd1st,
-		OddPlus,
-		OddCPlusPlus,
-		OddÉ,
-		Odd日本,
-		OddInProgress,
-		OddU003F,
-	}
+	return []Odd{OddEmpty, OddAValue, OddA, OddABValue, OddAB, Odd1st, OddPlus, OddCPlusPlus, OddÉ, Odd日本,
+		OddInProgress, OddU003F}
 }
 
 // Known reports whether the contract lists v.
-func (v Odd) Known() bool { return slices.Contains(OddValues(), v) }
+func (v Odd) Known() bool {
+	switch v {
+	case OddEmpty, OddAValue, OddA, OddABValue, OddAB, Odd1st, OddPlus, OddCPlusPlus, OddÉ, Odd日本,
+		OddInProgress, OddU003F:
+		return true
+	}
+	return false
+}
 
 // MarshalJSON implements json.Marshaler.
 func (v Odd) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
@@ -181,16 +171,17 @@ const (
 
 // SortValues returns the values that the contract lists.
 func SortValues() []Sort {
-	return []Sort{
-		SortAge,
-		SortMinusAge,
-		SortAgeValue,
-		SortUtf8,
-	}
+	return []Sort{SortAge, SortMinusAge, SortAgeValue, SortUtf8}
 }
 
 // Known reports whether the contract lists v.
-func (v Sort) Known() bool { return slices.Contains(SortValues(), v) }
+func (v Sort) Known() bool {
+	switch v {
+	case SortAge, SortMinusAge, SortAgeValue, SortUtf8:
+		return true
+	}
+	return false
+}
 
 // MarshalJSON implements json.Marshaler.
 func (v Sort) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }
@@ -210,15 +201,11 @@ const (
 
 // StepValues returns the values that the contract lists.
 func StepValues() []Step {
-	return []Step{
-		StepMinus0Point5,
-		Step0Point5,
-		Step1eMinus07,
-	}
+	return []Step{StepMinus0Point5, Step0Point5, Step1eMinus07}
 }
 
 // Known reports whether the contract lists v.
-func (v Step) Known() bool { return slices.Contains(StepValues(), v) }
+func (v Step) Known() bool { return v == StepMinus0Point5 || v == Step0Point5 || v == Step1eMinus07 }
 
 // MarshalJSON implements json.Marshaler.
 func (v Step) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }

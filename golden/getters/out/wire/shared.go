@@ -4,7 +4,6 @@ package wire
 
 import (
 	"encoding/json"
-	"slices"
 
 	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
@@ -61,7 +60,7 @@ func AtlasScaleWithUnitUnitValues() []AtlasScaleWithUnitUnit {
 
 // Known reports whether the contract lists v.
 func (v AtlasScaleWithUnitUnit) Known() bool {
-	return slices.Contains(AtlasScaleWithUnitUnitValues(), v)
+	return v == AtlasScaleWithUnitUnitKm || v == AtlasScaleWithUnitUnitMi
 }
 
 // TownSize is the type of [Town].Size.
@@ -79,7 +78,7 @@ func TownSizeValues() []TownSize {
 }
 
 // Known reports whether the contract lists v.
-func (v TownSize) Known() bool { return slices.Contains(TownSizeValues(), v) }
+func (v TownSize) Known() bool { return v == TownSizeSmall || v == TownSizeLarge }
 
 // TownZone is the type of [Town].Zone.
 type TownZone string
@@ -95,7 +94,7 @@ func TownZoneValues() []TownZone {
 }
 
 // Known reports whether the contract lists v.
-func (v TownZone) Known() bool { return slices.Contains(TownZoneValues(), v) }
+func (v TownZone) Known() bool { return v == TownZoneUrban }
 
 // member decodes one member of an unknown variant. It returns zero if the member is absent or of
 // another type.

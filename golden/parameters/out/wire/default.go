@@ -2,11 +2,7 @@
 
 package wire
 
-import (
-	"slices"
-
-	"github.com/dfogen/dfogen/runtime/codec"
-)
+import "github.com/dfogen/dfogen/runtime/codec"
 
 // DefaultConstantsEdition is the type of the parameter "edition" of Default.Constants.
 type DefaultConstantsEdition string
@@ -22,9 +18,7 @@ func DefaultConstantsEditionValues() []DefaultConstantsEdition {
 }
 
 // Known reports whether the contract lists v.
-func (v DefaultConstantsEdition) Known() bool {
-	return slices.Contains(DefaultConstantsEditionValues(), v)
-}
+func (v DefaultConstantsEdition) Known() bool { return v == DefaultConstantsEditionFirst }
 
 // DefaultConstantsLevel is the type of the parameter "level" of Default.Constants.
 type DefaultConstantsLevel int64
@@ -40,7 +34,7 @@ func DefaultConstantsLevelValues() []DefaultConstantsLevel {
 }
 
 // Known reports whether the contract lists v.
-func (v DefaultConstantsLevel) Known() bool { return slices.Contains(DefaultConstantsLevelValues(), v) }
+func (v DefaultConstantsLevel) Known() bool { return v == DefaultConstantsLevel3 }
 
 // DefaultConstantsMode is the type of the parameter "mode" of Default.Constants.
 type DefaultConstantsMode string
@@ -56,7 +50,7 @@ func DefaultConstantsModeValues() []DefaultConstantsMode {
 }
 
 // Known reports whether the contract lists v.
-func (v DefaultConstantsMode) Known() bool { return slices.Contains(DefaultConstantsModeValues(), v) }
+func (v DefaultConstantsMode) Known() bool { return v == DefaultConstantsModeFast }
 
 // DefaultNeedsSide is the type of the parameter "side" of Default.Needs.
 type DefaultNeedsSide string
@@ -73,7 +67,9 @@ func DefaultNeedsSideValues() []DefaultNeedsSide {
 }
 
 // Known reports whether the contract lists v.
-func (v DefaultNeedsSide) Known() bool { return slices.Contains(DefaultNeedsSideValues(), v) }
+func (v DefaultNeedsSide) Known() bool {
+	return v == DefaultNeedsSideEmpty || v == DefaultNeedsSideLeft
+}
 
 // Filter is the type of the parameter "X-Exploded" of Default.Headers, of the parameter "X-Pairs" of
 // Default.Headers and of the parameter "simple" of Default.Objects, among other uses. It is sent in

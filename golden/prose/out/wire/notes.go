@@ -2,11 +2,7 @@
 
 package wire
 
-import (
-	"slices"
-
-	"github.com/dfogen/dfogen/runtime/codec"
-)
+import "github.com/dfogen/dfogen/runtime/codec"
 
 // NoteMood is the type of [Note].Mood. It comes in replies of Notes.ListNotes.
 type NoteMood string
@@ -23,7 +19,7 @@ func NoteMoodValues() []NoteMood {
 }
 
 // Known reports whether the contract lists v.
-func (v NoteMood) Known() bool { return slices.Contains(NoteMoodValues(), v) }
+func (v NoteMood) Known() bool { return v == NoteMoodPanic || v == NoteMoodUFEFF }
 
 // Note is the reply of Notes.ListNotes.
 //

@@ -4,7 +4,6 @@ package wire
 
 import (
 	"encoding/json"
-	"slices"
 
 	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
@@ -23,16 +22,17 @@ const (
 
 // FlagValues returns the values that the contract lists.
 func FlagValues() []Flag {
-	return []Flag{
-		Flag1,
-		Flag2,
-		Flag3,
-		Flag4,
-	}
+	return []Flag{Flag1, Flag2, Flag3, Flag4}
 }
 
 // Known reports whether the contract lists v.
-func (v Flag) Known() bool { return slices.Contains(FlagValues(), v) }
+func (v Flag) Known() bool {
+	switch v {
+	case Flag1, Flag2, Flag3, Flag4:
+		return true
+	}
+	return false
+}
 
 // MarshalJSON implements json.Marshaler.
 func (v Flag) MarshalJSON() ([]byte, error) { return codec.Marshal(&v) }

@@ -4,7 +4,6 @@ package wire
 
 import (
 	"encoding/json"
-	"slices"
 
 	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/codec/codecimpl"
@@ -34,7 +33,7 @@ func CoolToneValues() []CoolTone {
 }
 
 // Known reports whether the contract lists v.
-func (v CoolTone) Known() bool { return slices.Contains(CoolToneValues(), v) }
+func (v CoolTone) Known() bool { return v == CoolToneBlue || v == CoolToneGreen }
 
 // Float lets a union hold a value of type float64.
 type Float float64
@@ -77,7 +76,7 @@ func HomeLimitEnumValues() []HomeLimitEnum {
 }
 
 // Known reports whether the contract lists v.
-func (v HomeLimitEnum) Known() bool { return slices.Contains(HomeLimitEnumValues(), v) }
+func (v HomeLimitEnum) Known() bool { return v == HomeLimitEnumAll }
 
 // HomePaint is the type of [Home].Paint. It holds [*Warm], [*Cool] or [*Unknown].
 type HomePaint interface {
@@ -142,7 +141,7 @@ func WarmToneValues() []WarmTone {
 }
 
 // Known reports whether the contract lists v.
-func (v WarmTone) Known() bool { return slices.Contains(WarmToneValues(), v) }
+func (v WarmTone) Known() bool { return v == WarmToneRed || v == WarmToneOrange }
 
 func init() {
 	codecimpl.Union[CircleInner, Unknown](
