@@ -48,14 +48,14 @@ func TestDecodingKeepsToItsBudget(t *testing.T) {
 	}{
 		{"nodes", `{}`, 1, nil},
 		{"nodes", `{"":0}`, 1, nil},
-		{"nodes", `{"":0}`, 4, codec.ErrTooLarge},
+		{"nodes", `{}`, 4, codec.ErrTooLarge},
 		{"nodes", `{"":0,"":0,"":0,"":0,"":0}`, 1, nil},
 		{"texts", `0`, 1, codec.ErrTooLarge},
 		{"counts", `0`, 1, nil},
 		{"grid", `[0]`, 1, codec.ErrTooLarge},
 		{"open", `{"":0}`, 1, nil},
 		{"maps", `{"":{}}`, 1, codec.ErrTooLarge},
-		{"maps", `{"":0}`, 1, codec.ErrTooLarge},
+		{"maps", `{"":0}`, 2, codec.ErrTooLarge},
 		{"either", `0`, 1, nil},
 		{"either", `"a"`, 1, nil},
 		{"either", `[]`, 1, nil},
@@ -68,5 +68,23 @@ func TestDecodingKeepsToItsBudget(t *testing.T) {
 		if used, limit := after.TotalAlloc-before.TotalAlloc, uint64(64<<20+32*len(data)); !errors.Is(err, c.want) || used > limit {
 			t.Errorf("%s of %s: took %d MiB of %d, with error %v, want %v", c.member, c.item, used>>20, limit>>20, err, c.want)
 		}
+	}
+}
+
+func TestALongListKeepsEveryItem(t *testing.T) {
+	const n = 20000
+	text := `{"grid":[[` + strings.Repeat(`"a",1,`, n) + `"z"],[` + strings.Repeat(`"b",`, n) + `2]]}`
+	var v struct {
+		Grid  [][]string `json:"grid"`
+		Extra codec.Extra
+	}
+	if err := codec.Unmarshal([]byte(text), &v); err != nil || len(v.Grid[0]) != n+1 || len(v.Grid[1]) != n {
+		t.Fatalf("got %v, or lists of other lengths", err)
+	}
+	if got, err := codec.Marshal(v); string(got) != text {
+		t.Errorf("it encodes differently, with error %v", err)
+	}
+	if err := codec.Unmarshal([]byte(text[:len(text)/3]), &v); err == nil || !strings.Contains(err.Error(), "unexpected end") {
+		t.Errorf("a list that is cut short gave %v", err)
 	}
 }

@@ -252,7 +252,7 @@ func (d *decoder) keptOf(x *Extra) *kept {
 	return x.kept
 }
 
-// begin starts a struct, with every member absent.
+// begin starts a struct. Its members without a bit are absent until they are read.
 func (d *decoder) begin(p *plan, at addr) (x *Extra) {
 	if p.hasExtra {
 		x = at.extra(p)
@@ -260,7 +260,7 @@ func (d *decoder) begin(p *plan, at addr) (x *Extra) {
 		d.spend(sizeOf[Extra]())
 		x = new(Extra)
 	}
-	x.absent = p.expected | decodedBit
+	x.null = decodedBit
 	for i := bitMembers; i < len(p.members); i++ {
 		d.keptOf(x)
 		d.spend(mapEntryBytes(sizeOf[State]()))
@@ -269,7 +269,11 @@ func (d *decoder) begin(p *plan, at addr) (x *Extra) {
 	return x
 }
 
-func (d *decoder) end(x *Extra) {
+// end finishes a struct, of whose members those in seen were in the JSON.
+func (d *decoder) end(p *plan, x *Extra, seen uint64) {
+	if absent := p.expected &^ seen; absent != 0 {
+		d.keptOf(x).absent = absent
+	}
 	if x.kept != nil {
 		taken := len(x.kept.members)
 		x.kept.members = x.kept.members.settled()
@@ -310,7 +314,7 @@ func (d *decoder) object(p *plan, at addr) {
 		d.keepNotes(x, addrOf(others.m), containerNotes{notes: others.notes.settled()})
 	}
 	d.inside, d.containers = inside, containers
-	d.end(x)
+	d.end(p, x, seen)
 }
 
 // forget undoes an earlier member of the same name. For a member without a bit there may have been none.
@@ -352,7 +356,7 @@ func (d *decoder) member(m *member, field addr, kind jx.Type, x *Extra) {
 	if m.isOpt {
 		*field.state() = Present
 	}
-	if x.absent &^= m.bit; m.bit == 0 {
+	if m.bit == 0 {
 		x.mark(m, Present)
 	}
 	if d.rounded != "" {
@@ -366,24 +370,25 @@ func (d *decoder) box(p *plan, at addr, kind jx.Type) bool {
 	}
 	m, x := &p.members[0], d.begin(p, at)
 	d.member(m, at.plus(m.offset), kind, x)
-	d.end(x)
+	d.end(p, x, m.bit)
 	return true
 }
 
 func (d *decoder) tuple(p *plan, at addr) {
-	x := d.begin(p, at)
+	x, seen := d.begin(p, at), uint64(0)
 	items, err := d.in.ArrIter()
 	d.check(err)
 	for i, next := 0, d.first(); items.Next(); i++ {
 		next = d.step(next)
 		if kind := d.in.Next(); i < len(p.members) {
+			seen |= p.members[i].bit
 			d.member(&p.members[i], at.plus(p.members[i].offset), kind, x)
 		} else {
 			d.note(&d.keptOf(x).tail, "", i, false)
 		}
 	}
 	d.check(items.Err())
-	d.end(x)
+	d.end(p, x, seen)
 }
 
 // array reads a tuple of scalars whole or not at all.
@@ -406,14 +411,16 @@ func (d *decoder) array(p *plan, at addr, owner *Extra) bool {
 	return true
 }
 
-// list decodes into a pooled draft, and then copies the items to memory of the right size.
+// list decodes into a pooled draft, and then copies the items to memory of the
+// right size. When a list turns out to be long, it counts the rest ahead, so
+// that it allocates once, or is refused before it takes the memory.
 func (d *decoder) list(p *plan, at addr, owner *Extra) {
 	var (
 		items *draft
 		kept  notes
 	)
 	d.containers++
-	i, n, next, size, ordinal := 0, 0, d.first(), int(p.elem.size), d.containers
+	i, n, next, size, ordinal, counts := 0, 0, d.first(), int(p.elem.size), d.containers, d.counts
 	d.check(d.in.Arr(func(*jx.Decoder) error {
 		next = d.step(next)
 		if items == nil {
@@ -421,6 +428,9 @@ func (d *decoder) list(p *plan, at addr, owner *Extra) {
 		}
 		if n == items.items.cap {
 			more := max(n+1, min(4, pooledBytes/max(size, 1)))
+			if (n+more)*size > pooledBytes && d.counts < maxScans {
+				more, d.counts = d.itemsLeft(p.elem), d.counts+1
+			}
 			d.spend((n + more) * size)
 			items.grow(n, more)
 		}
@@ -434,7 +444,7 @@ func (d *decoder) list(p *plan, at addr, owner *Extra) {
 		i++
 		return nil
 	}))
-	switch {
+	switch d.counts = counts; {
 	case items == nil:
 		*at.slice() = slice{data: noItems}
 		return
@@ -445,6 +455,20 @@ func (d *decoder) list(p *plan, at addr, owner *Extra) {
 		*at.slice() = items.copyOut(n)
 	}
 	d.keepNotes(owner, at.slice().data, containerNotes{notes: kept, length: n, ordinal: ordinal})
+}
+
+// itemsLeft returns room enough for the next item of a list and those after it. It leaves a syntax error for decoding to find.
+func (d *decoder) itemsLeft(elem *plan) int {
+	ahead, n := d.in, 1 // Even an item that is then left out needs a place to be tried in.
+	for more := true; more; {
+		if elem.admits(ahead.Next()) {
+			n++
+		}
+		if more = ahead.Skip() == nil; more {
+			more, _ = ahead.Elem()
+		}
+	}
+	return n
 }
 
 func (d *decoder) keepNotes(owner *Extra, container addr, c containerNotes) {

@@ -14,11 +14,11 @@ import (
 type Extra struct {
 	_ [0]func() // No model is comparable, so that a new list member breaks no build.
 
-	// Each of the first members has a bit. It is set in absent for a required or
-	// const member that was not there, and in null for a nil field that is to be
-	// written as null. The top bit of absent says that the struct was decoded.
-	absent, null uint64
-	kept         *kept
+	// Every struct pays for these two words, so all that is rare is in kept.
+	// Each of the first members has a bit in null, which is set for a nil field
+	// that is to be written as null. The top bit says that the struct was decoded.
+	null uint64
+	kept *kept
 }
 
 const (
@@ -28,6 +28,7 @@ const (
 
 // kept is never changed once its struct is decoded, so that copies of the struct can share it.
 type kept struct {
+	absent  uint64 // the bits of the required and const members that were not there
 	members notes
 	tail    notes         // the items past the last field of a tuple
 	marks   map[int]State // Absent or IsNull, for the members that have no bit
@@ -122,7 +123,7 @@ func (x *Extra) Equal(y *Extra) bool {
 			return cmp.Or(cmp.Compare(c.member, d.member), cmp.Compare(c.ordinal, d.ordinal))
 		})
 	}
-	return x.null == y.null && (x.absent == y.absent || !bothDecoded) && maps.Equal(marks(a), marks(b)) &&
+	return (x.null^y.null)&^decodedBit == 0 && (a.absent == b.absent || !bothDecoded) && maps.Equal(marks(a), marks(b)) &&
 		slices.Equal(a.members, b.members) && slices.Equal(a.tail, b.tail) && reflect.DeepEqual(containers(a), containers(b))
 }
 
@@ -171,17 +172,18 @@ func (x *Extra) detach() *kept {
 	return x.kept
 }
 
-func (x *Extra) decoded() bool { return x.absent&decodedBit != 0 }
+func (x *Extra) decoded() bool { return x.null&decodedBit != 0 }
 
 // markOf returns Absent or IsNull if that was recorded of the member, and otherwise Present.
 func (x *Extra) markOf(m *member) State {
 	switch {
-	case x.absent&m.bit != 0:
-		return Absent
 	case x.null&m.bit != 0:
 		return IsNull
+	case x.kept == nil:
+	case x.kept.absent&m.bit != 0:
+		return Absent
 	case m.bit == 0:
-		if s, ok := x.read().marks[m.index]; ok {
+		if s, ok := x.kept.marks[m.index]; ok {
 			return s
 		}
 	}
@@ -189,20 +191,18 @@ func (x *Extra) markOf(m *member) State {
 }
 
 // mark records the state of a member, unless its zero field would encode that
-// way anyhow. For a member without a bit, x must have a kept of its own.
+// way anyhow. For a member without a bit, x must have a kept of its own. For
+// one with a bit, the caller records absence in kept.absent.
 func (x *Extra) mark(m *member, s State) {
 	if s == Absent && !m.expected() || s == IsNull && m.nullable && !m.optional && !m.readOnly {
 		s = Present
 	}
-	x.absent &^= m.bit
 	x.null &^= m.bit
 	switch {
 	case m.bit == 0 && s == Present:
 		delete(x.kept.marks, m.index)
 	case m.bit == 0:
 		put(&x.kept.marks, m.index, s)
-	case s == Absent:
-		x.absent |= m.bit
 	case s == IsNull:
 		x.null |= m.bit
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/go-faster/jx"
 )
 
-// maxScans bounds how often a byte is scanned by the unions around it.
+// maxScans bounds how often a byte is scanned by the unions around it, and by the lists.
 const maxScans = 4
 
 // lookahead is how a union sees its value before decoding it. Most often a scan
@@ -26,6 +26,7 @@ type lookahead struct {
 	}
 
 	scans    int  // the unions around this value that scanned it
+	counts   int  // the lists around it that did
 	guessed  bool // some scan took the first discriminator that it met
 	repeated bool // some struct had two members of one name
 }

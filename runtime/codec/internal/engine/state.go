@@ -28,6 +28,7 @@ func SetNull(model, field any) {
 	m, at, x := locate(model, field)
 	at.value(m.plan).SetZero()
 	x.Set(m.name, nil)
+	x.kept.absent &^= m.bit
 	if m.plan.op == opOpt {
 		*at.state() = IsNull
 		x.mark(m, Present)
