@@ -65,6 +65,7 @@ type Member struct {
 	Digest         string // "sha256:" and the hash of Parquet.
 	Citation       Citation
 	Parquet        []byte // The server's file. Concurrent fetches may share it, so do not modify it.
+	PivotIndex     string // The column that names the rows if the table was fetched with [Pivot], and otherwise "".
 
 	Rows      int64           // The server's count of the rows, or -1 if it gave none.
 	FetchedAt time.Time       // When the file left the server. It is zero if that is unknown.

@@ -259,6 +259,11 @@ func (f *fetch) finish(ctx context.Context, r reading, m *manifest) (*fetched, e
 	}
 	if slices.Contains(f.reshaping, pivotOption) {
 		member.member.Rows = -1 // The manifest counts the rows before the pivot.
+		if len(f.reshape.pivot) > 0 {
+			member.member.PivotIndex = f.reshape.pivot[0]
+		} else { // The operation was resumed, so only the artifact knows.
+			member.member.PivotIndex = as[map[string]string](m.rendering(index)[pivotOption])["index"]
+		}
 	}
 	return member, nil
 }

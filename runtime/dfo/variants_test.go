@@ -166,6 +166,7 @@ func TestAReshapedTableHasNoRef(t *testing.T) {
 		data := must(client.FetchSpec(t.Context(), spec(1), options...))(t)
 		wantAt(t, builds[0], "options", `{"format":"parquet","bundle":false,"party_totals":false,`+posted+`}`)
 		wantEqual(t, "table", string(data.Members[0].Parquet)+", "+data.Citation.Text, "reshaped, Source: OECD.")
+		wantEqual(t, "pivoted by a", data.Members[0].PivotIndex == "a", strings.Contains(posted, "pivot"))
 		wantCode(t, data.NoRef, codes.RefUnavailable)
 		_, err := client.FetchRef(t.Context(), data.Ref)
 		wantCode(t, err, codes.RefUnavailable)
@@ -176,10 +177,12 @@ func TestAReshapedTableHasNoRef(t *testing.T) {
 }
 
 func TestAResumedBuildThatWasReshapedHasNoRef(t *testing.T) {
-	pivoted := strings.Replace(manifestOf(specID(1), fileOf(specID(1))), `"layout": 4`, `"pivot":{}`, 1)
+	pivoted := strings.Replace(manifestOf(specID(1), fileOf(specID(1))), `"layout": 4`, `"pivot":{"index":"a","columns":"b"}`, 1)
 	done := strings.TrimSuffix(strings.Replace(running, `"running"`, `"done"`, 1), "}") + `,"manifest":` + pivoted + "}"
 	client := serve(t, routes{pollRoute: reply(200, done), searchRoute: reply(200, sentenceOf(1))}).client(t)
-	wantCode(t, must(must(client.Operation(t.Context(), operationID))(t).Result(t.Context()))(t).NoRef, codes.RefUnavailable)
+	data := must(must(client.Operation(t.Context(), operationID))(t).Result(t.Context()))(t)
+	wantCode(t, data.NoRef, codes.RefUnavailable)
+	wantEqual(t, "the pivot's index", data.Members[0].PivotIndex, "a")
 }
 
 func TestADatasetTellsItsProvenance(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 	"github.com/dfogen/dfogen/out/rules"
 )
 
-// The columns that the reading-order rule names outside its slots, or treats apart.
+// The columns that the reading-order rule gives a treatment of their own.
 const (
 	partColumn     = "part"
 	periodColumn   = "time_period"
@@ -59,4 +59,17 @@ func readingOrder(served []*column) (presented, sortedBy []*column) {
 		}
 	}
 	return presented, append(sortedBy, period...)
+}
+
+// pivotOrder stands in for readingOrder in a pivoted table. All its columns but
+// the index hold amounts, so they keep their order, and no row is sorted by them.
+func pivotOrder(served []*column, index string) (presented, sortedBy []*column) {
+	i := slices.Index(namesOf(served), index)
+	if i < 0 {
+		return served, nil
+	}
+	if served[i].varies() {
+		sortedBy = []*column{served[i]}
+	}
+	return slices.Concat(served[i:i+1], served[:i], served[i+1:]), sortedBy
 }

@@ -138,3 +138,32 @@ func compareCells(a, b any) int {
 		return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b))
 	}
 }
+
+// The words tie for many bytes, are prefixes of one another, and hold zero bytes. They are enough to be sorted in parallel.
+func TestWordsThatTieSortAsBytes(t *testing.T) {
+	rng, served := rand.New(rand.NewPCG(4, 5)), newGrid("x")
+	for i := range 36_000 {
+		word := fmt.Sprintf("%s%05d-shared-by-three", strings.Repeat("id/", i/3%3*4), i/3*7919%12_000)
+		for range rng.IntN(12) {
+			word += []string{"\x00", "\x00", "é"}[rng.IntN(3)]
+		}
+		served.Rows = append(served.Rows, []any{word})
+	}
+	got := read(t, datasetOf(served.encode(t)))
+	slices.SortFunc(served.Rows, func(a, b []any) int { return strings.Compare(a[0].(string), b[0].(string)) })
+	wantGrid(t, got, served)
+}
+
+func TestPivotedRowsAreNotSortedByTheirAmounts(t *testing.T) {
+	served := newGrid("Chad time_period Kenya Peru", []any{nil, 2021, 1.0, 5.0}, []any{nil, 2019, 2.0, 4.0}, []any{nil, 2020, 3.0, nil})
+	data := datasetOf(served.encode(t))
+	data.Members[0].PivotIndex = "time_period"
+	want := newGrid("time_period Chad Kenya Peru", []any{2019, nil, 2.0, 4.0}, []any{2020, nil, 3.0, nil}, []any{2021, nil, 1.0, 5.0})
+	wantGrid(t, read(t, data), want)
+	wantGrid(t, readFile(t, save(t, data)), want)
+
+	data.Members[0].PivotIndex = "left out by Columns"
+	wantGrid(t, read(t, data), served)
+	data.Members[0].PivotIndex = "Chad" // It does not vary.
+	wantGrid(t, read(t, data), served)
+}

@@ -16,9 +16,9 @@ const maxRows = 50_000_000
 
 // stack is the rows of one or more files, one file after the other, under the union of their columns.
 type stack struct {
-	columns  []*column
-	sortedBy []*column
-	members  []span
+	columns  []*column // In the order that they are presented.
+	sortedBy []*column // The columns that rows are sorted by, the most significant first.
+	members  []span    // The rows of each file. No row is sorted out of its span.
 	rows     int
 
 	savedKeys map[string]string // The metadata of a file that a client saved.
@@ -41,7 +41,11 @@ func readMembers(ctx context.Context, members []dfo.Member, mem *budget) (*stack
 	if err != nil {
 		return nil, err
 	}
-	s.columns, s.sortedBy = readingOrder(s.columns)
+	if index := members[0].PivotIndex; index != "" {
+		s.columns, s.sortedBy = pivotOrder(s.columns, index)
+	} else {
+		s.columns, s.sortedBy = readingOrder(s.columns)
+	}
 	if len(members) == 1 {
 		return s, nil
 	}
@@ -82,7 +86,7 @@ func readStack(ctx context.Context, files []*source, mem *budget) (*stack, error
 			return nil, fmt.Errorf("%s: %d rows pass the limit of %d", f.name, s.rows, maxRows)
 		}
 	}
-	// The server guesses the types of a file without rows, so such a file counts only if all are so.
+	// The server guesses the types of a file without rows, so such a file gives columns only if no file has rows.
 	if s.rows == 0 {
 		files = files[:1]
 	} else {
