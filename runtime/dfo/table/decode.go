@@ -36,7 +36,7 @@ func (s *source) readColumn(ctx context.Context, name string) (*column, error) {
 	return c, err
 }
 
-// readInto appends the file's cells of c's name to c.
+// readInto appends to c the cells of the file's column that has c's name.
 func (s *source) readInto(ctx context.Context, c *column) error {
 	i := s.index[c.name]
 	d := decoder{to: c, mem: s.mem, from: s.reader.MetaData().Schema.Column(i), fromType: s.fields[i].Type}
@@ -67,64 +67,76 @@ func (d *decoder) readChunk(ctx context.Context, group *file.RowGroupReader, col
 	if group.NumRows() == 0 {
 		return nil
 	}
-	for _, legs := range [][]leg{d.legs(), {{from: d.from}}} {
-		var all file.PageReader
-		if all, err = group.GetColumnPageReader(column); err != nil {
-			return damaged(err)
-		}
-		p := &pages{PageReader: all, optional: d.from.MaxDefinitionLevel() > 0, chunkRows: int(group.NumRows())}
-		for d.codes = d.codes[:0]; len(legs) > 0 && p.chunkRows > 0 && err == nil; legs = legs[1:] {
-			p.leg = legs[0]
-			err = d.readLeg(ctx, p)
-		}
-		_ = all.Close() // It only frees buffers.
-		if err == nil && p.chunkRows > 0 {
-			return fmt.Errorf("the encoding %s after another is not supported", p.encoding)
-		} else if !errors.Is(err, errRepeatedWord) {
-			break
-		}
+	err = d.readPasses(ctx, group, column, d.passes())
+	if errors.Is(err, errRepeatedWord) { // It is found before any cell of the chunk is appended.
+		err = d.readPasses(ctx, group, column, []pass{{as: d.from}})
 	}
 	return err
 }
 
-// leg is a run of a chunk's pages that one record reader takes.
-type leg struct {
-	from      *schema.Column
-	takes     func(parquet.Encoding) bool // It is nil if the leg takes every page.
-	asIndexes bool
+// A pass reads consecutive pages of a chunk with one of the library's record readers.
+// It ends at the first page that it does not take, where the next pass starts.
+type pass struct {
+	as        *schema.Column              // The column that the library is told it reads.
+	takes     func(parquet.Encoding) bool // It is nil if the pass takes every page.
+	asIndexes bool                        // Text is read as indexes into the chunk's dictionary.
 }
 
 func holdsIndexes(e parquet.Encoding) bool {
 	return e == parquet.Encodings.RLEDict || e == parquet.Encodings.PlainDict
 }
 
-// legs says how a chunk is read. A writer may change its encoding once, when the dictionary grows too large.
-func (d *decoder) legs() []leg {
-	switch {
-	case d.fromType == textType:
-		return []leg{{d.from, holdsIndexes, true}, {from: d.from}}
-	case d.from.PhysicalType() == parquet.Types.Int32:
-		// DuckDB gives the differences between 32-bit integers 33 bits, which only the 64-bit decoder takes.
-		wide := schema.NewInt64Node(d.from.Name(), d.from.SchemaNode().RepetitionType(), -1)
-		return []leg{
-			{from: d.from, takes: func(e parquet.Encoding) bool { return e != parquet.Encodings.DeltaBinaryPacked }},
-			{from: schema.NewColumn(wide, d.from.MaxDefinitionLevel(), 0), takes: func(e parquet.Encoding) bool { return e == parquet.Encodings.DeltaBinaryPacked }},
+// passes says how a chunk is read. Two are enough, because a writer changes its
+// encoding at most once in a chunk, when the dictionary grows too large.
+func (d *decoder) passes() []pass {
+	// standIn has the pages of one encoding decoded as another type, which stores them in the same bytes.
+	standIn := func(encoding parquet.Encoding, node *schema.PrimitiveNode) []pass {
+		return []pass{
+			{as: d.from, takes: func(e parquet.Encoding) bool { return e != encoding }},
+			{as: schema.NewColumn(node, d.from.MaxDefinitionLevel(), 0), takes: func(e parquet.Encoding) bool { return e == encoding }},
 		}
 	}
-	return []leg{{from: d.from}}
+	name, repetition := d.from.Name(), d.from.SchemaNode().RepetitionType()
+	switch physical := d.from.PhysicalType(); {
+	case d.fromType == textType:
+		return []pass{{as: d.from, takes: holdsIndexes, asIndexes: true}, {as: d.from}}
+	case physical == parquet.Types.Int32:
+		// DuckDB gives the differences between 32-bit integers 33 bits, which only the 64-bit decoder takes.
+		return standIn(parquet.Encodings.DeltaBinaryPacked, schema.NewInt64Node(name, repetition, -1))
+	case physical == parquet.Types.FixedLenByteArray:
+		// The library has this decoder only for byte arrays of varying length.
+		return standIn(parquet.Encodings.DeltaByteArray, schema.NewByteArrayNode(name, repetition, -1))
+	}
+	return []pass{{as: d.from}}
 }
 
-// readLeg has the library decode pages until the chunk ends or p holds one back.
-func (d *decoder) readLeg(ctx context.Context, p *pages) error {
+func (d *decoder) readPasses(ctx context.Context, group *file.RowGroupReader, column int, passes []pass) error {
+	all, err := group.GetColumnPageReader(column)
+	if err != nil {
+		return damaged(err)
+	}
+	defer all.Close()
+	d.codes = d.codes[:0]
+	p := &pages{PageReader: all, chunkRows: int(group.NumRows())}
+	for _, p.pass = range passes {
+		if err := d.readPass(ctx, p); err != nil || p.chunkRows == 0 {
+			return err
+		}
+	}
+	return fmt.Errorf("the encoding %s after another is not supported", p.encoding)
+}
+
+// readPass has the library decode pages until the chunk ends or p holds one back.
+func (d *decoder) readPass(ctx context.Context, p *pages) error {
 	var strings arrow.DataType = arrow.BinaryTypes.Binary
 	if p.asIndexes {
 		strings = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: strings}
 	}
-	records := file.NewRecordReader(p.from, file.LevelInfo{NullSlotUsage: 1, DefLevel: p.from.MaxDefinitionLevel()}, strings, d.mem, nil)
+	records := file.NewRecordReader(p.as, file.LevelInfo{NullSlotUsage: 1, DefLevel: p.as.MaxDefinitionLevel()}, strings, d.mem, nil)
 	defer records.Release()
 	records.SetPageReader(p)
 	for p.chunkRows > 0 {
-		// One cell takes the reader into the next page, which then says how many to take at a time.
+		// Asking for one cell takes the reader into the next page, which then sets the size of a batch.
 		want := max(min(p.pageRows, p.batch), 1)
 		rows, err := records.ReadRecords(int64(want))
 		switch {
@@ -142,26 +154,26 @@ func (d *decoder) readLeg(ctx context.Context, p *pages) error {
 	return nil
 }
 
-// pages passes a chunk's pages to the library, and checks each on the way.
+// pages hands a chunk's pages to the library, and checks each on the way.
 type pages struct {
 	file.PageReader
-	leg
-	optional bool
-	encoding parquet.Encoding // That of the current page.
-	heldBack bool             // The current page is not for this leg, and the next leg starts with it.
-	fault    error
+	pass
+	encoding parquet.Encoding // The encoding of the current page.
+	heldBack bool             // The current page is not for this pass, so the next pass starts with it.
+	fault    error            // Why the current page was refused.
 
-	chunkRows, pageRows int // The cells that are still to be read.
-	batch               int // How many cells of this page may be read at a time.
-	words, longestWord  int // These describe the chunk's dictionary.
+	chunkRows, pageRows int // How many cells are still to be read, of the chunk and of the current page.
+	batch               int // How many cells of the current page may be read at a time.
+	words, longestWord  int // The number of strings in the chunk's dictionary, and the size of the longest.
 }
 
+// Next reports false, as at the end of the chunk, for a page that is held back or refused.
 func (p *pages) Next() bool {
 	for p.heldBack || p.PageReader.Next() {
 		page := p.Page()
 		rows := int(page.NumValues())
 		if page.Type() == file.PageTypeDictionaryPage {
-			if p.words = rows; p.from.PhysicalType() == parquet.Types.ByteArray {
+			if p.words = rows; p.as.PhysicalType() == parquet.Types.ByteArray {
 				p.longestWord = longestWord(page.Data())
 			}
 			// Indexes save no work if the words seldom repeat.
@@ -182,7 +194,7 @@ func (p *pages) Next() bool {
 			longest += p.longestWord
 		}
 		p.pageRows, p.batch = rows, min(batchRows, batchBytes/longest)
-		if p.fault = checkDeltaBlocks(page, p.optional); rows > p.chunkRows {
+		if p.fault = checkDeltaBlocks(page, p.as.MaxDefinitionLevel() > 0); rows > p.chunkRows {
 			p.fault = damaged(errors.New("more cells than rows"))
 		}
 		return p.fault == nil
@@ -199,7 +211,7 @@ func longestWord(page []byte) (longest int) {
 	return longest
 }
 
-// Close leaves the chunk open for the next leg.
+// Close leaves the chunk open for the next pass.
 func (p *pages) Close() error { return nil }
 
 // appendBatch appends the cells that records has just read.
@@ -284,7 +296,7 @@ func (d *decoder) unitFactor() int64 {
 	return int64(arrowUnits[from.TimeUnit()].Multiplier() / d.to.typ.(arrow.TemporalWithUnit).TimeUnit().Multiplier())
 }
 
-// appendIndexes appends text that is read as indexes into a dictionary page of so many words.
+// appendIndexes appends text that was read as indexes. words is the number of strings that the chunk's dictionary page states.
 func (d *decoder) appendIndexes(cells *array.Dictionary, words int) error {
 	if dictionary := cells.Dictionary().(*array.Binary); dictionary.Len() != words {
 		return errRepeatedWord

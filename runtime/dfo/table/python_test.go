@@ -87,6 +87,9 @@ for n, (typ, values) in enumerate(cells.items()):
     pq.write_table(rows, f"{sys.argv[1]}/{n}.parquet")
     pq.write_table(rows, f"{sys.argv[1]}/{n}-old.parquet", use_dictionary=False, store_decimal_as_integer=True,
         use_deprecated_int96_timestamps=getattr(typ, "tz", 1) is None)
+    if pa.types.is_decimal(typ):
+        for encoding in "DELTA_BYTE_ARRAY", "BYTE_STREAM_SPLIT":
+            pq.write_table(rows, f"{sys.argv[1]}/{n}-{encoding}.parquet", use_dictionary=False, column_encoding=encoding)
     if not pa.types.is_decimal256(typ):
         pl.from_arrow(rows).write_parquet(f"{sys.argv[1]}/{n}-polars.parquet")
 `

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/dfogen/dfogen/out/codes"
@@ -40,6 +41,24 @@ func spelled(tbl arrow.Table) string {
 		words = append(words, string(cell))
 	}
 	return strings.Join(words, " ")
+}
+
+// The fixture is a column of varying length whose footer is changed to a fixed one.
+func TestFixedDecimalsThatSharePrefixes(t *testing.T) {
+	node := schema.MustPrimitive(schema.NewPrimitiveNodeLogical("x", parquet.Repetitions.Optional, schema.NewDecimalLogicalType(4, 2), parquet.Types.ByteArray, -1, -1))
+	varying := writeRows(t, schema.FieldList{node}, [][]any{{"\x01\x01"}, {"\x01\x00"}, {nil}, {"\xff\xfe"}}, 10,
+		parquet.WithStats(false), parquet.WithDictionaryDefault(false), parquet.WithEncoding(parquet.Encodings.DeltaByteArray))
+	fixed := editFooter(t, varying, func(m *metadata.FileMetaData) {
+		*m.FileMetaData.Schema[1].Type++
+		m.FileMetaData.Schema[1].TypeLength = new(int32(2))
+		m.RowGroups[0].Columns[0].MetaData.Type++
+	})
+	tbl, err := table.Read(t.Context(), datasetOf(fixed), checked(t))
+	must(t, err)
+	defer tbl.Release()
+	if got, want := spelled(tbl), "decimal(4, 2): -0.02 2.56 2.57 null"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
 }
 
 func TestDatesTimesAndDecimals(t *testing.T) {
