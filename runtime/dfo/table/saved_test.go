@@ -146,6 +146,20 @@ func TestSavingKeepsEveryCell(t *testing.T) {
 	}
 }
 
+// Written in full, a long string that many rows share could take any amount of memory.
+func TestSavingWritesALongStringOnce(t *testing.T) {
+	a, b := []any{strings.Repeat("a", 5<<20)}, []any{strings.Repeat("b", 5<<20)}
+	long := newGrid("x", a, a, a, b, b)
+	path := save(t, datasetOf(long.encode(t)))
+	reader, err := file.OpenParquetFile(path, false)
+	must(t, err)
+	defer reader.Close()
+	if size := reader.MetaData().RowGroups[0].Columns[0].MetaData.TotalUncompressedSize; size > 11<<20 {
+		t.Errorf("10 MiB of distinct text were written as %d bytes", size)
+	}
+	wantGrid(t, readFile(t, path), long)
+}
+
 func TestSavingSeveralRowGroups(t *testing.T) {
 	const memberRows, members = 1 << 15, 33
 	member := newGrid("x", []any{nil}, []any{"b"})
@@ -223,6 +237,9 @@ func TestSavingALoadedFileLosesNothing(t *testing.T) {
 	first := withKeys(t, save(t, twoMembers(t)), "dfo.later", `{"kept":true}`, "ARROW:schema", "stale")
 	loaded, err := table.LoadBytes(t.Context(), first)
 	must(t, err)
+	if printed := loaded.String(); !strings.Contains(printed, "2 rows of spec_") || strings.Contains(printed, "bytes") {
+		t.Errorf("a loaded dataset prints as %q", printed)
+	}
 	again, err := os.ReadFile(save(t, loaded))
 	must(t, err)
 	keysOf := func(data []byte) map[string]string {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -15,11 +16,8 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/schema"
 )
 
-const (
-	groupRows = 1 << 20
-	// Each row group repeats a column's dictionary, so text with a larger one is written plain.
-	maxDictionaryBytes = 8 << 20
-)
+// groupRows is the most rows of a row group, whose pages the library holds until it is whole.
+const groupRows = 1 << 20
 
 // writeTable writes a table that a stack made.
 func writeTable(ctx context.Context, w io.Writer, tbl arrow.Table, keys map[string]string) error {
@@ -33,7 +31,7 @@ func writeTable(ctx context.Context, w io.Writer, tbl arrow.Table, keys map[stri
 		parquet.WithAllocator(heap),
 		parquet.WithCompression(compress.Codecs.Snappy),
 		parquet.WithBatchSize(batchRows),
-		parquet.WithDictionaryPageSizeLimit(parquet.DefaultMaxUncompressedPageSize),
+		parquet.WithDictionaryPageSizeLimit(math.MaxInt32), // keepsDictionary decides instead.
 		// The library's statistics miss cells written as indexes, and readers would skip rows by them.
 		parquet.WithStats(false),
 	}
@@ -65,13 +63,27 @@ func writeTable(ctx context.Context, w io.Writer, tbl arrow.Table, keys map[stri
 	return out.Close()
 }
 
+// keepsDictionary reports whether a column is written as indexes into its dictionary.
+// Each row group repeats the dictionary, so a large one is dropped if its words seldom
+// repeat. Otherwise it must stay: the cells written in full could be larger than all memory.
 func keepsDictionary(cells arrow.Array) bool {
+	const large = 8 << 20
 	text, ok := cells.(*array.Dictionary)
 	if !ok {
 		return false
 	}
 	words := text.Dictionary().(*array.String)
-	return words.Len() > 0 && len(words.ValueBytes()) <= maxDictionaryBytes
+	size := int64(len(words.ValueBytes()))
+	if size <= large {
+		return words.Len() > 0
+	}
+	var inFull int64
+	for row := range text.Len() {
+		if text.IsValid(row) {
+			inFull += int64(words.ValueLen(text.GetValueIndex(row)))
+		}
+	}
+	return inFull > 2*size
 }
 
 func writeGroup(ctx context.Context, out *file.Writer, columns []arrow.Array, start, end int64) error {
@@ -102,9 +114,11 @@ func writeChunk(w file.ColumnChunkWriter, column arrow.Array, start, end int64) 
 	var err error
 	switch cells := cells.(type) {
 	case *array.Dictionary:
-		if keepsDictionary(cells) {
-			err = writeIndexes(w, cells, levels)
-			break
+		if encoder, ok := w.CurrentEncoder().(interface{ PutDictionary(arrow.Array) error }); ok {
+			if err := encoder.PutDictionary(cells.Dictionary()); err != nil {
+				return err
+			}
+			return w.WriteDictIndices(cells.Indices(), levels, nil)
 		}
 		words := cells.Dictionary().(*array.String)
 		text, offsets := words.ValueBytes(), words.ValueOffsets()
@@ -134,21 +148,14 @@ func writeChunk(w file.ColumnChunkWriter, column arrow.Array, start, end int64) 
 	return err
 }
 
-func writeIndexes(w file.ColumnChunkWriter, cells *array.Dictionary, levels []int16) error {
-	encoder := w.CurrentEncoder().(interface{ PutDictionary(arrow.Array) error })
-	if err := encoder.PutDictionary(cells.Dictionary()); err != nil {
-		return err
-	}
-	return w.WriteDictIndices(cells.Indices(), levels, nil)
-}
-
 // definitionLevels is Parquet's validity: 1 for a value and 0 for a null.
 func definitionLevels(cells arrow.Array) []int16 {
-	if cells.DataType().ID() != arrow.NULL && cells.NullN() == 0 {
-		return slices.Repeat([]int16{1}, cells.Len())
-	}
 	levels := make([]int16, cells.Len())
-	if cells.DataType().ID() != arrow.NULL && cells.NullN() < len(levels) {
+	switch {
+	case cells.DataType().ID() == arrow.NULL || cells.NullN() == len(levels):
+	case cells.NullN() == 0:
+		fill(levels, 1)
+	default:
 		for i := range levels {
 			if cells.IsValid(i) {
 				levels[i] = 1
