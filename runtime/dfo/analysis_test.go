@@ -37,6 +37,21 @@ func (r result) ready(t *testing.T, more string) string {
 	return fmt.Sprintf(`{"status":"ready","ref":%s,"rows":3,"manifest":%s%s}`, must(json.Marshal(r.ref))(t), r.manifest, more)
 }
 
+func TestAResultCanBeSavedWhateverTheOrderOfItsManifestsRoots(t *testing.T) {
+	root := func(id string) string {
+		return fmt.Sprintf(`{"spec_id":%q,"party_totals_left_out":[{"role":"debtor","entities":["All"]}]}`, id)
+	}
+	first := must(editedRef(t, "ref-2"))(t).Members[0].Roots[0]
+	second := first
+	second.SpecID = specID(77)
+	r := newResult(t, `"roots":[`+root(second.SpecID)+","+root(first.SpecID)+"]")
+	r.ref.Members[0].Roots = []dfo.Root{first, second}
+	s := serve(t, routes{analysisRoute: reply(200, r.ready(t, "")), derivedFileRoute: reply(200, string(fileOf("growth")))})
+	data := must(s.client(t).FetchRecipe(t.Context(), rankTree))(t)
+	saved := must(dfo.ParseMetadata(must(data.Metadata())(t)))(t).PartyTotalsLeftOut
+	wantEqual(t, "roots", saved[0].SpecID+" "+saved[1].SpecID, first.SpecID+" "+second.SpecID)
+}
+
 func TestFetchRecipe(t *testing.T) {
 	r := newResult(t, `"left_out":null,"left_out_complete":null,"retention":{"pinned":false,"held_until":"2027-02-01T00:00:00Z"},
 		"roots":[{"spec_id":"root","party_totals_left_out":[{"role":"debtor","entities":["All"]}]}],

@@ -279,6 +279,11 @@ func (m *derivedManifest) member(ref RefMember, got cache.Artifact) *fetched {
 	for _, root := range m.Roots {
 		result.totals = append(result.totals, readTotals(as[string](root["spec_id"]), root["party_totals_left_out"])...)
 	}
+	// A saved file must list the entries in the order of the ref's roots.
+	position := func(t LeftOutTotals) int {
+		return slices.IndexFunc(ref.Roots, func(root Root) bool { return root.SpecID == t.SpecID })
+	}
+	slices.SortStableFunc(result.totals, func(a, b LeftOutTotals) int { return position(a) - position(b) })
 	var top recipeNode
 	_ = json.Unmarshal(m.Recipe["tree"], &top) // A node that does not read is no step.
 	result.steps = top.steps(nil)

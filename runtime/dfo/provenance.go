@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/dfogen/dfogen/out/codes"
+	"github.com/dfogen/dfogen/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/provenance"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/refformat"
@@ -275,7 +276,7 @@ func ParseMetadata(keys map[string]string) (*Dataset, error) {
 func brokenFormat(message string, fault *refformat.Fault) *Error {
 	code := cmp.Or(codes.Code(fault.Rule), codeFormatInvalid)
 	if fault.Rule == refformat.SpecIDMismatch {
-		code = listedOr(code, codes.ContractViolation) // It is that in a Search response.
+		code = listedOr(code, codes.ContractViolation) // Older contracts give this fault that code.
 	}
 	e := NewError(code, message, fault)
 	e.Pointer = fault.Pointer
@@ -306,7 +307,7 @@ func loadNote(w provenance.Warning) Note {
 	return Note{Code: w.Code, Severity: w.Severity, Message: w.Message, SpecID: w.SpecID.Value()}
 }
 
-// storeGap leaves candidate readings out of the options. The part holds them.
+// storeGap leaves candidate readings out of the options, as the format lists only choices of a place or a source.
 func storeGap(g Gap) provenance.Missing {
 	m := provenance.Missing{PartIndex: int64(g.Part), Part: g.Served, Kind: string(g.Kind), Message: g.Message, Options: []provenance.Option{}}
 	if m.Part == nil {
@@ -324,24 +325,25 @@ func storeGap(g Gap) provenance.Missing {
 	return m
 }
 
+// loadGap reads the stored part as an answer's part is read, which gives back what
+// the format does not state: its words, its reason and its candidate readings.
 func loadGap(m provenance.Missing) Gap {
-	type cause struct {
-		Reason string `json:"reason"`
-		Code   string `json:"code"`
+	var served Gap
+	if p, _ := readPart(0, as[wire.ResolutionPart](m.Part)); p.gap != nil { // A part that does not read adds nothing.
+		served = *p.gap
 	}
-	var part struct {
-		VariableText string `json:"variable_text"`
-		NoData       cause  `json:"no_data"`
-		Unsupported  cause  `json:"unsupported"`
+	gap := Gap{Part: int(m.PartIndex), Kind: codes.GapKind(m.Kind), Message: m.Message, Served: m.Part, VariableText: served.VariableText, Reason: served.Reason}
+	for i, o := range m.Options {
+		choice := Choice{Label: o.Label, Mentions: o.Mentions, Group: -1, DataQuery: o.DataQuery}
+		if len(served.Options) == len(m.Options) {
+			choice.Group = served.Options[i].Group
+		}
+		gap.Options = append(gap.Options, choice)
 	}
-	jsonshape.Decode(m.Part, &part)
-	return Gap{
-		Part: int(m.PartIndex), Kind: codes.GapKind(m.Kind), Message: m.Message, Served: m.Part,
-		VariableText: part.VariableText, Reason: cmp.Or(part.NoData.Reason, part.Unsupported.Code),
-		Options: listOrNil(m.Options, func(o provenance.Option) Choice {
-			return Choice{Label: o.Label, Mentions: o.Mentions, Group: -1, DataQuery: o.DataQuery}
-		}),
+	if gap.Options == nil && len(served.Options) > 0 && served.Options[0].Spec != nil {
+		gap.Options = served.Options
 	}
+	return gap
 }
 
 // loadTime reads a time whose form was checked. No value gives the zero time.
@@ -350,7 +352,7 @@ func loadTime(text codec.Opt[string]) time.Time {
 	return t.UTC()
 }
 
-// nullable has no value for empty text.
+// nullable returns text as a value that is written as null if the text is empty.
 func nullable(text string) (o codec.Opt[string]) {
 	if text != "" {
 		o = codec.Some(text)

@@ -348,3 +348,28 @@ func TestRecordThatIsRefused(t *testing.T) {
 	_, err := dfo.ParseProvenance(editedRecord(fetched(), "/ref/members/1/spec/spec_id "+first, "/ref/members/1/spec/definition/spec_id "+first))
 	wantFault(t, err, "repeated_spec_id", "/ref/members/1/spec/spec_id")
 }
+
+func TestALoadedGapHasItsChoices(t *testing.T) {
+	candidate := fmt.Sprintf(`{"spec_id":%[1]q,"definition":{"spec_id":%[1]q},"resolved":{"rendered_sentence":"Loans."}}`, id("spec", 7))
+	for part, want := range map[string]func([]dfo.Choice) bool{
+		`{"status":"candidates","candidates":{"specs":[` + candidate + `]}} []`: func(c []dfo.Choice) bool {
+			return len(c) == 1 && c[0].Label == "Loans." && c[0].Spec.SpecID == id("spec", 7)
+		},
+		`{"status":"no_data","no_data":{"options":[{"label":"A","entity_choice":3}]}} [{"label":"B","mentions":[],"data_query":{}}]`: func(c []dfo.Choice) bool {
+			return len(c) == 1 && c[0].Label == "B" && c[0].Group == 3
+		},
+		`{"status":"no_data","no_data":{"options":[{"label":"A"}]}} []`: func(c []dfo.Choice) bool { return c == nil },
+		`{"status":"definite","spec":7} []`:                             func(c []dfo.Choice) bool { return c == nil },
+		`{"status":null} []`:                                            func(c []dfo.Choice) bool { return c == nil },
+	} {
+		part, options, _ := strings.Cut(part, " ")
+		record := editedRecord(fetched(), "/missing/0/part "+part, "/missing/0/options "+options)
+		p := must(dfo.ParseProvenance(record))
+		if !want(p.Missing[0].Options) {
+			t.Errorf("%s: got the options %+v", part, p.Missing[0].Options)
+		}
+		if diff := cmp.Diff(decoded(record), decoded(must(json.Marshal(p)))); diff != "" {
+			t.Errorf("%s is written back changed: %s", part, diff)
+		}
+	}
+}
