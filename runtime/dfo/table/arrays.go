@@ -107,11 +107,11 @@ func (g gatherer) text(c *column) arrow.Array {
 		// A file's dictionary may hold words that no cell uses, so the constant gets one of its own.
 		only := newDictionary()
 		var valid *memory.Buffer
-		if c.only == nullCode {
+		if c.constant == nullCode {
 			valid = g.zeros
 			valid.Retain()
 		} else {
-			only.text = c.words.word(c.only)
+			only.text = c.words.word(c.constant)
 			only.offsets = append(only.offsets, int32(len(only.text)))
 		}
 		g.zeros.Retain()

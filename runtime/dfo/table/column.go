@@ -20,11 +20,11 @@ type column struct {
 	rows   int
 	filled int
 
-	// A text or decimal cell is a code of words. Half of a real file's columns are
-	// constant, so codes stays nil for as long as every cell has the code only.
-	words *dictionary
-	codes []int32
-	only  int32
+	// A text or decimal cell is the code of a word in the dictionary. Half of a real file's
+	// columns are constant, so codes stays nil while all cells have one code, kept in constant.
+	words    *dictionary
+	codes    []int32
+	constant int32
 
 	// Any other cell is the bits of its int64 or float64, with 0 or 1 for a bool.
 	// nulls stays nil for as long as no cell is null.
@@ -65,7 +65,7 @@ func cellBytes(typ arrow.DataType) int64 {
 	return 8 + 1 + 8
 }
 
-// account counts what the column has gained beyond cellBytes since the last call.
+// account charges the budget with what the dictionary and the codes have grown by since the last call.
 func (c *column) account(mem *budget) error {
 	if c.words == nil {
 		return nil
@@ -75,6 +75,7 @@ func (c *column) account(mem *budget) error {
 	return mem.take(gained)
 }
 
+// code is [dictionary.code], and also checks that new text is UTF-8.
 func (c *column) code(word []byte, hash uint32) (int32, error) {
 	code, isNew, err := c.words.code(word, hash)
 	if isNew && c.typ == textType && !utf8.Valid(word) {
@@ -85,9 +86,9 @@ func (c *column) code(word []byte, hash uint32) (int32, error) {
 
 func (c *column) appendCodes(codes []int32) {
 	if c.filled == 0 && len(codes) > 0 {
-		c.only = codes[0]
+		c.constant = codes[0]
 	}
-	if c.codes != nil || slices.ContainsFunc(codes, func(code int32) bool { return code != c.only }) {
+	if c.codes != nil || slices.ContainsFunc(codes, func(code int32) bool { return code != c.constant }) {
 		copy(c.expand()[c.filled:], codes)
 	}
 	c.filled += len(codes)
@@ -133,18 +134,19 @@ func (c *column) repeatWord(word []byte, n int) error {
 // repeatCode appends n cells of one code.
 func (c *column) repeatCode(code int32, n int) {
 	if c.filled == 0 {
-		c.only = code
+		c.constant = code
 	}
-	if n > 0 && (c.codes != nil || code != c.only) {
+	if n > 0 && (c.codes != nil || code != c.constant) {
 		fill(c.expand()[c.filled:][:n], code)
 	}
 	c.filled += n
 }
 
+// expand returns a code for every row, even in a column that has been constant so far.
 func (c *column) expand() []int32 {
 	if c.codes == nil {
 		c.codes = make([]int32, c.rows)
-		fill(c.codes[:c.filled], c.only)
+		fill(c.codes[:c.filled], c.constant)
 	}
 	return c.codes
 }
@@ -197,7 +199,7 @@ func (c *column) isNull(row int) bool {
 	case c.codes != nil:
 		return c.codes[row] == nullCode
 	case c.words != nil:
-		return c.only == nullCode
+		return c.constant == nullCode
 	}
 	return c.bits == nil || c.nulls != nil && c.nulls[row]
 }

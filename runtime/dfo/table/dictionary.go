@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"hash/maphash"
 	"math/bits"
+	"runtime"
 	"slices"
+	"sync"
 )
 
 // nullCode is the code of a null in every dictionary.
@@ -20,8 +22,8 @@ const maxTextBytes = 1 << 30
 type dictionary struct {
 	text    []byte  // The words, one after the other.
 	offsets []int32 // The word of a code ends at offsets[code], as in Arrow.
-	slots   []slot  // Their number is a power of two, and at most half are taken.
-	warmed  int32   // It means nothing, and keeps the compiler from dropping the reads of warm.
+	slots   []slot  // The hash table. Its length is a power of two, and it is at most half full.
+	warmed  int32   // Nothing reads it. Storing it keeps the compiler from dropping warm's loop.
 }
 
 // slot is free if it has nullCode.
@@ -72,8 +74,8 @@ func (d *dictionary) find(hash uint32, matches func(code int32) bool) *slot {
 	}
 }
 
-// warm brings the slots of some hashes into the processor's cache. The processor
-// fetches them all at once here, where a loop of code would wait for each in turn.
+// warm brings the slots of some hashes into the processor's cache. The processor fetches
+// them all at once here, whereas calls of [dictionary.code] would wait for each in turn.
 func (d *dictionary) warm(hashes []uint32) {
 	var sum int32
 	for _, hash := range hashes {
@@ -122,8 +124,9 @@ func (d *dictionary) ranks() []uint32 {
 	return ranks
 }
 
-// sort orders items, whose low codeBits are a code, by their words, which agree in their first depth bytes.
-// It sorts them as integers by the next few bytes, and then sorts again each run that ties.
+// sort orders items by their words. An item has a word's code in its low codeBits, and all
+// the words agree in their first depth bytes. It puts the next few bytes of each word above
+// its code, sorts the items as integers, and then sorts each run that ties in the same way.
 func (d *dictionary) sort(items, scratch []uint64, codeBits, depth int) {
 	rest := func(item uint64) []byte {
 		word := d.word(int32(item & (1<<codeBits - 1)))
@@ -148,9 +151,22 @@ func (d *dictionary) sort(items, scratch []uint64, codeBits, depth int) {
 		items[i] = binary.BigEndian.Uint64(head[:])>>low<<low | item&(1<<codeBits-1)
 	}
 	sortItems(items, scratch, low, 64)
-	for _, tie := range appendTies(nil, items, span{0, int32(len(items))}, low) {
-		d.sort(items[tie.start:tie.end], scratch[tie.start:tie.end], codeBits, depth+headBytes)
+	ties := appendTies(nil, items, span{0, int32(len(items))}, low)
+	sortTies := func(ties []span) {
+		for _, tie := range ties {
+			d.sort(items[tie.start:tie.end], scratch[tie.start:tie.end], codeBits, depth+headBytes)
+		}
 	}
+	if len(items) < 4*batchRows {
+		sortTies(ties)
+		return
+	}
+	// Most of the time goes on waiting for the words of the ties, so all processors share them.
+	var all sync.WaitGroup
+	for share := range slices.Chunk(ties, len(ties)/runtime.GOMAXPROCS(0)+1) {
+		all.Go(func() { sortTies(share) })
+	}
+	all.Wait()
 }
 
 func sharedPrefix(a, b []byte) []byte {

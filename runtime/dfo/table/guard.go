@@ -34,8 +34,8 @@ func recoverDamage(err *error) {
 	}
 }
 
-// maxPageSize is the most that a page of the file can hold once it is decompressed:
-// what the footer states of its chunk, unless the codec cannot pack so much so small.
+// maxPageSize is the most that a page of the file can hold once it is decompressed. That is
+// the size which the footer states for its chunk, capped by the best ratio that the codec can reach.
 func maxPageSize(meta *metadata.FileMetaData) int64 {
 	const slack = 16 << 20 // Some writers understate a chunk.
 	var most int64
@@ -54,7 +54,7 @@ func maxPageSize(meta *metadata.FileMetaData) int64 {
 	return most + slack
 }
 
-// checkFooter checks a file's framing, and that its schema is a root with its columns and no more.
+// checkFooter checks a file's framing, and that its schema is flat and has as many columns as it states.
 func checkFooter(data []byte) error {
 	const (
 		magic         = "PAR1"

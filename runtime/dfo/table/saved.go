@@ -63,7 +63,7 @@ func describe(data dfo.Dataset, s *stack) (map[string]string, error) {
 	return keys, nil
 }
 
-// checkMemberRows checks that the members' rows are those of their file.
+// checkMemberRows checks that the members' counts of rows are known, and add up to that of their saved file.
 func checkMemberRows(members []dfo.Member, rows int) error {
 	left := int64(rows)
 	for i, m := range members {
@@ -116,10 +116,15 @@ func LoadBytes(ctx context.Context, file []byte, opts ...Option) (*dfo.Dataset, 
 // savedName is what errors call a saved file that has no path.
 const savedName = "the saved file"
 
-func load(ctx context.Context, name string, file []byte, opts []Option) (*dfo.Dataset, error) {
+func openSaved(name string, file []byte, opts []Option) (*source, error) {
 	f, err := openSource(name, file, newBudget(newOptions(opts).limit))
+	return f, coded(codes.ContractViolation, cannotReadFile, err)
+}
+
+func load(ctx context.Context, name string, file []byte, opts []Option) (*dfo.Dataset, error) {
+	f, err := openSaved(name, file, opts)
 	if err != nil {
-		return nil, coded(codes.ContractViolation, cannotReadFile, err)
+		return nil, err
 	}
 	data, err := dfo.ParseMetadata(f.metadata())
 	if err != nil {
@@ -178,9 +183,9 @@ func ReadRef(path string) (dfo.Ref, error) {
 	if err != nil {
 		return dfo.Ref{}, err
 	}
-	f, err := openSource(path, file, newBudget(newOptions(nil).limit))
+	f, err := openSaved(path, file, nil)
 	if err != nil {
-		return dfo.Ref{}, coded(codes.ContractViolation, cannotReadFile, err)
+		return dfo.Ref{}, err
 	}
 	keys := f.metadata()
 	ref, ok := keys[provenance.RefKey]

@@ -10,7 +10,7 @@ import (
 // sortKey gives each row an integer of width bits.
 type sortKey struct {
 	width int
-	// A key that is nearly unique is tried before the keys after it are prepared.
+	// A key that is nearly unique may settle the order, so rows are sorted by it before later keys are prepared.
 	nearlyUnique bool
 	// prepare does the key's costly work. It is not called if the keys before it leave no ties.
 	prepare func() keyWriter
@@ -22,7 +22,7 @@ type keyWriter func(block []uint64, start, shift int)
 // maxKeyWidth leaves room in 64 bits for a row's number.
 const maxKeyWidth = 32
 
-// keys returns a column that varies as sort keys, the most significant first.
+// keys turns a column whose cells vary into sort keys, the most significant first.
 func (c *column) keys() (keys []sortKey) {
 	if c.words != nil {
 		return []sortKey{{bits.Len(uint(c.words.len())), c.words.len() > c.rows/2, func() keyWriter {
@@ -148,7 +148,7 @@ func pack(ctx context.Context, packed []uint64, keys []sortKey, rowBits int) err
 	})
 }
 
-// appendTies appends the runs of two or more items of s that have the same keys.
+// appendTies appends each run of two or more sorted items of s that differ only in their lowest rowBits.
 func appendTies(ties []span, items []uint64, s span, rowBits int) []span {
 	for start := s.start; start < s.end; {
 		end := start + 1

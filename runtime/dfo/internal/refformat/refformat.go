@@ -8,9 +8,6 @@ import (
 	"github.com/dfogen/dfogen/runtime/dfo/internal/shape"
 )
 
-// MaxBytes is the size of the largest ref that is read. A member takes about 1 KB.
-const MaxBytes = shape.MaxBytes
-
 // The rules that a ref of the right shape can break.
 const (
 	SpecIDMismatch = "definition_spec_id_mismatch"
