@@ -38,12 +38,12 @@ func Check(ctx context.Context, console Console, req CheckRequest) error {
 	if err != nil {
 		return err
 	}
-	if _, err := os.Stat(name); err != nil {
-		return fmt.Errorf("no output to check (--out names its folder): %w", err)
-	}
 	f, err := output.Open(name)
 	if err != nil {
 		return err
+	}
+	if _, err := os.Stat(name); err != nil {
+		return f.NoLock()
 	}
 	switch err := f.Unfinished(); {
 	case err != nil:

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -39,6 +40,8 @@ type logReport struct {
 	Commits       []logEntry     `json:"commits"`
 	// NewestSafe is the newest commit that breaks nothing of OLD. It is empty if there is none after OLD.
 	NewestSafe string `json:"newest_safe"`
+	// Upgrade is the command that takes a commit, up to the "@" before its hash.
+	Upgrade string `json:"-"`
 }
 
 type logEntry struct {
@@ -60,8 +63,17 @@ func Log(ctx context.Context, console Console, req LogRequest) error {
 	}
 	report := logReport{FormatVersion: 1, Old: revisionOf(was, &load.Contract{}), New: revisionOf(now, &load.Contract{}), Commits: []logEntry{}}
 	walk := &logWalk{report: &report}
-	if f, err := output.Existing(cmp.Or(req.Old, req.Out)); err == nil {
+	// The command that takes a commit is shown only if OLD is an output.
+	named := cmp.Or(req.Old, req.Out)
+	if f, err := output.Existing(named); err == nil {
 		walk.noRuntime = f.Options.NoRuntime
+		report.Upgrade = "dfogen upgrade"
+		if named != "" {
+			report.Upgrade += " --out " + shellWord(f.Name)
+		}
+		if report.Upgrade += " --to "; now.URL != was.Upstream.URL {
+			report.Upgrade += shellWord(now.URL)
+		}
 	}
 	if was.Kind == source.Embedded && now.Kind == source.Embedded {
 		err = walk.embedded(ctx, was, now)
@@ -80,6 +92,16 @@ func Log(ctx context.Context, console Console, req LogRequest) error {
 		_, err = console.Out.Write(text)
 	}
 	return err
+}
+
+var plainWord = regexp.MustCompile(`^[\w./:@-]+$`)
+
+// shellWord quotes text so that a POSIX shell takes it for one word.
+func shellWord(text string) string {
+	if plainWord.MatchString(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
 // logWalk fills a report, commit by commit.

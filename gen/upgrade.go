@@ -40,17 +40,19 @@ func Upgrade(ctx context.Context, console Console, req UpgradeRequest) error {
 	if info, err := os.Stat(req.Report); err == nil && info.IsDir() {
 		return fmt.Errorf("cannot write the report %s: it is a folder", req.Report)
 	}
-	name, err := output.Find(req.Out)
+	// The folder is opened again under the claim, since another run may change it until then.
+	found, err := output.Existing(req.Out)
 	if err != nil {
 		return err
 	}
+	name := found.Name
 	claim, err := output.ClaimFolder(ctx, name)
 	if err != nil {
 		return err
 	}
 	defer claim.Release()
 	u := &upgrade{req: req, console: console}
-	if u.folder, err = output.Existing(req.Out); err != nil {
+	if u.folder, err = output.Existing(name); err != nil {
 		return err
 	}
 	if u.folder.Module == nil {
@@ -229,15 +231,23 @@ func (u *upgrade) assess(ctx context.Context) error {
 		return err
 	}
 	found := service.Assess(&u.Drift)
+	// The report has no columns, so the same edit twice on a line is one row.
+	var edits []usage.Edit
+	seen := map[[3]string]bool{}
+	for _, edit := range found.Edits {
+		if row := [3]string{edit.String(), edit.Old, edit.New}; !seen[row] {
+			seen[row], edits = true, append(edits, edit)
+		}
+	}
 	u.Left = found.Left
 	if !u.req.Fix {
-		for _, edit := range found.Edits {
+		for _, edit := range edits {
 			u.Left = append(u.Left, usage.Task{Use: edit.Use, Why: "change " + drift.Quote(edit.Old) + " to " + drift.Quote(edit.New)})
 		}
-		u.Fixable = len(found.Edits)
+		u.Fixable = len(edits)
 		return nil
 	}
-	u.Edits = found.Edits
+	u.Edits = edits
 	for _, file := range slices.Sorted(maps.Keys(found.Files)) {
 		change, err := f.Rewrite(file, found.Files[file])
 		if err != nil {
@@ -265,7 +275,11 @@ func (u *upgrade) build(ctx context.Context, needs output.Needs) error {
 			u.Left = append(u.Left, usage.Task{Use: use, Why: "go " + p.Command + " says " + drift.Quote(p.Message)})
 		}
 	}
-	slices.SortStableFunc(u.Left, func(a, b usage.Task) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
+	order := func(a, b usage.Task) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, cmp.Compare(a.Why, b.Why))
+	}
+	slices.SortFunc(u.Left, order)
+	u.Left = slices.CompactFunc(u.Left, func(a, b usage.Task) bool { return order(a, b) == 0 })
 	return nil
 }
 
@@ -282,7 +296,8 @@ func (u *upgrade) write(ctx context.Context, claim *output.Claim) error {
 
 // Verdict is the sentence that leads the report.
 func (u *upgrade) Verdict() string {
-	left := count(len(u.Left), "line is", "lines are") + " left for a person."
+	distinct := slices.CompactFunc(slices.Clone(u.Left), func(a, b usage.Task) bool { return a.String() == b.String() })
+	left := count(len(distinct), "line is", "lines are") + " left for a person."
 	switch {
 	case u.Refused != "":
 		return "Not upgraded: " + u.Refused + ". Nothing was changed."

@@ -122,17 +122,20 @@ func Existing(out string) (*Folder, error) {
 		return nil, err
 	}
 	f, err := Open(name)
-	switch {
-	case err != nil || f.Lock != nil:
+	if err != nil || f.Lock != nil {
 		return f, err
-	case out == "" && name == DefaultName:
-		return nil, fmt.Errorf("found no %s here: run this in the module that holds the SDK, or name its folder", LockFile)
 	}
 	return nil, f.NoLock()
 }
 
 // NoLock returns the error for a folder that should be an output and has no lock file.
 func (f *Folder) NoLock() error {
+	switch missing := !exists(f.Dir, "."); {
+	case missing && f.Name == DefaultName:
+		return errors.New("found no output: run this in the module that holds the SDK, or give its folder as --out")
+	case missing:
+		return fmt.Errorf("there is no folder %s: --out names a folder that dfogen generate wrote", f.Name)
+	}
 	return fmt.Errorf("%s has no %s: if it is an output, %s", f.Name, LockFile, lockRemedy)
 }
 
