@@ -23,6 +23,8 @@ func (e *emitter) dialect() {
 			Const().Id("RootCutMember").Op("=").Add(text(e.Dialect.RootCut.Member))
 		declare(f, "RootCutValue is the value of [RootCutMember] that leaves them out.").
 			Const().Id("RootCutValue").Op("=").Lit(e.Dialect.RootCut.Value)
+		declare(f, "RootCutRefused is the other spelling of [RootCutMember], with the opposite value, if this revision lacks it. Otherwise it is empty.").
+			Const().Id("RootCutRefused").Op("=").Add(text(e.Dialect.RootCutRefused))
 		declare(f, "Route is a route whose request the client builds without package api.").Type().Id("Route").Struct(
 			jen.Id("Operation").String().Comment("the contract's operationId"),
 			jen.Id("Pattern").String().Comment("the method and the path, with {} for each value"),

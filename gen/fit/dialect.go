@@ -15,6 +15,9 @@ type Dialect struct {
 	RootCut Cut // in the rendering of a recipe's root
 	Routes  []Route
 	Calls   []Call
+
+	// RootCutRefused is the other spelling of RootCut if the contract lacks it, and else "".
+	RootCutRefused string
 }
 
 // Call is an operation that has gained parameters, which the client does not pass.
@@ -76,6 +79,11 @@ func settle(m *model.Model) (_ *Dialect, misfits []Misfit) {
 		misfits = append(misfits, Misfit{Flow: "fetch", Reason: "MintOptions has no member that leaves party totals out, such as " + d.Cut.Member})
 	}
 	d.RootCut, _ = findCut(m, "RootRendering", rootCuts) // the samples of analysis show whether this one is taken
+	for _, cut := range rootCuts {
+		if _, found := findCut(m, "RootRendering", []Cut{cut}); !found && cut != d.RootCut {
+			d.RootCutRefused = cut.Member
+		}
+	}
 	for _, want := range handRoutes {
 		method, path, _ := strings.Cut(want.route, " ")
 		route := Route{want.name, want.purpose, want.operation, patternOf(want.route), path}

@@ -143,7 +143,7 @@ func TestChangesThatAreFollowed(t *testing.T) {
 			edit.Remove(schemas+"MintOptions/properties/without_party_totals"),
 			edit.Remove(schemas+"RootRendering/properties/without_party_totals"),
 		).Model(t)).Dialect
-		if want := (fit.Cut{Member: "party_totals"}); d.Cut != want || d.RootCut != want {
+		if want := (fit.Cut{Member: "party_totals"}); d.Cut != want || d.RootCut != want || d.RootCutRefused != "without_party_totals" {
 			t.Errorf("got the cuts %v and %v", d.Cut, d.RootCut)
 		}
 	})

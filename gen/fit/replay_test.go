@@ -49,6 +49,8 @@ func loosened(t *testing.T, c edit.Contract) edit.Contract {
 	return c.With(
 		edit.Set(schemas+"OperationResource/properties/manifest", `{"$ref": "#/components/schemas/Manifest"}`),
 		edit.Remove(schemas+"MintOptions/properties/without_party_totals"),
+		edit.Remove(schemas+"RootRendering/properties/without_party_totals"),
+		edit.Remove(schemas+"_RefRendering/properties/without_party_totals"),
 		loosenAll(c.Model(t), true, true),
 		gainParameter("/api/datasets", "post", "header", false),
 	)

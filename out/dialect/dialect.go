@@ -22,6 +22,10 @@ const RootCutMember = "without_party_totals"
 // RootCutValue is the value of [RootCutMember] that leaves them out.
 const RootCutValue = true
 
+// RootCutRefused is the other spelling of [RootCutMember], with the opposite value, if this revision
+// lacks it. Otherwise it is empty.
+const RootCutRefused = ""
+
 // Route is a route whose request the client builds without package api.
 type Route struct {
 	Operation string // the contract's operationId

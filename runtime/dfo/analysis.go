@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/dfogen/dfogen/out/codes"
+	"github.com/dfogen/dfogen/out/dialect"
 	"github.com/dfogen/dfogen/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/transport"
@@ -166,8 +167,33 @@ func treeOf(recipe RecipeTree, version versionChoice) (json.RawMessage, error) {
 		if version == storedVersion && !root.derived() {
 			delete(root, "content_version")
 		}
+		if dialect.RootCutRefused != "" {
+			root.respellCut("rendering")
+			root.respellCut("ref", "members", "artifact", "rendering")
+		}
 		return nil
 	})
+}
+
+// respellCut gives the rendering at a path the contract's spelling of the party-totals
+// cut. Stored refs and other clients' recipes outlive a spelling. The path leads
+// through every item of a list. Two spellings that disagree are left for the server to refuse.
+func (n node) respellCut(path ...string) {
+	if len(path) == 0 {
+		opposite := map[string]string{"true": "false", "false": "true"}[string(n[dialect.RootCutRefused])]
+		if own := n[dialect.RootCutMember]; opposite != "" && (own == nil || string(own) == opposite) {
+			n[dialect.RootCutMember] = json.RawMessage(opposite)
+			delete(n, dialect.RootCutRefused)
+		}
+	} else if inner := as[node](n[path[0]]); inner != nil {
+		inner.respellCut(path[1:]...)
+		n[path[0]] = jsonOf(inner)
+	} else if items := as[[]node](n[path[0]]); items != nil {
+		for _, item := range items {
+			item.respellCut(path[1:]...)
+		}
+		n[path[0]] = jsonOf(items)
+	}
 }
 
 // compute runs a recipe and downloads its result.

@@ -61,17 +61,28 @@ func (r Request) match(url string, got sent) error {
 	return nil
 }
 
-// oneCut returns a body whose build options spell the party-totals cut as
-// "party_totals": false. The older "without_party_totals": true is the same build.
-func oneCut(body map[string]any) map[string]any {
-	options, _ := body["options"].(map[string]any)
-	if options["without_party_totals"] != true || options["party_totals"] == true {
-		return body
+// oneCut returns a copy of a JSON value that spells every party-totals cut as
+// "party_totals". The older "without_party_totals" with the opposite value is the same request.
+func oneCut(value any) any {
+	switch value := value.(type) {
+	case []any:
+		items := make([]any, len(value))
+		for i, item := range value {
+			items[i] = oneCut(item)
+		}
+		return items
+	case map[string]any:
+		members := make(map[string]any, len(value))
+		for name, member := range value {
+			members[name] = oneCut(member)
+		}
+		if without, ok := value["without_party_totals"].(bool); ok && value["party_totals"] != without {
+			delete(members, "without_party_totals")
+			members["party_totals"] = !without
+		}
+		return members
 	}
-	body, options = maps.Clone(body), maps.Clone(options)
-	delete(options, "without_party_totals")
-	body["options"], options["party_totals"] = options, false
-	return body
+	return value
 }
 
 // render gives a response's headers and body, with origin wherever they name
