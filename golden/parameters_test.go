@@ -80,6 +80,10 @@ func TestPathStyles(t *testing.T) {
 	req = requestOf(t, func(s *api.DefaultService) error { return s.Objects(t.Context(), f, f, f, f, f) })
 	equal(t, req.Path, "/objects/note,n,size,2/note=n,size=2/.note=n.size=2/m;note=n;size=2/%7B%22note%22:%22n%22%2C%22size%22:2%7D")
 
+	f.Note = codec.Some("a.b")
+	req = requestOf(t, func(s *api.DefaultService) error { return s.Objects(t.Context(), f, f, f, f, f) })
+	equal(t, strings.Split(req.Path, "/")[4], ".note=a%2Eb.size=2")
+
 	wantRefused(t, `"matrix"`, func(s *api.DefaultService) error { return s.Lists(t.Context(), words, numbers, numbers, nil, numbers) })
 }
 

@@ -143,7 +143,11 @@ func spellPath(name string, fields []field, style Style) string {
 			separator = prefix
 		}
 	}
-	return prefix + join(fields, url.PathEscape, separator, assign)
+	escape := url.PathEscape
+	if separator == "." && len(fields) > 1 {
+		escape = func(text string) string { return strings.ReplaceAll(url.PathEscape(text), ".", "%2E") }
+	}
+	return prefix + join(fields, escape, separator, assign)
 }
 
 // spellHeader returns the lines of a header parameter: one for an object, and one for each item of a list.
