@@ -42,7 +42,8 @@ type assessment struct {
 // fate is what becomes of a symbol of the SDK on disk.
 type fate struct {
 	was, now *model.Symbol // in the models of OLD and NEW; nil when there is none
-	oldType  string        // its type on disk, with each type in it under its name in NEW
+	diskType string        // its type on disk
+	oldType  string        // the same, with each type in it under its name in NEW
 }
 
 // Assess marks the changes in a report that concern the service, and gives each
@@ -168,9 +169,9 @@ func (a *assessment) variantReferences() (all []reference) {
 func (a *assessment) fateOf(id string) *fate {
 	f := a.fates[id]
 	if f == nil {
-		f = &fate{}
+		f = &fate{diskType: a.symbols[id].Type}
 		f.was, f.now = a.report.Fate(a.names.inModel(id))
-		f.oldType = model.Respell(a.symbols[id].Type, a.idNow)
+		f.oldType = model.Respell(f.diskType, a.idNow)
 		a.fates[id] = f
 	}
 	return f

@@ -89,7 +89,7 @@ func becomes(id string, f *fate) string {
 		return "is now " + drift.Quote(f.now.ID)
 	}
 	return fmt.Sprintf("%shas the type %s, and had %s",
-		phrase(ownName(f.now.ID) != ownName(id), "is now "+drift.Quote(f.now.ID)+", "), drift.Quote(f.now.Type), drift.Quote(f.oldType))
+		phrase(ownName(f.now.ID) != ownName(id), "is now "+drift.Quote(f.now.ID)+", "), drift.Quote(f.now.Type), drift.Quote(f.diskType))
 }
 
 // hint says how to set a field that became optional.

@@ -259,3 +259,13 @@ func wantCompiles(t *testing.T, m module, plan usage.Plan, report drift.Report) 
 		t.Errorf("errors: %.2000s\nleft: %.2000s\n%.6000s", fmt.Sprint(failures), fmt.Sprint(plan.Left), must(report.Render("text", false)))
 	}
 }
+
+func TestATaskNamesTheTypeThatTheServiceKnows(t *testing.T) {
+	base := wells(t)
+	was := base.Model(t)
+	m := load(t, sdkOf(was), map[string]string{"a.go": "package service\n\nimport \"example.com/sdk/wire\"\n\nvar _ = wire.Order{}.Place\n"})
+	report := drift.Compare(was, base.With(rename("Place", "Site"), set(schemas+"Order/properties/place", `{"type": "string"}`)).Model(t))
+	if left := m.Assess(&report).Left; len(left) != 1 || !strings.Contains(left[0].Why, "and had `wire.Place`") {
+		t.Errorf("left: %+v", left)
+	}
+}
