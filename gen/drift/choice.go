@@ -123,7 +123,7 @@ func (b branch) tag() string {
 
 // conditions digests the keywords that a comparison cannot look into. It is empty when there are none.
 func (b branch) conditions() string {
-	all := slices.Clone(b.Unsupported)
+	all := []string{b.Conditions}
 	for _, s := range slices.Concat(b.AllOf, b.AnyOf, b.OneOf, []*load.Schema{b.PropertyNames}) {
 		all = append(all, b.side.shape(s))
 	}

@@ -42,6 +42,7 @@ func (w walker) limits(was, now branch) {
 	if was.typ != "null" {
 		encodes := slices.Contains([]string{"date", "date-time", "time", "duration", "byte", "base64", "base64url"}, was.Format)
 		w.differs(reshapes|refused.when(now.Format != "")|misread.when(encodes), "the format", was.Format, now.Format)
+		w.differs(refused|misread, "the content encoding", was.ContentEncoding, now.ContentEncoding)
 	}
 }
 

@@ -27,10 +27,19 @@ func TestWhatADeployedClientsBytesMean(t *testing.T) {
 		list   = paths + "wells/get"
 		pair   = `{"parameters": [{"name": "a", "in": "path", "required": true, "schema": {"type": "string"}}, {"name": "b", "in": "path", "required": true, "schema": {"type": "string"}}], "get": {"operationId": "pair", "responses": {"204": {"description": ""}}}}`
 		limit  = `{"name": "n", "in": "query", "schema": {"type": "integer", "default": %d}}`
+		form   = paths + "wells/post/requestBody/content/application~1x-www-form-urlencoded"
 		always = "every call"
 		field  = "its field"
 	)
 	readOnly, writeOnly := `{"type": "string", "readOnly": true}`, `{"type": "string", "writeOnly": true}`
+	either := func(a, b string) edit.Edit { return set(well+"x", `{"anyOf": [`+a+`,`+b+`]}`) }
+	holding := func(inner string) string { return `{"required": ["in"], "properties": {"in": ` + inner + `}}` }
+	search := func(more string) edit.Edit {
+		return set(list+"/parameters", `[{"name": "q", "in": "query", "required": true, "schema": {"type": "string"}`+more+`}]`)
+	}
+	server := set(list+"/servers", `[{"url": "https://a.example"}]`)
+	asForm := set(paths+"wells/post/requestBody/content", `{"application/x-www-form-urlencoded": {"schema": `+ref("Order")+`}}`)
+	joined := set(form+"/encoding", `{"crew": {"explode": false}}`)
 	for name, test := range map[string]struct {
 		before, after []edit.Edit
 		want          string // which deployed clients break
@@ -40,6 +49,18 @@ func TestWhatADeployedClientsBytesMean(t *testing.T) {
 		"the tags of two variants swapped": {
 			[]edit.Edit{set(schemas+"Oak", tagged("oak")), set(schemas+"Elm", tagged("elm")), set(well+"x", `{"oneOf": [`+ref("Oak")+`,`+ref("Elm")+`]}`)},
 			[]edit.Edit{set(schemas+"Oak", tagged("elm")), set(schemas+"Elm", tagged("oak"))}, always},
+		"a tag inside a member":               {[]edit.Edit{either(holding(tagged("oak")), holding(tagged("elm")))}, []edit.Edit{replace(`"elm"`, `"ash"`)}, always},
+		"a tag inside a list":                 {[]edit.Edit{either(holding(`{"items": `+tagged("oak")+`}`), holding(`{"items": `+tagged("elm")+`}`))}, []edit.Edit{replace(`"elm"`, `"ash"`)}, always},
+		"a const that only one variant holds": {[]edit.Edit{either(tagged("oak"), holding(tagged("elm")))}, []edit.Edit{replace(`"elm"`, `"ash"`)}, ""},
+		"a value moves to another variant": {
+			[]edit.Edit{either(holding(`{"enum": ["a", "b", "c"]}`), holding(`{"enum": ["x", "y"]}`))},
+			[]edit.Edit{replace(`"b","c"]`, `"b"]`), replace(`["x","y"]`, `["x","y","c"]`)}, always},
+		"a variant gains a value": {
+			[]edit.Edit{either(holding(`{"enum": ["a", "b"]}`), holding(`{"enum": ["x", "y"]}`))}, []edit.Edit{replace(`["x","y"]`, `["x","y","z"]`)}, ""},
+		"text becomes base64": {[]edit.Edit{set(well+"x", `{"type": "string"}`)}, []edit.Edit{set(well+"x/contentEncoding", `"base64"`)}, field},
+		"a request's condition is another": {
+			[]edit.Edit{set(schemas+"Order/not", `{"required": ["note"]}`)}, []edit.Edit{set(schemas+"Order/not/required/0", `"crew"`)}, always},
+		"a response's condition is another": {[]edit.Edit{set(well+"yield/not", `{"const": 1}`)}, []edit.Edit{set(well+"yield/not/const", `2`)}, ""},
 		"a further tagged variant": {
 			[]edit.Edit{set(well+"x", `{"oneOf": [`+tagged("oak")+`,`+tagged("elm")+`]}`)}, []edit.Edit{set(well+"x/oneOf/-", tagged("ash"))}, ""},
 		"a const that tells nothing apart": {[]edit.Edit{set(well+"x", tagged("oak"))}, []edit.Edit{replace(`"oak"`, `"ash"`)}, ""},
@@ -65,6 +86,18 @@ func TestWhatADeployedClientsBytesMean(t *testing.T) {
 		"operations swap routes": {
 			[]edit.Edit{set(paths+"x~1{a}~1{b}", pair), set(paths+"y~1{a}~1{b}", strings.Replace(pair, `"pair"`, `"other"`, 1))},
 			[]edit.Edit{replace(`/api/x/`, `/api/z/`), replace(`/api/y/`, `/api/x/`), replace(`/api/z/`, `/api/y/`)}, always},
+
+		"reserved characters are allowed":  {[]edit.Edit{search(``)}, []edit.Edit{set(list+"/parameters/0/allowReserved", `true`)}, ""},
+		"reserved characters are refused":  {[]edit.Edit{search(`, "allowReserved": true`)}, []edit.Edit{remove(list + "/parameters/0/allowReserved")}, always},
+		"an empty value is allowed":        {[]edit.Edit{search(``)}, []edit.Edit{set(list+"/parameters/0/allowEmptyValue", `true`)}, ""},
+		"an empty value is refused":        {[]edit.Edit{search(`, "allowEmptyValue": true`)}, []edit.Edit{remove(list + "/parameters/0/allowEmptyValue")}, always},
+		"an operation gets its own server": {nil, []edit.Edit{server}, always},
+		"a path gets its own server":       {nil, []edit.Edit{set(paths+"wells/servers", `[{"url": "https://a.example"}]`)}, always},
+		"an operation loses its server":    {[]edit.Edit{server}, []edit.Edit{remove(list + "/servers")}, always},
+		"an operation's server is another": {[]edit.Edit{server}, []edit.Edit{replace(`a.example`, `b.example`)}, always},
+		"a form gains an encoding":         {[]edit.Edit{asForm}, []edit.Edit{joined}, always},
+		"a form loses an encoding":         {[]edit.Edit{asForm, joined}, []edit.Edit{remove(form + "/encoding")}, always},
+		"a form's encoding is another":     {[]edit.Edit{asForm, joined}, []edit.Edit{set(form+"/encoding/crew/style", `"pipeDelimited"`)}, always},
 
 		"a sent member becomes read-only": {nil, []edit.Edit{set(order+"depth/readOnly", `true`)}, field},
 		"a member becomes read-only by its schema": {

@@ -58,6 +58,9 @@ func (c *comparison) operations(kept []pair[*model.Operation], removed, added []
 			w.note(breaksClients, "it now serves the operation that was at %s", Quote(other))
 		}
 		w.toggles("on a server of its own", was.Server != "", now.Server != "", breaksClients, breaksClients)
+		if was.Server != "" && now.Server != "" {
+			w.differs(breaksClients, "its server", was.ServerURL, now.ServerURL)
+		}
 		w.differs(renames|reshapes, "the tag", op.was.Group.Tag, op.now.Group.Tag)
 		w.toggles("deprecated", was.Deprecated, now.Deprecated, deprecates, harmless)
 		c.parameters(op.was, op.now)
@@ -152,17 +155,21 @@ func (c *comparison) body(was, now *model.Operation) {
 		w.note(reshapes|refused, "removed")
 	default:
 		w.toggles("required", before.Required, after.Required, reshapes|refused, reshapes)
-		w.differs(refused, "the list of form members with an encoding", encodedMembers(was.Source), encodedMembers(now.Source))
+		oldRules, newRules := encodings(was.Source), encodings(now.Source)
+		for _, name := range keysOf(oldRules, newRules) {
+			w.differs(refused, "the encoding of "+Quote(name), cmp.Or(oldRules[name], "{}"), cmp.Or(newRules[name], "{}"))
+		}
 		w.content(was.Source.Body.Content, now.Source.Body.Content, before.Schema)
 	}
 }
 
-func encodedMembers(op *load.Operation) string {
-	var names []string
+// encodings returns the rules for writing the properties of a form, by property.
+func encodings(op *load.Operation) map[string]string {
+	rules := map[string]string{}
 	for _, e := range op.Body.Encodings {
-		names = append(names, path.Base(e.Pointer))
+		rules[path.Base(e.Pointer)] += e.Rule
 	}
-	return strings.Join(keysOf(setOf(names)), ", ")
+	return rules
 }
 
 // content compares the media types of a body. Used is the schema of the one that OLD's SDK sends or decodes.

@@ -92,7 +92,7 @@ func (s *side) shape(schema *load.Schema) string {
 	}
 	s.shapes[schema] = "itself"
 	facts := []string{fmt.Sprintf("%q %t %t %q %q %q %q %s", phrase(!s.exclusive[schema.Ref], schema.Ref), schema.Ref == "",
-		schema.Never, schema.Types, schema.Format, schema.Required, schema.Unsupported, s.shape(schema.PropertyNames))}
+		schema.Never, schema.Types, schema.Format+schema.ContentEncoding, schema.Required, schema.Conditions, s.shape(schema.PropertyNames))}
 	add := func(keyword, value string) { facts = append(facts, keyword+"\x00"+value) }
 	for _, value := range s.read.Listed(schema) {
 		add("value", canonical(value))

@@ -217,14 +217,15 @@ func (w walker) values(was, now branch) {
 		w.note(reshapes|unmet.when(len(strict) > 0), "no longer limited to listed values")
 	case len(was.values) == 1 && len(now.values) == 1:
 		w.optional = false // The SDK fills in a const by itself.
-		w.differs(gone(was.values[0]), "the value", was.values[0], now.values[0])
+		w.differs(gone(was.values[0])|breaksClients.when(w.duty.taken != nil && w.returned), "the value", was.values[0], now.values[0])
 	default:
 		for _, v := range removed {
 			enter(siteKey{subject: OfValue, was: model.OfValue(was.Schema, content(v)), label: v}, was).
 				note(gone(v), "removed%s", phrase(strict[content(v)], ", and it was strict"))
 		}
 		for _, v := range added {
-			enter(siteKey{subject: OfValue, now: model.OfValue(now.Schema, content(v)), label: v}, now).note(reshapes, "added")
+			enter(siteKey{subject: OfValue, now: model.OfValue(now.Schema, content(v)), label: v}, now).
+				note(reshapes|breaksClients.when(w.duty.taken[v] && w.returned), "added%s", phrase(w.duty.taken[v], ", and it meant another variant"))
 		}
 	}
 }

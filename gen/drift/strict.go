@@ -20,6 +20,8 @@ type duty struct {
 	strict bool     // The client cannot act without it: it is a strict member, a reply, or an item of either.
 	values []string // The client branches on these values.
 	tag    bool     // The client picks a union's variant by it.
+
+	taken map[string]bool // The client picks one variant or another by these values, as canonical JSON.
 }
 
 // markDuties finds the schemas that a client must be able to read. An entry
@@ -37,17 +39,89 @@ func (s *side) markDuties(renamed map[string]string) {
 			s.markDuty(o.Schema, nil)
 		}
 	}
+	compared := map[string]bool{}
 	for _, union := range s.Decls {
 		variants := slices.DeleteFunc(slices.Clone(union.Variants), func(v model.Variant) bool { return v.Type.Base().Form != model.Struct })
 		if len(variants) < 2 && union.Discriminator == "" {
 			continue
 		}
+		var rivals []*model.Decl
 		for _, v := range variants {
+			rivals = append(rivals, v.Type.Base())
 			for _, f := range v.Type.Base().Fields {
 				s.tags[f.Schema] = s.tags[f.Schema] || f.JSON == union.Discriminator || len(s.read.Listed(f.Schema)) == 1
 			}
 		}
+		if union.Discriminator == "" {
+			s.markDifferences(rivals, compared, 0)
+		}
 	}
+}
+
+// markDifferences finds the consts and enums, at any depth, by which a client tells some structs apart.
+func (s *side) markDifferences(rivals []*model.Decl, compared map[string]bool, depth int) {
+	const maxDepth = 8 // Structs that hold each other could otherwise be grouped in very many ways.
+	byName := groupBy(rivals, func(d *model.Decl) string { return d.Name })
+	key := strings.Join(keysOf(byName), " ")
+	if len(byName) < 2 || compared[key] || depth > maxDepth {
+		return
+	}
+	compared[key] = true
+	members := map[string][]*model.Field{}
+	for _, same := range byName {
+		for _, f := range same[0].Fields {
+			members[f.JSON] = append(members[f.JSON], f)
+		}
+	}
+	settled := false // Each struct has a const of its own, so nothing deeper matters.
+	for _, fields := range members {
+		settled = s.markValues(fields) == len(byName) || settled
+	}
+	if settled {
+		return
+	}
+	for _, name := range keysOf(members) {
+		var inner []*model.Decl
+		for _, f := range members[name] {
+			if d := f.Type.Base(); d != nil && d.Form == model.Struct {
+				inner = append(inner, d)
+			}
+		}
+		s.markDifferences(inner, compared, depth+1)
+	}
+}
+
+// markValues marks the same member of several structs, if no two of them share a
+// value. It returns how many of them it has marked as having only one value.
+func (s *side) markValues(fields []*model.Field) (consts int) {
+	taken, counts := map[string]bool{}, map[*load.Schema]int{}
+	for _, f := range fields {
+		for _, b := range followed(s.choiceOf(f.Schema).branches) {
+			for _, value := range b.values {
+				if taken[value] {
+					return 0
+				}
+				taken[value] = true
+				counts[f.Schema]++
+			}
+		}
+	}
+	if len(counts) < 2 {
+		return 0
+	}
+	for member, count := range counts {
+		if count == 1 {
+			s.tags[member] = true
+			consts++
+		}
+		for _, schema := range []*load.Schema{member, s.Contract.Schemas[member.Ref]} {
+			if d := s.duties[schema]; schema != nil {
+				d.taken = taken
+				s.duties[schema] = d
+			}
+		}
+	}
+	return consts
 }
 
 func (s *side) strictField(pointer string, renamed map[string]string) *model.Field {

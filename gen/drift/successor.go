@@ -67,7 +67,11 @@ func (c *comparison) findSuccessors(at map[string]walker, removed, added []candi
 			heirs := slices.DeleteFunc(slices.Clone(after[key]), func(now candidate) bool { return !sameMeaning(was, now) })
 			switch {
 			case len(heirs) == 1 && !slices.ContainsFunc(rivals, func(rival candidate) bool { return rival != was && sameMeaning(rival, heirs[0]) }):
-				at[was.name].note(renames, "renamed to %s", Quote(heirs[0].name))
+				if heirs[0].name == was.name { // a parameter in another location
+					at[was.name].note(renames, "sent elsewhere in the request")
+				} else {
+					at[was.name].note(renames, "renamed to %s", Quote(heirs[0].name))
+				}
 				c.newNames[heirs[0].origin] = true
 				c.move(was.origin, heirs[0].origin)
 				c.move(was.schema.Pointer, heirs[0].schema.Pointer)

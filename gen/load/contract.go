@@ -74,6 +74,10 @@ type Schema struct {
 	// Unsupported lists the keywords present that shape a value and have no
 	// field here, such as not, if and $dynamicRef. Sorted.
 	Unsupported []string
+	// Conditions holds those keywords with their values, so that a change in one shows.
+	Conditions string
+	// ContentEncoding says how a string holds bytes, such as "base64".
+	ContentEncoding string
 
 	Default                         json.RawMessage
 	Deprecated, ReadOnly, WriteOnly bool
@@ -102,6 +106,7 @@ type Operation struct {
 	Body                 *Body
 	Responses            []Response // by status
 	Server               string     // the pointer of a server that replaces the document's for this operation, or empty
+	ServerURL            string     // that server's URL
 }
 
 // Parameter is a path, query, header or cookie parameter.
@@ -129,6 +134,7 @@ type Body struct {
 // Encoding locates a rule of its own for writing one property of a form.
 type Encoding struct {
 	MediaType, Pointer string
+	Rule               string // its facts, as compact JSON with sorted keys
 }
 
 // Response is one status of an operation.

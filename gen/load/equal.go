@@ -29,6 +29,7 @@ func equal(a, b *Schema, seen map[[2]*Schema]bool) bool {
 	}
 	sameJSON := func(x, y json.RawMessage) bool { return bytes.Equal(x, y) }
 	return a.Pointer == b.Pointer && a.Never == b.Never && a.Ref == b.Ref && a.Format == b.Format && a.Description == b.Description &&
+		a.Conditions == b.Conditions && a.ContentEncoding == b.ContentEncoding &&
 		a.Deprecated == b.Deprecated && a.ReadOnly == b.ReadOnly && a.WriteOnly == b.WriteOnly &&
 		slices.Equal(a.Types, b.Types) && slices.Equal(a.Required, b.Required) && slices.Equal(a.Unsupported, b.Unsupported) &&
 		sameJSON(a.Const, b.Const) && sameJSON(a.Default, b.Default) &&

@@ -38,7 +38,7 @@ func (d *document) operations(root *node) (operations []Operation) {
 			}
 			for _, owner := range []*part{item, p} {
 				if servers := get(owner.facts, "servers"); servers != nil && len(servers.Content) > 0 {
-					op.Server = d.partOf[servers.Content[0]].pointer
+					op.Server, op.ServerURL = d.partOf[servers.Content[0]].pointer, textOf(get(servers.Content[0], "url"))
 				}
 			}
 			operations = append(operations, op)
@@ -99,7 +99,7 @@ func (d *document) body(facts *node) *Body {
 	for mediaType, media := range d.named(p.facts, "content") {
 		for _, encoding := range d.named(media.facts, "encoding") {
 			if len(encoding.facts.Content) > 0 {
-				body.Encodings = append(body.Encodings, Encoding{MediaType: mediaType, Pointer: encoding.pointer})
+				body.Encodings = append(body.Encodings, Encoding{MediaType: mediaType, Pointer: encoding.pointer, Rule: string(encode(nil, encoding.facts))})
 			}
 		}
 	}

@@ -14,13 +14,18 @@ import (
 // prepareSchemas gives each schema its [Schema], and takes from the tree what libopenapi would misread.
 func (d *document) prepareSchemas() {
 	for _, p := range d.parts {
+		if p.kind == schemaKind {
+			p.schema = &Schema{Pointer: p.pointer, Description: textOf(p.description), Never: p.facts.Value == "false"}
+			p.schema.readConditions(p.facts)
+		}
+	}
+	for _, p := range d.parts {
 		if mapping := get(p.facts, "mapping"); p.kind == discriminatorKind && mapping != nil {
 			mapping.Content = nil // it refuses pydantic's nested unions here; resolveReferences writes the rest back
 		}
 		if p.kind != schemaKind {
 			continue
 		}
-		p.schema = &Schema{Pointer: p.pointer, Description: textOf(p.description), Never: p.facts.Value == "false"}
 		if p.facts.Tag == booleanTag {
 			*p.facts = *objectNode(nil) // it refuses true and false under most keywords
 		}
@@ -63,6 +68,7 @@ func (d *document) readSchemas() {
 			}
 		}
 		read.Pointer, read.Description, read.Never, read.Required = s.Pointer, s.Description, s.Never, s.Required
+		read.Unsupported, read.Conditions = s.Unsupported, s.Conditions
 		*s = read
 		var isComponent bool
 		if s.Ref, isComponent = p.target.componentName(); p.target != nil && !isComponent {
@@ -116,6 +122,7 @@ func (d *document) convert(from *base.Schema) (s Schema) {
 		s.Types = texts(from.Type.Value.B)
 	}
 	s.Format, s.Const, s.Default = from.Format.Value, raw(from.Const.Value), raw(from.Default.Value)
+	s.ContentEncoding = from.ContentEncoding.Value
 	s.Deprecated, s.ReadOnly, s.WriteOnly = from.Deprecated.Value, from.ReadOnly.Value, from.WriteOnly.Value
 	if !from.Enum.IsEmpty() {
 		s.Enum = make([]json.RawMessage, len(from.Enum.Value))
@@ -142,6 +149,18 @@ func (d *document) convert(from *base.Schema) (s Schema) {
 	return s
 }
 
+// readConditions reads the keywords that have no field of their own. It needs the schemas in them as they were written.
+func (s *Schema) readConditions(schema *node) {
+	for keyword, value := range members(schema) {
+		switch keyword {
+		case "$dynamicRef", "not", "if", "then", "else", "contains", "minContains", "maxContains",
+			"dependentSchemas", "dependentRequired", "unevaluatedItems", "unevaluatedProperties":
+			s.Unsupported = append(s.Unsupported, keyword)
+			s.Conditions += keyword + ":" + string(raw(value)) + " "
+		}
+	}
+}
+
 // readConstraints reads from a schema's node, because libopenapi's fields round numbers.
 func (s *Schema) readConstraints(schema *node) {
 	for keyword, value := range members(schema) {
@@ -152,9 +171,6 @@ func (s *Schema) readConstraints(schema *node) {
 				s.Constraints = map[string]json.RawMessage{}
 			}
 			s.Constraints[keyword] = raw(value)
-		case "$dynamicRef", "not", "if", "then", "else", "contains", "minContains", "maxContains",
-			"dependentSchemas", "dependentRequired", "unevaluatedItems", "unevaluatedProperties":
-			s.Unsupported = append(s.Unsupported, keyword)
 		}
 	}
 	// In OpenAPI 3.0 an exclusive bound is a flag beside the number.

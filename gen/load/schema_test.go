@@ -70,11 +70,11 @@ var sound = map[string]struct {
 	},
 	"booleans under any keyword": {
 		`"A":{"propertyNames":true,"contains":false,"dependentRequired":{"a":["b"]}}`,
-		&schema{PropertyNames: &schema{}, Unsupported: []string{"contains", "dependentRequired"}},
+		&schema{PropertyNames: &schema{}, Unsupported: []string{"contains", "dependentRequired"}, Conditions: `contains:false dependentRequired:{"a":["b"]} `},
 	},
 	"keywords in another case": {`"A":{"Format":"uuid","ENUM":[1]}`, &schema{}},
 	"alias of an alias":        {`"A":{"items":{"$ref":"#/components/schemas/B"}},"B":{"$ref":"#/components/schemas/C"},"C":{}`, &schema{Items: &schema{Ref: "B"}}},
-	"unsupported":              {`"A":{"not":{},"if":true,"$dynamicRef":"#a"}`, &schema{Unsupported: []string{"$dynamicRef", "if", "not"}}},
+	"unsupported":              {`"A":{"not":{},"if":true,"$dynamicRef":"#a"}`, &schema{Unsupported: []string{"$dynamicRef", "if", "not"}, Conditions: `$dynamicRef:"#a" if:true not:{} `}},
 	"references as data":       {`"A":{"examples":[{"$ref":"#/no"}],"x-a":{"$ref":"http://a"}}`, &schema{}},
 	"holds itself":             {`"A":{"items":{"$ref":"#/components/schemas/A"}}`, &schema{Items: &schema{Ref: "A"}}},
 	"$ref with siblings":       {`"A":{"$ref":"#/components/schemas/B","default":1,"description":"Words."},"B":{}`, &schema{Ref: "B", Default: raw("1"), Description: "Words."}},

@@ -132,7 +132,8 @@ func overlay(out, part *load.Schema) {
 	out.Never = out.Never || part.Never
 	out.Required = append(out.Required, part.Required...)
 	out.Unsupported = append(out.Unsupported, part.Unsupported...)
-	out.Format = cmp.Or(part.Format, out.Format)
+	out.Conditions += part.Conditions
+	out.Format, out.ContentEncoding = cmp.Or(part.Format, out.Format), cmp.Or(part.ContentEncoding, out.ContentEncoding)
 	out.Additional = cmp.Or(part.Additional, out.Additional)
 	out.Items = cmp.Or(part.Items, out.Items)
 	if len(part.Types) > 0 {
