@@ -103,7 +103,7 @@ func Compare(was, now *model.Model) Report {
 func unchanged(was, now *load.Contract) map[string]bool {
 	same := map[string]bool{}
 	for name, schema := range was.Schemas {
-		same[name] = schema.Equal(now.Schemas[name])
+		same[name] = schema.Same(now.Schemas[name])
 	}
 	return same
 }

@@ -9,9 +9,9 @@ import (
 	"strings"
 )
 
-// Equal reports whether two schemas, and all the schemas in them, have the same fields.
+// Same reports whether two schemas, and all the schemas in them, have the same fields.
 // Either may be nil. It is several times as fast as reflect.DeepEqual.
-func (s *Schema) Equal(other *Schema) bool { return equal(s, other, map[[2]*Schema]bool{}) }
+func (s *Schema) Same(other *Schema) bool { return equal(s, other, map[[2]*Schema]bool{}) }
 
 func equal(a, b *Schema, seen map[[2]*Schema]bool) bool {
 	if a == nil || b == nil || a == b {

@@ -26,8 +26,8 @@ func TestEqualSeesEveryField(t *testing.T) {
 			}
 			return s
 		}
-		if filled().Equal(new(load.Schema)) || !filled().Equal(filled()) {
-			t.Errorf("Equal is wrong about %s", field.Name)
+		if filled().Same(new(load.Schema)) || !filled().Same(filled()) {
+			t.Errorf("Same is wrong about %s", field.Name)
 		}
 	}
 }
@@ -38,7 +38,7 @@ func TestEqualEndsOnASchemaThatContainsItself(t *testing.T) {
 		s.Items = &load.Schema{Pointer: "/a/items", Items: s, AnyOf: []*load.Schema{{Format: format}}}
 		return s
 	}
-	if !circle("date").Equal(circle("date")) || circle("date").Equal(circle("time")) {
+	if !circle("date").Same(circle("date")) || circle("date").Same(circle("time")) {
 		t.Error("the wrong result")
 	}
 }
