@@ -168,29 +168,34 @@ func treeOf(recipe RecipeTree, version versionChoice) (json.RawMessage, error) {
 			delete(root, "content_version")
 		}
 		if dialect.RootCutRefused != "" {
-			root.respellCut("rendering")
-			root.respellCut("ref", "members", "artifact", "rendering")
+			root.respellCuts(dialect.RootCutRefused)
 		}
 		return nil
 	})
 }
 
-// respellCut gives the rendering at a path the contract's spelling of the party-totals
-// cut. Stored refs and other clients' recipes outlive a spelling. The path leads
-// through every item of a list. Two spellings that disagree are left for the server to refuse.
-func (n node) respellCut(path ...string) {
+// respellCuts replaces a spelling of the party-totals cut that the contract refuses,
+// in a root and in its ref. Stored refs and other clients' recipes outlive a spelling.
+func (n node) respellCuts(refused string) {
+	n.respellCut(refused, "rendering")
+	n.respellCut(refused, "ref", "members", "artifact", "rendering")
+}
+
+// respellCut does so in the rendering at a path, which leads through every item
+// of a list. Two spellings that disagree are left for the server to refuse.
+func (n node) respellCut(refused string, path ...string) {
 	if len(path) == 0 {
-		opposite := map[string]string{"true": "false", "false": "true"}[string(n[dialect.RootCutRefused])]
+		opposite := map[string]string{"true": "false", "false": "true"}[string(n[refused])]
 		if own := n[dialect.RootCutMember]; opposite != "" && (own == nil || string(own) == opposite) {
 			n[dialect.RootCutMember] = json.RawMessage(opposite)
-			delete(n, dialect.RootCutRefused)
+			delete(n, refused)
 		}
 	} else if inner := as[node](n[path[0]]); inner != nil {
-		inner.respellCut(path[1:]...)
+		inner.respellCut(refused, path[1:]...)
 		n[path[0]] = jsonOf(inner)
 	} else if items := as[[]node](n[path[0]]); items != nil {
 		for _, item := range items {
-			item.respellCut(path[1:]...)
+			item.respellCut(refused, path[1:]...)
 		}
 		n[path[0]] = jsonOf(items)
 	}
