@@ -227,6 +227,8 @@ func (w *rewriter) readThroughGetter(ref reference, f *fate) bool {
 		w.edit(selector.Sel, ref.use.What, lastName(f.now.ID)+".Value()")
 	case callable && returns == "*"+f.oldType && w.readOnThroughGetters(info, ref.cursor.Parent()):
 		w.edit(selector.Sel, ref.use.What, getter+"()")
+	case f.now.Type == "*"+f.oldType && w.clash(ref, lastName(f.now.ID)) == "" && w.readOnThroughGetters(info, ref.cursor.Parent()):
+		w.edit(selector.Sel, ref.use.What, lastName(f.now.ID)) // The getters that follow are safe on nil.
 	default:
 		return false
 	}
