@@ -280,6 +280,9 @@ func (u *upgrade) build(ctx context.Context, needs output.Needs) error {
 	}
 	slices.SortFunc(u.Left, order)
 	u.Left = slices.CompactFunc(u.Left, func(a, b usage.Task) bool { return order(a, b) == 0 })
+	if u.req.Fix && len(u.changes) == 0 && slices.ContainsFunc(trial.Problems, func(p output.Problem) bool { return p.Command == "build" }) {
+		u.Notes = append(u.Notes, "--fix needs the old SDK: if an upgrade without it broke these lines, revert that and run this again")
+	}
 	return nil
 }
 
