@@ -18,6 +18,7 @@ import (
 
 	"golang.org/x/mod/module"
 
+	"github.com/dfogen/dfogen"
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/pin"
 	"github.com/dfogen/dfogen/gen/source"
@@ -105,6 +106,7 @@ func outputsIn(m *Module) (found []string) {
 		}
 		switch name := entry.Name(); {
 		case name[0] == '.', name[0] == '_', name == "testdata", name == "vendor", name == "node_modules":
+		case m.Path == dfogen.Module && dir == filepath.Join(m.Dir, "out"): // It is part of dfogen's own source, not an SDK that was vendored.
 		case exists(dir, LockFile), exists(dir, KeptDir+"/"+load.OpenAPIFile): // the lock may be lost
 			found = append(found, dir)
 		case !exists(dir, "go.mod"):
