@@ -27,13 +27,13 @@ type result struct {
 	manifest string
 }
 
-func newResult(t *testing.T, more string) result {
+func newResult(t testing.TB, more string) result {
 	ref := must(editedRef(t, "ref-2"))(t)
 	m := ref.Members[0]
 	return result{ref, fmt.Sprintf(`{"spec_id":%q,"content_version":%q,"citation":{"text":"Computed."},%s}`, m.Spec.SpecID, m.ContentVersion, more)}
 }
 
-func (r result) ready(t *testing.T, more string) string {
+func (r result) ready(t testing.TB, more string) string {
 	return fmt.Sprintf(`{"status":"ready","ref":%s,"rows":3,"manifest":%s%s}`, must(json.Marshal(r.ref))(t), r.manifest, more)
 }
 

@@ -56,11 +56,19 @@ func (t *tape) play(b *testing.B) {
 		body := must(io.ReadAll(resp.Body))(b)
 		_ = resp.Body.Close()
 		switch path := r.URL.Path; {
-		case r.URL.Host == storageHost:
+		case r.URL.Host == storageHost || strings.Contains(path, "/derived/"):
 			digestOf(body)
 		case resp.StatusCode == http.StatusFound || strings.HasSuffix(path, "/raw"):
 		case strings.Contains(path, "/search/"):
 			decode[wire.SearchResolveResponse](b, body)
+		case strings.HasSuffix(path, "/analysis"):
+			decode[wire.AnalysisReady](b, body)
+		case strings.HasSuffix(path, "/heads"):
+			decode[wire.DatasetHeads](b, body)
+		case strings.HasSuffix(path, "/pin"):
+			decode[wire.PinResponse](b, body)
+		case strings.Contains(path, "/graph/"):
+			decode[wire.ResolveResponse](b, body)
 		case strings.HasSuffix(path, "/versions"):
 			decode[wire.DatasetVersionsPage](b, body)
 		case resp.StatusCode == http.StatusAccepted || strings.Contains(path, "/operations/"):
@@ -224,6 +232,65 @@ func BenchmarkNewestVersion(b *testing.B) {
 		againstBare(b, routes{snapshotRoute: reply(200, page)}, func(b *testing.B, c *dfo.Client) func() {
 			return func() { must(c.NewestVersion(b.Context(), specID(0)))(b) }
 		})
+	})
+}
+
+// listFrom returns a JSON list of n items.
+func listFrom(n int, item func(i int) string) string {
+	items := make([]string, n)
+	for i := range items {
+		items[i] = item(i)
+	}
+	return "[" + strings.Join(items, ",") + "]"
+}
+
+func BenchmarkFetchRecipe(b *testing.B) {
+	bySize(b, "dropped", func(b *testing.B, n int) {
+		r := newResult(b, `"left_out":`+listFrom(n, func(int) string { return `{"coordinates":{"a":"b"},"reason":"non_finite","rows":2}` }))
+		own := routes{analysisRoute: reply(200, r.ready(b, "")), derivedFileRoute: reply(200, string(fileOf("growth")))}
+		againstBare(b, own, func(b *testing.B, c *dfo.Client) func() {
+			return func() { must(c.FetchRecipe(b.Context(), rankTree))(b) }
+		})
+	})
+}
+
+func BenchmarkStoredVersions(b *testing.B) {
+	bySize(b, "specs", func(b *testing.B, n int) {
+		var targets []dfo.Target
+		heads := listFrom(min(n, 64), func(i int) string {
+			targets = append(targets, spec(i))
+			return fmt.Sprintf(`{"spec_id":%q,"content_version":%q}`, specID(i), versionOf(specID(i)))
+		})
+		againstBare(b, routes{"GET /api/datasets/heads": reply(200, `{"heads":`+heads+`}`)}, func(b *testing.B, c *dfo.Client) func() {
+			return func() { must(c.StoredVersions(b.Context(), targets...))(b) }
+		})
+	})
+}
+
+func BenchmarkLookup(b *testing.B) {
+	bySize(b, "names", func(b *testing.B, n int) {
+		results := listFrom(min(n, 25), func(int) string { return `{"status":"resolved","entity":{"ref":"country/KEN","label":"Kenya"}}` })
+		names := strings.Fields(strings.Repeat("Kenya ", n))
+		againstBare(b, routes{"POST /api/graph/resolve": reply(200, `{"results":`+results+`}`)}, func(b *testing.B, c *dfo.Client) func() {
+			return func() { must(c.Lookup(b.Context(), names...))(b) }
+		})
+	})
+}
+
+func BenchmarkPin(b *testing.B) {
+	bySize(b, "members", func(b *testing.B, n int) {
+		againstBare(b, routes{searchRoute: reply(200, answerOf(n)), pinRoute: pinning}, func(b *testing.B, c *dfo.Client) func() {
+			data := must(must(c.Search(b.Context(), "aid"))(b).Fetch(b.Context()))(b)
+			return func() { must(c.PinDataset(b.Context(), data))(b) }
+		})
+	})
+}
+
+func BenchmarkParseProvenance(b *testing.B) {
+	bySize(b, "members", func(b *testing.B, n int) {
+		answer := must(serve(b, routes{searchRoute: reply(200, answerOf(n))}).client(b).Search(b.Context(), "aid"))(b)
+		stored := must(json.Marshal(must(answer.Fetch(b.Context()))(b).Provenance()))(b)
+		compare(b, "×decode", func() { must(dfo.ParseProvenance(stored))(b) }, func() { _ = json.Unmarshal(stored, new(any)) })
 	})
 }
 

@@ -28,9 +28,11 @@ import (
 // object is a JSON object that is built for a request.
 type object = map[string]any
 
-// put sets a field of a model to the JSON of a value. It does nothing if that JSON is null.
+// put sets a field of a model to a value, through JSON if their types differ. A nil value leaves it absent.
 func put[F any](field *F, value any) {
-	if data, err := json.Marshal(value); err == nil && string(data) != "null" {
+	if same, ok := value.(F); ok {
+		*field = same
+	} else if data, err := json.Marshal(value); err == nil && string(data) != "null" {
 		_ = codec.Unmarshal(data, field) // The generator has checked that the contract takes what the client sends.
 	}
 }

@@ -258,11 +258,13 @@ func TestASpecIsServedOffline(t *testing.T) {
 	}
 }
 
+const pinRoute = "POST /api/datasets/{spec}/{version}/pin"
+
+func pinning(w http.ResponseWriter, r *http.Request) {
+	reply(200, fmt.Sprintf(`{"pinned":{"content_version":%q,"artifact_digest":%q}}`, r.PathValue("version"), digestOf(fileOf(r.PathValue("spec")))))(w, r)
+}
+
 func TestPin(t *testing.T) {
-	const pinRoute = "POST /api/datasets/{spec}/{version}/pin"
-	pinning := func(w http.ResponseWriter, r *http.Request) {
-		reply(200, fmt.Sprintf(`{"pinned":{"content_version":%q,"artifact_digest":%q}}`, r.PathValue("version"), digestOf(fileOf(r.PathValue("spec")))))(w, r)
-	}
 	var pins []string
 	s := serve(t, routes{
 		searchRoute:   reply(200, answerOf(2)),
