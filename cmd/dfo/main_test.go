@@ -22,15 +22,15 @@ import (
 	"github.com/dfogen/dfogen/runtime/dfo/table"
 )
 
-// session runs the command against a server. Its screen is zero for pipes.
-type session struct {
+// caller runs the command against a server. Its screen is zero for pipes.
+type caller struct {
 	t      *testing.T
 	url    string
 	screen screen
 	typed  string
 }
 
-func (s session) console(stdout, stderr io.Writer) *console {
+func (s caller) console(stdout, stderr io.Writer) *console {
 	return &console{
 		stdin: bufio.NewReader(strings.NewReader(s.typed)), stdout: stdout, stderr: stderr,
 		getenv:    func(name string) string { return map[string]string{"DFO_BASE_URL": s.url}[name] },
@@ -38,7 +38,7 @@ func (s session) console(stdout, stderr io.Writer) *console {
 	}
 }
 
-func (s session) run(wantStatus int, args ...string) (stdout, stderr string) {
+func (s caller) run(wantStatus int, args ...string) (stdout, stderr string) {
 	s.t.Helper()
 	var out, errs bytes.Buffer
 	if status := run(s.t.Context(), s.console(&out, &errs), args); status != wantStatus {
@@ -47,7 +47,7 @@ func (s session) run(wantStatus int, args ...string) (stdout, stderr string) {
 	return out.String(), errs.String()
 }
 
-func (s session) has(text string, wanted ...string) {
+func (s caller) has(text string, wanted ...string) {
 	s.t.Helper()
 	for _, want := range wanted {
 		if !strings.Contains(text, want) {
@@ -56,7 +56,7 @@ func (s session) has(text string, wanted ...string) {
 	}
 }
 
-func (s session) same(want, got any) {
+func (s caller) same(want, got any) {
 	s.t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		s.t.Error(diff)
@@ -74,7 +74,7 @@ func encode(t *testing.T, columns string, rows ...[]any) []byte {
 
 const aidCSV = "time_period,value\n2021,21000876.95\n2022,-5\n"
 
-func start(t *testing.T) (*dfotest.Fake, session) {
+func start(t *testing.T) (*dfotest.Fake, caller) {
 	aid := dfotest.Dataset{
 		Sentence: "Aid to Kenya.", Citation: dfo.Citation{Text: "Sample"}, Entities: map[string][]string{"destination": {"country/KEN"}},
 		Parquet: encode(t, "value time_period", []any{-5.0, 2022}, []any{21000876.95, 2021}),
@@ -87,11 +87,11 @@ func start(t *testing.T) (*dfotest.Fake, session) {
 	fake.Answer("two", aid, dfotest.NoData{Text: "rain", Message: "No rain."})
 	fake.Answer("doubtful", dfotest.Dataset{Parquet: aid.Parquet, Caveats: []string{"Provisional."}})
 	fake.Decline("hello")
-	return fake, session{t: t, url: fake.URL}
+	return fake, caller{t: t, url: fake.URL}
 }
 
 func TestTheMockScenario(t *testing.T) {
-	s := session{t: t, url: dfotest.Serve(t, os.DirFS("../../contract/scenarios"), "choose-and-fetch").URL}
+	s := caller{t: t, url: dfotest.Serve(t, os.DirFS("../../contract/scenarios"), "choose-and-fetch").URL}
 	out, _ := s.run(0, "fetch", "German aid to Congo, 2021 to 2022", "--choose", "Congo, Rep.", "--format", "csv")
 	if !strings.HasPrefix(out, "time_period,") || strings.Count(out, `,Germany,"Congo, Rep.",`) != 4 {
 		t.Errorf("got:\n%s", out)
@@ -144,7 +144,7 @@ func TestTheMenu(t *testing.T) {
 
 func TestOptionsForSeveralWordsNameTheirs(t *testing.T) {
 	var errs bytes.Buffer
-	s := session{t: t}
+	s := caller{t: t}
 	s.console(io.Discard, &errs).showGaps([]dfo.Gap{{Kind: "choice", Options: []dfo.Choice{
 		{Label: "Niger", Mentions: []string{"Nig"}}, {Label: "Guinea", Mentions: []string{"Guinea"}}, {Label: "Guinea", Mentions: []string{"Guin"}},
 	}}})
@@ -153,7 +153,7 @@ func TestOptionsForSeveralWordsNameTheirs(t *testing.T) {
 
 func TestProgressStaysOnOneLine(t *testing.T) {
 	var errs bytes.Buffer
-	s := session{t: t, screen: screen{24, 24}}
+	s := caller{t: t, screen: screen{24, 24}}
 	c := s.console(io.Discard, &errs)
 	c.fetchProgress(dfo.Progress{Stage: dfo.Building})
 	c.fetchProgress(dfo.Progress{Stage: dfo.Building, Done: 50, Total: 200})
@@ -346,7 +346,7 @@ func TestTheTableFitsAnyScreen(t *testing.T) {
 }
 
 func TestCompletion(t *testing.T) {
-	s := session{t: t}
+	s := caller{t: t}
 	out, _ := s.run(0, "__complete", "fetch", "--format", "")
 	s.has(out, "csv\njsonl\n")
 	out, _ = s.run(0, "completion", "bash")
