@@ -25,14 +25,14 @@ func (e *emitter) dialect() {
 			Const().Id("RootCutValue").Op("=").Lit(e.Dialect.RootCut.Value)
 		declare(f, "RootCutRefused is the other spelling of [RootCutMember], with the opposite value, if this revision lacks it. Otherwise it is empty.").
 			Const().Id("RootCutRefused").Op("=").Add(text(e.Dialect.RootCutRefused))
-		declare(f, "Route is a route whose request the client builds without package api.").Type().Id("Route").Struct(
+		declare(f, "Route is a route that the client, or its fake, names without package api.").Type().Id("Route").Struct(
 			jen.Id("Operation").String().Comment("the contract's operationId"),
 			jen.Id("Pattern").String().Comment("the method and the path, with {} for each value"),
 			jen.Id("Path").String().Comment("the path as the contract spells it"),
 		)
 		e.dialectAPI(f)
 		var patterns []string
-		for _, r := range e.Dialect.Routes {
+		for _, r := range slices.Concat(e.Dialect.Routes, e.Dialect.Faked) {
 			patterns = append(patterns, r.Pattern)
 			declare(f, r.Name+" is the route that "+r.Purpose+".").Var().Id(r.Name).Op("=").Id("Route").Add(lines("{", "}",
 				jen.Id("Operation").Op(":").Add(text(r.Operation)),

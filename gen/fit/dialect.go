@@ -14,6 +14,7 @@ type Dialect struct {
 	Cut     Cut // in the options of a build
 	RootCut Cut // in the rendering of a recipe's root
 	Routes  []Route
+	Faked   []Route // the routes that the client calls through package api, for package dfotest to serve
 	Calls   []Call
 
 	// RootCutRefused is the other spelling of RootCut if the contract lacks it, and else "".
@@ -32,7 +33,7 @@ type Cut struct {
 	Value  bool
 }
 
-// Route is a route whose request the client builds without package api.
+// Route is a route that the runtime names without package api.
 type Route struct {
 	Name      string // of its variable in package dialect
 	Purpose   string // completes the sentence "Name is the route that ..."
@@ -71,6 +72,28 @@ var handRoutes = []struct {
 	{"DerivedFiles", "refs", "datasets_get_derived_link", "GET /api/datasets/derived/{id}/{content_version}/files/{digest}", "serves an analysis result by its digest", analysisFamily},
 }
 
+// fakedRoutes lists the other routes that package dfotest serves. The samples of requests
+// tell whether the client can do without one, so here a contract may lack any of them.
+var fakedRoutes = []struct{ name, operation, route, purpose string }{
+	{"Build", "datasets_mint", "POST /api/datasets", "starts a build"},
+	{"Poll", "datasets_get_operation", "GET /api/datasets/operations/{operation_id}", "tells how far a long build has come"},
+	{"Snapshot", "datasets_get_snapshot", "GET /api/datasets/{id}/{content_version}", "gives the manifest of a version"},
+	{"Versions", "datasets_list_versions", "GET /api/datasets/{id}/versions", "lists the versions of a spec"},
+	{"Analysis", "datasets_post_analysis", "POST /api/datasets/analysis", "runs a recipe"},
+	{"Heads", "datasets_read_heads", "GET /api/datasets/heads", "checks stored versions"},
+	{"Pin", "datasets_post_pin", "POST /api/datasets/{id}/{content_version}/pin", "pins a version"},
+	{"Lookup", "graph_resolve", "POST /api/graph/resolve", "turns names into entities"},
+}
+
+// routeOf returns the route of op, or the documented one if op is nil.
+func routeOf(op *model.Operation, name, purpose, id, documented string) Route {
+	if op == nil {
+		_, path, _ := strings.Cut(documented, " ")
+		return Route{name, purpose, id, patternOf(documented), path}
+	}
+	return Route{name, purpose, op.Source.ID, op.Source.Method + " " + op.Route, op.Source.Path}
+}
+
 // settle returns the dialect of a contract, or nil and the reasons why it has none.
 func settle(m *model.Model) (_ *Dialect, misfits []Misfit) {
 	d := new(Dialect)
@@ -85,19 +108,19 @@ func settle(m *model.Model) (_ *Dialect, misfits []Misfit) {
 		}
 	}
 	for _, want := range handRoutes {
-		method, path, _ := strings.Cut(want.route, " ")
-		route := Route{want.name, want.purpose, want.operation, patternOf(want.route), path}
+		method, _, _ := strings.Cut(want.route, " ")
 		op, reasons := follow(m, want.operation, want.route)
-		if op != nil {
-			route.Operation, route.Pattern, route.Path = op.Source.ID, op.Source.Method+" "+op.Route, op.Source.Path
-		}
 		switch described := func(id string) bool { return findOperation(m, id, "") != nil }; {
 		case op != nil && op.Source.Method != method:
 			misfits = append(misfits, Misfit{Flow: want.flow, Reason: fmt.Sprintf("%s is now a %s", want.route, op.Source.Method)})
 		case op == nil && (want.family == nil || slices.ContainsFunc(want.family, described)):
 			misfits = append(misfits, Misfit{Flow: want.flow, Reason: reasons[0]})
 		}
-		d.Routes = append(d.Routes, route)
+		d.Routes = append(d.Routes, routeOf(op, want.name, want.purpose, want.operation, want.route))
+	}
+	for _, want := range fakedRoutes {
+		op, _ := follow(m, want.operation, want.route)
+		d.Faked = append(d.Faked, routeOf(op, want.name, want.purpose, want.operation, want.route))
 	}
 	if misfits != nil {
 		return nil, misfits

@@ -157,8 +157,8 @@ func TestChangesThatAreFollowed(t *testing.T) {
 		if d.Cut != (fit.Cut{Member: "without_party_totals", Value: true}) {
 			t.Errorf("got the cut %v", d.Cut)
 		}
-		for _, want := range []string{"datasets_get_version_file " + snapshotPath + "/download", "datasets_get_derived_bytes /api/datasets/derived/"} {
-			if !slices.ContainsFunc(d.Routes, func(r fit.Route) bool { return strings.HasPrefix(r.Operation+" "+r.Path, want) }) {
+		for _, want := range []string{"datasets_get_version_file " + snapshotPath + "/download", "datasets_get_derived_bytes /api/datasets/derived/", "datasets_mint /api/builds"} {
+			if !slices.ContainsFunc(slices.Concat(d.Routes, d.Faked), func(r fit.Route) bool { return strings.HasPrefix(r.Operation+" "+r.Path, want) }) {
 				t.Errorf("got %v, want %s", d.Routes, want)
 			}
 		}

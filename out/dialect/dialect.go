@@ -26,7 +26,7 @@ const RootCutValue = true
 // lacks it. Otherwise it is empty.
 const RootCutRefused = ""
 
-// Route is a route whose request the client builds without package api.
+// Route is a route that the client, or its fake, names without package api.
 type Route struct {
 	Operation string // the contract's operationId
 	Pattern   string // the method and the path, with {} for each value
@@ -92,6 +92,62 @@ var DerivedFiles = Route{
 	Operation: "datasets_get_derived_link",
 	Pattern:   "GET /api/datasets/derived/{}/{}/files/{}",
 	Path:      "/api/datasets/derived/{id}/{content_version}/files/{digest}",
+}
+
+// Build is the route that starts a build.
+var Build = Route{
+	Operation: "datasets_mint",
+	Pattern:   "POST /api/datasets",
+	Path:      "/api/datasets",
+}
+
+// Poll is the route that tells how far a long build has come.
+var Poll = Route{
+	Operation: "datasets_get_operation",
+	Pattern:   "GET /api/datasets/operations/{}",
+	Path:      "/api/datasets/operations/{operation_id}",
+}
+
+// Snapshot is the route that gives the manifest of a version.
+var Snapshot = Route{
+	Operation: "datasets_get_snapshot",
+	Pattern:   "GET /api/datasets/{}/{}",
+	Path:      "/api/datasets/{id}/{content_version}",
+}
+
+// Versions is the route that lists the versions of a spec.
+var Versions = Route{
+	Operation: "datasets_list_versions",
+	Pattern:   "GET /api/datasets/{}/versions",
+	Path:      "/api/datasets/{id}/versions",
+}
+
+// Analysis is the route that runs a recipe.
+var Analysis = Route{
+	Operation: "datasets_post_analysis",
+	Pattern:   "POST /api/datasets/analysis",
+	Path:      "/api/datasets/analysis",
+}
+
+// Heads is the route that checks stored versions.
+var Heads = Route{
+	Operation: "datasets_read_heads",
+	Pattern:   "GET /api/datasets/heads",
+	Path:      "/api/datasets/heads",
+}
+
+// Pin is the route that pins a version.
+var Pin = Route{
+	Operation: "datasets_post_pin",
+	Pattern:   "POST /api/datasets/{}/{}/pin",
+	Path:      "/api/datasets/{id}/{content_version}/pin",
+}
+
+// Lookup is the route that turns names into entities.
+var Lookup = Route{
+	Operation: "graph_resolve",
+	Pattern:   "POST /api/graph/resolve",
+	Path:      "/api/graph/resolve",
 }
 
 // Routes returns every route of the contract and of this package.

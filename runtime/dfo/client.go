@@ -285,8 +285,8 @@ func (e endpoint) matches(req *rest.Request) bool {
 
 var (
 	searchEndpoint = endpoint{dialect.Search.Operation, "POST /search/resolve"}
-	buildEndpoint  = endpoint{"datasets_mint", "POST /datasets"}
-	pollEndpoint   = endpoint{"datasets_get_operation", "GET /datasets/operations/*"}
+	buildEndpoint  = endpoint{dialect.Build.Operation, "POST /datasets"}
+	pollEndpoint   = endpoint{dialect.Poll.Operation, "GET /datasets/operations/*"}
 	// The server may work on these for as long as on a build before it answers.
 	slowEndpoints = []endpoint{
 		{dialect.Head.Operation, "GET /datasets/spec_*"},
@@ -294,7 +294,7 @@ var (
 		{"datasets_post_definition_options", "POST /datasets/*/options"},
 		{"datasets_post_definition_members", "POST /datasets/*/members"},
 		{"datasets_refresh_frame", "POST /datasets/frames/refresh"},
-		{"datasets_post_analysis", "POST /datasets/analysis"},
+		{dialect.Analysis.Operation, "POST /datasets/analysis"},
 		{"datasets_post_analysis_anchor", "POST /datasets/analysis/anchor"},
 	}
 )

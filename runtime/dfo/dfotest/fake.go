@@ -45,20 +45,20 @@ var routes = []struct {
 	serve   func(f *Fake, r *http.Request, values ...string) reply
 }{
 	{dialect.Search.Pattern, (*Fake).search},
-	{"POST /api/graph/resolve", (*Fake).lookup},
-	{"POST /api/datasets", (*Fake).build},
-	{"POST /api/datasets/analysis", (*Fake).analyse},
+	{dialect.Lookup.Pattern, (*Fake).lookup},
+	{dialect.Build.Pattern, (*Fake).build},
+	{dialect.Analysis.Pattern, (*Fake).analyse},
 	{dialect.DerivedManifest.Pattern, (*Fake).resultManifest},
 	{dialect.DerivedFile.Pattern, (*Fake).resultFile},
 	{dialect.DerivedFiles.Pattern, (*Fake).resultFile},
-	{"GET /api/datasets/heads", (*Fake).heads},
-	{"GET /api/datasets/operations/{}", (*Fake).poll},
-	{"GET /api/datasets/{}/versions", (*Fake).versionList},
+	{dialect.Heads.Pattern, (*Fake).heads},
+	{dialect.Poll.Pattern, (*Fake).poll},
+	{dialect.Versions.Pattern, (*Fake).versionList},
 	{dialect.Head.Pattern, (*Fake).head},
 	{dialect.Files.Pattern, (*Fake).file},
 	{dialect.FileSelector.Pattern, (*Fake).file},
-	{"GET /api/datasets/{}/{}", (*Fake).manifest},
-	{"POST /api/datasets/{}/{}/pin", (*Fake).pin},
+	{dialect.Snapshot.Pattern, (*Fake).manifest},
+	{dialect.Pin.Pattern, (*Fake).pin},
 }
 
 // NewFake starts a Fake that knows nothing yet.
