@@ -206,11 +206,23 @@ func (f *fetch) compute(ctx context.Context, tree json.RawMessage) (*fetched, er
 	if f.version != newestVersion {
 		f.include = []string{manifestProperty}
 	}
-	analysis, err := f.analyze(ctx, tree)
+	analysis, err := f.analyzeToFetch(ctx, tree)
 	if err != nil {
 		return nil, err
 	}
 	return f.downloadResult(ctx, analysis)
+}
+
+// analyzeToFetch runs a recipe whose rows will be downloaded. A request that names no
+// properties gets the summary too, which grows with the rows and which a fetch does not
+// read. If that makes the answer too large, it asks for the stored answer without it.
+func (f *fetch) analyzeToFetch(ctx context.Context, tree json.RawMessage) (*Analysis, error) {
+	analysis, err := f.analyze(ctx, tree)
+	if f.include == nil && hasCode(err, codes.ResponseTooLarge) {
+		f.include = []string{}
+		return f.analyze(ctx, tree)
+	}
+	return analysis, err
 }
 
 func (f *fetch) downloadResult(ctx context.Context, a *Analysis) (*fetched, error) {
@@ -229,7 +241,7 @@ func (r *refFetcher) recompute(ctx context.Context) (*fetched, error) {
 	if r.version != exactVersion {
 		return r.compute(ctx, derivedRoot(r.ref))
 	}
-	analysis, err := r.analyze(ctx, derivedRoot(r.ref))
+	analysis, err := r.analyzeToFetch(ctx, derivedRoot(r.ref))
 	var member *fetched
 	if err == nil {
 		if again := analysis.Ref.Members[0]; again.Spec.SpecID != r.ref.Spec.SpecID || again.ContentVersion != r.ref.ContentVersion {

@@ -214,3 +214,15 @@ func TestStoredVersionsAreSavedAndCompared(t *testing.T) {
 		wantCode(t, json.Unmarshal([]byte(text), new(dfo.StoredVersions)), codes.FormatInvalid)
 	}
 }
+
+func TestAHugeSummaryDoesNotFailAFetch(t *testing.T) {
+	var posted []string
+	r := newResult(t, `"left_out":[]`)
+	s := serve(t, routes{
+		analysisRoute:    posts(&posted, inTurn(reply(200, padded(r.ready(t, ""), 17<<20)), reply(200, r.ready(t, "")))),
+		derivedRoute:     reply(200, r.manifest),
+		derivedFileRoute: reply(200, string(fileOf("growth"))),
+	})
+	must(s.client(t).FetchRecipe(t.Context(), rankTree, dfo.Newest()))(t)
+	wantAt(t, posted[1], "include", "[]")
+}
