@@ -118,8 +118,15 @@ func diffOutput(req DiffRequest) (*output.Folder, error) {
 
 // compareSources loads two contracts side by side, and compares them.
 func compareSources(was, now *source.Source, noRuntime bool) (drift.Report, error) {
+	report, _, err := loadAndCompare(was, now, noRuntime)
+	return report, err
+}
+
+// loadAndCompare is compareSources for a caller that goes on to use the new contract.
+func loadAndCompare(was, now *source.Source, noRuntime bool) (drift.Report, *load.Contract, error) {
 	var (
 		wg        sync.WaitGroup
+		contracts [2]*load.Contract
 		models    [2]*model.Model
 		revisions [2]drift.Revision
 		errs      [2]error
@@ -128,7 +135,7 @@ func compareSources(was, now *source.Source, noRuntime bool) (drift.Report, erro
 		wg.Go(func() {
 			c, err := load.Load(src.FS)
 			if err == nil {
-				models[i], revisions[i] = model.Build(c), revisionOf(src, c)
+				contracts[i], models[i], revisions[i] = c, model.Build(c), revisionOf(src, c)
 				err = models[i].Refusal
 			}
 			if err != nil {
@@ -138,11 +145,11 @@ func compareSources(was, now *source.Source, noRuntime bool) (drift.Report, erro
 	}
 	wg.Wait()
 	if err := errors.Join(errs[:]...); err != nil {
-		return drift.Report{}, err
+		return drift.Report{}, nil, err
 	}
 	report := compare(models[0], models[1], noRuntime)
 	report.Old, report.New = revisions[0], revisions[1]
-	return report, nil
+	return report, contracts[1], nil
 }
 
 // revisionOf names one side of a comparison.

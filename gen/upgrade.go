@@ -141,12 +141,9 @@ func (u *upgrade) open(ctx context.Context) (err error) {
 }
 
 // compare fills in the drift, and returns the new contract.
-func (u *upgrade) compare() (*load.Contract, error) {
-	var err error
-	if u.Drift, err = compareSources(u.was, u.now, u.folder.Options.NoRuntime); err != nil {
-		return nil, err
-	}
-	return load.Load(u.now.FS)
+func (u *upgrade) compare() (c *load.Contract, err error) {
+	u.Drift, c, err = loadAndCompare(u.was, u.now, u.folder.Options.NoRuntime)
+	return c, err
 }
 
 // plan lists the changes to the output. If that is generated from a folder of the
