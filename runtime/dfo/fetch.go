@@ -50,7 +50,7 @@ func (a *Answer) Fetch(ctx context.Context, options ...FetchOption) (*Dataset, e
 			return nil, a.about(a.incomplete(len(parts) > 0))
 		case differs && f.strict:
 			return nil, a.about(warning.raised())
-		case len(readingsOf(parts)) > 1 && f.rendering.Layout == frameLayout:
+		case f.rendering.Layout == frameLayout && len(readingsOf(parts)) > 1:
 			return nil, errorf(codes.InvalidArgument, "a frame holds one reading and the answer has several; fetch each of its Specs with FetchSpec")
 		case differs:
 			f.warn(warning)
@@ -177,7 +177,7 @@ func (f *fetch) gather(ctx context.Context, n int, get func(context.Context, *fe
 		return err
 	})
 	if err != nil {
-		return nil, orInterrupted(ctx, err)
+		return nil, err
 	}
 	f.warnings = append(f.warnings, slices.Concat(warnings...)...)
 	data := newDataset(foldSameSpec(results))
@@ -194,14 +194,6 @@ func (c *Client) redactNotes(data *Dataset) {
 	for i, note := range data.Notes {
 		data.Notes[i].Message = c.transport.Redact(note.Message)
 	}
-}
-
-// orInterrupted gives the client's form to the bare error of a context that ended.
-func orInterrupted(ctx context.Context, err error) error {
-	if ctx.Err() != nil && errors.Is(err, ctx.Err()) && !errors.As(err, new(*Error)) {
-		return interrupted(ctx)
-	}
-	return err
 }
 
 // foldSameSpec joins readings that the server built as one spec, which a ref may name only once.
@@ -315,7 +307,11 @@ func (f *fetch) download(ctx context.Context, specID string, file file) (cache.A
 	if got.Cached {
 		f.announceHit(ctx, dialect.Route{Operation: file.route.Operation, Path: file.route.Route})
 	}
-	return got, orInterrupted(ctx, err)
+	// A call that was waiting for another call's download ends with its context's bare error.
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) && !errors.As(err, new(*Error)) {
+		err = interrupted(ctx)
+	}
+	return got, err
 }
 
 // announceHit tells the hooks that the cache served a file in place of a route.
