@@ -266,7 +266,7 @@ func (f *fetch) analyze(ctx context.Context, tree json.RawMessage) (*Analysis, e
 			return nil, err
 		}
 		if s.last.Status == http.StatusOK {
-			return f.readAnalysis(location{resp: s.last})
+			return f.readAnalysis(s.last)
 		}
 		wait, paced := transport.RetryAfter(s.last.Header, f.clock.Now())
 		if !paced {
@@ -289,11 +289,11 @@ const maxResultRefBytes = 1 << 20
 // readAnalysis checks an answer by the contract's rules. They tell a value of the
 // wrong type from one that is absent, at every depth, so it reads the body as plain JSON.
 func (f *fetch) readAnalysis(at location) (*Analysis, error) {
-	body := as[node](json.RawMessage(at.resp.Body))
+	body := as[node](json.RawMessage(at.Body))
 	maps.DeleteFunc(body, func(_ string, value json.RawMessage) bool { return isNothing(value) })
-	a := &Analysis{DerivedRoots: body["derived_roots"], Summary: body["summary"], Warnings: f.warnings, at: location{at.resp, "/" + manifestProperty}}
+	a := &Analysis{DerivedRoots: body["derived_roots"], Summary: body["summary"], Warnings: f.warnings, at: at.member(manifestProperty)}
 	if len(body["ref"]) > maxResultRefBytes {
-		return nil, errorf(codes.ResponseTooLarge, "the ref of the analysis is larger than the client reads; report it").describing(at.resp)
+		return nil, errorf(codes.ResponseTooLarge, "the ref of the analysis is larger than the client reads; report it").describing(at)
 	}
 	var err error
 	if a.Ref, err = ParseRef(body["ref"]); err != nil || len(a.Ref.Members) != 1 || !a.Ref.Members[0].derived() {

@@ -229,7 +229,7 @@ func withDefaultDeadline(ctx context.Context, limit time.Duration) (context.Cont
 type sender struct {
 	*call
 	transport.Policy
-	last *rest.Response // The response that the model which api returned was decoded from.
+	last location // The response that the model which api returned was decoded from.
 }
 
 // sender returns a sender whose attempts may each take the given time.
@@ -247,15 +247,15 @@ func (s *sender) route(r dialect.Route, pathValues ...any) *rest.Call {
 
 // Send implements [rest.Sender].
 func (s *sender) Send(ctx context.Context, req *rest.Request) (_ *rest.Response, err error) {
-	s.last, err = s.transport.Send(ctx, req, s.Policy)
-	return s.last, publicError(ctx, err)
+	s.last.Response, err = s.transport.Send(ctx, req, s.Policy)
+	return s.last.Response, publicError(ctx, err)
 }
 
 // Fail implements [rest.Sender].
 func (s *sender) Fail(fault *rest.Fault) error {
 	e := NewError(codes.Code(fault.Cause), fault.Message, nil)
 	if e.Pointer = fault.Pointer; fault.Response != nil {
-		e.describing(fault.Response).Message += transport.Regenerate
+		e.describing(location{Response: fault.Response}).Message += transport.Regenerate
 	}
 	return s.redacted(e)
 }

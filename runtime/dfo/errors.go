@@ -142,9 +142,25 @@ func (e *Error) Is(target error) bool {
 // Unwrap returns the error of the network or of a callback, if one was the cause.
 func (e *Error) Unwrap() error { return e.cause }
 
+// location is where in a response a value was found. It is zero for a value from the cache.
+type location struct {
+	*rest.Response
+	pointer string
+}
+
+// member returns the location of a property of the object at l.
+func (l location) member(name string) location { return location{l.Response, l.pointer + "/" + name} }
+
+// violation reports a value below l that the client cannot act on.
+func (l location) violation(pointer, problem string) *Error {
+	return violation(l.pointer+pointer, problem).describing(l)
+}
+
 // describing marks the error as one that is about a response.
-func (e *Error) describing(resp *rest.Response) *Error {
-	e.Status, e.TraceID, e.RateLimit = resp.Status, transport.TraceID(resp), rateLimitOf(resp.Header)
+func (e *Error) describing(at location) *Error {
+	if at.Response != nil {
+		e.Status, e.TraceID, e.RateLimit = at.Status, transport.TraceID(at.Response), rateLimitOf(at.Header)
+	}
 	return e
 }
 
@@ -177,33 +193,23 @@ func errorOf(f *transport.Failure) *Error {
 	}
 	if e.Class, _ = f.Code.Class(); f.Refused {
 		e.Class = codes.RefusalClass(f.Code, f.Status)
-		e.Message += "; " + nextStep(e.Class)
+		e.Message += "; " + cmp.Or(nextSteps[e.Class], "if it goes on, report the trace id")
 	}
 	return e
 }
 
-func nextStep(class codes.Class) string {
-	switch class {
-	case ErrInvalidRequest:
-		return "change the request"
-	case ErrNotFound:
-		return "check the id"
-	case ErrIncompleteAnswer:
-		return "ask the question another way"
-	case ErrVersionUnavailable:
-		return "fetch the spec for its newest version"
-	case ErrAuthentication:
-		return "give a valid key with WithAPIKey or DFO_API_KEY"
-	case ErrPermissionDenied:
-		return "trying again will not help without the permission"
-	case ErrRateLimit, ErrTimeout:
-		return "wait, then try again"
-	case ErrQuotaExceeded:
-		return "wait for the quota to reset"
-	case ErrContract:
-		return "regenerate the SDK from a newer contract"
-	}
-	return "if it goes on, report the trace id"
+// nextSteps says what a caller can do about a refusal of each class.
+var nextSteps = map[codes.Class]string{
+	ErrInvalidRequest:     "change the request",
+	ErrNotFound:           "check the id",
+	ErrIncompleteAnswer:   "ask the question another way",
+	ErrVersionUnavailable: "fetch the spec for its newest version",
+	ErrAuthentication:     "give a valid key with WithAPIKey or DFO_API_KEY",
+	ErrPermissionDenied:   "trying again will not help without the permission",
+	ErrRateLimit:          "wait, then try again",
+	ErrTimeout:            "wait, then try again",
+	ErrQuotaExceeded:      "wait for the quota to reset",
+	ErrContract:           "regenerate the SDK from a newer contract",
 }
 
 // interrupted is the error of a call whose context has ended.

@@ -50,7 +50,7 @@ func (a *Answer) Fetch(ctx context.Context, options ...FetchOption) (*Dataset, e
 			return nil, a.about(a.incomplete(len(parts) > 0))
 		case differs && f.strict:
 			return nil, a.about(warning.raised())
-		case f.rendering.Layout == frameLayout && len(readingsOf(parts)) > 1:
+		case f.rendering.Layout == frameLayout && slices.ContainsFunc(parts, func(p part) bool { return p.spec.SpecID != parts[0].spec.SpecID }):
 			return nil, errorf(codes.InvalidArgument, "a frame holds one reading and the answer has several; fetch each of its Specs with FetchSpec")
 		case differs:
 			f.warn(warning)
@@ -98,45 +98,41 @@ func (c *Client) FetchSpec(ctx context.Context, spec Spec, options ...FetchOptio
 type reading struct {
 	spec  Spec
 	parts []string
+	scope *wire.ScopeInput // It is nil unless the options narrow the spec.
 }
 
-// readingsOf folds the parts that share a spec.
-func readingsOf(parts []part) (readings []reading) {
-	index := map[string]int{}
+// readingsOf folds the parts that share a spec, and checks the options against each before any is built.
+func (f *fetch) readingsOf(ctx context.Context, parts []part) (readings []reading, err error) {
+	if parts, err = f.convert(ctx, parts); err != nil {
+		return nil, err
+	}
 	for _, p := range parts {
-		i, seen := index[p.spec.SpecID]
-		if !seen {
-			i, index[p.spec.SpecID] = len(readings), len(readings)
-			readings = append(readings, reading{spec: p.spec})
+		i := slices.IndexFunc(readings, func(r reading) bool { return r.spec.SpecID == p.spec.SpecID })
+		if i < 0 {
+			scope, err := scopeOf(p.spec, &f.fetchOptions)
+			if err != nil {
+				return nil, err
+			}
+			i, readings = len(readings), append(readings, reading{spec: p.spec, scope: scope})
 		}
 		if p.text != "" {
 			readings[i].parts = append(readings[i].parts, p.text)
 		}
 	}
-	return readings
+	return readings, nil
 }
 
-// fetchParts checks the options against every reading before it builds the first.
 func (f *fetch) fetchParts(ctx context.Context, parts []part) (*Dataset, error) {
-	parts, err := f.convert(ctx, parts)
+	readings, err := f.readingsOf(ctx, parts)
 	if err != nil {
 		return nil, err
 	}
-	readings := readingsOf(parts)
-	requests := make([]*wire.MintRequest, len(readings))
-	for i, r := range readings {
-		if requests[i], err = buildRequest(r.spec, &f.fetchOptions); err != nil {
-			return nil, err
-		}
-	}
-	return f.gather(ctx, len(readings), func(ctx context.Context, f *fetch, i int) (*fetched, error) {
-		return f.fetchReading(ctx, readings[i], requests[i])
-	})
+	return f.gather(ctx, len(readings), func(ctx context.Context, f *fetch, i int) (*fetched, error) { return f.fetchReading(ctx, readings[i]) })
 }
 
 // convert has Search restate each part's spec in the currency that the options name, if they name one.
 func (f *fetch) convert(ctx context.Context, parts []part) ([]part, error) {
-	if f.unit == nil {
+	if f.currency == "" {
 		return parts, nil
 	}
 	req, err := conversionRequest(parts, &f.fetchOptions)
@@ -154,12 +150,12 @@ func (f *fetch) convert(ctx context.Context, parts []part) ([]part, error) {
 	for i, p := range answer.parts {
 		if p.gap != nil {
 			code := cmp.Or(codes.Code(p.gap.Reason), codes.AnswerIncomplete)
-			message := "Search cannot give the data in " + f.unit.Currency + " at " + f.unit.Prices + " prices: " + p.gap.String()
+			message := "Search cannot give the data in " + f.currency + " at " + f.unit().Prices + " prices: " + p.gap.String()
 			return nil, answer.about(&Error{Class: codes.RefusalClass(code, http.StatusBadRequest), Code: code, Message: message, Gaps: answer.Gaps})
 		}
 		var unit struct{ Request unitRequest }
 		_ = json.Unmarshal(jsonOf(p.spec.identity().GetFacets()[unitAxis]), &unit) // Any other binding leaves it zero.
-		if unit.Request != *f.unit {
+		if unit.Request != f.unit() {
 			return nil, answer.about(violation("/parts", "holds a spec that is not in the currency and the prices that were asked for"))
 		}
 		converted[i].spec = p.spec
@@ -211,11 +207,11 @@ func foldSameSpec(results []*fetched) []*fetched {
 }
 
 // fetchReading builds one member and downloads it.
-func (f *fetch) fetchReading(ctx context.Context, r reading, req *wire.MintRequest) (*fetched, error) {
+func (f *fetch) fetchReading(ctx context.Context, r reading) (*fetched, error) {
 	if member, err := f.newestCached(ctx, r); member != nil || err != nil {
 		return member, err
 	}
-	m, err := f.build(ctx, r.spec.SpecID, req)
+	m, err := f.build(ctx, r)
 	if err != nil {
 		return nil, err
 	}
@@ -251,11 +247,8 @@ func (f *fetch) finish(ctx context.Context, r reading, m *manifest) (*fetched, e
 	}
 	if slices.Contains(f.reshaping, pivotOption) {
 		member.member.Rows = -1 // The manifest counts the rows before the pivot.
-		if len(f.reshape.pivot) > 0 {
-			member.member.PivotIndex = f.reshape.pivot[0]
-		} else { // The operation was resumed, so only the artifact knows.
-			member.member.PivotIndex = as[map[string]string](m.rendering(index)[pivotOption])["index"]
-		}
+		// An Operation does not keep the option, so there only the artifact names the index.
+		member.member.PivotIndex = cmp.Or(f.pivot.index, as[map[string]string](m.rendering(index)[pivotOption])["index"])
 	}
 	return member, nil
 }

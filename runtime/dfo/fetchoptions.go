@@ -13,23 +13,32 @@ import (
 
 // FetchOption configures a fetch. Giving one to a call that does not take it is an invalid_argument error.
 type FetchOption struct {
-	name  string
-	calls []string
-	apply func(*fetchOptions) (problem string)
+	name    string
+	calls   []string
+	apply   func(*fetchOptions)
+	lacking string // What its arguments should have been, if they are wrong.
 }
 
 // Err returns the error that a fetch would give for the option's own arguments, or nil.
 // With it, a program can refuse its user's input before it searches.
-func (option FetchOption) Err() error { return option.applyTo(new(fetchOptions)) }
-
-func (option FetchOption) applyTo(o *fetchOptions) error {
-	if option.apply == nil {
+func (option FetchOption) Err() error {
+	if option.lacking == "" {
 		return nil
 	}
-	if problem := option.apply(o); problem != "" {
-		return errorf(codes.InvalidArgument, "%s %s", option.name, problem)
+	return errorf(codes.InvalidArgument, "%s needs %s", option.name, option.lacking)
+}
+
+// option makes an option that the named calls take.
+func option(name string, calls []string, apply func(*fetchOptions)) FetchOption {
+	return FetchOption{name: name, calls: calls, apply: apply}
+}
+
+// needs has the option refused, as one that needs something, unless its arguments are valid.
+func (option FetchOption) needs(valid bool, something string) FetchOption {
+	if !valid {
+		option.lacking = something
 	}
-	return nil
+	return option
 }
 
 // The calls that take a FetchOption.
@@ -55,18 +64,21 @@ type fetchOptions struct {
 	rendering       Rendering
 	version         versionChoice
 	include         []string
-	onProgress      func(Progress)
+	report          func(Progress)
 
-	window   window
+	// These narrow each reading. Without a window, it keeps its own years.
+	window   wire.ScopeInputWindow
 	entities map[string][]string // A nil list unbinds its role.
 	facets   map[string]string
-	unit     *unitRequest
-	reshape  reshape
-	// reshaping holds the sorted names of the build options that reshape the table.
-	reshaping []string
 
-	currency string // These two make the unit.
-	baseYear int
+	currency string
+	baseYear int // It is 0 for current prices.
+
+	// These reshape the table. reshaping holds the sorted names of the build options that they make.
+	groupBy, columns []string
+	levels           map[string]int
+	pivot            struct{ index, columns string }
+	reshaping        []string
 }
 
 const (
@@ -75,13 +87,19 @@ const (
 )
 
 func readFetchOptions(call string, options []FetchOption) (fetchOptions, error) {
-	o := fetchOptions{rendering: Rendering{Format: parquet, WithoutPartyTotals: true}}
+	o := fetchOptions{
+		rendering: Rendering{Format: parquet, WithoutPartyTotals: true}, report: func(Progress) {},
+		entities: map[string][]string{}, facets: map[string]string{}, levels: map[string]int{},
+	}
 	for _, option := range options {
-		if option.apply != nil && !slices.Contains(option.calls, call) {
+		switch {
+		case option.apply == nil: // The zero option does nothing.
+		case !slices.Contains(option.calls, call):
 			return o, errorf(codes.InvalidArgument, "%s does not take %s; give it to %s", call, option.name, strings.Join(option.calls, " or "))
-		}
-		if err := option.applyTo(&o); err != nil {
-			return o, err
+		case option.Err() != nil:
+			return o, option.Err()
+		default:
+			option.apply(&o)
 		}
 	}
 	switch _, unitFacet := o.facets[unitAxis]; {
@@ -89,29 +107,11 @@ func readFetchOptions(call string, options []FetchOption) (fetchOptions, error) 
 		return o, errorf(codes.InvalidArgument, `ConstantPrices needs a currency; add Currency("USD") or another`)
 	case o.currency != "" && unitFacet:
 		return o, errorf(codes.InvalidArgument, "Currency sets the unit, so it cannot go with a Facet on that axis")
-	case o.reshape.levels != nil && o.reshape.groupBy == nil:
+	case len(o.levels) > 0 && o.groupBy == nil:
 		return o, errorf(codes.InvalidArgument, "RollUp needs GroupBy")
-	case o.currency != "":
-		o.unit = newUnitRequest(o.currency, o.baseYear)
 	}
-	o.reshaping = slices.Sorted(maps.Keys(o.reshape.request()))
+	o.reshaping = slices.Sorted(maps.Keys(o.reshapeOptions()))
 	return o, nil
-}
-
-// option makes an option that cannot be wrong.
-func option(name string, calls []string, apply func(*fetchOptions)) FetchOption {
-	return checkedOption(name, calls, true, "", apply)
-}
-
-// checkedOption makes an option that is refused, in the words of problem, unless it is valid.
-func checkedOption(name string, calls []string, valid bool, problem string, apply func(*fetchOptions)) FetchOption {
-	return FetchOption{name, calls, func(o *fetchOptions) string {
-		if !valid {
-			return problem
-		}
-		apply(o)
-		return ""
-	}}
 }
 
 // Partial fetches the parts of an answer that have a reading, and lists the rest in [Dataset.Missing].
@@ -136,35 +136,22 @@ func PartyTotals() FetchOption {
 	return option("PartyTotals", buildingCalls, func(o *fetchOptions) { o.rendering.WithoutPartyTotals = false })
 }
 
-// window is the span of years that a fetch asks for. The zero window keeps the spec's own.
-type window struct {
-	kind        int
-	first, last int
-}
-
-const (
-	yearRange = iota + 1
-	allYears
-	latestYear
-)
-
 func isYear(year int) bool { return year >= 1000 && year <= 2200 }
 
 // Years narrows each reading to the years from first to last, both included.
 func Years(first, last int) FetchOption {
-	return checkedOption("Years", buildingCalls, isYear(first) && isYear(last) && first <= last,
-		"needs two years from 1000 to 2200, the earlier one first",
-		func(o *fetchOptions) { o.window = window{yearRange, first, last} })
+	return option("Years", buildingCalls, func(o *fetchOptions) { o.window = yearsWindow(first, last) }).
+		needs(isYear(first) && isYear(last) && first <= last, "two years from 1000 to 2200, the earlier one first")
 }
 
 // AllYears asks for every period that has data.
 func AllYears() FetchOption {
-	return option("AllYears", buildingCalls, func(o *fetchOptions) { o.window = window{kind: allYears} })
+	return option("AllYears", buildingCalls, func(o *fetchOptions) { o.window = new(wire.WindowAll) })
 }
 
 // LatestYear asks for the latest period that has data.
 func LatestYear() FetchOption {
-	return option("LatestYear", buildingCalls, func(o *fetchOptions) { o.window = window{kind: latestYear} })
+	return option("LatestYear", buildingCalls, func(o *fetchOptions) { o.window = new(wire.WindowLatest) })
 }
 
 // names returns a copy of a list without spaces around its items. It reports whether there are items, none of them blank.
@@ -179,31 +166,24 @@ func names(list ...string) (trimmed []string, ok bool) {
 // The other roles stay as they are. Every reading of an answer must have the role.
 func Entities(role string, ids ...string) FetchOption {
 	ids, ok := names(ids...)
-	return checkedOption("Entities", buildingCalls, ok, "needs one or more ids for "+phrase(role)+", none of them empty; Unbind drops a role",
-		func(o *fetchOptions) { set(&o.entities, role, ids) })
+	return option("Entities", buildingCalls, func(o *fetchOptions) { o.entities[role] = ids }).
+		needs(ok, "one or more ids for "+phrase(role)+", none of them empty; Unbind drops a role")
 }
 
 // Unbind drops the entities from one of [Spec.Roles].
 func Unbind(role string) FetchOption {
-	return option("Unbind", buildingCalls, func(o *fetchOptions) { set(&o.entities, role, nil) })
+	return option("Unbind", buildingCalls, func(o *fetchOptions) { o.entities[role] = nil })
 }
 
 // Facet binds an axis, such as "unit", to ref. An empty ref asks for the series
 // that have no value on the axis. The facets of one fetch replace all of the spec's.
 func Facet(axis, ref string) FetchOption {
-	return checkedOption("Facet", buildingCalls, axis != "", "needs the name of an axis", func(o *fetchOptions) { set(&o.facets, axis, ref) })
-}
-
-func set[V any](m *map[string]V, key string, value V) {
-	if *m == nil {
-		*m = map[string]V{}
-	}
-	(*m)[key] = value
+	return option("Facet", buildingCalls, func(o *fetchOptions) { o.facets[axis] = ref }).needs(axis != "", "the name of an axis")
 }
 
 // narrows reports whether a build posts a scope. It does not after a conversion, whose spec is already narrowed.
 func (o *fetchOptions) narrows() bool {
-	return o.unit == nil && (o.window.kind != 0 || o.entities != nil || o.facets != nil)
+	return o.currency == "" && (o.window != nil || len(o.entities) > 0 || len(o.facets) > 0)
 }
 
 var currencyCode = regexp.MustCompile(`^[A-Z]{3}$`)
@@ -212,50 +192,42 @@ var currencyCode = regexp.MustCompile(`^[A-Z]{3}$`)
 // are in current prices unless [ConstantPrices] is given too. It costs one more search.
 // If Search has no such amounts, the fetch fails with its reason, and the error's Gaps say more.
 func Currency(code string) FetchOption {
-	return checkedOption("Currency", buildingCalls, currencyCode.MatchString(code), `needs a code of three capital letters, such as "EUR"`,
-		func(o *fetchOptions) { o.currency = code })
+	return option("Currency", buildingCalls, func(o *fetchOptions) { o.currency = code }).
+		needs(currencyCode.MatchString(code), `a code of three capital letters, such as "EUR"`)
 }
 
 // ConstantPrices gives the amounts in the prices of a base year, so that years can be compared. It needs [Currency].
 func ConstantPrices(baseYear int) FetchOption {
-	return checkedOption("ConstantPrices", buildingCalls, isYear(baseYear), "needs a base year from 1000 to 2200",
-		func(o *fetchOptions) { o.baseYear = baseYear })
+	return option("ConstantPrices", buildingCalls, func(o *fetchOptions) { o.baseYear = baseYear }).
+		needs(isYear(baseYear), "a base year from 1000 to 2200")
 }
 
-// reshape is how the server reshapes a table before it writes the file.
-type reshape struct {
-	groupBy []string
-	levels  map[string]int
-	pivot   []string // The index column, and the column whose values become columns.
-	columns []string
-}
-
-const needsColumns = "needs the names of columns, none of them empty"
+const columnNames = "the names of columns, none of them empty"
 
 // GroupBy has the server sum the values over every column but these. The dataset has no [Ref].
 func GroupBy(columns ...string) FetchOption {
 	columns, ok := names(columns...)
-	return checkedOption("GroupBy", buildingCalls, ok, needsColumns, func(o *fetchOptions) { o.reshape.groupBy = columns })
+	return option("GroupBy", buildingCalls, func(o *fetchOptions) { o.groupBy = columns }).needs(ok, columnNames)
 }
 
 // RollUp makes [GroupBy] replace each code of a system, such as "crsPurpose", by its ancestor at a depth. Depth 0 is the top.
 func RollUp(system string, depth int) FetchOption {
-	return checkedOption("RollUp", buildingCalls, system != "" && depth >= 0, "needs a code system and a depth of 0 or more",
-		func(o *fetchOptions) { set(&o.reshape.levels, system, depth) })
+	return option("RollUp", buildingCalls, func(o *fetchOptions) { o.levels[system] = depth }).
+		needs(system != "" && depth >= 0, "a code system and a depth of 0 or more")
 }
 
 // Pivot has the server write a row for each value of the column index, and a
 // column for each value of the column columns. The dataset has no [Ref].
 func Pivot(index, columns string) FetchOption {
 	pair, ok := names(index, columns)
-	return checkedOption("Pivot", buildingCalls, ok, needsColumns, func(o *fetchOptions) { o.reshape.pivot = pair })
+	return option("Pivot", buildingCalls, func(o *fetchOptions) { o.pivot.index, o.pivot.columns = pair[0], pair[1] }).needs(ok, columnNames)
 }
 
 // Columns has the server choose the table's columns. It can add some that a plain
 // fetch lacks, such as "financingRecipient_iso3". The dataset has no [Ref].
 func Columns(columns ...string) FetchOption {
 	columns, ok := names(columns...)
-	return checkedOption("Columns", buildingCalls, ok, needsColumns, func(o *fetchOptions) { o.reshape.columns = columns })
+	return option("Columns", buildingCalls, func(o *fetchOptions) { o.columns = columns }).needs(ok, columnNames)
 }
 
 // versionChoice says which version of a ref, or of a recipe's roots, is read.
@@ -300,17 +272,11 @@ func OnProgress(report func(Progress)) FetchOption {
 	return option("OnProgress", returningCalls, func(o *fetchOptions) {
 		var mu sync.Mutex
 		if report != nil {
-			o.onProgress = func(p Progress) {
+			o.report = func(p Progress) {
 				mu.Lock()
 				defer mu.Unlock()
 				report(p)
 			}
 		}
 	})
-}
-
-func (o *fetchOptions) report(p Progress) {
-	if o.onProgress != nil {
-		o.onProgress(p)
-	}
 }

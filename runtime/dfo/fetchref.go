@@ -66,22 +66,18 @@ func (r *refFetcher) run(ctx context.Context) (*fetched, error) {
 	case r.version == storedVersion && !r.isOffline():
 		return r.head(ctx)
 	}
-	req, err := buildRequest(r.reading().spec, &r.fetchOptions)
-	if err != nil {
-		return nil, err
-	}
-	return r.fetchReading(ctx, r.reading(), req)
+	return r.fetchReading(ctx, r.reading())
 }
 
 func (r *refFetcher) reading() reading {
-	return reading{Spec{SpecID: r.ref.Spec.SpecID, Definition: r.ref.Spec.Definition, Sentence: r.ref.Sentence}, r.ref.Parts}
+	return reading{spec: Spec{SpecID: r.ref.Spec.SpecID, Definition: r.ref.Spec.Definition, Sentence: r.ref.Sentence}, parts: r.ref.Parts}
 }
 
 // head fetches the version that the server has stored for the member's spec. With none, the server builds one.
 func (r *refFetcher) head(ctx context.Context) (*fetched, error) {
 	var built *wire.Manifest
 	var resource *wire.OperationResource
-	s, b := r.sender(r.limits.Build), &build{specID: r.ref.Spec.SpecID}
+	s, b := r.sender(r.limits.Build), &build{spec: r.reading().spec}
 	err := s.headCall(r.ref).Do(ctx, rest.JSON(http.StatusOK, &built, strict.Manifest), rest.JSON(http.StatusAccepted, &resource, strict.OperationResource))
 	if err != nil {
 		return nil, err
@@ -119,7 +115,7 @@ func (r *refFetcher) exact(ctx context.Context) (*fetched, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	m := &manifest{snapshot, location{resp: s.last}}
+	m := &manifest{snapshot, s.last}
 	if fault := m.checkIsOf(r.ref); fault != nil {
 		return nil, fault
 	}
@@ -182,11 +178,7 @@ func (r *refFetcher) note(refusal error) {
 }
 
 func (r *refFetcher) rebuild(ctx context.Context) (*fetched, error) {
-	req, err := buildRequest(r.reading().spec, &r.fetchOptions)
-	if err != nil {
-		return nil, err
-	}
-	m, err := r.build(ctx, r.ref.Spec.SpecID, req)
+	m, err := r.build(ctx, r.reading())
 	switch {
 	case errors.Is(err, ErrInvalidRequest) || errors.Is(err, ErrNotFound) || errors.Is(err, ErrVersionUnavailable):
 		r.note(err)
@@ -235,7 +227,7 @@ func (r *refFetcher) derived(ctx context.Context) (*fetched, error) {
 		}
 		return analysis.recompute(ctx)
 	}
-	member, err := r.readDerived(ctx, r.cachedDerived(), location{resp: new(rest.Response)})
+	member, err := r.readDerived(ctx, r.cachedDerived(), location{})
 	switch {
 	case canRun && fileGone(err):
 		r.note(err)
@@ -253,13 +245,13 @@ func (r *refFetcher) readDerived(ctx context.Context, m *derivedManifest, at loc
 		if err := s.route(dialect.DerivedManifest, r.ref.Spec.SpecID, r.ref.ContentVersion).Do(ctx, rest.JSON(http.StatusOK, &m)); err != nil {
 			return nil, err
 		}
-		at = location{resp: s.last}
+		at = s.last
 		if fault := m.check(r.ref, at); fault != nil {
 			return nil, fault
 		}
 	}
 	if r.strict && m.leftOut().any() {
-		return nil, seriesLeftOut().raised().describing(at.resp)
+		return nil, seriesLeftOut().raised().describing(at)
 	}
 	route, err := s.derivedFileRequest(r.ref)
 	if err != nil {
@@ -291,7 +283,7 @@ func (c *Client) cacheManifest(ref RefMember, model any) {
 
 // cachedManifest returns nil unless the cache holds a manifest that is that of the member's version.
 func (c *Client) cachedManifest(ref RefMember) *manifest {
-	m := &manifest{location: location{resp: new(rest.Response)}}
+	m := new(manifest)
 	if !c.cache.Manifest(ref.cacheKey(), func(saved []byte) bool {
 		m.Manifest = new(wire.Manifest)
 		return codec.Unmarshal(saved, m.Manifest) == nil && strict.Manifest(m.Manifest) == nil && m.checkIsOf(ref) == nil
@@ -305,7 +297,7 @@ func (c *Client) cachedManifest(ref RefMember) *manifest {
 func (r *refFetcher) cachedDerived() (m *derivedManifest) {
 	if !r.cache.Manifest(r.ref.cacheKey(), func(saved []byte) bool {
 		m = nil
-		return codec.Unmarshal(saved, &m) == nil && m.check(r.ref, location{resp: new(rest.Response)}) == nil
+		return codec.Unmarshal(saved, &m) == nil && m.check(r.ref, location{}) == nil
 	}) {
 		return nil
 	}
@@ -395,8 +387,8 @@ func (c *call) newestVersion(ctx context.Context, specID string) (string, error)
 		} else if err != nil {
 			return "", err
 		}
-		if fault := checkPage(page); fault != nil {
-			return "", fault.describing(s.last)
+		if fault := checkPage(page, s.last); fault != nil {
+			return "", fault
 		}
 		for _, version := range page.GetVersions() {
 			if !present(&version, &version.BaseContentVersion) {
@@ -404,30 +396,30 @@ func (c *call) newestVersion(ctx context.Context, specID string) (string, error)
 			}
 		}
 		if pages++; pages > maxVersionPages {
-			return "", violation("/next_cursor", "never comes to an end").describing(s.last)
+			return "", s.last.violation("/next_cursor", "never comes to an end")
 		}
 	}
 	return "", nil
 }
 
 // checkPage checks the properties that the walk acts on, which the strict fields do not list.
-func checkPage(page *wire.DatasetVersionsPage) *Error {
+func checkPage(page *wire.DatasetVersionsPage, at location) *Error {
 	const textOrNull = "is neither a string nor null"
 	if codec.StateOf(page, &page.NextCursor) == codec.WrongType {
-		return violation("/next_cursor", textOrNull)
+		return at.violation("/next_cursor", textOrNull)
 	}
 	if !present(page, &page.Versions) {
-		return violation("/versions", "is not a list")
+		return at.violation("/versions", "is not a list")
 	}
 	// An item of the wrong type is missing from the typed list, so the items are read from the page's JSON.
 	for i, item := range as[[]json.RawMessage](as[map[string]json.RawMessage](page)["versions"]) {
-		switch v, at := as[*wire.DatasetVersion](item), fmt.Sprint("/versions/", i); {
+		switch v, pointer := as[*wire.DatasetVersion](item), fmt.Sprint("/versions/", i); {
 		case v == nil:
-			return violation(at, "is not an object")
+			return at.violation(pointer, "is not an object")
 		case !slices.Contains([]codec.State{codec.Present, codec.IsNull}, codec.StateOf(v, &v.BaseContentVersion)):
-			return violation(at+"/base_content_version", textOrNull)
+			return at.violation(pointer+"/base_content_version", textOrNull)
 		case !present(v, &v.ContentVersion):
-			return violation(at+"/content_version", "is not a string")
+			return at.violation(pointer+"/content_version", "is not a string")
 		}
 	}
 	return nil

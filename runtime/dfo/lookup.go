@@ -76,7 +76,7 @@ func (c *Client) Lookup(ctx context.Context, entityNames ...string) (Matches, er
 				return nil, err
 			}
 			if len(answer.GetResults()) != len(batch) {
-				return nil, location{resp: s.last}.violation("/results", "does not have one result for each name")
+				return nil, s.last.violation("/results", "does not have one result for each name")
 			}
 			for i, result := range answer.GetResults() {
 				match := Match{Name: batch[i], Status: string(result.GetStatus()), Entity: entityOf(result.GetEntity())}

@@ -14,21 +14,10 @@ import (
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec"
-	"github.com/dfogen/dfogen/runtime/codec/rest"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/cache"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/shape"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/totals"
 )
-
-// location is where in a response a manifest was found.
-type location struct {
-	resp    *rest.Response
-	pointer string
-}
-
-func (l location) violation(pointer, problem string) *Error {
-	return violation(l.pointer+pointer, problem).describing(l.resp)
-}
 
 // manifest describes one built version of a dataset.
 type manifest struct {
@@ -81,7 +70,7 @@ func (l location) checkLengths(lengths ...int) *Error {
 	if slices.Max(lengths) <= maxListed {
 		return nil
 	}
-	return errorf(codes.ResponseTooLarge, "the manifest has a list of %d items, and the client reads at most %d; report it", slices.Max(lengths), maxListed).describing(l.resp)
+	return errorf(codes.ResponseTooLarge, "the manifest has a list of %d items, and the client reads at most %d; report it", slices.Max(lengths), maxListed).describing(l)
 }
 
 // accept returns an error unless the fetch may go on with the manifest's version. It applies [Strict].
@@ -96,7 +85,7 @@ func (f *fetch) accept(m *manifest) error {
 		return m.violation("/content_version", "is not an id")
 	}
 	if warnings := m.dataWarnings(); f.strict && len(warnings) > 0 {
-		return warnings[0].raised().describing(m.resp)
+		return warnings[0].raised().describing(m.location)
 	}
 	return nil
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/dfogen/dfogen/out/strict"
 	"github.com/dfogen/dfogen/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec"
-	"github.com/dfogen/dfogen/runtime/codec/rest"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/transport"
 )
 
@@ -25,7 +24,6 @@ type Operation struct {
 
 	client    *Client
 	build     build
-	spec      Spec // It is zero for a resumed operation.
 	rendering Rendering
 	reshaping []string
 }
@@ -36,18 +34,15 @@ func (op Operation) String() string { return "dfo.Operation(" + op.ID + " " + ph
 // Mint starts the build of a spec, or joins one under way, and does not wait for it.
 func (c *Client) Mint(ctx context.Context, spec Spec, options ...FetchOption) (*Operation, error) {
 	return runFetch(ctx, c, mint, options, func(ctx context.Context, f *fetch) (*Operation, error) {
-		parts, err := f.convert(ctx, []part{{spec: spec}})
+		readings, err := f.readingsOf(ctx, []part{{spec: spec}})
 		if err != nil {
 			return nil, err
 		}
-		b := &build{specID: parts[0].spec.SpecID}
-		if b.request, err = buildRequest(parts[0].spec, &f.fetchOptions); err != nil {
+		b, err := f.start(ctx, readings[0])
+		if err != nil {
 			return nil, err
 		}
-		if err := f.post(ctx, b); err != nil {
-			return nil, err
-		}
-		return f.operation(b, parts[0].spec), nil
+		return f.operation(b), nil
 	})
 }
 
@@ -63,21 +58,12 @@ func (c *Client) Operation(ctx context.Context, id string, options ...FetchOptio
 		if err := s.poll(ctx, b); err != nil {
 			return nil, b.blame(err)
 		}
-		return f.operation(b, Spec{}), nil
+		return f.operation(b), nil
 	})
 }
 
-func (f *fetch) operation(b *build, spec Spec) *Operation {
-	op := &Operation{ID: b.id, Warnings: f.warnings, client: f.Client, build: *b, spec: spec, rendering: f.rendering, reshaping: f.reshaping}
-	switch {
-	case b.failure != nil:
-		op.Status = string(wire.OperationEnvelopeStatusFailed)
-	case b.resource != nil:
-		op.Status = string(b.resource.GetOperation().GetStatus())
-	default:
-		op.Status = string(wire.OperationEnvelopeStatusDone)
-	}
-	return op
+func (f *fetch) operation(b *build) *Operation {
+	return &Operation{ID: b.id, Status: string(b.status), Warnings: f.warnings, client: f.Client, build: *b, rendering: f.rendering, reshaping: f.reshaping}
 }
 
 // Result waits for the build and downloads it. It waits at most 30 minutes
@@ -108,7 +94,7 @@ func (op *Operation) result(ctx context.Context, f *fetch, _ int) (*fetched, err
 		f.rendering.WithoutPartyTotals = m.rendering(i).withoutPartyTotals()
 		f.reshaping = m.rendering(i).reshaping()
 	}
-	return f.finish(ctx, reading{spec: op.spec}, m)
+	return f.finish(ctx, reading{spec: op.build.spec}, m)
 }
 
 // plainID matches an id that can only be one segment of a path.
@@ -116,20 +102,27 @@ var plainID = regexp.MustCompile(`^[\w-]{1,200}$`)
 
 // build is the last that the server said of a build: that it is done, that it failed, or how far it has come.
 type build struct {
-	specID  string
+	spec    Spec              // It is zero for a resumed operation.
 	request *wire.MintRequest // It is nil if the client did not post the build.
 
 	id       string // It is empty if the server answered at once.
-	manifest *manifest
+	status   wire.OperationEnvelopeStatus
+	manifest *manifest // It is set if the server answered with one, and not with a resource.
 	failure  *Error
 	resource *wire.OperationResource
-	resp     *rest.Response // The response that carried the resource.
+	at       location // The response that carried the resource.
 }
 
-// build posts a build and waits for its manifest.
-func (f *fetch) build(ctx context.Context, specID string, req *wire.MintRequest) (*manifest, error) {
-	b := &build{specID: specID, request: req}
-	if err := f.post(ctx, b); err != nil {
+// start posts the build of a reading.
+func (f *fetch) start(ctx context.Context, r reading) (*build, error) {
+	b := &build{spec: r.spec, request: buildRequest(r, &f.fetchOptions)}
+	return b, f.post(ctx, b)
+}
+
+// build posts the build of a reading and waits for its manifest.
+func (f *fetch) build(ctx context.Context, r reading) (*manifest, error) {
+	b, err := f.start(ctx, r)
+	if err != nil {
 		return nil, err
 	}
 	return f.await(ctx, b, 0)
@@ -157,7 +150,7 @@ func buildFailed(refusal *transport.Failure) bool { return refusal.Code == codes
 func (s *sender) poll(ctx context.Context, b *build) error {
 	resource, err := s.api().Datasets.GetOperation(ctx, b.id)
 	if e, ok := errors.AsType[*Error](err); ok && e.Code == codes.OperationFailed {
-		b.failure = e
+		b.status, b.failure = wire.OperationEnvelopeStatusFailed, e
 		return nil
 	} else if err != nil {
 		return err
@@ -168,15 +161,15 @@ func (s *sender) poll(ctx context.Context, b *build) error {
 // hold notes what the last response said of the build, which is a manifest or else a resource.
 func (s *sender) hold(b *build, built *wire.Manifest, resource *wire.OperationResource) error {
 	if b.failure = nil; built != nil {
-		b.manifest = &manifest{built, location{resp: s.last}}
+		b.status, b.manifest = wire.OperationEnvelopeStatusDone, &manifest{built, s.last}
 		return nil
 	}
 	id := resource.GetOperation().GetOperationID()
 	if !plainID.MatchString(id) {
-		return violation("/operation/operation_id", "is not an id").describing(s.last)
+		return s.last.violation("/operation/operation_id", "is not an id")
 	}
-	b.id, b.resource, b.resp = id, resource, s.last
-	if resource.GetOperation().GetStatus() != wire.OperationEnvelopeStatusFailed {
+	b.id, b.status, b.resource, b.at = id, resource.GetOperation().GetStatus(), resource, s.last
+	if b.status != wire.OperationEnvelopeStatusFailed {
 		return nil
 	}
 	if document := jsonOf(resource.GetError()); len(as[map[string]json.RawMessage](document)) > 0 {
@@ -229,7 +222,7 @@ func (p *poller) run(ctx context.Context) (*manifest, error) {
 		switch {
 		case p.failure != nil:
 			return nil, p.failure
-		case p.resource.GetOperation().GetStatus() == wire.OperationEnvelopeStatusDone:
+		case p.status == wire.OperationEnvelopeStatusDone:
 			return p.doneManifest()
 		}
 		if err := p.pollOnce(ctx); err != nil {
@@ -247,7 +240,7 @@ func (p *poller) run(ctx context.Context) (*manifest, error) {
 // pollOnce waits and polls. It returns no error for a refusal after which the client polls again.
 func (p *poller) pollOnce(ctx context.Context) error {
 	counts := p.resource.GetOperation().GetProgress()
-	p.f.report(Progress{Stage: Building, SpecID: p.specID, OperationID: p.id, Done: counts.GetRowsWritten(), Total: counts.GetEstimateRows()})
+	p.f.report(Progress{Stage: Building, SpecID: p.spec.SpecID, OperationID: p.id, Done: counts.GetRowsWritten(), Total: counts.GetEstimateRows()})
 	if p.limit > 0 && p.waited >= p.limit {
 		return errorf(codes.DeadlineExceeded, "the build did not finish in %v", p.limit)
 	}
@@ -285,7 +278,7 @@ func (p *poller) pace() time.Duration {
 	if operation := p.resource.GetOperation(); present(operation, &operation.RetryAfterMS) && operation.GetRetryAfterMS() >= 0 {
 		return transport.Seconds(float64(operation.GetRetryAfterMS()) / 1000)
 	}
-	if wait, ok := transport.RetryAfter(p.resp.Header, p.f.clock.Now()); ok {
+	if wait, ok := transport.RetryAfter(p.at.Header, p.f.clock.Now()); ok {
 		return wait
 	}
 	p.backoffStep++
@@ -304,7 +297,7 @@ func (p *poller) resubmit(ctx context.Context) error {
 
 // doneManifest reads the manifest in the resource of a build that is done. The contract leaves its type open.
 func (b *build) doneManifest() (*manifest, error) {
-	m := &manifest{as[*wire.Manifest](b.resource.GetManifest()), location{b.resp, "/manifest"}}
+	m := &manifest{as[*wire.Manifest](b.resource.GetManifest()), b.at.member("manifest")}
 	if m.Manifest == nil {
 		return nil, m.violation("", "is not an object")
 	}

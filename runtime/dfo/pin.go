@@ -48,7 +48,7 @@ func (c *call) pin(ctx context.Context, member RefMember) error {
 		return err
 	}
 	if pinned := answer.GetPinned(); pinned.GetContentVersion() != member.ContentVersion || pinned.GetArtifactDigest() != member.Artifact.Digest {
-		return location{resp: s.last}.violation("/pinned", "is not the version and the file that were to be pinned")
+		return s.last.violation("/pinned", "is not the version and the file that were to be pinned")
 	}
 	if m := c.cachedManifest(member); m != nil { // A later fetch from the cache must not say that the version expires.
 		put(&m.Retention, object{"pinned": true})

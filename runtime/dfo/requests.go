@@ -1,7 +1,6 @@
 package dfo
 
-// This file builds the requests that the flows send. Only those that are a single
-// value of an optional flow, such as a lookup's names, are left to that flow's file.
+// This file builds the requests that the flows send.
 //
 // The contract promises only its strict members. Any other may become optional or
 // nullable, or gain a schema, and its field then changes type. So fields are set
@@ -162,38 +161,34 @@ func conversionRequest(parts []part, o *fetchOptions) (*wire.SearchResolveReques
 
 // convertedIdentity changes an identity as the server would for the options' scope, and then binds its unit.
 func convertedIdentity(spec Spec, o *fetchOptions) (json.RawMessage, error) {
-	identity := object{}
-	for name, value := range as[map[string]json.RawMessage](spec.identityJSON()) {
-		identity[name] = value
-	}
+	identity := as[map[string]json.RawMessage](spec.identityJSON())
 	if len(identity) == 0 {
 		return nil, noDefinition("be converted")
 	}
-	if window := o.window.request(); window != nil {
-		identity["requested_window"] = window
+	if o.window != nil {
+		identity["requested_window"] = jsonOf(o.window)
 	}
-	if o.entities != nil {
+	if len(o.entities) > 0 {
 		binding, err := spec.rebound(o.entities)
 		if err != nil {
 			return nil, err
 		}
 		open := slices.DeleteFunc(spec.openRoles(), func(role string) bool { return binding[role] != nil })
-		if identity["entities"], identity["open_roles"] = binding, open; len(open) == 0 {
+		if identity["entities"], identity["open_roles"] = jsonOf(binding), jsonOf(open); len(open) == 0 {
 			delete(identity, "open_roles")
 		}
 	}
-	facets := object{}
-	if o.facets == nil {
-		for axis, binding := range as[map[string]json.RawMessage](spec.identity().GetFacets()) {
-			facets[axis] = binding
-		}
+	facets := map[string]json.RawMessage{}
+	if len(o.facets) == 0 {
+		maps.Copy(facets, as[map[string]json.RawMessage](spec.identity().GetFacets()))
 	}
 	for axis, ref := range o.facets {
-		facets[axis] = object{"state": "value", "ref": nullIfEmpty(ref)}
+		facets[axis], _ = json.Marshal(object{"state": "value", "ref": nullIfEmpty(ref)}) // Strings always encode.
 	}
 	unit := new(wire.IdentityFacetValueRequest)
-	put(&unit.Request, o.unit)
-	facets[unitAxis], identity["facets"] = unit, facets
+	put(&unit.Request, o.unit())
+	facets[unitAxis] = jsonOf(unit)
+	identity["facets"] = jsonOf(facets)
 	return json.Marshal(identity)
 }
 
@@ -206,11 +201,11 @@ type unitRequest struct {
 	BaseYear int64  `json:"base_year,omitzero"`
 }
 
-func newUnitRequest(currency string, baseYear int) *unitRequest {
-	if baseYear == 0 {
-		return &unitRequest{currency, string(wire.IdentityUnitRequestPricesCurrent), 0}
+func (o *fetchOptions) unit() unitRequest {
+	if o.baseYear == 0 {
+		return unitRequest{o.currency, string(wire.IdentityUnitRequestPricesCurrent), 0}
 	}
-	return &unitRequest{currency, string(wire.IdentityUnitRequestPricesConstant), int64(baseYear)}
+	return unitRequest{o.currency, string(wire.IdentityUnitRequestPricesConstant), int64(o.baseYear)}
 }
 
 func nullIfEmpty(text string) *string {
@@ -222,47 +217,41 @@ func nullIfEmpty(text string) *string {
 
 // Builds.
 
-// request returns the window as it is posted, or nil if none was given.
-func (w window) request() wire.ScopeInputWindow {
-	switch w.kind {
-	case allYears:
-		return new(wire.WindowAll)
-	case latestYear:
-		return new(wire.WindowLatest)
-	case yearRange:
-		years := new(wire.WindowRange)
-		put(&years.StartYear, w.first)
-		put(&years.EndYear, w.last)
-		return years
-	}
-	return nil
+func yearsWindow(first, last int) wire.ScopeInputWindow {
+	years := new(wire.WindowRange)
+	put(&years.StartYear, first)
+	put(&years.EndYear, last)
+	return years
 }
 
-// buildRequest asks for the spec in the options' scope, rendering and shape.
-func buildRequest(spec Spec, o *fetchOptions) (*wire.MintRequest, error) {
-	if err := spec.check(); err != nil {
+// scopeOf returns how the options narrow a spec, or nil if they do not. It refuses a spec that cannot be posted.
+func scopeOf(spec Spec, o *fetchOptions) (*wire.ScopeInput, error) {
+	if err := spec.check(); err != nil || !o.narrows() {
 		return nil, err
 	}
-	input := new(wire.SpecIDInput)
-	put(&input.SpecID, spec.SpecID)
-	put(&input.Definition, spec.Definition)
-	if o.narrows() {
-		scope := new(wire.ScopeInput)
-		put(&scope.Window, o.window.request())
-		if o.entities != nil {
-			binding, err := spec.rebound(o.entities)
-			if err != nil {
-				return nil, err
-			}
-			put(&scope.Entities, binding)
+	scope := new(wire.ScopeInput)
+	put(&scope.Window, o.window)
+	if len(o.entities) > 0 {
+		binding, err := spec.rebound(o.entities)
+		if err != nil {
+			return nil, err
 		}
-		facets := object{}
-		for axis, ref := range o.facets {
-			facets[axis] = object{"ref": nullIfEmpty(ref)}
-		}
-		putIf(len(facets) > 0, &scope.Facets, facets)
-		put(&input.Scope, scope)
+		put(&scope.Entities, binding)
 	}
+	facets := object{}
+	for axis, ref := range o.facets {
+		facets[axis] = object{"ref": nullIfEmpty(ref)}
+	}
+	putIf(len(facets) > 0, &scope.Facets, facets)
+	return scope, nil
+}
+
+// buildRequest asks for a reading in the options' rendering and shape.
+func buildRequest(r reading, o *fetchOptions) *wire.MintRequest {
+	input := new(wire.SpecIDInput)
+	put(&input.SpecID, r.spec.SpecID)
+	put(&input.Definition, r.spec.Definition)
+	put(&input.Scope, r.scope)
 
 	options := object{"format": o.rendering.Format, "bundle": o.rendering.Bundle}
 	if o.rendering.Layout != "" {
@@ -271,12 +260,12 @@ func buildRequest(spec Spec, o *fetchOptions) (*wire.MintRequest, error) {
 	if o.rendering.WithoutPartyTotals {
 		options[dialect.CutMember] = dialect.CutValue
 	}
-	maps.Copy(options, o.reshape.request())
+	maps.Copy(options, o.reshapeOptions())
 
 	req := new(wire.MintRequest)
 	put(&req.Input, input)
 	put(&req.Options, options)
-	return req, nil
+	return req
 }
 
 // The build options that reshape a table. An artifact's rendering names them too.
@@ -286,22 +275,22 @@ const (
 	columnsOption = "columns"
 )
 
-func (s reshape) request() object {
+func (o *fetchOptions) reshapeOptions() object {
 	options := object{}
-	if s.groupBy != nil {
+	if o.groupBy != nil {
 		groupBy := new(wire.GroupbyOptions)
-		put(&groupBy.By, s.groupBy)
-		put(&groupBy.Levels, s.levels)
+		put(&groupBy.By, o.groupBy)
+		putIf(len(o.levels) > 0, &groupBy.Levels, o.levels)
 		options[groupByOption] = groupBy
 	}
-	if s.pivot != nil {
+	if o.pivot.index != "" {
 		pivot := new(wire.PivotOptions)
-		put(&pivot.Index, s.pivot[0])
-		put(&pivot.Columns, s.pivot[1])
+		put(&pivot.Index, o.pivot.index)
+		put(&pivot.Columns, o.pivot.columns)
 		options[pivotOption] = pivot
 	}
-	if s.columns != nil {
-		options[columnsOption] = s.columns
+	if o.columns != nil {
+		options[columnsOption] = o.columns
 	}
 	return options
 }

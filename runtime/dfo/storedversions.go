@@ -56,7 +56,7 @@ func (c *Client) StoredVersions(ctx context.Context, targets ...Target) (*Stored
 		if err != nil {
 			return nil, err
 		}
-		at, heads := location{resp: s.last}, make([]Head, len(ids))
+		at, heads := s.last, make([]Head, len(ids))
 		for i, entry := range answer.GetHeads() {
 			asked, found := slices.BinarySearch(ids, entry.GetSpecID())
 			if !found || heads[asked].SpecID != "" {

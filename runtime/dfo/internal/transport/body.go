@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"net/http"
 	"strings"
 	"time"
@@ -94,45 +95,29 @@ func readEvents(raw *http.Response, resp *rest.Response, onEvent func(string, []
 	return errStreamCut
 }
 
-// watchdog aborts a request once it has been armed for its limit. A zero or negative limit turns it off.
-type watchdog struct {
-	limit time.Duration
-	fire  func()
-	timer *time.Timer
-}
-
-func newWatchdog(limit time.Duration, cause error, abort context.CancelCauseFunc) *watchdog {
-	return &watchdog{limit: limit, fire: func() { abort(cause) }}
-}
-
-func (w *watchdog) arm() {
-	if w.timer != nil {
-		w.timer.Reset(w.limit)
-	} else if w.limit > 0 {
-		w.timer = time.AfterFunc(w.limit, w.fire)
+// watch aborts a request with the cause once the limit has passed, unless stop is
+// called first. A zero or negative limit never passes.
+func watch(limit time.Duration, cause error, abort context.CancelCauseFunc) (stop func() bool) {
+	if limit <= 0 {
+		limit = math.MaxInt64
 	}
-}
-
-func (w *watchdog) disarm() {
-	if w.timer != nil {
-		w.timer.Stop()
-	}
+	return time.AfterFunc(limit, func() { abort(cause) }).Stop
 }
 
 // flowing reads a download. It times the wait for each next byte, and not the caller's progress function.
 type flowing struct {
 	r       io.Reader
-	dog     *watchdog
+	stall   time.Duration
+	abort   context.CancelCauseFunc
 	onBytes func(int64)
 	total   int64
 }
 
 func (f *flowing) Read(p []byte) (int, error) {
-	f.dog.arm()
+	stop := watch(f.stall, errStalled, f.abort)
 	n, err := f.r.Read(p)
-	f.dog.disarm()
-	f.total += int64(n)
-	if n > 0 && f.onBytes != nil {
+	stop()
+	if f.total += int64(n); n > 0 && f.onBytes != nil {
 		f.onBytes(f.total)
 	}
 	return n, err

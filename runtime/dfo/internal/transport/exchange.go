@@ -97,12 +97,12 @@ func (t *Transport) exchange(ctx context.Context, x *exchange) (*rest.Response, 
 
 // roundTrip always returns a response. It has the status and the headers if they arrived, even when the body fails.
 func (t *Transport) roundTrip(req *http.Request, x *exchange, abort context.CancelCauseFunc) (*rest.Response, error) {
-	client, dog := t.api, newWatchdog(x.Timeout, errTimedOut, abort)
+	client, limit, cause := t.api, x.Timeout, errTimedOut
 	if x.storage {
-		client, dog = t.storage, newWatchdog(t.Stall, errStalled, abort)
+		client, limit, cause = t.storage, t.Stall, errStalled
 	}
-	dog.arm()
-	defer dog.disarm()
+	stop := watch(limit, cause, abort)
+	defer stop()
 	raw, err := client.Do(req)
 	if err != nil {
 		return new(rest.Response), err
@@ -116,8 +116,8 @@ func (t *Transport) roundTrip(req *http.Request, x *exchange, abort context.Canc
 	case served && x.OnEvent != nil && mediaType(resp.Header) == eventStreamType:
 		err = readEvents(raw, resp, x.OnEvent, abort)
 	case served && (x.fileLimit > 0 || x.req.Binary && mediaType(resp.Header) != JSONType):
-		dog.disarm() // A file may take any time, as long as it never stalls.
-		file := &flowing{r: raw.Body, dog: newWatchdog(t.Stall, errStalled, abort), onBytes: x.OnBytes}
+		stop() // A file may take any time, as long as it never stalls.
+		file := &flowing{r: raw.Body, stall: t.Stall, abort: abort, onBytes: x.OnBytes}
 		resp.Body, err = readBody(raw, file, x.Size, cmp.Or(x.fileLimit, maxFileBytes))
 	default:
 		resp.Body, err = readBody(raw, raw.Body, 0, maxBodyBytes)
