@@ -75,9 +75,10 @@ type runtimeSource struct {
 
 func TestListsOfTheSource(t *testing.T) {
 	r := readRuntime(t)
-	for _, d := range r.declarations {
+	for object, d := range r.declarations {
+		makesOption := d.optional == "" && strings.HasSuffix(object.Type().String(), "/dfo.FetchOption")
 		for flow, ids := range entries {
-			if slices.Contains(ids, d.id) {
+			if slices.Contains(ids, d.id) || flow == "fetch" && makesOption {
 				for _, reached := range r.reach(d) {
 					reached.flows = append(reached.flows, flow)
 				}

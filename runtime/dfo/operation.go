@@ -63,7 +63,7 @@ func (c *Client) Operation(ctx context.Context, id string, options ...FetchOptio
 }
 
 func (f *fetch) operation(b *build) *Operation {
-	return &Operation{ID: b.id, Status: string(b.status), Warnings: f.warnings, client: f.Client, build: *b, rendering: f.rendering, reshaping: f.reshaping}
+	return &Operation{ID: b.id, Status: b.status, Warnings: f.warnings, client: f.Client, build: *b, rendering: f.rendering, reshaping: f.reshaping}
 }
 
 // Result waits for the build and downloads it. It waits at most 30 minutes
@@ -106,12 +106,17 @@ type build struct {
 	request *wire.MintRequest // It is nil if the client did not post the build.
 
 	id       string // It is empty if the server answered at once.
-	status   wire.OperationEnvelopeStatus
+	status   string
 	manifest *manifest // It is set if the server answered with one, and not with a resource.
 	failure  *Error
 	resource *wire.OperationResource
 	at       location // The response that carried the resource.
 }
+
+const (
+	statusDone   = string(wire.OperationEnvelopeStatusDone)
+	statusFailed = string(wire.OperationEnvelopeStatusFailed)
+)
 
 // start posts the build of a reading.
 func (f *fetch) start(ctx context.Context, r reading) (*build, error) {
@@ -150,7 +155,7 @@ func buildFailed(refusal *transport.Failure) bool { return refusal.Code == codes
 func (s *sender) poll(ctx context.Context, b *build) error {
 	resource, err := s.api().Datasets.GetOperation(ctx, b.id)
 	if e, ok := errors.AsType[*Error](err); ok && e.Code == codes.OperationFailed {
-		b.status, b.failure = wire.OperationEnvelopeStatusFailed, e
+		b.status, b.failure = statusFailed, e
 		return nil
 	} else if err != nil {
 		return err
@@ -161,15 +166,15 @@ func (s *sender) poll(ctx context.Context, b *build) error {
 // hold notes what the last response said of the build, which is a manifest or else a resource.
 func (s *sender) hold(b *build, built *wire.Manifest, resource *wire.OperationResource) error {
 	if b.failure = nil; built != nil {
-		b.status, b.manifest = wire.OperationEnvelopeStatusDone, &manifest{built, s.last}
+		b.status, b.manifest = statusDone, &manifest{built, s.last}
 		return nil
 	}
 	id := resource.GetOperation().GetOperationID()
 	if !plainID.MatchString(id) {
 		return s.last.violation("/operation/operation_id", "is not an id")
 	}
-	b.id, b.status, b.resource, b.at = id, resource.GetOperation().GetStatus(), resource, s.last
-	if b.status != wire.OperationEnvelopeStatusFailed {
+	b.id, b.status, b.resource, b.at = id, string(resource.GetOperation().GetStatus()), resource, s.last
+	if b.status != statusFailed {
 		return nil
 	}
 	if document := jsonOf(resource.GetError()); len(as[map[string]json.RawMessage](document)) > 0 {
@@ -222,7 +227,7 @@ func (p *poller) run(ctx context.Context) (*manifest, error) {
 		switch {
 		case p.failure != nil:
 			return nil, p.failure
-		case p.status == wire.OperationEnvelopeStatusDone:
+		case p.status == statusDone:
 			return p.doneManifest()
 		}
 		if err := p.pollOnce(ctx); err != nil {

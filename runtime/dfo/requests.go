@@ -1,6 +1,7 @@
 package dfo
 
-// This file builds the requests that the flows send.
+// This file builds the requests that the flows send. Only those that are a single value of an optional
+// flow, such as a lookup's names, are left to that flow's file, as not every contract has their types.
 //
 // The contract promises only its strict members. Any other may become optional or
 // nullable, or gain a schema, and its field then changes type. So fields are set
