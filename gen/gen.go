@@ -9,9 +9,13 @@ package gen
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"text/template"
 
+	"github.com/dfogen/dfogen/gen/drift"
 	"github.com/dfogen/dfogen/internal/printable"
+	"github.com/dfogen/dfogen/templates"
 )
 
 // ErrFinding says that a command did its work and has reported a finding.
@@ -36,6 +40,27 @@ func (c Console) For(format string) io.Writer {
 		return c.commands
 	}
 	return c.Out
+}
+
+// render writes a command's report as "text" or "markdown". The template passes
+// untrusted text through show, which keeps it text in that format.
+func render(command, format string, report any) []byte {
+	name, show := command+".txt.tmpl", printable.Line
+	if format == "markdown" {
+		name, show = command+".md.tmpl", drift.Quote
+	}
+	short := func(hash string) string { return fmt.Sprintf("%.12s", hash) }
+	return templates.Render(name, report, template.FuncMap{
+		"show":  show,
+		"short": short,
+		"line":  func(c drift.Change) string { return c.Line(show) },
+		"revision": func(r drift.Revision) string {
+			if r.Commit == "" {
+				return show(r.Source)
+			}
+			return show(r.Source + "@" + short(r.Commit))
+		},
+	})
 }
 
 // interruptible runs a computation that takes no context, and returns as soon as

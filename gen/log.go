@@ -20,7 +20,6 @@ import (
 	"github.com/dfogen/dfogen/gen/model"
 	"github.com/dfogen/dfogen/gen/output"
 	"github.com/dfogen/dfogen/gen/source"
-	"github.com/dfogen/dfogen/templates"
 )
 
 // LogFormats lists the formats of [Log].
@@ -87,10 +86,12 @@ func Log(ctx context.Context, console Console, req LogRequest) error {
 	if err != nil {
 		return err
 	}
-	text, err := report.render(req.Format)
-	if err == nil {
-		_, err = console.Out.Write(text)
+	if req.Format == "json" {
+		encoder := json.NewEncoder(console.Out)
+		encoder.SetIndent("", "  ")
+		return encoder.Encode(report)
 	}
+	_, err = console.Out.Write(render("log", req.Format, report))
 	return err
 }
 
@@ -286,35 +287,4 @@ func sameFacts(a, b *load.Contract) bool {
 		}
 	}
 	return true
-}
-
-func (r logReport) render(format string) ([]byte, error) {
-	switch format {
-	case "json":
-		data, err := json.MarshalIndent(r, "", "  ")
-		return append(data, '\n'), err
-	case "markdown":
-		return templates.Render("log.md.tmpl", page[logReport]{r, drift.Quote})
-	}
-	return templates.Render("log.txt.tmpl", page[logReport]{r, drift.Printable})
-}
-
-// page gives a template a report, and the function that makes untrusted text fit its format.
-type page[Report any] struct {
-	R     Report
-	Quote func(string) string
-}
-
-// Show is Quote as a method, which a template can call more simply.
-func (p page[Report]) Show(text string) string { return p.Quote(text) }
-
-// Short abbreviates a commit's hash.
-func (page[Report]) Short(hash string) string { return fmt.Sprintf("%.12s", hash) }
-
-// Revision names one side of a comparison.
-func (p page[Report]) Revision(r drift.Revision) string {
-	if r.Commit == "" {
-		return p.Quote(r.Source)
-	}
-	return p.Quote(r.Source + "@" + p.Short(r.Commit))
 }

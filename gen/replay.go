@@ -207,10 +207,7 @@ func runJob(ctx context.Context, sdk map[string][]byte, job scenario.Job) (resul
 
 // writeJob writes the module, and the embedded scenarios if the job names no folder. It returns the program's input.
 func writeJob(dir string, sdk map[string][]byte, job scenario.Job) (input []byte, err error) {
-	files := map[string][]byte{"go.mod": dfogen.GoMod, "go.sum": dfogen.GoSum}
-	if files["main.go"], err = templates.Render("replay.go.tmpl", replayRoot); err != nil {
-		return nil, err
-	}
+	files := map[string][]byte{"go.mod": dfogen.GoMod, "go.sum": dfogen.GoSum, "main.go": templates.Render("replay.go.tmpl", replayRoot)}
 	for name, data := range sdk {
 		files[replayDir+"/"+name] = data
 	}

@@ -20,7 +20,6 @@ import (
 	"github.com/dfogen/dfogen/gen/source"
 	"github.com/dfogen/dfogen/gen/usage"
 	"github.com/dfogen/dfogen/internal/printable"
-	"github.com/dfogen/dfogen/templates"
 )
 
 // UpgradeRequest holds the flags of upgrade.
@@ -312,13 +311,13 @@ func (u *upgrade) Verdict() string {
 }
 
 func (u *upgrade) report() error {
-	text, err := u.render("text", page[*upgrade]{u, drift.Printable}, "upgrade.txt.tmpl")
+	text, err := u.render("text")
 	if err != nil {
 		return err
 	}
 	fmt.Fprint(u.console.Out, text)
 	if u.req.Report != "" {
-		text, err := u.render("markdown", page[*upgrade]{u, drift.Quote}, "upgrade.md.tmpl")
+		text, err := u.render("markdown")
 		if err == nil {
 			err = os.WriteFile(u.req.Report, []byte(fitBody(printable.Text(text))), 0o666)
 		}
@@ -332,10 +331,10 @@ func (u *upgrade) report() error {
 	return nil
 }
 
-func (u *upgrade) render(format string, data page[*upgrade], template string) (string, error) {
-	text, err := templates.Render(template, data)
-	if err != nil || u.Drift.Verdict() == "unchanged" {
-		return string(text), err
+func (u *upgrade) render(format string) (string, error) {
+	text := render("upgrade", format, u)
+	if u.Drift.Verdict() == "unchanged" {
+		return string(text), nil
 	}
 	changes, err := u.Drift.Render(format, false)
 	return string(text) + "\n" + string(changes), err

@@ -10,13 +10,17 @@ import (
 //go:embed *.tmpl
 var files embed.FS
 
-// Render executes the template file of that name, such as "go.mod.tmpl".
-func Render(name string, data any) ([]byte, error) {
-	t, err := template.ParseFS(files, name)
-	if err != nil {
-		return nil, err
+// Render executes the template file of that name, such as "go.mod.tmpl", which
+// may call the given functions. The templates are part of this program, so one
+// that does not parse or does not fit its data is a bug, and Render panics.
+func Render(name string, data any, funcs ...template.FuncMap) []byte {
+	t := template.New(name)
+	for _, more := range funcs {
+		t.Funcs(more)
 	}
 	var out bytes.Buffer
-	err = t.Execute(&out, data)
-	return out.Bytes(), err
+	if err := template.Must(t.ParseFS(files, name)).Execute(&out, data); err != nil {
+		panic(err)
+	}
+	return out.Bytes()
 }

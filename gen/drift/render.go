@@ -24,11 +24,11 @@ func (r Report) Render(format string, all bool) ([]byte, error) {
 	case "json":
 		return r.json()
 	case "markdown":
-		return templates.Render("drift.md.tmpl", wording{all, Quote}.page(r))
+		return templates.Render("drift.md.tmpl", wording{all, Quote}.page(r)), nil
 	case "github":
 		return wording{all, Printable}.page(r).annotations(), nil
 	case "text":
-		return templates.Render("drift.txt.tmpl", wording{all, Printable}.page(r))
+		return templates.Render("drift.txt.tmpl", wording{all, Printable}.page(r)), nil
 	}
 	return nil, fmt.Errorf("unknown format %q", format)
 }

@@ -61,9 +61,7 @@ func (f *Folder) Plan(c *load.Contract, from Origin, code func() (map[string][]b
 		return nil, err
 	}
 	p.Needs = Tested().For(imports...)
-	if err := f.addFixedText(files, p.Needs, kept != nil); err != nil {
-		return nil, err
-	}
+	f.addFixedText(files, p.Needs, kept != nil)
 	for name, data := range kept {
 		files[KeptDir+"/"+name] = data
 	}
@@ -87,7 +85,7 @@ func (f *Folder) Plan(c *load.Contract, from Origin, code func() (map[string][]b
 }
 
 // addFixedText adds the README, .gitattributes and, outside a module, go.mod.
-func (f *Folder) addFixedText(files map[string][]byte, needs Needs, keepsContract bool) error {
+func (f *Folder) addFixedText(files map[string][]byte, needs Needs, keepsContract bool) {
 	data := struct {
 		Needs
 		Mark, Version, Import string
@@ -99,20 +97,14 @@ func (f *Folder) addFixedText(files map[string][]byte, needs Needs, keepsContrac
 		top, _, _ := strings.Cut(name, "/")
 		data.Has[top] = true
 	}
-	for _, text := range []struct {
-		name   string
-		wanted bool
-	}{{"README.md", !f.Options.NoRuntime}, {attributesFile, true}, {"go.mod", f.Module == nil}} {
-		if !text.wanted {
-			continue
-		}
-		rendered, err := templates.Render(strings.TrimPrefix(text.name, ".")+".tmpl", data)
-		if err != nil {
-			return err
-		}
-		files[text.name] = rendered
+	// The order matters, since .gitattributes lists the files that are there before it.
+	if !f.Options.NoRuntime {
+		files["README.md"] = templates.Render("README.md.tmpl", data)
 	}
-	return nil
+	files[attributesFile] = templates.Render("gitattributes.tmpl", data)
+	if f.Module == nil {
+		files["go.mod"] = templates.Render("go.mod.tmpl", data)
+	}
 }
 
 // SameContract refuses a plan that would give the output another contract when
