@@ -35,7 +35,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), interrupts...)
 	context.AfterFunc(ctx, stop) // a second interrupt kills
 
-	root := rootCommand(pipe{os.Stdout}, pipe{os.Stderr})
+	root := rootCommand()
 	switch err := root.ExecuteContext(ctx); {
 	case err == nil:
 	case ctx.Err() != nil:
@@ -60,7 +60,7 @@ func (p pipe) Write(data []byte) (int, error) {
 	return n, err
 }
 
-func rootCommand(stdout, stderr io.Writer) *cobra.Command {
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:     "dfogen",
 		Version: version.Version,
@@ -82,11 +82,14 @@ Exit status: 0 fine, 1 a finding, 2 bad usage or bad input.`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetOut(stdout)
-	root.SetErr(stderr)
+	root.SetOut(pipe{os.Stdout})
+	root.SetErr(pipe{os.Stderr})
 	root.SetVersionTemplate("dfogen {{.Version}}\n")
 	root.SetFlagErrorFunc(usageError)
 	root.AddCommand(generateCommand(), checkCommand(), diffCommand(), logCommand(), upgradeCommand(), pinCommand(), replayCommand(), mockCommand(), versionCommand())
+	for _, cmd := range root.Commands() {
+		checkArguments(cmd)
+	}
 	// Left to cobra, an unknown shell gets the help text for a script, and exit 0.
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
@@ -94,19 +97,14 @@ Exit status: 0 fine, 1 a finding, 2 bad usage or bad input.`,
 	return root
 }
 
-func versionCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "version",
-		Short:             "Print the version of dfogen",
-		Args:              arguments(cobra.ExactArgs(0)),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		Run:               func(cmd *cobra.Command, _ []string) { cmd.Println("dfogen", version.Version) },
+// checkArguments makes a command show its usage when it refuses its arguments.
+// A command that declares no arguments takes none.
+func checkArguments(cmd *cobra.Command) {
+	check := cmd.Args
+	if check == nil {
+		check, cmd.ValidArgsFunction = cobra.ExactArgs(0), cobra.NoFileCompletions
 	}
-}
-
-// arguments adds the command's usage to what check refuses.
-func arguments(check cobra.PositionalArgs) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
+	cmd.Args = func(cmd *cobra.Command, args []string) error {
 		if err := check(cmd, args); err != nil {
 			return usageError(cmd, err)
 		}
