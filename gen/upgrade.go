@@ -245,11 +245,7 @@ func (u *upgrade) assess(ctx context.Context) error {
 	}
 	u.Edits = edits
 	for _, file := range slices.Sorted(maps.Keys(found.Files)) {
-		change, err := f.Rewrite(file, found.Files[file])
-		if err != nil {
-			return err
-		}
-		u.changes = append(u.changes, change...)
+		u.changes = append(u.changes, f.Edit(file, found.Sources[file], found.Files[file]))
 	}
 	return nil
 }

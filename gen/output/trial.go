@@ -32,20 +32,15 @@ type Problem struct {
 	Message      string
 }
 
-// Rewrite returns the change that gives a file of the module this content, or
-// none if it has it.
-func (f *Folder) Rewrite(file string, content []byte) ([]Change, error) {
-	c := Change{Name: filepath.ToSlash(relative(f.Dir, file)), State: Stale, New: content}
-	var err error
-	if c.Old, err = os.ReadFile(file); errors.Is(err, fs.ErrNotExist) {
+// Edit returns the change that replaces the content of a file of the module.
+// Old is the content from which the new one was made, so that [Claim.Apply]
+// notices a later edit. It is nil for a file that does not exist.
+func (f *Folder) Edit(file string, old, content []byte) Change {
+	c := Change{Name: filepath.ToSlash(relative(f.Dir, file)), State: Stale, Old: old, New: content}
+	if old == nil {
 		c.State = Missing
-	} else if err != nil {
-		return nil, err
 	}
-	if bytes.Equal(withLF(c.Old), withLF(c.New)) {
-		return nil, nil
-	}
-	return []Change{c}, nil
+	return c
 }
 
 // Try raises the module's requirements to needs, and builds and vets it as it
@@ -151,11 +146,9 @@ func (o *overlay) require(ctx context.Context, raise []string) ([]Change, error)
 			if err != nil {
 				return nil, err
 			}
-			change, err := o.f.Rewrite(filepath.Join(m.Dir, name), data)
-			if err != nil {
-				return nil, err
+			if !bytes.Equal(withLF(copies[name]), withLF(data)) {
+				changes = append(changes, o.f.Edit(filepath.Join(m.Dir, name), copies[name], data))
 			}
-			changes = append(changes, change...)
 		}
 		return changes, nil
 	}

@@ -15,8 +15,10 @@ import (
 // Plan says what it takes to carry a service over to NEW. Nothing of it is written yet.
 type Plan struct {
 	Files map[string][]byte // the new content of each file that has an edit, by absolute path
-	Edits []Edit
-	Left  []Task
+	// Sources holds the content from which each of Files was made.
+	Sources map[string][]byte
+	Edits   []Edit
+	Left    []Task
 }
 
 // Edit is one rewrite that keeps the meaning of the code. Its position is in the file before any edit.

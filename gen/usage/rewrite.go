@@ -298,7 +298,7 @@ func needsVariable(info *types.Info, expr inspector.Cursor) bool {
 
 // plan applies the edits to the files as they were parsed.
 func (w *rewriter) plan() Plan {
-	p := Plan{Files: map[string][]byte{}, Left: slices.SortedFunc(maps.Values(w.tasks), func(a, b Task) int { return compareUses(a.Use, b.Use) })}
+	p := Plan{Files: map[string][]byte{}, Sources: w.sources, Left: slices.SortedFunc(maps.Values(w.tasks), func(a, b Task) int { return compareUses(a.Use, b.Use) })}
 	done := map[string]int{} // how much of each source is copied
 	for _, node := range slices.SortedFunc(maps.Keys(w.edits), func(a, b ast.Node) int { return int(a.Pos() - b.Pos()) }) {
 		file, edit := w.fset.File(node.Pos()), w.edits[node]
