@@ -34,15 +34,11 @@ func Check(ctx context.Context, console Console, req CheckRequest) error {
 		fmt.Fprintf(console.Out, format+"\n", args...)
 		return ErrFinding
 	}
-	name, err := output.Find(req.Out)
+	f, err := output.Open(req.Out)
 	if err != nil {
 		return err
 	}
-	f, err := output.Open(name)
-	if err != nil {
-		return err
-	}
-	if _, err := os.Stat(name); err != nil {
+	if _, err := os.Stat(f.Dir); err != nil {
 		return f.NoLock()
 	}
 	switch err := f.Unfinished(); {
@@ -61,21 +57,21 @@ func Check(ctx context.Context, console Console, req CheckRequest) error {
 	if err != nil {
 		return err
 	}
-	p, err := loadAndPlan(ctx, f, src, f.Lock.Source, io.Discard)
+	p, err := loadAndPlan(ctx, f, src.FS, nil, io.Discard)
 	if faults, ok := errors.AsType[load.Faults](err); ok && req.Contract == "" && f.KeepsContract() {
-		return finding("%s is damaged: restore it, or generate with --contract\n%v", filepath.Join(name, output.KeptDir), faults)
+		return finding("%s is damaged: restore it, or generate with --contract\n%v", filepath.Join(f.Name, output.KeptDir), faults)
 	} else if err != nil {
 		return err
 	}
 	if len(p.Changes) == 0 {
-		fmt.Fprintln(console.Out, name, "is up to date")
+		fmt.Fprintln(console.Out, f.Name, "is up to date")
 		return nil
 	}
-	report, err := interruptible(ctx, func() (string, error) { return differences(name, p.Changes, req.All), nil })
+	report, err := interruptible(ctx, func() (string, error) { return differences(f.Name, p.Changes, req.All), nil })
 	if err != nil {
 		return err
 	}
-	return finding("%s is not what dfogen generate would write: %s\n%s", name, count(len(p.Changes), "file differs", "files differ"), strings.TrimSuffix(report, "\n"))
+	return finding("%s is not what dfogen generate would write: %s\n%s", f.Name, count(len(p.Changes), "file differs", "files differ"), strings.TrimSuffix(report, "\n"))
 }
 
 // differences lists the changed files of dir, and then gives their unified diffs.

@@ -6,9 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 
 	"github.com/dfogen/dfogen/gen/load"
+	"github.com/dfogen/dfogen/gen/model"
 	"github.com/dfogen/dfogen/gen/output"
 	"github.com/dfogen/dfogen/gen/source"
 )
@@ -46,11 +48,7 @@ func Generate(ctx context.Context, console Console, req Request) error {
 	if err != nil {
 		return err
 	}
-	from, err := f.OriginOf(src)
-	if err != nil {
-		return err
-	}
-	p, err := loadAndPlan(ctx, f, src, from, console.Err)
+	p, err := loadAndPlan(ctx, f, src.FS, src, console.Err)
 	if _, ok := errors.AsType[misfitError](err); ok {
 		return fmt.Errorf("%w\nUse a dfogen that fits this contract, or --no-runtime for the generated packages alone", err)
 	} else if err == nil && req.Contract == "" {
@@ -74,9 +72,10 @@ func contractFor(ctx context.Context, f *output.Folder, src string) (*source.Sou
 	return output.OpenSource(ctx, cmp.Or(src, string(source.Embedded)))
 }
 
-func loadAndPlan(ctx context.Context, f *output.Folder, src *source.Source, from output.Origin, notes io.Writer) (*output.Plan, error) {
+// loadAndPlan is [plan] for a contract that is still to be loaded.
+func loadAndPlan(ctx context.Context, f *output.Folder, contract fs.FS, from *source.Source, notes io.Writer) (*output.Plan, error) {
 	return interruptible(ctx, func() (*output.Plan, error) {
-		c, err := load.Load(src.FS)
+		c, err := load.Load(contract)
 		if err != nil {
 			return nil, err
 		}
@@ -84,10 +83,10 @@ func loadAndPlan(ctx context.Context, f *output.Folder, src *source.Source, from
 	})
 }
 
-// plan compares a folder with the output of a contract.
-func plan(f *output.Folder, c *load.Contract, from output.Origin, notes io.Writer) (*output.Plan, error) {
+// plan compares a folder with the output of a contract. If from is nil, the lock keeps its source.
+func plan(f *output.Folder, c *load.Contract, from *source.Source, notes io.Writer) (*output.Plan, error) {
 	return f.Plan(c, from, func() (map[string][]byte, error) {
-		return sdk(c, f.ImportPath(), runtimePackages(f.Options), notes)
+		return sdk(model.Build(c), f.ImportPath(), runtimePackages(f.Options), notes)
 	})
 }
 

@@ -1,28 +1,61 @@
 package gen
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log"
 	"net"
 	"net/http"
+	"os"
+	"path/filepath"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	"github.com/dfogen/dfogen/contract"
+	"github.com/dfogen/dfogen/gen/load"
+	"github.com/dfogen/dfogen/gen/source"
 	"github.com/dfogen/dfogen/internal/printable"
 	"github.com/dfogen/dfogen/runtime/scenario"
 )
 
+// scenariosDir is where a contract folder has its scenarios.
+const scenariosDir = "scenarios"
+
+var embeddedScenarios, _ = fs.Sub(contract.FS, scenariosDir) // It fails for an invalid name only.
+
+// Scenarios opens the scenarios in dir, or the embedded ones if dir is empty. It
+// returns the given names, or without any all of them. An unknown name and a
+// folder without scenarios are errors.
+func Scenarios(dir string, names ...string) (*scenario.Folder, []string, error) {
+	fsys := embeddedScenarios
+	if dir != "" {
+		if _, err := os.Stat(dir); err != nil {
+			return nil, nil, fmt.Errorf("no folder of scenarios: %w", err)
+		}
+		// Its tables would be taken for records.
+		if _, err := os.Stat(filepath.Join(dir, load.OpenAPIFile)); err == nil {
+			return nil, nil, fmt.Errorf("%s is a contract: --scenarios takes a folder such as %s", dir, filepath.Join(dir, scenariosDir))
+		}
+		fsys = os.DirFS(dir)
+	}
+	folder, err := scenario.Open(fsys)
+	if err == nil {
+		names, err = folder.Select(names...)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("%s: %w", cmp.Or(dir, string(source.Embedded)), err)
+	}
+	return folder, names, nil
+}
+
 // ListScenarios prints the name and the first sentence of each scenario in dir,
 // or of each embedded one if dir is empty.
 func ListScenarios(console Console, dir string) error {
-	names, err := Scenarios(dir)
-	if err != nil {
-		return err
-	}
-	folder, err := scenario.Open(scenarioFS(dir))
+	folder, names, err := Scenarios(dir)
 	if err != nil {
 		return err
 	}
@@ -42,10 +75,11 @@ func ListScenarios(console Console, dir string) error {
 // Mock serves one scenario of dir, or an embedded one if dir is empty, at a
 // TCP address until ctx ends. The base URL is all that it prints to Out.
 func Mock(ctx context.Context, console Console, dir, name, address string) error {
-	if _, err := Scenarios(dir, name); err != nil {
+	folder, _, err := Scenarios(dir, name)
+	if err != nil {
 		return err
 	}
-	s, err := scenario.Load(scenarioFS(dir), name)
+	s, err := folder.Load(name)
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,6 @@ package gen
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -21,6 +20,7 @@ import (
 	"github.com/dfogen/dfogen/contract"
 	"github.com/dfogen/dfogen/gen/fit"
 	"github.com/dfogen/dfogen/gen/load"
+	"github.com/dfogen/dfogen/gen/model"
 	"github.com/dfogen/dfogen/gen/output"
 	"github.com/dfogen/dfogen/gen/source"
 	"github.com/dfogen/dfogen/internal/printable"
@@ -33,6 +33,8 @@ type ReplayRequest struct {
 	Contract, Out string   // with neither, the contract is that of the module's output, or else the embedded one
 	Scenarios     string   // a folder of scenarios to use in place of the contract's
 	Names         []string // the scenarios to replay; with none, all of them
+
+	brief bool // leave out what passed and what was skipped
 }
 
 // Replay builds the SDK of a contract in a temporary module and takes it through
@@ -44,27 +46,19 @@ func Replay(ctx context.Context, console Console, req ReplayRequest) error {
 	if err != nil {
 		return err
 	}
-	c, err := interruptible(ctx, func() (*load.Contract, error) { return load.Load(src.FS) })
+	m, err := interruptible(ctx, func() (*model.Model, error) { return modelOf(load.Load(src.FS)) })
 	if err != nil {
 		return err
 	}
-	return req.run(ctx, console, src, c)
+	return req.run(ctx, console, src, m)
 }
 
-// replaySource runs all that a source has for a client.
-func replaySource(ctx context.Context, console Console, src *source.Source, c *load.Contract) error {
-	return ReplayRequest{}.run(ctx, console, src, c)
-}
-
+// source opens the contract to replay.
 func (req ReplayRequest) source(ctx context.Context) (*source.Source, error) {
 	if req.Contract != "" {
 		return output.OpenSource(ctx, req.Contract)
 	}
-	name, err := output.Find(req.Out)
-	if err != nil {
-		return nil, err
-	}
-	f, err := output.Open(name)
+	f, err := output.Open(req.Out)
 	if err != nil {
 		return nil, err
 	} else if f.Lock == nil && req.Out != "" {
@@ -73,13 +67,15 @@ func (req ReplayRequest) source(ctx context.Context) (*source.Source, error) {
 	return contractFor(ctx, f, "")
 }
 
-func (req ReplayRequest) run(ctx context.Context, console Console, src *source.Source, c *load.Contract) error {
-	job, caveat, err := req.job(ctx, src, c)
+// run replays the contract in src, of which m is the model, and prints the report.
+func (req ReplayRequest) run(ctx context.Context, console Console, src *source.Source, m *model.Model) error {
+	job, caveat, err := req.job(ctx, src)
 	if err != nil {
 		return err
 	}
+	job.Document = m.Contract.Facts[load.OpenAPIFile]
 	files, err := interruptible(ctx, func() (map[string][]byte, error) {
-		return sdk(c, replayRoot, []string{output.Replay, output.Table, output.Impl, output.Rest}, console.Err)
+		return sdk(m, replayRoot, []string{output.Replay, output.Table, output.Impl, output.Rest}, console.Err)
 	})
 	misfits, _ := errors.AsType[misfitError](err)
 	if err != nil && misfits == nil {
@@ -87,7 +83,7 @@ func (req ReplayRequest) run(ctx context.Context, console Console, src *source.S
 	}
 	// A client whose requests are refused still builds, and its scenarios show where they part.
 	var results []scenario.Result
-	if files["dialect/dialect.go"] != nil && !slices.ContainsFunc(misfits, func(m fit.Misfit) bool { return m.Symbol != "" }) {
+	if files["dialect/dialect.go"] != nil && !slices.ContainsFunc(misfits, func(f fit.Misfit) bool { return f.Symbol != "" }) {
 		if results, err = runJob(ctx, files, job); err != nil {
 			return err
 		}
@@ -98,11 +94,11 @@ func (req ReplayRequest) run(ctx context.Context, console Console, src *source.S
 	for flow, reasons := range misfits.byFlow() {
 		results = append(results, scenario.Result{Name: "fit/" + flow, Failure: strings.Join(reasons, "\n")})
 	}
-	return reportReplay(console.Out, results, caveat)
+	return req.report(console.Out, results, caveat)
 }
 
 // job decides what to run. The caveat is for the closing report, and says what was not at hand.
-func (req ReplayRequest) job(ctx context.Context, src *source.Source, c *load.Contract) (job scenario.Job, caveat string, err error) {
+func (req ReplayRequest) job(ctx context.Context, src *source.Source) (job scenario.Job, caveat string, err error) {
 	if job.Scenarios = req.Scenarios; job.Scenarios == "" {
 		records, fetchErr := src.Records(ctx)
 		if ctx.Err() != nil {
@@ -122,15 +118,16 @@ func (req ReplayRequest) job(ctx context.Context, src *source.Source, c *load.Co
 			caveat = "Upstream's records could not be fetched: " + fetchErr.Error() + "\n" + caveat
 		}
 	}
-	if job.Names, err = Scenarios(job.Scenarios, req.Names...); err != nil {
-		return job, "", err
-	}
-	job.Document = c.Facts[load.OpenAPIFile]
-	return job, caveat, nil
+	_, job.Names, err = Scenarios(job.Scenarios, req.Names...)
+	return job, caveat, err
 }
 
-// reportReplay prints a line for each result, and closes with the counts.
-func reportReplay(out io.Writer, results []scenario.Result, caveat string) error {
+// report prints a line for each result, and closes with the counts.
+func (req ReplayRequest) report(out io.Writer, results []scenario.Result, caveat string) error {
+	details := out
+	if req.brief {
+		details = io.Discard
+	}
 	passed, failed := 0, 0
 	for _, r := range results {
 		switch name := printable.Line(r.Name); {
@@ -138,14 +135,14 @@ func reportReplay(out io.Writer, results []scenario.Result, caveat string) error
 			failed++
 			fmt.Fprintf(out, "FAIL  %s\n      %s\n", name, strings.ReplaceAll(r.Failure, "\n", "\n      "))
 		case r.Skipped != "":
-			fmt.Fprintf(out, "skip  %s: %s\n", name, printable.Line(r.Skipped))
+			fmt.Fprintf(details, "skip  %s: %s\n", name, printable.Line(r.Skipped))
 		default:
 			passed++
-			fmt.Fprintf(out, "ok    %s\n", name)
+			fmt.Fprintf(details, "ok    %s\n", name)
 		}
 	}
 	if skipped := len(results) - passed - failed; skipped > 0 {
-		fmt.Fprintf(out, "%d skipped, each for the reason on its line.\n", skipped)
+		fmt.Fprintf(details, "%d skipped, each for the reason on its line.\n", skipped)
 	}
 	if caveat != "" {
 		fmt.Fprintln(out, caveat)
@@ -207,18 +204,15 @@ func runJob(ctx context.Context, sdk map[string][]byte, job scenario.Job) (resul
 
 // writeJob writes the module, and the embedded scenarios if the job names no folder. It returns the program's input.
 func writeJob(dir string, sdk map[string][]byte, job scenario.Job) (input []byte, err error) {
-	files := map[string][]byte{"go.mod": dfogen.GoMod, "go.sum": dfogen.GoSum, "main.go": templates.Render("replay.go.tmpl", replayRoot)}
-	for name, data := range sdk {
-		files[replayDir+"/"+name] = data
+	if job.Scenarios == "" {
+		job.Scenarios = filepath.Join(dir, scenariosDir)
+		if err := os.CopyFS(job.Scenarios, embeddedScenarios); err != nil {
+			return nil, err
+		}
 	}
-	embedded := filepath.Join(dir, scenariosDir)
-	if err = output.WriteFiles(dir, files); err == nil && job.Scenarios == "" {
-		err = os.CopyFS(embedded, scenarioFS(""))
-	}
-	if err == nil {
-		job.Scenarios, err = filepath.Abs(cmp.Or(job.Scenarios, embedded))
-	}
-	if err != nil {
+	module := map[string][]byte{"go.mod": dfogen.GoMod, "go.sum": dfogen.GoSum, "main.go": templates.Render("replay.go.tmpl", replayRoot)}
+	job.Scenarios, err = filepath.Abs(job.Scenarios)
+	if err = errors.Join(err, output.WriteFiles(dir, module), output.WriteFiles(filepath.Join(dir, replayDir), sdk)); err != nil {
 		return nil, err
 	}
 	return json.Marshal(job)

@@ -19,6 +19,15 @@ import (
 	"github.com/dfogen/dfogen/gen/output"
 )
 
+// modelOf models a contract that has loaded. It is an error if the contract is too large to model.
+func modelOf(c *load.Contract, err error) (*model.Model, error) {
+	if err != nil {
+		return nil, err
+	}
+	m := model.Build(c)
+	return m, m.Refusal
+}
+
 // runtimePackages lists the packages to copy for these options. What they import comes with them.
 func runtimePackages(o output.Options) []string {
 	if o.NoRuntime {
@@ -36,8 +45,7 @@ func runtimePackages(o output.Options) []string {
 // generated ones link against this module's codec.
 //
 // If the client does not fit the contract, the error is a [misfitError], and the files come with it.
-func sdk(c *load.Contract, root string, runtime []string, notes io.Writer) (map[string][]byte, error) {
-	m := model.Build(c)
+func sdk(m *model.Model, root string, runtime []string, notes io.Writer) (map[string][]byte, error) {
 	for _, warning := range m.Warnings {
 		fmt.Fprintln(notes, "warning:", warning)
 	}

@@ -1,11 +1,11 @@
 package gen
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -44,28 +44,37 @@ func Upgrade(ctx context.Context, console Console, req UpgradeRequest) error {
 	if err != nil {
 		return err
 	}
-	name := found.Name
-	claim, err := output.ClaimFolder(ctx, name)
+	claim, err := output.ClaimFolder(ctx, found.Name)
 	if err != nil {
 		return err
 	}
 	defer claim.Release()
-	u := &upgrade{req: req, console: console}
-	if u.folder, err = output.Existing(name); err != nil {
+	f, err := output.Existing(found.Name)
+	if err != nil {
 		return err
 	}
-	if u.folder.Module == nil {
-		return fmt.Errorf("%s is in no Go module, so there is nothing to build: use dfogen generate", name)
+	if f.Module == nil {
+		return fmt.Errorf("%s is in no Go module, so there is nothing to build: use dfogen generate", f.Name)
 	}
-	if err := u.prepare(ctx); err != nil {
+	if err := f.Usable(); err != nil {
 		return err
 	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if u.Refused == "" {
-		if err := u.write(ctx, claim); err != nil {
+	u := &upgrade{req: req, console: console, folder: f}
+	for _, step := range []func(context.Context) error{u.open, u.compare, u.plan, u.replay, u.assess, u.build} {
+		if err := cmp.Or(step(ctx), ctx.Err()); err != nil {
 			return err
+		}
+		if u.Refused != "" {
+			return u.report()
+		}
+	}
+	if err := claim.Apply(u.changes); err != nil {
+		return err
+	}
+	if len(u.changes) > 0 {
+		// The upgrade is made, so an interrupt must not stop what completes it.
+		if err := f.Module.RefreshVendor(context.WithoutCancel(ctx)); err != nil {
+			u.leave(drift.Use{File: "vendor/modules.txt", Line: 1}, "run go mod vendor, which failed with "+drift.Quote(err.Error()))
 		}
 	}
 	return u.report()
@@ -78,6 +87,7 @@ type upgrade struct {
 	folder   *output.Folder
 	was, now *source.Source
 	changes  []output.Change // to the output and to the rest of the module
+	needs    output.Needs
 
 	Drift   drift.Report
 	Notes   []string
@@ -91,38 +101,12 @@ type upgrade struct {
 	Fixable int // how many of Left --fix would have done
 }
 
-// prepare works out every change, or why there can be none.
-func (u *upgrade) prepare(ctx context.Context) error {
-	if err := u.folder.Usable(); err != nil {
-		return err
-	}
-	if err := u.open(ctx); err != nil {
-		return err
-	}
-	c, err := interruptible(ctx, u.compare)
-	if err != nil {
-		return err
-	}
-	p, err := interruptible(ctx, func() (*output.Plan, error) { return u.plan(c) })
-	_, misfit := errors.AsType[misfitError](err)
-	if _, faults := errors.AsType[load.Faults](err); misfit || faults {
-		u.Refused, u.Reasons = "this dfogen cannot generate a working SDK from the new contract", lines(err.Error())
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if err := output.InTheWay(u.folder.Name, p.Changes); err != nil {
-		return err
-	}
-	if err := u.replay(ctx, c); err != nil || u.Refused != "" {
-		return err
-	}
-	if err := u.assess(ctx); err != nil {
-		return err
-	}
-	return u.build(ctx, p.Needs)
+// leave adds a line that a person has to look at.
+func (u *upgrade) leave(line drift.Use, why string) {
+	u.Left = append(u.Left, usage.Task{Use: line, Why: why})
 }
 
+// open finds the output's contract and the new one.
 func (u *upgrade) open(ctx context.Context) (err error) {
 	if u.req.To == "" && !u.folder.KeepsContract() {
 		// A folder of the module is its own head, unless it is a pin of a git commit.
@@ -139,35 +123,34 @@ func (u *upgrade) open(ctx context.Context) (err error) {
 	return err
 }
 
-// compare fills in the drift, and returns the new contract.
-func (u *upgrade) compare() (c *load.Contract, err error) {
-	u.Drift, c, err = loadAndCompare(u.was, u.now, u.folder.Options.NoRuntime)
-	return c, err
+func (u *upgrade) compare(ctx context.Context) (err error) {
+	u.Drift, err = interruptible(ctx, func() (drift.Report, error) { return compareSources(u.was, u.now, u.folder.Options.NoRuntime) })
+	return err
 }
 
 // plan lists the changes to the output. If that is generated from a folder of the
 // module that pins a git commit, the folder is pinned anew and stays its source.
-func (u *upgrade) plan(c *load.Contract) (*output.Plan, error) {
+func (u *upgrade) plan(ctx context.Context) error {
 	f := u.folder
-	from, err := f.OriginOf(u.now)
-	if err != nil {
-		return nil, err
-	}
 	var repin []output.Change
-	if !f.KeepsContract() && u.was.Upstream.Kind == source.Git && u.now.Kind == source.Git {
-		from = f.Lock.Source
-		if c, repin, err = repinned(u.was.Dir, u.now, c); err != nil {
-			return nil, err
+	p, err := interruptible(ctx, func() (_ *output.Plan, err error) {
+		c, from := u.Drift.Now().Contract, u.now
+		if !f.KeepsContract() && u.was.Upstream.Kind == source.Git && u.now.Kind == source.Git {
+			from = nil
+			if c, repin, err = u.repinned(c); err != nil {
+				return nil, err
+			}
 		}
-		for i := range repin {
-			repin[i].Name = from.Path + "/" + repin[i].Name
-		}
+		return plan(f, c, from, u.console.Err)
+	})
+	_, misfit := errors.AsType[misfitError](err)
+	if _, faults := errors.AsType[load.Faults](err); misfit || faults {
+		u.Refused, u.Reasons = "this dfogen cannot generate a working SDK from the new contract", lines(err.Error())
+		return nil
+	} else if err != nil {
+		return err
 	}
-	p, err := plan(f, c, from, u.console.Err)
-	if err != nil {
-		return nil, err
-	}
-	u.changes = slices.Concat(p.Changes, repin)
+	u.changes, u.needs = slices.Concat(p.Changes, repin), p.Needs
 	if line := f.OtherVersion(); line != "" {
 		u.Notes = append(u.Notes, line)
 	} else if u.now == u.was && p.Lock.Digest != f.Lock.Digest {
@@ -180,15 +163,19 @@ func (u *upgrade) plan(c *load.Contract) (*output.Plan, error) {
 	} else if len(p.Changes) > 0 {
 		u.SDK = output.Tally(p.Changes)
 	}
-	return p, nil
+	return output.InTheWay(f.Name, p.Changes)
 }
 
-// repinned returns the contract that dir holds once c is pinned there, and the changes that pin it.
-func repinned(dir string, src *source.Source, c *load.Contract) (*load.Contract, []output.Change, error) {
+// repinned returns the contract that the output's pinned folder holds once c is
+// pinned there, and the changes that pin it.
+func (u *upgrade) repinned(c *load.Contract) (*load.Contract, []output.Change, error) {
 	facts, folder := pin.Of(c), fstest.MapFS{}
-	changes, err := output.PlanPin(dir, facts, pin.NewRecord(src, facts))
+	changes, err := output.PlanPin(u.was.Dir, facts, pin.NewRecord(u.now, facts))
 	if err != nil {
 		return nil, nil, err
+	}
+	for i := range changes {
+		changes[i].Name = u.folder.Lock.Source.Path + "/" + changes[i].Name
 	}
 	for name, data := range facts {
 		folder[name] = &fstest.MapFile{Data: data}
@@ -197,22 +184,19 @@ func repinned(dir string, src *source.Source, c *load.Contract) (*load.Contract,
 	return c, changes, err
 }
 
-func (u *upgrade) replay(ctx context.Context, c *load.Contract) error {
+// replay refuses a revision whose records the new client fails.
+func (u *upgrade) replay(ctx context.Context) error {
 	if u.folder.Options.NoRuntime {
 		return nil
 	}
 	fmt.Fprintln(u.console.Err, "Replaying the new revision...")
-	var out bytes.Buffer
-	err := replaySource(ctx, Console{Out: &out, Err: new(bytes.Buffer)}, u.now, c)
-	// What remains is each failure with its cause, and the closing lines.
-	remains := slices.DeleteFunc(lines(out.String()), func(line string) bool {
-		return strings.HasPrefix(line, "ok ") || strings.HasPrefix(line, "skip ") || strings.HasSuffix(line, "on its line.")
-	})
+	var out strings.Builder
+	err := ReplayRequest{brief: true}.run(ctx, Console{Out: &out, Err: io.Discard}, u.now, u.Drift.Now())
 	if errors.Is(err, ErrFinding) {
-		u.Refused, u.Reasons = "the client fails a replay of the new revision", remains
+		u.Refused, u.Reasons = "the client fails a replay of the new revision", lines(out.String())
 		return nil
 	}
-	u.Replay = remains
+	u.Replay = lines(out.String())
 	return err
 }
 
@@ -227,44 +211,44 @@ func (u *upgrade) assess(ctx context.Context) error {
 		return err
 	}
 	found := service.Assess(&u.Drift)
+	u.Left = found.Left
 	// The report has no columns, so the same edit twice on a line is one row.
-	var edits []usage.Edit
 	seen := map[[3]string]bool{}
 	for _, edit := range found.Edits {
-		if row := [3]string{edit.String(), edit.Old, edit.New}; !seen[row] {
-			seen[row], edits = true, append(edits, edit)
+		row := [3]string{edit.String(), edit.Old, edit.New}
+		switch {
+		case seen[row]:
+		case u.req.Fix:
+			u.Edits = append(u.Edits, edit)
+		default:
+			u.leave(edit.Use, "change "+drift.Quote(edit.Old)+" to "+drift.Quote(edit.New))
+			u.Fixable++
 		}
+		seen[row] = true
 	}
-	u.Left = found.Left
-	if !u.req.Fix {
-		for _, edit := range edits {
-			u.Left = append(u.Left, usage.Task{Use: edit.Use, Why: "change " + drift.Quote(edit.Old) + " to " + drift.Quote(edit.New)})
+	if u.req.Fix {
+		for _, file := range slices.Sorted(maps.Keys(found.Files)) {
+			u.changes = append(u.changes, f.Edit(file, found.Sources[file], found.Files[file]))
 		}
-		u.Fixable = len(edits)
-		return nil
-	}
-	u.Edits = edits
-	for _, file := range slices.Sorted(maps.Keys(found.Files)) {
-		u.changes = append(u.changes, f.Edit(file, found.Sources[file], found.Files[file]))
 	}
 	return nil
 }
 
 // build tries the changes on the module, and adds those that go.mod and go.sum need.
-func (u *upgrade) build(ctx context.Context, needs output.Needs) error {
+func (u *upgrade) build(ctx context.Context) error {
 	fmt.Fprintln(u.console.Err, "Building and vetting the module...")
-	trial, err := u.folder.Try(ctx, u.changes, needs)
+	u.Raised = u.needs.Unmet(u.folder.Module)
+	required, problems, err := u.folder.Try(ctx, u.changes, u.Raised)
 	if err != nil {
 		return err
 	}
-	u.changes, u.Raised = append(u.changes, trial.Changes...), trial.Raised
-	explained := map[string]bool{}
-	for _, task := range u.Left {
-		explained[task.String()] = true
-	}
-	for _, p := range trial.Problems {
-		if use := (drift.Use{File: p.File, Line: p.Line, Column: p.Column}); !explained[use.String()] {
-			u.Left = append(u.Left, usage.Task{Use: use, Why: "go " + p.Command + " says " + drift.Quote(p.Message)})
+	u.changes = append(u.changes, required...)
+	// A complaint about a line that is listed already would tell nothing new.
+	listed := u.linesLeft()
+	for _, p := range problems {
+		if use := (drift.Use{File: p.File, Line: p.Line}); !listed[use.String()] {
+			u.leave(use, "go "+p.Command+" says "+drift.Quote(p.Message))
+			listed[use.String()] = true
 		}
 	}
 	order := func(a, b usage.Task) int {
@@ -272,27 +256,24 @@ func (u *upgrade) build(ctx context.Context, needs output.Needs) error {
 	}
 	slices.SortFunc(u.Left, order)
 	u.Left = slices.CompactFunc(u.Left, func(a, b usage.Task) bool { return order(a, b) == 0 })
-	if u.req.Fix && len(u.changes) == 0 && slices.ContainsFunc(trial.Problems, func(p output.Problem) bool { return p.Command == "build" }) {
+	if u.req.Fix && len(u.changes) == 0 && len(problems) > 0 && problems[0].Command == "build" {
 		u.Notes = append(u.Notes, "--fix needs the old SDK: if an upgrade without it broke these lines, revert that and run this again")
 	}
 	return nil
 }
 
-func (u *upgrade) write(ctx context.Context, claim *output.Claim) error {
-	if err := claim.Apply(u.changes); err != nil || len(u.changes) == 0 {
-		return err
+// linesLeft returns the set of lines, each as file:line, that are left for a person.
+func (u *upgrade) linesLeft() map[string]bool {
+	set := map[string]bool{}
+	for _, task := range u.Left {
+		set[task.String()] = true
 	}
-	// The upgrade is made, so an interrupt must not stop what completes it.
-	if err := u.folder.Module.RefreshVendor(context.WithoutCancel(ctx)); err != nil {
-		u.Left = append(u.Left, usage.Task{Use: drift.Use{File: "vendor/modules.txt", Line: 1}, Why: "run go mod vendor, which failed with " + drift.Quote(err.Error())})
-	}
-	return nil
+	return set
 }
 
 // Verdict is the sentence that leads the report.
 func (u *upgrade) Verdict() string {
-	distinct := slices.CompactFunc(slices.Clone(u.Left), func(a, b usage.Task) bool { return a.String() == b.String() })
-	left := count(len(distinct), "line is", "lines are") + " left for a person."
+	left := count(len(u.linesLeft()), "line is", "lines are") + " left for a person."
 	switch {
 	case u.Refused != "":
 		return "Not upgraded: " + u.Refused + ". Nothing was changed."

@@ -20,7 +20,7 @@ func run[Request any](command func(context.Context, gen.Console, Request) error,
 func generateCommand() *cobra.Command {
 	var req gen.Request
 	var tested []string
-	for _, m := range output.Tested().For("github.com/apache/arrow-go/v18", "github.com/go-faster/jx").Require {
+	for _, m := range output.NeedsOf("github.com/apache/arrow-go/v18", "github.com/go-faster/jx").Require {
 		tested = append(tested, m.String())
 	}
 	cmd := &cobra.Command{

@@ -73,7 +73,7 @@ func given[T any](cmd *cobra.Command, name string, value *T) *T {
 // scenarioNames completes the names of the scenarios in the folder that a flag gives.
 func scenarioNames(dir *string) cobra.CompletionFunc {
 	return func(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
-		names, _ := gen.Scenarios(*dir) // a bad folder has nothing to offer
+		_, names, _ := gen.Scenarios(*dir) // a bad folder has nothing to offer
 		return names, cobra.ShellCompDirectiveNoFileComp
 	}
 }

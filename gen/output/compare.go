@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"testing/fstest"
 
 	"github.com/aymanbagabas/go-udiff"
 )
@@ -51,7 +52,7 @@ func (c Change) Diff(file string) string {
 // says it wrote. CRLF line ends are no difference, and no symbolic link is
 // followed out of dir.
 func compare(dir string, wanted map[string][]byte, earlier []string) ([]Change, error) {
-	var folder fs.FS = nothing{}
+	var folder fs.FS = fstest.MapFS{} // stands for a folder that does not exist yet
 	root, err := os.OpenRoot(dir)
 	if err == nil {
 		defer root.Close()
@@ -59,40 +60,40 @@ func compare(dir string, wanted map[string][]byte, earlier []string) ([]Change, 
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-
-	changes, err := leftOver(folder, wanted, earlier)
+	// The list of the last run is not trusted alone: it may have lost a name in
+	// a merge, or have been edited to name a user's file.
+	names, err := withGoFilesBeside(folder, slices.AppendSeq(slices.Clone(earlier), maps.Keys(wanted)))
 	if err != nil {
 		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(wanted)) {
-		c := Change{Name: name, New: wanted[name]}
-		c.Old, err = read(folder, name)
-		switch {
-		case errors.Is(err, fs.ErrNotExist):
-			c.State = Missing
-		case errors.Is(err, errIrregular):
-			c.State = Foreign
-		case err != nil:
+	var leftOver, others []Change
+	for _, name := range names {
+		old, state, err := read(folder, name)
+		if err != nil {
 			return nil, err
-		case bytes.Equal(c.Old, c.New):
-			continue
-		case marked(c.Old) || slices.Contains(earlier, name):
-			c.State = Stale
-		default:
-			c.State = Foreign
 		}
-		changes = append(changes, c)
+		content, isWanted := wanted[name]
+		switch listed := slices.Contains(earlier, name); {
+		case !isWanted:
+			// JSON has no comments, so the kept contract's files cannot hold the mark.
+			if marked(old) || state == Stale && listed && strings.HasPrefix(name, KeptDir+"/") {
+				leftOver = append(leftOver, Change{Name: name, State: LeftOver, Old: old})
+			}
+			continue
+		case state == Stale && bytes.Equal(old, content):
+			continue
+		case state == Stale && !marked(old) && !listed:
+			state = Foreign
+		}
+		others = append(others, Change{Name: name, State: state, Old: old, New: content})
 	}
-	return changes, nil
+	return append(leftOver, others...), nil
 }
 
-// leftOver finds the files of earlier runs that this one does not write. The
-// list of the last run is not trusted alone: it may have been edited to name
-// a user's file, or have lost a name in a merge.
-func leftOver(folder fs.FS, wanted map[string][]byte, earlier []string) ([]Change, error) {
-	names := slices.Clone(earlier)
+// withGoFilesBeside returns the names, and those of all the Go files in their folders, in order.
+func withGoFilesBeside(folder fs.FS, names []string) ([]string, error) {
 	dirs := map[string]bool{}
-	for _, name := range slices.AppendSeq(slices.Clone(earlier), maps.Keys(wanted)) {
+	for _, name := range names {
 		dirs[path.Dir(name)] = true
 	}
 	for dir := range dirs {
@@ -107,38 +108,20 @@ func leftOver(folder fs.FS, wanted map[string][]byte, earlier []string) ([]Chang
 		}
 	}
 	slices.Sort(names)
-
-	var changes []Change
-	for _, name := range slices.Compact(names) {
-		if _, ok := wanted[name]; ok {
-			continue
-		}
-		old, err := read(folder, name)
-		switch {
-		case errors.Is(err, fs.ErrNotExist), errors.Is(err, errIrregular):
-		case err != nil:
-			return nil, err
-		// JSON has no comments, so the kept contract's files cannot hold the mark.
-		case marked(old), strings.HasPrefix(name, KeptDir+"/") && slices.Contains(earlier, name):
-			changes = append(changes, Change{Name: name, State: LeftOver, Old: old})
-		}
-	}
-	return changes, nil
+	return slices.Compact(names), nil
 }
 
-var errIrregular = errors.New("not a regular file")
-
-// read returns a regular file's text with LF line ends.
-func read(folder fs.FS, name string) ([]byte, error) {
-	info, err := fs.Lstat(folder, name)
-	if err != nil {
-		return nil, err
-	}
-	if !info.Mode().IsRegular() {
-		return nil, errIrregular
+// read returns a file's text with LF line ends, and the state of a change that
+// would write it: Missing, Foreign if it is not a regular file, and else Stale.
+func read(folder fs.FS, name string) ([]byte, State, error) {
+	if info, err := fs.Lstat(folder, name); err == nil && !info.Mode().IsRegular() {
+		return nil, Foreign, nil
 	}
 	data, err := fs.ReadFile(folder, name)
-	return withLF(data), err
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, Missing, nil
+	}
+	return withLF(data), Stale, err
 }
 
 func withLF(text []byte) []byte { return bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")) }
@@ -147,8 +130,3 @@ func marked(data []byte) bool {
 	first, _, _ := bytes.Cut(data, []byte("\n"))
 	return bytes.Contains(first, []byte(Mark))
 }
-
-// nothing stands for a folder that does not exist yet.
-type nothing struct{}
-
-func (nothing) Open(string) (fs.File, error) { return nil, fs.ErrNotExist }

@@ -38,8 +38,12 @@ type Folder struct {
 	Module  *Module // nil outside any module
 }
 
-// Open reads the output of that name.
-func Open(name string) (*Folder, error) {
+// Open reads the output that [Find] names.
+func Open(out string) (*Folder, error) {
+	name, err := Find(out)
+	if err != nil {
+		return nil, err
+	}
 	dir, err := physical(name)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
@@ -61,22 +65,18 @@ func Find(out string) (string, error) {
 	if out != "" {
 		return out, nil
 	}
-	here, err := physical(".")
-	if err != nil {
-		return "", err
-	}
-	m, err := enclosingModule(here)
+	here, err := Open(".")
 	if err != nil {
 		return "", err
 	}
 	var found []string
-	if dir := enclosingOutput(here, m); dir != "" {
+	if dir := here.enclosingOutput(); dir != "" {
 		found = []string{dir}
-	} else if m != nil {
-		found = outputsIn(m)
+	} else if here.Module != nil {
+		found = here.Module.outputs()
 	}
 	for i, dir := range found {
-		found[i] = relative(here, dir)
+		found[i] = relative(here.Dir, dir)
 	}
 	switch len(found) {
 	case 0:
@@ -87,10 +87,11 @@ func Find(out string) (string, error) {
 	return "", fmt.Errorf("this module has several outputs, so choose one with --out:\n  %s", strings.Join(found, "\n  "))
 }
 
-// enclosingOutput returns the output of m that is dir or holds it, or "".
-func enclosingOutput(dir string, m *Module) string {
+// enclosingOutput returns the output of the same module that is the folder or holds it, or "".
+func (f *Folder) enclosingOutput() string {
+	dir := f.Dir
 	for !exists(dir, LockFile) {
-		if m == nil || dir == m.Dir {
+		if f.Module == nil || dir == f.Module.Dir {
 			return ""
 		}
 		dir = filepath.Dir(dir)
@@ -98,8 +99,8 @@ func enclosingOutput(dir string, m *Module) string {
 	return dir
 }
 
-// outputsIn searches the folders in which the go command looks for m's packages.
-func outputsIn(m *Module) (found []string) {
+// outputs searches the folders in which the go command looks for the module's packages.
+func (m *Module) outputs() (found []string) {
 	_ = filepath.WalkDir(m.Dir, func(dir string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.IsDir() || dir == m.Dir {
 			return nil // an unreadable folder holds no output that this user could use
@@ -117,17 +118,13 @@ func outputsIn(m *Module) (found []string) {
 	return found
 }
 
-// Existing opens the output that [Find] gives, which must have a lock file.
+// Existing is [Open] for an output that must have a lock file.
 func Existing(out string) (*Folder, error) {
-	name, err := Find(out)
-	if err != nil {
-		return nil, err
+	f, err := Open(out)
+	if err == nil && f.Lock == nil {
+		return nil, f.NoLock()
 	}
-	f, err := Open(name)
-	if err != nil || f.Lock != nil {
-		return f, err
-	}
-	return nil, f.NoLock()
+	return f, err
 }
 
 // NoLock returns the error for a folder that should be an output and has no lock file.
@@ -185,7 +182,7 @@ func (f *Folder) Usable() error {
 	if f.Lock != nil {
 		return nil
 	}
-	if outer := enclosingOutput(f.Dir, f.Module); outer != "" {
+	if outer := f.enclosingOutput(); outer != "" {
 		return fmt.Errorf("%s is inside the output %s: give that folder as --out, or one outside it", f.Name, outer)
 	}
 	// A folder that is missing or holds no Go gives an error, and no name.
@@ -198,20 +195,24 @@ func (f *Folder) Usable() error {
 // OpenSource finds the contract that any SRC names: what [source.Open] takes,
 // or a folder that generate wrote.
 func OpenSource(ctx context.Context, src string) (*source.Source, error) {
-	if src != string(source.Embedded) {
-		dir, _ := physical(src) // source.Open reports a bad path
-		if filepath.Base(dir) == KeptDir {
-			dir = filepath.Dir(dir)
-		}
-		if dir != "" && exists(dir, LockFile) {
-			f, err := Open(dir)
-			if err != nil {
-				return nil, err
-			}
-			f.Name = src
-			return f.Contract(ctx)
-		}
+	dir, err := physical(src) // source.Open reports a bad path
+	if filepath.Base(dir) == KeptDir {
+		dir = filepath.Dir(dir)
 	}
+	if err != nil || src == string(source.Embedded) || !exists(dir, LockFile) {
+		return openContract(ctx, src)
+	}
+	f, err := Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	f.Name = src
+	return f.Contract(ctx)
+}
+
+// openContract is [source.Open] that knows pins: it finds the commit that a
+// folder was pinned from, and refuses a folder that is half written.
+func openContract(ctx context.Context, src string) (*source.Source, error) {
 	opened, err := source.Open(ctx, src)
 	if err != nil || opened.Kind != source.Folder {
 		return opened, err
@@ -228,20 +229,15 @@ func (f *Folder) Contract(ctx context.Context) (*source.Source, error) {
 	if err := f.Unfinished(); err != nil {
 		return nil, err
 	}
-	from := f.Lock.Source
-	within := cmp.Or(from.Path, KeptDir)
-	open := source.Open
-	if dir := filepath.Join(f.Dir, within); !f.KeepsContract() && !exists(dir, LockFile) {
-		open = OpenSource // it reads the folder's pin too
-	}
-	src, err := open(ctx, filepath.Join(f.Dir, within))
+	within := cmp.Or(f.Lock.Source.Path, KeptDir)
+	src, err := openContract(ctx, filepath.Join(f.Dir, within))
 	switch {
 	case errors.Is(err, errUnfinished):
 		return nil, err
 	case err != nil:
 		return nil, fmt.Errorf("the contract of %s is not at %s: restore it, or generate with --contract", f.Name, within)
 	case f.KeepsContract():
-		return source.Copy(f.Name, src.FS, from.Origin), nil
+		return source.Copy(f.Name, src.FS, f.Lock.Source.Origin), nil
 	}
 	src.Name = filepath.Join(f.Name, within)
 	return src, nil

@@ -54,26 +54,21 @@ type Needs struct {
 	Require []module.Version
 }
 
-// Tested returns the Go version and all the modules that this dfogen was tested with.
-func Tested() Needs {
+// NeedsOf returns the Go version that this dfogen was tested with, and the
+// tested version of each module that provides one of these packages.
+func NeedsOf(imports ...string) Needs {
 	own, err := modfile.ParseLax("go.mod", dfogen.GoMod, nil)
 	if err != nil {
 		panic(err) // this program was built from it
 	}
-	tested := Needs{Go: own.Go.Version, Require: []module.Version{{Path: dfogen.Module, Version: "v" + self.Version}}}
+	tested := []module.Version{{Path: dfogen.Module, Version: "v" + self.Version}}
 	for _, r := range own.Require {
-		tested.Require = append(tested.Require, r.Mod)
+		tested = append(tested, r.Mod)
 	}
-	module.Sort(tested.Require)
-	return tested
-}
-
-// For keeps the modules that provide these packages.
-func (n Needs) For(imports ...string) Needs {
-	n.Require = slices.DeleteFunc(slices.Clone(n.Require), func(m module.Version) bool {
+	module.Sort(tested)
+	return Needs{Go: own.Go.Version, Require: slices.DeleteFunc(tested, func(m module.Version) bool {
 		return !slices.ContainsFunc(imports, func(pkg string) bool { return strings.HasPrefix(pkg+"/", m.Path+"/") })
-	})
-	return n
+	})}
 }
 
 // Unmet returns the arguments of the go get command that raises m to these

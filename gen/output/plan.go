@@ -24,9 +24,12 @@ type Plan struct {
 	Changes []Change
 }
 
-// OriginOf describes a source for the lock file. A folder inside the module is
+// originOf describes a source for the lock file. A folder inside the module is
 // in every checkout, so the lock names it and the output needs no copy.
-func (f *Folder) OriginOf(src *source.Source) (Origin, error) {
+func (f *Folder) originOf(src *source.Source) (Origin, error) {
+	if src == nil {
+		return f.Lock.Source, nil
+	}
 	from := Origin{Origin: src.Origin}
 	if src.Kind != source.Folder || src.Dir == "" || f.Module == nil {
 		return from, nil
@@ -38,9 +41,14 @@ func (f *Folder) OriginOf(src *source.Source) (Origin, error) {
 	return from, err
 }
 
-// Plan compares the folder with the output of a contract. Code returns that
-// output's Go packages, and Plan adds the files that go with them.
-func (f *Folder) Plan(c *load.Contract, from Origin, code func() (map[string][]byte, error)) (*Plan, error) {
+// Plan compares the folder with the output of a contract. The lock will name src
+// as the contract's source, or keep the source that it has if src is nil.
+// Code returns the output's Go packages, and Plan adds the files that go with them.
+func (f *Folder) Plan(c *load.Contract, src *source.Source, code func() (map[string][]byte, error)) (*Plan, error) {
+	from, err := f.originOf(src)
+	if err != nil {
+		return nil, err
+	}
 	p := &Plan{Lock: Lock{Generator: version.Version, Source: from, Options: f.Options}}
 	var (
 		wg   sync.WaitGroup
@@ -60,7 +68,7 @@ func (f *Folder) Plan(c *load.Contract, from Origin, code func() (map[string][]b
 	if err != nil {
 		return nil, err
 	}
-	p.Needs = Tested().For(imports...)
+	p.Needs = NeedsOf(imports...)
 	f.addFixedText(files, p.Needs, kept != nil)
 	for name, data := range kept {
 		files[KeptDir+"/"+name] = data

@@ -90,34 +90,27 @@ func copyFrom(runtime fs.FS, root string, keep func(string, []byte) bool, packag
 // Only the file's head is parsed and formatted, which is enough to put the
 // imports back in order and costs a small part of formatting it all.
 func relocate(name string, src []byte, root string) (moved []byte, linked []string, err error) {
-	fset := token.NewFileSet()
-	file, err := parseHead(fset, name, src)
+	file, err := parseHead(name, src)
 	if err != nil {
 		return nil, nil, err
 	}
-	head := bytes.NewBufferString("// " + Mark + "\n\n")
-	copied := 0
+	var replacements []string
 	for _, spec := range file.Imports {
 		dir, ok := strings.CutPrefix(importPath(spec), dfogen.Module+"/")
 		if !ok {
 			continue
 		}
-		linked = append(linked, dir)
-		head.Write(src[copied:fset.Position(spec.Path.Pos()).Offset])
-		target := path.Join(root, PathOf(dir))
+		target, alias := path.Join(root, PathOf(dir)), ""
 		if spec.Name == nil && path.Base(target) != path.Base(dir) {
-			head.WriteString(path.Base(dir) + " ")
+			alias = path.Base(dir) + " "
 		}
-		head.WriteString(strconv.Quote(target))
-		copied = fset.Position(spec.Path.End()).Offset
+		linked = append(linked, dir)
+		replacements = append(replacements, spec.Path.Value, alias+strconv.Quote(target))
 	}
-	if len(linked) == 0 {
-		return append(head.Bytes(), src...), nil, nil
-	}
-	end := fset.Position(file.Decls[len(file.Decls)-1].End()).Offset
+	end := int(file.End() - file.FileStart)
 	end += bytes.IndexByte(src[end:], '\n') + 1
-	head.Write(src[copied:end])
-	moved, err = format.Source(head.Bytes())
+	head := "// " + Mark + "\n\n" + strings.NewReplacer(replacements...).Replace(string(src[:end]))
+	moved, err = format.Source([]byte(head))
 	return append(moved, src[end:]...), linked, err
 }
 
@@ -128,7 +121,7 @@ func importsOf(root string, files map[string][]byte) ([]string, error) {
 		if path.Ext(name) != ".go" {
 			continue
 		}
-		file, err := parseHead(token.NewFileSet(), name, src)
+		file, err := parseHead(name, src)
 		if err != nil {
 			return nil, err
 		}
@@ -142,8 +135,8 @@ func importsOf(root string, files map[string][]byte) ([]string, error) {
 	return slices.Compact(imports), nil
 }
 
-func parseHead(fset *token.FileSet, name string, src []byte) (*ast.File, error) {
-	return parser.ParseFile(fset, name, src, parser.ImportsOnly|parser.SkipObjectResolution)
+func parseHead(name string, src []byte) (*ast.File, error) {
+	return parser.ParseFile(token.NewFileSet(), name, src, parser.ImportsOnly|parser.SkipObjectResolution)
 }
 
 func importPath(spec *ast.ImportSpec) string { return strings.Trim(spec.Path.Value, `"`) }

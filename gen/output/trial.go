@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -17,19 +18,12 @@ import (
 	"time"
 )
 
-// Trial is what the go command makes of a module with some changes.
-type Trial struct {
-	Raised   []string // the arguments of the go get command that go.mod needed
-	Changes  []Change // to go.mod and go.sum
-	Problems []Problem
-}
-
 // Problem is one complaint of go build or go vet.
 type Problem struct {
-	Command      string // "build" or "vet"
-	File         string // a slash path from the module's folder
-	Line, Column int
-	Message      string
+	Command string // "build" or "vet"
+	File    string // a slash path from the module's folder
+	Line    int
+	Message string
 }
 
 // Edit returns the change that replaces the content of a file of the module.
@@ -43,114 +37,82 @@ func (f *Folder) Edit(file string, old, content []byte) Change {
 	return c
 }
 
-// Try raises the module's requirements to needs, and builds and vets it as it
-// would be after the changes. The go command sees them through an overlay, so
-// no file of the module is touched.
-func (f *Folder) Try(ctx context.Context, changes []Change, needs Needs) (*Trial, error) {
+// Try builds and vets the module as it would be after the changes, and after go
+// get with the arguments in raise. It returns the changes that go.mod and go.sum
+// need besides. The go command sees all of them through an overlay, so no file
+// of the module is touched.
+func (f *Folder) Try(ctx context.Context, changes []Change, raise []string) (required []Change, problems []Problem, err error) {
 	temp, err := os.MkdirTemp("", "dfogen-upgrade-")
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer os.RemoveAll(temp)
-	o := &overlay{f: f, temp: temp, Replace: map[string]string{}}
-	defer o.removeFolders()
-	if err := o.add(changes); err != nil {
-		return nil, err
-	}
-	t := &Trial{Raised: needs.Unmet(f.Module)}
-	if len(changes)+len(t.Raised) > 0 {
-		if t.Changes, err = o.require(ctx, t.Raised); err == nil {
-			err = o.add(t.Changes)
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	// Only vet compiles the tests, and only build links.
-	for _, args := range [][]string{{"build", "-o", os.DevNull}, {"vet"}} {
-		if f.Module.vendored() { // vendor/ is brought up to date later
-			args = append(args, "-mod=readonly")
-		}
-		said, err := f.Module.goCommand(ctx, nil, append(args, o.flag(), "./...")...)
-		found := o.problems(args[0], said)
-		if err != nil && (len(found) == 0 || ctx.Err() != nil) {
-			return nil, err
-		}
-		for _, p := range found {
-			if !slices.ContainsFunc(t.Problems, func(q Problem) bool { return q.File == p.File && q.Line == p.Line }) {
-				t.Problems = append(t.Problems, p)
-			}
-		}
-	}
-	return t, nil
-}
-
-// overlay is the go command's -overlay file. The files that it names lie in temp
-// as they would in the module.
-type overlay struct {
-	Replace map[string]string
-	f       *Folder
-	temp    string
-	created []string
-}
-
-func (o *overlay) flag() string { return "-overlay=" + filepath.Join(o.temp, "overlay.json") }
-
-func (o *overlay) add(changes []Change) error {
-	files := map[string][]byte{}
+	// go vet runs in each package's folder, which must therefore be on disk.
 	for _, c := range changes {
-		file := filepath.Join(o.f.Dir, c.Name)
-		if o.Replace[file] = ""; c.State == LeftOver {
-			continue
-		}
-		name := filepath.Join("module", relative(o.f.Module.Dir, file))
-		files[name], o.Replace[file] = c.New, filepath.Join(o.temp, name)
-		// go vet runs in each package's folder, which must therefore be on disk.
-		if dir := filepath.Dir(file); filepath.Ext(file) == ".go" && !exists(dir, ".") {
+		if dir := filepath.Join(f.Dir, path.Dir(c.Name)); path.Ext(c.Name) == ".go" && !exists(dir, ".") {
+			defer removeEmpty(dir, f.Dir)
 			if err := os.MkdirAll(dir, 0o777); err != nil {
-				return err
+				return nil, nil, err
 			}
-			o.created = append(o.created, dir)
 		}
 	}
-	files["overlay.json"], _ = json.Marshal(o) // strings always encode
-	return WriteFiles(o.temp, files)
+	t := trial{f, temp}
+	if len(changes)+len(raise) > 0 {
+		if required, err = t.require(ctx, changes, raise); err != nil {
+			return nil, nil, err
+		}
+	}
+	problems, err = t.build(ctx, slices.Concat(changes, required))
+	return required, problems, err
 }
 
-func (o *overlay) removeFolders() {
-	for _, dir := range slices.Backward(o.created) {
-		removeEmpty(dir, o.f.Dir)
+// trial is a folder with the temporary folder that holds its changes for the go command.
+type trial struct {
+	*Folder
+	temp string
+}
+
+// overlay writes the changed files into temp, and returns the flag with which the go command reads them.
+func (t trial) overlay(changes []Change) (flag string, err error) {
+	files, replace := map[string][]byte{}, map[string]string{}
+	for _, c := range changes {
+		file := filepath.Join(t.Dir, c.Name)
+		if replace[file] = ""; c.State != LeftOver {
+			name := filepath.Join("module", relative(t.Module.Dir, file))
+			files[name], replace[file] = c.New, filepath.Join(t.temp, name)
+		}
 	}
+	files["overlay.json"], _ = json.Marshal(map[string]any{"Replace": replace}) // strings always encode
+	return "-overlay=" + filepath.Join(t.temp, "overlay.json"), WriteFiles(t.temp, files)
 }
 
 // require has the go command work on a copy of go.mod and go.sum, and returns what it changed.
-func (o *overlay) require(ctx context.Context, raise []string) ([]Change, error) {
-	m, copies := o.f.Module, map[string][]byte{}
-	for _, name := range []string{"go.mod", "go.sum"} {
-		data, err := os.ReadFile(filepath.Join(m.Dir, name))
+func (t trial) require(ctx context.Context, changes []Change, raise []string) ([]Change, error) {
+	names, before := []string{"go.mod", "go.sum"}, map[string][]byte{}
+	for _, name := range names {
+		data, err := os.ReadFile(filepath.Join(t.Module.Dir, name))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
-		copies[name] = data
+		before[name] = data
 	}
-	if err := WriteFiles(o.temp, copies); err != nil {
+	overlay, err := t.overlay(changes)
+	if err = errors.Join(err, WriteFiles(t.temp, before)); err != nil {
 		return nil, err
 	}
-	run := func(command string, args ...string) (changes []Change, err error) {
-		args = slices.Concat(strings.Fields(command), []string{"-modfile=" + filepath.Join(o.temp, "go.mod"), o.flag()}, args)
-		if _, err := m.goCommand(ctx, []string{"GOWORK=off"}, args...); err != nil {
+	run := func(command string, args ...string) (changed []Change, _ error) {
+		args = slices.Concat(strings.Fields(command), []string{"-modfile=" + filepath.Join(t.temp, "go.mod"), overlay}, args)
+		if _, err := t.Module.goCommand(ctx, []string{"GOWORK=off"}, args...); err != nil {
 			return nil, err
 		}
-		for _, name := range []string{"go.mod", "go.sum"} {
-			data, err := os.ReadFile(filepath.Join(o.temp, name))
-			if err != nil {
+		for _, name := range names {
+			if after, err := os.ReadFile(filepath.Join(t.temp, name)); err != nil {
 				return nil, err
-			}
-			if !bytes.Equal(withLF(copies[name]), withLF(data)) {
-				changes = append(changes, o.f.Edit(filepath.Join(m.Dir, name), copies[name], data))
+			} else if !bytes.Equal(withLF(before[name]), withLF(after)) {
+				changed = append(changed, t.Edit(filepath.Join(t.Module.Dir, name), before[name], after))
 			}
 		}
-		return changes, nil
+		return changed, nil
 	}
 	if len(raise) > 0 {
 		if _, err := run("get", raise...); err != nil {
@@ -158,31 +120,45 @@ func (o *overlay) require(ctx context.Context, raise []string) ([]Change, error)
 		}
 	}
 	// This adds what the libraries' own packages import.
-	changes, err := run("list -mod=mod -deps -e", o.f.ModulePath()+"/...")
-	if err != nil || len(changes) == 0 {
+	if changed, err := run("list -mod=mod -deps -e", t.ModulePath()+"/..."); len(changed) == 0 {
 		return nil, err // requirements that suffice are not dfogen's to tidy
 	}
 	return run("mod tidy -e")
 }
 
 var (
-	complaint = regexp.MustCompile(`(?m)^(?:vet: )?(\S.*?\.go):(\d+)(?::(\d+))?: (.*)$`)
+	complaint = regexp.MustCompile(`(?m)^(?:vet: )?(\S.*?\.go):(\d+)(?::\d+)?: (.*)$`)
 	// The go command may print the path of a file in the overlay, whole or relative.
 	inOverlay = regexp.MustCompile(`^.*dfogen-upgrade-\d+/module/`)
 )
 
-func (o *overlay) problems(command, said string) (found []Problem) {
-	for _, match := range complaint.FindAllStringSubmatch(said, -1) {
-		p := Problem{Command: command, File: match[1], Message: match[4]}
-		if filepath.IsAbs(p.File) && inside(o.f.Module.Dir, p.File) {
-			p.File = relative(o.f.Module.Dir, p.File)
-		}
-		p.File = inOverlay.ReplaceAllString(filepath.ToSlash(filepath.Clean(p.File)), "")
-		p.Line, _ = strconv.Atoi(match[2])
-		p.Column, _ = strconv.Atoi(match[3])
-		found = append(found, p)
+// build returns the complaints of go build, and then those of go vet.
+func (t trial) build(ctx context.Context, changes []Change) (problems []Problem, _ error) {
+	overlay, err := t.overlay(changes)
+	if err != nil {
+		return nil, err
 	}
-	return found
+	// Only vet compiles the tests, and only build links.
+	for _, args := range [][]string{{"build", "-o", os.DevNull}, {"vet"}} {
+		if t.Module.vendored() { // vendor/ is brought up to date later
+			args = append(args, "-mod=readonly")
+		}
+		said, err := t.Module.goCommand(ctx, nil, append(args, overlay, "./...")...)
+		matches := complaint.FindAllStringSubmatch(said, -1)
+		if err != nil && (len(matches) == 0 || ctx.Err() != nil) {
+			return nil, err
+		}
+		for _, match := range matches {
+			p := Problem{Command: args[0], File: match[1], Message: match[3]}
+			if filepath.IsAbs(p.File) && inside(t.Module.Dir, p.File) {
+				p.File = relative(t.Module.Dir, p.File)
+			}
+			p.File = inOverlay.ReplaceAllString(filepath.ToSlash(filepath.Clean(p.File)), "")
+			p.Line, _ = strconv.Atoi(match[2])
+			problems = append(problems, p)
+		}
+	}
+	return problems, nil
 }
 
 // goCommand runs the go command in the module, and returns what it said on standard error.
