@@ -6,7 +6,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -14,6 +13,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/dfogen/dfogen/bench/internal/measure"
 )
 
 const ogenVersion = "v1.25.0"
@@ -29,6 +31,10 @@ const ogenConfig = `generator:
   features: {disable_all: true, enable: ["paths/client"]}
 `
 
+// fresh is a folder that is removed before each timed run, so that a generator
+// writes every file. It is dfogen's cache too, so that log fetches every commit.
+const fresh = "fresh"
+
 type bench struct {
 	upstream, next string // contract folders
 	bin            string // holds dfogen and the peers
@@ -37,69 +43,55 @@ type bench struct {
 
 func main() {
 	log.SetFlags(0)
-	if err := report(os.Args[1:]); err != nil {
-		log.Fatal(err)
-	}
-}
-
-func report(parts []string) error {
-	shared := os.Getenv("DFOGEN_SHARED")
+	shared, parts := os.Getenv("DFOGEN_SHARED"), os.Args[1:]
 	if !filepath.IsAbs(shared) {
-		return errors.New("set DFOGEN_SHARED to an absolute path")
-	}
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return err
+		log.Fatal("set DFOGEN_SHARED to an absolute path")
 	}
 	b := bench{
-		upstream: filepath.Join(shared, "upstream"), next: filepath.Join(shared, "upstream-next"),
-		bin: filepath.Join(cache, "dfogen-bench", "bin"),
-	}
-	if b.module, err = os.MkdirTemp("", "dfogen-bench"); err != nil {
-		return err
+		upstream: filepath.Join(shared, "upstream"),
+		next:     filepath.Join(shared, "upstream-next"),
+		bin:      filepath.Join(must(os.UserCacheDir()), "dfogen-bench", "bin"),
+		module:   must(os.MkdirTemp("", "dfogen-bench")),
 	}
 	defer os.RemoveAll(b.module)
-	if err := b.setUp(); err != nil {
-		return err
-	}
+	b.setUp()
 	for _, part := range []struct {
 		name string
-		run  func() error
+		run  func()
 	}{{"generate", b.generate}, {"commands", b.commands}, {"log", b.log}, {"compile", b.compile}, {"codec", b.codec}, {"scale", b.scale}} {
-		if len(parts) > 0 && !slices.Contains(parts, part.name) {
-			continue
+		if len(parts) == 0 || slices.Contains(parts, part.name) {
+			part.run()
 		}
-		if err := part.run(); err != nil {
-			return err
-		}
-		fmt.Println()
 	}
-	return nil
 }
 
-func (b *bench) setUp() error {
-	root, err := filepath.Abs("..")
+// check ends the program at an error, since no figure after it could be trusted.
+// It panics so that the temporary module is still removed.
+func check(err error) {
 	if err != nil {
-		return err
+		panic(err)
 	}
-	steps := [][]string{{"go", "-C", root, "install", "./cmd/dfogen"}}
+}
+
+// must is [check] for a call that also returns a value.
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+// setUp installs the tools, and has each generator write the earlier revision into the module.
+func (b *bench) setUp() {
+	b.run("go", "-C", must(filepath.Abs("..")), "install", "./cmd/dfogen")
 	for _, peer := range peers {
-		steps = append(steps, []string{"go", "install", peer})
+		b.run("go", "install", peer)
 	}
-	steps = append(steps,
-		[]string{"go", "mod", "init", "generated"},
-		[]string{"go", "get", "github.com/ogen-go/ogen@" + ogenVersion, "github.com/oapi-codegen/runtime@v1.9.1"},
-		b.dfogen(b.upstream, "ours", "--no-table"), b.ogen("ogen"), b.oapi(b.upstream, "oapi"),
-		[]string{"go", "mod", "tidy"})
-	if err := os.WriteFile(filepath.Join(b.module, "ogen.yml"), []byte(ogenConfig), 0o666); err != nil {
-		return err
-	}
-	for _, step := range steps {
-		if _, err := b.run(step); err != nil {
-			return err
-		}
-	}
-	return nil
+	b.run("go", "mod", "init", "generated")
+	b.run("go", "get", "github.com/ogen-go/ogen@"+ogenVersion, "github.com/oapi-codegen/runtime@v1.9.1")
+	check(os.WriteFile(filepath.Join(b.module, "ogen.yml"), []byte(ogenConfig), 0o666))
+	b.run(b.dfogen(b.upstream, "ours", "--no-table")...)
+	b.run(b.tool("ogen", "--config", "ogen.yml", "--target", "ogen", "--package", "ogen", "--loglevel", "error", document(b.upstream))...)
+	b.run(b.oapi(b.upstream, "oapi")...)
+	b.run("go", "mod", "tidy")
 }
 
 func (b *bench) tool(name string, args ...string) []string {
@@ -112,26 +104,52 @@ func (b *bench) dfogen(contract, out string, flags ...string) []string {
 	return append(b.tool("dfogen", "generate", "--contract", contract, "--out", out), flags...)
 }
 
-func (b *bench) ogen(out string) []string {
-	return b.tool("ogen", "--config", "ogen.yml", "--target", out, "--package", "ogen", "--loglevel", "error", document(b.upstream))
-}
-
 func (b *bench) oapi(contract, out string) []string {
 	return b.tool("oapi-codegen", "-generate", "types,client", "-package", "oapi", "-o", filepath.Join(out, "oapi.go"), document(contract))
 }
 
-// run runs a command in the temporary module, and returns what it printed.
-func (b *bench) run(command []string) (*result, error) {
+// try runs a command in the temporary module, and returns what it printed and what it cost.
+func (b *bench) try(command []string) (printed []byte, _ measure.Cost, err error) {
 	cmd := exec.Command(command[0], command[1:]...)
-	cmd.Dir, cmd.Env = b.module, append(os.Environ(), "GOBIN="+b.bin, "GOWORK=off")
-	printed, err := cmd.CombinedOutput()
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w\n%s", strings.Join(command, " "), err, printed)
+	cmd.Dir, cmd.Env = b.module, append(os.Environ(), "GOBIN="+b.bin, "GOWORK=off", "DFOGEN_CACHE_DIR="+filepath.Join(b.module, fresh))
+	start := time.Now()
+	if printed, err = cmd.CombinedOutput(); err != nil {
+		return nil, measure.Cost{}, fmt.Errorf("%s: %w\n%s", strings.Join(command, " "), err, printed)
 	}
-	return &result{string(printed), cmd.ProcessState}, nil
+	return printed, measure.Of(time.Since(start).Seconds(), cmd.ProcessState), nil
 }
 
-type result struct {
-	printed string
-	state   *os.ProcessState
+// run is [bench.try] for a command that must succeed.
+func (b *bench) run(command ...string) []byte {
+	printed, _, err := b.try(command)
+	return must(printed, err)
+}
+
+// timed measures a whole process.
+func (b *bench) timed(command []string) measure.Trial {
+	return func() (measure.Cost, error) {
+		check(os.RemoveAll(filepath.Join(b.module, fresh)))
+		_, cost, err := b.try(command)
+		return cost, err
+	}
+}
+
+// row is one thing that is measured.
+type row struct {
+	title string
+	trial measure.Trial
+}
+
+// compare measures some rows in turn, and prints them with their times divided by the first one's.
+func compare(title string, runs int, rows ...row) {
+	var trials []measure.Trial
+	for _, row := range rows {
+		trials = append(trials, row.trial)
+	}
+	costs := must(measure.Medians(runs, trials...))
+	fmt.Printf("| %s | Time, peak memory; median of %d | Time ratio |\n| --- | --- | --- |\n", title, runs)
+	for i, row := range rows {
+		fmt.Printf("| %s | %s | %.2f |\n", row.title, costs[i], costs[i].Seconds/costs[0].Seconds)
+	}
+	fmt.Println()
 }
