@@ -74,18 +74,10 @@ func printable(r rune) rune {
 	return r
 }
 
-// comment adds a comment to a file or a block.
-func comment(g *jen.Group, paragraphs ...string) {
+// commented starts a field or a constant with its comment, if the paragraphs have any text.
+func commented(paragraphs ...string) *jen.Statement {
 	if text := commentText(paragraphs...); text != "" {
-		g.Comment(text)
+		return jen.Comment(text).Line()
 	}
+	return jen.Null()
 }
-
-// declare starts a top-level declaration, apart from the one before, with its doc comment.
-func declare(f *jen.File, paragraphs ...string) *jen.Statement {
-	f.Line()
-	comment(f.Group, paragraphs...)
-	return f.Add()
-}
-
-func packageDoc(f *jen.File, paragraphs ...string) { f.PackageComment(commentText(paragraphs...)) }

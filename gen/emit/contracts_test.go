@@ -148,3 +148,16 @@ func TestGettersOutliveChangesOfPresence(t *testing.T) {
 		}
 	}
 }
+
+func TestDocCommentsAreAsGofmtLeavesThem(t *testing.T) {
+	const prose = "``Quoted''.\n\n# Heading\n\nA list:\n* one\n* two"
+	schemas := object{
+		"Enum":   object{"description": prose, "enum": []string{"a"}},
+		"Struct": object{"description": prose, "properties": object{"a": object{"description": prose}}},
+	}
+	document := must(json.Marshal(object{"openapi": "3.1.0", "paths": object{}, "components": object{"schemas": schemas}}))
+	_, files := generate(t, overEmpty(map[string][]byte{load.OpenAPIFile: document}), sdk) // It holds each file against gofmt.
+	if n := strings.Count(string(files["wire/shared.go"]), "// “Quoted”."); n != 2 {
+		t.Errorf("%d doc comments are reformatted, want 2:\n%s", n, files["wire/shared.go"])
+	}
+}

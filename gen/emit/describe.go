@@ -11,8 +11,8 @@ import (
 )
 
 // declDoc says what a type is, where it is used and which operations carry it, and then what the contract says of it.
-func (e *emitter) declDoc(d *model.Decl) []string {
-	if d == e.Unknown {
+func (f *file) declDoc(d *model.Decl) []string {
+	if d == f.Unknown {
 		return []string{d.Name + ` holds the JSON of a variant that the contract did not have when this package was
 			generated. Every union can hold one, and its getters decode that JSON at each call.`}
 	}
@@ -32,14 +32,14 @@ func (e *emitter) declDoc(d *model.Decl) []string {
 	}
 	if d.Form == model.Union {
 		var links []string
-		for _, t := range e.Implementers(d) {
+		for _, t := range f.Implementers(d) {
 			links = append(links, link(t))
 		}
 		if more = "It holds " + series(links, "or") + "."; d.Discriminator != "" {
 			more += fmt.Sprintf(" The JSON member %q tells them apart.", d.Discriminator)
 		}
 	}
-	lead = sentences(lead, more, carriers(d, model.AsBody), carriers(d, model.AsReply))
+	lead = sentences(lead, more, carriers(d, "It is sent in requests of", d.SentBy), carriers(d, "It comes in replies of", d.ReturnedBy))
 	if d.Component == "" {
 		return []string{lead}
 	}
@@ -57,74 +57,41 @@ func link(t model.Type) string {
 	return t.String()
 }
 
-// namedUses is how many of a type's uses its doc comment names.
-const namedUses = 3
+// namedUses returns the uses that a type's doc comment names.
+func namedUses(d *model.Decl) []model.Use { return d.Uses[:min(len(d.Uses), model.MaxNamed)] }
 
 // usesOf completes the sentence "The type is ...", or returns "" if nothing uses it.
 func usesOf(d *model.Decl) string {
 	var phrases []string
-	for i, use := range d.Uses[:min(len(d.Uses), namedUses)] {
-		role, of := describeUse(use)
-		if i > 0 {
-			if before, _ := describeUse(d.Uses[i-1]); before == role {
-				role = "of"
-			}
+	for i, use := range namedUses(d) {
+		if i > 0 && use.Role == d.Uses[i-1].Role {
+			phrases = append(phrases, "of "+use.Spot)
+		} else {
+			phrases = append(phrases, use.Role+" of "+use.Spot)
 		}
-		phrases = append(phrases, role+" "+of)
 	}
-	if len(d.Uses) > namedUses {
+	if len(d.Uses) > model.MaxNamed {
 		return series(phrases, "and") + ", among other uses"
 	}
 	return series(phrases, "and")
 }
 
-// describeUse returns what a type is at one spot, such as "an item of", and that spot.
-func describeUse(use model.Use) (role, of string) {
-	switch use.As {
-	case model.AsField:
-		role, of = "the type of", "["+use.Owner.Name+"]."+use.Field.Name
-	case model.AsPart:
-		role, of = "a variant of", "["+use.Owner.Name+"]"
-	case model.AsParameter:
-		role, of = "the type of", fmt.Sprintf("the parameter %q of %s", use.Field.JSON, use.Operation.FullName())
-	case model.AsBody:
-		role, of = "the request body of", use.Operation.FullName()
-	case model.AsReply:
-		role, of = "the reply of", use.Operation.FullName()
-	case model.AsRefusal:
-		role, of = "the body of a refusal of", use.Operation.FullName()
-	}
-	for t := use.Type; t.Elem != nil; t = *t.Elem {
-		if t.Kind == model.List || t.Kind == model.Map {
-			if use.As == model.AsBody || use.As == model.AsReply {
-				of = role + " " + of
-			}
-			return "an element of", of
-		}
-	}
-	return role, of
-}
-
-// carriers names the operations whose requests, or whose replies, have a type
-// somewhere in them. It returns "" if the type's uses have named them all.
-func carriers(d *model.Decl, as model.UseKind) string {
-	where, ops := "It is sent in requests of ", d.SentBy
-	if as == model.AsReply {
-		where, ops = "It comes in replies of ", d.ReturnedBy
-	}
+// carriers finishes a sentence with the operations whose requests, or whose replies,
+// have a type somewhere in them. It returns "" if the type's uses have named them all.
+func carriers(d *model.Decl, lead string, operations []*model.Operation) string {
 	var names []string
 	isNews := false
-	for _, op := range ops {
+	for _, op := range operations {
 		names = append(names, op.FullName())
-		isNews = isNews || !slices.ContainsFunc(d.Uses[:min(len(d.Uses), namedUses)], func(use model.Use) bool { return use.Operation == op })
+		isNews = isNews || !slices.ContainsFunc(namedUses(d), func(use model.Use) bool { return use.Operation == op })
 	}
 	if !isNews {
 		return ""
 	}
-	if len(names) > model.MaxCarriers {
-		names[model.MaxCarriers] = "others"
+	if len(names) > model.MaxNamed {
+		names[model.MaxNamed] = "others"
 	}
-	return where + series(names, "and") + "."
+	return lead + " " + series(names, "and") + "."
 }
 
 func series(items []string, conjunction string) string {
@@ -143,8 +110,19 @@ func deprecation(deprecated bool) string {
 	return ""
 }
 
-// fieldDoc gives the contract's words for a field, and the facts that its type and tags do not show.
-func fieldDoc(f *model.Field, description string, deprecated bool) []string {
+// fieldDoc returns the paragraphs above a field of package wire.
+func fieldDoc(d *model.Decl, f *model.Field) []string {
+	switch {
+	case d.Form == model.Box:
+		return nil
+	case f == d.Additional:
+		return []string{f.Name + " holds the JSON members that have no field of their own."}
+	}
+	return []string{f.Schema.Description, fieldFacts(f), deprecation(f.Schema.Deprecated)}
+}
+
+// fieldFacts says what the type and the tags of a field or a parameter do not show.
+func fieldFacts(f *model.Field) string {
 	var facts []string
 	if f.Strict {
 		facts = append(facts, "Strict: a reply that lacks it is a contract violation.")
@@ -160,8 +138,7 @@ func fieldDoc(f *model.Field, description string, deprecated bool) []string {
 	if f.WriteOnly {
 		facts = append(facts, "Write-only: responses do not have it.")
 	}
-	facts = append(facts, constraints(f.Schema))
-	return []string{description, sentences(facts...), deprecation(deprecated)}
+	return sentences(append(facts, constraints(f.Schema))...)
 }
 
 // constraints lists those of a schema, or of its one branch beside null.

@@ -2,88 +2,109 @@ package emit
 
 import (
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
-	"unicode/utf8"
-
-	"github.com/dave/jennifer/jen"
+	"text/tabwriter"
 
 	"github.com/dfogen/dfogen/gen/model"
 )
 
-// structs is the source of a file's structs, with their methods.
+// structType writes a struct of package wire, with its methods.
 //
-// These are nine tenths of package wire, and have no logic: they are fixed text
+// These are nine tenths of the package, and have no logic: they are fixed text
 // around the model's names. They are written as gofmt would leave them and do
 // not pass through it, which halves the work of generate. The tests hold every
 // output against gofmt.
-type structs struct {
-	src       []byte
-	needsJSON bool // some field is of a type from encoding/json
-}
-
-func (s *structs) write(parts ...string) {
-	for _, part := range parts {
-		s.src = append(s.src, part...)
-	}
-}
-
-// fieldLine is a field of a struct, with the comment above it.
-type fieldLine struct{ comment, name, typ, tags string }
-
-func (s *structs) declare(d *model.Decl, doc ...string) {
-	var fields []fieldLine
-	for _, f := range d.AllFields() {
-		line := fieldLine{name: f.Name, typ: f.Type.String()}
-		switch {
-		case f == d.Additional:
-			line.comment, line.tags = commentText(f.Name+" holds the JSON members that have no field of their own."), additionalTags(f)
-		case d.Form == model.Box:
-			line.tags = fieldTags(d.Form, f)
-		default:
-			line.comment, line.tags = commentText(fieldDoc(f, f.Schema.Description, f.Schema.Deprecated)...), fieldTags(d.Form, f)
+func (f *file) structType(d *model.Decl) {
+	f.imports[f.importPath("codec")] = true
+	fmt.Fprintf(&f.structs, "\n%stype %s struct {\n", docComment(f.declDoc(d)...), d.Name)
+	columns := tabwriter.NewWriter(&f.structs, 0, 8, 1, ' ', tabwriter.TabIndent) // as gofmt sets fields
+	for _, field := range d.AllFields() {
+		typ := field.Type.String()
+		if strings.Contains(typ, "json.") {
+			f.imports[f.importPath("json")] = true
 		}
-		fields, s.needsJSON = append(fields, line), s.needsJSON || strings.Contains(line.typ, "json.")
+		if doc := commentText(fieldDoc(d, field)...); doc != "" {
+			fmt.Fprintf(columns, "\t%s\n", strings.ReplaceAll(doc, "\n", "\n\t"))
+		}
+		fmt.Fprintf(columns, "\t%s\t%s\t%s\n", field.Name, typ, tagLiteral(fieldTags(d, field), field.Limits))
 	}
-	s.write("\n", docComment(doc...), "type ", d.Name, " struct {\n")
-	if s.fields(fields); fields != nil {
-		s.write("\n")
+	if len(d.Fields) > 0 {
+		fmt.Fprintln(columns)
 	}
-	s.fields([]fieldLine{{name: model.ExtraField.Name, typ: model.ExtraField.Type.String(), tags: extraTags(d)}})
-	s.write("}\n")
+	_ = columns.Flush() // A buffer does not fail.
+	tags := []string{tag("json", "-")}
+	if d.Closed {
+		tags = append(tags, tag("wire", "closed"))
+	}
+	fmt.Fprintf(&f.structs, "\t%s %s\n}\n", model.ExtraField, tagLiteral(tags, nil))
 	for _, fn := range d.Funcs() {
-		s.method(d, fn)
+		f.structMethod(d, fn)
 	}
 }
 
-// fields writes fields in columns. As in gofmt, a comment starts the columns afresh.
-func (s *structs) fields(lines []fieldLine) {
-	for len(lines) > 0 {
-		var n, nameWidth, typeWidth int
-		for ; n < len(lines) && (n == 0 || lines[n].comment == ""); n++ {
-			nameWidth, typeWidth = max(nameWidth, utf8.RuneCountInString(lines[n].name)), max(typeWidth, utf8.RuneCountInString(lines[n].typ))
-		}
-		for line := range strings.Lines(lines[0].comment) {
-			s.write("\t", strings.TrimSuffix(line, "\n"), "\n")
-		}
-		for _, line := range lines[:n] {
-			s.src = fmt.Appendf(s.src, "\t%-*s %-*s %s\n", nameWidth, line.name, typeWidth, line.typ, line.tags)
-		}
-		lines = lines[n:]
+// tagName matches the names that a json tag can spell.
+var tagName = regexp.MustCompile(`^[\pL\pN_$@][\pL\pN_$@.:/-]*$`)
+
+// fieldTags returns the struct tags that tell package codec how a field stands in JSON.
+func fieldTags(d *model.Decl, field *model.Field) (tags []string) {
+	var roles []string
+	var option string
+	if !field.Required {
+		option = ",omitzero"
 	}
+	switch {
+	case field == d.Additional:
+		tags, roles = []string{tag("json", "-")}, []string{"additional"}
+	case d.Form == model.Box:
+		roles = []string{"value"}
+	case d.Form == model.Tuple:
+		tags, roles = []string{tag("json", field.Name+option)}, []string{"item"}
+	case tagName.MatchString(field.JSON):
+		tags = []string{tag("json", field.JSON+option)}
+	case option != "":
+		tags = []string{tag("json", option), tag("member", field.JSON)}
+	default:
+		tags = []string{tag("member", field.JSON)}
+	}
+	if field.Const != nil {
+		tags = append(tags, tag("const", field.Const.Text))
+	}
+	if field.Nullable {
+		roles = append(roles, "nullable")
+	}
+	if field.ReadOnly {
+		roles = append(roles, "readonly")
+	}
+	if field.WriteOnly {
+		roles = append(roles, "writeonly")
+	}
+	if roles != nil {
+		tags = append(tags, tag("wire", strings.Join(roles, ",")))
+	}
+	return tags
 }
 
-const stringDoc = "returns v as JSON, for printing."
+func tag(key, value string) string { return key + ":" + strconv.Quote(value) }
 
-func (s *structs) method(d *model.Decl, fn model.Func) {
+// tagLiteral returns struct tags, and the limits after them, as a Go string literal.
+func tagLiteral(tags []string, limits []model.Limit) string {
+	for _, l := range limits {
+		tags = append(tags, tag(l.Key, l.Value))
+	}
+	joined := strings.Join(tags, " ")
+	if !strconv.CanBackquote(joined) {
+		return strconv.Quote(joined)
+	}
+	return "`" + joined + "`"
+}
+
+func (f *file) structMethod(d *model.Decl, fn model.Func) {
 	var doc, body string
 	switch g := fn.Getter; {
-	case fn.Name == "MarshalJSON":
-		doc, body = "implements json.Marshaler.", "return codec.Marshal(&v)"
-	case fn.Name == "UnmarshalJSON":
-		doc, body = "implements json.Unmarshaler.", "return codec.UnmarshalJSON(data, v)"
 	case g == nil:
-		doc, body = stringDoc, "return codec.Sprint(&v)"
+		doc, body = codecMethods[fn.Name].doc, "return "+codecMethods[fn.Name].result
 	case !g.Shared:
 		zero := zeroOf(g.Type)
 		doc = "returns " + g.Field.Name + ", or " + zero + " if there is none."
@@ -94,16 +115,14 @@ func (s *structs) method(d *model.Decl, fn model.Func) {
 		doc = "decodes from the JSON what " + g.Field.Name + " holds in other variants, or returns " + zeroOf(g.Type) + "."
 		body = "return member[" + g.Type.String() + "](v, " + strconv.Quote(g.Field.JSON) + ")"
 	}
-	// The doc comment has only Go names in it, and so needs no cleaning.
-	s.write("\n// ", fn.Name, " ", doc, "\n")
-	start := len(s.src)
-	s.write("func (v ", fn.Receiver.Type.String(), ") ", fn.Name, fn.Signature())
+	head := strings.ReplaceAll("func ("+fn.Receiver.String()+") "+fn.Signature(), "wire.", "")
+	block := "{\n\t" + body + "\n}"
 	const longestLine = 96 // gofmt leaves a function on one line up to about 100 bytes
-	if len(s.src)-start+len(body) <= longestLine && !strings.Contains(body, "\n") {
-		s.write(" { ", body, " }\n")
-	} else {
-		s.write(" {\n\t", body, "\n}\n")
+	if len(head)+len(body) <= longestLine && !strings.Contains(body, "\n") {
+		block = "{ " + body + " }"
 	}
+	// The doc comment has only Go names in it, and so needs no cleaning.
+	fmt.Fprintf(&f.structs, "\n// %s %s\n%s %s\n", fn.Name, doc, head, block)
 }
 
 // read returns the expression that turns a field of v into the type of its getter.
@@ -137,15 +156,4 @@ func zeroOf(t model.Type) string {
 		return t.String() + "{}"
 	}
 	return "nil"
-}
-
-// genMemberFunc writes the function through which the unknown variant answers the getters of unions.
-func (e *emitter) genMemberFunc(f *jen.File) {
-	declare(f, "member decodes one member of an unknown variant. It returns zero if the member is absent or of another type.").
-		Func().Id("member").Types(jen.Id("T").Any()).Params(jen.Id("v").Op("*").Id(e.Unknown.Name), jen.Id("name").String()).
-		Params(jen.Id("value").Id("T")).Block(
-		jen.Var().Id("members").Map(jen.String()).Add(e.typ(model.Type{Kind: model.Raw})),
-		jen.If(jen.Id("v").Op("!=").Nil().Op("&&").Add(e.codec("Unmarshal")).Call(jen.Id("v").Dot("Value"), jen.Op("&").Id("members")).Op("==").Nil()).Block(
-			jen.Id("_").Op("=").Add(e.codec("Unmarshal")).Call(jen.Id("members").Index(jen.Id("name")), jen.Op("&").Id("value"))),
-		jen.Return(jen.Id("value")))
 }

@@ -1,72 +1,74 @@
 package emit
 
 import (
-	"maps"
-	"slices"
-
 	"github.com/dave/jennifer/jen"
 
 	"github.com/dfogen/dfogen/gen/model"
 )
 
-// wire writes a file for the types of each group, and one for the types that several or none use.
-func (e *emitter) wire() {
-	e.add("wire", "doc", func(f *jen.File) {
-		packageDoc(f, "Package wire holds a model for each schema of the contract.",
-			`A required member is a plain field. An optional or nullable one is a codec.Opt, or else a pointer,
-			list, map or union that is nil when the member is absent.`,
-			`Every field has a getter, which is safe to call on a nil pointer, and whose type stays the same when
-			the contract makes the member optional or nullable. A getter returns the zero value for a member that
-			is absent or null.`,
-			`A union is an interface to switch on, and has the getters that all its variants share. An absent
-			union is a nil interface, so check it before calling them.`,
-			`Decoding is tolerant and loses nothing: what no field holds stays in the struct's Extra, and encoding
-			writes it back. Package codec states the rules, and has the functions that tell absent from null.`)
-	})
-	byFile := map[string][]*model.Decl{}
-	for _, d := range e.Decls {
-		byFile[d.File] = append(byFile[d.File], d)
-	}
-	for _, name := range slices.Sorted(maps.Keys(byFile)) {
-		tail := new(structs)
-		e.files = append(e.files, file{"wire", name, func(f *jen.File) {
-			for _, d := range byFile[name] {
-				e.genDecl(f, tail, d)
-			}
-			e.genUnionDeclarations(f, byFile[name])
-		}, tail})
-	}
+func (f *file) wireDoc() {
+	f.packageDoc("Package wire holds a model for each schema of the contract.",
+		`A required member is a plain field. An optional or nullable one is a codec.Opt, or else a pointer,
+		list, map or union that is nil when the member is absent.`,
+		`Every field has a getter, which is safe to call on a nil pointer, and whose type stays the same when
+		the contract makes the member optional or nullable. A getter returns the zero value for a member that
+		is absent or null.`,
+		`A union is an interface to switch on, and has the getters that all its variants share. An absent
+		union is a nil interface, so check it before calling them.`,
+		`Decoding is tolerant and loses nothing: what no field holds stays in the struct's Extra, and encoding
+		writes it back. Package codec states the rules, and has the functions that tell absent from null.`)
 }
 
-func (e *emitter) genDecl(f *jen.File, tail *structs, d *model.Decl) {
-	switch d.Form {
-	case model.Enum:
-		e.genEnum(f, d)
-	case model.Union:
-		e.genUnion(f, d)
-	case model.Defined:
-		declare(f, e.declDoc(d)...).Type().Id(d.Name).Add(e.typ(d.Underlying))
-		for _, fn := range d.Funcs() {
-			e.function(f, fn, stringDoc).Values(jen.Return(e.codec("Sprint").Call(jen.Id("v"))))
+// wire writes the types of one group, or those that several groups or none use.
+func (f *file) wire(decls []*model.Decl) {
+	var registrations []jen.Code
+	for _, d := range decls {
+		switch d.Form {
+		case model.Enum, model.Defined:
+			f.definedType(d)
+		case model.Union:
+			f.union(d)
+			registrations = append(registrations, f.registration(d))
+		default:
+			f.structType(d)
 		}
-	default:
-		tail.declare(d, e.declDoc(d)...)
+		if d == f.Unknown && d.Getters[0].Shared {
+			f.memberFunc()
+		}
 	}
-	if d == e.Unknown && d.Getters[0].Shared {
-		e.genMemberFunc(f)
+	if registrations != nil {
+		f.declare().Func().Id("init").Params().Block(registrations...)
 	}
 }
 
-func (e *emitter) genEnumFunc(f *jen.File, d *model.Decl, fn model.Func) {
-	switch {
-	case fn.Role == model.RoleValues:
-		e.function(f, fn, "returns the values that the contract lists.").Block(jen.Return(e.typ(fn.Results[0]).Values(constantsOf(d)...)))
-	case fn.Name == "Known":
-		e.function(f, fn, "reports whether the contract lists v.").Add(knownBody(d))
-	case fn.Name == "MarshalJSON":
-		e.function(f, fn, "implements json.Marshaler.").Values(jen.Return(e.codec("Marshal").Call(jen.Op("&").Id("v"))))
-	case fn.Name == "UnmarshalJSON":
-		e.function(f, fn, "implements json.Unmarshaler.").Values(jen.Return(e.codec("UnmarshalJSON").Call(jen.Id("data"), jen.Id("v"))))
+// codecMethods gives the doc comment and the result of each method that leaves its work to package codec.
+var codecMethods = map[string]struct{ doc, result string }{
+	"MarshalJSON":   {"implements json.Marshaler.", "codec.Marshal(&v)"},
+	"UnmarshalJSON": {"implements json.Unmarshaler.", "codec.UnmarshalJSON(data, v)"},
+	"String":        {"returns v as JSON, for printing.", "codec.Sprint(&v)"},
+}
+
+// definedType writes an enum, or a type that lets a scalar, a list or a map be a variant.
+func (f *file) definedType(d *model.Decl) {
+	f.declare(f.declDoc(d)...).Type().Id(d.Name).Add(f.typ(d.Underlying))
+	if d.Form == model.Enum {
+		f.declare("The values of " + d.Name + " in the contract. A server may send others.").Const().DefsFunc(func(g *jen.Group) {
+			for _, v := range d.Values {
+				g.Id(v.Name).Id(d.Name).Op("=").Add(literal(v.Literal))
+			}
+		})
+	}
+	for _, fn := range d.Funcs() {
+		switch method := codecMethods[fn.Name]; fn.Name {
+		case d.ValuesFunc:
+			f.function(fn, "returns the values that the contract lists.").Block(jen.Return(f.typ(fn.Results[0]).Values(constantsOf(d)...)))
+		case "Known":
+			f.function(fn, "reports whether the contract lists v.").Add(knownBody(d))
+		case "String":
+			f.function(fn, method.doc).Values(jen.Return(f.qual("codec.Sprint").Call(jen.Id("v"))))
+		default:
+			f.function(fn, method.doc).Values(jen.Return(f.qual(method.result)))
+		}
 	}
 }
 
@@ -96,58 +98,41 @@ func constantsOf(d *model.Decl) []jen.Code {
 	return names
 }
 
-func (e *emitter) genEnum(f *jen.File, d *model.Decl) {
-	declare(f, e.declDoc(d)...).Type().Id(d.Name).Add(e.typ(d.Underlying))
-	declare(f, "The values of "+d.Name+" in the contract. A server may send others.").Const().DefsFunc(func(g *jen.Group) {
-		for _, v := range d.Values {
-			g.Id(v.Name).Id(d.Name).Op("=").Add(literal(v.Literal))
-		}
-	})
-	for _, fn := range d.Funcs() {
-		e.genEnumFunc(f, d, fn)
+func (f *file) union(d *model.Decl) {
+	marker := jen.Id("is" + d.Name).Params()
+	getters := each(d.Funcs(), func(fn model.Func) *jen.Statement { return f.qual(fn.Signature()) })
+	f.declare(f.declDoc(d)...).Type().Id(d.Name).Interface(append(getters, marker)...)
+	f.out.Line()
+	for _, t := range f.Implementers(d) {
+		f.out.Func().Params(f.typ(t)).Add(marker).Block()
 	}
 }
 
-func (e *emitter) genUnion(f *jen.File, d *model.Decl) {
-	marker := "is" + d.Name
-	declare(f, e.declDoc(d)...).Type().Id(d.Name).InterfaceFunc(func(g *jen.Group) {
-		for _, fn := range d.Funcs() {
-			g.Add(e.signature(fn))
+// registration returns the call that tells package codec the variants of a union.
+func (f *file) registration(d *model.Decl) jen.Code {
+	args := []jen.Code{text(d.Discriminator)}
+	for _, v := range d.Variants {
+		variant := f.qual("codecimpl.Case").Types(f.typ(v.Type)).Call(each(v.Tags, text)...)
+		if v.Limits != nil {
+			variant = f.qual("codecimpl.Limited").Call(variant, jen.Id(tagLiteral(nil, v.Limits)))
 		}
-		g.Id(marker).Params()
-	})
-	f.Line()
-	for _, t := range e.Implementers(d) {
-		f.Func().Params(e.typ(t)).Id(marker).Params().Block()
+		args = append(args, variant)
 	}
+	register := "codecimpl.Union"
+	if d.NeedsTag {
+		register = "codecimpl.TaggedUnion"
+	}
+	return f.qual(register).Types(jen.Id(d.Name), jen.Id(f.Unknown.Name)).Add(lines("(", ")", args...))
 }
 
-// genUnionDeclarations tells package codec the variants of a file's unions.
-func (e *emitter) genUnionDeclarations(f *jen.File, decls []*model.Decl) {
-	var calls []jen.Code
-	for _, d := range decls {
-		if d.Form != model.Union {
-			continue
-		}
-		args := []jen.Code{text(d.Discriminator)}
-		for _, v := range d.Variants {
-			variant := e.impl("Case").Types(e.typ(v.Type)).CallFunc(func(g *jen.Group) {
-				for _, tag := range v.Tags {
-					g.Add(text(tag))
-				}
-			})
-			if v.Limits != nil {
-				variant = e.impl("Limited").Call(variant, jen.Id(tags{}.literal(v.Limits)))
-			}
-			args = append(args, variant)
-		}
-		declaration := "Union"
-		if d.NeedsTag() {
-			declaration = "TaggedUnion"
-		}
-		calls = append(calls, e.impl(declaration).Types(jen.Id(d.Name), jen.Id(e.Unknown.Name)).Add(lines("(", ")", args...)))
-	}
-	if calls != nil {
-		declare(f).Func().Id("init").Params().Block(calls...)
-	}
+// memberFunc writes the function through which the unknown variant answers the getters of unions.
+func (f *file) memberFunc() {
+	unmarshal := f.qual("codec.Unmarshal")
+	f.declare("member decodes one member of an unknown variant. It returns zero if the member is absent or of another type.").
+		Func().Id("member").Types(jen.Id("T").Any()).Params(jen.Id("v").Op("*").Id(f.Unknown.Name), jen.Id("name").String()).
+		Params(jen.Id("value").Id("T")).Block(
+		jen.Var().Id("members").Add(f.qual("map[string]json.RawMessage")),
+		jen.If(jen.Id("v").Op("!=").Nil().Op("&&").Add(unmarshal).Call(jen.Id("v.Value"), jen.Id("&members")).Op("==").Nil()).Block(
+			jen.Id("_").Op("=").Add(unmarshal).Call(jen.Id("members").Index(jen.Id("name")), jen.Id("&value"))),
+		jen.Return(jen.Id("value")))
 }

@@ -72,13 +72,13 @@ func buildCodes(c *load.Contract) Codes {
 		return func(name string) []string { return []string{prefix + nameSuffix(name)} }
 	}
 	return Codes{
-		Actions:  scope.ClaimAll(sortedKeys(load.ActionClasses), prefixed("Action")),
-		GapKinds: scope.ClaimAll(statedGapKinds, prefixed("Gap")),
-		Classes: scope.ClaimAll(classes, func(class string) []string {
+		Actions:  scope.claimAll(sortedKeys(load.ActionClasses), prefixed("Action")),
+		GapKinds: scope.claimAll(statedGapKinds, prefixed("Gap")),
+		Classes: scope.claimAll(classes, func(class string) []string {
 			short := strings.TrimSuffix(strings.TrimPrefix(class, "Dfo"), "Error")
 			return []string{"Class" + nameSuffix(short), "Class" + nameSuffix(class)}
 		}),
-		Codes: scope.ClaimAll(codes, func(code string) []string {
+		Codes: scope.claimAll(codes, func(code string) []string {
 			return []string{exportedName(code), "Code" + nameSuffix(code)}
 		}),
 	}

@@ -34,8 +34,8 @@ func (b *builder) demandsOf(s *load.Schema) demands {
 	if s.Ref != "" {
 		inner = append(inner, b.Contract.Schemas[s.Ref])
 	}
-	if rest := slices.DeleteFunc(alternatives(s), isNull); len(rest) == 1 {
-		inner = append(inner, rest[0])
+	if one := besideNull(alternatives(s)); one != nil {
+		inner = append(inner, one)
 	}
 	if inner == nil {
 		return own
@@ -64,11 +64,7 @@ func (d demands) over(inner demands) demands {
 	if d.values == nil || inner.values != nil && len(inner.values) < len(d.values) {
 		d.values = inner.values
 	}
-	if len(inner.constraints) > 0 {
-		outer := d.constraints
-		d.constraints = maps.Clone(inner.constraints)
-		maps.Copy(d.constraints, outer)
-	}
+	d.constraints = overridden(inner.constraints, d.constraints)
 	d.readOnly, d.writeOnly, d.items = d.readOnly || inner.readOnly, d.writeOnly || inner.writeOnly, cmp.Or(d.items, inner.items)
 	return d
 }
@@ -84,63 +80,55 @@ func (b *builder) directions() {
 	}
 	for _, d := range b.Decls {
 		for _, v := range d.Variants {
-			if tag := v.Type.Base().Field(d.Discriminator); d.Discriminator != "" && tag != nil {
+			if tag := d.tagOf(v); tag != nil {
 				tag.ReadOnly, tag.WriteOnly = false, false
 			}
 		}
 	}
 }
 
-// NeedsTag reports whether a value of the union is of no known variant without
-// its discriminator. That is so when the discriminator is a strict member.
-func (d *Decl) NeedsTag() bool { return d.Checker != nil && d.Checker.Tagged }
-
 // limitRivals gives limits to the variants that could be taken for one another, and to all that they hold.
 func (b *builder) limitRivals() {
 	reached := map[*Decl]bool{}
-	var queue []*Decl
-	reach := func(t Type) {
-		if d := t.Base(); d != nil && !reached[d] {
-			reached[d], queue = true, append(queue, d)
+	limitOnce := func(d *Decl) bool {
+		if reached[d] {
+			return false
 		}
-	}
-	limit := func(v *Variant) {
-		v.Limits = b.limits(b.demandsOf(v.Schema), v.Type, "")
-		reach(v.Type)
+		reached[d] = true
+		b.limitContents(d)
+		return true
 	}
 	for _, d := range b.Decls {
-		byType := map[string][]*Variant{}
-		for i := range d.Variants {
-			key := jsonTypeOf(d.Variants[i].Type)
-			byType[key] = append(byType[key], &d.Variants[i])
+		byType := map[string][]Variant{}
+		for _, v := range d.Variants {
+			byType[jsonTypeOf(v.Type)] = append(byType[jsonTypeOf(v.Type)], v)
 		}
-		for _, rivals := range byType {
-			if len(rivals) > 1 && !toldApart(d, rivals) {
-				for _, v := range rivals {
-					limit(v)
-				}
+		maps.DeleteFunc(byType, func(_ string, alike []Variant) bool { return len(alike) == 1 || toldApart(d, alike) })
+		for i, v := range d.Variants {
+			if byType[jsonTypeOf(v.Type)] != nil {
+				d.Variants[i].Limits = b.limits(b.demandsOf(v.Schema), v.Type, "")
+				descend(v.Type, limitOnce)
 			}
 		}
 	}
-	for i := 0; i < len(queue); i++ {
-		d := queue[i]
-		reach(d.Underlying)
-		for n := range d.Variants {
-			limit(&d.Variants[n])
+}
+
+// limitContents gives limits to the variants or the fields of a type.
+func (b *builder) limitContents(d *Decl) {
+	for i, v := range d.Variants {
+		d.Variants[i].Limits = b.limits(b.demandsOf(v.Schema), v.Type, "")
+	}
+	for _, f := range d.Fields {
+		if f.Const == nil {
+			f.Limits = b.limits(b.fieldDemands(f), f.Type, "")
 		}
-		for _, f := range d.Fields {
-			if reach(f.Type); f.Const == nil {
-				f.Limits = b.limits(b.fieldDemands(f), f.Type, "")
-			}
-		}
-		if f := d.Additional; f != nil {
-			reach(f.Type)
-			f.Limits = b.limits(b.demandsOf(f.Schema), *f.Type.Elem, itemsPrefix)
-		}
-		if d.Form == Struct {
-			others := b.demandsOf(d.Schema).items
-			d.Closed = others != nil && others.Never
-		}
+	}
+	if f := d.Additional; f != nil {
+		f.Limits = b.limits(b.demandsOf(f.Schema), *f.Type.Elem, itemsPrefix)
+	}
+	if d.Form == Struct {
+		others := b.demandsOf(d.Schema).items
+		d.Closed = others != nil && others.Never
 	}
 }
 
@@ -166,28 +154,26 @@ func jsonTypeOf(t Type) string {
 }
 
 // toldApart reports whether one member, which every valid value has, is enough to tell the variants apart.
-func toldApart(union *Decl, variants []*Variant) bool {
-	distinct := func(valuesOf func(v *Variant) []string) bool {
-		seen := map[string]bool{}
+func toldApart(union *Decl, variants []Variant) bool {
+	differ := func(valuesOf func(v Variant) []string) bool {
+		var all []string
 		for _, v := range variants {
 			values := valuesOf(v)
-			if values == nil || slices.ContainsFunc(values, func(value string) bool { return seen[value] }) {
+			if values == nil {
 				return false
 			}
-			for _, value := range values {
-				seen[value] = true
-			}
+			all = append(all, values...)
 		}
-		return true
+		return len(distinct(all)) == len(all)
 	}
-	byTag := distinct(func(v *Variant) []string {
-		if f := v.Type.Base().Field(union.Discriminator); union.NeedsTag() || f != nil && f.Required {
+	byTag := differ(func(v Variant) []string {
+		if f := union.tagOf(v); union.NeedsTag || f != nil && f.Required {
 			return v.Tags
 		}
 		return nil
 	})
 	return byTag || slices.ContainsFunc(variants[0].Type.Base().Fields, func(first *Field) bool {
-		return first.Const != nil && distinct(func(v *Variant) []string {
+		return differ(func(v Variant) []string {
 			if f := v.Type.Base().Field(first.JSON); f != nil && f.Const != nil && f.Required {
 				return []string{f.Const.Text}
 			}

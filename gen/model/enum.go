@@ -11,14 +11,6 @@ import (
 
 var scalarKinds = map[string]Kind{"string": String, "integer": Int, "number": Float, "boolean": Bool}
 
-// listed returns the values of a schema's const or enum.
-func listed(s *load.Schema) []json.RawMessage {
-	if s.Const != nil {
-		return []json.RawMessage{s.Const}
-	}
-	return s.Enum
-}
-
 func jsonType(value json.RawMessage) string {
 	switch value[0] {
 	case '"':
@@ -99,13 +91,13 @@ func (b *builder) nameEnumValues() {
 		if d.Form != Enum {
 			continue
 		}
-		d.ValuesFunc = b.scope.Claim(d.Name+"Values", d.Name+"AllValues")
+		d.ValuesFunc = b.scope.claim(d.Name+"Values", d.Name+"AllValues")
 		texts := make([]string, len(d.Values))
 		for i, v := range d.Values {
 			texts[i] = v.Text
 		}
 		signed := signedPrefixes(texts)
-		ids := b.scope.ClaimAll(texts, func(text string) []string {
+		ids := b.scope.claimAll(texts, func(text string) []string {
 			if d.Underlying.Kind == Float {
 				text = strings.NewReplacer(".", " point ", "-", " minus ").Replace(text)
 			}

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -16,14 +17,6 @@ type Getter struct {
 	Field *Field
 	// Shared marks a getter that the type has for a union's sake, and not as the getter of its own field.
 	Shared bool
-}
-
-// Getter returns the getter of that name, or nil.
-func (d *Decl) Getter(name string) *Getter {
-	if i := slices.IndexFunc(d.Getters, func(g *Getter) bool { return g.Name == name }); i >= 0 {
-		return d.Getters[i]
-	}
-	return nil
 }
 
 func (b *builder) getters() {
@@ -44,7 +37,7 @@ func (b *builder) structGetters(d *Decl) {
 	scope := newScope()
 	for _, f := range fields {
 		if strings.HasPrefix(f.Name, "Get") {
-			scope.Reserve(f.Name)
+			scope.take(f.Name)
 		}
 	}
 	var displaced []*Getter
@@ -55,7 +48,7 @@ func (b *builder) structGetters(d *Decl) {
 		}
 	}
 	for _, g := range displaced {
-		g.Name = scope.Claim(g.Name + "Field")
+		g.Name = scope.claim(g.Name + "Field")
 	}
 }
 
@@ -88,14 +81,12 @@ func (b *builder) unionGetters() {
 		key    string
 		unions []*Decl
 	}
-	var all []*meaning
 	byKey := map[string]*meaning{}
 	for _, d := range b.Decls {
 		for _, g := range b.commonGetters(d) {
 			key := g.key()
 			if byKey[key] == nil {
 				byKey[key] = &meaning{Getter: &Getter{Name: g.Name, Type: g.Type, Field: g.Field, Shared: true}, key: key}
-				all = append(all, byKey[key])
 			}
 			byKey[key].unions = append(byKey[key].unions, d)
 		}
@@ -106,20 +97,21 @@ func (b *builder) unionGetters() {
 		}
 		return 0
 	}
-	slices.SortFunc(all, func(x, y *meaning) int {
+	all := slices.SortedFunc(maps.Values(byKey), func(x, y *meaning) int {
 		return cmp.Or(cmp.Compare(x.Name, y.Name), rank(x)-rank(y), len(y.unions)-len(x.unions), cmp.Compare(x.key, y.key))
 	})
 
 	scope := newScope()
 	for _, d := range b.Decls {
 		for _, g := range d.Getters {
-			scope.Reserve(g.Name, g.Field.Name)
+			scope.take(g.Name)
+			scope.take(g.Field.Name)
 		}
 	}
 	last := ""
 	for _, m := range all {
 		if m.Name == last {
-			m.Name = scope.Claim(m.Name + "As" + describe(m.Type))
+			m.Name = scope.claim(m.Name + "As" + describe(m.Type))
 		} else {
 			last = m.Name
 		}
@@ -135,7 +127,7 @@ func (b *builder) unionGetters() {
 			}
 		}
 	}
-	if value := b.Unknown.Fields[0]; b.Unknown.Getter("GetValue") == nil {
+	if value := b.Unknown.Fields[0]; !slices.ContainsFunc(all, func(m *meaning) bool { return m.Name == "GetValue" }) {
 		value.Getter = &Getter{Name: "GetValue", Field: value}
 		b.Unknown.Getters = append(b.Unknown.Getters, value.Getter)
 	}

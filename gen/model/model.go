@@ -20,7 +20,6 @@ type Model struct {
 	Components map[string]*Decl // by the schema's name in the contract
 	Unknown    *Decl            // the unknown variant of every union; nil when there is no union
 	Groups     []*Group         // the operations, by tag
-	Checkers   []*Checker       // by name
 	Codes      Codes
 	Rules      []Constant
 
@@ -34,8 +33,8 @@ type Model struct {
 // builder holds the state of one [Build].
 type builder struct {
 	*Model
-	scope  *nameScope // of package wire
-	budget *budget
+	Reader
+	scope nameScope // of package wire
 
 	componentNames map[*load.Schema]string // the Go name of each component
 	shapes         map[*load.Schema]shape
@@ -43,13 +42,9 @@ type builder struct {
 	nesting        int                  // the lists and maps around the schema being resolved
 	inVariant      bool                 // the schema being resolved is in a list or a map that is a union's variant
 	boxes          map[*load.Schema]*Decl
-	branches       map[*load.Schema][]*load.Schema
-	merged         map[*load.Schema]*load.Schema
 	demands        map[*load.Schema]demands
-	parts          map[*load.Schema][]*load.Schema // what each merged schema was made of; nil in a Reader
-	targets        map[*load.Schema]*load.Schema   // where each reference leads in the end
-	defined        map[string]*Decl                // the types that are named after their structure, by that structure
-	pending        []func()                        // fills declarations, which may hold each other
+	defined        map[string]*Decl // the types that are named after their structure, by that structure
+	pending        []func()         // fills declarations, which may hold each other
 }
 
 // Build models a contract, and does not change it. If the contract is past a
@@ -64,21 +59,19 @@ func Build(c *load.Contract) (m *Model) {
 			panic(cause)
 		}
 	}()
+	m = &Model{Contract: c, Components: map[string]*Decl{}, Codes: buildCodes(c), Rules: buildRules(c)}
 	b := &builder{
-		Model:          &Model{Contract: c, Components: map[string]*Decl{}},
+		Model:          m,
+		Reader:         m.Reader(),
 		scope:          newScope(),
 		componentNames: map[*load.Schema]string{},
 		shapes:         map[*load.Schema]shape{},
 		open:           map[*load.Schema]int{},
 		boxes:          map[*load.Schema]*Decl{},
-		branches:       map[*load.Schema][]*load.Schema{},
-		merged:         map[*load.Schema]*load.Schema{},
-		targets:        map[*load.Schema]*load.Schema{},
-		budget:         &budget{contract: c},
 		defined:        map[string]*Decl{},
 		demands:        map[*load.Schema]demands{},
-		parts:          map[*load.Schema][]*load.Schema{},
 	}
+	b.budget = &budget{contract: c}
 	b.components()
 	b.drain()
 	b.operations()
@@ -92,18 +85,16 @@ func Build(c *load.Contract) (m *Model) {
 	b.directions()
 	b.strict()
 	b.limitRivals()
-	b.Codes = buildCodes(c)
-	b.Rules = buildRules(c)
 	b.Warnings, b.Faults = b.Warnings.Sorted(), append(b.Faults, c.Unknown...).Sorted()
 	b.symbols = sync.OnceValue(b.listSymbols)
-	return b.Model
+	return m
 }
 
 // components declares a type for every component. Components get their names
 // first, so that no inline type can take one.
 func (b *builder) components() {
 	names := sortedKeys(b.Contract.Schemas)
-	ids := b.scope.ClaimAll(names, func(name string) []string {
+	ids := b.scope.claimAll(names, func(name string) []string {
 		return []string{schemaName(name), exportedName(name)}
 	})
 	for name, s := range b.Contract.Schemas {
@@ -111,8 +102,7 @@ func (b *builder) components() {
 	}
 	for _, name := range names {
 		s := b.Contract.Schemas[name]
-		sh := b.resolve(s, ids[name])
-		d := sh.Decl
+		d := b.resolve(s, ids[name]).Decl
 		if d == nil || d.Name != ids[name] {
 			d = b.box(s, ids[name])
 		}
@@ -130,8 +120,7 @@ func (b *builder) drain() {
 }
 
 // Operations returns every operation, group by group.
-func (m *Model) Operations() []*Operation {
-	var all []*Operation
+func (m *Model) Operations() (all []*Operation) {
 	for _, g := range m.Groups {
 		all = append(all, g.Operations...)
 	}
@@ -139,3 +128,6 @@ func (m *Model) Operations() []*Operation {
 }
 
 func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+
+// distinct returns the texts sorted, each once.
+func distinct(texts []string) []string { return slices.Compact(slices.Sorted(slices.Values(texts))) }

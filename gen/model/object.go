@@ -49,7 +49,7 @@ func fieldWishes(name string) []string {
 func (b *builder) fillStruct(d *Decl, s, others *load.Schema) {
 	members := sortedKeys(s.Properties)
 	scope := newScope(reservedFields...)
-	ids := scope.ClaimAll(members, fieldWishes)
+	ids := scope.claimAll(members, fieldWishes)
 	required := map[string]bool{}
 	for _, name := range s.Required {
 		required[name] = true
@@ -77,7 +77,7 @@ func (b *builder) fillStruct(d *Decl, s, others *load.Schema) {
 		return
 	}
 	if item := b.itemOf(others, site{hint: d.Name + "Additional"}); item.Kind != Raw {
-		d.Additional = &Field{Name: scope.Claim("Additional"), Type: item.in(Map), Schema: others}
+		d.Additional = &Field{Name: scope.claim("Additional"), Type: item.in(Map), Schema: others}
 	}
 }
 
@@ -94,8 +94,8 @@ func (b *builder) constant(f *Field) bool {
 	if b.narrowedConstant(f) {
 		return true
 	}
-	s := b.merge(b.deref(f.Schema))
-	if s == nil || b.branchesOf(s) != nil || len(listed(s)) != 1 || !f.Required && f.Schema.Default == nil {
+	s := b.target(f.Schema)
+	if s == nil || b.Branches(s) != nil || len(listed(s)) != 1 || !f.Required && f.Schema.Default == nil {
 		return false
 	}
 	kind, isScalar := scalarKinds[typeOf(s)]
@@ -112,7 +112,7 @@ func (b *builder) constant(f *Field) bool {
 
 // narrowedConstant types a required member that refers to a scalar or an enum, and allows only one of its values.
 func (b *builder) narrowedConstant(f *Field) bool {
-	if s := b.merge(f.Schema); !f.Required || len(listed(f.Schema)) != 1 || s == nil || s.Ref == "" {
+	if s := b.Merge(f.Schema); !f.Required || len(listed(f.Schema)) != 1 || s == nil || s.Ref == "" {
 		return false
 	}
 	sh := b.resolve(f.Schema, "")
@@ -157,7 +157,7 @@ func (b *builder) array(s *load.Schema, at site) Type {
 func (b *builder) oneScalar(items []*load.Schema) (Kind, bool) {
 	kind, ok := scalarKinds[typeOf(items[0])]
 	return kind, ok && kind != Float && !slices.ContainsFunc(items, func(s *load.Schema) bool {
-		return b.merge(s) != s || s.Ref != "" || b.branchesOf(s) != nil || len(listed(s)) > 0 || typeOf(s) != typeOf(items[0])
+		return b.Merge(s) != s || s.Ref != "" || b.Branches(s) != nil || len(listed(s)) > 0 || typeOf(s) != typeOf(items[0])
 	})
 }
 
@@ -167,4 +167,49 @@ func count(s *load.Schema, keyword string, fallback int) int {
 		return fallback
 	}
 	return n
+}
+
+// breakCycles puts a pointer on every field through which a struct would hold
+// itself by value. Those are the fields that stay within one strongly
+// connected component, which Tarjan's algorithm finds.
+func (b *builder) breakCycles() {
+	var (
+		order     = map[*Decl]int{}
+		component = map[*Decl]*Decl{}
+		stack     []*Decl
+		visit     func(d *Decl) int
+	)
+	visit = func(d *Decl) (lowest int) {
+		order[d] = len(order) + 1
+		lowest, depth := order[d], len(stack)
+		stack = append(stack, d)
+		for _, f := range d.Fields {
+			switch held := f.Type.Decl; {
+			case !f.Type.IsStruct():
+			case order[held] == 0:
+				lowest = min(lowest, visit(held))
+			case component[held] == nil:
+				lowest = min(lowest, order[held])
+			}
+		}
+		if lowest == order[d] {
+			for _, member := range stack[depth:] {
+				component[member] = d
+			}
+			stack = stack[:depth]
+		}
+		return lowest
+	}
+	for _, d := range b.Decls {
+		if order[d] == 0 {
+			visit(d)
+		}
+	}
+	for _, d := range b.Decls {
+		for _, f := range d.Fields {
+			if f.Type.IsStruct() && component[f.Type.Decl] == component[d] {
+				f.Type = f.Type.in(Pointer)
+			}
+		}
+	}
 }

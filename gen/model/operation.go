@@ -35,9 +35,10 @@ type Operation struct {
 	Params     []*Param // query, header and cookie parameters
 	Body       *Body
 
-	Outcomes   []*Outcome
-	ResultType string // set when there are several outcomes
-	Pager      *Pager
+	Outcomes     []*Outcome
+	ResultType   string // set when there are several outcomes
+	ResultFields []Var  // one for each type of payload
+	Pager        *Pager
 }
 
 // FullName is how a caller reaches the method, such as Graph.GetNode.
@@ -47,8 +48,7 @@ func (o *Operation) FullName() string { return o.Group.Name + "." + o.Name }
 type Body struct {
 	MediaType string
 	Required  bool
-	Typed     bool // JSON or a URL-encoded form; else the caller gives bytes
-	Type      Type
+	Type      Type // a model for JSON or a URL-encoded form, and else *rest.Content
 	Schema    *load.Schema
 }
 
@@ -66,20 +66,35 @@ func (b *builder) operations() {
 		byTag[tag][op.Method+" "+op.Path] = op
 	}
 	scope := newScope("Client", "New", "Once", "Sender")
+	files := newScope("", "doc", "client", sharedFile, "con", "prn", "aux", "nul", "com", "lpt") // the last six are devices on Windows
 	tags := sortedKeys(byTag)
-	names := newScope().ClaimAll(tags, func(tag string) []string { return []string{exportedName(tag)} })
+	names := newScope().claimAll(tags, func(tag string) []string { return []string{exportedName(tag)} })
 	for _, tag := range tags {
-		g := &Group{Name: names[tag], TypeName: scope.Claim(names[tag] + "Service"), Tag: tag, Description: b.Contract.Tags[tag]}
+		g := &Group{Name: names[tag], TypeName: scope.claim(names[tag] + "Service"), Tag: tag, Description: b.Contract.Tags[tag]}
+		g.File = fileName(g.Name, files)
 		ops := byTag[tag]
 		routes := sortedKeys(ops)
-		methods := newScope().ClaimAll(routes, func(route string) []string { return methodWishes(ops[route], tag) })
+		methods := newScope().claimAll(routes, func(route string) []string { return methodWishes(ops[route], tag) })
 		for _, route := range routes {
 			g.Operations = append(g.Operations, b.operation(ops[route], g, methods[route], scope))
 		}
 		slices.SortFunc(g.Operations, func(x, y *Operation) int { return cmp.Compare(x.Name, y.Name) })
 		b.Groups = append(b.Groups, g)
 	}
-	patterns(b.Operations())
+	markIntegers(b.Operations())
+}
+
+var notLetter = regexp.MustCompile(`[^a-z]`)
+
+// fileName names the source file of a group. The name is lower-case ASCII
+// without underscores, so that no tag makes a test file or a file for one platform.
+func fileName(group string, files nameScope) string {
+	const longest = 40
+	name := notLetter.ReplaceAllString(strings.ToLower(group), "")
+	if name = name[:min(len(name), longest)]; files.take(name) {
+		return name
+	}
+	return files.claim(name + "group")
 }
 
 var notWord = regexp.MustCompile(`\W`)
@@ -108,18 +123,18 @@ func methodWishes(op *load.Operation, tag string) []string {
 	return []string{name, name + exportedName(method)}
 }
 
-func (b *builder) operation(src *load.Operation, g *Group, name string, scope *nameScope) *Operation {
+func (b *builder) operation(src *load.Operation, g *Group, name string, scope nameScope) *Operation {
 	op := &Operation{Source: src, Group: g, Name: name}
 	prefix := g.Name + name
 	b.pathParams(op, prefix)
 	b.params(op, prefix)
 	if len(op.Params) > 0 {
-		op.ParamsType = scope.Claim(prefix + "Params")
+		op.ParamsType = scope.claim(prefix + "Params")
 	}
 	op.Body = b.body(src, prefix+"Body")
 	b.outcomes(op, prefix+"Response")
 	if len(op.Outcomes) > 1 {
-		op.ResultType = scope.Claim(prefix + "Result")
+		op.ResultType = scope.claim(prefix + "Result")
 	}
 	if src.Server != "" {
 		b.Warnings.Addf(load.OpenAPIFile, src.Server, "an operation's own server is not followed, so its method calls the client's base URL")
@@ -172,9 +187,9 @@ func (b *builder) body(op *load.Operation, hint string) *Body {
 			}
 		}
 	}
-	body := &Body{MediaType: cmp.Or(media, sortedKeys(op.Body.Content)[0]), Required: op.Body.Required, Typed: media != ""}
+	body := &Body{MediaType: cmp.Or(media, sortedKeys(op.Body.Content)[0]), Required: op.Body.Required, Type: contentType}
 	body.Schema = op.Body.Content[body.MediaType]
-	if body.Typed {
+	if media != "" {
 		sh := b.resolve(body.Schema, hint)
 		body.Type = sh.field(body.Required && !sh.IsStruct())
 	} else if b.isObject(body.Schema) {
@@ -184,6 +199,6 @@ func (b *builder) body(op *load.Operation, hint string) *Body {
 }
 
 func (b *builder) isObject(s *load.Schema) bool {
-	merged := b.merge(b.deref(s))
+	merged := b.target(s)
 	return merged != nil && typeOf(merged) == "object"
 }

@@ -11,23 +11,23 @@ import (
 	"github.com/dfogen/dfogen/gen/load"
 )
 
-// Payload is what a successful reply carries.
-type Payload uint8
+// Payload is what a successful reply carries. Its value names the function of package rest that reads it.
+type Payload string
 
 // The payloads of an [Outcome].
 const (
-	NoPayload Payload = iota
-	JSONPayload
-	UntypedPayload // declared as any JSON, which is what FastAPI says of a route that may answer anything
-	FilePayload
-	RedirectPayload
+	NoPayload       Payload = "rest.Empty"
+	JSONPayload     Payload = "rest.JSON"
+	UntypedPayload  Payload = "rest.Untyped" // declared as any JSON, which is what FastAPI says of a route that may answer anything
+	FilePayload     Payload = "rest.Bytes"
+	RedirectPayload Payload = "rest.Moved"
 )
 
 // Outcome is one way for an operation to succeed.
 type Outcome struct {
 	Status  int // 2 or 3 for a whole class
 	Payload Payload
-	Type    Type         // of a JSON or an untyped payload
+	Type    Type         // in which a caller gets the payload, if there is one
 	Schema  *load.Schema // of a JSON or an untyped payload
 	Media   []string     // the media types that it is declared with
 	Field   string       // in the operation's result; outcomes of one type share it
@@ -71,14 +71,15 @@ func (b *builder) outcomes(op *Operation, hint string) {
 		case o.Payload == NoPayload:
 			continue
 		case o.Payload == FilePayload:
-			key, wish = "rest.File", "File"
+			wish = "File"
 		case o.Payload == RedirectPayload:
-			key, wish = "rest.Redirect", "Redirect"
+			wish = "Redirect"
 		case o.Type.Base() != nil && o.Type.Base().Component != "":
 			wish = o.Type.Base().Name
 		}
 		if fields[key] == "" {
-			fields[key] = scope.Claim(wish)
+			fields[key] = scope.claim(wish)
+			op.ResultFields = append(op.ResultFields, Var{fields[key], o.Type})
 		}
 		o.Field = fields[key]
 	}
@@ -87,16 +88,16 @@ func (b *builder) outcomes(op *Operation, hint string) {
 func (b *builder) outcomesOf(op *Operation, r load.Response, status int, hint string) (all []*Outcome) {
 	switch {
 	case status == http.StatusNoContent, status == http.StatusResetContent, status == http.StatusNotModified:
-		return []*Outcome{{Status: status}}
+		return []*Outcome{{Status: status, Payload: NoPayload}}
 	case status == 3, status/100 == 3:
-		return []*Outcome{{Status: status, Payload: RedirectPayload}}
+		return []*Outcome{{Status: status, Payload: RedirectPayload, Type: redirectType}}
 	case op.Source.Method == http.MethodHead, len(r.Content) == 0:
-		return []*Outcome{{Status: status, Payload: FilePayload}}
+		return []*Outcome{{Status: status, Payload: FilePayload, Type: fileType}}
 	}
 	media := jsonMedia(r.Content)
 	if s := r.Content[media]; media != "" {
 		o := &Outcome{Status: status, Payload: JSONPayload, Schema: s, Type: b.reply(s, hint), Media: []string{media}}
-		if s = b.merge(b.deref(s)); o.Type.Kind == Raw && s != nil && !shapes(s) && len(s.Unsupported) == 0 {
+		if s = b.target(s); o.Type.Kind == Raw && s != nil && !shapes(s) && len(s.Unsupported) == 0 {
 			o.Payload = UntypedPayload
 		}
 		all = append(all, o)
@@ -106,7 +107,7 @@ func (b *builder) outcomesOf(op *Operation, r load.Response, status int, hint st
 		return media != "" && (isJSON(other) || essence(other) == "text/event-stream")
 	})
 	if len(files) > 0 {
-		all = append(all, &Outcome{Status: status, Payload: FilePayload, Media: files})
+		all = append(all, &Outcome{Status: status, Payload: FilePayload, Type: fileType, Media: files})
 	}
 	return all
 }
@@ -122,8 +123,7 @@ func accept(outcomes []*Outcome) string {
 	if !slices.ContainsFunc(all, func(media string) bool { return isJSON(media) && media != plainJSON }) {
 		return ""
 	}
-	slices.Sort(all)
-	return strings.Join(slices.Compact(all), ", ")
+	return strings.Join(distinct(all), ", ")
 }
 
 // reply returns the type of a JSON reply. Decoding keeps what does not fit in a
@@ -138,7 +138,7 @@ func (b *builder) reply(s *load.Schema, hint string) Type {
 	}
 	box := cmp.Or(b.boxes[b.deref(s)], b.boxes[s])
 	if box == nil {
-		box = b.box(s, b.scope.Claim(hint, hint+"Body"))
+		box = b.box(s, b.scope.claim(hint, hint+"Body"))
 	}
 	return named(box).in(Pointer)
 }
@@ -149,19 +149,19 @@ func (b *builder) pagers() {
 	for _, g := range b.Groups {
 		methods := newScope()
 		for _, op := range g.Operations {
-			methods.Claim(op.Name)
+			methods.take(op.Name)
 		}
 		for _, op := range g.Operations {
 			i := slices.IndexFunc(op.Params, isCursor)
 			page := op.Outcomes[0].Type
-			if i < 0 || len(op.Outcomes) > 1 || page.Kind != Pointer {
+			if i < 0 || len(op.Outcomes) > 1 || page.Base() == nil {
 				continue
 			}
 			cursor, next := op.Params[i], page.Base().Field("next_cursor")
 			if next != nil && (next.Type.String() == cursor.Type.String() || next.Type.in(Opt).String() == cursor.Type.String()) {
-				op.Pager = &Pager{Name: methods.Claim(op.Name + "Pages"), Cursor: cursor, Next: next}
+				op.Pager = &Pager{Name: methods.claim(op.Name + "Pages"), Cursor: cursor, Next: next}
 				if op.Pager.Items = itemsOf(page.Base(), op.Source.Path); op.Pager.Items != nil {
-					op.Pager.ItemsName = methods.Claim(op.Name + "Items")
+					op.Pager.ItemsName = methods.claim(op.Name + "Items")
 				}
 			}
 		}

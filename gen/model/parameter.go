@@ -23,8 +23,12 @@ type Param struct {
 var localNames = slices.Concat(types.Universe.Names(), strings.Fields(
 	"s ctx params body call out cursor page cmp codec context iter json rest strict wire"))
 
+// slashed is the path value that keeps its slashes, a graph node's id. OpenAPI cannot say so, and the specification's prose does.
+const slashed = "dcid"
+
 var placeholder = regexp.MustCompile(`\{[^{}]*\}`)
 
+// pathParams gives an operation its Route and its Pattern, and an argument for each value of its path.
 func (b *builder) pathParams(op *Operation, prefix string) {
 	declared := map[string]load.Parameter{}
 	for _, src := range op.Source.Parameters {
@@ -33,6 +37,7 @@ func (b *builder) pathParams(op *Operation, prefix string) {
 		}
 	}
 	locals := newScope(localNames...)
+	op.Pattern = op.Source.Method + " " + strings.ReplaceAll(op.Source.Path, "{"+slashed+"}", "{"+slashed+"...}")
 	op.Route = placeholder.ReplaceAllStringFunc(op.Source.Path, func(match string) string {
 		name := match[1 : len(match)-1]
 		p := &Param{Field: Field{JSON: name, Type: Type{Kind: String}, Required: true}}
@@ -47,38 +52,28 @@ func (b *builder) pathParams(op *Operation, prefix string) {
 		if token.IsKeyword(local) {
 			local += "Value"
 		}
-		p.Name = locals.Claim(local, local+"Value")
+		p.Name = locals.claim(local, local+"Value")
 		op.PathParams = append(op.PathParams, p)
-		if p.keepsSlashes() {
+		if name == slashed {
 			return "{...}"
 		}
 		return "{}"
 	})
 }
 
-// keepsSlashes is true of a graph node's id. OpenAPI cannot say so, and the specification's prose does.
-func (p *Param) keepsSlashes() bool { return p.JSON == "dcid" }
-
-// patterns gives each operation its Pattern. Where two routes differ only in
-// the names of their values, the server can tell them apart only by an integer.
-func patterns(operations []*Operation) {
+// markIntegers marks the integers in the patterns of routes that differ only in
+// the names of their values, since the server can tell those apart by nothing else.
+func markIntegers(operations []*Operation) {
 	alike := map[string]int{}
 	for _, op := range operations {
 		alike[op.Source.Method+" "+op.Route]++
 	}
 	for _, op := range operations {
-		params := op.PathParams
-		op.Pattern = op.Source.Method + " " + placeholder.ReplaceAllStringFunc(op.Source.Path, func(string) string {
-			p := params[0]
-			params = params[1:]
-			switch {
-			case p.keepsSlashes():
-				return "{" + p.JSON + "...}"
-			case p.Type.Kind == Int && alike[op.Source.Method+" "+op.Route] > 1:
-				return "{" + p.JSON + ":int}"
+		for _, p := range op.PathParams {
+			if p.Type.Kind == Int && alike[op.Source.Method+" "+op.Route] > 1 {
+				op.Pattern = strings.ReplaceAll(op.Pattern, "{"+p.JSON+"}", "{"+p.JSON+":int}")
 			}
-			return "{" + p.JSON + "}"
-		})
+		}
 	}
 }
 
@@ -100,11 +95,11 @@ func (b *builder) params(op *Operation, prefix string) {
 		}
 		id := exportedName(src.Name)
 		p := &Param{Source: src, Field: Field{
-			Name: fields.Claim(id, id+exportedName(src.In)), JSON: src.Name, Required: src.Required, Schema: src.Schema,
+			Name: fields.claim(id, id+exportedName(src.In)), JSON: src.Name, Required: src.Required, Schema: src.Schema,
 		}}
 		b.typeField(&p.Field, prefix)
 		if b.spell(p); p.Required && p.Const == nil && !b.mayBeEmpty(p) {
-			p.Styles = append(p.Styles, "Required")
+			p.Styles = append(p.Styles, "rest.Required")
 		}
 		op.Params = append(op.Params, p)
 	}
@@ -117,21 +112,21 @@ func (b *builder) params(op *Operation, prefix string) {
 
 // mayBeEmpty reports whether the contract says that the empty string is a value of the parameter.
 func (b *builder) mayBeEmpty(p *Param) bool {
-	s := b.merge(b.deref(p.Schema))
+	s := b.target(p.Schema)
 	return p.Source.AllowEmpty || s != nil && slices.ContainsFunc(listed(s), func(v json.RawMessage) bool { return string(v) == `""` })
 }
 
 // styles gives the constants of package rest for each location and style, when it is not exploded and when it is.
 var styles = map[[2]string][2]string{
-	{"query", "form"}:           {"Commas", ""},
-	{"query", "spaceDelimited"}: {"Spaces", ""},
-	{"query", "pipeDelimited"}:  {"Pipes", ""},
-	{"query", "deepObject"}:     {"DeepObject", "DeepObject"},
-	{"cookie", "form"}:          {"Commas", ""},
-	{"header", "simple"}:        {"", "Exploded"},
-	{"path", "simple"}:          {"", "Exploded"},
-	{"path", "label"}:           {"Label", "Label Exploded"},
-	{"path", "matrix"}:          {"Matrix", "Matrix Exploded"},
+	{"query", "form"}:           {"rest.Commas", ""},
+	{"query", "spaceDelimited"}: {"rest.Spaces", ""},
+	{"query", "pipeDelimited"}:  {"rest.Pipes", ""},
+	{"query", "deepObject"}:     {"rest.DeepObject", "rest.DeepObject"},
+	{"cookie", "form"}:          {"rest.Commas", ""},
+	{"header", "simple"}:        {"", "rest.Exploded"},
+	{"path", "simple"}:          {"", "rest.Exploded"},
+	{"path", "label"}:           {"rest.Label", "rest.Label rest.Exploded"},
+	{"path", "matrix"}:          {"rest.Matrix", "rest.Matrix rest.Exploded"},
 }
 
 // spell decides how a parameter is written, and warns of what it cannot follow.
@@ -143,7 +138,7 @@ func (b *builder) spell(p *Param) {
 	style, known := styles[[2]string{src.In, src.Style}]
 	switch {
 	case isJSON(src.MediaType):
-		p.Styles = []string{"AsJSON"}
+		p.Styles = []string{"rest.AsJSON"}
 	case src.MediaType != "" && essence(src.MediaType) != "text/plain":
 		b.Warnings.Addf(load.OpenAPIFile, src.Pointer+"/content", "a parameter cannot be written as %q, so it has its location's default style", src.MediaType)
 	case !known:
@@ -154,6 +149,6 @@ func (b *builder) spell(p *Param) {
 		p.Styles = strings.Fields(style[0])
 	}
 	if src.AllowReserved && src.In == "query" {
-		p.Styles = append(p.Styles, "Reserved")
+		p.Styles = append(p.Styles, "rest.Reserved")
 	}
 }

@@ -1,10 +1,6 @@
 package model
 
-import (
-	"slices"
-
-	"github.com/dfogen/dfogen/gen/load"
-)
+import "github.com/dfogen/dfogen/gen/load"
 
 // shape is the Go type of a schema's values other than null, and whether it admits null too.
 type shape struct {
@@ -82,7 +78,7 @@ func (at site) inner() string {
 }
 
 func (b *builder) shapeOf(written *load.Schema, at site) shape {
-	s := b.merge(written)
+	s := b.Merge(written)
 	switch {
 	case s == nil:
 		return b.warn(written, "a schema that adds members to a union")
@@ -90,7 +86,7 @@ func (b *builder) shapeOf(written *load.Schema, at site) shape {
 		return shape{Type: Type{Kind: Nothing}}
 	case s.Ref != "":
 		return b.reference(b.Contract.Schemas[s.Ref])
-	case b.branchesOf(s) != nil:
+	case b.Branches(s) != nil:
 		return b.choice(s, at)
 	}
 	switch typeOf(s) {
@@ -120,42 +116,11 @@ func (b *builder) reference(component *load.Schema) shape {
 	return sh
 }
 
-// typeOf returns the one JSON type of a schema without branches, or "" when it admits all.
-func typeOf(s *load.Schema) string {
-	if types := typesOf(s); len(types) > 0 {
-		return types[0]
-	}
-	return ""
-}
-
-// typesOf returns the types that a schema states, or else those that its keywords imply.
-func typesOf(s *load.Schema) []string {
-	switch {
-	case len(s.Types) > 0:
-		return s.Types
-	case len(listed(s)) > 0:
-		var types []string
-		for _, value := range listed(s) {
-			types = append(types, jsonType(value))
-		}
-		slices.Sort(types)
-		if types = slices.Compact(types); slices.Contains(types, "number") {
-			return slices.DeleteFunc(types, func(t string) bool { return t == "integer" })
-		}
-		return types
-	case len(s.Properties) > 0 || len(s.PatternProperties) > 0 || s.Additional != nil:
-		return []string{"object"}
-	case s.Items != nil || len(s.PrefixItems) > 0:
-		return []string{"array"}
-	}
-	return nil
-}
-
 func (b *builder) declare(s *load.Schema, form Form, at site) *Decl {
 	d := &Decl{Name: at.hint, Form: form, Schema: s}
 	if !at.owned {
 		suffix := [...]string{Struct: "Object", Tuple: "Tuple", Box: "Value", Enum: "Enum", Union: "Union", Defined: "Value"}[form]
-		d.Name = b.scope.Claim(at.hint, at.hint+suffix)
+		d.Name = b.scope.claim(at.hint, at.hint+suffix)
 	}
 	b.Decls = append(b.Decls, d)
 	return d
@@ -180,17 +145,4 @@ func (b *builder) itemOf(s *load.Schema, at site) Type {
 	b.nesting++
 	defer func() { b.nesting-- }()
 	return b.resolve(s, itemName(at.hint)).item()
-}
-
-// deref returns the schema that a chain of references ends in. If the chain is a loop, it returns one of its links.
-func (b *builder) deref(s *load.Schema) *load.Schema {
-	merged := b.merge(s)
-	if merged == nil || merged.Ref == "" {
-		return s
-	}
-	if b.targets[s] == nil {
-		b.targets[s] = s
-		b.targets[s] = b.deref(b.Contract.Schemas[merged.Ref])
-	}
-	return b.targets[s]
 }

@@ -52,52 +52,41 @@ func buildRules(c *load.Contract) []Constant {
 		k.Rule, k.Key, k.Value = id[0], id[1], valueOf(k.JSON)
 		// The name does not repeat the rule's words: reading-order and reading_columns give ReadingOrderColumns.
 		ownWords := slices.DeleteFunc(Words(k.Key), func(w string) bool { return slices.Contains(Words(k.Rule), w) })
-		k.Name = scope.Claim(exportedName(k.Rule+" "+strings.Join(ownWords, " ")), exportedName(k.Rule+" "+k.Key))
+		k.Name = scope.claim(exportedName(k.Rule+" "+strings.Join(ownWords, " ")), exportedName(k.Rule+" "+k.Key))
 		all = append(all, k)
 	}
 	return all
 }
 
+// valueOf gives a JSON value the one Go type that fits all of it.
 func valueOf(raw json.RawMessage) Value {
-	open := Value{Text: string(raw)}
-	var (
-		items   []json.RawMessage
-		members map[string]json.RawMessage
-		v       Value
-	)
-	switch kind, isScalar := scalarKinds[jsonType(raw)]; {
-	case isScalar:
-		if l, ok := literal(raw, kind); ok {
-			return Value{Type: Type{Kind: kind}, Text: l.Text}
+	kind := scalarKinds[jsonType(raw)]
+	if l, ok := literal(raw, kind); ok {
+		return Value{Type: Type{Kind: kind}, Text: l.Text}
+	}
+	var items []json.RawMessage
+	var members map[string]json.RawMessage
+	container, elem := List, stringType // of an empty one, since the rules list only text
+	if json.Unmarshal(raw, &members) == nil && members != nil {
+		container = Map
+	} else if json.Unmarshal(raw, &items) != nil || items == nil {
+		return Value{Text: string(raw)}
+	}
+	v := Value{Keys: sortedKeys(members)}
+	for _, key := range v.Keys {
+		items = append(items, members[key])
+	}
+	for i, text := range items {
+		item := valueOf(text)
+		switch {
+		case i == 0, elem.Kind == Int && item.Type.Kind == Float:
+			elem = item.Type
+		case elem.Kind == Float && item.Type.Kind == Int: // as in [0.5, 1]
+		case elem.String() != item.Type.String():
+			return Value{Text: string(raw)}
 		}
-		return open
-	case json.Unmarshal(raw, &items) == nil:
-		v.Type.Kind = List
-	case json.Unmarshal(raw, &members) == nil:
-		v.Type.Kind, v.Keys = Map, sortedKeys(members)
-		for _, key := range v.Keys {
-			items = append(items, members[key])
-		}
+		v.Items = append(v.Items, item)
 	}
-	for _, item := range items {
-		v.Items = append(v.Items, valueOf(item))
-	}
-	if slices.ContainsFunc(v.Items, func(item Value) bool { return item.Type.Kind == Float }) {
-		for i, item := range v.Items {
-			if item.Type.Kind == Int { // as in [0.5, 1]
-				v.Items[i].Type.Kind = Float
-			}
-		}
-	}
-	switch {
-	case string(raw) == "null":
-		return open
-	case len(v.Items) == 0:
-		v.Type.Elem = &Type{Kind: String} // the rules list only text
-	case slices.ContainsFunc(v.Items, func(item Value) bool { return item.Type.String() != v.Items[0].Type.String() }):
-		return open
-	default:
-		v.Type.Elem = &v.Items[0].Type
-	}
+	v.Type = elem.in(container)
 	return v
 }

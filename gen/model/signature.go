@@ -23,29 +23,33 @@ type Var struct {
 	Type Type
 }
 
-// Signature spells the parameters and the results as package wire declares them.
+// String spells the variable's name and type, as code outside the generated packages would.
+func (v Var) String() string { return v.Name + " " + v.Type.Qualified() }
+
+// Signature spells the function's name, parameters and results, as an interface outside the generated packages would list them.
 func (f Func) Signature() string {
-	params := make([]string, len(f.Params))
-	for i, p := range f.Params {
-		params[i] = p.Name + " " + p.Type.String()
-	}
-	return "(" + strings.Join(params, ", ") + ") " + f.results(Type.String)
+	return f.Name + "(" + list(f.Params, Var.String) + ") " + f.results()
 }
 
-// Type spells the function's type as code outside the generated packages would, without the receiver.
-func (f Func) Type() string {
-	params := make([]string, len(f.Params))
-	for i, p := range f.Params {
-		params[i] = p.Type.Qualified()
-	}
-	return "func(" + strings.Join(params, ", ") + ") " + f.results(Type.Qualified)
-}
+// Type spells the function's type in the same way, without the receiver.
+func (f Func) Type() string { return "func(" + list(f.Params, Var.typeName) + ") " + f.results() }
 
-func (f Func) results(spell func(Type) string) string {
+func (v Var) typeName() string { return v.Type.Qualified() }
+
+func (f Func) results() string {
 	if len(f.Results) == 1 {
-		return spell(f.Results[0])
+		return f.Results[0].Qualified()
 	}
-	return "(" + spell(f.Results[0]) + ", " + spell(f.Results[1]) + ")"
+	return "(" + list(f.Results, Type.Qualified) + ")"
+}
+
+// list spells each item, with commas between them.
+func list[T any](items []T, spell func(T) string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = spell(item)
+	}
+	return strings.Join(texts, ", ")
 }
 
 // The types that many signatures have.
@@ -55,6 +59,10 @@ var (
 	intType    = other("int")
 	errorType  = other("error")
 	bytesType  = other("byte").in(List)
+
+	contentType  = other("rest.Content").in(Pointer)
+	fileType     = other("rest.File").in(Pointer)
+	redirectType = other("rest.Redirect").in(Pointer)
 )
 
 // Funcs returns the exported functions and methods that a type of package wire brings with it.
@@ -92,13 +100,13 @@ func (d *Decl) printsAsJSON() bool {
 // ExtraField is the last field of every struct in package wire.
 var ExtraField = Var{"Extra", other("codec.Extra")}
 
-// Func returns the checker's function in package strict.
-func (c *Checker) Func() Func {
-	checked := named(c.Decl)
-	if c.Decl.Form != Union {
+// Check returns the function that package strict has for a type that is Checked.
+func (d *Decl) Check() Func {
+	checked := named(d)
+	if d.Form != Union {
 		checked = checked.in(Pointer)
 	}
-	return Func{Name: c.Decl.Name, Params: []Var{{"v", checked}}, Results: []Type{errorType}, Role: RoleCheck}
+	return Func{Name: d.Name, Params: []Var{{"v", checked}}, Results: []Type{errorType}, Role: RoleCheck}
 }
 
 // Func returns the function that gives a rule's list, map or raw JSON. For a
@@ -154,59 +162,35 @@ func (g *Group) Field() Var { return Var{g.Name, other("api." + g.TypeName).in(P
 
 // Funcs returns the methods of an operation: the one that calls it, and then its iterators.
 func (o *Operation) Funcs() []Func {
-	call := Func{Name: o.Name, Receiver: Var{"s", o.Group.Field().Type}, Results: []Type{errorType}, Role: RoleCall}
-	call.Params = append([]Var{{"ctx", other("context.Context")}}, o.paramArguments()...)
-	call.Params = append(call.Params, o.bodyArguments()...)
-	switch first := o.Outcomes[0]; {
-	case o.ResultType != "":
-		call.Results = []Type{other("api." + o.ResultType).in(Pointer), errorType}
-	case first.Payload != NoPayload:
-		call.Results = []Type{first.GoType(), errorType}
+	params := []Var{{"ctx", other("context.Context")}}
+	for _, p := range o.PathParams {
+		params = append(params, Var{p.Name, p.Type})
 	}
-	funcs := []Func{call}
+	if o.ParamsType != "" {
+		params = append(params, Var{"params", other("api." + o.ParamsType)})
+	}
+	if o.Body != nil {
+		params = append(params, Var{"body", o.Body.Type})
+	}
+	method := func(name string, role Role, results ...Type) Func {
+		return Func{Name: name, Receiver: Var{"s", o.Group.Field().Type}, Params: params, Results: results, Role: role}
+	}
+	switch {
+	case o.ResultType != "":
+		return []Func{method(o.Name, RoleCall, other("api."+o.ResultType).in(Pointer), errorType)}
+	case o.Outcomes[0].Payload == NoPayload:
+		return []Func{method(o.Name, RoleCall, errorType)}
+	}
+	reply := o.Outcomes[0].Type
+	funcs := []Func{method(o.Name, RoleCall, reply, errorType)}
 	if o.Pager != nil {
-		funcs = append(funcs, Func{
-			Name: o.Pager.Name, Receiver: call.Receiver, Params: call.Params, Results: []Type{call.Results[0].in(Seq)}, Role: RolePages,
-		})
+		funcs = append(funcs, method(o.Pager.Name, RolePages, reply.in(Seq)))
 	}
 	if o.Pager != nil && o.Pager.Items != nil {
-		funcs = append(funcs, Func{
-			Name: o.Pager.ItemsName, Receiver: call.Receiver, Params: call.Params, Results: []Type{o.Pager.Items.Type.Elem.in(Seq)}, Role: RoleItems,
-		})
+		funcs = append(funcs, method(o.Pager.ItemsName, RoleItems, o.Pager.Items.Type.Elem.in(Seq)))
 	}
 	return funcs
 }
 
-func (o *Operation) paramArguments() (arguments []Var) {
-	for _, p := range o.PathParams {
-		arguments = append(arguments, Var{p.Name, p.Type})
-	}
-	if o.ParamsType != "" {
-		arguments = append(arguments, Var{"params", other("api." + o.ParamsType)})
-	}
-	return arguments
-}
-
-func (o *Operation) bodyArguments() []Var {
-	switch {
-	case o.Body == nil:
-		return nil
-	case o.Body.Typed:
-		return []Var{{"body", o.Body.Type}}
-	}
-	return []Var{{"body", other("rest.Content").in(Pointer)}}
-}
-
 // ReplyField is the embedded field that every Result struct begins with.
 var ReplyField = Var{"Reply", other("rest.Reply")}
-
-// GoType returns the type in which a caller gets the outcome's payload.
-func (o *Outcome) GoType() Type {
-	switch o.Payload {
-	case FilePayload:
-		return other("rest.File").in(Pointer)
-	case RedirectPayload:
-		return other("rest.Redirect").in(Pointer)
-	}
-	return o.Type
-}

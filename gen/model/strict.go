@@ -7,23 +7,9 @@ import (
 	"github.com/dfogen/dfogen/gen/load"
 )
 
-// Checker is one function of package strict, named after the type that it checks.
-type Checker struct {
-	Decl    *Decl
-	Members []StrictMember // of a struct, in the order of strict-fields.json
-	Tagged  bool           // of a union: its discriminator is strict
-}
-
-// StrictMember is a member that a client cannot act without.
-type StrictMember struct {
-	*Field
-	// NotEmpty is set on a list whose schema asks for one item. A longer
-	// minimum is the server's business: a client can act on fewer.
-	NotEmpty bool
-}
-
+// strict marks the members that strict-fields.json lists, and the types that get a check for their sake.
 func (b *builder) strict() {
-	branched := map[*Field]bool{}
+	branched := map[*Field]bool{} // the members on whose values a client branches
 	for i, e := range b.Contract.Strict.Enums {
 		if _, f := b.strictEntry(e, fmt.Sprintf("/enums/%d", i), b.enumFault); f != nil {
 			branched[f] = true
@@ -31,39 +17,23 @@ func (b *builder) strict() {
 	}
 	for i, e := range b.Contract.Strict.Required {
 		if d, f := b.strictEntry(e, fmt.Sprintf("/required/%d", i), b.requiredFault); f != nil && !f.Strict {
-			f.Strict = true
-			notEmpty := f.Type.Kind == List && count(b.deref(f.Schema), "minItems", 0) == 1
-			checkerOf(d).Members = append(checkerOf(d).Members, StrictMember{f, notEmpty})
+			f.Strict, f.NotEmpty = true, f.Type.Kind == List && count(b.deref(f.Schema), "minItems", 0) == 1
+			d.Checked, d.StrictFields = true, append(d.StrictFields, f)
 		}
 	}
 	for _, d := range b.Decls {
 		for _, v := range d.Variants {
-			if tag := v.Type.Base().Field(d.Discriminator); d.Discriminator != "" && tag != nil && (tag.Strict || branched[tag]) {
-				checkerOf(d).Tagged = true
-			}
-			if held := v.Type.Base(); held.Form == Struct && held.Checker != nil {
-				checkerOf(d)
-			}
+			tag := d.tagOf(v)
+			d.NeedsTag = d.NeedsTag || tag != nil && tag.Strict || branched[tag]
+			d.Checked = d.Checked || d.NeedsTag || v.Type.Base().StrictFields != nil
 		}
 	}
 	for _, d := range b.Decls {
-		// A Box has no members of its own, so it gets a checker when the type that it holds has one.
-		if d.Form == Box {
-			if held := d.Fields[0].Type.Base(); held != nil && held.Form != Box && held.Checker != nil {
-				checkerOf(d)
-			}
-		}
-		if d.Checker != nil {
-			b.Checkers = append(b.Checkers, d.Checker)
+		if d.Form == Box { // It has no members of its own, so it is checked when the type that it holds is.
+			held := d.Fields[0].Type.Base()
+			d.Checked = held != nil && held.Form != Box && held.Checked
 		}
 	}
-}
-
-func checkerOf(d *Decl) *Checker {
-	if d.Checker == nil {
-		d.Checker = &Checker{Decl: d}
-	}
-	return d.Checker
 }
 
 // strictEntry returns the field that an entry names, or records why the entry does not hold.
@@ -101,13 +71,8 @@ func (b *builder) requiredFault(_ load.StrictEntry, f *Field) string {
 }
 
 func (b *builder) enumFault(e load.StrictEntry, f *Field) string {
-	var served []Literal
-	for _, l := range b.spread(f.Schema).all {
-		served = append(served, literals(b.merge(l.schema), String)...)
-	}
-	gone := slices.DeleteFunc(slices.Clone(e.Values), func(value string) bool {
-		return slices.Contains(served, Literal{String, value})
-	})
+	served := b.spread(f.Schema).texts()
+	gone := slices.DeleteFunc(slices.Clone(e.Values), func(value string) bool { return slices.Contains(served, value) })
 	if len(gone) > 0 {
 		return fmt.Sprintf("lists %q, which the document does not serve", gone)
 	}

@@ -43,7 +43,7 @@ func TestStrictEntriesThatDoNotHold(t *testing.T) {
 			t.Errorf("got %v, want %s", fault, want[i])
 		}
 	}
-	if members := m.Components["Job"].Checker.Members; len(members) != 1 || members[0].JSON != "id" {
+	if members := m.Components["Job"].StrictFields; len(members) != 1 || members[0].JSON != "id" {
 		t.Errorf("checked members: %v", members)
 	}
 }

@@ -171,29 +171,26 @@ func (s Symbols) wire(m *Model) {
 				symbol.Origin = symbol.Reads.Origin
 			}
 		}
-		if d.Checker != nil {
-			s.function("strict", d.Checker.Func(), t).Parts = strictParts(d)
+		if d.Checked {
+			s.function("strict", d.Check(), t).Parts = strictParts(d)
 		}
 	}
 }
 
 // strictParts returns the members for whose sake a type has a check.
 func strictParts(d *Decl) (parts []Part) {
-	if d.Checker == nil {
-		return nil
-	}
 	if d.Form == Box {
 		return strictParts(d.Fields[0].Type.Base())
 	}
-	for _, m := range d.Checker.Members {
-		parts = append(parts, Part{Origin: m.Schema.Pointer})
+	for _, f := range d.StrictFields {
+		parts = append(parts, Part{Origin: f.Schema.Pointer})
 	}
 	for _, v := range d.Variants {
 		if held := v.Type.Base(); held.Form == Struct {
 			parts = append(parts, strictParts(held)...)
-			if tag := held.Field(d.Discriminator); tag != nil {
-				parts = append(parts, Part{Origin: tag.Schema.Pointer})
-			}
+		}
+		if tag := d.tagOf(v); tag != nil {
+			parts = append(parts, Part{Origin: tag.Schema.Pointer})
 		}
 	}
 	return parts
@@ -276,32 +273,28 @@ func (s Symbols) result(op *Operation) {
 	}
 	t := s.add(Symbol{ID: "api." + op.ResultType, Type: "struct", Origin: OfResponses(op.Source), Role: RoleResult})
 	s.attach(t, ReplyField.Name, ReplyField.Type.Qualified())
-	for _, o := range op.Outcomes {
-		if o.Field != "" {
-			s.attach(t, o.Field, o.GoType().Qualified())
-		}
+	for _, field := range op.ResultFields {
+		s.attach(t, field.Name, field.Type.Qualified())
 	}
 }
 
 func (s Symbols) methods(op *Operation) {
-	spell := func(arguments []Var) (text string) {
-		for _, a := range arguments {
-			text += ", " + a.Type.Qualified()
-		}
-		return text
-	}
 	for _, f := range op.Funcs() {
+		params, body := f.Params[1:], ""
+		if op.Body != nil {
+			params, body = params[:len(params)-1], op.Body.Type.Qualified()
+		}
 		method := s.function("api", f, nil)
 		method.Origin = op.Source.Pointer
 		if f.Role != RoleCall {
 			method.Parts = []Part{{Origin: OfParameter(op.Source, &op.Pager.Cursor.Source)}, {Origin: op.Pager.Next.Schema.Pointer}}
 		}
 		if f.Role == RoleItems {
-			method.Parts = append(method.Parts, Part{op.Pager.Items.Schema.Pointer, f.results(Type.Qualified)})
+			method.Parts = append(method.Parts, Part{op.Pager.Items.Schema.Pointer, f.results()})
 		}
 		method.Parts = append(method.Parts,
-			Part{OfParameters(op.Source), spell(op.paramArguments())},
-			Part{OfBody(op.Source), spell(op.bodyArguments())},
-			Part{OfResponses(op.Source), f.results(Type.Qualified)})
+			Part{OfParameters(op.Source), list(params, Var.typeName)},
+			Part{OfBody(op.Source), body},
+			Part{OfResponses(op.Source), f.results()})
 	}
 }

@@ -148,10 +148,14 @@ type Decl struct {
 	Variants      []Variant
 	Discriminator string
 
-	Uses               []Use
+	Uses               []Use        // the first few
 	SentBy, ReturnedBy []*Operation // the first few that reach the type, at any depth
-	Checker            *Checker     // nil when nothing in it is strict
 
+	Checked      bool     // Package strict has a function for the type.
+	StrictFields []*Field // of a struct, in the order of strict-fields.json
+	NeedsTag     bool     // of a union: its discriminator is strict, so a value without it is of no known variant
+
+	groups    []*Group // the first two whose operations reach the type
 	byMember  map[string]*Field
 	ofStructs bool // every variant of the union has an Extra of its own
 	shared    bool // a union of plain scalars that stands for several schemas
@@ -164,9 +168,10 @@ type Field struct {
 	Type               Type
 	Required, Nullable bool
 	Const              *Literal // filled in on a value built in Go
-	Strict             bool
-	ReadOnly           bool // only responses have it
-	WriteOnly          bool // only requests have it
+	Strict             bool     // A client cannot act without it.
+	NotEmpty           bool     // It is a strict list whose schema asks for one item. A client can act on fewer than a longer minimum.
+	ReadOnly           bool     // only responses have it
+	WriteOnly          bool     // only requests have it
 	Limits             []Limit
 	Getter             *Getter // nil for a parameter
 	Schema             *load.Schema
@@ -195,8 +200,7 @@ type Variant struct {
 }
 
 // Implementers returns every type that a union can hold: its variants, and last the unknown one.
-func (m *Model) Implementers(union *Decl) []Type {
-	types := make([]Type, 0, len(union.Variants)+1)
+func (m *Model) Implementers(union *Decl) (types []Type) {
 	for _, v := range union.Variants {
 		types = append(types, v.Type)
 	}
@@ -205,6 +209,14 @@ func (m *Model) Implementers(union *Decl) []Type {
 
 // Field returns the field for a member, or nil.
 func (d *Decl) Field(member string) *Field { return d.byMember[member] }
+
+// tagOf returns the field in which a variant holds the union's discriminator, or nil.
+func (d *Decl) tagOf(v Variant) *Field {
+	if d.Discriminator == "" {
+		return nil
+	}
+	return v.Type.Base().Field(d.Discriminator)
+}
 
 // AllFields returns the fields, with Additional if there is one.
 func (d *Decl) AllFields() []*Field {

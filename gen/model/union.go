@@ -2,37 +2,22 @@ package model
 
 import (
 	"cmp"
+	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dfogen/dfogen/gen/load"
 )
 
-// branchesOf returns the schemas that a value may match: the alternatives, or
-// the schema once for each of its types. It is nil when there is no choice.
-func (b *builder) branchesOf(s *load.Schema) []*load.Schema {
-	branches, ok := b.branches[s]
-	if ok {
-		return branches
-	}
-	branches = alternatives(s)
-	if types := typesOf(s); branches == nil && len(types) > 1 {
-		for _, t := range types {
-			one := *s
-			one.Types = []string{t}
-			branches = append(branches, &one)
-		}
-	}
-	b.branches[s] = branches
-	return branches
-}
-
 // leaf is a schema without branches, somewhere under a union.
 type leaf struct {
 	schema    *load.Schema // as it is written, before merging, so that a component can still be recognised
-	component string       // its name, if it is one
-	above     *leaf        // the union or the reference that led here
-	tagged    bool         // it lies below the discriminator
+	merged    *load.Schema
+	component string // its name, if it is one
+	above     *leaf  // the union or the reference that led here
+	tagged    bool   // it lies below the discriminator
 }
 
 // leaves is a union with its nested unions spread out.
@@ -43,6 +28,17 @@ type leaves struct {
 	discriminator *load.Discriminator // the outermost
 }
 
+// texts returns the strings that the leaves list as their values.
+func (ls leaves) texts() (all []string) {
+	for _, l := range ls.all {
+		for _, value := range literals(l.merged, String) {
+			all = append(all, value.Text)
+		}
+	}
+	return all
+}
+
+// spread finds the leaves under a schema, through references and nested unions.
 func (b *builder) spread(root *load.Schema) (out leaves) {
 	seen := map[*load.Schema]bool{}
 	var walk func(l leaf)
@@ -52,19 +48,20 @@ func (b *builder) spread(root *load.Schema) (out leaves) {
 		}
 		seen[l.schema] = true
 		b.budget.spend(root, 1+len(l.schema.Enum))
-		switch s := b.merge(l.schema); {
+		l.merged = b.Merge(l.schema)
+		switch s := l.merged; {
 		case s == nil:
 			out.open = true
 			b.warn(l.schema, "a schema that adds members to a union")
 		case s.Never:
 		case s.Ref != "":
-			walk(leaf{b.Contract.Schemas[s.Ref], s.Ref, &l, l.tagged})
-		case b.branchesOf(s) != nil:
+			walk(leaf{schema: b.schemas[s.Ref], component: s.Ref, above: &l, tagged: l.tagged})
+		case b.Branches(s) != nil:
 			if s.Discriminator != nil && out.discriminator == nil {
 				out.discriminator, l.tagged = s.Discriminator, true
 			}
-			for _, branch := range b.branchesOf(s) {
-				walk(leaf{branch, "", &l, l.tagged})
+			for _, branch := range b.Branches(s) {
+				walk(leaf{schema: branch, above: &l, tagged: l.tagged})
 			}
 		case typeOf(s) == "null":
 			out.nullable = true
@@ -79,20 +76,18 @@ func (b *builder) spread(root *load.Schema) (out leaves) {
 	return out
 }
 
-func isNull(s *load.Schema) bool { return slices.Equal(typesOf(s), []string{"null"}) }
-
 // choice returns the shape of a schema with branches.
 func (b *builder) choice(s *load.Schema, at site) shape {
-	all := b.branchesOf(s)
-	if rest := slices.DeleteFunc(slices.Clone(all), isNull); len(rest) == 1 && s.Discriminator == nil {
-		sh := b.resolve(rest[0], at.inner())
+	all := b.Branches(s)
+	if one := besideNull(all); one != nil && s.Discriminator == nil {
+		sh := b.resolve(one, at.inner())
 		sh.nullable = sh.nullable || len(all) > 1
 		return sh
 	}
 	ls := b.spread(s)
 	tagged := s.Discriminator != nil && len(ls.all) > 0
 	var sh shape
-	switch scalar := b.oneOfScalars(s, ls.all); {
+	switch scalar := joinScalars(s, ls.all); {
 	case ls.open:
 	case len(ls.all) == 0:
 		sh.Kind = Nothing
@@ -113,62 +108,56 @@ func (b *builder) choice(s *load.Schema, at site) shape {
 // another union, where a name from the path would be a pile of Value and Union,
 // a choice of plain scalars is named after them and declared once for all.
 func (b *builder) union(s *load.Schema, at site, ls leaves) *Decl {
-	hint, shared := at.inner(), ""
+	var shared string
 	if b.inVariant {
-		shared = b.scalarsName(ls.all)
+		shared = scalarsName(ls.all)
 	}
 	if d := b.defined[shared]; d != nil {
 		return d
 	}
-	d := b.declare(s, Union, site{hint: cmp.Or(shared, hint)})
+	d := b.declare(s, Union, site{hint: cmp.Or(shared, at.inner())})
 	if shared != "" {
 		b.defined[shared], d.shared = d, true
 	}
-	d.ofStructs = !slices.ContainsFunc(ls.all, func(l leaf) bool { return len(b.merge(l.schema).Properties) == 0 })
+	d.ofStructs = !slices.ContainsFunc(ls.all, func(l leaf) bool { return len(l.merged.Properties) == 0 })
 	b.pending = append(b.pending, func() { b.fillUnion(d, ls) })
 	return d
 }
 
 // scalarsName names a choice of plain scalars, as in IntOrString. It returns "" for any other leaves.
-func (b *builder) scalarsName(all []leaf) string {
+func scalarsName(all []leaf) string {
 	var names []string
 	for _, l := range all {
-		s := b.merge(l.schema)
-		kind, isScalar := scalarKinds[typeOf(s)]
-		if !isScalar || len(listed(s)) > 0 {
+		kind, isScalar := scalarKinds[typeOf(l.merged)]
+		if !isScalar || len(listed(l.merged)) > 0 {
 			return ""
 		}
 		names = append(names, describe(Type{Kind: kind}))
 	}
-	slices.Sort(names)
-	if names = slices.Compact(names); len(names) == len(scalarKinds) {
+	if names = distinct(names); len(names) == len(scalarKinds) {
 		return "Scalar"
 	}
 	return strings.Join(names, "Or")
 }
 
-// oneOfScalars returns one schema for branches of one scalar type that all list
+// joinScalars returns one schema for leaves of one scalar type that all list
 // their values, or of which none does. For any others it returns nil.
-func (b *builder) oneOfScalars(s *load.Schema, all []leaf) *load.Schema {
+func joinScalars(s *load.Schema, all []leaf) *load.Schema {
 	joined := &load.Schema{Pointer: s.Pointer, Description: s.Description}
-	for i, l := range all {
-		one := b.merge(l.schema)
-		if i == 0 {
-			joined.Types = []string{typeOf(one)}
-		}
-		_, isScalar := scalarKinds[typeOf(one)]
-		isEnum := len(listed(one)) > 0
-		if !isScalar || typeOf(one) != joined.Types[0] || i > 0 && isEnum != (len(joined.Enum) > 0) {
+	for _, l := range all {
+		typ, values := typeOf(l.merged), listed(l.merged)
+		differs := joined.Types != nil && (typ != joined.Types[0] || (len(values) > 0) != (len(joined.Enum) > 0))
+		if _, isScalar := scalarKinds[typ]; !isScalar || differs {
 			return nil
 		}
-		joined.Enum = append(joined.Enum, listed(one)...)
+		joined.Types, joined.Enum = []string{typ}, append(joined.Enum, values...)
 	}
 	return joined
 }
 
 func (b *builder) fillUnion(d *Decl, ls leaves) {
 	if b.Unknown == nil {
-		b.Unknown = b.declare(nil, Box, site{hint: b.scope.Claim("Unknown", "UnknownVariant"), owned: true})
+		b.Unknown = b.declare(nil, Box, site{hint: b.scope.claim("Unknown", "UnknownVariant"), owned: true})
 		b.Unknown.Fields = []*Field{{Name: "Value", Required: true}}
 	}
 	tags := b.tags(ls)
@@ -204,23 +193,19 @@ func (b *builder) tags(ls leaves) map[*load.Schema][]string {
 	}
 	tags := map[*load.Schema][]string{}
 	for _, l := range ls.all {
-		s := b.merge(l.schema)
-		if typeOf(s) != "object" {
+		if typeOf(l.merged) != "object" {
 			continue
 		}
 		var own []string
-		if member := s.Properties[ls.discriminator.Property]; member != nil {
+		if member := l.merged.Properties[ls.discriminator.Property]; member != nil {
 			if narrowed := literals(member, String); narrowed != nil {
 				member = &load.Schema{Types: []string{"string"}, Enum: listed(member)}
 			}
-			for _, one := range b.spread(member).all {
-				if typeOf(b.merge(one.schema)) != "string" {
-					return nil
-				}
-				for _, value := range literals(b.merge(one.schema), String) {
-					own = append(own, value.Text)
-				}
+			values := b.spread(member)
+			if slices.ContainsFunc(values.all, func(value leaf) bool { return typeOf(value.merged) != "string" }) {
+				return nil
 			}
+			own = values.texts()
 		}
 		for step := &l; step != nil; step = step.above {
 			b.budget.spend(l.schema, 1)
@@ -232,8 +217,126 @@ func (b *builder) tags(ls leaves) map[*load.Schema][]string {
 		if len(own) == 0 {
 			return nil
 		}
-		slices.Sort(own)
-		tags[l.schema] = slices.Compact(own)
+		tags[l.schema] = distinct(own)
 	}
 	return tags
+}
+
+// variants returns the type of each leaf of a union. They take their names in
+// the order of their structure, so that the contract's order changes none.
+func (b *builder) variants(union string, all []leaf) map[*load.Schema]Type {
+	var inline []*load.Schema
+	types, structures := map[*load.Schema]Type{}, map[*load.Schema]string{}
+	holders := map[string]int{} // how many inline variants have each member
+	for _, l := range all {
+		if l.component != "" {
+			types[l.schema] = b.resolve(l.schema, "").Type
+			continue
+		}
+		inline, structures[l.schema] = append(inline, l.schema), b.structure(l.schema, structureDepth)
+		for name := range l.merged.Properties {
+			holders[name]++
+		}
+	}
+	slices.SortStableFunc(inline, func(x, y *load.Schema) int { return cmp.Compare(structures[x], structures[y]) })
+	b.inVariant = true
+	for _, s := range inline {
+		types[s] = b.resolve(s, union+variantHint(b.Merge(s), holders)).Type
+	}
+	b.inVariant = false
+	for _, s := range slices.SortedFunc(maps.Keys(types), func(x, y *load.Schema) int { return cmp.Compare(types[x].String(), types[y].String()) }) {
+		types[s] = b.variant(types[s])
+	}
+	return types
+}
+
+// structureDepth is how many levels of a schema decide the order of variants.
+// The bound also ends the walk of a schema that holds itself.
+const structureDepth = 4
+
+// structure spells the top levels of a schema, whatever the order of its branches.
+func (b *builder) structure(s *load.Schema, depth int) string {
+	if s == nil || depth == 0 {
+		return ""
+	}
+	b.budget.spend(s, 1+len(s.Enum))
+	var parts []string
+	for name, member := range s.Properties {
+		parts = append(parts, name+":"+b.structure(member, depth-1))
+	}
+	for _, inner := range unnamedParts(s) {
+		parts = append(parts, b.structure(inner, depth-1))
+	}
+	for _, value := range listed(s) {
+		parts = append(parts, string(value))
+	}
+	slices.Sort(parts)
+	return fmt.Sprint(s.Ref, s.Types, parts, s.Required)
+}
+
+// variantHint names an inline variant after the const that it holds, or else
+// after the member that the fewest of its siblings have, or else after its
+// form. Whether a member is required or nullable plays no part.
+func variantHint(s *load.Schema, holders map[string]int) string {
+	members := sortedKeys(s.Properties)
+	for _, name := range members {
+		member := cmp.Or(besideNull(alternatives(s.Properties[name])), s.Properties[name])
+		if values := literals(member, String); len(values) == 1 {
+			return nameSuffix(values[0].Text)
+		}
+	}
+	switch {
+	case len(listed(s)) > 0:
+		return "Enum"
+	case len(members) > 0:
+		return "With" + nameSuffix(slices.MinFunc(members, func(x, y string) int { return holders[x] - holders[y] }))
+	case len(s.PrefixItems) > 0:
+		return "Tuple"
+	case typeOf(s) == "array":
+		return "Items"
+	}
+	return "Values"
+}
+
+// variant returns t in a form that can implement an interface.
+func (b *builder) variant(t Type) Type {
+	switch {
+	case t.IsStruct():
+		return t.in(Pointer)
+	case t.Kind == Named:
+		return t
+	case t.Kind == Date || t.Kind == DateTime:
+		t.Kind = String
+	}
+	d := b.defined[t.String()]
+	if d == nil {
+		d = b.declare(nil, Defined, site{hint: describe(t)})
+		d.Underlying = t
+		b.defined[t.String()] = d
+	}
+	return named(d)
+}
+
+var scalarWords = [...]string{
+	Raw: "Raw", String: "String", Int: "Int", Float: "Float", Bool: "Bool",
+	Date: "Date", DateTime: "DateTime", Nothing: "Nothing",
+}
+
+// describe names a type by its structure, as in StringList.
+func describe(t Type) string {
+	switch t.Kind {
+	case Named:
+		return t.Decl.Name
+	case Pointer:
+		return describe(*t.Elem)
+	case Opt:
+		return "Nullable" + describe(*t.Elem)
+	case List:
+		return describe(*t.Elem) + "List"
+	case Array:
+		return describe(*t.Elem) + "Tuple" + strconv.Itoa(t.Len)
+	case Map:
+		return describe(*t.Elem) + "Map"
+	}
+	return scalarWords[t.Kind]
 }

@@ -1,111 +1,88 @@
 package model
 
 import (
+	"fmt"
 	"slices"
-	"strings"
 )
 
-// Use is one spot that names a type directly: in another type, or in an operation.
+// Use is one spot that names a type directly, in words: the type is the Role of the Spot.
 type Use struct {
-	As        UseKind
-	Type      Type       // the type as that spot has it, such as a list of it
-	Owner     *Decl      // of AsField and AsPart
-	Field     *Field     // of AsField and AsParameter
-	Operation *Operation // of the kinds from AsParameter on
+	Role, Spot string     // such as "the reply" and "Graph.GetNode"
+	Operation  *Operation // nil for a spot in another type
 }
 
-// UseKind says what a type is used as.
-type UseKind uint8
+// MaxNamed is how many uses of a type, and how many operations that send or return it, its doc comment
+// names. [Decl.Uses], [Decl.SentBy] and [Decl.ReturnedBy] hold one more, to show that there are others.
+const MaxNamed = 3
 
-// The kinds of [Use].
-const (
-	AsField UseKind = iota
-	AsPart          // a variant of a union, or an item of a variant that is a list or a map
-	AsParameter
-	AsBody
-	AsReply
-	AsRefusal // the body of a response with a status of 400 or more
-)
-
-// MaxCarriers is how many operations are named as sending or returning a type.
-// [Decl.SentBy] and [Decl.ReturnedBy] hold one more, to show that there are others.
-const MaxCarriers = 3
-
-// SharedFile is the file of the types that several groups use, or that none does.
-const SharedFile = "shared"
+// sharedFile is the file of the types that several groups use, or that none does.
+const sharedFile = "shared"
 
 // findUses tells each type what holds it, which operations carry it, and so which file it belongs in.
 func (b *builder) findUses() {
-	b.nameFiles()
+	sentBy := func(d *Decl) *[]*Operation { return &d.SentBy }
+	returnedBy := func(d *Decl) *[]*Operation { return &d.ReturnedBy }
 	for _, op := range b.Operations() {
+		carry := func(t Type, role, spot string, carriers func(*Decl) *[]*Operation) {
+			record(t, Use{role, spot, op})
+			descend(t, func(d *Decl) bool { return learn(carriers(d), op, MaxNamed+1) })
+			descend(t, func(d *Decl) bool { return learn(&d.groups, op.Group, 2) })
+		}
 		for _, p := range slices.Concat(op.PathParams, op.Params) {
-			carry(Use{As: AsParameter, Type: p.Type, Field: &p.Field, Operation: op})
+			carry(p.Type, "the type", fmt.Sprintf("the parameter %q of %s", p.JSON, op.FullName()), sentBy)
 		}
 		if op.Body != nil {
-			carry(Use{As: AsBody, Type: op.Body.Type, Operation: op})
+			carry(op.Body.Type, "the request body", op.FullName(), sentBy)
 		}
 		for _, o := range op.Outcomes {
-			carry(Use{As: AsReply, Type: o.Type, Operation: op})
+			carry(o.Type, "the reply", op.FullName(), returnedBy)
 		}
 		for _, r := range op.Source.Responses {
 			if s := r.Content[jsonMedia(r.Content)]; r.Status >= "4" && s != nil && b.Components[s.Ref] != nil {
-				record(Use{As: AsRefusal, Type: named(b.Components[s.Ref]), Operation: op})
+				record(named(b.Components[s.Ref]), Use{"the body of a refusal", op.FullName(), op})
 			}
 		}
 	}
 	for _, d := range b.Decls {
 		for _, f := range d.AllFields() {
-			record(Use{As: AsField, Type: f.Type, Owner: d, Field: f})
+			record(f.Type, Use{Role: "the type", Spot: "[" + d.Name + "]." + f.Name})
 		}
-		record(Use{As: AsPart, Type: d.Underlying, Owner: d})
+		record(d.Underlying, Use{Role: "a variant", Spot: "[" + d.Name + "]"})
 		for _, v := range d.Variants {
-			record(Use{As: AsPart, Type: v.Type, Owner: d})
+			record(v.Type, Use{Role: "a variant", Spot: "[" + d.Name + "]"})
 		}
-		if d.File == "" {
-			d.File = SharedFile
+		if d.File = sharedFile; len(d.groups) == 1 {
+			d.File = d.groups[0].File
 		}
 	}
 }
 
-func record(use Use) {
-	d := use.Type.Base()
-	if d == nil {
+// record tells the declared type under t of a use of t.
+func record(t Type, use Use) {
+	d := t.Base()
+	// Several statuses of one operation may have the same body.
+	if d == nil || len(d.Uses) > MaxNamed || use.Role != "the type" && slices.Contains(d.Uses, use) {
 		return
 	}
-	// Several statuses of one operation may have the same body.
-	if n := len(d.Uses); n == 0 || use.As < AsReply || d.Uses[n-1].As != use.As || d.Uses[n-1].Operation != use.Operation {
-		d.Uses = append(d.Uses, use)
+	for ; t.Elem != nil; t = *t.Elem {
+		if t.Kind == List || t.Kind == Map {
+			if use.Role == "the request body" {
+				use.Spot = use.Role + " of " + use.Spot
+			}
+			use.Role = "an element"
+		}
 	}
+	d.Uses = append(d.Uses, use)
 }
 
-// carry records an operation's use of a type, and tells every type inside that
-// one. A type learns something new only a few times, and the walk stops where
-// it learns nothing, so the work does not grow with operations times types.
-func carry(use Use) {
-	record(use)
-	op := use.Operation
-	descend(use.Type, func(d *Decl) bool {
-		carriers := &d.SentBy
-		if use.As == AsReply {
-			carriers = &d.ReturnedBy
-		}
-		isNew := len(*carriers) <= MaxCarriers && !slices.Contains(*carriers, op)
-		if isNew {
-			*carriers = append(*carriers, op)
-		}
-		return isNew
-	})
-	descend(use.Type, func(d *Decl) bool {
-		switch d.File {
-		case op.Group.File, SharedFile:
-			return false
-		case "":
-			d.File = op.Group.File
-		default:
-			d.File = SharedFile
-		}
-		return true
-	})
+// learn adds an item to a list that lacks it and has room, and reports whether it did. A type thus learns only a few
+// times, and a walk that stops where nothing is learnt does not take time in proportion to operations times types.
+func learn[T comparable](list *[]T, item T, most int) bool {
+	if len(*list) == most || slices.Contains(*list, item) {
+		return false
+	}
+	*list = append(*list, item)
+	return true
 }
 
 // descend calls visit on the declared type under t, and goes on into what that holds if visit returns true.
@@ -113,26 +90,6 @@ func descend(t Type, visit func(*Decl) bool) {
 	if d := t.Base(); d != nil && visit(d) {
 		for _, held := range d.Holds() {
 			descend(held, visit)
-		}
-	}
-}
-
-// nameFiles names the source file of each group. The names are lower-case
-// ASCII without underscores, so that no tag makes a test file or a file for one
-// platform, and none is a device on Windows.
-func (b *builder) nameFiles() {
-	const longest = 40
-	scope := newScope("", "doc", "client", SharedFile, "con", "prn", "aux", "nul", "com", "lpt")
-	for _, g := range b.Groups {
-		name := strings.Map(func(r rune) rune {
-			if r < 'a' || r > 'z' {
-				return -1
-			}
-			return r
-		}, strings.ToLower(g.Name))
-		name = name[:min(len(name), longest)]
-		if g.File = name; !scope.take(name) {
-			g.File = scope.Claim(name + "group")
 		}
 	}
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -72,7 +73,7 @@ func nameSuffix(name string) string {
 		first, size := utf8.DecodeRuneInString(word)
 		rest := word[size:]
 		if shouted {
-			rest = strings.Map(unicode.ToLower, rest)
+			rest = strings.ToLower(rest)
 		}
 		b.WriteRune(unicode.ToUpper(first))
 		b.WriteString(rest)
@@ -105,14 +106,12 @@ func exportedName(name string) string {
 
 // localName spells a name as a parameter: "spec_id" is specID.
 func localName(name string) string {
-	id, first := exportedName(name), ""
-	if words := Words(name); len(words) > 0 {
+	id := exportedName(name)
+	first := Words(id)[0]
+	if words := Words(name); len(words) > 0 && strings.HasPrefix(id, exportedName(words[0])) {
 		first = exportedName(words[0])
 	}
-	if first == "" || !strings.HasPrefix(id, first) {
-		first = Words(id)[0]
-	}
-	return strings.Map(unicode.ToLower, first) + id[len(first):]
+	return strings.ToLower(first) + id[len(first):]
 }
 
 // schemaName spells a component's name. FastAPI tells apart models of one name by
@@ -152,4 +151,62 @@ func itemName(list string) string {
 func isPlain(name string) bool {
 	words := Words(name)
 	return strings.Join(words, "_") == name || strings.Join(words, "") == name
+}
+
+// nameScope hands out identifiers, each once. It holds each name that is taken, with the last number tried after it.
+type nameScope map[string]int
+
+// newScope returns a scope in which the given names are taken.
+func newScope(reserved ...string) nameScope {
+	s := nameScope{}
+	for _, name := range reserved {
+		s.take(name)
+	}
+	return s
+}
+
+// take takes a name, and reports whether it was free.
+func (s nameScope) take(name string) bool {
+	if s[name] > 0 {
+		return false
+	}
+	s[name] = 1
+	return true
+}
+
+// claim takes the first of the wished names that is free. If none is, it adds a number to the first.
+func (s nameScope) claim(wishes ...string) string {
+	for _, wish := range wishes {
+		if s.take(wish) {
+			return wish
+		}
+	}
+	for {
+		s[wishes[0]]++
+		if numbered := wishes[0] + strconv.Itoa(s[wishes[0]]); s.take(numbered) {
+			return numbered
+		}
+	}
+}
+
+// claimAll gives each of a contract's names an identifier, whatever their
+// order. Every first wish that can be met is met before any second one, and
+// plainly spelled names choose first.
+func (s nameScope) claimAll(names []string, wishes func(name string) []string) map[string]string {
+	byPlainness := map[bool][]string{}
+	for _, name := range distinct(names) {
+		plain := isPlain(name)
+		byPlainness[plain] = append(byPlainness[plain], name)
+	}
+	var unmet []string
+	ids := make(map[string]string, len(names))
+	for _, name := range append(byPlainness[true], byPlainness[false]...) {
+		if ids[name] = wishes(name)[0]; !s.take(ids[name]) {
+			unmet = append(unmet, name)
+		}
+	}
+	for _, name := range unmet {
+		ids[name] = s.claim(wishes(name)...)
+	}
+	return ids
 }

@@ -32,7 +32,7 @@ func TestSpellings(t *testing.T) {
 func TestClaimAllIgnoresOrder(t *testing.T) {
 	want := map[string]string{"a_b": "AB", "a_b2": "AB2", "_a_b": "AB3", "a-b": "AB4", "taken": "Taken2"}
 	for _, names := range [][]string{{"a-b", "_a_b", "a_b2", "a_b", "taken"}, {"taken", "a_b", "a_b2", "_a_b", "a-b"}} {
-		got := newScope("Taken").ClaimAll(names, func(name string) []string { return []string{exportedName(name)} })
+		got := newScope("Taken").claimAll(names, func(name string) []string { return []string{exportedName(name)} })
 		if !maps.Equal(got, want) {
 			t.Errorf("%v: got %v", names, got)
 		}
