@@ -207,7 +207,7 @@ func ReadMetadata(keys map[string]string) (*Metadata, *shape.Fault) {
 		m.Retention = slices.Repeat([]Retention{assumed}, len(m.Dataset.MemberCitations))
 	}
 	if early && m.Ref == nil {
-		return &m, nil
+		return &m, countFault("/dfo.retention", len(m.Retention), len(m.Dataset.MemberCitations))
 	}
 	return &m, cmp.Or(
 		m.versionFault(named),

@@ -373,3 +373,12 @@ func TestALoadedGapHasItsChoices(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEarlyFileWithoutARefNeedsARetentionForEachMember(t *testing.T) {
+	const early = `/dfo.dataset {"complete":true,"member_citations":[{"text":"Ours.","sources":[]}]}`
+	if d, err := dfo.ParseMetadata(editedKeys(withoutRef(), early)); err != nil || len(d.Members) != 1 || d.Members[0].Rows != -1 {
+		t.Errorf("got %v, %v", d, err)
+	}
+	_, err := dfo.ParseMetadata(editedKeys(withoutRef(), early, "/dfo.retention []"))
+	wantFault(t, err, "format_invalid", "/dfo.retention")
+}
