@@ -185,6 +185,12 @@ func (m Member) version() string {
 	return fmt.Sprintf("%s, %d bytes", text, len(m.Parquet))
 }
 
+// nameBy fills in the fields that a ref states.
+func (m *Member) nameBy(ref RefMember) {
+	m.Parts, m.Sentence, m.SpecID = slices.Clone(ref.Parts), ref.Sentence, ref.Spec.SpecID
+	m.ContentVersion, m.Digest = ref.ContentVersion, ref.Artifact.Digest
+}
+
 // Part returns the value of the part column on the member's rows, when members are stacked.
 func (m Member) Part() string {
 	if len(m.Parts) == 0 {
@@ -250,8 +256,7 @@ func newDataset(results []*fetched) *Dataset {
 	for _, r := range results {
 		m := r.member
 		r.ref.Parts = append([]string{}, r.ref.Parts...)
-		m.Parts, m.Sentence, m.SpecID = slices.Clone(r.ref.Parts), r.ref.Sentence, r.ref.Spec.SpecID
-		m.ContentVersion, m.Digest = r.ref.ContentVersion, r.ref.Artifact.Digest
+		m.nameBy(r.ref)
 		d.Members, d.Ref.Members = append(d.Members, m), append(d.Ref.Members, r.ref)
 
 		sentences, citations, freshness = append(sentences, m.Sentence), append(citations, m.Citation.Text), append(freshness, r.freshness)

@@ -15,7 +15,6 @@ import (
 	"github.com/dfogen/dfogen/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/cache"
-	"github.com/dfogen/dfogen/runtime/dfo/internal/shape"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/totals"
 )
 
@@ -205,8 +204,7 @@ func dayOf(text string) string {
 func readTotals(specID string, list json.RawMessage) (read []LeftOutTotals) {
 	for _, raw := range as[[]json.RawMessage](list) {
 		if totals.Valid(raw) {
-			var entry LeftOutTotals
-			shape.Decode(raw, &entry)
+			entry := as[LeftOutTotals](raw)
 			entry.SpecID = specID
 			read = append(read, entry)
 		}

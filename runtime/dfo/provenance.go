@@ -1,9 +1,15 @@
 package dfo
 
+// A dataset's origin is stored in two formats that every DFO client shares: the provenance
+// record, and the keys of a saved Parquet file. Each method named properties describes
+// one JSON object of those formats, for reading and for writing.
+
 import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,8 +18,8 @@ import (
 	"github.com/dfogen/dfogen/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/provenance"
-	"github.com/dfogen/dfogen/runtime/dfo/internal/refformat"
-	jsonshape "github.com/dfogen/dfogen/runtime/dfo/internal/shape"
+	"github.com/dfogen/dfogen/runtime/dfo/internal/shape"
+	"github.com/dfogen/dfogen/runtime/dfo/internal/totals"
 	"github.com/dfogen/dfogen/runtime/internal/bom"
 )
 
@@ -72,144 +78,130 @@ func (d *Dataset) Provenance() Provenance {
 	return p
 }
 
-// retention returns a dataset's Pinned and HeldUntil from those of its members.
+// retention returns a dataset's Pinned and HeldUntil. It is pinned if it has members
+// and all are. Otherwise it is held until the earliest day of those that are not.
 func retention(members []Member) (pinned bool, heldUntil string) {
-	return provenance.Retain(listOf(members, func(m Member) provenance.Retention {
-		return provenance.Retention{Pinned: m.Pinned, HeldUntil: nullable(m.HeldUntil)}
-	}))
+	pinned = len(members) > 0
+	for _, m := range members {
+		if !m.Pinned.Value() {
+			pinned, heldUntil = false, min(cmp.Or(heldUntil, m.HeldUntil), cmp.Or(m.HeldUntil, heldUntil))
+		}
+	}
+	return pinned, heldUntil
 }
 
 // MarshalJSON writes the shared format. It fails rather than write a record that breaks the format's rules.
 func (p Provenance) MarshalJSON() ([]byte, error) {
-	record, err := p.record()
-	if err != nil {
-		return nil, err
-	}
-	data, fault := record.Write()
-	if fault != nil {
+	data, fault := p.record().Marshal()
+	if fault = cmp.Or(fault, new(Provenance).record().Parse(data)); fault != nil {
 		return nil, brokenFormat("cannot write the provenance record", fault)
 	}
 	return data, nil
 }
 
 // UnmarshalJSON is [ParseProvenance], except that null leaves p as it is.
-func (p *Provenance) UnmarshalJSON(data []byte) error {
-	if string(data) == "null" {
-		return nil
-	}
-	read, err := ParseProvenance(data)
-	if err == nil {
-		*p = read
-	}
-	return err
-}
+func (p *Provenance) UnmarshalJSON(data []byte) error { return unmarshal(p, data, ParseProvenance) }
 
 // ParseProvenance reads a provenance record that any DFO client wrote, with or without a
 // byte-order mark. The error's Pointer says where a record breaks the format.
 func ParseProvenance(data []byte) (Provenance, error) {
-	r, fault := provenance.ReadRecord(bom.Trim(data))
-	if fault != nil {
+	var p Provenance
+	if fault := p.record().Parse(bom.Trim(data)); fault != nil {
 		return Provenance{}, brokenFormat("this is not a valid provenance record", fault)
 	}
-	ref, err := storedRef(r.Ref)
-	return Provenance{
-		Sentence: r.Sentence, Question: r.Question.Value(), Citation: loadCitation(r.Citation), FetchedAt: loadTime(r.FetchedAt),
-		Notes: listOrNil(r.Warnings, loadNote), Ref: ref, Pinned: r.Pinned, HeldUntil: r.HeldUntil.Value(),
-		Complete: r.Complete, Missing: listOrNil(r.Missing, loadGap),
-		Members: listOrNil(r.Members, func(m provenance.Member) MemberProvenance {
-			return MemberProvenance{m.Parts, m.Sentence, m.SpecID, m.ContentVersion, m.Digest, loadCitation(m.Citation), valueOnly(m.Pinned), m.HeldUntil.Value()}
-		}),
-	}, err
+	return p, nil
 }
 
-func (p Provenance) record() (*provenance.Record, error) {
-	r := &provenance.Record{
-		Sentence: p.Sentence, Question: nullable(p.Question), Citation: storeCitation(p.Citation),
-		Pinned: p.Pinned, HeldUntil: nullable(p.HeldUntil), Complete: p.Complete, Missing: listOf(p.Missing, storeGap),
-		Warnings: listOf(p.Notes, func(n Note) provenance.Warning {
-			return provenance.Warning{Code: n.Code, Severity: n.Severity, Message: n.Message, SpecID: nullable(n.SpecID)}
-		}),
-		Members: listOf(p.Members, func(m MemberProvenance) provenance.Member {
-			return provenance.Member{
-				SpecID: m.SpecID, ContentVersion: m.ContentVersion, Digest: m.Digest, Parts: neverNull(m.Parts), Sentence: m.Sentence,
-				Citation: storeCitation(m.Citation), Pinned: m.Pinned, HeldUntil: nullable(m.HeldUntil),
-			}
-		}),
+func (p *Provenance) record() shape.Value { return shape.Open.Object(p.properties).Check(p.checkRules) }
+
+func (p *Provenance) properties(o *shape.Object) {
+	o.Required("format_version", firstFormat()) // It comes first, since nothing else can be expected of a later format.
+	o.Required("sentence", shape.String(&p.Sentence))
+	o.Required("citation", shape.Open.Object(p.Citation.properties))
+	o.Required("fetched_at", instant(&p.FetchedAt).OrNull(p.FetchedAt.IsZero()))
+	o.Required("question", shape.StringOrNull(&p.Question))
+	o.Required("ref", p.Ref.stored().OrNull(len(p.Ref.Members) == 0))
+	o.Required("pinned", shape.Bool(&p.Pinned))
+	o.Required("held_until", dayOrNull(&p.HeldUntil))
+	o.Required("warnings", shape.Objects(&p.Notes, shape.Open, (*Note).properties))
+	o.Required("complete", shape.Bool(&p.Complete))
+	o.Required("missing", missingParts(&p.Missing, shape.Open))
+	o.Required("members", shape.Objects(&p.Members, shape.Open, (*MemberProvenance).properties))
+}
+
+func (m *MemberProvenance) properties(o *shape.Object) {
+	o.Required("spec_id", shape.String(&m.SpecID))
+	o.Required("content_version", shape.String(&m.ContentVersion))
+	o.Required("digest", shape.String(&m.Digest))
+	o.Required("parts", shape.List(&m.Parts, shape.String))
+	o.Required("sentence", shape.String(&m.Sentence))
+	o.Required("citation", shape.Open.Object(m.Citation.properties))
+	o.Required("pinned", shape.Opt(&m.Pinned, shape.Bool))
+	o.Required("held_until", dayOrNull(&m.HeldUntil))
+}
+
+// checkRules checks that the record agrees with its ref and with itself.
+func (p *Provenance) checkRules(json.RawMessage) *shape.Fault {
+	if fault := checkCount("/members", len(p.Members), len(p.Ref.Members)); fault != nil {
+		return fault
 	}
-	if !p.FetchedAt.IsZero() {
-		r.FetchedAt = codec.Some(p.FetchedAt.UTC().Format(time.RFC3339))
-	}
-	if len(p.Ref.Members) > 0 {
-		var err error
-		if r.Ref, err = p.Ref.MarshalJSON(); err != nil {
-			return nil, NewError(codes.InvalidArgument, "cannot write the ref", err)
+	var held []Member
+	for i, m := range p.Members {
+		named := p.Ref.Members[i]
+		same := []bool{m.SpecID == named.Spec.SpecID, m.ContentVersion == named.ContentVersion,
+			m.Digest == named.Artifact.Digest, slices.Equal(m.Parts, named.Parts), m.Sentence == named.Sentence}
+		if n := slices.Index(same, false); n >= 0 {
+			name := []string{"spec_id", "content_version", "digest", "parts", "sentence"}[n]
+			return shape.Faultf(fmt.Sprintf("/members/%d/%s", i, name), "differs from that of the ref's member")
 		}
+		held = append(held, Member{Pinned: m.Pinned, HeldUntil: m.HeldUntil})
 	}
-	return r, nil
+	return cmp.Or(checkRetention("", p.Pinned, p.HeldUntil, held), checkComplete("", p.Complete, p.Missing))
+}
+
+// Saved files.
+
+// savedFile is a dataset with what the keys of a saved file hold in another form.
+// Of each of its Members, the keys hold only the retention.
+type savedFile struct {
+	Dataset
+	version   string
+	licence   string
+	labels    []string   // Of the sources.
+	citations []Citation // Of the members.
+	rows      []int64    // Of the members.
+
+	// The shared key for party totals can name only the members of a ref. A dataset
+	// without one keeps its entries under a key of this SDK, which other clients ignore.
+	totalsWithoutRef []LeftOutTotals
+
+	// Version 0.1.0 of this SDK wrote only two properties of dfo.dataset, and whole sources in dfo.sources.
+	early bool
 }
 
 // Metadata returns the keys that describe the dataset in a saved Parquet file.
 // table.WriteFile writes them for you, so it is needed only with another writer.
 // Each member's Rows must be known.
 func (d *Dataset) Metadata() (map[string]string, error) {
-	const cannot = "cannot describe the dataset"
-	r, err := d.Provenance().record()
-	if err != nil {
-		return nil, err
+	p := d.Provenance()
+	f := savedFile{Dataset: *d, licence: strings.Join(d.Licences, "; ")}
+	f.Pinned, f.HeldUntil, f.Complete, f.Missing = p.Pinned, p.HeldUntil, p.Complete, p.Missing
+	f.version = f.leastVersion()
+	for _, source := range d.Citation.Sources {
+		f.labels = append(f.labels, source.Label)
 	}
-	m := provenance.Metadata{
-		Sentence: r.Sentence, Citation: r.Citation, Licence: strings.Join(d.Licences, "; "), Ref: r.Ref, Question: r.Question, FetchedAt: r.FetchedAt,
-		Dataset: provenance.Dataset{
-			Warnings: r.Warnings, Complete: r.Complete, Missing: r.Missing, HeldUntil: r.HeldUntil, Pinned: r.Pinned,
-			Stale: d.Stale, LayoutVersion: d.LayoutVersion, MemberRows: []int64{},
-			MemberCitations: listOf(r.Members, func(m provenance.Member) provenance.Citation { return m.Citation }),
-			Departures: listOf(d.Departures, func(x Departure) provenance.Departure {
-				return provenance.Departure{Code: x.Code, Text: x.Text, Asked: nullable(x.Asked), Shown: nullable(x.Shown), BindingRef: nullable(x.BindingRef)}
-			}),
-			RequestedOperations: listOf(d.RequestedOperations, func(x RequestedOperation) provenance.RequestedOperation {
-				return provenance.RequestedOperation{Verb: x.Verb, Phrase: x.Phrase, Over: nullable(x.Over), TargetYear: x.TargetYear}
-			}),
-			Assumptions: listOf(d.Assumptions, func(x Assumption) provenance.Assumption {
-				x.Refs = neverNull(x.Refs)
-				return provenance.Assumption(x)
-			}),
-		},
-		Steps: listOrNil(d.Steps, func(x Step) provenance.Step {
-			x.By = neverNull(x.By)
-			return provenance.Step(x)
-		}),
+	for _, m := range p.Members {
+		f.citations = append(f.citations, m.Citation)
 	}
-	var unwritten []error
-	write := func(value any) json.RawMessage {
-		data, err := json.Marshal(value)
-		unwritten = append(unwritten, err)
-		return data
+	if !f.hasRef() {
+		f.Members, f.PartyTotalsLeftOut, f.totalsWithoutRef = nil, nil, d.PartyTotalsLeftOut
 	}
-	if d.LeftOut != nil {
-		m.LeftOut = write(LeftOutSeries{Complete: d.LeftOut.Complete, Series: listOf(d.LeftOut.Series, func(x DroppedSeries) DroppedSeries {
-			if x.Coordinates == nil {
-				x.Coordinates = map[string]string{}
-			}
-			return x
-		})})
+	for _, m := range f.Members {
+		f.rows = append(f.rows, m.Rows)
 	}
-	entries := listOrNil(d.PartyTotalsLeftOut, func(x LeftOutTotals) json.RawMessage {
-		x.Entities = neverNull(x.Entities)
-		return write(&x)
-	})
-	if m.PartyTotalsWithoutRef = entries; r.Ref != nil {
-		m.PartyTotals, m.PartyTotalsWithoutRef = entries, nil
-		m.Dataset.MemberRows = listOf(d.Members, func(m Member) int64 { return m.Rows })
-		m.Retention = listOf(r.Members, func(m provenance.Member) provenance.Retention {
-			return provenance.Retention{Pinned: m.Pinned, HeldUntil: m.HeldUntil}
-		})
-	}
-	if err := errors.Join(unwritten...); err != nil {
-		return nil, NewError(codes.InvalidArgument, cannot, err)
-	}
-	keys, fault := m.Write()
-	if fault != nil {
-		return nil, brokenFormat(cannot, fault)
+	keys, fault := provenance.Write(shape.Open.Object(f.properties))
+	if fault = cmp.Or(fault, new(savedFile).read(keys)); fault != nil {
+		return nil, brokenFormat("cannot describe the dataset", fault)
 	}
 	return keys, nil
 }
@@ -218,64 +210,356 @@ func (d *Dataset) Metadata() (map[string]string, error) {
 // without its rows. table.Load reads both, so this is needed only with another
 // reader. The error's Pointer starts with the key that breaks the format.
 func ParseMetadata(keys map[string]string) (*Dataset, error) {
-	m, fault := provenance.ReadMetadata(keys)
-	if fault != nil {
+	var f savedFile
+	if fault := f.read(keys); fault != nil {
 		return nil, brokenFormat("this is not a valid saved dataset", fault)
 	}
-	saved := m.Dataset
-	d := &Dataset{
-		Sentence: m.Sentence, Question: m.Question.Value(), Citation: loadCitation(m.Citation), FetchedAt: loadTime(m.FetchedAt),
-		Complete: saved.Complete, Missing: listOrNil(saved.Missing, loadGap), Notes: listOrNil(saved.Warnings, loadNote),
-		Stale: saved.Stale, Pinned: saved.Pinned, HeldUntil: saved.HeldUntil.Value(), LayoutVersion: saved.LayoutVersion,
-		Assumptions: listOrNil(saved.Assumptions, func(x provenance.Assumption) Assumption { return Assumption(x) }),
-		Departures: listOrNil(saved.Departures, func(x provenance.Departure) Departure {
-			return Departure{Code: x.Code, Text: x.Text, Asked: x.Asked.Value(), Shown: x.Shown.Value(), BindingRef: x.BindingRef.Value()}
-		}),
-		RequestedOperations: listOrNil(saved.RequestedOperations, func(x provenance.RequestedOperation) RequestedOperation {
-			return RequestedOperation{Verb: x.Verb, Phrase: x.Phrase, Over: x.Over.Value(), TargetYear: valueOnly(x.TargetYear)}
-		}),
-		Steps: listOrNil(m.Steps, func(x provenance.Step) Step {
-			x.Limit = valueOnly(x.Limit)
-			return Step(x)
-		}),
+	for i := range f.Members {
+		f.Members[i].Citation, f.Members[i].Rows = f.citations[i], f.rows[i]
 	}
-	// The sources state the licences. A dataset that was put together by hand may have them only as text.
-	if d.Licences = distinct(listOrNil(d.Citation.Sources, func(s Source) string { return s.Licence })); len(d.Licences) == 0 && m.Licence != "" {
-		d.Licences = strings.Split(m.Licence, "; ")
+	for i, named := range f.Ref.Members {
+		f.Members[i].nameBy(named)
 	}
-	var err error
-	if d.Ref, err = storedRef(m.Ref); err != nil {
-		return nil, err
+	if !f.hasRef() {
+		f.NoRef, f.PartyTotalsLeftOut = errors.New("the saved file holds no ref"), f.totalsWithoutRef
 	}
-	entries := m.PartyTotals
-	if m.Ref == nil {
-		d.NoRef, entries = errors.New("the saved file holds no ref"), m.PartyTotalsWithoutRef
+	for _, source := range f.Citation.Sources {
+		f.Licences = append(f.Licences, source.Licence)
 	}
-	d.PartyTotalsLeftOut = listOrNil(entries, func(entry json.RawMessage) (x LeftOutTotals) {
-		jsonshape.Decode(entry, &x)
-		return x
-	})
-	if m.LeftOut != nil {
-		d.LeftOut = &LeftOutSeries{}
-		jsonshape.Decode(m.LeftOut, d.LeftOut)
+	// A dataset that was put together by hand may have its licences only as text.
+	if f.Licences = distinct(f.Licences); len(f.Licences) == 0 && f.licence != "" {
+		f.Licences = strings.Split(f.licence, "; ")
 	}
-	for i, citation := range saved.MemberCitations {
-		held := m.Retention[i]
-		member := Member{Citation: loadCitation(citation), Rows: saved.MemberRows[i], Pinned: valueOnly(held.Pinned), HeldUntil: held.HeldUntil.Value()}
-		if m.Ref != nil {
-			named := d.Ref.Members[i]
-			member.Parts, member.Sentence = slices.Clone(named.Parts), named.Sentence
-			member.SpecID, member.ContentVersion, member.Digest = named.Spec.SpecID, named.ContentVersion, named.Artifact.Digest
+	return &f.Dataset, nil
+}
+
+func (f *savedFile) hasRef() bool { return len(f.Ref.Members) > 0 }
+
+// read fills f from the keys. Unless there is a fault, f then has a citation and a
+// count of rows for each member. The count is -1 in a file that 0.1.0 saved.
+func (f *savedFile) read(keys map[string]string) *shape.Fault {
+	_, hasSources := keys["dfo.sources"]
+	f.early = hasSources && shape.Closed.Object(new(savedFile).earlyProperties).Parse([]byte(keys["dfo.dataset"])) == nil
+	if fault := provenance.Read(keys, shape.Open.Object(f.properties)); fault != nil {
+		return fault
+	}
+	if f.early {
+		f.rows = slices.Repeat([]int64{-1}, len(f.citations))
+	}
+	if _, stated := keys["dfo.retention"]; !stated {
+		assumed := Member{HeldUntil: f.HeldUntil}
+		if f.Pinned {
+			assumed = Member{Pinned: codec.Some(true)}
 		}
-		d.Members = append(d.Members, member)
+		for range f.citations {
+			f.Members = append(f.Members, assumed)
+		}
 	}
-	return d, nil
+	if f.early && !f.hasRef() {
+		return checkCount("/dfo.retention", len(f.Members), len(f.citations))
+	}
+	return cmp.Or(
+		f.checkVersion(),
+		checkCount("/dfo.dataset/member_citations", len(f.citations), len(f.Ref.Members)),
+		checkCount("/dfo.dataset/member_rows", len(f.rows), len(f.Ref.Members)),
+		checkCount("/dfo.retention", len(f.Members), len(f.Ref.Members)),
+		checkRetention("/dfo.dataset", f.Pinned, f.HeldUntil, f.Members),
+		checkComplete("/dfo.dataset", f.Complete || f.early, f.Missing), // 0.1.0 did not record which parts were missing.
+		f.checkPartyTotals(),
+	)
+}
+
+func (f *savedFile) properties(o *shape.Object) {
+	o.Required(provenance.VersionKey, shape.String(&f.version))
+	o.Required("dfo.sentence", shape.String(&f.Sentence))
+	o.Optional("dfo.licence", shape.String(&f.licence))
+	o.Required("dfo.citation", shape.Closed.Object(f.Citation.properties))
+	if f.early {
+		o.Required("dfo.dataset", shape.Closed.Object(f.earlyProperties))
+		o.Required("dfo.sources", shape.List(new([]json.RawMessage), shape.AnyObject))
+	} else {
+		o.Required("dfo.dataset", shape.Closed.Object(f.datasetProperties))
+		o.Optional("dfo.sources", shape.List(&f.labels, shape.String))
+	}
+	o.When(f.hasRef(), provenance.RefKey, f.Ref.stored())
+	o.When(f.hasRef(), "dfo.retention", shape.Objects(&f.Members, shape.Open, func(m *Member, o *shape.Object) {
+		o.Required("pinned", shape.Opt(&m.Pinned, shape.Bool))
+		o.Required("held_until", dayOrNull(&m.HeldUntil))
+	}))
+	o.When(f.Question != "", "dfo.question", shape.String(&f.Question).Writing(codec.Some(f.Question)))
+	o.When(!f.FetchedAt.IsZero(), "dfo.fetched_at", instant(&f.FetchedAt))
+	o.When(len(f.Steps) > 0, "dfo.steps", shape.Objects(&f.Steps, shape.Closed, (*Step).properties))
+	leftOut := cmp.Or(f.LeftOut, new(LeftOutSeries))
+	o.When(f.LeftOut != nil, "dfo.left_out", shape.Closed.Object(leftOut.properties).Then(func() { f.LeftOut = leftOut }))
+	o.When(len(f.PartyTotalsLeftOut) > 0, "dfo.party_totals_left_out", partyTotals(&f.PartyTotalsLeftOut))
+	o.When(len(f.totalsWithoutRef) > 0, "dfogen.party_totals_left_out", partyTotals(&f.totalsWithoutRef))
+}
+
+func (f *savedFile) earlyProperties(o *shape.Object) {
+	o.Required("complete", shape.Bool(&f.Complete))
+	o.Required("member_citations", shape.Objects(&f.citations, shape.Closed, (*Citation).properties))
+}
+
+func (f *savedFile) datasetProperties(o *shape.Object) {
+	o.Required("member_citations", shape.Objects(&f.citations, shape.Closed, (*Citation).properties))
+	o.Required("warnings", shape.Objects(&f.Notes, shape.Closed, (*Note).properties))
+	o.Required("departures", shape.Objects(&f.Departures, shape.Closed, (*Departure).properties))
+	o.Required("requested_operations", shape.Objects(&f.RequestedOperations, shape.Closed, (*RequestedOperation).properties))
+	o.Required("assumptions", shape.Objects(&f.Assumptions, shape.Closed, (*Assumption).properties))
+	o.Required("complete", shape.Bool(&f.Complete))
+	o.Required("missing", missingParts(&f.Missing, shape.Closed))
+	o.Required("held_until", dayOrNull(&f.HeldUntil))
+	o.Required("pinned", shape.Bool(&f.Pinned))
+	o.Required("stale", shape.Bool(&f.Stale))
+	o.Required("layout_version", shape.String(&f.LayoutVersion))
+	o.Required("member_rows", shape.List(&f.rows, count))
+}
+
+func (d *Departure) properties(o *shape.Object) {
+	o.Required("code", shape.String(&d.Code))
+	o.Required("text", shape.String(&d.Text))
+	o.Optional("asked", shape.StringOrNull(&d.Asked))
+	o.Optional("shown", shape.StringOrNull(&d.Shown))
+	o.Optional("binding_ref", shape.StringOrNull(&d.BindingRef))
+}
+
+func (r *RequestedOperation) properties(o *shape.Object) {
+	o.Required("verb", shape.String(&r.Verb))
+	o.Required("phrase", shape.String(&r.Phrase))
+	o.Optional("over", shape.StringOrNull(&r.Over))
+	o.Optional("target_year", shape.Opt(&r.TargetYear, integer))
+}
+
+func (a *Assumption) properties(o *shape.Object) {
+	o.Required("kind", shape.String(&a.Kind))
+	o.Required("binding_ref", shape.String(&a.BindingRef))
+	o.Required("text", shape.String(&a.Text))
+	o.Required("refs", shape.List(&a.Refs, shape.String))
+}
+
+func (s *Step) properties(o *shape.Object) {
+	o.Required("verb", shape.String(&s.Verb))
+	o.Required("by", shape.List(&s.By, shape.String))
+	o.Required("limit", shape.Opt(&s.Limit, integer))
+	o.When(len(s.Per) > 0, "per", shape.List(&s.Per, shape.Text).Filled().Distinct())
+}
+
+func (l *LeftOutSeries) properties(o *shape.Object) {
+	o.Required("series", shape.List(&l.Series, func(s *DroppedSeries) shape.Value { return shape.Open.Object(s.properties) }))
+	o.Required("complete", shape.Bool(&l.Complete))
+}
+
+func (s *DroppedSeries) properties(o *shape.Object) {
+	o.Required("coordinates", shape.Map(&s.Coordinates, shape.String))
+	o.Required("step", shape.Open.Object(func(o *shape.Object) {
+		o.Required("verb", shape.String(&s.Step.Verb))
+		o.Required("node", count(&s.Step.Node))
+	}))
+	o.Required("side", shape.String(&s.Side))
+	o.Required("reason", shape.String(&s.Reason))
+	o.Required("rows", count(&s.Rows))
+}
+
+func partyTotals(entries *[]LeftOutTotals) shape.Value {
+	return shape.List(entries, func(t *LeftOutTotals) shape.Value {
+		return shape.Closed.Object(t.properties).Where("an entry whose kept_in lists series and their time_periods, each once and in order", totals.Valid)
+	}).Filled()
+}
+
+func (t *LeftOutTotals) properties(o *shape.Object) {
+	o.Required("spec_id", shape.String(&t.SpecID))
+	o.Required("role", shape.Text(&t.Role))
+	o.Required("entities", shape.List(&t.Entities, shape.Text))
+	o.When(!t.Provenance.IsZero(), "provenance", shape.Is(&t.Provenance, "a string", nil))
+	o.When(t.KeptIn != nil, "kept_in", shape.Is(&t.KeptIn, "a list", nil))
+}
+
+// leastVersion is the earliest format that can hold the dataset.
+func (f *savedFile) leastVersion() string {
+	switch {
+	case f.Ref.FormatVersion() == 1:
+		return "1"
+	case slices.ContainsFunc(f.Steps, func(s Step) bool { return len(s.Per) > 0 }):
+		return "3"
+	}
+	return "2"
+}
+
+func (f *savedFile) checkVersion() *shape.Fault {
+	least := f.leastVersion()
+	for i, step := range f.Steps {
+		switch at := fmt.Sprintf("/dfo.steps/%d/per", i); {
+		case len(step.Per) == 0:
+		case step.Verb != "rank" || least == "1":
+			return shape.Faultf(at, "belongs only to a rank that computed a derived member")
+		case overlap(step.Per, step.By):
+			return shape.Faultf(at, "names a role that the step ranks by")
+		}
+	}
+	if f.version != least && (f.version != "3" || least != "2") {
+		return shape.Faultf("/"+provenance.VersionKey, "must be %s for this ref and these steps", least)
+	}
+	return nil
+}
+
+func overlap(a, b []string) bool {
+	sorted := slices.Sorted(slices.Values(b))
+	return slices.ContainsFunc(a, func(name string) bool {
+		_, found := slices.BinarySearch(sorted, name)
+		return found
+	})
+}
+
+// checkPartyTotals checks that the entries name the ref's dataset members, or the roots of its derived ones, in order.
+func (f *savedFile) checkPartyTotals() *shape.Fault {
+	left, _ := f.Ref.SpecIDs() // That of a ref cannot fail.
+	for i, entry := range f.PartyTotalsLeftOut {
+		next := slices.Index(left, entry.SpecID)
+		if next < 0 {
+			return shape.Faultf(fmt.Sprintf("/dfo.party_totals_left_out/%d/spec_id", i), "must name a dataset member or a root of the ref, in the ref's order")
+		}
+		left = left[next:]
+	}
+	return nil
+}
+
+// What both formats hold. These objects are open in a record, and closed in a saved file.
+
+func (c *Citation) properties(o *shape.Object) {
+	o.Required("text", shape.String(&c.Text))
+	o.Required("sources", shape.Objects(&c.Sources, o.Kind, (*Source).properties))
+}
+
+func (s *Source) properties(o *shape.Object) {
+	o.Required("ref", shape.String(&s.Ref))
+	o.Required("label", shape.String(&s.Label))
+	o.Optional("licence", shape.StringOrNull(&s.Licence))
+	o.Optional("licence_url", shape.StringOrNull(&s.LicenceURL))
+	o.Optional("url", shape.StringOrNull(&s.URL))
+}
+
+func (n *Note) properties(o *shape.Object) {
+	o.Required("code", shape.String(&n.Code))
+	o.Required("severity", shape.String(&n.Severity))
+	o.Required("message", shape.String(&n.Message))
+	if inRecord := o.Kind == shape.Open; inRecord {
+		o.Required("spec_id", shape.StringOrNull(&n.SpecID))
+	} else {
+		o.Optional("spec_id", shape.StringOrNull(&n.SpecID))
+	}
+}
+
+func missingParts(gaps *[]Gap, kind shape.Kind) shape.Value {
+	return shape.ListOrNil(gaps, func(g *Gap) shape.Value {
+		stored := g.storable()
+		return kind.Object(stored.properties).Then(func() { *g = stored.restored() })
+	})
+}
+
+func (g *Gap) properties(o *shape.Object) {
+	o.Required("part_index", integer(&g.Part))
+	o.Required("part", shape.Raw(&g.Served, shape.Open.Object(func(o *shape.Object) {
+		o.Required("status", shape.Any(new(json.RawMessage)))
+	})))
+	o.Required("kind", shape.OneOf(&g.Kind, "choice", "no_data", "not_understood", "unsupported", "timed_out", "unknown"))
+	o.Required("message", shape.String(&g.Message))
+	o.Required("options", shape.Objects(&g.Options, o.Kind, func(c *Choice, o *shape.Object) {
+		o.Required("label", shape.String(&c.Label))
+		o.Required("mentions", shape.List(&c.Mentions, shape.String))
+		o.Required("data_query", shape.AnyObject(&c.DataQuery))
+	}))
+}
+
+// storable returns the gap with the JSON that the formats require, where the server sent none. It
+// leaves candidate readings out of the options, as the formats list only choices of a place or a source.
+func (g Gap) storable() Gap {
+	if g.Served == nil {
+		g.Served, _ = json.Marshal(map[string]string{"status": "unknown", "variable_text": g.VariableText}) // Strings always encode.
+	}
+	g.Options = slices.DeleteFunc(slices.Clone(g.Options), func(c Choice) bool { return c.Spec != nil })
+	for i, choice := range g.Options {
+		if choice.DataQuery == nil {
+			g.Options[i].DataQuery = json.RawMessage("{}")
+		}
+	}
+	return g
+}
+
+// restored reads the stored part as an answer's part is read, which gives back what the
+// formats do not state: the gap's words and reason, its options' groups and its candidate readings.
+func (g Gap) restored() Gap {
+	var served Gap
+	if p, _ := readPart(0, as[wire.ResolutionPart](g.Served)); p.gap != nil { // A part that does not read adds nothing.
+		served = *p.gap
+	}
+	g.VariableText, g.Reason = served.VariableText, served.Reason
+	for i := range g.Options {
+		g.Options[i].Group = -1
+		if len(served.Options) == len(g.Options) {
+			g.Options[i].Group = served.Options[i].Group
+		}
+	}
+	if g.Options == nil && len(served.Options) > 0 && served.Options[0].Spec != nil {
+		g.Options = served.Options
+	}
+	return g
+}
+
+func firstFormat() shape.Value {
+	return shape.Integer(new(1), "1; a later format needs a later client", 1, 1)
+}
+
+func integer[N int | int64](n *N) shape.Value { return shape.Integer(n, "an integer", -1<<53, 1<<53) }
+
+func count(n *int64) shape.Value { return shape.Integer(n, "an integer of at least 0", 0, 1<<53) }
+
+func dayOrNull(day *string) shape.Value {
+	return shape.Is(day, "a day that exists, as YYYY-MM-DD", func(text string) bool {
+		t, err := time.Parse(time.DateOnly, text)
+		return err == nil && t.Year() > 0
+	}).OrNull(*day == "")
+}
+
+// instantForm refuses the spellings that time.Parse takes and RFC 3339 does not.
+var instantForm = regexp.MustCompile(`T\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]([01]\d|2[0-3]):[0-5]\d)$`)
+
+// instant is written in UTC, to the second.
+func instant(at *time.Time) shape.Value {
+	return shape.Is(new(at.UTC().Format(time.RFC3339)), "a time that exists, as YYYY-MM-DDThh:mm:ss with a zone", func(text string) bool {
+		t, err := time.Parse(time.RFC3339, text)
+		*at = t.UTC()
+		return err == nil && t.Year() > 0 && instantForm.MatchString(text)
+	})
+}
+
+func checkCount(pointer string, entries, members int) *shape.Fault {
+	if entries != members {
+		return shape.Faultf(pointer, "has %d entries for the ref's %d members", entries, members)
+	}
+	return nil
+}
+
+func checkRetention(at string, pinned bool, heldUntil string, members []Member) *shape.Fault {
+	switch wantPinned, wantDay := retention(members); {
+	case pinned != wantPinned:
+		return shape.Faultf(at+"/pinned", "must be %t, as the members' retention gives", wantPinned)
+	case heldUntil != wantDay:
+		return shape.Faultf(at+"/held_until", "must be %s, as the members' retention gives", cmp.Or(wantDay, "null"))
+	}
+	return nil
+}
+
+func checkComplete(at string, complete bool, missing []Gap) *shape.Fault {
+	if complete != (len(missing) == 0) {
+		return shape.Faultf(at+"/complete", "must be true exactly when no part is missing")
+	}
+	return nil
 }
 
 // brokenFormat is the error of stored JSON that breaks its format.
-func brokenFormat(message string, fault *refformat.Fault) *Error {
+func brokenFormat(message string, fault *shape.Fault) *Error {
 	code := cmp.Or(codes.Code(fault.Rule), codeFormatInvalid)
-	if fault.Rule == refformat.SpecIDMismatch {
+	if fault.Rule == specIDMismatch {
 		code = listedOr(code, codes.ContractViolation) // Older contracts give this fault that code.
 	}
 	e := NewError(code, message, fault)
@@ -283,103 +567,14 @@ func brokenFormat(message string, fault *refformat.Fault) *Error {
 	return e
 }
 
-// storedRef reads a ref that may be null or absent.
-func storedRef(data json.RawMessage) (ref Ref, err error) {
-	if data != nil {
-		err = ref.UnmarshalJSON(data)
+// unmarshal is the UnmarshalJSON of a stored value. An error or a null leaves the value as it is.
+func unmarshal[T any](value *T, data []byte, parse func([]byte) (T, error)) error {
+	if string(data) == "null" {
+		return nil
 	}
-	return ref, err
-}
-
-func storeCitation(c Citation) provenance.Citation {
-	return provenance.Citation{Text: c.Text, Sources: listOf(c.Sources, func(s Source) provenance.Source {
-		return provenance.Source{Ref: s.Ref, Label: s.Label, Licence: nullable(s.Licence), LicenceURL: nullable(s.LicenceURL), URL: nullable(s.URL)}
-	})}
-}
-
-func loadCitation(c provenance.Citation) Citation {
-	return Citation{Text: c.Text, Sources: listOrNil(c.Sources, func(s provenance.Source) Source {
-		return Source{Ref: s.Ref, Label: s.Label, Licence: s.Licence.Value(), LicenceURL: s.LicenceURL.Value(), URL: s.URL.Value()}
-	})}
-}
-
-func loadNote(w provenance.Warning) Note {
-	return Note{Code: w.Code, Severity: w.Severity, Message: w.Message, SpecID: w.SpecID.Value()}
-}
-
-// storeGap leaves candidate readings out of the options, as the format lists only choices of a place or a source.
-func storeGap(g Gap) provenance.Missing {
-	m := provenance.Missing{PartIndex: int64(g.Part), Part: g.Served, Kind: string(g.Kind), Message: g.Message, Options: []provenance.Option{}}
-	if m.Part == nil {
-		m.Part, _ = json.Marshal(map[string]string{"status": "unknown", "variable_text": g.VariableText}) // Strings always encode.
+	parsed, err := parse(data)
+	if err == nil {
+		*value = parsed
 	}
-	for _, choice := range g.Options {
-		if choice.Spec == nil {
-			query := choice.DataQuery
-			if query == nil {
-				query = json.RawMessage("{}")
-			}
-			m.Options = append(m.Options, provenance.Option{Label: choice.Label, Mentions: neverNull(choice.Mentions), DataQuery: query})
-		}
-	}
-	return m
-}
-
-// loadGap reads the stored part as an answer's part is read, which gives back what
-// the format does not state: its words, its reason and its candidate readings.
-func loadGap(m provenance.Missing) Gap {
-	var served Gap
-	if p, _ := readPart(0, as[wire.ResolutionPart](m.Part)); p.gap != nil { // A part that does not read adds nothing.
-		served = *p.gap
-	}
-	gap := Gap{Part: int(m.PartIndex), Kind: codes.GapKind(m.Kind), Message: m.Message, Served: m.Part, VariableText: served.VariableText, Reason: served.Reason}
-	for i, o := range m.Options {
-		choice := Choice{Label: o.Label, Mentions: o.Mentions, Group: -1, DataQuery: o.DataQuery}
-		if len(served.Options) == len(m.Options) {
-			choice.Group = served.Options[i].Group
-		}
-		gap.Options = append(gap.Options, choice)
-	}
-	if gap.Options == nil && len(served.Options) > 0 && served.Options[0].Spec != nil {
-		gap.Options = served.Options
-	}
-	return gap
-}
-
-// loadTime reads a time whose form was checked. No value gives the zero time.
-func loadTime(text codec.Opt[string]) time.Time {
-	t, _ := time.Parse(time.RFC3339, text.Value())
-	return t.UTC()
-}
-
-// nullable returns text as a value that is written as null if the text is empty.
-func nullable(text string) (o codec.Opt[string]) {
-	if text != "" {
-		o = codec.Some(text)
-	}
-	return o
-}
-
-// valueOnly turns a null into the zero Opt, as the formats do not tell the two apart.
-func valueOnly[T any](o codec.Opt[T]) (plain codec.Opt[T]) {
-	if value, ok := o.Get(); ok {
-		plain = codec.Some(value)
-	}
-	return plain
-}
-
-// neverNull returns a list that JSON writes as a list even when it is empty.
-func neverNull[T any](items []T) []T { return append([]T{}, items...) }
-
-// listOrNil converts each item. The result is nil when there is none.
-func listOrNil[From, To any](items []From, convert func(From) To) (converted []To) {
-	for _, item := range items {
-		converted = append(converted, convert(item))
-	}
-	return converted
-}
-
-// listOf converts each item. The result is never nil.
-func listOf[From, To any](items []From, convert func(From) To) []To {
-	return neverNull(listOrNil(items, convert))
+	return err
 }

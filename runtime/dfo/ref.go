@@ -1,12 +1,14 @@
 package dfo
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/json"
+	"fmt"
+	"math"
+	"regexp"
 	"slices"
+	"strings"
 
-	"github.com/dfogen/dfogen/runtime/dfo/internal/refformat"
+	"github.com/dfogen/dfogen/runtime/dfo/internal/shape"
 	"github.com/dfogen/dfogen/runtime/internal/bom"
 )
 
@@ -80,37 +82,11 @@ type ResolvedPeriod struct {
 // ParseRef reads a ref of format 1 or 2, with or without a byte-order mark. A ref
 // that breaks the format fails with [ErrFormat], and the error's Pointer says where.
 func ParseRef(data []byte) (Ref, error) {
-	data = bom.Trim(data)
-	if fault := refformat.Check(data); fault != nil {
+	var ref Ref
+	if fault := ref.stored().Parse(bom.Trim(data)); fault != nil {
 		return Ref{}, brokenFormat(notARef, fault)
 	}
-	// A rendering may spell the cut in a second way, which the check admits only as false.
-	type spelling struct {
-		Rendering struct {
-			PartyTotals *bool `json:"party_totals"`
-		}
-	}
-	var ref struct{ Members []RefMember }
-	var spelt struct {
-		Members []struct {
-			Artifact spelling
-			Roots    []spelling
-		}
-	}
-	var compact bytes.Buffer
-	if err := cmp.Or(json.Compact(&compact, data), json.Unmarshal(compact.Bytes(), &ref), json.Unmarshal(data, &spelt)); err != nil {
-		return Ref{}, NewError(codeFormatInvalid, notARef, err)
-	}
-	normalise := func(r *Rendering, s spelling) {
-		r.WithoutPartyTotals = r.WithoutPartyTotals || s.Rendering.PartyTotals != nil
-	}
-	for i, member := range spelt.Members {
-		normalise(&ref.Members[i].Artifact.Rendering, member.Artifact)
-		for j, root := range member.Roots {
-			normalise(&ref.Members[i].Roots[j].Rendering.Rendering, root)
-		}
-	}
-	return Ref(ref), nil
+	return ref, nil
 }
 
 const notARef = "use a Dataset's Ref unchanged, as this is not a valid one"
@@ -128,16 +104,7 @@ func (r Ref) checked() (Ref, error) {
 }
 
 // UnmarshalJSON is [ParseRef], except that null leaves r as it is.
-func (r *Ref) UnmarshalJSON(data []byte) error {
-	if string(data) == "null" {
-		return nil
-	}
-	ref, err := ParseRef(data)
-	if err == nil {
-		*r = ref
-	}
-	return err
-}
+func (r *Ref) UnmarshalJSON(data []byte) error { return unmarshal(r, data, ParseRef) }
 
 // MarshalJSON writes the shared format. The zero Ref is null.
 func (r Ref) MarshalJSON() ([]byte, error) {
@@ -206,3 +173,128 @@ func (r Ref) SpecIDs() (ids []string, err error) {
 }
 
 func (m RefMember) derived() bool { return m.Spec.Recipe != Recipe{} }
+
+// The rest of this file describes the frozen formats 1 and 2, for reading.
+
+// The rules that a ref of the right shape can break.
+const (
+	specIDMismatch = "definition_spec_id_mismatch"
+	repeatedSpecID = "repeated_spec_id"
+)
+
+var (
+	executionForm = regexp.MustCompile(`^[0-9A-Za-z.+-]+(\|[0-9A-Za-z.+-]+){2}$`)
+	yearForm      = regexp.MustCompile(`^[0-9]{4}$`)
+)
+
+// stored ties the ref to its JSON, which [Ref.MarshalJSON] writes.
+func (r *Ref) stored() shape.Value {
+	var version int
+	member := func(m *RefMember, o *shape.Object) {
+		if version == 2 {
+			m.derivedProperties(o)
+		} else {
+			m.datasetProperties(o)
+		}
+		o.Required("sentence", shape.Text(&m.Sentence))
+		o.Required("artifact", shape.Closed.Object(m.Artifact.properties))
+	}
+	return shape.Closed.Object(func(o *shape.Object) {
+		o.Required("format_version", shape.Integer(&version, "1 or 2; a later format needs a later client", 1, 2))
+		o.Required("members", shape.Objects(&r.Members, shape.Closed, member).Filled().Check(r.checkSpecIDs))
+	}).Writing(r)
+}
+
+func (m *RefMember) datasetProperties(o *shape.Object) {
+	o.Required("content_version", hexID(&m.ContentVersion, "cv_", 32))
+	o.Required("parts", shape.List(&m.Parts, shape.Text))
+	o.Required("spec", shape.Closed.Object(func(o *shape.Object) {
+		o.Required("spec_id", hexID(&m.Spec.SpecID, "spec_", 32))
+		o.Required("definition", shape.Raw(&m.Spec.Definition, shape.Closed.Object(func(o *shape.Object) {
+			o.Required("schema_version", shape.Integer(new(int), "an integer", math.Inf(-1), math.Inf(1)))
+			o.Required("spec_id", hexID(new(string), "spec_", 32))
+			o.Required("identity", shape.AnyObject(new(json.RawMessage)))
+		})))
+	}))
+}
+
+func (m *RefMember) derivedProperties(o *shape.Object) {
+	o.Required("content_version", hexID(&m.ContentVersion, "ocv_", 32))
+	o.Required("parts", shape.List(&m.Parts, shape.String).Where("an empty list", func(json.RawMessage) bool { return len(m.Parts) == 0 }))
+	o.Required("spec", shape.Closed.Object(func(o *shape.Object) {
+		o.Required("spec_id", hexID(&m.Spec.SpecID, "ops_", 32))
+		o.Required("recipe", shape.Closed.Object(func(o *shape.Object) {
+			o.Required("normal_form_hash", hexID(&m.Spec.Recipe.NormalFormHash, "rnf_", 32))
+			o.Required("replay_key", hexID(&m.Spec.Recipe.ReplayKey, "rpk_", 32))
+		}))
+	}))
+	o.Required("output_digest", hexID(&m.OutputDigest, "out_", 32))
+	o.Required("roots", shape.Objects(&m.Roots, shape.Closed, (*Root).properties).Filled().Distinct())
+	o.Required("execution_identity", shape.Is(&m.ExecutionIdentity, `three versions joined by "|"`, executionForm.MatchString))
+	o.Required("resolved_periods", shape.List(&m.ResolvedPeriods, func(p *ResolvedPeriod) shape.Value { return shape.Closed.Object(p.properties) }).Distinct())
+}
+
+func (a *RefArtifact) properties(o *shape.Object) {
+	o.Required("digest", hexID(&a.Digest, "sha256:", 64))
+	o.Required("rendering", shape.Closed.Object(a.Rendering.properties))
+}
+
+func (r *Rendering) properties(o *shape.Object) {
+	o.Required("format", shape.OneOf(&r.Format, "csv", "xlsx", "parquet"))
+	o.Required("bundle", shape.Bool(&r.Bundle))
+	o.Optional("layout", shape.OneOf(&r.Layout, frameLayout))
+	// The cut has two spellings.
+	o.Optional("without_party_totals", shape.Is(&r.WithoutPartyTotals, "true, or left out", func(b bool) bool { return b }))
+	o.Optional("party_totals", shape.Is(new(bool), "false, or left out", func(b bool) bool { return !b }).Then(func() { r.WithoutPartyTotals = true }))
+}
+
+func (r *Root) properties(o *shape.Object) {
+	o.Required("spec_id", hexID(&r.SpecID, "spec_", 32))
+	o.Required("content_version", hexID(&r.ContentVersion, "cv_", 32))
+	o.Required("rendering", shape.Closed.Object(func(o *shape.Object) {
+		r.Rendering.properties(o)
+		o.Optional("groupby", shape.Raw(&r.Rendering.Groupby, shape.Closed.Object(groupbyProperties)))
+	}))
+}
+
+func groupbyProperties(o *shape.Object) {
+	var levels map[string]int
+	depth := func(n *int) shape.Value { return shape.Integer(n, "an integer from 0 to 99", 0, 99) }
+	o.Required("by", shape.List(new([]string), shape.Text).Filled().Distinct())
+	o.Required("op", shape.OneOf(new(string), "sum"))
+	o.Optional("levels", shape.Map(&levels, depth).Where("an object that is not empty", func(json.RawMessage) bool { return len(levels) > 0 }))
+}
+
+func (p *ResolvedPeriod) properties(o *shape.Object) {
+	o.Required("anchor", shape.OneOf(&p.Anchor, "latest"))
+	o.Required("offset", shape.Raw(&p.Offset, shape.Integer(new(int), "an integer of at most 0", math.Inf(-1), 0)))
+	o.Required("rule", shape.OneOf(&p.Rule, "half1"))
+	o.Required("period", shape.Is(&p.Period, "a year of four digits", yearForm.MatchString))
+}
+
+// checkSpecIDs holds the two rules that the shape of a member cannot state. Its pointers start at the list of members.
+func (r *Ref) checkSpecIDs(json.RawMessage) *shape.Fault {
+	seen := map[string]bool{}
+	for i, m := range r.Members {
+		at := fmt.Sprintf("/%d/spec", i)
+		if !m.derived() && as[Spec](m.Spec.Definition).SpecID != m.Spec.SpecID {
+			return &shape.Fault{Pointer: at + "/definition/spec_id", Problem: "differs from the member's spec_id", Rule: specIDMismatch}
+		}
+		if seen[m.Spec.SpecID] {
+			return &shape.Fault{Pointer: at + "/spec_id", Problem: "repeats an earlier member's", Rule: repeatedSpecID}
+		}
+		seen[m.Spec.SpecID] = true
+	}
+	return nil
+}
+
+func hexID(id *string, prefix string, digits int) shape.Value {
+	want := fmt.Sprintf("a string of the form %s[0-9a-f]{%d}", prefix, digits)
+	return shape.Is(id, want, func(text string) bool { return isHexID(text, prefix, digits) })
+}
+
+// isHexID reports whether text is a prefix followed by so many hexadecimal digits in lower case.
+func isHexID(text, prefix string, digits int) bool {
+	hex, ok := strings.CutPrefix(text, prefix)
+	return ok && len(hex) == digits && strings.Trim(hex, "0123456789abcdef") == ""
+}

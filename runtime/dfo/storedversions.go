@@ -6,14 +6,13 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/dfogen/dfogen/out/api"
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/runtime/codec"
-	"github.com/dfogen/dfogen/runtime/dfo/internal/refformat"
+	"github.com/dfogen/dfogen/runtime/dfo/internal/shape"
 	"github.com/dfogen/dfogen/runtime/internal/bom"
 )
 
@@ -35,10 +34,8 @@ type Head struct {
 	ContentVersion string // It is empty if the server has no version to serve.
 }
 
-var (
-	specIDForm  = regexp.MustCompile(`^spec_[0-9a-f]{32}$`)
-	versionForm = regexp.MustCompile(`^cv_[0-9a-f]{32}$`)
-)
+// maxHeads is the most specs that one check covers.
+const maxHeads = 64
 
 // StoredVersions checks the stored version of each spec that the targets read, of
 // which there may be 1 to 64. It is one cheap request, which starts no build, and
@@ -62,7 +59,7 @@ func (c *Client) StoredVersions(ctx context.Context, targets ...Target) (*Stored
 			if !found || heads[asked].SpecID != "" {
 				return nil, at.violation(fmt.Sprintf("/heads/%d/spec_id", i), "was not asked for, or is answered twice")
 			}
-			if codec.StateOf(&entry, &entry.ContentVersion) != codec.IsNull && !versionForm.MatchString(entry.GetContentVersion()) {
+			if codec.StateOf(&entry, &entry.ContentVersion) != codec.IsNull && !isHexID(entry.GetContentVersion(), "cv_", 32) {
 				return nil, at.violation(fmt.Sprintf("/heads/%d/content_version", i), "is neither a version nor null")
 			}
 			heads[asked] = Head{entry.GetSpecID(), entry.GetContentVersion()}
@@ -87,10 +84,10 @@ func specIDsOf(targets []Target) (ids []string, err error) {
 		ids = append(ids, own...)
 	}
 	slices.Sort(ids)
-	if ids = slices.Compact(ids); len(ids) == 0 || len(ids) > refformat.MaxHeads {
-		return nil, errorf(codes.InvalidArgument, "the targets read %d specs, and one check takes 1 to %d", len(ids), refformat.MaxHeads)
+	if ids = slices.Compact(ids); len(ids) == 0 || len(ids) > maxHeads {
+		return nil, errorf(codes.InvalidArgument, "the targets read %d specs, and one check takes 1 to %d", len(ids), maxHeads)
 	}
-	if i := slices.IndexFunc(ids, func(id string) bool { return !specIDForm.MatchString(id) }); i >= 0 {
+	if i := slices.IndexFunc(ids, func(id string) bool { return !isHexID(id, "spec_", 32) }); i >= 0 {
 		return nil, errorf(codes.InvalidArgument, "%q is not a spec's id", phrase(ids[i]))
 	}
 	return ids, nil
@@ -111,42 +108,48 @@ func (v StoredVersions) ChangedSince(earlier *StoredVersions) []string {
 
 // MarshalJSON writes the shared format.
 func (v StoredVersions) MarshalJSON() ([]byte, error) {
-	type savedHead struct {
-		SpecID         string  `json:"spec_id"`
-		ContentVersion *string `json:"content_version"`
-	}
-	heads := make([]savedHead, len(v.Heads))
-	for i, head := range v.Heads {
-		heads[i] = savedHead{head.SpecID, nullIfEmpty(head.ContentVersion)}
-	}
-	slices.SortFunc(heads, func(a, b savedHead) int { return strings.Compare(a.SpecID, b.SpecID) })
-	return json.Marshal(object{"format_version": 1, "heads": heads})
+	v.Heads = slices.SortedFunc(slices.Values(v.Heads), func(a, b Head) int { return strings.Compare(a.SpecID, b.SpecID) })
+	return json.Marshal(shape.Closed.Object(v.properties).Written)
 }
 
 // UnmarshalJSON is [ParseStoredVersions], except that null leaves v as it is.
 func (v *StoredVersions) UnmarshalJSON(data []byte) error {
-	if string(data) == "null" {
-		return nil
-	}
-	parsed, err := ParseStoredVersions(data)
-	if err == nil {
-		*v = *parsed
-	}
-	return err
+	return unmarshal(v, data, parseStoredVersions)
 }
 
 // ParseStoredVersions reads the JSON of a check, with or without a byte-order mark.
 // One that breaks the format fails with [ErrFormat], and the error's Pointer says where.
 func ParseStoredVersions(data []byte) (*StoredVersions, error) {
-	data = bom.Trim(data)
-	if fault := refformat.CheckStoredVersions(data); fault != nil {
-		e := NewError(codeFormatInvalid, "check again, as this is not the JSON of StoredVersions", fault)
-		e.Pointer = fault.Pointer
-		return nil, e
-	}
-	var v StoredVersions
-	for _, head := range as[map[string][]map[string]string](json.RawMessage(data))["heads"] {
-		v.Heads = append(v.Heads, Head{head["spec_id"], head["content_version"]})
+	v, err := parseStoredVersions(data)
+	if err != nil {
+		return nil, err
 	}
 	return &v, nil
+}
+
+func parseStoredVersions(data []byte) (v StoredVersions, err error) {
+	if fault := shape.Closed.Object(v.properties).Parse(bom.Trim(data)); fault != nil {
+		return v, brokenFormat("check again, as this is not the JSON of StoredVersions", fault)
+	}
+	return v, nil
+}
+
+func (v *StoredVersions) properties(o *shape.Object) {
+	o.Required("format_version", firstFormat())
+	o.Required("heads", shape.Objects(&v.Heads, shape.Closed, func(h *Head, o *shape.Object) {
+		o.Required("spec_id", hexID(&h.SpecID, "spec_", 32))
+		o.Required("content_version", hexID(&h.ContentVersion, "cv_", 32).OrNull(h.ContentVersion == ""))
+	}).Check(v.checkHeads))
+}
+
+func (v *StoredVersions) checkHeads(json.RawMessage) *shape.Fault {
+	if len(v.Heads) == 0 || len(v.Heads) > maxHeads {
+		return shape.Faultf("", "must be a list of 1 to %d heads", maxHeads)
+	}
+	for i := 1; i < len(v.Heads); i++ {
+		if v.Heads[i].SpecID <= v.Heads[i-1].SpecID {
+			return shape.Faultf(fmt.Sprintf("/%d/spec_id", i), "must sort after the one before it")
+		}
+	}
+	return nil
 }

@@ -14,7 +14,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/dfogen/dfogen/runtime/dfo"
-	"github.com/dfogen/dfogen/runtime/dfo/internal/refformat"
+	"github.com/dfogen/dfogen/runtime/dfo/internal/shape"
 	"github.com/dfogen/dfogen/runtime/internal/bom"
 	"github.com/dfogen/dfogen/runtime/scenario"
 )
@@ -58,7 +58,7 @@ func example(dir string, contract fs.FS) check {
 
 // reasonOf reads the fault behind an error, because a contract from before these reasons were codes gives them all one code.
 func reasonOf(err error) string {
-	if fault, ok := errors.AsType[*refformat.Fault](err); ok {
+	if fault, ok := errors.AsType[*shape.Fault](err); ok {
 		return cmp.Or(fault.Rule, formatInvalid)
 	}
 	return codeOf(err)
