@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -142,14 +143,11 @@ func decode(source []byte) (*Scenario, error) {
 	var version struct {
 		Number float64 `json:"format_version"`
 	}
-	if err := json.Unmarshal(source, &version); err != nil {
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(source[:syntax.Offset], []byte("\n")), err)
-		}
-		return nil, err
-	}
-	if version.Number != formatVersion {
-		return nil, fmt.Errorf("format_version must be %d", formatVersion)
+	err := json.Unmarshal(source, &version)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return nil, fmt.Errorf("line %d: %w", 1+bytes.Count(source[:syntax.Offset], []byte("\n")), err)
+	} else if err != nil || version.Number != formatVersion {
+		return nil, cmp.Or(err, fmt.Errorf("format_version must be %d", formatVersion))
 	}
 	s := &Scenario{Source: source}
 	decoder := json.NewDecoder(bytes.NewReader(source))
@@ -163,21 +161,26 @@ func decode(source []byte) (*Scenario, error) {
 	return s, nil
 }
 
-// complete checks an exchange and reads its body file.
-func (f *Folder) complete(e *Exchange) error {
-	name := e.Response.BodyFile
-	if err := e.check(); err != nil || name == "" {
-		return err
-	}
-	if strings.ContainsAny(name, `/\:`) || !fs.ValidPath(name) {
+// complete refuses an exchange that could not be served, and reads its body file.
+func (f *Folder) complete(e *Exchange) (err error) {
+	request, response := e.Request, &e.Response
+	targets := slices.DeleteFunc([]string{request.Path, request.OriginPath, request.URL}, func(target string) bool { return target == "" })
+	switch name := response.BodyFile; {
+	case len(targets) != 1:
+		return errors.New("a request needs exactly one of path, origin_path and url")
+	case response.Status < 100 || response.Status > 599:
+		return fmt.Errorf("%d is not an HTTP status", response.Status)
+	case name == "":
+		return nil
+	case response.JSON != nil:
+		return errors.New("a response cannot have both json and body_file")
+	case strings.ContainsAny(name, `/\:`) || !fs.ValidPath(name):
 		return fmt.Errorf("body_file %q must name a file beside the record", name)
 	}
 	// Lstat, because a link could lead out of the folder.
-	file, err := f.read(name, fs.Lstat)
-	if err != nil {
+	if response.File, err = f.read(response.BodyFile, fs.Lstat); err != nil {
 		return fmt.Errorf("body_file: %w", err)
 	}
-	e.Response.File = file
 	return nil
 }
 
@@ -198,4 +201,39 @@ func (f *Folder) read(name string, stat func(fs.FS, string) (fs.FileInfo, error)
 		return nil, fmt.Errorf("%s is larger than %d MiB", name, maxFileSize>>20)
 	}
 	return fs.ReadFile(f.fsys, name)
+}
+
+// baseURL finds the base URL behind an origin: its own, else that of its
+// nearest recorded ancestor, else the one that the folder's recorded scenarios
+// share.
+func (f *Folder) baseURL(o Origin) (string, error) {
+	for seen := map[string]bool{}; o.BaseURL == ""; o = f.origin(o.DerivedFrom) {
+		if seen[o.DerivedFrom] || !f.has(o.DerivedFrom) {
+			return f.sharedBaseURL()
+		}
+		seen[o.DerivedFrom] = true
+	}
+	return o.BaseURL, nil
+}
+
+func (f *Folder) findSharedBaseURL() (string, error) {
+	var shared string
+	for _, name := range f.names {
+		base := f.origin(name).BaseURL
+		if base != "" && shared != "" && base != shared {
+			return "", fmt.Errorf("it derives from no recorded scenario of the folder, and those differ in base_url: %q and %q", shared, base)
+		}
+		shared = cmp.Or(shared, base)
+	}
+	return cmp.Or(shared, DefaultBaseURL), nil
+}
+
+// origin reads just the origin of a record. A broken record has none: its
+// fault is reported when it is loaded itself.
+func (f *Folder) origin(name string) Origin {
+	var record struct{ Origin Origin }
+	if data, err := f.Read(name); err != nil || json.Unmarshal(data, &record) != nil {
+		return Origin{}
+	}
+	return record.Origin
 }

@@ -9,8 +9,6 @@ package scenario
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"net/url"
 )
 
@@ -124,23 +122,4 @@ type Response struct {
 
 	// File is the content of BodyFile.
 	File []byte `json:"-"`
-}
-
-// check refuses an exchange that could not be served.
-func (e Exchange) check() error {
-	targets := 0
-	for _, target := range []string{e.Request.Path, e.Request.OriginPath, e.Request.URL} {
-		if target != "" {
-			targets++
-		}
-	}
-	switch {
-	case targets != 1:
-		return errors.New("a request needs exactly one of path, origin_path and url")
-	case e.Response.Status < 100 || e.Response.Status > 599:
-		return fmt.Errorf("%d is not an HTTP status", e.Response.Status)
-	case e.Response.JSON != nil && e.Response.BodyFile != "":
-		return errors.New("a response cannot have both json and body_file")
-	}
-	return nil
 }

@@ -2,6 +2,7 @@ package openapi
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,7 +12,58 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+
+	"github.com/dfogen/dfogen/runtime/internal/jsontree"
 )
+
+// Request is a request for an [Operation].
+type Request struct {
+	Values  []string        `json:"values,omitempty"`  // of the path, escaped and in order
+	Query   url.Values      `json:"query,omitempty"`   // its parameters
+	Headers []string        `json:"headers,omitempty"` // the names of its headers
+	Body    json.RawMessage `json:"body,omitempty"`    // JSON, or nil for none
+
+	// Echoes holds the pointers of the objects in Body that the client passes on
+	// as the server gave them. What is inside them is not checked, because a
+	// server that asks for more in such an object also gives more.
+	Echoes []string `json:"echoes,omitempty"`
+	// Amended holds the pointers of the objects that the client passes on with
+	// some members changed. For the same reason, none of them lacks a member.
+	Amended []string `json:"amended,omitempty"`
+	// OpenQuery allows query parameters that the operation does not describe.
+	OpenQuery bool `json:"-"`
+}
+
+// Objects is a set of JSON objects. The zero value is empty.
+type Objects struct{ texts map[string]bool }
+
+// Add adds every object in a JSON text, at any depth, except those that are empty.
+func (o *Objects) Add(data json.RawMessage) {
+	if o.texts == nil {
+		o.texts = map[string]bool{}
+	}
+	jsontree.EachObject(jsontree.Of(data), func(_ string, object map[string]any) {
+		o.texts[canonical(object)] = len(object) > 0
+	})
+}
+
+// Echoes returns the pointers of the outermost objects in a body that are among the given ones.
+func Echoes(body json.RawMessage, given *Objects) (pointers []string) {
+	jsontree.EachObject(jsontree.Of(body), func(pointer string, object map[string]any) {
+		inLast := len(pointers) > 0 && strings.HasPrefix(pointer, pointers[len(pointers)-1]+"/")
+		if !inLast && given.texts[canonical(object)] {
+			pointers = append(pointers, pointer)
+		}
+	})
+	slices.Sort(pointers)
+	return pointers
+}
+
+// canonical returns the same text for any two objects that are equal.
+func canonical(object map[string]any) string {
+	text, _ := json.Marshal(object) // it was decoded from JSON
+	return string(text)
+}
 
 // Check returns the reasons for which the document refuses a request, a clause each.
 func (op *Operation) Check(r Request) []string {
@@ -20,19 +72,8 @@ func (op *Operation) Check(r Request) []string {
 	return append(op.checkParameters(r), op.checkBody(r)...)
 }
 
-// parameters returns the operation's parameters by "location name", with those of its path item.
-func (op *Operation) parameters() map[string]*node {
-	all := map[string]*node{}
-	for _, holder := range []*node{op.item, op.own} {
-		for _, p := range holder.at("parameters").members() {
-			p = op.document.resolve(p)
-			all[p.at("in").string()+" "+p.at("name").string()] = p
-		}
-	}
-	return all
-}
-
 func (op *Operation) checkParameters(r Request) (reasons []string) {
+	// The key of a parameter is its location and its name, such as "query limit".
 	sent := map[string][]string{}
 	for i, name := range placeholder.FindAllString(op.Path, len(r.Values)) {
 		value, _ := url.PathUnescape(r.Values[i]) // the client escaped it
@@ -41,7 +82,13 @@ func (op *Operation) checkParameters(r Request) (reasons []string) {
 	for name, values := range r.Query {
 		sent["query "+name] = values
 	}
-	described := op.parameters()
+	described := map[string]*node{}
+	for _, holder := range []*node{op.item, op.own} { // the operation's own parameter wins
+		for _, p := range holder.at("parameters").members() {
+			p = op.document.resolve(p)
+			described[p.at("in").string()+" "+p.at("name").string()] = p
+		}
+	}
 	for _, key := range slices.Sorted(maps.Keys(described)) {
 		p := described[key]
 		in, name, _ := strings.Cut(key, " ")
@@ -66,9 +113,8 @@ func (op *Operation) checkParameters(r Request) (reasons []string) {
 // checkValues checks the text of a parameter. Text does not say what type it
 // stands for, so it passes if it does as a string, as a JSON scalar or as a list of either.
 func (op *Operation) checkValues(parameter *node, texts []string) []string {
-	schema, err := op.document.schemas.compile(parameter.at("schema"))
-	if err != nil {
-		return []string{err.Error()}
+	if len(texts) != 1 && parameter.at("explode").is("false") {
+		return []string{"it is repeated, and must be one list"}
 	}
 	var strs, scalars []any
 	for _, text := range texts {
@@ -80,14 +126,9 @@ func (op *Operation) checkValues(parameter *node, texts []string) []string {
 	}
 	forms := []any{strs, scalars}
 	if len(texts) == 1 {
-		forms = append([]any{scalars[0], strs[0]}, forms...)
-	} else if parameter.at("explode").is("false") {
-		return []string{"it is repeated, and must be one list"}
+		forms = []any{scalars[0], strs[0], strs, scalars}
 	}
-	if slices.ContainsFunc(forms, func(form any) bool { return schema.Validate(form) == nil }) {
-		return nil
-	}
-	return Request{}.explain(schema.Validate(forms[0]))
+	return op.validate(parameter.at("schema"), Request{}, forms...)
 }
 
 func (op *Operation) checkBody(r Request) (reasons []string) {
@@ -103,23 +144,29 @@ func (op *Operation) checkBody(r Request) (reasons []string) {
 	case media.at("schema") == nil:
 		return nil
 	}
-	schema, err := op.document.schemas.compile(media.at("schema"))
-	value, syntaxErr := jsonschema.UnmarshalJSON(bytes.NewReader(r.Body))
-	if err = errors.Join(err, syntaxErr); err == nil {
-		err = schema.Validate(value)
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(r.Body))
+	if err != nil {
+		return []string{"the body is refused: " + err.Error()}
 	}
-	for _, reason := range r.explain(err) {
+	for _, reason := range op.validate(media.at("schema"), r, value) {
 		reasons = append(reasons, "the body is refused: "+reason)
 	}
 	return reasons
 }
 
-// explain turns the error of a validation into a clause for each value at fault.
-func (r Request) explain(err error) (reasons []string) {
-	invalid, ok := errors.AsType[*jsonschema.ValidationError](err)
-	if err == nil {
+// validate returns nothing if a schema takes any of the forms of a value.
+// Otherwise it returns a clause for each fault of the first form that r does not excuse.
+func (op *Operation) validate(schema *node, r Request, forms ...any) (reasons []string) {
+	compiled, err := op.document.compiler.Compile(schemaURL + schema.pointer)
+	if err != nil {
+		return []string{"its schema cannot be read: " + err.Error()}
+	}
+	err = compiled.Validate(forms[0])
+	if err == nil || slices.ContainsFunc(forms[1:], func(form any) bool { return compiled.Validate(form) == nil }) {
 		return nil
-	} else if !ok {
+	}
+	invalid, ok := errors.AsType[*jsonschema.ValidationError](err)
+	if !ok {
 		return []string{err.Error()}
 	}
 	for _, fault := range r.faults(invalid) {

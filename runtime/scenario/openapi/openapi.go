@@ -4,14 +4,21 @@
 package openapi
 
 import (
+	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/go-faster/jx"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/dfogen/dfogen/runtime/codec/jsonpointer"
+	"github.com/dfogen/dfogen/runtime/internal/jsontree"
 )
 
 // Document is an OpenAPI document. It reads a part only when a check needs it,
@@ -20,8 +27,8 @@ type Document struct {
 	root       *node
 	operations []*Operation // in the order in which a path is tried against them
 
-	mu      sync.Mutex // guards the nodes and the schemas
-	schemas *schemas
+	mu       sync.Mutex // guards the nodes and the compiler
+	compiler *jsonschema.Compiler
 }
 
 // Operation is one method on one path of a [Document].
@@ -36,8 +43,10 @@ type Operation struct {
 
 // Parse reads a document that the loader has accepted.
 func Parse(text []byte) (*Document, error) {
-	d := &Document{root: &node{text: text}}
-	d.schemas = newSchemas(d.root)
+	d := &Document{root: &node{text: text}, compiler: jsonschema.NewCompiler()}
+	d.compiler.DefaultDraft(jsonschema.Draft2020)
+	d.compiler.UseLoader(d.root)
+	d.compiler.UseRegexpEngine(compilePattern)
 	if d.root.members() == nil {
 		return nil, errors.New("the OpenAPI document is not a JSON object")
 	}
@@ -118,20 +127,99 @@ func Fill(template string, values []string) string {
 	})
 }
 
-// Request is a request for an [Operation].
-type Request struct {
-	Values  []string        `json:"values,omitempty"`  // of the path, escaped and in order
-	Query   url.Values      `json:"query,omitempty"`   // its parameters
-	Headers []string        `json:"headers,omitempty"` // the names of its headers
-	Body    json.RawMessage `json:"body,omitempty"`    // JSON, or nil for none
+// node is a JSON value of the document. A nil node is one that is absent.
+type node struct {
+	pointer  string // escaped as in a URL
+	text     []byte
+	children map[string]*node
+}
 
-	// Echoes holds the pointers of the objects in Body that the client passes on
-	// as the server gave them. What is inside them is not checked, because a
-	// server that asks for more in such an object also gives more.
-	Echoes []string `json:"echoes,omitempty"`
-	// Amended holds the pointers of the objects that the client passes on with
-	// some members changed. For the same reason, none of them lacks a member.
-	Amended []string `json:"amended,omitempty"`
-	// OpenQuery allows query parameters that the operation does not describe.
-	OpenQuery bool `json:"-"`
+// Pointer joins member names and indexes into a JSON pointer.
+func Pointer(tokens ...string) (pointer string) {
+	for _, token := range tokens {
+		pointer += "/" + jsonpointer.Escape(token)
+	}
+	return pointer
+}
+
+// members returns an object's members by name, or a list's items by index.
+func (n *node) members() map[string]*node {
+	if n == nil {
+		return nil
+	} else if n.children != nil {
+		return n.children
+	}
+	children := map[string]*node{}
+	add := func(d *jx.Decoder, name string) error {
+		text, err := d.Raw()
+		children[name] = &node{pointer: n.pointer + "/" + url.PathEscape(jsonpointer.Escape(name)), text: bytes.TrimSpace(text)}
+		return err
+	}
+	var err error
+	if d := jx.DecodeBytes(n.text); d.Next() == jx.Array {
+		err = d.Arr(func(d *jx.Decoder) error { return add(d, strconv.Itoa(len(children))) })
+	} else {
+		err = d.Obj(add)
+	}
+	if err == nil {
+		n.children = children
+	}
+	return n.children
+}
+
+func (n *node) at(tokens ...string) *node {
+	for _, token := range tokens {
+		n = n.members()[token]
+	}
+	return n
+}
+
+// find returns the node at a JSON pointer that is escaped as in a URL.
+func (n *node) find(pointer string) *node {
+	pointer, _ = url.PathUnescape(pointer) // the loader has followed every reference
+	for _, token := range strings.Split(pointer, "/")[1:] {
+		n = n.at(jsonpointer.Unescape(token))
+	}
+	return n
+}
+
+func (n *node) string() (value string) {
+	if n != nil {
+		value, _ = jx.DecodeBytes(n.text).Str() // a value of another type reads as none
+	}
+	return value
+}
+
+func (n *node) is(literal string) bool { return n != nil && string(n.text) == literal }
+
+// schemaURL, followed by a node's pointer, is the URL of that node as a schema.
+// Each schema is a resource of its own, so the compiler reads only those that a check needs.
+const schemaURL = "openapi://document"
+
+// Load implements jsonschema.URLLoader for the document's root. No reference leads out of the document.
+func (n *node) Load(location string) (any, error) {
+	pointer, inside := strings.CutPrefix(location, schemaURL)
+	found := n.find(pointer)
+	if !inside || found == nil {
+		return nil, errors.New("it is not in the document")
+	}
+	schema, err := jsonschema.UnmarshalJSON(bytes.NewReader(found.text))
+	// As in the generator, a reference starts at the document's root, whatever $id its schema has.
+	jsontree.EachObject(schema, func(_ string, object map[string]any) {
+		if _, isKeyword := object["$id"].(string); isKeyword {
+			delete(object, "$id")
+		}
+		if ref, isKeyword := object["$ref"].(string); isKeyword {
+			object["$ref"] = schemaURL + strings.TrimPrefix(ref, "#")
+		}
+	})
+	return schema, err
+}
+
+// compilePattern lets every string pass a pattern that Go's regexp cannot read, such as one with a lookahead.
+func compilePattern(pattern string) (jsonschema.Regexp, error) {
+	if compiled, err := regexp.Compile(pattern); err == nil {
+		return compiled, nil
+	}
+	return regexp.MustCompile(""), nil
 }

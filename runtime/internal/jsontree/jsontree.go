@@ -1,4 +1,6 @@
-package scenario
+// Package jsontree walks and compares trees, which are JSON values as
+// encoding/json decodes them into an any.
+package jsontree
 
 import (
 	"encoding/json"
@@ -11,6 +13,55 @@ import (
 	"github.com/dfogen/dfogen/runtime/codec/jsonpointer"
 )
 
+// Of returns a new tree of a value's JSON. Pass JSON text as a [json.RawMessage].
+// A value that has no JSON gives the text of the error, which a comparison then shows.
+func Of(value any) (tree any) {
+	text, err := json.Marshal(value)
+	if err == nil {
+		err = json.Unmarshal(text, &tree)
+	}
+	if err != nil {
+		return err.Error()
+	}
+	return tree
+}
+
+// OrNull returns text, or null in place of empty text.
+func OrNull[T ~string](text T) any {
+	if text == "" {
+		return nil
+	}
+	return text
+}
+
+// EachObject calls visit with each object in a tree and its JSON pointer. It
+// visits an object just before those inside it, and visit may change the object.
+func EachObject(tree any, visit func(pointer string, object map[string]any)) {
+	var walk func(pointer string, tree any)
+	walk = func(pointer string, tree any) {
+		switch tree := tree.(type) {
+		case map[string]any:
+			visit(pointer, tree)
+			for name, member := range tree {
+				walk(pointer+"/"+jsonpointer.Escape(name), member)
+			}
+		case []any:
+			for i, item := range tree {
+				walk(pointer+"/"+strconv.Itoa(i), item)
+			}
+		}
+	}
+	walk("", tree)
+}
+
+// Compare compares the JSON of two values. Its error says that what differs, and where.
+func Compare(what string, want, got any) error {
+	if diff := Diff(Of(want), Of(got)); diff != "" {
+		return fmt.Errorf("%s differs\n%s", what, diff)
+	}
+	return nil
+}
+
 // Limits that keep a report on one screen.
 const (
 	maxDiffLines  = 20
@@ -20,8 +71,7 @@ const (
 // absent stands for a member or an item that one side lacks, which differs from null.
 type absent struct{}
 
-// Diff compares two values as encoding/json decodes them into an any. It gives
-// a line for each difference, led by its JSON pointer, or "" when they are equal.
+// Diff gives a line for each difference between two trees, led by its JSON pointer, or "" when they are equal.
 func Diff(want, got any) string {
 	lines := differences("", want, got)
 	if more := len(lines) - maxDiffLines; more > 0 {
