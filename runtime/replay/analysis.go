@@ -8,11 +8,12 @@ import (
 	"slices"
 
 	"github.com/dfogen/dfogen/runtime/dfo"
+	"github.com/dfogen/dfogen/runtime/internal/jsontree"
 	"github.com/dfogen/dfogen/runtime/scenario"
 )
 
 func init() {
-	steps["analysis"] = (*call).analyze
+	optionalSteps["analysis"] = (*call).analyze
 	recipeOf = func(tree json.RawMessage) any { return dfo.Tree(tree) }
 }
 
@@ -42,7 +43,7 @@ func (c *call) analyze(ctx context.Context, step scenario.Step) (outcome, error)
 		members["derived_roots"] = a.DerivedRoots
 	}
 	if step.Latest == "stored" {
-		members["freshness"] = orNull(string(a.Freshness))
+		members["freshness"] = jsontree.OrNull(a.Freshness)
 	}
 	if slices.Contains(step.Include, "manifest") {
 		members["left_out_series"] = nil

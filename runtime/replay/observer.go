@@ -34,11 +34,6 @@ type longBuild struct {
 	Resubmissions int       `json:"resubmissions"`
 }
 
-// newObserver starts at a fixed time, so that a date in Retry-After always means the same wait.
-func newObserver() *observer {
-	return &observer{now: time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)}
-}
-
 // Now implements dfo.Clock.
 func (o *observer) Now() time.Time { return o.now }
 

@@ -3,7 +3,10 @@ package replay
 import (
 	"bytes"
 	"context"
-	"fmt"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/parquet/file"
@@ -11,6 +14,8 @@ import (
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/runtime/dfo"
 	"github.com/dfogen/dfogen/runtime/dfo/table"
+	"github.com/dfogen/dfogen/runtime/internal/jsontree"
+	"github.com/dfogen/dfogen/runtime/scenario"
 )
 
 // outcome is what a step came to, in the form of an item of a record's expect.
@@ -26,7 +31,7 @@ const totalsMember = "party_totals_left_out"
 func answerOutcome(a *dfo.Answer) outcome {
 	members := object{
 		"kind":     a.Kind,
-		"sentence": orNull(a.Sentence),
+		"sentence": jsontree.OrNull(a.Sentence),
 		"complete": a.Complete,
 		"specs":    list(a.Specs, func(s dfo.Spec) any { return s.SpecID }),
 		"gaps": list(a.Gaps, func(g dfo.Gap) any {
@@ -40,9 +45,9 @@ func answerOutcome(a *dfo.Answer) outcome {
 }
 
 func errorOutcome(e *dfo.Error) outcome {
-	members := object{"class": string(e.Class), "code": orNull(string(e.Code)), "trace_id": orNull(e.TraceID)}
+	members := object{"class": string(e.Class), "code": jsontree.OrNull(e.Code), "trace_id": jsontree.OrNull(e.TraceID)}
 	if e.Class == codes.ClassVersionUnavailable {
-		members["newest_version"] = orNull(e.NewestVersion)
+		members["newest_version"] = jsontree.OrNull(e.NewestVersion)
 	}
 	return outcome{"error", members}
 }
@@ -71,37 +76,27 @@ func datasetOutcome(ctx context.Context, data *dfo.Dataset) (outcome, error) {
 		members[totalsMember] = data.PartyTotalsLeftOut
 	}
 	if len(data.Members) > 1 {
-		members["part_rows"], err = partRows(data.Members, rows.Column(0))
+		members["part_rows"], err = partRows(data.Members, rows)
 	}
 	return outcome{"dataset", members}, err
 }
 
-// partRows checks the part column against the members. Their files say where
-// each one's rows end, because neighbours may share a value or have no rows.
-func partRows(members []dfo.Member, part *arrow.Column) ([]object, error) {
-	var cells []string
-	for _, chunk := range part.Data().Chunks() {
-		for i := range chunk.Len() {
-			cells = append(cells, chunk.ValueStr(i))
-		}
-	}
-	var entries []object
-	for i, m := range members {
+// partRows counts the rows of each member, and checks the table's first column against them.
+// It counts in the members' files, because neighbours may share a part or have no rows.
+func partRows(members []dfo.Member, rows arrow.Table) (entries []object, err error) {
+	var want, got []string
+	for _, m := range members {
 		f, err := file.NewParquetReader(bytes.NewReader(m.Parquet))
 		if err != nil {
 			return nil, err
 		}
-		value, rows := m.Part(), 0
-		for rows < min(len(cells), int(f.NumRows())) && cells[rows] == value {
-			rows++
-		}
-		if rows != int(f.NumRows()) {
-			return nil, fmt.Errorf("member %d has %d rows, but %d of the table's have the part %q", i, f.NumRows(), rows, value)
-		}
-		cells = cells[rows:]
-		entries = append(entries, object{"part": value, "rows": rows})
+		want = append(want, slices.Repeat([]string{m.Part()}, int(f.NumRows()))...)
+		entries = append(entries, object{"part": m.Part(), "rows": f.NumRows()})
 	}
-	return entries, nil
+	for row := range table.Rows(rows) {
+		got = append(got, row.Cell(rows.Column(0).Name()).String())
+	}
+	return entries, jsontree.Compare("the part column", want, got)
 }
 
 // list maps items to a JSON list, which is empty and not null when there are none.
@@ -113,9 +108,55 @@ func list[T any](items []T, describe func(T) any) []any {
 	return values
 }
 
-func orNull(text string) any {
-	if text == "" {
-		return nil
+// format says what a record's silence means.
+type format struct {
+	statesTotals       bool // an outcome without party totals says that none were left out
+	statesEveryWarning bool // as ours do; upstream's must list only the warnings that a response's headers issue
+}
+
+// formatOf reads the format of a record from the schema that came with it. That
+// has not always had a member for party totals. Without a schema at hand, a build
+// that posts party_totals shows that the record is recent enough to state them.
+func formatOf(s *scenario.Scenario, schema []byte) format {
+	if schema != nil {
+		return format{statesTotals: bytes.Contains(schema, []byte(strconv.Quote(totalsMember)))}
 	}
-	return text
+	return format{statesEveryWarning: true, statesTotals: slices.ContainsFunc(s.Exchanges, func(e scenario.Exchange) bool {
+		options, _ := e.Request.JSON["options"].(object)
+		return options["party_totals"] != nil
+	})}
+}
+
+// compare reports each member that differs from the expected outcome, and each that only one of them has.
+func (o outcome) compare(expect json.RawMessage, f format) error {
+	want, _ := jsontree.Of(expect).(object)
+	stated, _ := want[o.kind].(object)
+	if issued, _ := o.members["warnings"].([]codes.Code); issued != nil && !f.statesEveryWarning {
+		listed, _ := stated["warnings"].([]any)
+		o.members["warnings"] = slices.DeleteFunc(issued, func(code codes.Code) bool {
+			return code != codes.RouteDeprecated && code != codes.ServerWarning && !slices.Contains(listed, any(string(code)))
+		})
+	}
+	maps.DeleteFunc(o.members, func(name string, value any) bool {
+		_, found := stated[name]
+		return !found && (mayBeLeftOut(name, value) || name == totalsMember && !f.statesTotals)
+	})
+	return jsontree.Compare("the outcome", expect, object{o.kind: o.members})
+}
+
+// mayBeLeftOut is true of the members that the format allows and does not
+// demand: an answer's null sentence and empty specs, an empty list of warnings,
+// and the long builds of a step that never polled.
+func mayBeLeftOut(name string, value any) bool {
+	switch name {
+	case "sentence":
+		return value == nil
+	case "specs":
+		return len(value.([]any)) == 0
+	case "warnings":
+		return len(value.([]codes.Code)) == 0
+	case "long_builds":
+		return !slices.ContainsFunc(value.([]longBuild), func(b longBuild) bool { return len(b.PollWaits) > 0 })
+	}
+	return false
 }

@@ -63,15 +63,11 @@ func (in *inspector) begin(step scenario.Step) {
 
 // RoundTrip implements http.RoundTripper.
 func (in *inspector) RoundTrip(r *http.Request) (*http.Response, error) {
-	var body []byte
-	if r.Body != nil {
-		defer r.Body.Close()
-		var err error
-		if body, err = io.ReadAll(r.Body); err != nil {
-			return nil, err
-		}
+	var body bytes.Buffer // whose Bytes are nil if the request has none
+	if sent := r.Body; sent != nil {
+		defer sent.Close()
 		r = r.Clone(r.Context())
-		r.Body = io.NopCloser(bytes.NewReader(body))
+		r.Body = io.NopCloser(io.TeeReader(sent, &body)) // the player reads all of it
 	}
 	response, err := in.player.RoundTrip(r)
 	if err != nil {
@@ -81,7 +77,7 @@ func (in *inspector) RoundTrip(r *http.Request) (*http.Response, error) {
 	in.exchanges = in.exchanges[1:]
 	// Any other target is a URL that the server gave.
 	if exchange.Request.Path != "" && in.err == nil {
-		if reasons := in.check(exchange.Request, r, body); reasons != nil {
+		if reasons := in.check(exchange.Request, r, body.Bytes()); reasons != nil {
 			in.err = fmt.Errorf("the OpenAPI document refuses %s\n%s", exchange.Request, strings.Join(reasons, "\n"))
 		}
 	}
@@ -101,13 +97,10 @@ func (in *inspector) check(recorded scenario.Request, r *http.Request, body []by
 	if op == nil {
 		return []string{"it has no such route"}
 	}
+	values, _ := openapi.Values(op.Path, path)
 	request := openapi.Request{
-		Query: r.URL.Query(), Headers: slices.Sorted(maps.Keys(r.Header)), Echoes: openapi.Echoes(body, &in.given),
-		OpenQuery: op.ID == dialect.Head.Operation,
-	}
-	request.Values, _ = openapi.Values(op.Path, path)
-	if len(body) > 0 {
-		request.Body = body
+		Values: values, Query: r.URL.Query(), Headers: slices.Sorted(maps.Keys(r.Header)),
+		Body: body, Echoes: openapi.Echoes(body, &in.given), OpenQuery: op.ID == dialect.Head.Operation,
 	}
 	if in.Observe != nil {
 		in.Observe(in.step, op, request)

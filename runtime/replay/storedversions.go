@@ -4,19 +4,23 @@ package replay
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/dfogen/dfogen/runtime/dfo"
+	"github.com/dfogen/dfogen/runtime/internal/jsontree"
 	"github.com/dfogen/dfogen/runtime/scenario"
 )
 
-func init() { steps["stored_versions"] = (*call).storedVersions }
+func init() { optionalSteps["stored_versions"] = (*call).storedVersions }
 
 func (c *call) storedVersions(ctx context.Context, step scenario.Step) (_ outcome, err error) {
 	targets := make([]dfo.Target, len(step.Targets))
 	for i, target := range step.Targets {
 		switch {
 		case target.Spec != nil:
-			targets[i], err = specOf(target.Spec)
+			var spec dfo.Spec
+			err = json.Unmarshal(target.Spec, &spec)
+			targets[i] = spec
 		case target.Ref != nil:
 			targets[i], err = dfo.ParseRef(target.Ref)
 		case recipeOf == nil:
@@ -39,7 +43,7 @@ func (c *call) storedVersions(ctx context.Context, step scenario.Step) (_ outcom
 		return outcome{}, err
 	}
 	members := object{"heads": list(stored.Heads, func(h dfo.Head) any {
-		return object{"spec_id": h.SpecID, "content_version": orNull(h.ContentVersion)}
+		return object{"spec_id": h.SpecID, "content_version": jsontree.OrNull(h.ContentVersion)}
 	})}
 	if built != nil {
 		members["changed"] = append([]string{}, stored.ChangedSince(built)...)
