@@ -16,7 +16,7 @@ import (
 	"github.com/dfogen/dfogen/runtime/dfo"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/shape"
 	"github.com/dfogen/dfogen/runtime/internal/bom"
-	"github.com/dfogen/dfogen/runtime/scenario"
+	"github.com/dfogen/dfogen/runtime/internal/jsontree"
 )
 
 // formatInvalid is the reason for which a stored value is refused when no rule has a reason of its own.
@@ -72,7 +72,7 @@ func readRef(text json.RawMessage) (refusal, err error) {
 	if refusal != nil {
 		return refusal, nil
 	}
-	return nil, wantSame("the ref that it writes back", oneCut(plain(text)), ref)
+	return nil, jsontree.Compare("the ref that it writes back", oneCut(text), ref)
 }
 
 func readSavedFile(metadata map[string]string) (refusal, err error) {
@@ -81,7 +81,7 @@ func readSavedFile(metadata map[string]string) (refusal, err error) {
 		return refusal, nil
 	}
 	totals := json.RawMessage(cmp.Or(metadata["dfo.party_totals_left_out"], "[]"))
-	if err := wantSame("its report of party totals", plain(totals), append([]dfo.LeftOutTotals{}, data.PartyTotalsLeftOut...)); err != nil {
+	if err := jsontree.Compare("its report of party totals", totals, append([]dfo.LeftOutTotals{}, data.PartyTotalsLeftOut...)); err != nil {
 		return nil, err
 	}
 	written, err := data.Metadata()
@@ -91,7 +91,7 @@ func readSavedFile(metadata map[string]string) (refusal, err error) {
 	if _, err := dfo.ParseMetadata(written); err != nil {
 		return nil, fmt.Errorf("the client refuses what it writes back: %w", err)
 	}
-	return nil, wantSame("the sentence that it writes back", metadata["dfo.sentence"], written["dfo.sentence"])
+	return nil, jsontree.Compare("the sentence that it writes back", metadata["dfo.sentence"], written["dfo.sentence"])
 }
 
 func readProvenance(text json.RawMessage, contract fs.FS) (refusal, err error) {
@@ -105,35 +105,21 @@ func readProvenance(text json.RawMessage, contract fs.FS) (refusal, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("the format's schema, which says what must be written back, cannot be read: %w", err)
 	}
-	want := oneCut(plain(text))
-	dropUnnamed(want, plain(record), []*jsonschema.Schema{format})
-	return nil, wantSame("the record that it writes back", want, record)
+	want := oneCut(text)
+	dropUnnamed(want, jsontree.Of(record), []*jsonschema.Schema{format})
+	return nil, jsontree.Compare("the record that it writes back", want, record)
 }
 
-func wantSame(what string, want, got any) error {
-	if diff := scenario.Diff(want, plain(got)); diff != "" {
-		return fmt.Errorf("%s differs\n%s", what, diff)
-	}
-	return nil
-}
-
-// oneCut rewrites each rendering in a value to spell the party-totals cut as a client writes it.
-func oneCut(value any) any {
-	switch value := value.(type) {
-	case object:
-		if rendering, _ := value["rendering"].(object); rendering["party_totals"] == false {
+// oneCut returns the tree of an example in which each rendering spells the party-totals cut as a client writes it.
+func oneCut(text json.RawMessage) any {
+	tree := jsontree.Of(text)
+	jsontree.EachObject(tree, func(_ string, holder object) {
+		if rendering, _ := holder["rendering"].(object); rendering["party_totals"] == false {
 			delete(rendering, "party_totals")
 			rendering["without_party_totals"] = true
 		}
-		for _, member := range value {
-			oneCut(member)
-		}
-	case []any:
-		for _, item := range value {
-			oneCut(item)
-		}
-	}
-	return value
+	})
+	return tree
 }
 
 // dropUnnamed removes from an example each key that its schemas do not name and that the client did not write back.

@@ -13,6 +13,7 @@ import (
 	"github.com/dfogen/dfogen/out/dialect"
 	"github.com/dfogen/dfogen/runtime/dfo"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/cache"
+	"github.com/dfogen/dfogen/runtime/internal/jsontree"
 	"github.com/dfogen/dfogen/runtime/scenario/openapi"
 )
 
@@ -46,7 +47,7 @@ func outputComparison(_ context.Context, v *vector) (object, error) {
 // roleKeys sees which roles a spec takes, and what a fetch posts when it narrows them.
 func roleKeys(ctx context.Context, v *vector) (object, error) {
 	if v.has("column") {
-		return object{"role_key": orNull(dfo.LeftOutTotals{Role: input[string](v, "column")}.RoleKey())}, nil
+		return object{"role_key": jsontree.OrNull(dfo.LeftOutTotals{Role: input[string](v, "column")}.RoleKey())}, nil
 	}
 	spec := someSpec(input[json.RawMessage](v, "identity"))
 	got := object{"roles": spec.Roles()}

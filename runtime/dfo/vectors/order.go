@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/dfogen/dfogen/runtime/dfo"
 	"github.com/dfogen/dfogen/runtime/dfo/table"
+	"github.com/dfogen/dfogen/runtime/internal/jsontree"
 )
 
 // grid is the rows of one member, as the server wrote them.
@@ -64,29 +66,29 @@ func presented(t arrow.Table, original func(column string, cell any) any) object
 	return object{"columns": columns, "rows": rows}
 }
 
-func isNested(cell any) bool { return kindOf(cell) >= listKind }
+func kindOf(value any) reflect.Kind { return reflect.ValueOf(value).Kind() }
+
+func isNested(cell any) bool { return kindOf(cell) == reflect.Slice || kindOf(cell) == reflect.Map }
 
 // reorderNested orders rows that [table.Encode] cannot write, as arrays in memory.
 func reorderNested(ctx context.Context, g grid) (object, error) {
-	var (
-		fields  []arrow.Field
-		columns []arrow.Array
-	)
+	var fields []arrow.Field
+	var columns []arrow.Array
 	originals := map[string]any{} // by column and Arrow's JSON
-	key := func(column string, cell any) string { return fmt.Sprintf("%q %#v", column, plain(cell)) }
+	key := func(column string, cell any) string { return fmt.Sprintf("%q %#v", column, jsontree.Of(cell)) }
 	for i, name := range g.Columns {
 		var cells []any
 		for _, row := range g.Rows {
 			cells = append(cells, row[i])
 		}
-		typ, spell := arrowType(cells)
-		text, _ := json.Marshal(mapped(cells, spell)) // they were decoded from JSON
-		column, _, err := array.FromJSON(memory.DefaultAllocator, typ, bytes.NewReader(text))
+		field := arrowField(name, cells)
+		text, _ := json.Marshal(spell(arrow.ListOfField(field), cells)) // they were decoded from JSON
+		column, _, err := array.FromJSON(memory.DefaultAllocator, field.Type, bytes.NewReader(text))
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", name, err)
 		}
 		defer column.Release()
-		fields, columns = append(fields, arrow.Field{Name: name, Type: typ, Nullable: true}), append(columns, column)
+		fields, columns = append(fields, field), append(columns, column)
 		for row, cell := range cells {
 			originals[key(name, column.GetOneForMarshal(row))] = cell
 		}
@@ -103,101 +105,66 @@ func reorderNested(ctx context.Context, g grid) (object, error) {
 	return presented(t, func(column string, cell any) any { return originals[key(column, cell)] }), nil
 }
 
-// The kinds of JSON value.
-const (
-	nullKind = iota
-	textKind
-	numberKind
-	boolKind
-	listKind
-	structKind
-)
-
-func kindOf(value any) int {
-	switch value.(type) {
-	case string:
-		return textKind
-	case float64:
-		return numberKind
-	case bool:
-		return boolKind
-	case []any:
-		return listKind
-	case object:
-		return structKind
-	}
-	return nullKind
-}
-
-// arrowType returns a type that holds all of the values, and what spells each as
-// Arrow's JSON for that type. Values of several kinds make a union.
-func arrowType(values []any) (arrow.DataType, func(any) any) {
-	byKind := map[int][]any{}
+// arrowField returns a field whose type holds all of the values. Values of
+// several kinds make a union, in which the code of a value is its kind.
+func arrowField(name string, values []any) arrow.Field {
+	byKind, members := map[reflect.Kind][]any{}, map[string][]any{}
+	var items []any
 	for _, value := range values {
-		if value != nil {
-			byKind[kindOf(value)] = append(byKind[kindOf(value)], value)
+		byKind[kindOf(value)] = append(byKind[kindOf(value)], value)
+		list, _ := value.([]any)
+		items = append(items, list...)
+		structure, _ := value.(object)
+		for name, member := range structure {
+			members[name] = append(members[name], member)
 		}
 	}
-	kinds := slices.Sorted(maps.Keys(byKind))
-	var (
-		fields []arrow.Field
-		spells []func(any) any
-	)
-	add := func(name string, values []any) {
-		typ, spell := arrowType(values)
-		fields, spells = append(fields, arrow.Field{Name: name, Type: typ, Nullable: true}), append(spells, spell)
-	}
-	same := func(value any) any { return value }
+	delete(byKind, kindOf(nil))
+	field := arrow.Field{Name: name, Type: arrow.BinaryTypes.String, Nullable: true}
+	var children []arrow.Field
 	switch {
-	case len(kinds) > 1:
+	case len(byKind) > 1:
 		var codes []arrow.UnionTypeCode
-		for i, kind := range kinds {
-			add(fmt.Sprint(kind), byKind[kind])
-			codes = append(codes, arrow.UnionTypeCode(i))
+		for _, kind := range slices.Sorted(maps.Keys(byKind)) {
+			children, codes = append(children, arrowField(kind.String(), byKind[kind])), append(codes, arrow.UnionTypeCode(kind))
 		}
-		return arrow.DenseUnionOf(fields, codes), func(value any) any {
-			i := slices.Index(kinds, kindOf(value))
-			return []any{i, spells[i](value)}
-		}
-	case byKind[listKind] != nil:
-		var items []any
-		for _, list := range byKind[listKind] {
-			items = append(items, list.([]any)...)
-		}
-		add("item", items)
-		return arrow.ListOf(fields[0].Type), func(list any) any { return mapped(list.([]any), spells[0]) }
-	case byKind[structKind] != nil:
-		members := map[string][]any{}
-		for _, value := range byKind[structKind] {
-			for name, member := range value.(object) {
-				members[name] = append(members[name], member)
-			}
-		}
+		field.Type = arrow.DenseUnionOf(children, codes)
+	case byKind[reflect.Map] != nil:
 		for _, name := range slices.Sorted(maps.Keys(members)) {
-			add(name, members[name])
+			children = append(children, arrowField(name, members[name]))
 		}
-		return arrow.StructOf(fields...), func(value any) any {
-			spelled := object{}
-			for i, field := range fields {
-				spelled[field.Name] = mapped([]any{value.(object)[field.Name]}, spells[i])[0]
-			}
-			return spelled
-		}
-	case byKind[numberKind] != nil:
-		return arrow.PrimitiveTypes.Float64, same
-	case byKind[boolKind] != nil:
-		return arrow.FixedWidthTypes.Boolean, same
+		field.Type = arrow.StructOf(children...)
+	case byKind[reflect.Slice] != nil:
+		field.Type = arrow.ListOfField(arrowField("item", items))
+	case byKind[reflect.Float64] != nil:
+		field.Type = arrow.PrimitiveTypes.Float64
+	case byKind[reflect.Bool] != nil:
+		field.Type = arrow.FixedWidthTypes.Boolean
 	}
-	return arrow.BinaryTypes.String, same
+	return field
 }
 
-// mapped spells each value that is not null.
-func mapped(values []any, spell func(any) any) []any {
-	spelled := make([]any, len(values))
-	for i, value := range values {
-		if value != nil {
-			spelled[i] = spell(value)
-		}
+// spell returns a value as Arrow's JSON has it for a type of [arrowField]: a value of a union is paired with its code.
+func spell(typ arrow.DataType, value any) any {
+	if value == nil {
+		return nil
 	}
-	return spelled
+	switch typ := typ.(type) {
+	case *arrow.DenseUnionType:
+		code := kindOf(value)
+		return []any{code, spell(typ.Fields()[typ.ChildIDs()[code]].Type, value)}
+	case *arrow.StructType:
+		members := object{}
+		for _, field := range typ.Fields() {
+			members[field.Name] = spell(field.Type, value.(object)[field.Name])
+		}
+		return members
+	case *arrow.ListType:
+		items := []any{}
+		for _, item := range value.([]any) {
+			items = append(items, spell(typ.Elem(), item))
+		}
+		return items
+	}
+	return value
 }

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math"
 	"net/http"
-	"os"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -16,6 +15,7 @@ import (
 	"github.com/dfogen/dfogen/out/rules"
 	"github.com/dfogen/dfogen/runtime/dfo"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/settings"
+	"github.com/dfogen/dfogen/runtime/internal/jsontree"
 )
 
 // host takes the machine that a vector describes.
@@ -70,18 +70,14 @@ func keyFormat(_ context.Context, v *vector) (object, error) {
 
 // keyLookup sees which key a client sends, with the vector's credentials file in a home directory of its own.
 func keyLookup(ctx context.Context, v *vector) (object, error) {
-	home, err := v.tempDir()
-	if err != nil {
-		return nil, err
-	}
-	variables := env{"HOME": home, "USERPROFILE": home}
+	variables := env{"HOME": v.temp, "USERPROFILE": v.temp}
 	maps.Copy(variables, input[env](v, "env"))
 	path := settings.Host{OS: runtime.GOOS, Home: variables["HOME"], Getenv: variables.get}.CredentialsPath()
-	if within, err := filepath.Rel(home, path); err != nil || !filepath.IsLocal(within) {
+	if within, err := filepath.Rel(v.temp, path); err != nil || !filepath.IsLocal(within) {
 		return nil, errors.New("its env puts the credentials file outside the folder that replay may use")
 	}
 	if file := input[*string](v, "file"); file != nil {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(*file), 0o600)); err != nil {
+		if err := writeFile(path, *file); err != nil {
 			return nil, err
 		}
 	}
@@ -234,7 +230,7 @@ func timeout(ctx context.Context, v *vector, variable string) (object, error) {
 	}
 	// The limit was counted from some instant of the call, so the expected one is right if it lies in that span.
 	resolved := deadline.Sub(start).Seconds()
-	if want, ok := plain(v.members["resolved"]).(float64); ok && time.Until(deadline) <= duration(want) && duration(want) <= deadline.Sub(start) {
+	if want, ok := jsontree.Of(v.members["resolved"]).(float64); ok && time.Until(deadline) <= duration(want) && duration(want) <= deadline.Sub(start) {
 		resolved = want
 	}
 	return object{"resolved": resolved, "source": from}, nil

@@ -19,6 +19,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dfogen/dfogen/runtime/internal/jsontree"
 	"github.com/dfogen/dfogen/runtime/scenario"
 )
 
@@ -69,8 +70,7 @@ func Run(ctx context.Context, contract fs.FS) (results []scenario.Result) {
 		}
 		names, _ := folder.Select() // which fails only for a name that it is given
 		for _, name := range slices.DeleteFunc(names, func(name string) bool { return strings.HasSuffix(name, ".schema") }) {
-			text, err := folder.Read(name)
-			file := newVector(text, err)
+			file := newVector(folder.Read(name))
 			if dir == "rules" {
 				results = append(results, runRule(ctx, name, file)...)
 			} else {
@@ -95,11 +95,8 @@ func runRule(ctx context.Context, name string, file *vector) (results []scenario
 	case len(vectors) == 0:
 		file.err = cmp.Or(file.err, errors.New("it has no vector"))
 	}
-	err := file.run(ctx, func(context.Context, *vector) (object, error) {
-		file.ignore(append(r.constants, "$schema")...)
-		return object{"format_version": 1, "rule": name}, nil
-	})
-	if err != nil {
+	file.ignore(append(r.constants, "$schema")...)
+	if err := file.expects(object{"format_version": 1, "rule": name}); err != nil {
 		results = append(results, result(path, err))
 	}
 	for i, text := range vectors {
@@ -129,14 +126,13 @@ func result(name string, err error) scenario.Result {
 type vector struct {
 	members map[string]json.RawMessage
 	err     error  // the first input that could not be read
-	temp    string // a folder of its own, once it has asked for one
+	temp    string // an empty folder of its own, while it runs
 }
 
+// newVector reads a JSON object, unless err says that its text could not be read.
 func newVector(text []byte, err error) *vector {
-	v := &vector{err: err}
-	if err == nil {
-		v.err = json.Unmarshal(text, &v.members)
-	}
+	v := new(vector)
+	v.err = cmp.Or(err, json.Unmarshal(text, &v.members))
 	return v
 }
 
@@ -166,52 +162,27 @@ func (v *vector) ignore(names ...string) {
 	maps.DeleteFunc(v.members, func(name string, _ json.RawMessage) bool { return slices.Contains(names, name) })
 }
 
-// tempDir returns an empty folder that is removed when the vector has run.
-func (v *vector) tempDir() (_ string, err error) {
-	v.temp, err = os.MkdirTemp("", "dfogen-vector-")
-	return v.temp, err
-}
-
 // run compares what a check gives with the expectations. A check that gives a
 // [skipError] with its members is skipped only if they are the expected ones.
 func (v *vector) run(ctx context.Context, c check) (err error) {
+	if v.temp, err = os.MkdirTemp("", "dfogen-vector-"); err != nil {
+		return err
+	}
+	defer os.RemoveAll(v.temp)
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = cmp.Or(v.err, fmt.Errorf("panic: %v", cause))
 		}
-		if v.temp != "" {
-			_ = os.RemoveAll(v.temp) // the verdict stands either way
-		}
 	}()
-	if v.err != nil {
-		return v.err
-	}
-	v.ignore("name", "description")
 	got, err := c(ctx, v)
-	if v.err != nil || got == nil {
+	if got == nil {
 		return cmp.Or(v.err, err)
 	}
-	if diff := scenario.Diff(plain(v.members), plain(got)); diff != "" {
-		return fmt.Errorf("the client differs\n%s", diff)
-	}
-	return err
+	return cmp.Or(v.expects(got), err)
 }
 
-// plain returns a value as encoding/json decodes its JSON into an any.
-func plain(value any) (decoded any) {
-	text, err := json.Marshal(value)
-	if err == nil {
-		err = json.Unmarshal(text, &decoded)
-	}
-	if err != nil {
-		return err.Error()
-	}
-	return decoded
-}
-
-func orNull(text string) any {
-	if text == "" {
-		return nil
-	}
-	return text
+// expects reports an input that could not be read, or else how got differs from the members that are left.
+func (v *vector) expects(got object) error {
+	v.ignore("name", "description")
+	return cmp.Or(v.err, jsontree.Compare("the client", v.members, got))
 }
