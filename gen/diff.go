@@ -2,19 +2,15 @@ package gen
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dfogen/dfogen/gen/drift"
-	"github.com/dfogen/dfogen/gen/load"
-	"github.com/dfogen/dfogen/gen/model"
 	"github.com/dfogen/dfogen/gen/output"
 	"github.com/dfogen/dfogen/gen/source"
 	"github.com/dfogen/dfogen/gen/usage"
@@ -76,7 +72,7 @@ func diffReport(ctx context.Context, console Console, req DiffRequest) (report d
 		if err != nil {
 			return err
 		}
-		report, err = interruptible(ctx, func() (drift.Report, error) { return compareSources(was, now, sdk != nil && sdk.Options.NoRuntime) })
+		report, err = compareSources(ctx, was, now, sdk != nil && sdk.Options.NoRuntime)
 		if err == nil && len(req.Uses) > 0 && req.Old != "" && req.Old != sdk.Name {
 			isSDKs, err = isContractOf(ctx, sdk, was)
 		}
@@ -101,7 +97,7 @@ func isContractOf(ctx context.Context, sdk *output.Folder, src *source.Source) (
 	if err != nil {
 		return false, err
 	}
-	between, err := interruptible(ctx, func() (drift.Report, error) { return compareSources(own, src, true) })
+	between, err := compareSources(ctx, own, src, true)
 	return len(between.Changes) == 0, err
 }
 
@@ -114,56 +110,4 @@ func diffOutput(req DiffRequest) (*output.Folder, error) {
 		return nil, nil
 	}
 	return output.Existing(req.Out)
-}
-
-// compareSources loads two contracts side by side, and compares them.
-func compareSources(was, now *source.Source, noRuntime bool) (drift.Report, error) {
-	report, _, err := loadAndCompare(was, now, noRuntime)
-	return report, err
-}
-
-// loadAndCompare is compareSources for a caller that goes on to use the new contract.
-func loadAndCompare(was, now *source.Source, noRuntime bool) (drift.Report, *load.Contract, error) {
-	var (
-		wg        sync.WaitGroup
-		contracts [2]*load.Contract
-		models    [2]*model.Model
-		revisions [2]drift.Revision
-		errs      [2]error
-	)
-	for i, src := range []*source.Source{was, now} {
-		wg.Go(func() {
-			c, err := load.Load(src.FS)
-			if err == nil {
-				contracts[i], models[i], revisions[i] = c, model.Build(c), revisionOf(src, c)
-				err = models[i].Refusal
-			}
-			if err != nil {
-				errs[i] = fmt.Errorf("%s: %w", []string{"OLD", "NEW"}[i], err)
-			}
-		})
-	}
-	wg.Wait()
-	if err := errors.Join(errs[:]...); err != nil {
-		return drift.Report{}, nil, err
-	}
-	report := compare(models[0], models[1], noRuntime)
-	report.Old, report.New = revisions[0], revisions[1]
-	return report, contracts[1], nil
-}
-
-// revisionOf names one side of a comparison.
-func revisionOf(src *source.Source, c *load.Contract) drift.Revision {
-	var server struct{ Commit string }
-	_ = json.Unmarshal(c.Facts[load.SourceFile], &server) // The file is optional.
-	return drift.Revision{Source: src.Name, Commit: src.Upstream.Commit, Server: server.Commit}
-}
-
-// compare compares two models. Whether the client still fits is no matter for an output without the runtime.
-func compare(was, now *model.Model, noRuntime bool) drift.Report {
-	report := drift.Compare(was, now)
-	if noRuntime {
-		report.Misfits = nil
-	}
-	return report
 }

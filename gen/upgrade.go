@@ -124,7 +124,7 @@ func (u *upgrade) open(ctx context.Context) (err error) {
 }
 
 func (u *upgrade) compare(ctx context.Context) (err error) {
-	u.Drift, err = interruptible(ctx, func() (drift.Report, error) { return compareSources(u.was, u.now, u.folder.Options.NoRuntime) })
+	u.Drift, err = compareSources(ctx, u.was, u.now, u.folder.Options.NoRuntime)
 	return err
 }
 

@@ -36,7 +36,7 @@ func (w walker) limits(was, now branch) {
 		before, after := value(was), value(now)
 		e := refused.when(after != "" && (before == "" || tightens(keyword, before, after)))
 		// The strict check refuses an empty list where the schema asks for one item.
-		e |= unmet.when(keyword == "minItems" && before == "1" && after == "" && w.site.subject == OfMember && w.within == "")
+		e |= unmet.when(keyword == "minItems" && before == "1" && after == "" && w.site.Subject == OfMember && w.within == "")
 		w.differs(e|reshapes.when(len(was.PrefixItems) > 0), keyword, before, after)
 	}
 	if was.typ != "null" {

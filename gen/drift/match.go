@@ -51,6 +51,25 @@ func groupBy[T any](items []T, key func(T) string) map[string][]T {
 	return groups
 }
 
+// where returns the items that keep selects.
+func where[T any](items []T, keep func(T) bool) (kept []T) {
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}
+
+// without returns the items that are not among others.
+func without[T comparable](items, others []T) []T {
+	excluded := setOf(others)
+	return where(items, func(item T) bool { return !excluded[item] })
+}
+
+// distinct returns the items sorted, and each once.
+func distinct(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
+
 // itself is the key by which equal strings match, even empty ones.
 func itself(s string) string { return "#" + s }
 
@@ -75,8 +94,8 @@ func valuesOf[V any](m map[string]V) (values []V) {
 	return values
 }
 
-func setOf(items []string) map[string]bool {
-	set := make(map[string]bool, len(items))
+func setOf[T comparable](items []T) map[T]bool {
+	set := make(map[T]bool, len(items))
 	for _, item := range items {
 		set[item] = true
 	}

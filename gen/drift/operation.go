@@ -11,11 +11,8 @@ import (
 	"github.com/dfogen/dfogen/gen/model"
 )
 
-// pairOperations matches by the route, then by the route without the names of
-// its placeholders, and then by operationId, which finds an operation that moved.
-func pairOperations(was, now []*model.Operation) (kept []pair[*model.Operation], removed, added []*model.Operation) {
-	return match(was, now, route, sentAs, func(op *model.Operation) string { return op.Source.ID })
-}
+// These are the keys by which operations match: the route, the route without the
+// names of its placeholders, and the operationId, which finds an operation that moved.
 
 func route(op *model.Operation) string { return op.Source.Method + " " + op.Source.Path }
 
@@ -23,17 +20,21 @@ func sentAs(op *model.Operation) string {
 	return op.Source.Method + " " + strings.ReplaceAll(op.Route, "{...}", "{}")
 }
 
+func operationID(op *model.Operation) string { return op.Source.ID }
+
+func operationOf(op *load.Operation) Operation { return Operation{op.ID, op.Method, op.Path} }
+
 // part starts a walk at an operation, or at one of its parts, which the key's label names.
 func (c *comparison) part(op *model.Operation, key siteKey) walker {
-	t := &traffic{operation: op.Source, sent: key.subject == OfParameter || key.subject == OfRequest, returned: key.subject == OfResponse}
-	return c.visit(c.open(key, strings.TrimSpace(route(op)+" "+key.label)), t)
+	t := traffic{key.subject == OfParameter || key.subject == OfRequest, key.subject == OfResponse, []*carrier{{operation: op.Source}}}
+	return c.open(key, strings.TrimSpace(route(op)+" "+key.label), t)
 }
 
 func (c *comparison) operations(kept []pair[*model.Operation], removed, added []*model.Operation) {
 	for _, op := range removed {
 		w := c.part(op, siteKey{subject: OfOperation, was: op.Source.Pointer})
 		w.note(reshapes|breaksClients, "removed")
-		w.site.replacement = c.replacement(op, added)
+		w.findReplacement(op, added)
 	}
 	for _, op := range added {
 		c.part(op, siteKey{subject: OfOperation, now: op.Source.Pointer}).note(harmless, "added")
@@ -67,7 +68,6 @@ func (c *comparison) operations(kept []pair[*model.Operation], removed, added []
 		c.body(op.was, op.now)
 		c.responses(op.was, op.now, added)
 	}
-	c.findRenamedGroups(kept)
 }
 
 // reordersPath reports whether a placeholder of the old path stands at another position in the new one.
@@ -82,7 +82,7 @@ func reordersPath(was, now *model.Operation) bool {
 
 func (c *comparison) parameters(was, now *model.Operation) {
 	// The struct of parameters and the method's signature are made of all of them.
-	whole := c.open(siteKey{subject: OfOperation, was: model.OfParameters(was.Source), now: model.OfParameters(now.Source)}, route(was))
+	whole := c.open(siteKey{subject: OfOperation, was: model.OfParameters(was.Source), now: model.OfParameters(now.Source)}, route(was), traffic{}).site
 	open := func(before, after *model.Param) walker {
 		param := cmp.Or(before, after)
 		key := siteKey{subject: OfParameter, label: cmp.Or(param.Source.In, "path") + " " + param.JSON}
@@ -94,7 +94,7 @@ func (c *comparison) parameters(was, now *model.Operation) {
 		}
 		w := c.part(was, key)
 		w.optional = !param.Source.Required && !cmp.Or(after, before).Source.Required
-		w.site.pointer, whole.parts = cmp.Or(after, before).Source.Pointer, append(whole.parts, w.site)
+		w.site.Pointer, whole.parts = cmp.Or(after, before).Source.Pointer, append(whole.parts, w.site)
 		return w
 	}
 	// A request tells path values apart by their position, and headers without regard to case.
@@ -116,19 +116,20 @@ func (c *comparison) parameters(was, now *model.Operation) {
 		w.toggles("open to an empty value", before.AllowEmpty, after.AllowEmpty, harmless, refused)
 		w.toggles("deprecated", before.Deprecated, after.Deprecated, deprecates, harmless)
 	}
-	gone := map[string]walker{}
+	var gone, fresh []candidate
 	for _, param := range removed {
 		w := open(param, nil)
 		c.locate(w.site, pointerOf(param.Schema), "")
 		w.note(reshapes|refused, "removed")
-		gone[param.JSON] = w
+		gone = append(gone, candidate{w, param.JSON, param.Source.Description, cmp.Or(param.Schema, anyValue), param.Required})
 	}
-	c.findRenamedParameters(gone, pair[*model.Operation]{was, now}, removed, added)
 	for _, param := range added {
 		// A further field leaves a struct of parameters as it was, unless it takes == away.
-		e := reshapes.when(was.ParamsType == "" || param.Source.In == "path" || !param.Type.Comparable())
-		open(nil, param).note(e|refused.when(param.Required), "added%s", phrase(param.Required, ", and required"))
+		w, e := open(nil, param), reshapes.when(was.ParamsType == "" || param.Source.In == "path" || !param.Type.Comparable())
+		w.note(e|refused.when(param.Required), "added%s", phrase(param.Required, ", and required"))
+		fresh = append(fresh, candidate{w, param.JSON, param.Source.Description, cmp.Or(param.Schema, anyValue), param.Required})
 	}
+	c.findSuccessors(gone, fresh)
 }
 
 // styleOf names the way that a parameter is written. Every style writes one scalar alike.
@@ -148,10 +149,10 @@ func (c *comparison) body(was, now *model.Operation) {
 	switch before, after := was.Body, now.Body; {
 	case before == nil && after == nil:
 	case before == nil:
-		w.site.kind = Added
+		w.site.Kind = Added
 		w.note(reshapes|refused.when(after.Required), "added%s", phrase(after.Required, ", and required"))
 	case after == nil:
-		w.site.kind, w.site.pointer = Removed, w.site.was
+		w.site.Kind, w.site.Pointer = Removed, w.site.was
 		w.note(reshapes|refused, "removed")
 	default:
 		w.toggles("required", before.Required, after.Required, reshapes|refused, reshapes)
@@ -181,7 +182,7 @@ func (w walker) content(was, now map[string]*load.Schema, used *load.Schema) {
 		case after == nil:
 			w.note(reshapes|breaksClients.when(before == used), "can no longer be %s", Quote(media))
 		case before == used || len(was) == 1:
-			w.duty = w.was.duties[before]
+			w.duty = *w.was.dutyOf(before)
 			w.schema(before, after)
 		default:
 			w.inside(Quote(media)).schema(before, after)
@@ -191,7 +192,7 @@ func (w walker) content(was, now map[string]*load.Schema, used *load.Schema) {
 
 func (c *comparison) responses(was, now *model.Operation, newOperations []*model.Operation) {
 	// The method's result is made of all the successes.
-	whole := c.open(siteKey{subject: OfOperation, was: model.OfResponses(was.Source), now: model.OfResponses(now.Source)}, route(was))
+	whole := c.open(siteKey{subject: OfOperation, was: model.OfResponses(was.Source), now: model.OfResponses(now.Source)}, route(was), traffic{}).site
 	open := func(status string, before, after bool) walker {
 		w := c.part(was, siteKey{OfResponse, phrase(before, whole.was+"/"+status), phrase(after, whole.now+"/"+status), status})
 		if succeeds(status) || status == "default" {
@@ -209,8 +210,8 @@ func (c *comparison) responses(was, now *model.Operation, newOperations []*model
 		}
 		w := open(r.was.Status, true, true)
 		w.returned = used != nil // A refusal is read as a problem document, whatever its schema.
-		if w.content(r.was.Content, r.now.Content, used); w.site.effects&breaksClients != 0 {
-			w.site.replacement = c.replacement(was, newOperations)
+		if w.content(r.was.Content, r.now.Content, used); w.site.has(breaksClients) {
+			w.findReplacement(was, newOperations)
 		}
 		_, gone, more := match(r.was.Headers, r.now.Headers, strings.ToLower)
 		if gone != nil {

@@ -38,13 +38,13 @@ type wording struct {
 
 // Summary returns the verdict in one sentence, which holds no untrusted text.
 func (r Report) Summary() string {
-	breaking, compatible := len(r.where(Change.Breaking)), r.Count(Compatible)
+	breaking, compatible := len(where(r.Changes, Change.Breaking)), r.Count(Compatible)
 	var flows []string
 	for _, m := range r.Misfits {
 		flows = append(flows, m.Flow)
 	}
-	misfit := phrase(flows != nil, "the client no longer fits, in "+strings.Join(keysOf(setOf(flows)), ", ")+"; ")
-	switch used := len(r.where(Change.breaksService)); {
+	misfit := phrase(flows != nil, "the client no longer fits, in "+strings.Join(distinct(flows), ", ")+"; ")
+	switch used := len(where(r.Changes, Change.breaksService)); {
 	case r.Verdict() == "unchanged":
 		return "No change."
 	case !r.Breaking():
@@ -59,7 +59,7 @@ func (r Report) Summary() string {
 		misfit, clients, build, phrase(clients+build > breaking, fmt.Sprintf(" (%d for both)", clients+build-breaking)), compatible)
 }
 
-// Line returns the change in one line. Show is [Quote] for Markdown, or [Printable].
+// Line returns the change in one line. Show is [Quote] for Markdown, or [printable.Line].
 func (c Change) Line(show func(string) string) string {
 	return fmt.Sprintf("%s %s: %s", c.Subject, show(c.Name), strings.Join(c.Details, "; "))
 }
@@ -75,32 +75,29 @@ func (w wording) page(r Report) page {
 		if m.LeftOut {
 			outcome = "generate leaves the flow out"
 		}
-		e := entry{Title: "flow " + m.Flow, Details: w.show(m.Reason), Lines: []string{outcome}, label: unfit.Label}
-		unfit.Entries = append(unfit.Entries, w.withUses(e, m.Uses))
+		unfit.Entries = append(unfit.Entries, entry{"flow " + m.Flow, w.show(m.Reason), []string{outcome}, w.uses(m.Uses), unfit.Label, m.Uses})
 	}
 	p.Sections = []section{unfit}
 
 	// Each section takes its changes from those that the sections before it have left.
-	add := func(label Class, heading, level string, folded bool, takes func(Change) bool) {
-		s, counted := section{Label: string(label), Heading: heading, level: level}, []Change{}
-		for _, c := range r.where(takes) {
-			if folded && !w.all {
-				counted = append(counted, c)
-			} else {
+	rest := slices.Clone(r.Changes)
+	add := func(label Class, heading, level string, takes func(Change) bool) {
+		s := section{Label: string(label), Heading: heading, level: level}
+		if level == "notice" && !w.all {
+			s.Heading, s.Counts = heading+"; --all lists them", w.counts(where(rest, takes))
+		} else {
+			for _, c := range where(rest, takes) {
 				s.Entries = append(s.Entries, w.entry(c, label))
 			}
 		}
-		s.Counts, s.Heading = w.counts(counted), heading+phrase(len(counted) > 0, "; --all lists them")
-		p.Sections, r.Changes = append(p.Sections, s), slices.DeleteFunc(slices.Clone(r.Changes), takes)
+		p.Sections, rest = append(p.Sections, s), slices.DeleteFunc(rest, takes)
 	}
-	add("used", "these break this service", "error", false, Change.breaksService)
-	add("deprecated", "this service uses these", "warning", false, func(c Change) bool { return c.Used })
-	if r.Assessed {
-		add("unused", "these break nothing that this service uses", "notice", true, Change.Breaking)
-	}
-	add(BreaksClients, "an SDK deployed from OLD misbehaves against the NEW server", "error", false, func(c Change) bool { return c.Is(BreaksClients) })
-	add(BreaksBuild, "regenerating breaks code that uses these", "warning", false, Change.Breaking)
-	add(Compatible, "nothing breaks", "notice", true, func(Change) bool { return true })
+	add("used", "these break this service", "error", Change.breaksService)
+	add("deprecated", "this service uses these", "warning", func(c Change) bool { return c.Used })
+	add("unused", "these break nothing that this service uses", "notice", func(c Change) bool { return r.Assessed && c.Breaking() })
+	add(BreaksClients, "an SDK deployed from OLD misbehaves against the NEW server", "error", func(c Change) bool { return c.Is(BreaksClients) })
+	add(BreaksBuild, "regenerating breaks code that uses these", "warning", Change.Breaking)
+	add(Compatible, "nothing breaks", "notice", func(Change) bool { return true })
 	p.Sections = slices.DeleteFunc(p.Sections, func(s section) bool { return s.Entries == nil && s.Counts == nil })
 	return p
 }
@@ -171,15 +168,15 @@ func (w wording) entry(c Change, section Class) entry {
 	if routes != nil {
 		e.Lines = append(e.Lines, "in the "+strings.Join(c.Directions, " and ")+" of "+strings.Join(routes, ", "))
 	}
-	return w.withUses(e, c.Uses)
+	e.Uses, e.uses = w.uses(c.Uses), c.Uses
+	return e
 }
 
-func (w wording) withUses(e entry, uses []Use) entry {
+func (w wording) uses(uses []Use) (lines []string) {
 	for _, use := range uses {
-		e.Uses = append(e.Uses, w.show(use.String())+": "+w.show(use.What))
+		lines = append(lines, w.show(use.String())+": "+w.show(use.What))
 	}
-	e.Uses, e.uses = slices.Compact(e.Uses), uses
-	return e
+	return slices.Compact(lines)
 }
 
 func (w wording) broken(b Break) string {

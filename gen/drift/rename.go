@@ -113,3 +113,103 @@ func (s *side) shape(schema *load.Schema) string {
 	s.shapes[schema] = fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(facts, "\n"))))
 	return s.shapes[schema]
 }
+
+// candidate is a member or a parameter that only one side has, with the walk at its site.
+type candidate struct {
+	walker
+	name, description string
+	schema            *load.Schema
+	required          bool
+}
+
+// findSuccessors notes, at each removed candidate, the one added candidate that
+// has the same schema. That alone does not show that the two mean the same, and
+// a rewritten service would compile either way. So the Go field counts as
+// renamed only if the descriptions are the same, or one name extends the other.
+func (c *comparison) findSuccessors(removed, added []candidate) {
+	group := func(s *side, candidates []candidate) map[string][]candidate {
+		return groupBy(candidates, func(m candidate) string {
+			key := s.shape(m.schema) + canonical(m.schema.Default) + phrase(m.required, "!")
+			for _, reference := range references(nil, m.schema) {
+				key += " " + s.nameNow(reference.Ref)
+			}
+			return key
+		})
+	}
+	before, after := group(c.was, removed), group(c.now, added)
+	for key, rivals := range before {
+		const most = 20 // More rivals than this are a rewritten object, and not worth comparing in pairs.
+		if len(rivals) > most || len(after[key]) > most {
+			continue
+		}
+		for _, was := range rivals {
+			heirs := where(after[key], func(now candidate) bool { return sameMeaning(was, now) })
+			switch {
+			case len(heirs) == 1 && !slices.ContainsFunc(rivals, func(rival candidate) bool { return rival.site != was.site && sameMeaning(rival, heirs[0]) }):
+				if heirs[0].name == was.name { // a parameter in another location
+					was.note(renames, "sent elsewhere in the request")
+				} else {
+					was.note(renames, "renamed to %s", Quote(heirs[0].name))
+				}
+				heirs[0].site.effects |= renames
+				c.move(was.site.was, heirs[0].site.now)
+				c.move(was.schema.Pointer, heirs[0].schema.Pointer)
+			case len(rivals) == 1 && len(after[key]) == 1:
+				was.note(harmless, "perhaps replaced by %s", Quote(after[key][0].name))
+			}
+		}
+	}
+}
+
+// opposites are words that turn or shift the meaning of a name that they join.
+var opposites = setOf(strings.Fields("no non not without exclude excluded except ignore ignored skip omit disable disabled min max " +
+	"first last previous prev next old new start end from to before after parent child"))
+
+func sameMeaning(was, now candidate) bool {
+	shared, lost, gained := match(wordsOf(was.name), wordsOf(now.name), itself)
+	switch {
+	case slices.ContainsFunc(slices.Concat(lost, gained), func(word string) bool { return opposites[word] }):
+		return false
+	case was.description != "" && now.description != "":
+		return was.description == now.description
+	}
+	return shared != nil && (lost == nil || gained == nil)
+}
+
+func wordsOf(text string) []string {
+	return strings.Fields(strings.ToLower(strings.Join(model.Words(text), " ")))
+}
+
+// findReplacement gives the site the operation of NEW that most likely does the work of one of OLD, if one does.
+// The evidence is the words that their paths share, the same reply, and being new.
+func (w walker) findReplacement(op *model.Operation, added []*model.Operation) {
+	words := func(op *model.Operation) []string { return wordsOf(strings.TrimPrefix(op.Route, "/api/")) }
+	reply := func(s *side, op *model.Operation) string {
+		if schema := op.Outcomes[0].Schema; schema != nil {
+			return s.nameNow(schema.Ref) + s.shape(schema)
+		}
+		return ""
+	}
+	best, wasWords, wasReply, isAdded := 0.949, words(op), reply(w.was, op), setOf(added)
+	for _, other := range w.now.Operations() {
+		sameReply := wasReply != "" && wasReply == reply(w.now, other)
+		if sentAs(other) == sentAs(op) || !sameReply && (!isAdded[other] || other.Source.Method != op.Source.Method) {
+			continue
+		}
+		shared, lost, gained := match(wasWords, words(other), itself)
+		score := float64(2*len(shared)) / float64(max(2*len(shared)+len(lost)+len(gained), 1))
+		if sameReply {
+			score += 0.4
+		}
+		if isAdded[other] {
+			score += 0.2
+		}
+		if other.Source.Method != op.Source.Method {
+			score -= 0.4
+		}
+		if score > best {
+			best = score
+			w.site.Replacements, w.site.Reach.Replacement = []Operation{operationOf(other.Source)}, other.FullName()
+		}
+	}
+}

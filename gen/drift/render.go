@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -26,9 +27,9 @@ func (r Report) Render(format string, all bool) ([]byte, error) {
 	case "markdown":
 		return templates.Render("drift.md.tmpl", wording{all, Quote}.page(r)), nil
 	case "github":
-		return wording{all, Printable}.page(r).annotations(), nil
+		return wording{all, printable.Line}.page(r).annotations(), nil
 	case "text":
-		return templates.Render("drift.txt.tmpl", wording{all, Printable}.page(r)), nil
+		return templates.Render("drift.txt.tmpl", wording{all, printable.Line}.page(r)), nil
 	}
 	return nil, fmt.Errorf("unknown format %q", format)
 }
@@ -38,8 +39,8 @@ func (r Report) json() ([]byte, error) {
 	for _, class := range classes {
 		counts[class] = r.Count(class)
 	}
-	var encoded, out bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
 	err := encoder.Encode(struct {
@@ -52,15 +53,11 @@ func (r Report) json() ([]byte, error) {
 		Misfits       []Misfit      `json:"misfits"`
 		Changes       []Change      `json:"changes"`
 	}{formatVersion, r.Verdict(), r.Old, r.New, r.Assessed, counts, r.Misfits, r.Changes})
-	for line := range strings.SplitSeq(strings.TrimSpace(encoded.String()), "\n") {
-		// Only a nil list encodes as null. A line that ends in a string ends in its quote.
-		if strings.HasSuffix(strings.TrimSuffix(line, ","), ": null") {
-			line = strings.Replace(line, ": null", ": []", 1)
-		}
-		fmt.Fprintln(&out, Printable(line))
-	}
-	return out.Bytes(), err
+	return []byte(printable.Text(nilList.ReplaceAllString(out.String(), ": []$1"))), err
 }
+
+// nilList matches a null in indented JSON, where a line that ends in a string ends in its quote. Only a nil list gives one.
+var nilList = regexp.MustCompile(`(?m): null(,?)$`)
 
 // The escapes of a GitHub workflow command.
 var (
@@ -87,7 +84,7 @@ func (p page) annotations() []byte {
 				annotate(s.level, "", title, lines...)
 			}
 			for _, use := range e.uses {
-				annotate(s.level, fmt.Sprintf("file=%s,line=%d,col=%d,", commandProperty.Replace(Printable(use.File)), use.Line, use.Column), title, lines...)
+				annotate(s.level, fmt.Sprintf("file=%s,line=%d,col=%d,", commandProperty.Replace(printable.Line(use.File)), use.Line, use.Column), title, lines...)
 			}
 		}
 	}
@@ -107,7 +104,7 @@ func Quote(text string) string {
 	if strings.TrimSpace(text) == "" {
 		text = `"` + text + `"` // A code span cannot be empty.
 	}
-	return "`" + strings.ReplaceAll(Printable(text), "`", `\u0060`) + "`"
+	return "`" + strings.ReplaceAll(printable.Line(text), "`", `\u0060`) + "`"
 }
 
 // contrast drops most of what two long texts start with, so that [Quote] shows where they differ.
@@ -122,6 +119,3 @@ func contrast(was, now string) (string, string) {
 	}
 	return "..." + string(a[same-context:]), "..." + string(b[same-context:])
 }
-
-// Printable makes untrusted text safe to show on one line of a terminal or a CI log.
-func Printable(text string) string { return printable.Line(text) }

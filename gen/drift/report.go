@@ -66,7 +66,7 @@ type Report struct {
 	// Assessed says that a service's code was searched, so that Used and Uses are filled in.
 	Assessed bool
 
-	compared *comparison
+	symbols *lineage
 }
 
 // Revision names one side of a comparison.
@@ -112,15 +112,17 @@ type Change struct {
 
 // Reach says which code a change concerns, for those who search a service for it.
 type Reach struct {
-	Own    []string // the IDs of the subject's own symbols in OLD
 	Broken []string // the IDs of all the symbols that it breaks, with those that Breaks leaves out
+	// Origins holds the origins of the symbols that it concerns though code that names them
+	// still compiles: what it deprecates, and what no longer works in a deployed client.
+	Origins []string
 
 	// EveryCall says that a deployed client breaks on any call of the change's
 	// operations. Without it, a client breaks only if it sets or reads the subject.
-	EveryCall  bool
-	Renames    bool // It removes or adds a member or a parameter that is only renamed.
-	Blocks     bool // generate refuses NEW because of it.
-	Deprecates bool
+	EveryCall   bool
+	Renames     bool   // It removes or adds a member or a parameter that is only renamed.
+	Blocks      bool   // generate refuses NEW because of it.
+	Replacement string // how code calls the one of its Replacements, such as Graph.GetNode
 }
 
 // Break is a Go symbol of OLD that NEW no longer has as it was.
@@ -160,11 +162,7 @@ func (c Change) breaksService() bool { return c.Used && c.Breaking() }
 
 // Count returns the number of changes in a class.
 func (r Report) Count(class Class) int {
-	return len(r.where(func(c Change) bool { return c.Is(class) }))
-}
-
-func (r Report) where(keep func(Change) bool) []Change {
-	return slices.DeleteFunc(slices.Clone(r.Changes), func(c Change) bool { return !keep(c) })
+	return len(where(r.Changes, func(c Change) bool { return c.Is(class) }))
 }
 
 // Breaking reports whether a change is in a breaking class, or the client no longer fits.
@@ -205,22 +203,21 @@ func (r Report) Fails(threshold string) bool {
 }
 
 // Was returns the model of OLD.
-func (r Report) Was() *model.Model { return r.compared.was.Model }
+func (r Report) Was() *model.Model { return r.symbols.was.Model }
 
 // Now returns the model of NEW.
-func (r Report) Now() *model.Model { return r.compared.now.Model }
+func (r Report) Now() *model.Model { return r.symbols.now.Model }
 
 // Fate returns the symbol of OLD that has an ID, and what it becomes in NEW. Either may be nil.
 func (r Report) Fate(id string) (was, now *model.Symbol) {
-	if was = r.compared.was.symbols[id]; was == nil {
+	if was = r.Was().Symbols()[id]; was == nil {
 		return nil, nil
 	}
-	return was, r.compared.heir(was)
+	return was, r.symbols.heir(was)
 }
 
-// Add puts changes into the report, in its order.
-func (r *Report) Add(changes ...Change) {
-	r.Changes = append(r.Changes, changes...)
+// Sort puts the changes into the report's order.
+func (r Report) Sort() {
 	slices.SortStableFunc(r.Changes, func(a, b Change) int {
 		return cmp.Or(
 			slices.Index(classes, a.Classes[0])-slices.Index(classes, b.Classes[0]),

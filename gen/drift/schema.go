@@ -11,45 +11,48 @@ import (
 	"github.com/dfogen/dfogen/gen/model"
 )
 
-func (c *comparison) components(same map[string]bool) {
-	// A member of an unchanged component may still be strict, or travel one way, on one side only.
-	marked := map[string]bool{}
-	for _, pointer := range keysOf(c.was.listed, c.now.listed) {
-		marked[rootOf(pointer)] = marked[rootOf(pointer)] || !reflect.DeepEqual(c.was.listed[pointer], c.now.listed[pointer])
+// remarked returns the origins that hold a member whose marks differ.
+func (c *comparison) remarked() map[string]bool {
+	origins := map[string]bool{}
+	for _, member := range keysOf(c.was.marks, c.now.marks) {
+		if !reflect.DeepEqual(c.was.marks[member], c.now.marks[member]) {
+			for around := range ancestry(member) {
+				origins[around] = true
+			}
+		}
 	}
+	return origins
+}
+
+// components compares the component schemas. Same holds the names of those that both contracts spell alike.
+func (c *comparison) components(same, remarked map[string]bool) {
 	was, now := c.was.Contract.Schemas, c.now.Contract.Schemas
-	for _, pointer := range keysOf(c.was.oneWay, c.now.oneWay) {
-		marked[rootOf(pointer)] = marked[rootOf(pointer)] || c.was.oneWay[pointer] != c.now.oneWay[pointer]
-	}
-	heirs := map[string]bool{}
 	// Bases come first, so that an inherited member is named after its base.
 	names := keysOf(was)
 	slices.SortStableFunc(names, func(a, b string) int { return min(len(was[a].AllOf), 1) - min(len(was[b].AllOf), 1) })
 	for _, name := range names {
-		heir, t := c.was.nameNow(name), *c.was.traffic[name]
-		s := c.open(siteKey{subject: OfSchema, was: was[name].Pointer, now: pointerOf(now[heir])}, name)
-		if now[heir] == nil {
-			strict := strings.Join(c.was.strictMembers(was[name]), ", ")
-			c.visit(s, &t).note(reshapes|breaksClients.when(strict != ""), "removed%s", phrase(strict != "", ", with the strict "+Quote(strict)))
+		heir, t := c.was.nameNow(name), c.was.trafficOf(name)
+		before, after := was[name], now[heir]
+		t.sent = t.sent && (after == nil || c.now.requests[heir] != nil)
+		w := c.open(siteKey{subject: OfSchema, was: before.Pointer, now: pointerOf(after)}, name, t)
+		if after == nil {
+			strict := strings.Join(c.was.strictMembers(before), ", ")
+			w.note(reshapes|breaksClients.when(strict != ""), "removed%s", phrase(strict != "", ", with the strict "+Quote(strict)))
 			continue
 		}
-		heirs[heir], t.sent = true, t.sent && c.now.traffic[heir].sent
-		w := c.visit(s, &t)
-		w.duty, w.returned = c.was.duties[was[name]], t.returned && c.now.traffic[heir].returned
+		w.duty, w.returned = *c.was.dutyOf(before), t.returned && c.now.responses[heir] != nil
 		if heir != name {
-			s.kind = Renamed
+			w.site.Kind = Renamed
 			w.note(renames|reshapes, "renamed to %s", Quote(heir))
 		}
-		if same[name] && !marked[s.was] && was[name].AllOf == nil {
-			c.putOff[s.was] = func() { w.schema(was[name], now[heir]) }
+		if same[name] && !remarked[before.Pointer] && before.AllOf == nil {
+			c.putOff[before.Pointer] = func() { w.schema(before, after) }
 		} else {
-			w.schema(was[name], now[heir])
+			w.schema(before, after)
 		}
 	}
-	for _, name := range keysOf(now) {
-		if !heirs[name] {
-			c.visit(c.open(siteKey{subject: OfSchema, now: now[name].Pointer}, name), c.now.traffic[name]).note(harmless, "added")
-		}
+	for _, name := range without(keysOf(c.now.exclusive), valuesOf(c.was.renamed)) {
+		c.open(siteKey{subject: OfSchema, now: now[name].Pointer}, name, c.now.trafficOf(name)).note(harmless, "added")
 	}
 }
 
@@ -76,8 +79,8 @@ func (w walker) schema(was, now *load.Schema) {
 	}
 	w.discriminator(before.discriminator, after.discriminator)
 	w.toggles("deprecated", was.Deprecated, now.Deprecated, deprecates, harmless)
-	if w.site.subject != OfMember && w.site.subject != OfParameter || w.within != "" {
-		w.defaults(was, now, w.site.subject == OfSchema)
+	if !w.site.isField() || w.within != "" {
+		w.defaults(was, now, w.site.Subject == OfSchema)
 	}
 }
 
@@ -124,8 +127,8 @@ func (w walker) retyped(before, after choice, removed, added []branch) {
 func (w walker) try(replaced []pair[branch]) (e effect, why string) {
 	trial := w
 	if !w.trial {
-		trial.comparison, trial.seen = newComparison(w.was, w.now), map[pair[*load.Schema]]bool{}
-		trial.site, trial.within, trial.trial = trial.open(siteKey{}, ""), "", true
+		trial = newComparison(w.was, w.now).open(siteKey{}, "", traffic{sent: w.sent, returned: w.returned})
+		trial.optional, trial.duty, trial.trial = w.optional, w.duty, true
 	}
 	for _, b := range replaced {
 		both := pair[*load.Schema]{b.was.Schema, b.now.Schema}
@@ -140,7 +143,7 @@ func (w walker) try(replaced []pair[branch]) (e effect, why string) {
 	for _, s := range trial.sites {
 		harm := s.effects & (breaksClients | breaksField | unmet.when(w.duty.strict))
 		if e |= harm; harm != 0 && why == "" {
-			why = " (" + phrase(s.name != "", Quote(strings.TrimLeft(s.name, ". "))+": ") + s.harm + ")"
+			why = " (" + phrase(s.Name != "", Quote(strings.TrimLeft(s.Name, ". "))+": ") + s.harm + ")"
 		}
 	}
 	return e, why
@@ -149,7 +152,7 @@ func (w walker) try(replaced []pair[branch]) (e effect, why string) {
 // branchesOn reports whether a client branches on one of a branch's values.
 func (w walker) branchesOn(b branch) bool {
 	return slices.ContainsFunc(b.values, func(v string) bool { return slices.Contains(w.duty.values, content(v)) }) ||
-		slices.ContainsFunc(valuesOf(b.Properties), func(member *load.Schema) bool { return w.was.listed[member.Pointer].values != nil })
+		slices.ContainsFunc(valuesOf(b.Properties), func(member *load.Schema) bool { return w.was.marks[member.Pointer].values != nil })
 }
 
 func (w walker) discriminator(was, now load.Discriminator) {
@@ -201,29 +204,29 @@ func (w walker) values(was, now branch) {
 		return
 	}
 	strict := setOf(w.duty.values)
-	_, removed, added := match(keysOf(setOf(was.values)), keysOf(setOf(now.values)), itself)
+	before, after := distinct(was.values), distinct(now.values)
 	gone := func(value string) effect {
 		return reshapes | refused | unmet.when(strict[content(value)]) | breaksClients.when(w.duty.tag && w.returned)
 	}
 	enter := func(key siteKey, enum branch) walker {
 		at := w.enter(key, " = ")
-		at.site.pointer, w.site.parts = enum.Pointer, append(w.site.parts, at.site)
+		at.site.Pointer, w.site.parts = enum.Pointer, append(w.site.parts, at.site)
 		return at
 	}
 	switch {
 	case was.values == nil:
-		w.note(reshapes|refused, "now one of %s", Quote(strings.Join(added, ", ")))
+		w.note(reshapes|refused, "now one of %s", Quote(strings.Join(after, ", ")))
 	case now.values == nil:
 		w.note(reshapes|unmet.when(len(strict) > 0), "no longer limited to listed values")
 	case len(was.values) == 1 && len(now.values) == 1:
 		w.optional = false // The SDK fills in a const by itself.
 		w.differs(gone(was.values[0])|breaksClients.when(w.duty.taken != nil && w.returned), "the value", was.values[0], now.values[0])
 	default:
-		for _, v := range removed {
+		for _, v := range without(before, after) {
 			enter(siteKey{subject: OfValue, was: model.OfValue(was.Schema, content(v)), label: v}, was).
 				note(gone(v), "removed%s", phrase(strict[content(v)], ", and it was strict"))
 		}
-		for _, v := range added {
+		for _, v := range without(after, before) {
 			enter(siteKey{subject: OfValue, now: model.OfValue(now.Schema, content(v)), label: v}, now).
 				note(reshapes|breaksClients.when(w.duty.taken[v] && w.returned), "added%s", phrase(w.duty.taken[v], ", and it meant another variant"))
 		}
@@ -236,22 +239,24 @@ func (w walker) object(was, now *load.Schema) {
 	if len(names) == len(was.Properties)+len(now.Properties) && len(was.Properties) > 1 && (w.duty.strict || w.trial) {
 		w.note(unmet|misread, "none of the old members is left")
 	}
-	removed := map[string]walker{}
+	var gone, fresh []candidate
 	for _, name := range names {
 		before, after := was.Properties[name], now.Properties[name]
 		at := w.enter(siteKey{OfMember, pointerOf(before), pointerOf(after), name}, ".")
 		at.member(before, after, wasRequired[name], nowRequired[name])
 		if after == nil {
-			removed[name] = at
+			gone = append(gone, candidate{at, name, before.Description, before, wasRequired[name]})
+		} else if before == nil {
+			fresh = append(fresh, candidate{at, name, after.Description, after, nowRequired[name]})
 		}
-		if w.was.tags[before] && at.site.effects&reshapes != 0 && was.Pointer != w.site.was {
+		if w.was.dutyOf(before).tag && at.site.has(reshapes) && was.Pointer != w.site.was {
 			at.site.effects, w.byOrigin[was.Pointer] = at.site.effects|renames, at.site // An inline variant is named after its tag.
 		}
 		if len(was.Properties) == 0 || len(now.Properties) == 0 {
 			w.site.parts = append(w.site.parts, at.site) // It turns a map into a struct, or the reverse.
 		}
 	}
-	w.findRenamedMembers(removed, was, now)
+	w.findSuccessors(gone, fresh)
 	for _, name := range keysOf(wasRequired, nowRequired) {
 		if was.Properties[name] == nil && now.Properties[name] == nil {
 			w.inside(Quote(name)).toggles("required", wasRequired[name], nowRequired[name], refused, harmless)
@@ -276,15 +281,14 @@ func (w walker) object(was, now *load.Schema) {
 // member compares a member of an object. A client does not send one that is
 // read-only, and a server does not return one that is write-only.
 func (w walker) member(was, now *load.Schema, wasRequired, nowRequired bool) {
-	before, after := w.was.oneWay[pointerOf(was)], w.now.oneWay[pointerOf(now)]
+	before, after := w.was.marks[pointerOf(was)], w.now.marks[pointerOf(now)]
 	if was == nil {
 		w.note(reshapes|refused.when(nowRequired && !after.readOnly), "added%s", phrase(nowRequired, ", and required"))
 		return
 	}
 	// What a server returns, a client may send back without naming any field of it.
 	w.optional = !wasRequired && !nowRequired && !w.returned
-	w.duty = w.was.duties[was]
-	w.duty.tag = w.was.tags[was]
+	w.duty = *w.was.dutyOf(was)
 	inRequests := w
 	w.sent, w.returned = w.sent && !before.readOnly, w.returned && !before.writeOnly
 	if now == nil {

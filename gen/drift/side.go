@@ -12,61 +12,32 @@ import (
 // side is one of the two contracts, with how each of its schemas is used.
 type side struct {
 	*model.Model
-	read    model.Reader
-	symbols model.Symbols
-	at      map[string][]*model.Symbol // by origin
+	read model.Reader
+	at   map[string][]*model.Symbol // by origin
 
-	traffic map[string]*traffic   // of each component
-	listed  map[string]listing    // by the pointer of a member
-	duties  map[*load.Schema]duty // of members, replies and components
-	oneWay  map[string]way        // by the pointer of a member
-	tags    map[*load.Schema]bool // the members that tell a union's variants apart
+	requests, responses map[string]*carrier // the components that travel each way, by name
 
-	exclusive map[string]bool   // the components that the other side lacks
-	renamed   map[string]string // in OLD, the new names of those that are renamed
-	shapes    map[*load.Schema]string
+	marks  map[string]marks       // by the pointer of a member
+	duties map[*load.Schema]*duty // see [side.dutyOf]
+
+	exclusive map[string]bool         // the components that the other side lacks
+	renamed   map[string]string       // in OLD, the new names of those that are renamed
+	shapes    map[*load.Schema]string // what [side.shape] has found
 }
 
-// way says that a member is only in responses, or only in requests.
-type way struct{ readOnly, writeOnly bool }
-
-// traffic says which way a component, or a part of an operation, travels.
-type traffic struct {
-	sent, returned bool
-	operation      *load.Operation // set for a part of an operation
-	holders        [2][]*traffic   // what refers to a component, in requests and in responses
-	visitor        *[]Operation    // the last search that came by
-}
-
-// operations returns the operations that carry something, some perhaps twice. Only
-// a change needs them, so they are not listed for every component beforehand.
-func (t *traffic) operations() (all []Operation) {
-	for direction := range t.holders {
-		found := new([]Operation)
-		var visit func(t *traffic)
-		visit = func(t *traffic) {
-			if t.visitor == found {
-				return
-			} else if t.visitor = found; t.operation != nil {
-				*found = append(*found, OperationOf(t.operation))
-			}
-			for _, holder := range t.holders[direction] {
-				visit(holder)
-			}
-		}
-		visit(t)
-		all = append(all, *found...)
-	}
-	return all
+// marks are the facts about a member that can change while its own schema does not.
+type marks struct {
+	readOnly, writeOnly bool     // These may come from a schema that it refers to.
+	strict              bool     // strict-fields.json requires it.
+	values              []string // strict-fields.json lists these values of it. They are sorted.
 }
 
 func newSide(m *model.Model) *side {
 	s := &side{
-		Model: m, read: m.Reader(), symbols: m.Symbols(), at: make(map[string][]*model.Symbol, len(m.Symbols())/3),
-		traffic: map[string]*traffic{}, listed: map[string]listing{}, duties: map[*load.Schema]duty{},
-		oneWay: map[string]way{}, tags: map[*load.Schema]bool{}, renamed: map[string]string{}, shapes: map[*load.Schema]string{},
+		Model: m, read: m.Reader(), at: make(map[string][]*model.Symbol, len(m.Symbols())/3),
+		marks: map[string]marks{}, duties: map[*load.Schema]*duty{}, renamed: map[string]string{}, shapes: map[*load.Schema]string{},
 	}
-	for _, symbol := range s.symbols {
+	for _, symbol := range m.Symbols() {
 		if symbol.Role != model.RoleIncidental {
 			s.at[symbol.Origin] = append(s.at[symbol.Origin], symbol)
 		}
@@ -74,17 +45,17 @@ func newSide(m *model.Model) *side {
 	for _, d := range m.Decls {
 		for _, f := range d.Fields {
 			if f.ReadOnly || f.WriteOnly {
-				s.oneWay[f.Schema.Pointer] = way{f.ReadOnly, f.WriteOnly}
+				s.marks[f.Schema.Pointer] = marks{readOnly: f.ReadOnly, writeOnly: f.WriteOnly}
 			}
 		}
 	}
-	for name := range m.Contract.Schemas {
-		s.traffic[name] = &traffic{}
-	}
-	s.carry(0, requestSchemas, func(member *load.Schema) bool { return s.oneWay[member.Pointer].readOnly })
-	s.carry(1, responseSchemas, func(member *load.Schema) bool { return s.oneWay[member.Pointer].writeOnly })
+	s.requests = s.carriers(requestSchemas, func(member *load.Schema) bool { return s.marks[member.Pointer].readOnly })
+	s.responses = s.carriers(responseSchemas, func(member *load.Schema) bool { return s.marks[member.Pointer].writeOnly })
 	return s
 }
+
+// nameNow returns the name that a component of this side has in NEW.
+func (s *side) nameNow(component string) string { return cmp.Or(s.renamed[component], component) }
 
 // symbolsAt returns the symbols of an origin. A field comes before the copies of it in the structs that inherit it.
 func (s *side) symbolsAt(origin string) []*model.Symbol {
@@ -97,33 +68,82 @@ func (s *side) symbolsAt(origin string) []*model.Symbol {
 // identifier returns the Go identifier of what stands at an origin or around it, or "".
 func (s *side) identifier(origin string) string {
 	for around := range ancestry(origin) {
+		symbols := s.symbolsAt(around)
 		for _, role := range []model.Role{model.RoleMember, model.RoleCall, model.RoleConstant, model.RoleBox, model.RoleModel} {
-			for _, symbol := range s.symbolsAt(around) {
-				if symbol.Role == role {
-					return symbol.ID
-				}
+			if i := slices.IndexFunc(symbols, func(symbol *model.Symbol) bool { return symbol.Role == role }); i >= 0 {
+				return symbols[i].ID
 			}
 		}
 	}
 	return ""
 }
 
-// carry finds the components that travel in one direction, which is an index of
-// [traffic.holders]. It skips the members that never travel that way.
-func (s *side) carry(direction int, roots func(*load.Operation) []*load.Schema, skip func(*load.Schema) bool) {
-	var hold func(holder *traffic, schemas ...*load.Schema)
-	hold = func(holder *traffic, schemas ...*load.Schema) {
+// carrier is an operation, or a component as it travels in one direction.
+type carrier struct {
+	operation *load.Operation // nil for a component
+	holders   []*carrier      // what refers to the component
+	visitor   *traffic        // the last whose operations were sought here
+}
+
+// carriers finds the components that the roots of the operations lead to, other than through the members that skip selects.
+func (s *side) carriers(roots func(*load.Operation) []*load.Schema, skip func(*load.Schema) bool) map[string]*carrier {
+	all := map[string]*carrier{}
+	var hold func(holder *carrier, schemas ...*load.Schema)
+	hold = func(holder *carrier, schemas ...*load.Schema) {
 		for _, reference := range references(skip, schemas...) {
-			t := s.traffic[reference.Ref]
-			t.sent, t.returned = t.sent || direction == 0, t.returned || direction == 1
-			if t.holders[direction] = append(t.holders[direction], holder); len(t.holders[direction]) == 1 {
-				hold(t, s.Contract.Schemas[reference.Ref])
+			name := reference.Ref
+			if all[name] == nil {
+				all[name] = &carrier{}
+				hold(all[name], s.Contract.Schemas[name])
 			}
+			all[name].holders = append(all[name].holders, holder)
 		}
 	}
 	for _, op := range s.Operations() {
-		hold(&traffic{operation: op.Source}, roots(op.Source)...)
+		hold(&carrier{operation: op.Source}, roots(op.Source)...)
 	}
+	return all
+}
+
+// traffic says which way something travels, and in what.
+type traffic struct {
+	sent, returned bool
+	carriers       []*carrier // Some may be nil.
+}
+
+func (s *side) trafficOf(component string) traffic {
+	request, response := s.requests[component], s.responses[component]
+	return traffic{request != nil, response != nil, []*carrier{request, response}}
+}
+
+func (t *traffic) add(other traffic) {
+	t.sent, t.returned = t.sent || other.sent, t.returned || other.returned
+	t.carriers = append(t.carriers, other.carriers...)
+}
+
+func (t *traffic) directions() []string {
+	return without([]string{phrase(t.sent, "request"), phrase(t.returned, "response")}, []string{""})
+}
+
+// operations returns the operations at the top of the carriers, by path and method. Only
+// a change needs them, and listing them for every component would take quadratic time. Call it once.
+func (t *traffic) operations() (all []*load.Operation) {
+	var visit func(carriers []*carrier)
+	visit = func(carriers []*carrier) {
+		for _, c := range carriers {
+			if c == nil || c.visitor == t {
+				continue
+			} else if c.visitor = t; c.operation != nil {
+				all = append(all, c.operation)
+			}
+			visit(c.holders)
+		}
+	}
+	visit(t.carriers)
+	slices.SortFunc(all, func(a, b *load.Operation) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Method, b.Method))
+	})
+	return slices.Compact(all)
 }
 
 func requestSchemas(op *load.Operation) (all []*load.Schema) {
@@ -146,11 +166,11 @@ func responseSchemas(op *load.Operation) (all []*load.Schema) {
 // references returns the schemas that name a component, at any depth of the
 // given ones. It does not look into the members that skip selects, if there is one.
 func references(skip func(*load.Schema) bool, roots ...*load.Schema) (found []*load.Schema) {
-	seen := map[*load.Schema]bool{nil: true}
+	seen := map[*load.Schema]bool{}
 	var visit func(schemas ...*load.Schema)
 	visit = func(schemas ...*load.Schema) {
 		for _, s := range schemas {
-			if seen[s] {
+			if s == nil || seen[s] {
 				continue
 			} else if seen[s] = true; s.Ref != "" {
 				found = append(found, s)
@@ -160,9 +180,7 @@ func references(skip func(*load.Schema) bool, roots ...*load.Schema) (found []*l
 					visit(member)
 				}
 			}
-			for _, within := range [][]*load.Schema{contents(s), s.AllOf, s.AnyOf, s.OneOf} {
-				visit(within...)
-			}
+			visit(slices.Concat(contents(s), s.AllOf, s.AnyOf, s.OneOf)...)
 		}
 	}
 	visit(roots...)
@@ -174,6 +192,3 @@ func references(skip func(*load.Schema) bool, roots ...*load.Schema) (found []*l
 func contents(s *load.Schema) []*load.Schema {
 	return slices.Concat([]*load.Schema{s.Items, s.Additional}, s.PrefixItems, valuesOf(s.PatternProperties))
 }
-
-// nameNow returns the name that a component of this side has in NEW.
-func (s *side) nameNow(component string) string { return cmp.Or(s.renamed[component], component) }

@@ -3,9 +3,12 @@ package drift
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
+	"strings"
 
 	"github.com/dfogen/dfogen/gen/load"
+	"github.com/dfogen/dfogen/gen/model"
 )
 
 // effect is what a difference may do. [walker.note] turns the three that
@@ -44,45 +47,66 @@ type siteKey struct {
 	label    string // tells apart the sites of one origin
 }
 
-// site is one subject of either contract. It is a change once it has a note.
+func (k siteKey) kind() Kind {
+	if k.was == "" && k.now != "" {
+		return Added
+	} else if k.was != "" && k.now == "" {
+		return Removed
+	}
+	return Changed
+}
+
+// site is one subject of either contract. It is reported once it has a note in its Details.
 type site struct {
-	siteKey
-	kind                Kind
-	name, file, pointer string
+	Change
+	was, now string // as in its key
 
-	notes       []string
-	harm        string // the first note that can harm a deployed client
-	effects     effect
-	traffic     []*traffic
-	replacement *load.Operation
-	follows     bool // Its Go constant exists to follow the contract, so another value is no break.
-
-	breaks []Break  // the broken symbols that the report lists
-	broken []string // those, and the symbols that go with them
+	effects effect
+	harm    string // the first note that can harm a deployed client
+	traffic traffic
+	follows bool            // Its Go constant exists to follow the contract, so another value is no break.
+	broken  []*model.Symbol // the symbols of OLD that it breaks
 
 	// A symbol can also break because of what it is made of.
 	parts  []*site  // the sites within this one
 	refers []string // the origins of the components that it refers to
 }
 
-// open returns the site of a key. The first caller gives it its name.
-func (c *comparison) open(key siteKey, name string) *site {
+// has reports whether the site has any of some effects.
+func (s *site) has(e effect) bool { return s.effects&e != 0 }
+
+// isField reports whether the site is a field in Go.
+func (s *site) isField() bool { return s.Subject == OfMember || s.Subject == OfParameter }
+
+// comparison holds the sites of two contracts.
+type comparison struct {
+	was, now *side
+
+	sites    []*site
+	byKey    map[siteKey]*site
+	byOrigin map[string]*site  // by the origin in OLD
+	moved    map[string]string // from an origin in OLD to its counterpart in NEW, where that is another
+	putOff   map[string]func() // the walks of unchanged components, by origin; see [comparison.siteAt]
+}
+
+func newComparison(was, now *side) *comparison {
+	return &comparison{was: was, now: now, byKey: map[siteKey]*site{}, byOrigin: map[string]*site{}, moved: map[string]string{}, putOff: map[string]func(){}}
+}
+
+// open starts a walk at the site of a key. The first caller gives the site its name.
+func (c *comparison) open(key siteKey, name string, t traffic) walker {
 	s := c.byKey[key]
-	if s != nil {
-		return s
+	if s == nil {
+		s = &site{was: key.was, now: key.now}
+		s.Change = Change{Kind: key.kind(), Subject: key.subject, Name: name, Pointer: cmp.Or(key.now, key.was)}
+		c.byKey[key], c.sites = s, append(c.sites, s)
+		if first := c.byOrigin[key.was]; first != nil {
+			first.parts = append(first.parts, s) // an inherited member that changes in only one schema
+		}
+		c.locate(s, key.was, key.now)
 	}
-	s = &site{siteKey: key, name: name, pointer: cmp.Or(key.now, key.was)}
-	if key.was == "" {
-		s.kind = Added
-	} else if key.now == "" {
-		s.kind = Removed
-	}
-	c.byKey[key], c.sites = s, append(c.sites, s)
-	if first := c.byOrigin[key.was]; first != nil {
-		first.parts = append(first.parts, s) // an inherited member that changes in only one schema
-	}
-	c.locate(s, key.was, key.now)
-	return s
+	s.traffic.add(t)
+	return walker{comparison: c, site: s, traffic: t, sent: t.sent, returned: t.returned, seen: map[pair[*load.Schema]]bool{}}
 }
 
 // locate records that an origin of OLD belongs to a site, and where it is in NEW. The first record stays.
@@ -96,18 +120,15 @@ func (c *comparison) locate(s *site, was, now string) {
 // move records where an origin of OLD is in NEW.
 func (c *comparison) move(was, now string) {
 	if now != "" && now != was {
-		c.moved[was], c.movedIn[rootOf(was)] = now, true
+		c.moved[was] = now
 	}
 }
 
-// rootOf returns the first three tokens of an origin, which name its component or its operation.
-func rootOf(origin string) string {
-	slashes := 0
-	for i := range len(origin) {
-		if origin[i] == '/' {
-			if slashes++; slashes > 3 {
-				return origin[:i]
-			}
+// originNow returns where an origin of OLD is in NEW. It moves with whatever is around it.
+func (c *comparison) originNow(origin string) string {
+	for around := range ancestry(origin) {
+		if now, moved := c.moved[around]; moved {
+			return now + origin[len(around):]
 		}
 	}
 	return origin
@@ -116,11 +137,42 @@ func rootOf(origin string) string {
 // siteAt returns the site that an origin of OLD belongs to, or nil. A component
 // that has not changed is walked only now, when a broken symbol leads to it.
 func (c *comparison) siteAt(origin string) *site {
-	if walk := c.putOff[rootOf(origin)]; walk != nil {
-		delete(c.putOff, rootOf(origin))
-		walk()
+	for around := range ancestry(origin) {
+		if walk := c.putOff[around]; walk != nil {
+			delete(c.putOff, around)
+			walk()
+		}
 	}
 	return c.byOrigin[origin]
+}
+
+// search returns the nearest change that has an effect: at an origin, in what that is made of, or around it.
+func (c *comparison) search(origin string, e effect) *site {
+	seen := map[*site]bool{nil: true}
+	for around := range ancestry(origin) {
+		for queue := []*site{c.siteAt(around)}; len(queue) > 0; queue = queue[1:] {
+			switch s := queue[0]; {
+			case seen[s]:
+			case s.has(e):
+				return s
+			case e != renames: // A name comes only from what is around it.
+				seen[s], queue = true, append(queue, s.parts...)
+				for _, component := range s.refers {
+					queue = append(queue, c.siteAt(component))
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// ancestry yields an origin, and then each origin around it.
+func ancestry(origin string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for origin != "" && yield(origin) {
+			origin = origin[:max(strings.LastIndexByte(origin, '/'), 0)]
+		}
+	}
 }
 
 // walker compares one component, or one part of an operation, and notes the
@@ -128,26 +180,19 @@ func (c *comparison) siteAt(origin string) *site {
 type walker struct {
 	*comparison
 	site    *site
-	within  string // the way from the site to here, as the start of a note
-	traffic *traffic
+	within  string  // the way from the site to here, as the start of a note
+	traffic traffic // of the component or the part as a whole
 	seen    map[pair[*load.Schema]]bool
 
-	sent, returned bool
+	sent, returned bool // which way the value travels here
 	optional       bool // A client sends the value only if its code sets the field.
 	duty           duty
 	trial          bool // See [walker.try].
 }
 
-// visit starts a walk at a site.
-func (c *comparison) visit(s *site, t *traffic) walker {
-	s.traffic = append(s.traffic, t)
-	return walker{comparison: c, site: s, traffic: t, sent: t.sent, returned: t.returned, seen: map[pair[*load.Schema]]bool{}}
-}
-
 // enter steps down to a member or a value, which has a site of its own.
 func (w walker) enter(key siteKey, separator string) walker {
-	w.site, w.within, w.optional = w.open(key, w.site.name+separator+key.label), "", false
-	w.site.traffic = append(w.site.traffic, w.traffic)
+	w.site, w.within, w.optional = w.open(key, w.site.Name+separator+key.label, w.traffic).site, "", false
 	return w
 }
 
@@ -166,8 +211,8 @@ func (w walker) note(e effect, format string, args ...any) {
 		e |= breaksField
 	}
 	s, text := w.site, w.within+fmt.Sprintf(format, args...)
-	if !slices.Contains(s.notes, text) {
-		s.notes = append(s.notes, text)
+	if !slices.Contains(s.Details, text) {
+		s.Details = append(s.Details, text)
 	}
 	if s.effects |= e; e&(breaksClients|breaksField|unmet) != 0 {
 		s.harm = cmp.Or(s.harm, text)

@@ -9,12 +9,6 @@ import (
 	"github.com/dfogen/dfogen/gen/model"
 )
 
-// listing is what strict-fields.json says of one member.
-type listing struct {
-	required bool
-	values   []string
-}
-
 // duty is what a deployed client counts on in a value.
 type duty struct {
 	strict bool     // The client cannot act without it: it is a strict member, a reply, or an item of either.
@@ -24,32 +18,74 @@ type duty struct {
 	taken map[string]bool // The client picks one variant or another by these values, as canonical JSON.
 }
 
-// markDuties finds the schemas that a client must be able to read. An entry
-// that still has a renamed component's old name counts for the new one.
-func (s *side) markDuties(renamed map[string]string) {
+// dutyOf returns the duty of a member, a reply or a component, to read or to mark.
+func (s *side) dutyOf(schema *load.Schema) *duty {
+	if s.duties[schema] == nil {
+		s.duties[schema] = &duty{}
+	}
+	return s.duties[schema]
+}
+
+// markStrict marks the members that strict-fields.json lists. An entry that
+// still has a renamed component's old name counts for the new one.
+func (s *side) markStrict(renamed map[string]string) {
 	for i, e := range slices.Concat(s.Contract.Strict.Required, s.Contract.Strict.Enums) {
 		if f := s.strictField(e.Pointer, renamed); f != nil {
-			l := s.listed[f.Schema.Pointer]
-			s.listed[f.Schema.Pointer] = listing{l.required || i < len(s.Contract.Strict.Required), append(l.values, e.Values...)}
-			s.markDuty(f.Schema, e.Values)
+			m := s.marks[f.Schema.Pointer]
+			m.strict, m.values = m.strict || i < len(s.Contract.Strict.Required), distinct(append(m.values, e.Values...))
+			s.marks[f.Schema.Pointer] = m
+			s.markNeeded(f.Schema, e.Values)
 		}
 	}
+}
+
+func (s *side) strictField(pointer string, renamed map[string]string) *model.Field {
+	component, member, _ := load.StrictTarget(pointer)
+	if d := s.Components[cmp.Or(renamed[component], component)]; d != nil && d.Form == model.Struct {
+		return d.Field(member)
+	}
+	return nil
+}
+
+// markNeeded marks a schema that a client must be able to read. It goes down
+// through references, choices and items, and stops at members.
+func (s *side) markNeeded(schema *load.Schema, values []string) {
+	d := s.dutyOf(schema)
+	if schema == nil || d.strict && without(values, d.values) == nil {
+		return
+	}
+	d.strict, d.values = true, append(d.values, values...)
+	for _, b := range s.choiceOf(schema).branches {
+		s.markNeeded(s.Contract.Schemas[b.Ref], values)
+		for _, content := range contents(b.Schema) {
+			s.markNeeded(content, nil)
+		}
+	}
+}
+
+// markDuties marks the replies, and the members by which a client picks a union's variant.
+func (s *side) markDuties() {
 	for _, op := range s.Operations() {
 		for _, o := range op.Outcomes {
-			s.markDuty(o.Schema, nil)
+			s.markNeeded(o.Schema, nil)
 		}
 	}
 	compared := map[string]bool{}
 	for _, union := range s.Decls {
-		variants := slices.DeleteFunc(slices.Clone(union.Variants), func(v model.Variant) bool { return v.Type.Base().Form != model.Struct })
-		if len(variants) < 2 && union.Discriminator == "" {
+		var rivals []*model.Decl
+		for _, v := range union.Variants {
+			if d := v.Type.Base(); d.Form == model.Struct {
+				rivals = append(rivals, d)
+			}
+		}
+		if len(rivals) < 2 && union.Discriminator == "" {
 			continue
 		}
-		var rivals []*model.Decl
-		for _, v := range variants {
-			rivals = append(rivals, v.Type.Base())
-			for _, f := range v.Type.Base().Fields {
-				s.tags[f.Schema] = s.tags[f.Schema] || f.JSON == union.Discriminator || len(s.read.Listed(f.Schema)) == 1
+		for _, d := range rivals {
+			for _, f := range d.Fields {
+				if f.JSON == union.Discriminator || len(s.read.Listed(f.Schema)) == 1 {
+					s.dutyOf(f.Schema).tag = true
+				}
 			}
 		}
 		if union.Discriminator == "" {
@@ -96,83 +132,58 @@ func (s *side) markDifferences(rivals []*model.Decl, compared map[string]bool, d
 func (s *side) markValues(fields []*model.Field) (consts int) {
 	taken, counts := map[string]bool{}, map[*load.Schema]int{}
 	for _, f := range fields {
-		for _, b := range followed(s.choiceOf(f.Schema).branches) {
-			for _, value := range b.values {
-				if taken[value] {
-					return 0
-				}
-				taken[value] = true
-				counts[f.Schema]++
+		for _, value := range s.listedValues(f.Schema) {
+			if taken[value] {
+				return 0
 			}
+			taken[value] = true
+			counts[f.Schema]++
 		}
 	}
 	if len(counts) < 2 {
 		return 0
 	}
 	for member, count := range counts {
+		s.dutyOf(member).taken, s.dutyOf(s.Contract.Schemas[member.Ref]).taken = taken, taken
 		if count == 1 {
-			s.tags[member] = true
+			s.dutyOf(member).tag = true
 			consts++
-		}
-		for _, schema := range []*load.Schema{member, s.Contract.Schemas[member.Ref]} {
-			if d := s.duties[schema]; schema != nil {
-				d.taken = taken
-				s.duties[schema] = d
-			}
 		}
 	}
 	return consts
 }
 
-func (s *side) strictField(pointer string, renamed map[string]string) *model.Field {
-	component, member, _ := load.StrictTarget(pointer)
-	if d := s.Components[cmp.Or(renamed[component], component)]; d != nil && d.Form == model.Struct {
-		return d.Field(member)
+// listedValues returns the values of the consts and enums that a schema leads to, as canonical JSON.
+func (s *side) listedValues(schema *load.Schema) (values []string) {
+	for _, b := range followed(s.choiceOf(schema).branches) {
+		values = append(values, b.values...)
 	}
-	return nil
-}
-
-// markDuty goes down through references, choices and items, and stops at members.
-func (s *side) markDuty(schema *load.Schema, values []string) {
-	d := s.duties[schema]
-	if _, _, further := match(d.values, values, itself); schema == nil || d.strict && further == nil {
-		return
-	}
-	s.duties[schema] = duty{strict: true, values: slices.Concat(d.values, values)}
-	for _, b := range s.choiceOf(schema).branches {
-		s.markDuty(s.Contract.Schemas[b.Ref], values)
-		for _, content := range contents(b.Schema) {
-			s.markDuty(content, nil)
-		}
-	}
+	return values
 }
 
 // strictMembers returns the members of an object that strict-fields.json lists.
 func (s *side) strictMembers(object *load.Schema) []string {
 	members := cmp.Or(s.read.Merge(object), anyValue).Properties
-	return slices.DeleteFunc(keysOf(members), func(name string) bool {
-		_, isListed := s.listed[members[name].Pointer]
-		return !isListed
+	return where(keysOf(members), func(name string) bool {
+		m := s.marks[members[name].Pointer]
+		return m.strict || m.values != nil
 	})
 }
 
 // strictness compares what strict-fields.json says of a member. A value that
 // comes or goes in both the list and the schema is one change, noted at the value.
 func (w walker) strictness(was, now *load.Schema) {
-	before, after := w.was.listed[was.Pointer], w.now.listed[now.Pointer]
-	w.toggles("strict", before.required, after.required, harmless, reshapes)
-	wasStrict, nowStrict := keysOf(setOf(before.values)), keysOf(setOf(after.values))
-	_, removed, added := match(wasStrict, nowStrict, itself)
+	before, after := w.was.marks[was.Pointer], w.now.marks[now.Pointer]
+	w.toggles("strict", before.strict, after.strict, harmless, reshapes)
+	_, removed, added := match(before.values, after.values, itself)
 	if slices.ContainsFunc(append(removed, added...), func(v string) bool { return w.was.admits(was, v) == w.now.admits(now, v) }) {
-		w.differs(reshapes, "the list of strict values", strings.Join(wasStrict, ", "), strings.Join(nowStrict, ", "))
+		w.differs(reshapes, "the list of strict values", strings.Join(before.values, ", "), strings.Join(after.values, ", "))
 	}
 }
 
 // admits reports whether a schema lists a value, which is spelled as in strict-fields.json.
 func (s *side) admits(schema *load.Schema, value string) bool {
-	return slices.ContainsFunc(followed(s.choiceOf(schema).branches), func(b branch) bool {
-		return slices.ContainsFunc(b.values, func(v string) bool { return content(v) == value })
-	})
+	return slices.ContainsFunc(s.listedValues(schema), func(v string) bool { return content(v) == value })
 }
 
 // fault says why an entry of strict-fields.json does not hold, or returns "".
@@ -199,10 +210,9 @@ func (c *comparison) strictFaults() {
 			cause = c.search(f.Schema.Pointer, breaksClients)
 		}
 		if cause != nil {
-			c.visit(cause, &traffic{}).note(breaksClients|reshapes|blocks, "strict-fields.json no longer holds here, so generate refuses NEW")
+			walker{site: cause}.note(breaksClients|reshapes|blocks, "strict-fields.json no longer holds here, so generate refuses NEW")
 		} else {
 			w := c.row(siteKey{subject: OfStrictEntry, label: pointer}, load.StrictFieldsFile)
-			w.site.kind = Changed
 			w.note(breaksClients|blocks, "generate refuses NEW: the entry %s", Quote(why))
 		}
 	}

@@ -12,9 +12,9 @@ import (
 
 // row starts a walk at a site outside the OpenAPI document, which the key's label names.
 func (c *comparison) row(key siteKey, file string) walker {
-	s := c.open(key, key.label)
-	s.file, s.pointer = cmp.Or(s.file, file), ""
-	return c.visit(s, &traffic{})
+	w := c.open(key, key.label, traffic{})
+	w.site.File, w.site.Pointer = cmp.Or(w.site.File, file), ""
+	return w
 }
 
 // columnEffects says what another value in a column of a table does. Only actions.json
@@ -31,7 +31,7 @@ func (c *comparison) tables() {
 			if after == nil {
 				w.note(reshapes, "removed from %s", file)
 				continue
-			} else if w.site.file = file; before == nil {
+			} else if w.site.File = file; before == nil {
 				w.note(harmless, "added to %s", file)
 			}
 			for _, column := range keysOf(before, after) {
@@ -72,7 +72,7 @@ func (c *comparison) rules() {
 	file := func(rule string) string { return load.RulesDir + "/" + rule + ".json" }
 	rule := func(r load.Rule, kind Kind) walker {
 		w := c.row(siteKey{subject: OfRule, label: r.Name}, file(r.Name))
-		w.site.kind = kind
+		w.site.Kind = kind
 		return w
 	}
 	known := map[string]bool{} // A contract that dfogen 0.1.0 pinned says nothing of its vectors.

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/packages"
 
@@ -20,13 +21,10 @@ import (
 
 // reference is one spot in the service that depends on a symbol of the SDK.
 type reference struct {
-	use  drift.Use // What is the symbol's ID in the SDK on disk.
-	kind kind
-	node ast.Node // an identifier, unless the kind is implied
-
-	// These are unset when the kind is guessed.
-	cursor inspector.Cursor
-	pkg    *packages.Package
+	drift.Use        // What is the symbol's ID in the SDK on disk.
+	inspector.Cursor // at an identifier, unless the kind is implied
+	kind             kind
+	pkg              *packages.Package // nil when the kind is guessed
 }
 
 // kind says how a reference depends on its symbol.
@@ -40,77 +38,48 @@ const (
 	guessed              // It has the symbol's name, in a file that was not type-checked.
 )
 
-// findReferences walks each file of the service once, though a package and its test variant share files.
-func (s *Service) findReferences(loaded []*packages.Package, isOwn func(file string) bool) {
-	owners := map[*ast.File]*packages.Package{}
-	var files []*ast.File
-	for _, p := range loaded {
-		for _, file := range p.Syntax {
-			if owners[file] == nil && isOwn(s.fset.File(file.Pos()).Name()) {
-				owners[file], files = p, append(files, file)
+// findReferences finds the references in a file of a type-checked package.
+func (s *Service) findReferences(p *packages.Package, file *ast.File) {
+	for cursor := range inspector.New([]*ast.File{file}).Root().Preorder() {
+		switch n := cursor.Node().(type) {
+		case *ast.BinaryExpr:
+			if n.Op == token.EQL || n.Op == token.NEQ {
+				s.refer(p, cursor, implied, s.typeID(p.TypesInfo.TypeOf(n.X))+".(==)")
 			}
-		}
-	}
-	root := inspector.New(files).Root()
-	mirrors := s.mirrors(root, owners)
-	for file := range root.Children() {
-		p := owners[file.Node().(*ast.File)]
-		for cursor := range file.Preorder((*ast.Ident)(nil), (*ast.BinaryExpr)(nil)) {
-			add := func(id string, k kind) {
-				if id != "" {
-					s.references = append(s.references, reference{s.useAt(cursor.Node().Pos(), id), k, cursor.Node(), cursor, p})
+		case *ast.Ident:
+			s.refer(p, cursor, named, s.ids[p.TypesInfo.Uses[n]])
+			if field, ok := p.TypesInfo.Uses[n].(*types.Var); ok && field.Embedded() && s.ids[field] == "" {
+				if id := s.typeID(deref(field.Type())); lastName(id) == field.Name() {
+					s.refer(p, cursor, embedded, id)
 				}
 			}
-			switch n := cursor.Node().(type) {
-			case *ast.BinaryExpr:
-				if id := s.typeID(p.TypesInfo.TypeOf(n.X)); (n.Op == token.EQL || n.Op == token.NEQ) && s.symbols[id+".(==)"].Type != "" {
-					add(id+".(==)", implied)
-				}
-			case *ast.Ident:
-				add(s.ids[p.TypesInfo.Uses[n]], named)
-				if field, ok := p.TypesInfo.Uses[n].(*types.Var); ok && field.Embedded() && s.ids[field] == "" {
-					if id := s.typeID(deref(field.Type())); lastName(id) == field.Name() {
-						add(id, embedded)
-					}
-				}
-				if method, ok := p.TypesInfo.ObjectOf(n).(*types.Func); ok {
-					for _, id := range mirrors[method.Pos()] {
-						add(id, mirrored)
-					}
-				}
+			if method, ok := p.TypesInfo.ObjectOf(n).(*types.Func); ok && method.Signature().Recv() != nil {
+				s.refer(p, cursor, mirrored, s.mirroredBy(method.Origin())...)
 			}
 		}
 	}
 }
 
-// mirrors finds the service's own interfaces that a client of the SDK implements.
-// It returns the SDK's methods by the position of the interface's method.
-func (s *Service) mirrors(root inspector.Cursor, owners map[*ast.File]*packages.Package) map[token.Pos][]string {
-	byName := map[string][]string{}
-	for object, id := range s.ids {
+// refer adds a reference for each of the IDs that the SDK has.
+func (s *Service) refer(p *packages.Package, at inspector.Cursor, k kind, ids ...string) {
+	for _, id := range ids {
+		if s.symbols[id].Type != "" {
+			s.references = append(s.references, reference{s.useAt(at.Node().Pos(), id), at, k, p})
+		}
+	}
+}
+
+// mirroredBy returns the methods of the SDK's clients that implement a method of one of the service's own interfaces.
+func (s *Service) mirroredBy(method *types.Func) (ids []string) {
+	iface, isInterface := method.Signature().Recv().Type().Underlying().(*types.Interface)
+	for _, id := range s.members[method.Name()] {
 		// A model has the methods of every JSON value, so an interface says nothing of which model it stands for.
-		if method, ok := object.(*types.Func); ok && method.Signature().Recv() != nil && (!isGenerated(id) || strings.HasPrefix(id, "api.")) {
-			byName[method.Name()] = append(byName[method.Name()], id)
+		isClient := !isGenerated(id) || strings.HasPrefix(id, "api.")
+		if isInterface && isClient && s.own[s.fset.File(method.Pos())] && types.Implements(types.NewPointer(s.symbols[ownerOf(id)].Object.Type()), iface) {
+			ids = append(ids, id)
 		}
 	}
-	found := map[token.Pos][]string{}
-	for file := range root.Children() {
-		for cursor := range file.Preorder((*ast.InterfaceType)(nil)) {
-			iface, ok := owners[file.Node().(*ast.File)].TypesInfo.TypeOf(cursor.Node().(ast.Expr)).(*types.Interface)
-			if !ok {
-				continue
-			}
-			for method := range iface.ExplicitMethods() {
-				for _, id := range byName[method.Name()] {
-					if types.Implements(types.NewPointer(s.symbols[ownerOf(id)].Object.Type()), iface) {
-						found[method.Pos()] = append(found[method.Pos()], id)
-					}
-				}
-				slices.Sort(found[method.Pos()])
-			}
-		}
-	}
-	return found
+	return ids
 }
 
 // guessReferences finds by their names alone the references in a file that imports the SDK and was not type-checked.
@@ -128,34 +97,16 @@ func (s *Service) guessReferences(name string) {
 	if len(imports) == 0 {
 		return
 	}
-	members := map[string][]string{}
-	for id := range s.symbols {
-		if isMember(id) && !strings.HasSuffix(id, "JSON") && lastName(id) != "Extra" { // Every model has those.
-			members[lastName(id)] = append(members[lastName(id)], id)
+	for cursor := range inspector.New([]*ast.File{file}).Root().Preorder((*ast.Ident)(nil)) {
+		name, role, pkg := cursor.Node().(*ast.Ident).Name, cursor.ParentEdgeKind(), ""
+		if role == edge.SelectorExpr_Sel {
+			pkg = imports[types.ExprString(cursor.Parent().Node().(*ast.SelectorExpr).X)]
 		}
-	}
-	add := func(ident *ast.Ident, ids ...string) {
-		for _, id := range slices.Sorted(slices.Values(ids)) {
-			if s.symbols[id].Type != "" {
-				s.references = append(s.references, reference{use: s.useAt(ident.Pos(), id), kind: guessed, node: ident})
-			}
+		isOfEveryModel := strings.HasSuffix(name, "JSON") || name == "Extra"
+		if pkg == "" && !isOfEveryModel && (role == edge.SelectorExpr_Sel || role == edge.KeyValueExpr_Key) {
+			s.refer(nil, cursor, guessed, s.members[name]...)
 		}
-	}
-	for node := range ast.Preorder(file) {
-		switch n := node.(type) {
-		case *ast.SelectorExpr:
-			if x, ok := n.X.(*ast.Ident); ok && imports[x.Name] != "" {
-				add(n.Sel, imports[x.Name]+"."+n.Sel.Name)
-			} else {
-				add(n.Sel, members[n.Sel.Name]...)
-			}
-		case *ast.KeyValueExpr:
-			if key, ok := n.Key.(*ast.Ident); ok {
-				add(key, members[key.Name]...)
-			}
-		case *ast.Ident:
-			add(n, imports["."]+"."+n.Name)
-		}
+		s.refer(nil, cursor, guessed, cmp.Or(pkg, imports["."])+"."+name)
 	}
 }
 
@@ -205,3 +156,6 @@ func ownerOf(id string) string {
 }
 
 func lastName(id string) string { return id[strings.LastIndexByte(id, '.')+1:] }
+
+// ownName returns the name by which code refers to a symbol. A variant and == have none.
+func ownName(id string) string { return phrase(!strings.HasSuffix(id, ")"), lastName(id)) }

@@ -15,6 +15,7 @@ import (
 	"go/token"
 	"go/types"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -40,11 +41,15 @@ type Config struct {
 type Service struct {
 	config     Config
 	fset       *token.FileSet
-	sources    map[string][]byte // by absolute path, as they were parsed
-	shown      map[string]string // the name of each file in a report, by absolute path
-	symbols    map[string]Symbol // of the SDK on disk
-	ids        map[types.Object]string
-	references []reference // in the order of their files and positions
+	sources    map[string][]byte    // by absolute path, as they were parsed
+	shown      map[string]string    // the name of each file in a report, by absolute path
+	own        map[*token.File]bool // the type-checked files that are not the SDK's
+	references []reference          // those of one file are in the order of their positions
+
+	// These describe the SDK on disk.
+	symbols map[string]Symbol
+	ids     map[types.Object]string
+	members map[string][]string // the IDs of the fields and methods of each name, sorted
 }
 
 // generatedPackages are the packages of an SDK that come from its contract.
@@ -52,7 +57,10 @@ var generatedPackages = []string{"wire", "strict", "codes", "rules", "api"}
 
 // Load type-checks the packages of a service, with their tests. It fails if they do not compile.
 func Load(ctx context.Context, config Config) (*Service, error) {
-	s := &Service{config: config, fset: token.NewFileSet(), sources: map[string][]byte{}, shown: map[string]string{}, ids: map[types.Object]string{}}
+	s := &Service{
+		config: config, fset: token.NewFileSet(), sources: map[string][]byte{}, shown: map[string]string{},
+		own: map[*token.File]bool{}, symbols: map[string]Symbol{}, ids: map[types.Object]string{}, members: map[string][]string{},
+	}
 	var err error
 	if s.config.RelativeTo, err = filepath.Abs(cmp.Or(config.RelativeTo, config.Dir)); err != nil {
 		return nil, err
@@ -68,15 +76,22 @@ func Load(ctx context.Context, config Config) (*Service, error) {
 		return nil, err
 	}
 	s.indexSDK(loaded)
-	s.findReferences(loaded, isOwn)
+	owners := map[*ast.File]*packages.Package{} // A package and its test variant share files.
+	for _, p := range loaded {
+		for _, file := range p.Syntax {
+			if f := s.fset.File(file.Pos()); isOwn(f.Name()) {
+				s.own[f], owners[file] = true, cmp.Or(owners[file], p)
+			}
+		}
+	}
+	for file, p := range owners {
+		s.findReferences(p, file)
+	}
 	for _, file := range s.uncheckedFiles(loaded) {
 		if isOwn(file) {
 			s.guessReferences(file)
 		}
 	}
-	slices.SortStableFunc(s.references, func(a, b reference) int {
-		return cmp.Or(cmp.Compare(a.use.File, b.use.File), a.use.Line-b.use.Line, a.use.Column-b.use.Column)
-	})
 	return s, nil
 }
 
@@ -161,37 +176,27 @@ func (s *Service) inSDK(importPath string) bool {
 
 // indexSDK lists the symbols of each package of the SDK that the service can reach.
 func (s *Service) indexSDK(loaded []*packages.Package) {
-	s.symbols = map[string]Symbol{}
-	seen := map[*types.Package]bool{nil: true}
-	var visit func(p *types.Package)
-	visit = func(p *types.Package) {
-		if seen[p] {
-			return
-		}
-		if seen[p] = true; s.inSDK(p.Path()) {
-			for id, symbol := range Symbols([]*types.Package{p}) {
+	for p := range packages.Postorder(loaded) {
+		if s.inSDK(p.PkgPath) {
+			for id, symbol := range Symbols([]*types.Package{p.Types}) {
 				s.symbols[id], s.ids[symbol.Object] = symbol, id
 			}
 		}
-		for _, imported := range p.Imports() {
-			visit(imported)
-		}
-	}
-	for _, p := range loaded {
-		visit(p.Types)
 	}
 	delete(s.ids, nil)
+	for _, id := range slices.Sorted(maps.Keys(s.symbols)) {
+		if isMember(id) {
+			s.members[lastName(id)] = append(s.members[lastName(id)], id)
+		}
+	}
 }
 
 // uncheckedFiles returns the service's Go files that build constraints keep
 // from being compiled. The go command does not list a folder that has no others.
 func (s *Service) uncheckedFiles(loaded []*packages.Package) (files []string) {
-	for _, p := range loaded {
-		files = append(files, p.IgnoredFiles...)
-	}
 	checked := map[string]bool{}
 	for _, p := range loaded {
-		checked[p.Dir] = true
+		checked[p.Dir], files = true, append(files, p.IgnoredFiles...)
 	}
 	for _, pattern := range s.config.Patterns {
 		root, isTree := strings.CutSuffix(pattern, "/...")

@@ -2,73 +2,105 @@ package usage
 
 import (
 	"cmp"
-	"go/constant"
-	"go/types"
 	"maps"
 	"math"
-	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
-	"github.com/dfogen/dfogen/gen/drift"
 	"github.com/dfogen/dfogen/gen/model"
 )
+
+// catalogue holds the symbols of one SDK, with what belongs to each type of package wire.
+type catalogue struct {
+	symbols  map[string]Symbol
+	parts    map[string][]string // its fields, or its constants and the function that lists them
+	variants map[string][]string // the types that a union can hold
+}
+
+func newCatalogue(symbols map[string]Symbol) catalogue {
+	c := catalogue{symbols, map[string][]string{}, map[string][]string{}}
+	for _, id := range slices.Sorted(maps.Keys(symbols)) {
+		switch typ, owner := symbols[id].Type, ownerOf(id); {
+		case !strings.HasPrefix(id, "wire.") || c.form(id) != "":
+		case typ == "variant":
+			c.variants[owner] = append(c.variants[owner], model.Mentions(id)[1])
+		case !isMember(id):
+			enum := strings.Join(model.Mentions(typ), "")
+			c.parts[enum] = append(c.parts[enum], id)
+		case !strings.HasPrefix(typ, "func("):
+			c.parts[owner] = append(c.parts[owner], id)
+		}
+	}
+	return c
+}
+
+// modelled returns what [Symbols] would find in the SDK that this dfogen writes for a model.
+func modelled(m *model.Model) map[string]Symbol {
+	all := map[string]Symbol{}
+	for id, s := range m.Symbols() {
+		all[id] = Symbol{Type: s.Type, Key: phrase(s.Role == model.RoleConstant, strconv.Quote(s.Value))}
+	}
+	for _, d := range m.Decls {
+		for _, f := range d.Fields {
+			all["wire."+d.Name+"."+f.Name] = Symbol{Type: f.Type.Qualified(), Key: phrase(d.Form == model.Struct, strconv.Quote(f.JSON))}
+		}
+	}
+	return all
+}
+
+// form returns "struct", "interface" or "type" for a type, and "" for any other symbol.
+func (c catalogue) form(id string) string {
+	word, _, _ := strings.Cut(c.symbols[id].Type, " ")
+	return phrase(word == "struct" || word == "interface" || word == "type", word)
+}
+
+// key tells a part from the others of its type. A field that holds no JSON member is known by its Go name.
+func (c catalogue) key(part string) string {
+	return cmp.Or(c.symbols[part].Key, strings.TrimPrefix(part, ownerOf(part)))
+}
+
+// outline says what JSON a type holds, without the names of any types.
+func (c catalogue) outline(id string) string {
+	var keys []string
+	for _, part := range c.parts[id] {
+		keys = append(keys, c.symbols[part].Key)
+	}
+	slices.Sort(keys)
+	return model.Respell(c.symbols[id].Type, func(string) string { return "" }) + strings.Join(keys, "")
+}
 
 // names pairs the symbols of the SDK on disk with those that this dfogen gives
 // the same contract. An older dfogen may have named them otherwise.
 //
-// A component and an operation keep their names. From them the pairing follows
+// Components and package api keep their names. From them the pairing follows
 // what cannot depend on the generator: JSON names, values and positions.
 type names struct {
-	symbols map[string]Symbol
-	within  map[string][]string // for a type on disk: its constants, its variants and its list of values
-	decls   map[string]*model.Decl
+	disk, model catalogue
 
 	ids    map[string]string // from an ID on disk to the model's
 	taken  map[string]bool   // the model's IDs that are paired
-	queue  []string          // paired types whose contents are still to pair
-	unions []string          // paired unions, whose variants wait until all else is paired
+	paired []string          // the IDs on disk, in the order of their pairing
 }
 
-func pairNames(symbols map[string]Symbol, r *drift.Report) *names {
-	n := &names{symbols: symbols, within: map[string][]string{}, decls: map[string]*model.Decl{}, ids: map[string]string{}, taken: map[string]bool{}}
-	ids := slices.Sorted(maps.Keys(symbols))
-	for _, id := range ids {
-		if !strings.HasPrefix(id, "wire.") {
-			continue
-		} else if typ := symbols[id].Type; typ == "variant" {
-			n.within[ownerOf(id)] = append(n.within[ownerOf(id)], model.Mentions(id)[1])
-		} else if mentions := model.Mentions(typ); !isMember(id) && len(mentions) == 1 && !strings.HasPrefix(typ, "type ") {
-			n.within[mentions[0]] = append(n.within[mentions[0]], id)
-		}
-	}
-	for _, d := range r.Was().Decls {
-		n.decls["wire."+d.Name] = d
-	}
-	for _, d := range r.Was().Decls {
+func pairNames(symbols map[string]Symbol, m *model.Model) *names {
+	n := &names{disk: newCatalogue(symbols), model: newCatalogue(modelled(m)), ids: map[string]string{}, taken: map[string]bool{}}
+	for _, d := range m.Decls {
 		if d.Component != "" {
-			n.pairTypes("wire."+d.Name, "wire."+d.Name)
+			n.pair("wire."+d.Name, "wire."+d.Name)
 		}
 	}
-	for _, id := range ids {
-		if was, _ := r.Fate(id); was != nil && strings.HasPrefix(id, "api.") {
-			if onDisk, modelled := model.Mentions(symbols[id].Type), model.Mentions(was.Type); len(onDisk) == len(modelled) {
-				for i := range onDisk {
-					n.pairTypes(onDisk[i], modelled[i])
-				}
-			}
+	for _, id := range slices.Sorted(maps.Keys(symbols)) {
+		if strings.HasPrefix(id, "api.") {
+			n.pair(id, id)
 		}
 	}
-	for len(n.queue)+len(n.unions) > 0 {
-		if len(n.queue) > 0 {
-			id := n.queue[0]
-			n.queue = n.queue[1:]
-			n.pairContents(id, n.decls[n.ids[id]])
-		} else {
-			id := n.unions[0]
-			n.unions = n.unions[1:]
-			n.pairVariants(id, n.decls[n.ids[id]])
+	// Pairing variants takes a guess, so each union waits until all that is certain is paired.
+	for next, followed := 0, 0; next < len(n.paired); next++ {
+		for ; followed < len(n.paired); followed++ {
+			n.follow(n.paired[followed])
 		}
+		n.pairVariants(n.paired[next])
 	}
 	return n
 }
@@ -85,112 +117,48 @@ func (n *names) inModel(id string) string {
 	case isMember(id):
 		id = model.Respell(id, n.inModel)
 	}
-	if n.taken[id] {
-		return ""
-	}
-	return id
+	return phrase(!n.taken[id], id)
 }
 
-// pair gives a symbol on disk its counterpart, unless it has one. Several may have the same.
-func (n *names) pair(onDisk, modelled string) bool {
-	if n.symbols[onDisk].Type == "" || n.ids[onDisk] != "" {
-		return false
-	}
-	n.ids[onDisk], n.taken[modelled] = modelled, true
-	return true
-}
-
-func (n *names) pairTypes(onDisk, modelled string) {
-	if d := n.decls[modelled]; d != nil && formOf(d) == strings.Fields(n.symbols[onDisk].Type + " none")[0] && n.pair(onDisk, modelled) {
-		n.queue = append(n.queue, onDisk)
+// pair gives a symbol on disk its counterpart, unless it has one or the two are unlike. Several may have the same.
+func (n *names) pair(onDisk, inModel string) {
+	exist := n.disk.symbols[onDisk].Type != "" && n.model.symbols[inModel].Type != ""
+	if exist && n.ids[onDisk] == "" && n.disk.form(onDisk) == n.model.form(inModel) {
+		n.ids[onDisk], n.taken[inModel] = inModel, true
+		n.paired = append(n.paired, onDisk)
 	}
 }
 
-// formOf returns the first word of a declaration's [Symbol.Type].
-func formOf(d *model.Decl) string {
-	switch d.Form {
-	case model.Union:
-		return "interface"
-	case model.Enum, model.Defined:
-		return "type"
-	}
-	return "struct"
-}
-
-// pairBases pairs the declared types under the pointers, lists, maps and Opts of two types.
-func (n *names) pairBases(onDisk string, modelled model.Type) {
-	if mentions := model.Mentions(onDisk); mentions != nil && modelled.Base() != nil {
-		n.pairTypes(mentions[0], "wire."+modelled.Base().Name)
-	}
-}
-
-func (n *names) pairContents(id string, d *model.Decl) {
-	prefix := "wire." + d.Name + "."
-	switch d.Form {
-	case model.Union:
-		n.unions = append(n.unions, id)
-	case model.Defined:
-		n.pairBases(n.symbols[id].Type, d.Underlying)
-	case model.Enum:
-		byValue := map[string]string{}
-		for _, v := range d.Values {
-			byValue[v.Text] = v.Name
-		}
-		for _, symbol := range n.within[id] {
-			if value, isConstant := n.valueOf(symbol); !isConstant {
-				n.pair(symbol, "wire."+d.ValuesFunc)
-			} else if name, ok := byValue[value]; ok {
-				n.pair(symbol, "wire."+name)
-			}
-		}
-	default:
-		onDisk := n.fields(id)
-		for _, f := range d.AllFields() {
-			name := cmp.Or(onDisk[f.JSON], f.Name)
-			if n.pair(id+"."+name, prefix+f.Name) {
-				n.pairBases(n.symbols[id+"."+name].Type, f.Type)
-			}
+// follow pairs the types that two paired symbols mention, and the parts of two paired types.
+func (n *names) follow(id string) {
+	onDisk, inModel := model.Mentions(n.disk.symbols[id].Type), model.Mentions(n.model.symbols[n.ids[id]].Type)
+	if len(onDisk) == len(inModel) {
+		for i := range onDisk {
+			n.pair(onDisk[i], inModel[i])
 		}
 	}
-}
-
-func (n *names) valueOf(id string) (value string, isConstant bool) {
-	c, isConstant := n.symbols[id].Object.(*types.Const)
-	switch {
-	case !isConstant:
-		return "", false
-	case c.Val().Kind() == constant.String:
-		return constant.StringVal(c.Val()), true
+	byKey := map[string]string{}
+	for _, part := range n.model.parts[n.ids[id]] {
+		byKey[n.model.key(part)] = part
 	}
-	return c.Val().String(), true
-}
-
-// fields returns the Go names of a struct's fields on disk, by their JSON names.
-func (n *names) fields(id string) map[string]string {
-	byJSON := map[string]string{}
-	if s, ok := n.symbols[id].Object.Type().Underlying().(*types.Struct); ok {
-		for i := range s.NumFields() {
-			if name, _, _ := strings.Cut(reflect.StructTag(s.Tag(i)).Get("json"), ","); name != "" && name != "-" {
-				byJSON[name] = s.Field(i).Name()
-			}
-		}
+	for _, part := range n.disk.parts[id] {
+		n.pair(part, byKey[n.disk.key(part)])
 	}
-	return byJSON
 }
 
-// pairVariants pairs each variant that nothing else has paired with the one
-// that holds the same JSON. Among several, the names must single one out.
-func (n *names) pairVariants(union string, d *model.Decl) {
+// pairVariants pairs each variant of a union with the one that holds the same
+// JSON. Among several, the names must single one out.
+func (n *names) pairVariants(union string) {
 	byOutline := map[string][]string{}
-	for _, v := range d.Variants {
-		held := v.Type.Base()
-		byOutline[outlineOf(held)] = append(byOutline[outlineOf(held)], "wire."+held.Name)
+	for _, id := range n.model.variants[n.ids[union]] {
+		byOutline[n.model.outline(id)] = append(byOutline[n.model.outline(id)], id)
 	}
-	for _, id := range n.within[union] {
+	for _, id := range n.disk.variants[union] {
 		best, most := "", -1
-		for _, rival := range byOutline[n.outlineOnDisk(id)] {
+		for _, rival := range byOutline[n.disk.outline(id)] {
 			// A list of one paired type cannot be the list of another.
-			if held := model.Mentions(n.symbols[id].Type); held != nil && n.ids[held[0]] != "" && n.ids[held[0]] != "wire."+n.decls[rival].Underlying.Base().Name {
+			held := model.Mentions(n.disk.symbols[id].Type)
+			if held != nil && n.ids[held[0]] != "" && !slices.Contains(model.Mentions(n.model.symbols[rival].Type), n.ids[held[0]]) {
 				continue
 			}
 			shared := len(slices.DeleteFunc(model.Words(rival), func(word string) bool { return !slices.Contains(model.Words(id), word) }))
@@ -203,44 +171,8 @@ func (n *names) pairVariants(union string, d *model.Decl) {
 				best = ""
 			}
 		}
-		n.pairTypes(id, best)
+		n.pair(id, best)
 	}
-}
-
-// An outline is what a type holds, without the names of any types.
-
-func unnamedType(string) string { return "" }
-
-func outlineOf(d *model.Decl) string {
-	var parts []string
-	for _, f := range d.Fields {
-		if d.Form == model.Struct && f.JSON != "" {
-			parts = append(parts, f.JSON)
-		}
-	}
-	for _, v := range d.Values {
-		parts = append(parts, v.Text)
-	}
-	if d.Form == model.Defined {
-		parts = []string{model.Respell(d.Underlying.Qualified(), unnamedType)}
-	}
-	slices.Sort(parts)
-	return formOf(d) + " " + strings.Join(parts, "\x00")
-}
-
-func (n *names) outlineOnDisk(id string) string {
-	form, underlying, _ := strings.Cut(n.symbols[id].Type, " ")
-	parts := slices.Collect(maps.Keys(n.fields(id)))
-	for _, symbol := range n.within[id] {
-		if value, isConstant := n.valueOf(symbol); isConstant {
-			parts = append(parts, value)
-		}
-	}
-	if form == "type" && parts == nil {
-		parts = []string{model.Respell(underlying, unnamedType)}
-	}
-	slices.Sort(parts)
-	return form + " " + strings.Join(parts, "\x00")
 }
 
 // phrase returns words if they apply.

@@ -2,7 +2,6 @@ package usage
 
 import (
 	"bytes"
-	"cmp"
 	"fmt"
 	"go/ast"
 	"go/format"
@@ -19,160 +18,141 @@ import (
 	"github.com/dfogen/dfogen/gen/model"
 )
 
-// rewriter decides what happens to each reference that breaks. Every edit
-// replaces one identifier, so no two edits can overlap.
-type rewriter struct {
-	*assessment
-	edits map[ast.Node]Edit
-	tasks map[ast.Node]Task
-	decls map[string]*model.Decl // of NEW, by ID
+// Plan says what it takes to carry a service over to NEW. Nothing of it is written yet.
+type Plan struct {
+	Files map[string][]byte // the new content of each file that has an edit, by absolute path
+	// Sources holds the content from which each of Files was made.
+	Sources map[string][]byte
+	Edits   []Edit
+	Left    []Task
 }
 
-func newRewriter(a *assessment) *rewriter {
-	w := &rewriter{a, map[ast.Node]Edit{}, map[ast.Node]Task{}, map[string]*model.Decl{}}
-	for _, d := range a.report.Now().Decls {
-		w.decls["wire."+d.Name] = d
-	}
-	return w
+// Edit is one rewrite that keeps the meaning of the code. Its position is in the file before any edit.
+type Edit struct {
+	drift.Use
+	Old, New string
+}
+
+// Task is a line that a person has to look at.
+type Task struct {
+	drift.Use
+	Why string // Untrusted text in it has been through [drift.Quote].
 }
 
 // settle reports whether a reference breaks. If it does, settle records an edit or a task for it.
-func (w *rewriter) settle(ref reference, f *fate) (breaks bool) {
-	id := ref.use.What
-	retyped := f.now != nil && f.oldType != f.now.Type && ref.kind != embedded && !w.onlyCallsGetter(ref, f)
-	moved := f.now != nil && isMember(id) && ownerOf(f.now.ID) != w.idNow(ownerOf(id))
-	if f.now != nil && !retyped && !moved && ownName(f.now.ID) == ownName(id) {
+func (a *assessment) settle(ref reference, f *fate) (breaks bool) {
+	retyped := f.now != nil && f.oldType != f.now.Type && ref.kind != embedded && !a.onlyCallsGetter(ref, f)
+	moved := f.now != nil && isMember(f.id) && ownerOf(f.now.ID) != a.idNow(ownerOf(f.id))
+	if f.now != nil && !retyped && !moved && ownName(f.now.ID) == ownName(f.id) {
 		return false
 	}
-	_, isEdited := w.edits[ref.node]
-	switch {
+	_, isEdited := a.edits[ref.Node()]
+	switch id := drift.Quote(f.id); {
 	case isEdited && ref.kind == named: // The reference before it has turned it into a getter.
 	case f.now == nil:
-		w.leaveUnlessSettled(ref, drift.Quote(id)+" is gone"+w.replacementOf(f))
+		a.leave(ref, "%s is gone%s", id, a.replacementOf(f))
 	case ref.kind == guessed:
-		w.leaveUnlessSettled(ref, fmt.Sprintf("build constraints keep this file from being checked, and it may use %s, which %s", drift.Quote(id), becomes(id, f)))
+		a.leave(ref, "build constraints keep this file from being checked, and it may use %s, which %s", id, f.becomes())
 	case ref.kind == mirrored:
-		w.leave(ref, fmt.Sprintf("this interface method stands for %s, which %s", drift.Quote(id), becomes(id, f)))
-	case w.isDerived(ref.node.Pos()):
-		w.leave(ref, fmt.Sprintf("files that use cgo are not rewritten, and %s %s", drift.Quote(id), becomes(id, f)))
+		a.leave(ref, "this interface method stands for %s, which %s", id, f.becomes())
+	case a.isDerived(ref.Node().Pos()):
+		a.leave(ref, "files that use cgo are not rewritten, and %s %s", id, f.becomes())
 	case retyped:
-		if !w.readThroughGetter(ref, f) {
-			w.leave(ref, drift.Quote(id)+" "+becomes(id, f)+w.hint(ref, f)+w.replacementOf(f))
+		if !a.readThroughGetter(ref, f) {
+			a.leave(ref, "%s %s%s%s", id, f.becomes(), hint(ref, f), a.replacementOf(f))
 		}
+	case a.clash(ref, ownName(f.now.ID)) != "":
+		a.leave(ref, "%s %s, but %s", id, f.becomes(), a.clash(ref, ownName(f.now.ID)))
+	case moved && !a.regroup(ref, f):
+		a.leave(ref, "%s %s, but it is called on a value of its old service", id, f.becomes())
 	default:
-		if obstacle := cmp.Or(w.clash(ref, ownName(f.now.ID)), w.regroup(ref, f, moved)); obstacle != "" {
-			w.leave(ref, fmt.Sprintf("%s %s, but %s", drift.Quote(id), becomes(id, f), obstacle))
-		} else {
-			w.edit(ref.node.(*ast.Ident), id, ownName(f.now.ID))
-		}
+		a.edit(ref.Node().(*ast.Ident), f.id, ownName(f.now.ID))
 	}
 	return true
 }
 
 // onlyCallsGetter reports whether a reference is to a struct that becomes a
 // pointer, and only leads to one of its getters. Those are safe on nil.
-func (w *rewriter) onlyCallsGetter(ref reference, f *fate) bool {
-	if ref.kind != named || f.now.Type != "*"+f.oldType || selectorOf(ref.cursor) == nil {
+func (a *assessment) onlyCallsGetter(ref reference, f *fate) bool {
+	if ref.kind != named || f.now.Type != "*"+f.oldType || ref.selector() == nil {
 		return false
 	}
-	next, ok := ref.cursor.Parent().Parent().Node().(*ast.SelectorExpr)
+	next, ok := ref.Parent().Parent().Node().(*ast.SelectorExpr)
 	if !ok {
 		return false
 	}
-	method := w.fateOf(w.ids[ref.pkg.TypesInfo.Uses[next.Sel]]).was
+	method := a.fateOf(a.ids[ref.pkg.TypesInfo.Uses[next.Sel]]).was
 	return method != nil && method.Role == model.RoleGetter
 }
 
-// becomes completes a sentence about a symbol that is not gone.
-func becomes(id string, f *fate) string {
-	if f.oldType == f.now.Type {
-		return "is now " + drift.Quote(f.now.ID)
-	}
-	return fmt.Sprintf("%shas the type %s, and had %s",
-		phrase(ownName(f.now.ID) != ownName(id), "is now "+drift.Quote(f.now.ID)+", "), drift.Quote(f.now.Type), drift.Quote(f.diskType))
-}
-
 // hint says how to set a field that became optional.
-func (w *rewriter) hint(ref reference, f *fate) string {
-	role, _ := ref.cursor.ParentEdge()
-	outer, _ := ref.cursor.Parent().ParentEdge()
-	isSet := role == edge.KeyValueExpr_Key || outer == edge.AssignStmt_Lhs
+func hint(ref reference, f *fate) string {
+	isSet := ref.ParentEdgeKind() == edge.KeyValueExpr_Key || ref.Parent().ParentEdgeKind() == edge.AssignStmt_Lhs
 	return phrase(isSet && f.now.Type == optional(f.oldType), "; set it with `codec.Some(value)`")
 }
 
 func optional(typ string) string { return "codec.Opt[" + typ + "]" }
 
 // replacementOf names the method that likely does the work of one that is gone or changed.
-func (w *rewriter) replacementOf(f *fate) string {
-	for _, c := range w.report.Changes {
-		if f.was == nil || c.Replacements == nil || f.was.Role != model.RoleCall || !slices.Contains(c.Reach.Broken, f.was.ID) {
-			continue
-		}
-		for _, op := range w.report.Now().Operations() {
-			if drift.OperationOf(op.Source) == c.Replacements[0] {
-				return "; the likely replacement is " + drift.Quote(op.FullName())
-			}
+func (a *assessment) replacementOf(f *fate) string {
+	for _, c := range a.report.Changes {
+		if c.Replacements != nil && f.was != nil && f.was.Role == model.RoleCall && slices.Contains(c.Reach.Broken, f.was.ID) {
+			return "; the likely replacement is " + drift.Quote(c.Reach.Replacement)
 		}
 	}
 	return ""
 }
 
-func (w *rewriter) edit(ident *ast.Ident, id, text string) {
-	if delete(w.tasks, ident); text != ident.Name {
-		w.edits[ident] = Edit{w.useAt(ident.Pos(), id), ident.Name, text}
+func (a *assessment) edit(ident *ast.Ident, id, text string) {
+	if delete(a.tasks, ident); text != ident.Name {
+		a.edits[ident] = Edit{a.useAt(ident.Pos(), id), ident.Name, text}
 	}
 }
 
-func (w *rewriter) leave(ref reference, why string) { w.tasks[ref.node] = Task{ref.use, why} }
-
-// leaveUnlessSettled keeps the first task of a reference, since that says the most.
-func (w *rewriter) leaveUnlessSettled(ref reference, why string) {
-	if _, hasTask := w.tasks[ref.node]; !hasTask {
-		w.leave(ref, why)
+// leave gives a person a task. A reference keeps its first, since that says the most.
+func (a *assessment) leave(ref reference, format string, args ...any) {
+	if _, hasTask := a.tasks[ref.Node()]; !hasTask {
+		a.tasks[ref.Node()] = Task{ref.Use, fmt.Sprintf(format, args...)}
 	}
 }
 
-// selectorOf returns the expression x.name of which a reference is the name, or nil.
-func selectorOf(cursor inspector.Cursor) *ast.SelectorExpr {
-	if role, _ := cursor.ParentEdge(); role == edge.SelectorExpr_Sel {
-		return cursor.Parent().Node().(*ast.SelectorExpr)
+// selector returns the expression x.name of which a reference is the name, or nil.
+func (ref reference) selector() *ast.SelectorExpr {
+	if ref.ParentEdgeKind() == edge.SelectorExpr_Sel {
+		return ref.Parent().Node().(*ast.SelectorExpr)
 	}
 	return nil
 }
 
 // clash says why a reference cannot simply take another name, or returns "".
-func (w *rewriter) clash(ref reference, name string) string {
-	info, ident, selector := ref.pkg.TypesInfo, ref.node.(*ast.Ident), selectorOf(ref.cursor)
+func (a *assessment) clash(ref reference, name string) string {
+	info, ident, selector := ref.pkg.TypesInfo, ref.Node().(*ast.Ident), ref.selector()
 	const taken = "the service already uses that name here"
 	var holder types.Type // the type in which the name must be free
-	switch role, _ := ref.cursor.ParentEdge(); {
+	switch {
 	case info.Defs[ident] != nil: // A struct embeds the type.
-		for enclosing := range ref.cursor.Enclosing((*ast.StructType)(nil)) {
-			holder = info.TypeOf(enclosing.Node().(ast.Expr))
-			if spec, ok := enclosing.Parent().Node().(*ast.TypeSpec); ok {
-				holder = info.TypeOf(spec.Name)
-			}
-			break
+		field := slices.Collect(ref.Enclosing((*ast.Field)(nil)))[0]
+		if a.symbols[ref.What].Type != "struct" && field.Node().(*ast.Field).Tag == nil {
+			return "this struct embeds it without a tag, so its name is the name of a JSON member"
 		}
-		for field := range ref.cursor.Enclosing((*ast.Field)(nil)) {
-			if w.symbols[ref.use.What].Type != "struct" && field.Node().(*ast.Field).Tag == nil {
-				return "this struct embeds it without a tag, so its name is the name of a JSON member"
-			}
-			break
+		structure := field.Parent().Parent()
+		holder = info.TypeOf(structure.Node().(ast.Expr))
+		if spec, ok := structure.Parent().Node().(*ast.TypeSpec); ok {
+			holder = info.TypeOf(spec.Name)
 		}
-	case info.Selections[selector] != nil && (ref.kind == embedded || w.typeID(deref(info.Selections[selector].Recv())) == ""):
+	case info.Selections[selector] != nil && (ref.kind == embedded || a.typeID(deref(info.Selections[selector].Recv())) == ""):
 		holder = info.Selections[selector].Recv()
-	case ref.kind == embedded && role == edge.KeyValueExpr_Key:
-		holder = info.TypeOf(ref.cursor.Parent().Parent().Node().(ast.Expr))
+	case ref.kind == embedded && ref.ParentEdgeKind() == edge.KeyValueExpr_Key:
+		holder = info.TypeOf(ref.Parent().Parent().Node().(ast.Expr))
 	}
 	if holder != nil && name != ident.Name {
 		// A sibling in the SDK's own struct gives its name up in NEW. The index is set for an ambiguous name too.
 		other, index, _ := types.LookupFieldOrMethod(holder, true, ref.pkg.Types, name)
-		if index != nil && (!isMember(ref.use.What) || ownerOf(w.ids[other]) != ownerOf(ref.use.What)) {
+		if index != nil && (!isMember(ref.What) || ownerOf(a.ids[other]) != ownerOf(ref.What)) {
 			return taken
 		}
 	}
-	if selector == nil && ref.kind == named && !isMember(ref.use.What) { // It comes from a dot import.
+	if selector == nil && ref.kind == named && !isMember(ref.What) { // It comes from a dot import.
 		if _, other := ref.pkg.Types.Scope().Innermost(ident.Pos()).LookupParent(name, ident.Pos()); other != nil && other.Pkg() != info.Uses[ident].Pkg() {
 			return taken
 		}
@@ -181,31 +161,27 @@ func (w *rewriter) clash(ref reference, name string) string {
 }
 
 // regroup turns client.Old.Method into client.New.Method for an operation that
-// moved to another tag. If it cannot, it says why.
-func (w *rewriter) regroup(ref reference, f *fate, moved bool) (obstacle string) {
-	if !moved {
-		return ""
-	}
-	if method := selectorOf(ref.cursor); method != nil {
-		if group, ok := ast.Unparen(method.X).(*ast.SelectorExpr); ok && w.typeID(deref(ref.pkg.TypesInfo.TypeOf(group.X))) == "api.Client" {
-			for _, g := range w.report.Now().Groups {
+// moved to another tag. It returns false if the reference has no such form.
+func (a *assessment) regroup(ref reference, f *fate) bool {
+	if method := ref.selector(); method != nil {
+		if group, ok := ast.Unparen(method.X).(*ast.SelectorExpr); ok && a.typeID(deref(ref.pkg.TypesInfo.TypeOf(group.X))) == "api.Client" {
+			for _, g := range a.report.Now().Groups {
 				if "api."+g.TypeName == ownerOf(f.now.ID) {
-					w.edit(group.Sel, "api.Client."+group.Sel.Name, g.Name)
-					return ""
+					a.edit(group.Sel, "api.Client."+group.Sel.Name, g.Name)
+					return true
 				}
 			}
 		}
 	}
-	return "it is called on a value of its old service"
+	return false
 }
 
 // getterOf returns the name of a field's getter in NEW, and the type that it returns.
-func (w *rewriter) getterOf(field *model.Symbol) (name, typ string) {
-	if d := w.decls[ownerOf(field.ID)]; d != nil {
-		for _, f := range d.AllFields() {
-			if f.Name == lastName(field.ID) && f.Getter != nil {
-				return f.Getter.Name, f.Getter.Type.Qualified()
-			}
+func (a *assessment) getterOf(field *model.Symbol) (name, typ string) {
+	// A getter's name ends in Field where a field has the plain one.
+	for _, name := range []string{"Get" + lastName(field.ID), "Get" + lastName(field.ID) + "Field"} {
+		if getter := a.report.Now().Symbols()[ownerOf(field.ID)+"."+name]; getter != nil && getter.Reads == field {
+			return name, strings.TrimPrefix(getter.Type, "func() ")
 		}
 	}
 	return "", ""
@@ -213,22 +189,23 @@ func (w *rewriter) getterOf(field *model.Symbol) (name, typ string) {
 
 // readThroughGetter turns a read of a field that became optional into a call of
 // its getter. It returns false if the reference is anything but such a read.
-func (w *rewriter) readThroughGetter(ref reference, f *fate) bool {
-	info, selector := ref.pkg.TypesInfo, selectorOf(ref.cursor)
-	if info.Selections[selector] == nil || info.Selections[selector].Kind() != types.FieldVal || needsVariable(info, ref.cursor.Parent()) {
+func (a *assessment) readThroughGetter(ref reference, f *fate) bool {
+	info, selector := ref.pkg.TypesInfo, ref.selector()
+	if info.Selections[selector] == nil || info.Selections[selector].Kind() != types.FieldVal || needsVariable(info, ref.Parent()) {
 		return false
 	}
-	getter, returns := w.getterOf(f.now)
-	callable := getter != "" && w.hasMethods(info, selector) && w.clash(ref, getter) == ""
+	getter, returns := a.getterOf(f.now)
+	field := lastName(f.now.ID)
+	callable := getter != "" && a.hasMethods(info, selector) && a.clash(ref, getter) == ""
 	switch {
 	case callable && returns == f.oldType:
-		w.edit(selector.Sel, ref.use.What, getter+"()")
-	case f.now.Type == optional(f.oldType) && w.clash(ref, lastName(f.now.ID)) == "":
-		w.edit(selector.Sel, ref.use.What, lastName(f.now.ID)+".Value()")
-	case callable && returns == "*"+f.oldType && w.readOnThroughGetters(info, ref.cursor.Parent()):
-		w.edit(selector.Sel, ref.use.What, getter+"()")
-	case f.now.Type == "*"+f.oldType && w.clash(ref, lastName(f.now.ID)) == "" && w.readOnThroughGetters(info, ref.cursor.Parent()):
-		w.edit(selector.Sel, ref.use.What, lastName(f.now.ID)) // The getters that follow are safe on nil.
+		a.edit(selector.Sel, f.id, getter+"()")
+	case f.now.Type == optional(f.oldType) && a.clash(ref, field) == "":
+		a.edit(selector.Sel, f.id, field+".Value()")
+	case callable && returns == "*"+f.oldType && a.readOnThroughGetters(info, ref.Parent()):
+		a.edit(selector.Sel, f.id, getter+"()")
+	case f.now.Type == "*"+f.oldType && a.clash(ref, field) == "" && a.readOnThroughGetters(info, ref.Parent()):
+		a.edit(selector.Sel, f.id, field) // The getters that follow are safe on nil.
 	default:
 		return false
 	}
@@ -238,27 +215,26 @@ func (w *rewriter) readThroughGetter(ref reference, f *fate) bool {
 // readOnThroughGetters rewrites what follows a struct that may now be nil, as
 // in x.GetPlace().GetVillage(). That keeps the meaning only if it ends in a
 // getter that returns what the field held. Otherwise it changes nothing and returns false.
-func (w *rewriter) readOnThroughGetters(info *types.Info, value inspector.Cursor) bool {
+func (a *assessment) readOnThroughGetters(info *types.Info, value inspector.Cursor) bool {
 	selector, ok := value.Parent().Node().(*ast.SelectorExpr)
 	if !ok {
 		return false
 	}
-	id := w.ids[info.Uses[selector.Sel]]
-	f := w.fateOf(id)
+	f := a.fateOf(a.ids[info.Uses[selector.Sel]])
 	if f.now == nil || info.Selections[selector].Kind() != types.FieldVal {
 		return false
 	}
-	getter, returns := w.getterOf(f.now)
+	getter, returns := a.getterOf(f.now)
 	isPointer := strings.HasPrefix(f.oldType, "*") // Its getter gives the same pointer, nil or not.
-	if returns == f.oldType || !isPointer && returns == "*"+f.oldType && w.readOnThroughGetters(info, value.Parent()) {
-		w.edit(selector.Sel, id, getter+"()")
+	if returns == f.oldType || !isPointer && returns == "*"+f.oldType && a.readOnThroughGetters(info, value.Parent()) {
+		a.edit(selector.Sel, f.id, getter+"()")
 		return true
 	}
 	return false
 }
 
 // hasMethods reports whether the pointer methods of a selected field's struct can be called where the field is read.
-func (w *rewriter) hasMethods(info *types.Info, selector *ast.SelectorExpr) bool {
+func (a *assessment) hasMethods(info *types.Info, selector *ast.SelectorExpr) bool {
 	selection := info.Selections[selector]
 	owner, path := selection.Recv(), selection.Index()
 	for _, i := range path[:len(path)-1] {
@@ -266,7 +242,7 @@ func (w *rewriter) hasMethods(info *types.Info, selector *ast.SelectorExpr) bool
 	}
 	// A type that is defined from a model, or from a pointer to one, has its fields and none of its methods.
 	_, isDefined := types.Unalias(selection.Recv()).(*types.Named)
-	if w.typeID(deref(owner)) == "" || isDefined && deref(selection.Recv()) != selection.Recv() {
+	if a.typeID(deref(owner)) == "" || isDefined && deref(selection.Recv()) != selection.Recv() {
 		return false
 	}
 	return selection.Indirect() || info.Types[selector.X].Addressable()
@@ -276,7 +252,7 @@ func (w *rewriter) hasMethods(info *types.Info, selector *ast.SelectorExpr) bool
 func needsVariable(info *types.Info, expr inspector.Cursor) bool {
 	parent := expr.Parent()
 	_, isArray := info.TypeOf(expr.Node().(ast.Expr)).Underlying().(*types.Array)
-	switch role, _ := expr.ParentEdge(); role {
+	switch expr.ParentEdgeKind() {
 	case edge.AssignStmt_Lhs, edge.IncDecStmt_X, edge.RangeStmt_Key, edge.RangeStmt_Value:
 		return true
 	case edge.UnaryExpr_X:
@@ -297,24 +273,24 @@ func needsVariable(info *types.Info, expr inspector.Cursor) bool {
 }
 
 // plan applies the edits to the files as they were parsed.
-func (w *rewriter) plan() Plan {
-	p := Plan{Files: map[string][]byte{}, Sources: w.sources, Left: slices.SortedFunc(maps.Values(w.tasks), func(a, b Task) int { return compareUses(a.Use, b.Use) })}
+func (a *assessment) plan() Plan {
+	p := Plan{Files: map[string][]byte{}, Sources: a.sources, Left: slices.SortedFunc(maps.Values(a.tasks), func(x, y Task) int { return compareUses(x.Use, y.Use) })}
 	done := map[string]int{} // how much of each source is copied
-	for _, node := range slices.SortedFunc(maps.Keys(w.edits), func(a, b ast.Node) int { return int(a.Pos() - b.Pos()) }) {
-		file, edit := w.fset.File(node.Pos()), w.edits[node]
+	for _, node := range slices.SortedFunc(maps.Keys(a.edits), func(x, y ast.Node) int { return int(x.Pos() - y.Pos()) }) {
+		file, edit := a.fset.File(node.Pos()), a.edits[node]
 		name, at := file.Name(), file.Offset(node.Pos())
-		p.Files[name] = append(append(p.Files[name], w.sources[name][done[name]:at]...), edit.New...)
+		p.Files[name] = append(append(p.Files[name], a.sources[name][done[name]:at]...), edit.New...)
 		done[name], p.Edits = at+len(edit.Old), append(p.Edits, edit)
 	}
 	for name, at := range done {
-		p.Files[name] = append(p.Files[name], w.sources[name][at:]...)
+		p.Files[name] = append(p.Files[name], a.sources[name][at:]...)
 		// A name of another length upsets alignment. A file that gofmt would change keeps its own style.
-		if before, err := format.Source(w.sources[name]); err == nil && bytes.Equal(before, w.sources[name]) {
+		if before, err := format.Source(a.sources[name]); err == nil && bytes.Equal(before, a.sources[name]) {
 			if after, err := format.Source(p.Files[name]); err == nil {
 				p.Files[name] = after
 			}
 		}
 	}
-	slices.SortFunc(p.Edits, func(a, b Edit) int { return compareUses(a.Use, b.Use) })
+	slices.SortFunc(p.Edits, func(x, y Edit) int { return compareUses(x.Use, y.Use) })
 	return p
 }

@@ -1,85 +1,97 @@
 package usage
 
 import (
+	"fmt"
+	"go/constant"
 	"go/types"
+	"reflect"
 	"slices"
+	"strconv"
+	"strings"
 )
 
 // Symbol is an exported symbol of compiled code, with its type spelled as the model spells it.
 type Symbol struct {
 	Type   string
+	Key    string       // a field's JSON name or a constant's value, quoted; empty for any other symbol
 	Object types.Object // nil for a variant and for comparability
 }
 
 // Symbols returns the exported symbols of an SDK's packages, by ID.
 func Symbols(sdk []*types.Package) map[string]Symbol {
-	all := map[string]Symbol{}
+	all := symbolTable{}
 	for _, p := range sdk {
 		var named []*types.Named
 		for _, name := range p.Scope().Names() {
-			if o := p.Scope().Lookup(name); o.Exported() {
-				all[p.Name()+"."+name] = symbol(o)
-				if t, ok := o.Type().(*types.Named); ok && t.Obj() == o {
-					named = append(named, t)
-				}
+			o := p.Scope().Lookup(name)
+			all.add(p.Name(), o, "")
+			if t, ok := o.Type().(*types.Named); ok && t.Obj() == o && o.Exported() {
+				named = append(named, t)
 			}
 		}
 		for _, t := range named {
-			attached(t, named, func(name string, s Symbol) { all[spell(t)+"."+name] = s })
+			all.attach(t, named)
 		}
 	}
 	return all
 }
 
-// attached yields the fields, methods and properties of one of a package's types.
-func attached(t *types.Named, others []*types.Named, yield func(name string, s Symbol)) {
-	var members []types.Object
+type symbolTable map[string]Symbol
+
+// attach adds the fields, methods and properties of one of a package's types.
+func (all symbolTable) attach(t *types.Named, others []*types.Named) {
+	id := spell(t)
 	for method := range t.Methods() {
-		members = append(members, method)
+		all.add(id, method, "")
 	}
 	switch u := t.Underlying().(type) {
 	case *types.Struct:
-		for field := range u.Fields() {
-			members = append(members, field)
+		for i := range u.NumFields() {
+			name, _, _ := strings.Cut(reflect.StructTag(u.Tag(i)).Get("json"), ",")
+			all.add(id, u.Field(i), phrase(name != "" && name != "-", strconv.Quote(name)))
 		}
 		if types.Comparable(t) {
-			yield("(==)", Symbol{Type: "comparable"})
+			all[id+".(==)"] = Symbol{Type: "comparable"}
 		}
 	case *types.Interface:
 		for method := range u.Methods() {
-			members = append(members, method)
+			all.add(id, method, "")
 		}
 		for _, other := range others {
 			forms := []types.Type{other, types.NewPointer(other)}
 			if i := slices.IndexFunc(forms, func(v types.Type) bool { return types.Implements(v, u) }); i >= 0 && other != t {
-				yield("("+spell(forms[i])+")", Symbol{Type: "variant"})
+				all[id+".("+spell(forms[i])+")"] = Symbol{Type: "variant"}
 			}
-		}
-	}
-	for _, o := range members {
-		if o.Exported() {
-			yield(o.Name(), symbol(o))
 		}
 	}
 }
 
-func symbol(o types.Object) Symbol {
+// add adds an object of a package or of a type, if it is exported.
+func (all symbolTable) add(owner string, o types.Object, key string) {
+	typ := spell(o.Type())
 	switch o := o.(type) {
 	case *types.Const:
-		return Symbol{"const " + spell(o.Type()), o}
+		typ, key = "const "+typ, strconv.Quote(fmt.Sprint(constant.Val(o.Val())))
 	case *types.TypeName:
-		if alias, ok := o.Type().(*types.Alias); ok {
-			return Symbol{"type = " + spell(alias.Rhs()), o}
-		}
-		switch o.Type().Underlying().(type) {
-		case *types.Struct:
-			return Symbol{"struct", o}
-		case *types.Interface:
-			return Symbol{"interface", o}
-		}
-		return Symbol{"type " + spell(o.Type().Underlying()), o}
+		typ = definition(o.Type())
 	}
-	return Symbol{spell(o.Type()), o}
+	if o.Exported() {
+		all[owner+"."+o.Name()] = Symbol{typ, key, o}
+	}
+}
+
+// definition spells what a type is declared as.
+func definition(t types.Type) string {
+	if alias, ok := t.(*types.Alias); ok {
+		return "type = " + spell(alias.Rhs())
+	}
+	switch t.Underlying().(type) {
+	case *types.Struct:
+		return "struct"
+	case *types.Interface:
+		return "interface"
+	}
+	return "type " + spell(t.Underlying())
 }
 
 // spell writes a type with package names for paths, and without the names of parameters.

@@ -269,3 +269,14 @@ func TestATaskNamesTheTypeThatTheServiceKnows(t *testing.T) {
 		t.Errorf("left: %+v", left)
 	}
 }
+
+// The unknown variant and a tuple are both structs without JSON members.
+func TestTheUnknownVariantIsNotTakenForATuple(t *testing.T) {
+	const pair = `{"prefixItems": [{"type": "integer"}, {"type": "string"}], "minItems": 2, "maxItems": 2}`
+	was := wells(t).With(set(schemas+"Order/properties/at", `{"oneOf": [{"type": "string"}, `+pair+`]}`)).Model(t)
+	m := load(t, sdkOf(was), map[string]string{"a.go": "package service\n\nimport \"example.com/sdk/wire\"\n\nvar _ *wire.Unknown\n"})
+	report := drift.Compare(was, was)
+	if plan := m.Assess(&report); plan.Edits != nil || report.Changes != nil {
+		t.Errorf("the same contract gives the edits %+v:\n%s", plan.Edits, must(report.Render("text", false)))
+	}
+}
