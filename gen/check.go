@@ -50,14 +50,7 @@ func Check(ctx context.Context, console Console, req CheckRequest) error {
 		// The copied runtime differs too, and a diff of it would bury the cause.
 		return finding("%s: run dfogen generate, or check with that version", f.OtherVersion())
 	}
-	if err := f.Usable(); err != nil {
-		return err
-	}
-	src, err := contractFor(ctx, f, req.Contract)
-	if err != nil {
-		return err
-	}
-	p, err := loadAndPlan(ctx, f, src.FS, nil, io.Discard)
+	p, err := planOutput(ctx, f, req.Contract, true, io.Discard)
 	if faults, ok := errors.AsType[load.Faults](err); ok && req.Contract == "" && f.KeepsContract() {
 		return finding("%s is damaged: restore it, or generate with --contract\n%v", filepath.Join(f.Name, output.KeptDir), faults)
 	} else if err != nil {

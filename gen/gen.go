@@ -7,6 +7,7 @@
 package gen
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,21 +67,17 @@ func render(command, format string, report any) []byte {
 // interruptible runs a computation that takes no context, and returns as soon as
 // ctx ends. The computation is then abandoned, so it must write no file.
 func interruptible[T any](ctx context.Context, compute func() (T, error)) (none T, _ error) {
-	var (
-		value T
-		err   error
-		done  = make(chan struct{})
-	)
+	var value T
+	done := make(chan error, 1)
 	go func() {
-		defer close(done)
+		var err error
 		value, err = compute()
+		done <- err
 	}()
 	select {
-	case <-done:
-		if ctx.Err() == nil {
-			return value, err
-		}
+	case err := <-done:
+		return value, cmp.Or(ctx.Err(), err)
 	case <-ctx.Done():
+		return none, ctx.Err()
 	}
-	return none, ctx.Err()
 }

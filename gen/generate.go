@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"strings"
 
 	"github.com/dfogen/dfogen/gen/load"
@@ -41,14 +40,7 @@ func Generate(ctx context.Context, console Console, req Request) error {
 	f.Options.Import = *cmp.Or(req.Import, &f.Options.Import)
 	f.Options.NoTable = *cmp.Or(req.NoTable, &f.Options.NoTable)
 	f.Options.NoRuntime = *cmp.Or(req.NoRuntime, &f.Options.NoRuntime)
-	if err := f.Usable(); err != nil {
-		return err
-	}
-	src, err := contractFor(ctx, f, req.Contract)
-	if err != nil {
-		return err
-	}
-	p, err := loadAndPlan(ctx, f, src.FS, src, console.Err)
+	p, err := planOutput(ctx, f, req.Contract, false, console.Err)
 	if _, ok := errors.AsType[misfitError](err); ok {
 		return fmt.Errorf("%w\nUse a dfogen that fits this contract, or --no-runtime for the generated packages alone", err)
 	} else if err == nil && req.Contract == "" {
@@ -72,14 +64,25 @@ func contractFor(ctx context.Context, f *output.Folder, src string) (*source.Sou
 	return output.OpenSource(ctx, cmp.Or(src, string(source.Embedded)))
 }
 
-// loadAndPlan is [plan] for a contract that is still to be loaded.
-func loadAndPlan(ctx context.Context, f *output.Folder, contract fs.FS, from *source.Source, notes io.Writer) (*output.Plan, error) {
+// planOutput is [plan] for the contract that [contractFor] gives. With keepSource,
+// the lock goes on naming the source that it has.
+func planOutput(ctx context.Context, f *output.Folder, contract string, keepSource bool, notes io.Writer) (*output.Plan, error) {
+	if err := f.Usable(); err != nil {
+		return nil, err
+	}
+	src, err := contractFor(ctx, f, contract)
+	if err != nil {
+		return nil, err
+	}
 	return interruptible(ctx, func() (*output.Plan, error) {
-		c, err := load.Load(contract)
+		c, err := load.Load(src.FS)
 		if err != nil {
 			return nil, err
 		}
-		return plan(f, c, from, notes)
+		if keepSource {
+			src = nil
+		}
+		return plan(f, c, src, notes)
 	})
 }
 

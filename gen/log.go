@@ -1,11 +1,11 @@
 package gen
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"regexp"
 	"runtime"
 	"slices"
@@ -244,12 +244,8 @@ func (e *logEntry) describe(r drift.Report) {
 
 // sameFacts reports whether two contracts would have the same digest.
 func sameFacts(a, b *load.Contract) bool {
-	for _, c := range []*load.Contract{a, b} {
-		for name := range c.Facts {
-			if name != load.SourceFile && !bytes.Equal(a.Facts[name], b.Facts[name]) {
-				return false
-			}
-		}
-	}
-	return true
+	was, now := maps.Clone(a.Facts), maps.Clone(b.Facts)
+	delete(was, load.SourceFile)
+	delete(now, load.SourceFile)
+	return maps.EqualFunc(was, now, slices.Equal)
 }

@@ -14,7 +14,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dfogen/dfogen"
 	"github.com/dfogen/dfogen/contract"
@@ -175,28 +174,23 @@ func runJob(ctx context.Context, sdk map[string][]byte, job scenario.Job) (resul
 	if err != nil {
 		return nil, err
 	}
-	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, "go", "run", ".")
-	cmd.Dir, cmd.Stdin, cmd.Stdout, cmd.Stderr = temp, bytes.NewReader(input), &stdout, &stderr
-	cmd.Env = append(cmd.Environ(), "GOWORK=off", "GOFLAGS=-trimpath -mod=readonly -buildvcs=false",
-		"GOOS="+runtime.GOOS, "GOARCH="+runtime.GOARCH)
-	cmd.WaitDelay = time.Second // what go has started may outlive it
-	err = cmd.Run()
+	module := output.Module{Dir: temp}
+	env := []string{"GOWORK=off", "GOFLAGS=-trimpath -mod=readonly -buildvcs=false", "GOOS=" + runtime.GOOS, "GOARCH=" + runtime.GOARCH}
+	stdout, stderr, err := module.Go(ctx, env, bytes.NewReader(input), "run", ".")
 
 	// go run exits 1 whatever went wrong. It heads the compiler's errors with "# " and the package's import path.
-	said := "\n" + strings.TrimSpace(stderr.String())
-	switch _, complaints, refused := strings.Cut(said, "\n# "+replayRoot); {
+	switch _, complaints, refused := strings.Cut("\n"+stderr, "\n# "+replayRoot); {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case errors.Is(err, exec.ErrNotFound):
-		return nil, fmt.Errorf("replay builds the SDK, so it needs Go: %w", err)
+		return nil, fmt.Errorf("replay builds the SDK, so it needs Go: %w", errors.Unwrap(err))
 	case err != nil && refused:
-		lines := slices.DeleteFunc(strings.Split(complaints, "\n")[1:], func(line string) bool { return strings.HasPrefix(line, "# ") })
-		return []scenario.Result{{Name: "fit/build", Failure: "the client does not compile against this contract\n" + strings.Join(lines, "\n")}}, nil
+		causes := slices.DeleteFunc(strings.Split(strings.TrimRight(complaints, "\n"), "\n")[1:], func(line string) bool { return strings.HasPrefix(line, "# ") })
+		return []scenario.Result{{Name: "fit/build", Failure: "the client does not compile against this contract\n" + strings.Join(causes, "\n")}}, nil
 	case err != nil:
-		return nil, fmt.Errorf("go run, in the temporary module: %w%s", err, said)
+		return nil, fmt.Errorf("in the temporary module: %w", err)
 	}
-	if err := json.Unmarshal(stdout.Bytes(), &results); err != nil {
+	if err := json.Unmarshal(stdout, &results); err != nil {
 		return nil, fmt.Errorf("the results of the replay cannot be read: %w", err)
 	}
 	return results, nil

@@ -9,7 +9,8 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/dfogen/dfogen"
 	"github.com/dfogen/dfogen/gen/emit"
@@ -58,19 +59,16 @@ func sdk(m *model.Model, root string, runtime []string, notes io.Writer) (map[st
 		return emit.Files(m, options)
 	}
 
-	var (
-		wg      sync.WaitGroup
-		copied  map[string][]byte
-		copyErr error
-	)
-	wg.Go(func() {
+	var copying errgroup.Group
+	var copied map[string][]byte
+	copying.Go(func() (err error) {
 		report.Verify(m)
-		copied, copyErr = output.Copy(root, report.Keeps, runtime...)
+		copied, err = output.Copy(root, report.Keeps, runtime...)
+		return err
 	})
 	options.Codec = path.Join(root, output.PathOf(output.Codec))
 	files, err := emit.Files(m, options)
-	wg.Wait()
-	if err := errors.Join(err, copyErr); err != nil {
+	if err := errors.Join(err, copying.Wait()); err != nil {
 		return nil, err
 	}
 	maps.Copy(files, copied)

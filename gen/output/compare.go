@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 	"testing/fstest"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -47,11 +46,14 @@ func (c Change) Diff(file string) string {
 	return udiff.Unified(from, to, string(c.Old), string(c.New))
 }
 
+// ownership reports whether a file that is no longer wanted is dfogen's to remove.
+type ownership func(name string, text []byte) bool
+
 // compare lists how dir differs from the wanted files: first the left-over
 // files and then the others, each group by name. Earlier is what the last run
 // says it wrote. CRLF line ends are no difference, and no symbolic link is
 // followed out of dir.
-func compare(dir string, wanted map[string][]byte, earlier []string) ([]Change, error) {
+func compare(dir string, wanted map[string][]byte, earlier []string, owns ownership) ([]Change, error) {
 	var folder fs.FS = fstest.MapFS{} // stands for a folder that does not exist yet
 	root, err := os.OpenRoot(dir)
 	if err == nil {
@@ -60,8 +62,7 @@ func compare(dir string, wanted map[string][]byte, earlier []string) ([]Change, 
 	} else if !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	// The list of the last run is not trusted alone: it may have lost a name in
-	// a merge, or have been edited to name a user's file.
+	// The list of the last run may have lost a name in a merge.
 	names, err := withGoFilesBeside(folder, slices.AppendSeq(slices.Clone(earlier), maps.Keys(wanted)))
 	if err != nil {
 		return nil, err
@@ -73,16 +74,15 @@ func compare(dir string, wanted map[string][]byte, earlier []string) ([]Change, 
 			return nil, err
 		}
 		content, isWanted := wanted[name]
-		switch listed := slices.Contains(earlier, name); {
+		switch {
 		case !isWanted:
-			// JSON has no comments, so the kept contract's files cannot hold the mark.
-			if marked(old) || state == Stale && listed && strings.HasPrefix(name, KeptDir+"/") {
+			if state == Stale && owns(name, old) {
 				leftOver = append(leftOver, Change{Name: name, State: LeftOver, Old: old})
 			}
 			continue
 		case state == Stale && bytes.Equal(old, content):
 			continue
-		case state == Stale && !marked(old) && !listed:
+		case state == Stale && !marked(old) && !slices.Contains(earlier, name):
 			state = Foreign
 		}
 		others = append(others, Change{Name: name, State: state, Old: old, New: content})

@@ -1,9 +1,13 @@
 package output
 
 import (
+	"encoding/json"
 	"fmt"
+	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -82,7 +86,7 @@ func (f *Folder) Plan(c *load.Contract, src *source.Source, code func() (map[str
 	if f.Lock != nil {
 		earlier = slices.Concat(f.Lock.Files, []string{LockFile})
 	}
-	if p.Changes, err = compare(f.Dir, files, earlier); err != nil {
+	if p.Changes, err = compare(f.Dir, files, earlier, generated(earlier)); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", f.Name, err)
 	}
 	// Users may have attributes of their own here, which then stay.
@@ -90,6 +94,15 @@ func (f *Folder) Plan(c *load.Contract, src *source.Source, code func() (map[str
 		return c.Name == attributesFile && c.State != Missing && !marked(c.Old)
 	})
 	return p, nil
+}
+
+// generated knows the files of an output by their mark, since the lock's list may
+// have been edited to name a user's file. JSON has no comments, so only that list
+// can tell for the files of the kept contract.
+func generated(earlier []string) ownership {
+	return func(name string, text []byte) bool {
+		return marked(text) || strings.HasPrefix(name, KeptDir+"/") && slices.Contains(earlier, name)
+	}
 }
 
 // addFixedText adds the README, .gitattributes and, outside a module, go.mod.
@@ -139,4 +152,56 @@ func Tally(changes []Change) string {
 		}
 	}
 	return fmt.Sprintf("%d written, %d removed", len(changes)-removed, removed)
+}
+
+// PlanPin lists the changes that make dir a pinned folder with these facts and
+// their record. They replace and remove only files that an earlier pin wrote,
+// and never one that holds prose.
+func PlanPin(dir string, facts map[string][]byte, record *pin.Record) ([]Change, error) {
+	files := maps.Clone(facts)
+	files[pin.RecordFile] = record.Encode()
+	target := os.DirFS(dir)
+	earlier, err := pin.ReadRecord(target)
+	if err != nil {
+		return nil, fmt.Errorf("cannot pin to %s: %w", dir, err)
+	}
+	var written []string
+	if earlier != nil {
+		written = slices.Concat(earlier.Files, []string{pin.RecordFile})
+	}
+	rules, err := load.RuleFiles(target)
+	if err != nil {
+		return nil, err
+	}
+	// Only a rule and the server's commit are optional, so the record can have no other file removed.
+	changes, err := compare(dir, files, written, func(name string, _ []byte) bool {
+		return slices.Contains(written, name) && (slices.Contains(rules, name) || name == load.SourceFile)
+	})
+	if err != nil {
+		return nil, err
+	}
+	if name := losesProse(target, changes); name != "" {
+		return nil, fmt.Errorf("%s holds more than facts, which pinning over it would lose: choose another folder", filepath.Join(dir, name))
+	}
+	return changes, nil
+}
+
+// losesProse names the first changed file that is part of a full contract. A
+// record cannot tell, since such a contract may have been copied over a pin.
+func losesProse(target fs.FS, changes []Change) string {
+	if len(changes) == 0 {
+		return ""
+	}
+	facts, _ := pin.Facts(target) // none, when the folder is new or damaged
+	for _, c := range changes {
+		if facts[c.Name] != nil && !reflect.DeepEqual(valueOf(c.Old), valueOf(facts[c.Name])) {
+			return c.Name
+		}
+	}
+	return ""
+}
+
+func valueOf(file []byte) (value any) {
+	_ = json.Unmarshal(load.TrimBOM(file), &value) // it has been loaded
+	return value
 }

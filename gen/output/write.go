@@ -27,7 +27,7 @@ const (
 // a process that dies, and the next claim undoes what that process left half done.
 type Claim struct {
 	dir     string
-	outmost string // the outermost folder that the claim had to create, or ""
+	existed string // dir, or else the nearest folder above it that the claim did not create
 	turn    *turn.Turn
 }
 
@@ -38,9 +38,9 @@ func ClaimFolder(ctx context.Context, name string) (*Claim, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	c := &Claim{dir: dir}
-	for missing := dir; !exists(missing, "."); missing = filepath.Dir(missing) {
-		c.outmost = missing
+	c := &Claim{dir: dir, existed: dir}
+	for !exists(c.existed, ".") {
+		c.existed = filepath.Dir(c.existed)
 	}
 	c.turn, err = turn.Take(ctx, filepath.Join(dir, busyFile))
 	if err == nil {
@@ -58,9 +58,7 @@ func (c *Claim) Release() {
 	if c.turn != nil {
 		c.turn.End()
 	}
-	if c.outmost != "" {
-		removeEmpty(c.dir, filepath.Dir(c.outmost))
-	}
+	removeEmpty(c.dir, c.existed)
 }
 
 // Unfinished returns an error if a run is writing the folder, or was killed as

@@ -61,7 +61,7 @@ func planned(dir string, files tree, earlier ...string) ([]Change, error) {
 	for name, text := range files {
 		wanted[name] = []byte(text)
 	}
-	return compare(dir, wanted, earlier)
+	return compare(dir, wanted, earlier, generated(earlier))
 }
 
 // claimed makes the changes that plan gives, under a claim on dir.

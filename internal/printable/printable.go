@@ -19,10 +19,7 @@ import (
 // that are invisible or reorder text, invalid UTF-8, and the commands that CI
 // systems read from a log: "::" at the start of a line, and "##[" or "##name["
 // anywhere.
-func Text(s string) string {
-	var state scanner
-	return string(state.escape(nil, []byte(s)))
-}
+func Text(s string) string { return string(new(writer).escape([]byte(s))) }
 
 // Line is [Text] for a value that must stay on one line, such as a table cell
 // or a file name. It escapes line feeds and tabs too.
@@ -37,13 +34,18 @@ func Writer(w io.Writer) io.Writer { return &writer{to: w} }
 // CommandWriter is [Writer] for a program's own GitHub workflow commands: it
 // lets a line start with "::". The caller must keep untrusted text from
 // starting a line.
-func CommandWriter(w io.Writer) io.Writer { return &writer{to: w, state: scanner{commands: true}} }
+func CommandWriter(w io.Writer) io.Writer { return &writer{to: w, commands: true} }
 
+// writer remembers enough of the current line to recognise a command.
 type writer struct {
+	to       io.Writer
+	commands bool // a line may start with "::"
+
 	mu      sync.Mutex
-	to      io.Writer
-	state   scanner
 	partial []byte // the start of a character whose end is still to come
+	started bool   // the line holds more than white space
+	colon   bool   // the line so far is white space and one colon
+	hashes  int    // how many '#' came last; once there are two, letters may follow
 }
 
 func (w *writer) Write(p []byte) (int, error) {
@@ -57,35 +59,27 @@ func (w *writer) Write(p []byte) (int, error) {
 		}
 	}
 	w.partial = slices.Clone(text[whole:])
-	if _, err := w.to.Write(w.state.escape(nil, text[:whole])); err != nil {
+	if _, err := w.to.Write(w.escape(text[:whole])); err != nil {
 		return 0, err
 	}
 	return len(p), nil
 }
 
-// scanner remembers enough of the current line to recognise a command.
-type scanner struct {
-	commands bool // a line may start with "::"
-	started  bool // the line holds more than white space
-	colon    bool // the line so far is white space and one colon
-	hashes   int  // how many '#' came last; once there are two, letters may follow
-}
-
-func (s *scanner) escape(out, text []byte) []byte {
+func (w *writer) escape(text []byte) (out []byte) {
 	for _, r := range string(text) { // an invalid byte becomes U+FFFD
-		if hidden(r) || r == '[' && s.hashes >= 2 || r == ':' && s.colon && !s.commands {
+		if hidden(r) || r == '[' && w.hashes >= 2 || r == ':' && w.colon && !w.commands {
 			for _, unit := range utf16.AppendRune(nil, r) {
 				out = fmt.Appendf(out, `\u%04x`, unit)
 			}
 		} else {
 			out = utf8.AppendRune(out, r)
 		}
-		s.colon = r == ':' && !s.started
-		s.started = r != '\n' && (s.started || !unicode.IsSpace(r))
+		w.colon = r == ':' && !w.started
+		w.started = r != '\n' && (w.started || !unicode.IsSpace(r))
 		if r == '#' {
-			s.hashes++
-		} else if s.hashes < 2 || !unicode.IsLetter(r) {
-			s.hashes = 0
+			w.hashes++
+		} else if w.hashes < 2 || !unicode.IsLetter(r) {
+			w.hashes = 0
 		}
 	}
 	return out
