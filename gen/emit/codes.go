@@ -16,13 +16,13 @@ func (f *file) codes() {
 		"A refusal is a response with an error status. Its body, the problem document, usually has a [Code].")
 	f.declare("Code names a refusal, an error or a warning. A server may send one that is not listed.").Type().Id("Code").String()
 	f.declare("The codes of the API's refusals, and its reasons why a part of an answer has no data.").Const().
-		Defs(each(f.Contract.Actions, func(row load.ActionRow) *jen.Statement { return f.code(row.Code, "") })...)
+		Defs(each(f.Contract.Actions, func(row load.CodeRow) *jen.Statement { return f.code(row.Code, "") })...)
 	f.declare("The errors that a client raises itself.").Const().
-		Defs(each(f.Contract.ClientCodes, func(row load.ClientRow) *jen.Statement { return f.code(row.Code, row.Condition) })...)
+		Defs(each(f.Contract.ClientCodes, func(row load.CodeRow) *jen.Statement { return f.code(row.Code, row.Condition) })...)
 	f.declare("The refusals of the proxy in front of the API.").Const().
-		Defs(each(f.Contract.ProxyCodes, func(row load.ProxyRow) *jen.Statement { return f.code(row.Code, row.Condition) })...)
+		Defs(each(f.Contract.ProxyCodes, func(row load.CodeRow) *jen.Statement { return f.code(row.Code, row.Condition) })...)
 	f.declare("The warnings that a client issues itself.").Const().
-		Defs(each(f.Contract.WarningCodes, func(row load.WarningRow) *jen.Statement { return f.code(row.Code, row.Condition) })...)
+		Defs(each(f.Contract.WarningCodes, func(row load.CodeRow) *jen.Statement { return f.code(row.Code, row.Condition) })...)
 	f.names("Class", f.Codes.Classes, "Class is a kind of error or warning. It implements error, so that it can be the target of errors.Is.")
 	f.codeFunc("Class.Error", "returns the class's name in the contract.").Values(jen.Return(jen.String().Call(jen.Id("c"))))
 	f.names("Action", f.Codes.Actions, "Action is the caller's next step after a refusal.")

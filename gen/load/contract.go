@@ -21,12 +21,14 @@ type Contract struct {
 	Operations []Operation        // by path, then method
 	Tags       map[string]string  // each tag's description
 
-	Strict       StrictFields
-	Actions      []ActionRow  // by code
-	ClientCodes  []ClientRow  // by code
-	ProxyCodes   []ProxyRow   // by code
-	WarningCodes []WarningRow // by code
-	Rules        []Rule       // by name
+	Strict StrictFields
+	Rules  []Rule // by name
+
+	// The four tables of codes, each sorted by code.
+	Actions      []CodeRow // the API's refusals, with Action and perhaps GapKind
+	ClientCodes  []CodeRow // the errors that a client raises itself, with Class and Retryable
+	ProxyCodes   []CodeRow // the refusals of the proxy in front of the API, with Status
+	WarningCodes []CodeRow // the warnings that a client issues itself, with Class
 
 	// Unknown locates each action and gap kind of actions.json that this dfogen
 	// does not know. Such a contract can be compared, but no SDK can be
@@ -34,7 +36,8 @@ type Contract struct {
 	Unknown Faults
 
 	// Written holds each file by its slash path, as compact JSON with sorted
-	// keys. Facts holds the same without the prose.
+	// keys. Facts holds the same without the prose. Of a rule file both hold only
+	// the facts, since its vectors give generated code nothing more.
 	Written, Facts map[string]json.RawMessage
 }
 
@@ -158,35 +161,14 @@ type StrictEntry struct {
 	Values  []string `json:"values"`
 }
 
-// ActionRow is a refusal code and the caller's next step.
-type ActionRow struct {
-	Code    string `json:"code"`
-	Action  string `json:"action"`
-	GapKind string `json:"gap_kind"`
-}
-
 // ByStatus is the class of a code whose real class depends on the HTTP status.
 const ByStatus = "by_status"
 
-// ClientRow is a code that a client raises itself.
-type ClientRow struct {
-	Code      string `json:"code"`
-	Class     string `json:"class"` // or ByStatus
-	Condition string `json:"condition"`
-	// Retryable is nil when the HTTP status decides.
-	Retryable *bool `json:"-"`
-}
-
-// ProxyRow is a refusal of the proxy in front of the API.
-type ProxyRow struct {
-	Code      string `json:"code"`
-	Status    int    `json:"status"`
-	Condition string `json:"condition"`
-}
-
-// WarningRow is a warning that a client issues itself.
-type WarningRow struct {
-	Code      string `json:"code"`
-	Class     string `json:"class"`
-	Condition string `json:"condition"`
+// CodeRow is one row of a table of codes. A field that its table does not have is zero.
+type CodeRow struct {
+	Code, Condition string
+	Action, GapKind string // the caller's next step, and why a part of an answer cannot be fetched
+	Class           string // or ByStatus
+	Retryable       *bool  // nil when the HTTP status decides
+	Status          int
 }

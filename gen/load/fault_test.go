@@ -151,7 +151,7 @@ func TestLimits(t *testing.T) {
 
 func TestUnknownActionsLoad(t *testing.T) {
 	c := mustLoad(t, files{load.ActionsFile: codes(`{"code":"b","action":"pray"},{"code":"a","action":"wait","gap_kind":"odd"}`)}.folder())
-	equal(t, c.Actions, []load.ActionRow{{Code: "a", Action: "wait", GapKind: "odd"}, {Code: "b", Action: "pray"}})
+	equal(t, c.Actions, []load.CodeRow{{Code: "a", Action: "wait", GapKind: "odd"}, {Code: "b", Action: "pray"}})
 	var got []string
 	for _, f := range c.Unknown {
 		head, _, _ := strings.Cut(f.Error(), ": this dfogen")

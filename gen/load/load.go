@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -31,99 +30,50 @@ func Load(fsys fs.FS) (*Contract, error) { return new(Loader).Load(fsys) }
 // zero Loader is ready, and safe for concurrent use.
 type Loader struct {
 	mu     sync.Mutex
-	recent map[string][]*excerpt // by file name; the most recently used is last
+	recent map[string][]*file // by name, newest first
 }
 
+// recentVersions is how many versions of each file a [Loader] remembers.
 const recentVersions = 4
-
-// excerpt is what one file gives to a contract.
-type excerpt struct {
-	file
-	once   sync.Once
-	gives  Contract
-	table  object // the facts of a file other than the document
-	faults Faults
-}
-
-func (l *Loader) excerptOf(f file) *excerpt {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	e, recent := &excerpt{file: f}, l.recent[f.name]
-	if i := slices.IndexFunc(recent, func(r *excerpt) bool { return bytes.Equal(r.data, f.data) }); i >= 0 {
-		e = recent[i]
-		recent = slices.Delete(recent, i, i+1)
-	} else if len(recent) == recentVersions {
-		recent = slices.Delete(recent, 0, 1)
-	}
-	if l.recent == nil {
-		l.recent = map[string][]*excerpt{}
-	}
-	l.recent[f.name] = append(recent, e)
-	return e
-}
-
-func (e *excerpt) read() {
-	if e.name == OpenAPIFile {
-		e.gives, e.faults = readDocument(e.data)
-		return
-	}
-	written, faults := parse(e.name, e.data)
-	if written != nil {
-		e.gives.Written = map[string]json.RawMessage{e.name: raw(written)}
-		e.table, e.faults = e.gives.readTable(e.name, e.gives.Written[e.name])
-		e.gives.Facts = map[string]json.RawMessage{e.name: compact(e.table)}
-	}
-	e.faults = append(faults, e.faults...)
-}
 
 // Load is [Load] with the loader's memory.
 func (l *Loader) Load(fsys fs.FS) (*Contract, error) {
-	files, faults := readFiles(fsys)
-	c := &Contract{Written: map[string]json.RawMessage{}, Facts: map[string]json.RawMessage{}}
-	tables := map[string]object{}
-	var excerpts []*excerpt
-	for _, f := range files {
-		e := l.excerptOf(f)
-		if excerpts = append(excerpts, e); f.name == OpenAPIFile {
-			go e.once.Do(e.read) // The document takes longest, so it starts first and is waited for last.
-		}
+	files, faults := l.open(fsys)
+	if len(files) > 0 {
+		go files[0].read() // The document takes longest, so it starts first and is waited for last.
 	}
-	for _, e := range slices.Backward(excerpts) {
-		e.once.Do(e.read)
-		c.add(&e.gives)
-		tables[e.name], faults = e.table, append(faults, e.faults...)
+	for _, f := range slices.Backward(files) {
+		f.read()
+		faults = append(faults, f.faults...)
 	}
-	if err := append(faults, sharedCodes(tables)...).Err(); err != nil {
+	if err := append(faults, repeatedCodes(files)...).Err(); err != nil {
 		return nil, err
 	}
+	c := files[0].document
+	c.Written, c.Facts = map[string]json.RawMessage{}, map[string]json.RawMessage{}
+	for _, f := range files {
+		c.Written[f.name], c.Facts[f.name] = f.written, f.facts
+		switch {
+		case f.name == StrictFieldsFile:
+			_ = json.Unmarshal(f.facts, &c.Strict) // It has been validated.
+		case f.name == ActionsFile:
+			c.Actions, c.Unknown = f.codes, unknownActions(f.rows)
+		case f.name == ClientCodesFile:
+			c.ClientCodes = f.codes
+		case f.name == ProxyCodesFile:
+			c.ProxyCodes = f.codes
+		case f.name == WarningCodesFile:
+			c.WarningCodes = f.codes
+		case isRule(f.name):
+			c.Rules, c.Written[f.name] = append(c.Rules, f.rule), f.facts
+		}
+	}
 	slices.SortFunc(c.Rules, func(a, b Rule) int { return strings.Compare(a.Name, b.Name) })
-	return c, nil
+	return &c, nil
 }
 
-// add takes in what one file gives.
-func (c *Contract) add(from *Contract) {
-	if from.Facts[OpenAPIFile] != nil {
-		c.Schemas, c.Operations, c.Tags = from.Schemas, from.Operations, from.Tags
-	}
-	if from.Facts[StrictFieldsFile] != nil {
-		c.Strict = from.Strict
-	}
-	c.Actions, c.Unknown = append(c.Actions, from.Actions...), append(c.Unknown, from.Unknown...)
-	c.ClientCodes = append(c.ClientCodes, from.ClientCodes...)
-	c.ProxyCodes = append(c.ProxyCodes, from.ProxyCodes...)
-	c.WarningCodes = append(c.WarningCodes, from.WarningCodes...)
-	c.Rules = append(c.Rules, from.Rules...)
-	maps.Copy(c.Written, from.Written)
-	maps.Copy(c.Facts, from.Facts)
-}
-
-type file struct {
-	name string
-	data []byte
-}
-
-// readFiles reads the files of a contract, the document first.
-func readFiles(fsys fs.FS) (files []file, faults Faults) {
+// open returns the files of a contract, the document first.
+func (l *Loader) open(fsys fs.FS) (files []*file, faults Faults) {
 	names := []string{OpenAPIFile, SourceFile, StrictFieldsFile, ActionsFile, ClientCodesFile, ProxyCodesFile, WarningCodesFile}
 	rules, err := RuleFiles(fsys)
 	if err != nil {
@@ -146,7 +96,7 @@ func readFiles(fsys fs.FS) (files []file, faults Faults) {
 		switch {
 		case err == nil:
 			room -= int64(len(data))
-			files = append(files, file{name, data})
+			files = append(files, l.file(name, data))
 		case !errors.Is(err, fs.ErrNotExist):
 			faults.Addf(name, "", "cannot be read: %v", cause(err))
 		case name != SourceFile:
@@ -154,6 +104,63 @@ func readFiles(fsys fs.FS) (files []file, faults Faults) {
 		}
 	}
 	return files, faults
+}
+
+// file returns the remembered file with this name and content, or else a new one.
+func (l *Loader) file(name string, data []byte) *file {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	recent := l.recent[name]
+	if i := slices.IndexFunc(recent, func(f *file) bool { return bytes.Equal(f.data, data) }); i >= 0 {
+		return recent[i]
+	}
+	if l.recent == nil {
+		l.recent = map[string][]*file{}
+	}
+	f := &file{name: name, data: data}
+	l.recent[name] = append([]*file{f}, recent[:min(len(recent), recentVersions-1)]...)
+	return f
+}
+
+// file is one file of a contract. [file.read] fills in what it gives.
+type file struct {
+	name string
+	data []byte
+	once sync.Once
+
+	faults         Faults
+	written, facts json.RawMessage
+	document       Contract  // of the document: its schemas, operations and tags
+	rows           []*node   // of a code table, in the file's order, even if it has faults
+	codes          []CodeRow // of a code table, by code
+	rule           Rule      // of a rule file
+}
+
+func (f *file) read() {
+	f.once.Do(func() {
+		root := f.parse()
+		if root == nil {
+			return
+		}
+		f.written = encode(make([]byte, 0, len(f.data)), root)
+		if f.name == OpenAPIFile {
+			f.readDocument(root)
+		} else {
+			f.readTable(root)
+		}
+	})
+}
+
+func (f *file) faultf(pointer, format string, args ...any) {
+	f.faults.Addf(f.name, pointer, format, args...)
+}
+
+// is reports whether a value has a JSON type, and records a fault if not.
+func (f *file) is(tag string, value *node, at string) bool {
+	if value.Tag != tag {
+		f.faultf(at, "got %s, want %s", jsonTypeNames[value.Tag], jsonTypeNames[tag])
+	}
+	return value.Tag == tag
 }
 
 // RuleFiles lists the rule files of a contract folder by slash path. Hidden

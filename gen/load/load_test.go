@@ -82,13 +82,13 @@ func TestTables(t *testing.T) {
 		"rules/._a.json":      "\x00",
 		"rules/README.md":     "# Rules",
 	}.folder())
-	equal(t, c.Actions, []load.ActionRow{{Code: "a", Action: "wait"}, {Code: "b", Action: "choose", GapKind: "choice"}})
-	equal(t, c.ClientCodes, []load.ClientRow{
+	equal(t, c.Actions, []load.CodeRow{{Code: "a", Action: "wait"}, {Code: "b", Action: "choose", GapKind: "choice"}})
+	equal(t, c.ClientCodes, []load.CodeRow{
 		{Code: "bb", Class: "BrandNewError", Retryable: new(true), Condition: "When."},
 		{Code: "c", Class: load.ByStatus},
 	})
-	equal(t, c.ProxyCodes, []load.ProxyRow{{Code: "p", Status: 429}})
-	equal(t, c.WarningCodes, []load.WarningRow{{Code: "w", Class: "BrandNewWarning"}})
+	equal(t, c.ProxyCodes, []load.CodeRow{{Code: "p", Status: 429}})
+	equal(t, c.WarningCodes, []load.CodeRow{{Code: "w", Class: "BrandNewWarning"}})
 	equal(t, c.Strict, load.StrictFields{
 		Required: []load.StrictEntry{{Pointer: "/z"}, {Pointer: "/a"}},
 		Enums:    []load.StrictEntry{{Pointer: "/e", Values: []string{"y", "x"}}},

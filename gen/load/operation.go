@@ -37,8 +37,8 @@ func (d *document) operations(root *node) (operations []Operation) {
 				Responses:   d.responses(p),
 			}
 			for _, owner := range []*part{item, p} {
-				if servers := get(owner.facts, "servers"); servers != nil && len(servers.Content) > 0 {
-					op.Server, op.ServerURL = d.partOf[servers.Content[0]].pointer, textOf(get(servers.Content[0], "url"))
+				if servers := items(get(owner.facts, "servers")); len(servers) > 0 {
+					op.Server, op.ServerURL = d.partOf[servers[0]].pointer, textOf(get(servers[0], "url"))
 				}
 			}
 			operations = append(operations, op)
@@ -63,7 +63,8 @@ func build[T any](p *part) *T {
 func (d *document) parameters(owners ...*part) []Parameter {
 	merged := map[[2]string]Parameter{}
 	for _, owner := range owners {
-		for p := range d.list(owner.facts, "parameters") {
+		for _, facts := range items(get(owner.facts, "parameters")) {
+			p := d.use(facts)
 			from := build[v3.Parameter](p)
 			param := Parameter{
 				Pointer:       p.pointer,
@@ -99,7 +100,7 @@ func (d *document) body(facts *node) *Body {
 	for mediaType, media := range d.named(p.facts, "content") {
 		for _, encoding := range d.named(media.facts, "encoding") {
 			if len(encoding.facts.Content) > 0 {
-				body.Encodings = append(body.Encodings, Encoding{MediaType: mediaType, Pointer: encoding.pointer, Rule: string(encode(nil, encoding.facts))})
+				body.Encodings = append(body.Encodings, Encoding{MediaType: mediaType, Pointer: encoding.pointer, Rule: string(raw(encoding.facts))})
 			}
 		}
 	}
@@ -146,17 +147,6 @@ func (d *document) named(owner *node, keyword string) iter.Seq2[string, *part] {
 	}
 }
 
-// list is [document.named] for a keyword that holds an array.
-func (d *document) list(owner *node, keyword string) iter.Seq[*part] {
-	return func(yield func(*part) bool) {
-		for _, facts := range cmp.Or(get(owner, keyword), new(node)).Content {
-			if d.operationBytes > MaxBytes || !yield(d.use(facts)) {
-				return
-			}
-		}
-	}
-}
-
 // use returns an object with its reference followed, and counts it towards the limit on the operations.
 func (d *document) use(facts *node) *part {
 	p := d.partOf[facts]
@@ -173,16 +163,15 @@ func (p *part) follow() {
 		return
 	}
 	target.follow()
-	own := p.facts
-	p.target, p.pointer, p.facts, p.description = nil, target.pointer, target.facts, cmp.Or(p.description, target.description)
+	p.target, p.pointer, p.description = nil, target.pointer, cmp.Or(p.description, target.description)
 	p.size = max(p.size, target.size)
 	if p.kind != pathItemKind {
+		p.facts = target.facts
 		return
 	}
-	for j := 0; j < len(target.facts.Content); j += 2 {
-		if i, found := search(own, target.facts.Content[j].Value); !found {
-			own.Content = slices.Insert(own.Content, i, target.facts.Content[j:j+2]...)
+	for name, value := range members(target.facts) {
+		if get(p.facts, name) == nil {
+			put(p.facts, name, value)
 		}
 	}
-	p.facts = own
 }

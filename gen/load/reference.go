@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"net/url"
@@ -18,13 +19,6 @@ const componentSchemas = "/components/schemas/"
 // documentURI is the base of relative references. Nothing is ever fetched from it.
 const documentURI = "contract:///" + OpenAPIFile
 
-// reference is a $ref, or one entry of a discriminator's mapping.
-type reference struct {
-	scope
-	key *node // of the entry
-	to  string
-}
-
 // newIndex returns libopenapi's index of no document yet. It can open no file and no URL.
 func newIndex() *index.SpecIndex {
 	config := index.CreateClosedAPIIndexConfig()
@@ -32,32 +26,18 @@ func newIndex() *index.SpecIndex {
 	return index.NewSpecIndexWithConfig(nil, config)
 }
 
-// identify records a schema's $id and anchors, and returns the base of the references in it.
-func (d *document) identify(p *part, written *node, base string) string {
-	id, _ := index.SplitRefFragment(textOf(get(written, "$id")))
-	if uri, err := index.ResolveSchemaId(id, base); len(uri) > MaxPointerBytes {
+// enterSchema adds a schema to its own scope, and records its $id and anchors.
+func (d *document) enterSchema(p *part) {
+	p.depth, p.root = p.depth+1, cmp.Or(p.root, p.pointer)
+	id, _ := index.SplitRefFragment(textOf(get(p.facts, "$id")))
+	if uri, err := index.ResolveSchemaId(id, p.base); len(uri) > MaxPointerBytes {
 		d.faultf(p.pointer+"/$id", "longer than the limit of %d bytes", MaxPointerBytes)
 	} else if err == nil && d.index.RegisterSchemaId(&index.SchemaIdEntry{Id: id, ResolvedUri: uri, SchemaNode: p.facts}) == nil {
-		base = uri
+		p.base = uri
 	}
 	for _, name := range []string{"$anchor", "$dynamicAnchor"} { // libopenapi does not resolve these
-		if anchor := textOf(get(written, name)); anchor != "" && d.anchors[base+"#"+anchor] == nil {
-			d.anchors[base+"#"+anchor] = p
-		}
-	}
-	return base
-}
-
-func (d *document) noteReferences(p *part, in scope) {
-	if to := get(p.facts, "$ref"); to != nil && to.Tag == stringTag {
-		d.references = append(d.references, reference{in, nil, to.Value})
-	}
-	if p.kind != discriminatorKind {
-		return
-	}
-	for key, to := range members(get(p.facts, "mapping")) {
-		if to.Tag == stringTag {
-			d.references = append(d.references, reference{in, scalarNode(stringTag, key), to.Value})
+		if anchor := textOf(get(p.facts, name)); anchor != "" && anchor[0] != '/' && d.found[p.base+"#"+anchor] == nil {
+			d.found[p.base+"#"+anchor] = p
 		}
 	}
 }
@@ -68,49 +48,56 @@ func (d *document) noteReferences(p *part, in scope) {
 func (d *document) resolveReferences(root *node) {
 	d.index.SetRootNode(&node{Kind: yaml.DocumentNode, Content: []*node{root}})
 	d.index.GetComponentSchemaCount() // indexes the components of every kind
-	for _, r := range d.references {
-		from := r.owner
-		if r.key == nil {
-			from.target = d.resolve(r, from.kind, "/$ref")
-		} else {
-			d.resolveEntry(r)
-		}
-		if d.scans > MaxInnerReferences {
-			d.faultf(from.pointer, "the references to anything but a component are past the limit of %d", MaxInnerReferences)
-			return
+	for _, p := range d.parts {
+		if has(p.ref, stringTag) {
+			p.target = d.resolve(p, "/$ref", p.ref.Value, p.kind)
+		} else if p.mapping != nil {
+			d.resolveMapping(p)
 		}
 	}
 	d.refuseLoops()
 }
 
-// resolveEntry puts an entry back into a discriminator's mapping, with the name of its component.
-func (d *document) resolveEntry(r reference) {
-	if !strings.ContainsAny(r.to, "#/:") { // a mapping may give a bare name
-		r.to = "#" + componentSchemas + jsonpointer.Escape(r.to)
-	}
-	if name, ok := d.resolve(r, schemaKind, "/mapping/"+jsonpointer.Escape(r.key.Value)).componentName(); ok {
-		mapping := get(r.owner.facts, "mapping")
-		mapping.Content = append(mapping.Content, r.key, scalarNode(stringTag, name))
+// resolveMapping finds the component that each entry of a discriminator's mapping names.
+func (d *document) resolveMapping(p *part) {
+	p.components = map[string]string{}
+	for tag, entry := range members(p.mapping) {
+		if entry.Tag != stringTag {
+			continue // a nested union
+		}
+		to := entry.Value
+		if !strings.ContainsAny(to, "#/:") { // a mapping may give a bare name
+			to = "#" + componentSchemas + jsonpointer.Escape(to)
+		}
+		if name, ok := d.resolve(p, below("/mapping", tag), to, schemaKind).componentName(); ok {
+			p.components[tag] = name
+		}
 	}
 }
 
-func (d *document) resolve(r reference, want kind, below string) *part {
-	target, inside := d.find(r.to, r.base)
-	if target == nil && strings.HasPrefix(r.to, "#") {
+// resolve returns the target of a reference that stands at a pointer within a part, or nil after a fault.
+func (d *document) resolve(from *part, at, to string, want kind) *part {
+	if d.scans > MaxInnerReferences {
+		return nil
+	}
+	target, inside := d.find(to, from.base)
+	if target == nil && strings.HasPrefix(to, "#") {
 		// pydantic gives a model its $id and still writes references from the document's root.
-		target, inside = d.find(r.to, documentURI)
+		target, inside = d.find(to, documentURI)
 	}
-	if target == nil && strings.HasPrefix(r.to, "#/$defs/") {
+	if target == nil && strings.HasPrefix(to, "#/$defs/") {
 		// A model's schema that is pasted into an operation takes itself for the root.
-		target, _ = d.find("#"+r.root+r.to[1:], documentURI)
+		target, _ = d.find("#"+from.root+to[1:], documentURI)
 	}
-	switch at := r.owner.pointer; {
+	switch {
+	case d.scans > MaxInnerReferences:
+		d.faultf(from.pointer, "the references to anything but a component are past the limit of %d", MaxInnerReferences)
 	case !inside:
-		d.faultf(at+below, "reference %q leaves the document, and is not followed", r.to)
+		d.faultf(from.pointer+at, "reference %q leaves the document, and is not followed", to)
 	case target == nil:
-		d.faultf(at+below, "dangling reference %q: the document has no %s there", r.to, want)
+		d.faultf(from.pointer+at, "dangling reference %q: the document has no %s there", to, want)
 	case target.kind != want:
-		d.faultf(at+below, "reference %q leads to the wrong object: got %s, want %s", r.to, target.kind, want)
+		d.faultf(from.pointer+at, "reference %q leads to the wrong object: got %s, want %s", to, target.kind, want)
 	default:
 		return target
 	}
@@ -137,11 +124,8 @@ func (d *document) find(to, base string) (target *part, inside bool) {
 // lookup returns the part at a pointer or an anchor, in the document or in the schema with a $id.
 func (d *document) lookup(resource, fragment string) *part {
 	uri := resource + "#" + fragment
-	if fragment != "" && fragment[0] != '/' {
-		return d.anchors[uri]
-	}
-	target, ok := d.found[uri]
-	if ok {
+	target, known := d.found[uri]
+	if isAnchor := fragment != "" && fragment[0] != '/'; known || isAnchor {
 		return target
 	}
 	var found *index.Reference
@@ -168,17 +152,14 @@ var componentPointer = regexp.MustCompile(`^/components/\w+/[^/%]+$`)
 
 // refuseLoops finds references that lead only to each other.
 func (d *document) refuseLoops() {
-	walkOf := make(map[*part]int, len(d.references))
-	for walk, r := range d.references {
-		p := r.owner
-		for p != nil {
-			if _, seen := walkOf[p]; seen {
-				break
-			}
-			walkOf[p], p = walk, p.target
+	reachedFrom := map[*part]*part{}
+	for _, start := range d.parts {
+		p := start
+		for p.target != nil && reachedFrom[p] == nil {
+			reachedFrom[p], p = start, p.target
 		}
-		if p == nil || walkOf[p] != walk || p.target == nil {
-			continue
+		if reachedFrom[p] != start {
+			continue // the chain ends, or joins one that was followed before
 		}
 		first := p.pointer
 		for q := p.target; q != p; q = q.target {
@@ -193,13 +174,15 @@ func (p *part) componentName() (string, bool) {
 	if p == nil || !strings.HasPrefix(p.pointer, componentSchemas) || strings.Count(p.pointer, "/") != 3 {
 		return "", false
 	}
-	return PointerTokens(p.pointer)[2], true
+	return jsonpointer.Unescape(p.pointer[len(componentSchemas):]), true
 }
+
+var propertyPointer = regexp.MustCompile(`^` + componentSchemas + `([^/]*)/properties/([^/]*)$`)
 
 // StrictTarget returns the component and the property that a pointer of strict-fields.json names.
 func StrictTarget(pointer string) (component, property string, ok bool) {
-	if tokens := PointerTokens(pointer); strings.HasPrefix(pointer, componentSchemas) && len(tokens) == 5 && tokens[3] == "properties" {
-		return tokens[2], tokens[4], true
+	if match := propertyPointer.FindStringSubmatch(pointer); match != nil {
+		return jsonpointer.Unescape(match[1]), jsonpointer.Unescape(match[2]), true
 	}
 	return "", "", false
 }

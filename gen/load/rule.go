@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 )
@@ -33,35 +32,31 @@ func isRuleProse(key string) bool {
 	}, key)
 }
 
-// readRule adds a rule to the contract, and returns the facts of its file. Reading those facts gives the same rule.
-func (c *Contract) readRule(name string, table object) object {
-	facts := maps.Clone(table)
-	maps.DeleteFunc(facts, func(key string, _ any) bool { return isRuleProse(key) || key == "vectors" })
-	facts["rule"] = name
-	if vectors := member[[]any](table, "vectors"); len(vectors) > 0 {
-		facts[vectorsDigestKey] = digestVectors(vectors)
-		addVectorFacts(facts, name, vectors)
-	}
+func isRule(file string) bool { return strings.HasPrefix(file, RulesDir+"/") }
 
-	rule := Rule{Name: name, Constants: map[string]json.RawMessage{}, VectorsDigest: member[string](facts, vectorsDigestKey)}
-	for key, value := range facts {
+// readRule prunes a rule file to its facts, and returns the rule. Reading those facts gives the same rule.
+func readRule(name string, table *node) Rule {
+	remove(table, isRuleProse)
+	put(table, "rule", scalarNode(stringTag, name))
+	if vectors := take(table, "vectors"); len(items(vectors)) > 0 {
+		addVectorFacts(table, name, vectors)
+		put(table, vectorsDigestKey, scalarNode(stringTag, digestVectors(items(vectors))))
+	}
+	rule := Rule{Name: name, Constants: map[string]json.RawMessage{}, VectorsDigest: textOf(get(table, vectorsDigestKey))}
+	for key, value := range members(table) {
 		if key != "rule" && key != "format_version" && key != vectorsDigestKey {
-			rule.Constants[key] = compact(value)
+			rule.Constants[key] = raw(value)
 		}
 	}
-	c.Rules = append(c.Rules, rule)
-	return facts
+	return rule
 }
 
-func digestVectors(vectors []any) string {
-	lines := make([]string, len(vectors))
-	for i, item := range vectors {
-		if members, ok := item.(object); ok {
-			members = maps.Clone(members)
-			maps.DeleteFunc(members, func(key string, _ any) bool { return isRuleProse(key) || key == "name" })
-			item = members
-		}
-		lines[i] = string(compact(item))
+// digestVectors strips vectors of their wording, and hashes the rest.
+func digestVectors(vectors []*node) string {
+	var lines []string
+	for _, vector := range vectors {
+		remove(vector, func(key string) bool { return isRuleProse(key) || key == "name" })
+		lines = append(lines, string(raw(vector)))
 	}
 	slices.Sort(lines)
 	return fmt.Sprintf("sha256:%x", sha256.Sum256([]byte(strings.Join(slices.Compact(lines), "\n"))))

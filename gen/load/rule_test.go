@@ -11,18 +11,17 @@ import (
 )
 
 // ruleOf reads a rule file, and checks that its facts give the same rule again.
-func ruleOf(t *testing.T, name, file string) Rule {
+func ruleOf(t *testing.T, name, text string) Rule {
 	t.Helper()
-	var c Contract
-	for range 2 {
-		var table object
-		decode([]byte(file), &table)
-		file = string(compact(c.readRule(name, table)))
+	var rules [2]Rule
+	for i := range rules {
+		table := (&file{data: []byte(text)}).parse()
+		rules[i], text = readRule(name, table), string(raw(table))
 	}
-	if !reflect.DeepEqual(c.Rules[0], c.Rules[1]) {
-		t.Errorf("the facts of %s give %s, want %s", name, c.Rules[1], c.Rules[0])
+	if !reflect.DeepEqual(rules[0], rules[1]) {
+		t.Errorf("the facts of %s give %s, want %s", name, rules[1], rules[0])
 	}
-	return c.Rules[0]
+	return rules[0]
 }
 
 func TestFactsAreReadFromVectors(t *testing.T) {

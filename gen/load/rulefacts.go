@@ -9,6 +9,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -23,7 +24,7 @@ type RuleFact struct {
 	// dfogen 0.1.0 assumed, so that such a contract gives the client it always gave.
 	Default string
 
-	read func([]vector) any // nil when the vectors do not show the fact
+	read func([]vector) any // gives nil, or a nil list, when the vectors do not show the fact
 }
 
 const (
@@ -37,14 +38,14 @@ const (
 // wrongly, or not at all, makes "dfogen replay" fail on the vectors that state it.
 var RuleFacts = []RuleFact{
 	{"base-url", "default", "the base URL of the public API", `"https://developmentfinance.org/api/v1"`,
-		agreed(func(v vector) any { return when(v.Source == "default", v.URL) })},
+		agreed(func(v vector) (string, bool) { return v.URL, v.Source == "default" })},
 	{"base-url", "variable", environment + "holds the base URL", `"DFO_BASE_URL"`,
-		agreed(func(v vector) any { return when(v.Source == "environment", v.soleVariable()) })},
+		agreed(func(v vector) (string, bool) { return v.soleVariable(), v.Source == "environment" })},
 
 	{"key-lookup", "variable", environment + "holds the API key", `"DFO_API_KEY"`,
-		agreed(func(v vector) any { return when(v.Source == "environment", v.soleVariable()) })},
+		agreed(func(v vector) (string, bool) { return v.soleVariable(), v.Source == "environment" })},
 	{"key-lookup", "profile_variable", environment + "names a profile of the credentials file", `"DFO_PROFILE"`,
-		agreed(func(v vector) any { return when(v.Source == "credentials_file", v.soleVariable()) })},
+		agreed(func(v vector) (string, bool) { return v.soleVariable(), v.Source == "credentials_file" })},
 	{"key-lookup", "default_profile", "the profile that applies when none is named", `"default"`, agreed(defaultProfile)},
 
 	{"key-format", "prefixes", "the prefixes with which an API key can start", `["dfo_k_","dfo_p_"]`, keyPrefixes},
@@ -65,35 +66,35 @@ var RuleFacts = []RuleFact{
 			`"windows":["$LOCALAPPDATA\\readerkit\\Cache","~\\AppData\\Local\\readerkit\\Cache"]}`,
 		platformPaths(func(v vector) string { return v.Root })},
 	{"cache-dir", "subfolder", "the slash path from the cache root to the cache directory", `"v1/dfo/cache1"`,
-		agreed(func(v vector) any {
-			below, ok := strings.CutPrefix(v.Directory, v.Root)
-			return when(ok, subfolder(strings.ReplaceAll(below, `\`, "/")))
+		agreed(func(v vector) (string, bool) {
+			rest, ok := strings.CutPrefix(v.Directory, v.Root)
+			return subfolder(strings.ReplaceAll(rest, `\`, "/")), ok
 		})},
 	{"cache-dir", "legacy", "the cache directories of earlier clients, which are only read," + byPlatform, noPaths,
 		platformPaths(func(v vector) string { return v.LegacyDirectory })},
 
 	{"cache-layout", "files", inCacheDir + "downloaded files", `"files/sha256"`,
-		agreed(func(v vector) any { return when(v.Entry == "file", subfolder(path.Dir(v.Path))) })},
+		agreed(func(v vector) (string, bool) { return subfolder(path.Dir(v.Path)), v.Entry == "file" })},
 	{"cache-layout", "fetched", inCacheDir + "the times at which files were downloaded", `"fetched/sha256"`,
-		agreed(func(v vector) any { return when(v.Entry == "fetched", subfolder(path.Dir(v.Path))) })},
+		agreed(func(v vector) (string, bool) { return subfolder(path.Dir(v.Path)), v.Entry == "fetched" })},
 	{"cache-layout", "manifests", inCacheDir + "manifests", `"manifests"`,
-		agreed(func(v vector) any {
+		agreed(func(v vector) (string, bool) {
 			folder, _, ok := strings.Cut(v.Path, "/"+v.SpecID+"/")
-			return when(ok && v.Entry == "manifest", subfolder(folder))
+			return subfolder(folder), ok && v.Entry == "manifest"
 		})},
 
 	{"role-keys", "columns", "the role key of each column that can hold a party's role", `{}`,
 		func([]vector) any { return nil }}, // newer rule files state it
 
 	{"timeout-and-retries", "seconds_variable", environment + "holds the time limit of a call, in seconds", `"DFO_TIMEOUT"`,
-		agreed(func(v vector) any { return when(v.Call != "", v.Variable) })},
+		agreed(func(v vector) (string, bool) { return v.Variable, v.Call != "" })},
 	{"timeout-and-retries", "search_seconds", "the default time limit of a search, in seconds", `60`,
-		agreed(func(v vector) any { return when(v.Source == "default" && v.Call == "search", v.Resolved) })},
+		agreed(func(v vector) (json.Number, bool) { return v.Resolved, v.Source == "default" && v.Call == "search" })},
 	{"timeout-and-retries", "count_variable", environment + "holds the number of retries", `"DFO_MAX_RETRIES"`,
-		agreed(func(v vector) any { return when(v.Call == "", v.Variable) })},
+		agreed(func(v vector) (string, bool) { return v.Variable, v.Call == "" })},
 	{"timeout-and-retries", "default_count", "the default number of retries", `2`,
-		agreed(func(v vector) any {
-			return when(v.Source == "default" && v.Call == "" && isCount(v.Resolved), v.Resolved)
+		agreed(func(v vector) (json.Number, bool) {
+			return v.Resolved, v.Source == "default" && v.Call == "" && isCount(v.Resolved.String())
 		})},
 	{"timeout-and-retries", "max_count", "the largest number of retries that a client accepts", `2147483647`, maxRetries},
 }
@@ -114,41 +115,36 @@ type vector struct {
 }
 
 // addVectorFacts adds to the facts of a rule file those that its vectors show. A value that the file states itself wins.
-func addVectorFacts(facts object, rule string, items []any) {
+func addVectorFacts(facts *node, rule string, written *node) {
 	var vectors []vector
 	for _, fact := range RuleFacts {
-		if _, stated := facts[fact.Key]; stated || fact.Rule != rule {
+		if fact.Rule != rule || get(facts, fact.Key) != nil {
 			continue
 		}
 		if vectors == nil {
-			_ = json.Unmarshal(compact(items), &vectors) // a JSON member of another type stays empty, and so shows nothing
+			_ = json.Unmarshal(raw(written), &vectors) // a JSON member of another type stays empty, and so shows nothing
 		}
-		if value := fact.read(vectors); value != nil {
-			decode(compact(object{fact.Key: value}), &facts) // adds it with the types that a pinned file gives
+		if value := string(compact(fact.read(vectors))); value != "null" {
+			put(facts, fact.Key, scalarNode(dataTag, value))
 		}
 	}
 }
 
-// agreed reads a fact that single vectors show. It gives nil unless all that show it agree.
-func agreed(shown func(vector) any) func([]vector) any {
+// agreed reads a fact that single vectors show. It gives nil unless all that show it agree. An empty value shows nothing.
+func agreed[T comparable](shown func(vector) (T, bool)) func([]vector) any {
 	return func(vectors []vector) (fact any) {
+		var empty T
 		for _, v := range vectors {
-			if value := shown(v); value != nil && fact != nil && value != fact {
+			switch value, ok := shown(v); {
+			case !ok || value == empty:
+			case fact != nil && fact != value:
 				return nil
-			} else if value != nil {
+			default:
 				fact = value
 			}
 		}
 		return fact
 	}
-}
-
-// when returns text if the condition holds and the text is not empty, and nil otherwise.
-func when[T ~string](condition bool, text T) any {
-	if !condition || text == "" {
-		return nil
-	}
-	return text
 }
 
 // subfolder returns a slash path without its leading slash, or "" if it would not stay below its parent.
@@ -172,10 +168,10 @@ func (v vector) soleVariable() string {
 }
 
 // defaultProfile finds the profile that holds the key which a vector reads from its file when no variable is set.
-func defaultProfile(v vector) any {
+func defaultProfile(v vector) (string, bool) {
 	before, _, found := strings.Cut(v.File, `"`+v.Key+`"`)
 	name, _, closed := strings.Cut(before[strings.LastIndex(before, "[")+1:], "]")
-	return when(v.Source == "credentials_file" && len(v.variables()) == 0 && found && closed, name)
+	return name, v.Source == "credentials_file" && len(v.variables()) == 0 && found && closed
 }
 
 const base62 = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
@@ -188,14 +184,12 @@ func keyPrefixes(vectors []vector) any {
 			prefixes = append(prefixes, prefix)
 		}
 	}
-	if slices.Sort(prefixes); len(prefixes) == 0 {
-		return nil
-	}
+	slices.Sort(prefixes)
 	return slices.Compact(prefixes)
 }
 
 // checksumLength finds how many digits at the end of a key that passes spell the CRC32 of the digits before them.
-func checksumLength(v vector) any {
+func checksumLength(v vector) (int, bool) {
 	const longest = 10 // digits that still fit in 64 bits
 	digits := v.Key[len(strings.TrimRight(v.Key, base62)):]
 	tail, weight := uint64(0), uint64(1)
@@ -203,25 +197,23 @@ func checksumLength(v vector) any {
 		body := digits[:len(digits)-n]
 		tail += weight * uint64(strings.IndexByte(base62, digits[len(body)]))
 		if tail == uint64(crc32.ChecksumIEEE([]byte(body))) {
-			return n
+			return n, true
 		}
 	}
-	return nil
+	return 0, false
 }
 
-var count = regexp.MustCompile(`^[0-9]{1,9}$`)
-
-func isCount(n json.Number) bool { return count.MatchString(n.String()) }
+var isCount = regexp.MustCompile(`^[0-9]{1,9}$`).MatchString
 
 // maxRetries finds the number just below the smallest positive number of retries that is refused.
 func maxRetries(vectors []vector) any {
-	var refused []int64
+	var refused []int
 	for _, v := range vectors {
-		given := json.Number(v.Env[v.Variable])
+		given := v.Env[v.Variable]
 		if v.Error.Source == "argument" {
-			given = json.Number(compact(v.Argument))
+			given = string(compact(v.Argument))
 		}
-		if n, _ := given.Int64(); v.Call == "" && v.Error.Source != "" && isCount(given) && n > 0 {
+		if n, _ := strconv.Atoi(given); v.Call == "" && v.Error.Source != "" && isCount(given) && n > 0 {
 			refused = append(refused, n)
 		}
 	}
@@ -241,9 +233,6 @@ func overrides(result func(vector) string) func([]vector) any {
 					beaten[name] = max(beaten[name], len(v.variables()))
 				}
 			}
-		}
-		if len(beaten) == 0 {
-			return nil
 		}
 		return slices.SortedFunc(maps.Keys(beaten), func(a, b string) int { return cmp.Or(beaten[b]-beaten[a], cmp.Compare(a, b)) })
 	}

@@ -3,7 +3,6 @@ package load
 import (
 	"context"
 	"encoding/json"
-	"maps"
 	"slices"
 
 	"github.com/pb33f/libopenapi/datamodel/low"
@@ -14,29 +13,22 @@ import (
 // prepareSchemas gives each schema its [Schema], and takes from the tree what libopenapi would misread.
 func (d *document) prepareSchemas() {
 	for _, p := range d.parts {
-		if p.kind == schemaKind {
-			p.schema = &Schema{Pointer: p.pointer, Description: textOf(p.description), Never: p.facts.Value == "false"}
-			p.schema.readConditions(p.facts)
-		}
-	}
-	for _, p := range d.parts {
-		if mapping := get(p.facts, "mapping"); p.kind == discriminatorKind && mapping != nil {
-			mapping.Content = nil // it refuses pydantic's nested unions here; resolveReferences writes the rest back
+		if p.kind == discriminatorKind {
+			p.mapping = take(p.facts, "mapping") // it refuses pydantic's nested unions there
 		}
 		if p.kind != schemaKind {
 			continue
 		}
-		if p.facts.Tag == booleanTag {
-			*p.facts = *objectNode(nil) // it refuses true and false under most keywords
-		}
-		if required := get(p.facts, "required"); required != nil {
-			for _, name := range required.Content {
-				p.schema.Required = append(p.schema.Required, name.Value)
-			}
-		}
+		p.schema = &Schema{Pointer: p.pointer, Description: textOf(p.description), Never: p.facts.Value == "false"}
+		p.schema.readConditions(p.facts) // the schemas in p come later, so they are still whole
 		p.bare = len(p.facts.Content) == 2
-		remove(p.facts, "required") // its index scans the properties for each name
-		remove(p.facts, "$ref")     // it drops the keywords beside one
+		if p.facts.Tag == booleanTag {
+			*p.facts = *objectNode() // it refuses true and false under most keywords
+		}
+		take(p.facts, "$ref")                                   // it drops the keywords beside one
+		for _, name := range items(take(p.facts, "required")) { // its index scans the properties for each name
+			p.schema.Required = append(p.schema.Required, name.Value)
+		}
 	}
 }
 
@@ -140,10 +132,7 @@ func (d *document) convert(from *base.Schema) (s Schema) {
 		s.Items = one(items.A)
 	}
 	if by := from.Discriminator.Value; by != nil {
-		s.Discriminator = &Discriminator{Property: by.PropertyName.Value}
-		if mapping := by.Mapping.Value; orderedmap.Len(mapping) > 0 {
-			s.Discriminator.Mapping = maps.Collect(low.FromReferenceMap(mapping).FromOldest())
-		}
+		s.Discriminator = &Discriminator{Property: by.PropertyName.Value, Mapping: d.partOf[by.RootNode].components}
 	}
 	s.readConstraints(from.RootNode)
 	return s
@@ -161,27 +150,29 @@ func (s *Schema) readConditions(schema *node) {
 	}
 }
 
+// exclusiveFlags gives the keyword beside each bound that, in OpenAPI 3.0, is true if the bound is exclusive.
+var exclusiveFlags = map[string]string{"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
+
 // readConstraints reads from a schema's node, because libopenapi's fields round numbers.
 func (s *Schema) readConstraints(schema *node) {
 	for keyword, value := range members(schema) {
 		switch keyword {
-		case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength",
-			"pattern", "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties":
-			if s.Constraints == nil {
-				s.Constraints = map[string]json.RawMessage{}
+		case "exclusiveMinimum", "exclusiveMaximum":
+			if value.Tag == booleanTag {
+				continue
 			}
-			s.Constraints[keyword] = raw(value)
-		}
-	}
-	// In OpenAPI 3.0 an exclusive bound is a flag beside the number.
-	for _, pair := range [][2]string{{"exclusiveMinimum", "minimum"}, {"exclusiveMaximum", "maximum"}} {
-		if flag := get(schema, pair[0]); flag != nil && flag.Tag == booleanTag {
-			delete(s.Constraints, pair[0])
-			if limit, ok := s.Constraints[pair[1]]; ok && isTrue(flag) {
-				s.Constraints[pair[0]] = limit
-				delete(s.Constraints, pair[1])
+		case "minimum", "maximum":
+			if isTrue(get(schema, exclusiveFlags[keyword])) {
+				keyword = exclusiveFlags[keyword]
 			}
+		case "multipleOf", "minLength", "maxLength", "pattern", "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties":
+		default:
+			continue
 		}
+		if s.Constraints == nil {
+			s.Constraints = map[string]json.RawMessage{}
+		}
+		s.Constraints[keyword] = raw(value)
 	}
 }
 
@@ -204,15 +195,6 @@ func (s *Schema) admitNull() {
 		value.Default, value.Deprecated, value.ReadOnly, value.WriteOnly = nil, false, false, false
 	}
 }
-
-func raw(n *node) json.RawMessage {
-	if n == nil {
-		return nil
-	}
-	return encode(nil, n)
-}
-
-func isTrue(flag *node) bool { return flag != nil && flag.Value == "true" }
 
 func texts(references []low.ValueReference[string]) (all []string) {
 	for _, r := range references {

@@ -2,111 +2,189 @@ package load
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/json"
+	_ "embed" // for the tables' schema
+	"errors"
+	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
-// rowMembers gives the members of each code table's rows that are facts.
-var rowMembers = map[string][]string{
+// formatVersion is the newest format_version of a table that Load reads.
+const formatVersion = 1
+
+// ActionClasses gives every action that this dfogen knows, with the class
+// of the error that a refusal with that action raises.
+var ActionClasses = map[string]string{
+	"ask_data_question":   "IncompleteAnswerError",
+	"check_id":            "NotFoundError",
+	"choose":              "IncompleteAnswerError",
+	"fix_request":         "InvalidRequestError",
+	"log_in":              "AuthenticationError",
+	"report":              "ServerError",
+	"request_scope":       "PermissionDeniedError",
+	"stop":                "PermissionDeniedError",
+	"take_newest_version": "VersionUnavailableError",
+	"upgrade":             "ContractError",
+	"wait":                "RateLimitError",
+	"wait_for_reset":      "QuotaExceededError",
+}
+
+// GapKinds lists every gap kind that this dfogen knows.
+var GapKinds = []string{"choice", "no_data", "not_understood", "timed_out", "unsupported"}
+
+// codeColumns gives the members of each code table's rows that are facts.
+var codeColumns = map[string][]string{
 	ActionsFile:      {"code", "action", "gap_kind"},
 	ClientCodesFile:  {"code", "class", "retryable"},
 	ProxyCodesFile:   {"code", "status"},
 	WarningCodesFile: {"code", "class"},
 }
 
-// readTable fills in what one file other than the document holds, and returns its facts.
-func (c *Contract) readTable(file string, written json.RawMessage) (object, Faults) {
-	var table object
-	decode(written, &table)
-	name := strings.TrimSuffix(path.Base(file), ".json")
-	definition, isRule := name, path.Dir(file) == RulesDir
-	if isRule {
-		definition = "rule"
+// readTable checks a file other than the document, and prunes it to its facts.
+func (f *file) readTable(table *node) {
+	if version := get(table, "format_version"); numberOf(version) > formatVersion {
+		// What else looks wrong may be right in that format.
+		f.faultf("/format_version", "format_version %s is newer than %d, the newest that this dfogen reads: upgrade dfogen", version.Value, formatVersion)
+		return
 	}
-	if faults := validateTable(file, definition, table); len(faults) > 0 {
-		return nil, faults
+	if codeColumns[f.name] != nil {
+		f.rows = slices.Clone(items(get(table, "codes")))
 	}
-	var facts object
+	if f.validate(); f.faults != nil {
+		return
+	}
 	switch {
-	case isRule:
-		facts = c.readRule(name, table)
-	case file == SourceFile:
-		facts = pick(table, "repository", "commit")
-	case file == StrictFieldsFile:
-		facts = object{"required": pickEach(table["required"], "pointer"), "enums": pickEach(table["enums"], "pointer", "values")}
-		decode(compact(facts), &c.Strict)
+	case isRule(f.name):
+		f.rule = readRule(stem(f.name), table)
+	case f.name == SourceFile:
+		keep(table, "repository", "commit")
+	case f.name == StrictFieldsFile:
+		keep(table, "required", "enums")
+		for _, entry := range items(get(table, "required")) {
+			keep(entry, "pointer")
+		}
+		for _, entry := range items(get(table, "enums")) {
+			keep(entry, "pointer", "values")
+		}
 	default:
-		facts = object{"codes": c.readCodes(file, member[[]any](table, "codes"))}
+		keep(table, "codes")
+		f.readCodes(items(get(table, "codes")))
 	}
-	facts["format_version"] = formatVersion
-	return facts, nil
+	put(table, "format_version", scalarNode(numberTag, strconv.Itoa(formatVersion)))
+	f.facts = raw(table)
 }
 
-// readCodes fills in the rows of a code table, and returns their facts.
-func (c *Contract) readCodes(file string, written []any) []any {
-	rows := pickEach(written, append(rowMembers[file], "condition")...)
-	slices.SortFunc(rows, func(a, b any) int {
-		return cmp.Compare(member[string](a.(object), "code"), member[string](b.(object), "code"))
-	})
-	switch file {
-	case ActionsFile:
-		decode(compact(rows), &c.Actions)
-		c.Unknown = unknownActions(written)
-	case ClientCodesFile:
-		decode(compact(rows), &c.ClientCodes)
-		for i, row := range rows {
-			if retryable, ok := row.(object)["retryable"].(bool); ok {
-				c.ClientCodes[i].Retryable = &retryable
-			}
+// readCodes sorts the rows of a code table, reads them, and prunes them to their facts.
+func (f *file) readCodes(rows []*node) {
+	slices.SortFunc(rows, func(a, b *node) int { return strings.Compare(get(a, "code").Value, get(b, "code").Value) })
+	for _, row := range rows {
+		read := CodeRow{Code: get(row, "code").Value, Condition: textOf(get(row, "condition"))}
+		keep(row, codeColumns[f.name]...)
+		read.Action, read.GapKind, read.Class = textOf(get(row, "action")), textOf(get(row, "gap_kind")), textOf(get(row, "class"))
+		if status := get(row, "status"); status != nil {
+			read.Status = int(numberOf(status))
+			status.Value = strconv.Itoa(read.Status) // 429.0 is an integer too
 		}
-	case ProxyCodesFile:
-		for _, row := range rows {
-			row.(object)["status"], _ = member[json.Number](row.(object), "status").Float64() // 429.0 is an integer too
+		if retryable := get(row, "retryable"); has(retryable, booleanTag) {
+			read.Retryable = new(isTrue(retryable))
 		}
-		decode(compact(rows), &c.ProxyCodes)
-	case WarningCodesFile:
-		decode(compact(rows), &c.WarningCodes)
+		f.codes = append(f.codes, read)
 	}
-	return pickEach(rows, rowMembers[file]...)
 }
 
-// pickEach is [pick] for each object of a list.
-func pickEach(list any, names ...string) []any {
-	picked := []any{}
-	for _, item := range list.([]any) {
-		picked = append(picked, pick(item.(object), names...))
-	}
-	return picked
+// keep removes all but the named members of an object.
+func keep(object *node, names ...string) {
+	remove(object, func(name string) bool { return !slices.Contains(names, name) })
 }
 
-// pick returns those of the named members that an object has.
-func pick(from object, names ...string) object {
-	picked := object{}
-	for _, name := range names {
-		if value, ok := from[name]; ok {
-			picked[name] = value
-		}
+// numberOf returns the value of a number, and 0 for any other node and for nil.
+func numberOf(n *node) (value float64) {
+	if has(n, numberTag) {
+		value, _ = strconv.ParseFloat(n.Value, 64) // out of range, it is infinite
 	}
-	return picked
+	return value
 }
 
-// object is a JSON object of a table. Its values are objects, []any, strings, json.Numbers, bools and nil.
-type object = map[string]any
+// stem returns the name of a file without its folder and its extension.
+func stem(file string) string { return strings.TrimSuffix(path.Base(file), ".json") }
 
-// decode reads JSON that has been checked to fit into. Its numbers keep their text.
-func decode(checked json.RawMessage, into any) {
-	decoder := json.NewDecoder(bytes.NewReader(checked))
-	decoder.UseNumber()
-	if err := decoder.Decode(into); err != nil {
+//go:embed tables.schema.json
+var tablesSchema []byte
+
+// tableSchemas holds the definitions of tables.schema.json by name.
+var tableSchemas = sync.OnceValue(func() map[string]*jsonschema.Schema {
+	const location = "contract:///tables.schema.json"
+	compiler := jsonschema.NewCompiler()
+	root, err := jsonschema.UnmarshalJSON(bytes.NewReader(tablesSchema))
+	if err := errors.Join(err, compiler.AddResource(location, root)); err != nil {
 		panic(err)
 	}
+	schemas := map[string]*jsonschema.Schema{}
+	for name := range root.(map[string]any)["$defs"].(map[string]any) {
+		schemas[name] = compiler.MustCompile(location + "#/$defs/" + name)
+	}
+	return schemas
+})
+
+// validate checks a table against its definition in tables.schema.json.
+func (f *file) validate() {
+	definition := stem(f.name)
+	if isRule(f.name) {
+		definition = "rule"
+	}
+	table, _ := jsonschema.UnmarshalJSON(bytes.NewReader(f.written)) // the loader wrote it
+	if invalid, ok := errors.AsType[*jsonschema.ValidationError](tableSchemas()[definition].Validate(table)); ok {
+		f.addCauses(*invalid.DetailedOutput())
+	}
 }
 
-// member returns a JSON member, or the zero value when it is absent or of another type.
-func member[T any](o object, name string) T {
-	value, _ := o[name].(T)
-	return value
+// addCauses records the leaves of a validation error.
+func (f *file) addCauses(unit jsonschema.OutputUnit) {
+	if len(unit.Errors) == 0 {
+		f.faultf(unit.InstanceLocation, "%s", unit.Error)
+	}
+	for _, cause := range unit.Errors {
+		f.addCauses(cause)
+	}
+}
+
+// repeatedCodes reports each code that two rows have, in one table or in two: it would have two meanings.
+func repeatedCodes(files []*file) (faults Faults) {
+	type place struct{ file, pointer string }
+	places := map[string]place{}
+	for _, f := range files {
+		for i, row := range f.rows {
+			code, here := textOf(get(row, "code")), place{f.name, "/codes/" + strconv.Itoa(i)}
+			first, repeated := places[code]
+			switch {
+			case code == "": // validation reports it
+			case first.file == f.name:
+				faults.Addf(f.name, here.pointer+"/code", "duplicate code %q: the first is at %s", code, first.pointer)
+			case repeated:
+				faults.Addf(f.name, "/codes", "duplicate code %q: %s lists it too", code, first.file)
+				fallthrough
+			default:
+				places[code] = here
+			}
+		}
+	}
+	return faults
+}
+
+// unknownActions locates the actions and gap kinds in the rows of actions.json that this dfogen does not know.
+func unknownActions(rows []*node) (faults Faults) {
+	for name, known := range map[string][]string{"action": slices.Sorted(maps.Keys(ActionClasses)), "gap_kind": GapKinds} {
+		for i, row := range rows {
+			if value := get(row, name); value != nil && !slices.Contains(known, value.Value) {
+				faults.Addf(ActionsFile, "/codes/"+strconv.Itoa(i)+"/"+name, "unknown %s %q: this dfogen knows %s. Upgrade dfogen",
+					strings.ReplaceAll(name, "_", " "), value.Value, strings.Join(known, ", "))
+			}
+		}
+	}
+	return faults.Sorted()
 }

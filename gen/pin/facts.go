@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path"
 	"slices"
 
 	"github.com/dfogen/dfogen/gen/load"
@@ -25,23 +24,15 @@ func Facts(fsys fs.FS) (map[string][]byte, error) {
 }
 
 // Of returns the facts-only files of a loaded contract by slash path.
-func Of(c *load.Contract) map[string][]byte {
-	files := make(map[string][]byte, len(c.Facts))
-	for name, value := range c.Facts {
-		files[name] = indent(value)
-	}
-	return files
-}
+func Of(c *load.Contract) map[string][]byte { return indentEach(c.Facts) }
 
 // WithProse returns the files of a loaded contract in the same canonical form
-// as [Of], but with the prose, from which doc comments come. A rule file still
-// has its facts alone, since its vectors give generated code nothing more.
-func WithProse(c *load.Contract) map[string][]byte {
-	files := make(map[string][]byte, len(c.Written))
-	for name, value := range c.Written {
-		if path.Dir(name) == load.RulesDir {
-			value = c.Facts[name]
-		}
+// as [Of], but with the prose, from which doc comments come.
+func WithProse(c *load.Contract) map[string][]byte { return indentEach(c.Written) }
+
+func indentEach(compact map[string]json.RawMessage) map[string][]byte {
+	files := make(map[string][]byte, len(compact))
+	for name, value := range compact {
 		files[name] = indent(value)
 	}
 	return files
