@@ -102,12 +102,8 @@ func (c *Client) settle() error {
 	if err != nil {
 		return err
 	}
-	if c.timeouts.Call >= 0 {
-		var given *time.Duration
-		if c.timeouts.Call > 0 {
-			given = &c.timeouts.Call
-		}
-		limit, err := host.Timeout(given)
+	if c.timeouts.Call == 0 {
+		limit, err := host.Timeout()
 		if err != nil {
 			return err
 		}

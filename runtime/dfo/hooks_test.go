@@ -85,6 +85,7 @@ func TestSettingsFromTheEnvironmentAndFromAParent(t *testing.T) {
 	_, err := dfo.New(s.options(withEnv(env), dfo.WithMaxRetries(1))...)
 	wantEqual(t, "names the variable", strings.Contains(coded(t, err, codes.InvalidArgument).Message, "DFO_TIMEOUT"), true)
 	must(dfo.New(s.options(withEnv(env), dfo.WithMaxRetries(1), dfo.WithTimeouts(dfo.Timeouts{Call: -1}))...))(t)
+	must(dfo.New(s.options(withEnv(env), dfo.WithMaxRetries(1), dfo.WithTimeouts(dfo.Timeouts{Call: time.Minute}))...))(t)
 }
 
 func TestASuccessIsNeverRedacted(t *testing.T) {

@@ -9,6 +9,7 @@ package cache
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -16,10 +17,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/dfogen/dfogen/out/rules"
 	"github.com/dfogen/dfogen/runtime/codec"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/atomicfile"
 )
@@ -35,8 +39,7 @@ type Cache struct {
 	limit  int64
 	report func(error)
 
-	mu        sync.Mutex
-	downloads map[string]*download // by digest
+	downloads sync.Map // the *download of each digest that has one under way
 
 	sweeping sync.Mutex
 	headroom int64 // bytes that may be written before the next sweep
@@ -61,34 +64,19 @@ type download struct {
 // legacy, unless it is empty, is the folder of earlier clients. An entry that dir
 // lacks is read from there and copied to dir. Nothing in legacy is ever changed.
 func New(dir, legacy string, limit int64, report func(error)) *Cache {
-	return &Cache{dir: dir, legacy: legacy, limit: limit, report: report, downloads: map[string]*download{}}
+	return &Cache{dir: dir, legacy: legacy, limit: limit, report: report}
 }
 
 // File returns the stored artifact whose bytes hash to digest.
 func (c *Cache) File(digest string) (Artifact, bool) {
-	name, ok := filePath(digest)
+	name := filePath(digest)
+	data, ok := c.read(name, func(data []byte) bool { return Digest(data) == digest })
 	if !ok {
 		return Artifact{}, false
 	}
-	data, from := c.read(name, func(data []byte) bool { return Digest(data) == digest })
-	artifact := Artifact{Data: data, Cached: from != nowhere}
-	switch from {
-	case legacyDir:
-		c.putFile(name, artifact)
-	case ownDir:
-		text, _ := os.ReadFile(filepath.Join(c.dir, fetchedPath(name)))
-		at, _ := time.Parse(time.RFC3339, string(text)) // the zero time if the entry is missing or damaged
-		artifact.FetchedAt = at.UTC()
-	}
-	return artifact, artifact.Cached
-}
-
-// putFile stores an artifact before its fetch time, because a sweep removes a time that has no artifact.
-func (c *Cache) putFile(name string, artifact Artifact) {
-	c.remove(fetchedPath(name)) // the time of an earlier download
-	if c.write(name, artifact.Data) && !artifact.FetchedAt.IsZero() {
-		c.write(fetchedPath(name), []byte(artifact.FetchedAt.UTC().Format(time.RFC3339)))
-	}
+	text, _ := os.ReadFile(filepath.Join(c.dir, fetchedPath(name)))
+	at, _ := time.Parse(time.RFC3339, string(text)) // the zero time if the entry is missing or damaged
+	return Artifact{Data: data, FetchedAt: at.UTC(), Cached: true}, true
 }
 
 // Fetch returns the artifact of digest: from disk, from a download that another
@@ -100,18 +88,24 @@ func (c *Cache) Fetch(ctx context.Context, digest string, get func(context.Conte
 	if c == nil {
 		return get(ctx)
 	}
-	d, first := c.join(digest)
-	for ; !first; d, first = c.join(digest) {
+	own := &download{done: make(chan struct{})}
+	for {
+		entry, underWay := c.downloads.LoadOrStore(digest, own)
+		if !underWay {
+			break
+		}
+		other := entry.(*download)
 		select {
 		case <-ctx.Done():
 			return Artifact{}, ctx.Err()
-		case <-d.done:
+		case <-other.done:
 		}
-		if d.artifact != nil {
-			return *d.artifact, nil
+		if other.artifact != nil {
+			return *other.artifact, nil
 		}
 	}
-	defer c.finish(digest, d)
+	defer close(own.done)
+	defer c.downloads.Delete(digest)
 
 	artifact, stored := c.File(digest)
 	if !stored {
@@ -119,54 +113,29 @@ func (c *Cache) Fetch(ctx context.Context, digest string, get func(context.Conte
 		if artifact, err = get(ctx); err != nil {
 			return Artifact{}, err
 		}
-		if name, ok := filePath(digest); ok {
-			c.putFile(name, artifact)
+		// The time is stored second, because a sweep removes a time that has no artifact.
+		if name := filePath(digest); c.write(name, artifact.Data) && !artifact.FetchedAt.IsZero() {
+			c.write(fetchedPath(name), []byte(artifact.FetchedAt.UTC().Format(time.RFC3339)))
 		}
 	}
-	d.artifact = &artifact
+	own.artifact = &artifact
 	return artifact, nil
-}
-
-// join returns the download of digest, and whether the caller is the one to make it.
-func (c *Cache) join(digest string) (d *download, first bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if d, ok := c.downloads[digest]; ok {
-		return d, false
-	}
-	d = &download{done: make(chan struct{})}
-	c.downloads[digest] = d
-	return d, true
-}
-
-func (c *Cache) finish(digest string, d *download) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	delete(c.downloads, digest)
-	close(d.done)
 }
 
 // Manifest reports whether a manifest that valid accepts is stored under k. No
 // digest covers a manifest, so valid must check that the JSON decodes and is the
 // manifest that k names. The last JSON that valid was given is the hit.
 func (c *Cache) Manifest(k Key, valid func(manifest []byte) bool) bool {
-	name, ok := k.path()
-	if !ok {
-		return false
-	}
-	data, from := c.read(name, valid)
-	if from == legacyDir {
-		c.write(name, data)
-	}
-	return from != nowhere
+	_, ok := c.read(k.path(), valid)
+	return ok
 }
 
 // Versions lists the content versions of k's spec that have a manifest in k's
 // rendering, newest first by the time at which the server prepared them.
 func (c *Cache) Versions(k Key) []string {
 	k.ContentVersion = "any"
-	name, ok := k.path()
-	if c == nil || !ok {
+	name := k.path()
+	if c == nil || name == "" {
 		return nil
 	}
 	prepared := map[string]time.Time{}
@@ -191,42 +160,32 @@ func (c *Cache) Versions(k Key) []string {
 }
 
 // PutManifest stores a manifest's JSON under k, replacing what was there.
-func (c *Cache) PutManifest(k Key, manifest []byte) {
-	if name, ok := k.path(); ok {
-		c.write(name, manifest)
-	}
-}
+func (c *Cache) PutManifest(k Key, manifest []byte) { c.write(k.path(), manifest) }
 
-// location says in which folder an entry was found.
-type location int
-
-const (
-	nowhere location = iota
-	ownDir
-	legacyDir
-)
-
-func (c *Cache) read(name string, intact func([]byte) bool) ([]byte, location) {
-	if c == nil {
-		return nil, nowhere
+// read returns the entry of a name if intact accepts it. One that only the legacy folder has is copied.
+func (c *Cache) read(name string, intact func([]byte) bool) (data []byte, ok bool) {
+	if c == nil || name == "" {
+		return nil, false
 	}
 	own := filepath.Join(c.dir, name)
 	if data, err := os.ReadFile(own); err == nil && intact(data) {
 		touch(own)
-		return data, ownDir
+		return data, true
 	}
 	if c.legacy != "" {
 		if data, err := os.ReadFile(filepath.Join(c.legacy, name)); err == nil && intact(data) {
-			return data, legacyDir
+			c.write(name, data)
+			return data, true
 		}
 	}
-	return nil, nowhere
+	return nil, false
 }
 
 func (c *Cache) write(name string, data []byte) (stored bool) {
-	if c == nil {
+	if c == nil || name == "" {
 		return false
 	}
+	c.removeFetchTime(name) // that of an earlier download
 	size := int64(len(data))
 	if size > c.limit {
 		c.report(fmt.Errorf("%s is not cached: its %d bytes exceed the limit of %d", name, size, c.limit))
@@ -253,4 +212,59 @@ func replace(name string, data []byte) error {
 func touch(name string) {
 	now := time.Now()
 	_ = os.Chtimes(name, now, now)
+}
+
+const (
+	filesDir     = rules.CacheLayoutFiles
+	manifestsDir = rules.CacheLayoutManifests
+	fetchedDir   = rules.CacheLayoutFetched
+)
+
+var (
+	hexName  = regexp.MustCompile(`^[0-9a-f]{64}$`)
+	safeName = regexp.MustCompile(`^[0-9A-Za-z_-]+$`)
+)
+
+// Key names the manifest of one rendering of one version.
+type Key struct {
+	SpecID         string
+	ContentVersion string
+	Format         string
+	Bundle         bool
+	Frame          bool
+}
+
+// path returns the manifest's slash path, or "" if a part of k is not a plain name.
+func (k Key) path() string {
+	for _, name := range []string{k.SpecID, k.ContentVersion, k.Format} {
+		// IsLocal refuses the names that Windows reserves for devices.
+		if !safeName.MatchString(name) || !filepath.IsLocal(name) {
+			return ""
+		}
+	}
+	rendering := k.Format
+	if k.Bundle {
+		rendering += "-bundle"
+	}
+	if k.Frame {
+		rendering += "-frame"
+	}
+	return path.Join(manifestsDir, k.SpecID, k.ContentVersion, rendering+".json")
+}
+
+// filePath returns an artifact's slash path, or "" if digest is not a SHA-256 digest.
+func filePath(digest string) string {
+	hex, ok := strings.CutPrefix(digest, "sha256:")
+	if !ok || !hexName.MatchString(hex) {
+		return ""
+	}
+	return path.Join(filesDir, hex)
+}
+
+// fetchedPath returns where the fetch time of the artifact at a slash path is kept.
+func fetchedPath(artifact string) string { return path.Join(fetchedDir, path.Base(artifact)) }
+
+// Digest returns the digest of data as manifests and refs spell it.
+func Digest(data []byte) string {
+	return fmt.Sprintf("sha256:%x", sha256.Sum256(data))
 }

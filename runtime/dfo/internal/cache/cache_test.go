@@ -14,6 +14,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/dfogen/dfogen/runtime/dfo/internal/atomicfile"
 )
 
 var key = Key{SpecID: "spec_1", ContentVersion: "cv_1", Format: "parquet"}
@@ -112,7 +114,7 @@ func TestNamesStayInsideTheFolder(t *testing.T) {
 		for _, k := range []Key{{name, "cv_1", "parquet", false, false}, {"spec_1", name, "parquet", false, false}, {"spec_1", "cv_1", name, false, false}} {
 			c.PutManifest(k, []byte("{}"))
 		}
-		if path, ok := filePath("sha256:" + name); ok {
+		if path := filePath("sha256:" + name); path != "" {
 			t.Errorf("the digest %q names %s", name, path)
 		}
 	}
@@ -193,11 +195,11 @@ func TestLeastRecentlyUsedGoesFirst(t *testing.T) {
 func TestKilledWriterIsClearedUpLater(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := t.TempDir()
-		plant(t, dir, "files/sha256/"+tempPrefix+"KILLED", "ro")
+		plant(t, dir, "files/sha256/"+atomicfile.TempPrefix+"KILLED", "ro")
 		time.Sleep(2 * abandonedAfter)
-		plant(t, dir, "files/sha256/"+tempPrefix+"WRITING", "ro")
+		plant(t, dir, "files/sha256/"+atomicfile.TempPrefix+"WRITING", "ro")
 		fetch(t, open(t, dir, DefaultLimit), "rows")
-		wantFiles(t, dir, nameOf("rows"), "files/sha256/"+tempPrefix+"WRITING")
+		wantFiles(t, dir, nameOf("rows"), "files/sha256/"+atomicfile.TempPrefix+"WRITING")
 	})
 }
 
@@ -205,7 +207,7 @@ func TestKilledWriterIsClearedUpLater(t *testing.T) {
 func TestFailedWriteClearsUpToo(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		dir := t.TempDir()
-		plant(t, dir, "files/sha256/"+tempPrefix+"KILLED", "ro")
+		plant(t, dir, "files/sha256/"+atomicfile.TempPrefix+"KILLED", "ro")
 		plant(t, dir, nameOf("rows")+"/child", "")
 		time.Sleep(2 * abandonedAfter)
 		fetch(t, New(dir, "", DefaultLimit, func(error) {}), "rows")

@@ -13,7 +13,6 @@ import (
 )
 
 const (
-	tempPrefix = atomicfile.TempPrefix
 	// A temporary file or an empty folder of this age has no writer. A younger one may be about to take an entry.
 	abandonedAfter = time.Hour
 	// Other processes write too, so the folder is measured again each time this cache has written 1/16 of its limit.
@@ -49,9 +48,7 @@ func (c *Cache) sweep() (total int64) {
 		// Windows cannot remove an open file. It still counts as removed, or a newer entry would go in its place.
 		total -= e.size
 		c.remove(e.name)
-		if path.Dir(e.name) == filesDir {
-			c.remove(fetchedPath(e.name))
-		}
+		c.removeFetchTime(e.name)
 	}
 	return total
 }
@@ -70,7 +67,7 @@ func (c *Cache) entries() (entries []entry) {
 			isManifest, _ := path.Match(manifestsDir+"/*/*/*.json", name) // fails on a malformed pattern only
 			switch folder, byDigest := path.Dir(name), hexName.MatchString(path.Base(name)); {
 			case err != nil: // removed since it was listed, or not ours to read
-			case info.IsDir() || strings.HasPrefix(info.Name(), tempPrefix):
+			case info.IsDir() || strings.HasPrefix(info.Name(), atomicfile.TempPrefix):
 				if time.Since(info.ModTime()) > abandonedAfter {
 					c.remove(name) // a folder goes only if it is empty
 				}
@@ -91,6 +88,11 @@ func (c *Cache) entries() (entries []entry) {
 	return entries
 }
 
-func (c *Cache) remove(name string) {
-	_ = os.Remove(filepath.Join(c.dir, name))
+func (c *Cache) remove(name string) { _ = os.Remove(filepath.Join(c.dir, name)) }
+
+// removeFetchTime removes the time that is kept beside an entry, if that is an artifact.
+func (c *Cache) removeFetchTime(name string) {
+	if path.Dir(name) == filesDir {
+		c.remove(fetchedPath(name))
+	}
 }

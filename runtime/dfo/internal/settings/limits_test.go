@@ -14,21 +14,14 @@ func TestTimeout(t *testing.T) {
 	for text, want := range map[string]time.Duration{
 		"": 0, "45": 45 * time.Second, "01.25": 1250 * time.Millisecond, "0.00000000001": 1, strings.Repeat("9", 30): 1 << 62,
 	} {
-		if got, err := hostWith(env{"DFO_TIMEOUT": text}).Timeout(nil); got != want || err != nil {
+		if got, err := hostWith(env{"DFO_TIMEOUT": text}).Timeout(); got != want || err != nil {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}
 	}
 	for _, text := range []string{"0.0", "+1", "1e2", "1.", ".1", "1m", "1\n", "NaN", "١", strings.Repeat("9", 400)} {
-		h := hostWith(env{"DFO_TIMEOUT": text})
-		if _, err := h.Timeout(nil); !refused(err, "invalid_argument", "DFO_TIMEOUT") {
+		if _, err := hostWith(env{"DFO_TIMEOUT": text}).Timeout(); !refused(err, "invalid_argument", "DFO_TIMEOUT") {
 			t.Errorf("%q: got %v", text, err)
 		}
-		if got, err := h.Timeout(new(time.Minute)); got != time.Minute || err != nil {
-			t.Errorf("%q under an argument: got %v, %v", text, got, err)
-		}
-	}
-	if _, err := hostWith(nil).Timeout(new(time.Duration)); !refused(err, "invalid_argument", "Timeouts.Call") {
-		t.Errorf("a zero argument: got %v", err)
 	}
 }
 

@@ -3,7 +3,6 @@
 package totals
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -39,17 +38,17 @@ func names(data json.RawMessage) (list []string, ok bool) {
 
 // validKeptIn wants one or more series in ascending order, each with its periods in ascending order.
 func validKeptIn(data json.RawMessage) bool {
-	var order [][]cell
+	var order [][]string
 	for _, item := range read[[]json.RawMessage](data) {
 		kept := read[object](item)
-		series, isSeries := cells(read[object](kept["series"]))
+		series, isSeries := sortKey(read[object](kept["series"]))
 		periods, named := names(kept["time_periods"])
 		if len(kept) != 2 || !isSeries || !named || !ascending(periods, strings.Compare) {
 			return false
 		}
 		order = append(order, series)
 	}
-	return ascending(order, func(a, b []cell) int { return slices.CompareFunc(a, b, cell.compare) })
+	return ascending(order, slices.Compare)
 }
 
 // ascending reports whether there are items, and each is greater than the one before.
@@ -62,22 +61,12 @@ func ascending[T any](items []T, compare func(a, b T) int) bool {
 	return len(items) > 0
 }
 
-// cell is a series' value in one column, in the form that it is sorted by.
-type cell struct {
-	column string
-	rank   int // Null sorts first, then strings, then objects.
-	text   string
-}
-
-func (a cell) compare(b cell) int {
-	return cmp.Or(strings.Compare(a.column, b.column), cmp.Compare(a.rank, b.rank), strings.Compare(a.text, b.text))
-}
-
 // maxCellBytes is far above the size of a unit, the largest cell. Reading one can take sixty times its size in memory.
 const maxCellBytes = 64 << 10
 
-// cells reads a series, in the order of its column names.
-func cells(series object) (list []cell, ok bool) {
+// sortKey returns what a series is sorted by: each column's name and its cell, in the order of
+// the names. A cell begins with its rank, as null sorts first, then strings, then objects.
+func sortKey(series object) (key []string, ok bool) {
 	for _, column := range slices.Sorted(maps.Keys(series)) {
 		var value any
 		if len(series[column]) > maxCellBytes || json.Unmarshal(series[column], &value) != nil {
@@ -85,19 +74,19 @@ func cells(series object) (list []cell, ok bool) {
 		}
 		switch v := value.(type) {
 		case nil:
-			list = append(list, cell{column, 0, ""})
+			key = append(key, column, "0")
 		case string:
-			list = append(list, cell{column, 1, v})
+			key = append(key, column, "1"+v)
 		case map[string]any:
 			// Sorted keys, shortest numbers and no needless escapes are the canonical form of RFC 8785.
 			var canonical strings.Builder
 			encoder := json.NewEncoder(&canonical)
 			encoder.SetEscapeHTML(false)
 			_ = encoder.Encode(v) // What was decoded always encodes.
-			list = append(list, cell{column, 2, canonical.String()})
+			key = append(key, column, "2"+canonical.String())
 		default:
 			return nil, false
 		}
 	}
-	return list, series != nil
+	return key, series != nil
 }
