@@ -1,11 +1,11 @@
 package dfotest
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/dfogen/dfogen/runtime/dfo"
 )
@@ -27,19 +27,16 @@ func (f *Fake) Result(of Recipe, result Dataset) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	top := as[*node](tree)
-	if f.recipes[top.id()] == nil {
-		f.recipes[top.id()] = &calculation{id: top.id(), top: top}
-	}
-	r := f.recipes[top.id()]
-	r.results = f.putFirst(r.results, identify(result))
+	top, v := as[*node](tree), identify(result)
+	c := cmp.Or(f.recipes[top.id()], &calculation{top: top})
+	c.newest = &snapshot{Dataset: v.Dataset, source: v, spec: spec{id: top.id()}, id: id("ocv_", top.id()+v.id)}
+	f.recipes[top.id()], f.results[[2]string{top.id(), c.newest.id}], f.expired[v.id] = c, c.newest, false
 }
 
-// calculation is a recipe and its results, newest first.
+// calculation is a recipe that has a result.
 type calculation struct {
-	id      string
 	top     *node // as it was last posted
-	results []*version
+	newest  *snapshot
 	started bool // a slow result has been pending once
 }
 
@@ -92,18 +89,6 @@ func (n *node) stored() object {
 	return object{"op_spec": object{"verb": n.Verb, "parameters": n.Arguments}, "inputs": inputs}
 }
 
-func (r *calculation) versionOf(result *version) string { return id("ocv_", r.id+result.id) }
-
-// findResult returns a result by its two ids, or nil.
-func (f *Fake) findResult(specID, contentVersion string) (*calculation, *version) {
-	if r := f.recipes[specID]; r != nil {
-		if i := slices.IndexFunc(r.results, func(v *version) bool { return r.versionOf(v) == contentVersion }); i >= 0 {
-			return r, r.results[i]
-		}
-	}
-	return nil, nil
-}
-
 // datasetsOf returns the datasets that a tree reads, those under an earlier result
 // included. newest replaces the versions that the tree names. It returns nil if one is unknown.
 func (f *Fake) datasetsOf(top *node, newest bool) (read []*snapshot) {
@@ -130,59 +115,57 @@ func (f *Fake) datasetsOf(top *node, newest bool) (read []*snapshot) {
 	return read
 }
 
-func (f *Fake) analyse(req *http.Request, _ ...string) reply {
-	var request struct {
+func (f *Fake) analyse(r request) reply {
+	var body struct {
 		Tree    *node
 		Latest  any
 		Include []string
 	}
-	if err := json.NewDecoder(req.Body).Decode(&request); err != nil || request.Tree == nil {
+	if r.decode(&body) != nil || body.Tree == nil {
 		return invalid("the analysis request has no readable tree")
 	}
-	top, newest := request.Tree, request.Latest == true || request.Latest == "stored"
-	r, result := f.findResult(top.SpecID, top.ContentVersion)
+	top, newest := body.Tree, body.Latest == true || body.Latest == "stored"
+	c, result := f.recipes[top.SpecID], f.results[[2]string{top.SpecID, top.ContentVersion}]
 	switch {
 	case slices.ContainsFunc(top.roots(), func(root *node) bool { return root.Ref != nil }):
 		return Refusal{Status: http.StatusUnprocessableEntity, Code: "several_members"}.reply()
 	case top.Verb == "" && !strings.HasPrefix(top.SpecID, "ops_"):
 		return invalid("a tree starts with a step or with an earlier result")
-	case top.Verb == "" && r == nil:
+	case top.Verb == "" && result == nil:
 		return Refusal{Status: http.StatusNotFound, Code: "recipe_not_found"}.reply()
 	case top.Verb == "":
-		if top = r.top; !newest && result != r.results[0] && f.expired[result.id] {
+		if top = c.top; !newest && result != c.newest && f.expired[result.source.id] {
 			return artifactExpired
 		}
 	default:
-		if r = f.recipes[top.id()]; r == nil {
+		if c = f.recipes[top.id()]; c == nil {
 			return f.unexpected("the fake has no result for the recipe %s: add one with Result", marshal(top.stored()))
 		}
 	}
 	if result == nil || newest {
-		result = r.results[0]
+		result = c.newest
 	}
 	read := f.datasetsOf(top, newest)
 	if read == nil {
 		return specNotFound
 	}
-	if result.Slow && !r.started {
-		r.started = true
+	if result.Slow && !c.started {
+		c.started = true
 		pending := jsonReply(http.StatusAccepted, object{"status": "pending", "retry_after_s": 1, "operations": []string{}})
-		pending.retryAfter = time.Second
+		pending.header.Set("Retry-After", "1")
 		return pending
 	}
-	r.top, f.expired[result.id] = top, false
-	body := r.ready(result, read)
-	if slices.Contains(request.Include, "manifest") {
-		body["manifest"] = r.manifest(result, read)
+	c.top, f.expired[result.source.id] = top, false
+	answer := ready(result, read)
+	if slices.Contains(body.Include, "manifest") {
+		answer["manifest"] = c.manifest(result, read)
 	}
-	if request.Latest == "stored" {
-		var resolved []object
-		for _, s := range read {
-			resolved = append(resolved, object{"spec_id": s.spec.id, "content_version": s.source.id, "freshness": s.freshness()})
-		}
-		body["resolved_roots"] = resolved
+	if body.Latest == "stored" {
+		answer["resolved_roots"] = each(read, func(s *snapshot) object {
+			return object{"spec_id": s.spec.id, "content_version": s.source.id, "freshness": s.freshness()}
+		})
 	}
-	return jsonReply(http.StatusOK, body)
+	return jsonReply(http.StatusOK, answer)
 }
 
 func frameRendering() object { return object{"format": "parquet", "bundle": false, "layout": "frame"} }
@@ -195,42 +178,37 @@ func (s *snapshot) asRoot() object {
 	return object{"spec_id": s.spec.id, "content_version": s.id, "rendering": rendering}
 }
 
-func (r *calculation) hashes(result *version) object {
-	return object{"normal_form_hash": id("rnf_", r.id), "replay_key": id("rpk_", r.id+result.id)}
+func hashes(result *snapshot) object {
+	return object{"normal_form_hash": id("rnf_", result.spec.id), "replay_key": id("rpk_", result.spec.id+result.source.id)}
 }
 
 // ready returns the answer to a recipe that has run.
-func (r *calculation) ready(result *version, read []*snapshot) object {
-	var roots []object
-	for _, s := range read {
-		roots = append(roots, s.asRoot())
-	}
+func ready(result *snapshot, read []*snapshot) object {
 	return object{"status": "ready", "rows": max(result.rows(), 0), "ref": object{"format_version": 2, "members": []object{{
 		"parts":              []string{},
 		"sentence":           result.Sentence,
-		"spec":               object{"spec_id": r.id, "recipe": r.hashes(result)},
-		"content_version":    r.versionOf(result),
+		"spec":               object{"spec_id": result.spec.id, "recipe": hashes(result)},
+		"content_version":    result.id,
 		"output_digest":      id("out_", result.digest()),
-		"roots":              roots,
+		"roots":              each(read, (*snapshot).asRoot),
 		"execution_identity": "0.0.0|0.0.0|0.0.0",
 		"resolved_periods":   []object{},
 		"artifact":           object{"digest": result.digest(), "rendering": frameRendering()},
 	}}}}
 }
 
-func (r *calculation) manifest(result *version, read []*snapshot) object {
-	roots := []object{}
-	for _, s := range read {
-		root := s.asRoot()
-		if roots = append(roots, root); s.cut {
-			root["party_totals_left_out"] = s.leftOutTotals()
+func (c *calculation) manifest(result *snapshot, read []*snapshot) object {
+	roots := each(read, (*snapshot).asRoot)
+	for i, s := range read {
+		if s.cut {
+			roots[i]["party_totals_left_out"] = s.leftOutTotals()
 		}
 	}
-	stored := r.hashes(result)
-	stored["tree"] = r.top.stored()
+	stored := hashes(result)
+	stored["tree"] = c.top.stored()
 	return object{
-		"spec_id":           r.id,
-		"content_version":   r.versionOf(result),
+		"spec_id":           result.spec.id,
+		"content_version":   result.id,
 		"retention":         retention(false),
 		"citation":          result.citation(),
 		"recipe":            stored,
@@ -240,27 +218,13 @@ func (r *calculation) manifest(result *version, read []*snapshot) object {
 	}
 }
 
-func (f *Fake) resultManifest(_ *http.Request, values ...string) reply {
-	r, result := f.findResult(values[0], values[1])
-	switch {
-	case r == nil:
-		return snapshotNotFound
-	case f.expired[result.id]:
-		return artifactExpired
-	}
-	return jsonReply(http.StatusOK, r.manifest(result, f.datasetsOf(r.top, false)))
+func (f *Fake) resultManifest(r request) reply {
+	return f.ifHeld(f.results[[2]string{r.id, r.version}], "", snapshotNotFound, func(result *snapshot) reply {
+		c := f.recipes[r.id]
+		return jsonReply(http.StatusOK, c.manifest(result, f.datasetsOf(c.top, false)))
+	})
 }
 
-// resultFile serves a result's file, which a third value names by its digest.
-func (f *Fake) resultFile(_ *http.Request, values ...string) reply {
-	r, result := f.findResult(values[0], values[1])
-	switch {
-	case r == nil:
-		return snapshotNotFound
-	case len(values) > 2 && values[2] != result.digest():
-		return artifactNotFound
-	case f.expired[result.id]:
-		return artifactExpired
-	}
-	return fileReply(result.Parquet)
+func (f *Fake) resultFile(r request) reply {
+	return f.ifHeld(f.results[[2]string{r.id, r.version}], r.digest, snapshotNotFound, fileReply)
 }

@@ -8,8 +8,10 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dfogen/dfogen/out/codes"
+	"github.com/dfogen/dfogen/runtime/dfo"
 )
 
 // Part is one part of an answer: a [Dataset], which is a definite reading, a
@@ -49,10 +51,7 @@ const defaultText = "data"
 func (f *Fake) Answer(question string, first Part, more ...Part) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	parts := []object{first.register(f, defaultText)}
-	for _, part := range more {
-		parts = append(parts, part.register(f, defaultText))
-	}
+	parts := each(append([]Part{first}, more...), func(p Part) object { return p.register(f, defaultText) })
 	f.questions[question] = resolution(parts)
 }
 
@@ -132,26 +131,26 @@ type entry struct {
 	Identity object     `json:"identity"`
 }
 
-func (f *Fake) search(r *http.Request, _ ...string) reply {
-	var request struct {
+func (f *Fake) search(r request) reply {
+	var body struct {
 		Input struct {
 			Query   string       `json:"query"`
 			Parts   []parsedPart `json:"parts"`
 			Entries []entry      `json:"entries"`
 		} `json:"input"`
 	}
-	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
+	if err := r.decode(&body); err != nil {
 		return f.unexpected("a search request is not readable: %v", err)
 	}
-	entries := request.Input.Entries
-	for _, part := range request.Input.Parts {
+	entries := body.Input.Entries
+	for _, part := range body.Input.Parts {
 		entries = append(entries, entry{Part: part})
 	}
-	answer, known := f.questions[request.Input.Query]
+	answer, known := f.questions[body.Input.Query]
 	if len(entries) > 0 {
 		answer = f.resolve(entries)
 	} else if !known {
-		return f.unexpected("the fake has no answer to %q; it knows %q", request.Input.Query, slices.Sorted(maps.Keys(f.questions)))
+		return f.unexpected("the fake has no answer to %q; it knows %q", body.Input.Query, slices.Sorted(maps.Keys(f.questions)))
 	}
 	if answer.status == http.StatusOK && strings.Contains(r.Header.Get("Accept"), eventStream) {
 		return streamed(answer)
@@ -185,10 +184,7 @@ func (f *Fake) resolve(entries []entry) reply {
 }
 
 func definitePart(text string, d Dataset, s spec) object {
-	warnings := []object{}
-	for _, caveat := range d.Caveats {
-		warnings = append(warnings, object{"code": "caveat", "severity": "warn", "message": caveat})
-	}
+	warnings := each(d.Caveats, func(caveat string) object { return object{"code": "caveat", "severity": "warn", "message": caveat} })
 	return object{
 		"status":            "definite",
 		"variable_text":     text,
@@ -212,9 +208,40 @@ func streamed(answer reply) reply {
 		object{"kind": "response", "response": json.RawMessage(answer.body)},
 		object{"kind": "done", "elapsed_ms": 0, "timed_out": false, "trace_id": TraceID},
 	)
-	stream := reply{status: http.StatusOK, contentType: eventStream}
+	var stream []byte
 	for _, event := range events {
-		stream.body = fmt.Appendf(stream.body, "event: %s\ndata: %s\n\n", event["kind"], marshal(event))
+		stream = fmt.Appendf(stream, "event: %s\ndata: %s\n\n", event["kind"], marshal(event))
 	}
-	return stream
+	return newReply(http.StatusOK, eventStream, stream)
+}
+
+// Name makes a lookup of the name, in any letter case, find these entities. One
+// entity resolves it, and several make it ambiguous. Any other name is not found.
+func (f *Fake) Name(name string, entities ...dfo.Entity) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.names[strings.ToLower(name)] = slices.Clone(entities)
+}
+
+func (f *Fake) lookup(r request) reply {
+	var body struct{ Texts []string }
+	if r.decode(&body) != nil || len(body.Texts) == 0 || len(body.Texts) > 25 {
+		return invalid("a lookup takes 1 to 25 texts")
+	}
+	var results []object
+	for _, text := range body.Texts {
+		if text == "" || utf8.RuneCountInString(text) > 200 {
+			return invalid("a text to look up has 1 to 200 characters")
+		}
+		found := each(f.names[strings.ToLower(text)], func(e dfo.Entity) object { return object{"ref": e.ID, "label": e.Label, "kind": e.Kind} })
+		switch len(found) {
+		case 0:
+			results = append(results, object{"input": text, "status": "not_found"})
+		case 1:
+			results = append(results, object{"input": text, "status": "resolved", "entity": found[0]})
+		default:
+			results = append(results, object{"input": text, "status": "ambiguous", "candidates": found})
+		}
+	}
+	return jsonReply(http.StatusOK, object{"results": results})
 }

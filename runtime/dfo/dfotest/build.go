@@ -2,7 +2,6 @@ package dfotest
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/http"
@@ -161,8 +160,8 @@ func (s scope) apply(identity object) object {
 	return identity
 }
 
-func (f *Fake) build(r *http.Request, _ ...string) reply {
-	var request struct {
+func (f *Fake) build(r request) reply {
+	var body struct {
 		Input struct {
 			SpecID     string `json:"spec_id"`
 			Definition struct{ Identity object }
@@ -170,10 +169,10 @@ func (f *Fake) build(r *http.Request, _ ...string) reply {
 		}
 		Options options
 	}
-	if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
+	if err := r.decode(&body); err != nil {
 		return invalid("the build request is not readable: %v", err)
 	}
-	input := request.Input
+	input := body.Input
 	v := f.newest(input.SpecID)
 	if v == nil {
 		return specNotFound
@@ -185,13 +184,13 @@ func (f *Fake) build(r *http.Request, _ ...string) reply {
 	if input.Scope != nil {
 		s = f.narrow(v, input.Scope.apply(s.identity))
 	}
-	asked := request.Options.apply(s.build(v))
+	asked := body.Options.apply(s.build(v))
 	f.builds = append(f.builds, asked)
 	if problem := asked.problem(); problem != "" {
 		return invalid("%s", problem)
 	}
 	f.expired[v.id] = false
-	built := f.render(v, s, request.Options)
+	built := f.render(v, s, body.Options)
 	if built.Slow {
 		return jsonReply(http.StatusAccepted, object{"operation": built.operation("pending")})
 	}
@@ -204,9 +203,9 @@ func (s *snapshot) operation(status string) object {
 	return object{"operation_id": s.operationID(), "status": status, "retry_after_ms": 1}
 }
 
-func (f *Fake) poll(_ *http.Request, values ...string) reply {
+func (f *Fake) poll(r request) reply {
 	for _, s := range f.snapshots {
-		if s.operationID() == values[0] {
+		if s.operationID() == r.id {
 			return jsonReply(http.StatusOK, object{"operation": s.operation("done"), "manifest": s.manifest()})
 		}
 	}

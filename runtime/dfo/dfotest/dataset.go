@@ -98,13 +98,9 @@ func identify(d Dataset) *version {
 // store makes d the newest version of its spec.
 func (f *Fake) store(d Dataset) *version {
 	v := identify(d)
-	f.versions[family(v.spec.id)] = f.putFirst(f.versions[family(v.spec.id)], v)
+	older := slices.DeleteFunc(f.versions[family(v.spec.id)], func(old *version) bool { return old.id == v.id })
+	f.versions[family(v.spec.id)], f.expired[v.id] = slices.Insert(older, 0, v), false
 	return v
-}
-
-func (f *Fake) putFirst(versions []*version, v *version) []*version {
-	f.expired[v.id] = false
-	return slices.Insert(slices.DeleteFunc(versions, func(old *version) bool { return old.id == v.id }), 0, v)
 }
 
 // newest returns the newest version of the dataset that a spec is, or narrows. It returns nil if there is none.
@@ -155,7 +151,7 @@ func (f *Fake) specOf(v *version, specID string) spec {
 	return spec{specID, v.spec.identity}
 }
 
-// snapshot is one version of one spec, as it was built.
+// snapshot is one version of one spec as it was built, or one result of a recipe.
 type snapshot struct {
 	Dataset // as Vary left it
 	source  *version
@@ -196,16 +192,12 @@ func (f *Fake) find(specID, contentVersion string) *snapshot {
 	return f.snapshots[key]
 }
 
-func (f *Fake) isGone(s *snapshot) bool { return f.expired[s.source.id] && !s.pinned }
-
 func (d Dataset) digest() string { return "sha256:" + hash(d.Parquet) }
 
 func (d Dataset) citation() object {
-	sources := []object{}
-	for _, s := range d.Citation.Sources {
-		sources = append(sources, object{"ref": s.Ref, "label": s.Label, "license": s.Licence, "license_url": s.LicenceURL, "url": s.URL})
-	}
-	return object{"text": d.Citation.Text, "sources": sources}
+	return object{"text": d.Citation.Text, "sources": each(d.Citation.Sources, func(s dfo.Source) object {
+		return object{"ref": s.Ref, "label": s.Label, "license": s.Licence, "license_url": s.LicenceURL, "url": s.URL}
+	})}
 }
 
 func (d Dataset) freshness() string { return string(cmp.Or(d.Freshness, dfo.FreshnessCurrent)) }

@@ -1,15 +1,20 @@
 package dfotest
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
+	"maps"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
+	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/out/dialect"
 	"github.com/dfogen/dfogen/runtime/dfo"
 )
@@ -31,6 +36,7 @@ type Fake struct {
 	narrowed  map[string]spec         // by id
 	snapshots map[[2]string]*snapshot // by spec id and content version
 	recipes   map[string]*calculation // by the id of their results
+	results   map[[2]string]*snapshot // by that id and content version
 	expired   map[string]bool         // by the id of a version
 	builds    []Build
 }
@@ -39,10 +45,18 @@ type Fake struct {
 // and so it serves any revision of the contract that the client does.
 type object = map[string]any
 
-// routes lists what a Fake serves. The first that matches applies, and is given the values of its path in order.
+// request is a request to one of the fake's routes, with the values that its path has, in their order.
+type request struct {
+	*http.Request
+	id, version, digest string
+}
+
+func (r request) decode(body any) error { return json.NewDecoder(r.Body).Decode(body) }
+
+// routes lists what a Fake serves. The first that matches applies.
 var routes = []struct {
 	pattern string
-	serve   func(f *Fake, r *http.Request, values ...string) reply
+	serve   func(*Fake, request) reply
 }{
 	{dialect.Search.Pattern, (*Fake).search},
 	{dialect.Lookup.Pattern, (*Fake).lookup},
@@ -71,6 +85,7 @@ func NewFake(t TB) *Fake {
 		narrowed:  map[string]spec{},
 		snapshots: map[[2]string]*snapshot{},
 		recipes:   map[string]*calculation{},
+		results:   map[[2]string]*snapshot{},
 		expired:   map[string]bool{},
 	}
 	f.Server = start(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -133,7 +148,8 @@ func (f *Fake) serve(r *http.Request) reply {
 			}
 			return want == got
 		}) {
-			return route.serve(f, r, values...)
+			values = append(values, "", "", "")
+			return route.serve(f, request{r, values[0], values[1], values[2]})
 		}
 	}
 	return f.unexpected("the fake does not serve %s %s: add the route with Handle", r.Method, r.URL.Path)
@@ -152,8 +168,86 @@ func hash(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }
 // id makes an id of the server's form, such as "spec_" and 32 digits, from text.
 func id(prefix, text string) string { return prefix + hash([]byte(text))[:32] }
 
+// each returns the object of each item. The result is never nil, so JSON writes it as a list.
+func each[T any](items []T, describe func(T) object) []object {
+	objects := make([]object, len(items))
+	for i, item := range items {
+		objects[i] = describe(item)
+	}
+	return objects
+}
+
 // as reads the JSON of a value as a T. What does not fit is left zero.
 func as[T any](value any) (result T) {
 	_ = json.Unmarshal(marshal(value), &result)
 	return result
+}
+
+// TraceID is the trace id of every response of a [Fake].
+const TraceID = "00000000000000000000000000000d70"
+
+// Refusal is an error response. A client treats it as it would the real one:
+// the code, or else the status, decides the error's class and whether it retries.
+type Refusal struct {
+	Status     int        // 400 when it is zero
+	Code       codes.Code // such as codes.RateLimited; it may be empty
+	Detail     string
+	RetryAfter time.Duration
+}
+
+// Refuse makes a search for the question fail.
+func (f *Fake) Refuse(question string, refusal Refusal) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.questions[question] = refusal.reply()
+}
+
+// RefuseAll makes every request fail, until stop is called.
+func (f *Fake) RefuseAll(refusal Refusal) (stop func()) {
+	f.outage.Store(&refusal)
+	return func() { f.outage.Store(nil) }
+}
+
+// invalid is the refusal of a request that the real server would not take. It does not fail the test.
+func invalid(format string, args ...any) reply {
+	return Refusal{Code: "request_invalid", Detail: fmt.Sprintf(format, args...)}.reply()
+}
+
+func (r Refusal) reply() reply {
+	status := cmp.Or(r.Status, http.StatusBadRequest)
+	problem := object{"status": status, "title": http.StatusText(status), "detail": cmp.Or(r.Detail, http.StatusText(status))}
+	if r.Code != "" {
+		problem["code"] = r.Code
+	}
+	refusal := newReply(status, "application/problem+json", marshal(problem))
+	if r.RetryAfter > 0 {
+		refusal.header.Set("Retry-After", fmt.Sprint(int(math.Ceil(r.RetryAfter.Seconds()))))
+	}
+	return refusal
+}
+
+// reply is a response, ready to write.
+type reply struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
+func newReply(status int, contentType string, body []byte) reply {
+	return reply{status, http.Header{"Content-Type": {contentType}, "Content-Length": {fmt.Sprint(len(body))}, "X-Dfo-Trace-Id": {TraceID}}, body}
+}
+
+func jsonReply(status int, body object) reply {
+	return newReply(status, "application/json", marshal(body))
+}
+
+func (r reply) write(w http.ResponseWriter) {
+	maps.Copy(w.Header(), r.header)
+	w.WriteHeader(r.status)
+	_, _ = w.Write(r.body) // a client that has gone cannot be told
+}
+
+func marshal(value any) []byte {
+	data, _ := json.Marshal(value) // this package's objects hold nothing that cannot be encoded
+	return data
 }

@@ -1,7 +1,6 @@
 package dfotest
 
 import (
-	"encoding/json"
 	"net/http"
 	"regexp"
 	"slices"
@@ -20,24 +19,24 @@ var (
 )
 
 // head serves the newest version of a spec.
-func (f *Fake) head(r *http.Request, values ...string) reply {
-	v, query := f.newest(values[0]), r.URL.Query()
+func (f *Fake) head(r request) reply {
+	v, query := f.newest(r.id), r.URL.Query()
 	if v == nil {
 		return specNotFound
 	}
 	f.expired[v.id] = false
-	s := f.render(v, f.specOf(v, values[0]), options{
+	s := f.render(v, f.specOf(v, r.id), options{
 		Layout:             query.Get("layout"),
 		WithoutPartyTotals: query.Get("party_totals") == "false" || query.Get("without_party_totals") == "true",
 	})
 	answer := jsonReply(http.StatusOK, s.manifest())
-	answer.freshness = s.freshness()
+	answer.header.Set("X-Dfo-Freshness", s.freshness())
 	return answer
 }
 
 var specIDForm = regexp.MustCompile(`^spec_[0-9a-f]{32}$`)
 
-func (f *Fake) heads(r *http.Request, _ ...string) reply {
+func (f *Fake) heads(r request) reply {
 	ids := r.URL.Query()["spec_id"]
 	if len(ids) == 0 || len(ids) > 64 {
 		return invalid("ask for 1 to 64 specs")
@@ -55,10 +54,10 @@ func (f *Fake) heads(r *http.Request, _ ...string) reply {
 	return jsonReply(http.StatusOK, object{"heads": heads})
 }
 
-func (f *Fake) versionList(_ *http.Request, values ...string) reply {
+func (f *Fake) versionList(r request) reply {
 	var listed []object
-	for _, v := range f.versions[family(values[0])] {
-		listed = append(listed, object{"content_version": f.render(v, f.specOf(v, values[0]), options{}).id, "base_content_version": nil})
+	for _, v := range f.versions[family(r.id)] {
+		listed = append(listed, object{"content_version": f.render(v, f.specOf(v, r.id), options{}).id, "base_content_version": nil})
 	}
 	if listed == nil {
 		return specNotFound
@@ -66,27 +65,29 @@ func (f *Fake) versionList(_ *http.Request, values ...string) reply {
 	return jsonReply(http.StatusOK, object{"versions": listed, "next_cursor": nil})
 }
 
-func (f *Fake) manifest(_ *http.Request, values ...string) reply {
-	s := f.find(values[0], values[1])
+// ifHeld lets serve answer for a version that has not expired and has the digest, if one is given. It answers unknown if s is nil.
+func (f *Fake) ifHeld(s *snapshot, digest string, unknown reply, serve func(*snapshot) reply) reply {
 	switch {
 	case s == nil:
-		return snapshotNotFound
-	case f.isGone(s):
+		return unknown
+	case digest != "" && digest != s.digest():
+		return artifactNotFound
+	case f.expired[s.source.id] && !s.pinned:
 		return artifactExpired
 	}
-	return jsonReply(http.StatusOK, s.manifest())
+	return serve(s)
 }
 
-// file serves a version's file, which a third value names by its digest.
-func (f *Fake) file(_ *http.Request, values ...string) reply {
-	s := f.find(values[0], values[1])
-	switch {
-	case s == nil || len(values) > 2 && values[2] != s.digest():
-		return artifactNotFound
-	case f.isGone(s):
-		return artifactExpired
-	}
-	return fileReply(s.Parquet)
+func (f *Fake) manifest(r request) reply {
+	return f.ifHeld(f.find(r.id, r.version), "", snapshotNotFound, func(s *snapshot) reply { return jsonReply(http.StatusOK, s.manifest()) })
+}
+
+func (f *Fake) file(r request) reply {
+	return f.ifHeld(f.find(r.id, r.version), r.digest, artifactNotFound, fileReply)
+}
+
+func fileReply(s *snapshot) reply {
+	return newReply(http.StatusOK, "application/vnd.apache.parquet", s.Parquet)
 }
 
 // filesPath returns the path of the route that serves a file by its digest.
@@ -100,23 +101,17 @@ func filesPath(values ...string) string {
 	return strings.Join(segments, "/")
 }
 
-func (f *Fake) pin(r *http.Request, values ...string) reply {
-	var request struct {
+func (f *Fake) pin(r request) reply {
+	var body struct {
 		Digest string `json:"artifact_digest"`
 	}
-	s := f.find(values[0], values[1])
-	switch {
-	case json.NewDecoder(r.Body).Decode(&request) != nil || request.Digest == "":
+	if r.decode(&body) != nil || body.Digest == "" {
 		return invalid("a pin needs an artifact_digest")
-	case s == nil:
-		return snapshotNotFound
-	case request.Digest != s.digest():
-		return artifactNotFound
-	case f.isGone(s):
-		return artifactExpired
 	}
-	s.pinned = true
-	return jsonReply(http.StatusOK, object{"schema_version": 1, "pinned": object{
-		"id": s.spec.id, "content_version": s.id, "artifact_digest": request.Digest, "pinned_at": "2026-01-01T00:00:00Z",
-	}})
+	return f.ifHeld(f.find(r.id, r.version), body.Digest, snapshotNotFound, func(s *snapshot) reply {
+		s.pinned = true
+		return jsonReply(http.StatusOK, object{"schema_version": 1, "pinned": object{
+			"id": s.spec.id, "content_version": s.id, "artifact_digest": body.Digest, "pinned_at": "2026-01-01T00:00:00Z",
+		}})
+	})
 }
