@@ -382,3 +382,29 @@ func TestAnEarlyFileWithoutARefNeedsARetentionForEachMember(t *testing.T) {
 	_, err := dfo.ParseMetadata(editedKeys(withoutRef(), early, "/dfo.retention []"))
 	wantFault(t, err, "format_invalid", "/dfo.retention")
 }
+
+func TestTheExactTextOfARecord(t *testing.T) {
+	d := withoutRef()
+	d.Citation.Sources = []dfo.Source{{Ref: "a", Label: "<A>"}}
+	d.Missing = []dfo.Gap{{Part: 1, Kind: codes.GapChoice, VariableText: "aid", Options: []dfo.Choice{{Label: "B"}}}}
+	want := `{"format_version":1,"sentence":"Some rows.",` +
+		`"citation":{"text":"","sources":[{"ref":"a","label":"\u003cA\u003e","licence":null,"licence_url":null,"url":null}]},` +
+		`"fetched_at":null,"question":null,"ref":null,"pinned":false,"held_until":null,"warnings":[],"complete":false,` +
+		`"missing":[{"part_index":1,"part":{"status":"unknown","variable_text":"aid"},"kind":"choice","message":"",` +
+		`"options":[{"label":"B","mentions":[],"data_query":{}}]}],"members":[]}`
+	if got := string(must(json.Marshal(d.Provenance()))); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	if gap := d.Missing[0]; gap.Served != nil || gap.Options[0].DataQuery != nil {
+		t.Errorf("writing changed the dataset's gap to %#v", gap)
+	}
+}
+
+func TestRawJSONCannotAddAProperty(t *testing.T) {
+	d := fetched()
+	d.Missing[0].Served = json.RawMessage(`{"status":"no_data"},"later":1`)
+	_, err := json.Marshal(d.Provenance())
+	wantFault(t, err, "format_invalid", "")
+	_, err = d.Metadata()
+	wantFault(t, err, "format_invalid", "")
+}
