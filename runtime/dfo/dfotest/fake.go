@@ -88,15 +88,7 @@ func NewFake(t TB) *Fake {
 		results:   map[[2]string]*snapshot{},
 		expired:   map[string]bool{},
 	}
-	f.Server = start(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if refusal := f.outage.Load(); refusal != nil {
-			refusal.reply().write(w)
-		} else if mux := f.handlerOf(r); mux != nil {
-			mux.ServeHTTP(w, r)
-		} else {
-			f.serve(r).write(w)
-		}
-	}))
+	f.Server = start(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { f.responder(r).ServeHTTP(w, r) }))
 	f.URL = f.http.URL + basePath
 	return f
 }
@@ -124,7 +116,11 @@ func tryHandle(mux *http.ServeMux, pattern string, handler http.Handler) (ok boo
 	return true
 }
 
-func (f *Fake) handlerOf(r *http.Request) *http.ServeMux {
+// responder returns what answers a request: an outage, a route of the caller's, or the reply of one of the fake's own.
+func (f *Fake) responder(r *http.Request) http.Handler {
+	if refusal := f.outage.Load(); refusal != nil {
+		return refusal.reply()
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, mux := range f.handlers {
@@ -133,12 +129,6 @@ func (f *Fake) handlerOf(r *http.Request) *http.ServeMux {
 			return mux
 		}
 	}
-	return nil
-}
-
-func (f *Fake) serve(r *http.Request) reply {
-	f.mu.Lock()
-	defer f.mu.Unlock()
 	segments := strings.Split(r.Method+" "+r.URL.Path, "/")
 	for _, route := range routes {
 		var values []string
@@ -159,7 +149,7 @@ func (f *Fake) serve(r *http.Request) reply {
 func (f *Fake) unexpected(format string, args ...any) reply {
 	detail := fmt.Sprintf(format, args...)
 	f.t.Errorf("dfotest: %s", detail)
-	return Refusal{Status: http.StatusBadRequest, Code: "unexpected_request", Detail: detail}.reply()
+	return Refusal{Code: "unexpected_request", Detail: detail}.reply()
 }
 
 // hash makes an id that is the same in every run.
@@ -241,7 +231,7 @@ func jsonReply(status int, body object) reply {
 	return newReply(status, "application/json", marshal(body))
 }
 
-func (r reply) write(w http.ResponseWriter) {
+func (r reply) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	maps.Copy(w.Header(), r.header)
 	w.WriteHeader(r.status)
 	_, _ = w.Write(r.body) // a client that has gone cannot be told

@@ -92,13 +92,11 @@ func fileReply(s *snapshot) reply {
 
 // filesPath returns the path of the route that serves a file by its digest.
 func filesPath(values ...string) string {
-	segments := strings.Split(dialect.Files.Path, "/")
-	for i, segment := range segments {
-		if strings.HasPrefix(segment, "{") {
-			segments[i], values = values[0], values[1:]
-		}
+	_, path, _ := strings.Cut(dialect.Files.Pattern, " ")
+	for _, value := range values {
+		path = strings.Replace(path, "{}", value, 1)
 	}
-	return strings.Join(segments, "/")
+	return path
 }
 
 func (f *Fake) pin(r request) reply {

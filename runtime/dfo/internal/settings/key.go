@@ -3,7 +3,6 @@ package settings
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"io"
 	"io/fs"
@@ -93,11 +92,11 @@ func checksum(body string) string {
 
 const maxCredentialsBytes = 1 << 20
 
-// profiles holds the entries of each profile.
-type profiles map[string]map[string]string
+// Profiles holds the entries of each profile, by their names.
+type Profiles = map[string]map[string]string
 
 // readCredentials returns nil when there is no file.
-func readCredentials(path string) (profiles, error) {
+func readCredentials(path string) (Profiles, error) {
 	text, err := readStart(path, maxCredentialsBytes+1)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
@@ -109,7 +108,7 @@ func readCredentials(path string) (profiles, error) {
 	}
 	found, bad := ParseCredentials(string(text))
 	if bad != nil {
-		return nil, errorf(codes.CredentialsFileInvalid, "%s, %s", path, bad)
+		return nil, errorf(codes.CredentialsFileInvalid, "%s, line %d: %s (%s)", path, bad.Number, bad.remedy, bad.Reason)
 	}
 	return found, nil
 }
@@ -130,18 +129,14 @@ type BadLine struct {
 	remedy string
 }
 
-func (b *BadLine) String() string {
-	return fmt.Sprintf("line %d: %s (%s)", b.Number, b.remedy, b.Reason)
-}
-
 var (
 	profileLine = regexp.MustCompile(`^\[([\w-]+)\]$`)
 	entryLine   = regexp.MustCompile(`^([\w-]+)[ \t]*=[ \t]*"([^"\\\p{Cc}]*)"$`)
 )
 
-// ParseCredentials applies the credentials-file rule, and returns the entries of each profile.
-func ParseCredentials(text string) (map[string]map[string]string, *BadLine) {
-	found := profiles{}
+// ParseCredentials applies the credentials-file rule.
+func ParseCredentials(text string) (Profiles, *BadLine) {
+	found := Profiles{}
 	var current map[string]string
 	for i, line := range strings.Split(bom.Trim(text), "\n") {
 		line = strings.Trim(strings.TrimSuffix(line, "\r"), " \t")
