@@ -231,7 +231,8 @@ func (m *RefMember) derivedProperties(o *shape.Object) {
 	o.Required("output_digest", hexID(&m.OutputDigest, "out_", 32))
 	o.Required("roots", shape.Objects(&m.Roots, shape.Closed, (*Root).properties).Filled().Distinct())
 	o.Required("execution_identity", shape.Is(&m.ExecutionIdentity, `three versions joined by "|"`, executionForm.MatchString))
-	o.Required("resolved_periods", shape.List(&m.ResolvedPeriods, func(p *ResolvedPeriod) shape.Value { return shape.Closed.Object(p.properties) }).Distinct())
+	period := func(p *ResolvedPeriod) shape.Value { return shape.Closed.Object(p.properties) }
+	o.Required("resolved_periods", shape.List(&m.ResolvedPeriods, period).Distinct())
 }
 
 func (a *RefArtifact) properties(o *shape.Object) {

@@ -44,7 +44,7 @@ func (f *Fault) Under(token string) *Fault {
 // A Value ties a Go variable to its JSON. It serves for one read or one write.
 // Describing a variable never changes it, and a read expects it to be zero.
 type Value struct {
-	// Read checks well-formed JSON that has no spaces, and stores it in the variable.
+	// Read checks JSON that [Value.Parse] found well-formed and made compact, and stores it in the variable.
 	Read func(data json.RawMessage) *Fault
 	// Written is what encoding/json is given to write the variable.
 	Written any

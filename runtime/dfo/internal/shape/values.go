@@ -187,7 +187,7 @@ func (o *Object) Required(name string, v Value) {
 // Optional adds a property that may be missing when it is read. It is always written.
 func (o *Object) Optional(name string, v Value) { o.When(true, name, v) }
 
-// When adds a property that may be missing when it is read, and that is written only if there is something to write.
+// When adds a property that may be missing when it is read, and that is written only when written is true.
 func (o *Object) When(written bool, name string, v Value) {
 	o.properties = append(o.properties, property{name, v, false, written})
 }
