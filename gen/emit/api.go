@@ -90,7 +90,7 @@ func (f *file) result(op *model.Operation) {
 		doc += " Status " + series(bare, "or") + " has no body."
 	}
 	f.declare(doc).Type().Id(op.ResultType).StructFunc(func(g *jen.Group) {
-		g.Add(f.typ(model.ReplyField.Type))
+		g.Add(f.qual(model.ReplyField.Type))
 		for _, field := range op.ResultFields {
 			g.Add(commented("Set when Status is "+series(statuses[field.Name], "or")+"."), f.qual(field.String()))
 		}
@@ -113,7 +113,7 @@ func (f *file) call(op *model.Operation, fn model.Func) {
 		f.request(g, op)
 		outcomes := f.outcomes(op)
 		switch {
-		case len(fn.Results) == 1:
+		case fn.Results == "error":
 			g.Return(jen.Id("call.Do").Call(jen.Id("ctx"), outcomes[0]))
 			return
 		case op.ResultType != "":
@@ -121,7 +121,7 @@ func (f *file) call(op *model.Operation, fn model.Func) {
 			g.Id("call.Keep").Call(jen.Id("&out.Reply"))
 			outcomes = each(outcomes, func(outcome jen.Code) *jen.Statement { return jen.Line().Add(outcome) })
 		default:
-			g.Var().Id("out").Add(f.typ(fn.Results[0]))
+			g.Var().Id("out").Add(f.typ(op.Outcomes[0].Type))
 		}
 		g.Return(f.qual("rest.Result").Call(jen.Id("ctx"), jen.Id("call"), jen.Id("&out"), jen.List(outcomes...)))
 	})

@@ -11,56 +11,55 @@ import (
 
 const commentWidth = 100
 
-// commentText is the one way for text to become a comment. It drops what Go
-// source cannot hold, wraps each paragraph, and writes every line after its
-// own "// ", so that no text ends the comment or becomes a directive.
-func commentText(paragraphs ...string) string {
+// wrap is the one way for text to get into a comment. It drops what Go source cannot hold,
+// and breaks the paragraphs into lines, of which one that starts with a bullet stays a line.
+func wrap(paragraphs []string) string {
 	var out strings.Builder
-	const newLine, newParagraph = "\n//", "\n//\n//"
 	for _, p := range paragraphs {
-		out.Grow(len(p) + len(p)/16)
-		before, width := newParagraph, 0 // what goes before the next word, and the length of the line so far
-		for source := range strings.Lines(p) {
-			first := true
-			for word := range strings.FieldsSeq(strings.Map(printable, source)) {
-				if before == "" && (first && (word == "-" || word == "*") || width+len(word) >= commentWidth) {
-					before = newLine
+		gap, width := "\n\n", 0 // what goes before the next word, and the length of the line so far
+		for line := range strings.Lines(p) {
+			words := strings.Fields(strings.Map(printable, line))
+			if len(words) == 0 {
+				gap = "\n\n"
+			}
+			for i, word := range words {
+				if gap == " " && (i == 0 && (word == "-" || word == "*") || width+len(word) >= commentWidth) {
+					gap = "\n"
 				}
-				if out.Len() == 0 {
-					before = "//"
-				}
-				if before != "" {
+				if gap != " " {
 					// Alone among directives, +build is read after a space.
 					if width = 0; strings.HasPrefix(word, "+build") {
 						word = `\` + word
 					}
 				}
-				out.WriteString(before)
-				out.WriteByte(' ')
+				out.WriteString(gap)
 				out.WriteString(word)
-				before, width, first = "", width+1+utf8.RuneCountInString(word), false
-			}
-			if first {
-				before = newParagraph
+				gap, width = " ", width+1+utf8.RuneCountInString(word)
 			}
 		}
 	}
-	return out.String()
+	return strings.TrimLeft(out.String(), "\n")
 }
 
-// docComment returns the doc comment of a declaration as gofmt would leave it, with its last newline.
-func docComment(paragraphs ...string) string {
-	var plain, out strings.Builder
-	for line := range strings.Lines(commentText(paragraphs...)) {
-		plain.WriteString(strings.TrimPrefix(line[len("//"):], " "))
-	}
-	for line := range strings.Lines(string(new(doc.Printer).Comment(new(doc.Parser).Parse(plain.String())))) {
+// slashed writes each line after its own "// ", so that no text ends the comment or becomes a directive.
+func slashed(plain string) string {
+	var out strings.Builder
+	for line := range strings.Lines(plain) {
 		if out.WriteString("//"); line != "\n" && line[0] != '\t' {
 			out.WriteByte(' ')
 		}
 		out.WriteString(line)
 	}
 	return out.String()
+}
+
+// commentText returns paragraphs as a comment, without its last newline.
+func commentText(paragraphs ...string) string { return slashed(wrap(paragraphs)) }
+
+// docComment returns the doc comment of a declaration as gofmt would leave it, with its last newline.
+func docComment(paragraphs ...string) string {
+	parsed := new(doc.Parser).Parse(wrap(paragraphs))
+	return slashed(string(new(doc.Printer).Comment(parsed)))
 }
 
 func printable(r rune) rune {

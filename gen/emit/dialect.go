@@ -55,11 +55,11 @@ func (f *file) dialectAPI() {
 		if g := call.Group; !slices.Contains(wrapped, g) {
 			wrapped = append(wrapped, g)
 			fields, values = append(fields, jen.Id(g.Name).Add(wrapper(g))), append(values, wrapper(g).Values(jen.Id("client").Dot(g.Name)))
-			f.declare().Type().Add(wrapper(g)).Struct(f.typ(g.Field().Type))
+			f.declare().Type().Add(wrapper(g)).Struct(f.qual(g.Field().Type))
 		}
 		arguments := each(call.Funcs()[0].Params, func(p model.Var) *jen.Statement {
 			if p.Name == "params" {
-				return f.typ(p.Type).Values()
+				return f.qual(p.Type).Values()
 			}
 			return jen.Id(p.Name)
 		})

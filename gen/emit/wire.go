@@ -61,7 +61,7 @@ func (f *file) definedType(d *model.Decl) {
 	for _, fn := range d.Funcs() {
 		switch method := codecMethods[fn.Name]; fn.Name {
 		case d.ValuesFunc:
-			f.function(fn, "returns the values that the contract lists.").Block(jen.Return(f.typ(fn.Results[0]).Values(constantsOf(d)...)))
+			f.function(fn, "returns the values that the contract lists.").Block(jen.Return(f.qual(fn.Results).Values(constantsOf(d)...)))
 		case "Known":
 			f.function(fn, "reports whether the contract lists v.").Add(knownBody(d))
 		case "String":

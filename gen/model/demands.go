@@ -32,7 +32,7 @@ func (b *builder) demandsOf(s *load.Schema) demands {
 	own := demands{s, s.ReadOnly, s.WriteOnly, listed(s), s.Constraints, cmp.Or(s.Items, otherMembers(s))}
 	inner := slices.Clip(s.AllOf)
 	if s.Ref != "" {
-		inner = append(inner, b.Contract.Schemas[s.Ref])
+		inner = append(inner, b.schemas[s.Ref])
 	}
 	if one := besideNull(alternatives(s)); one != nil {
 		inner = append(inner, one)

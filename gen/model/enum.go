@@ -54,8 +54,7 @@ func literal(value json.RawMessage, kind Kind) (Literal, bool) {
 }
 
 // literals returns the listed values of one kind, each once.
-func literals(s *load.Schema, kind Kind) []Literal {
-	var all []Literal
+func literals(s *load.Schema, kind Kind) (all []Literal) {
 	seen := map[Literal]bool{}
 	for _, value := range listed(s) {
 		if l, ok := literal(value, kind); ok && !seen[l] {
@@ -92,11 +91,14 @@ func (b *builder) nameEnumValues() {
 			continue
 		}
 		d.ValuesFunc = b.scope.claim(d.Name+"Values", d.Name+"AllValues")
-		texts := make([]string, len(d.Values))
-		for i, v := range d.Values {
-			texts[i] = v.Text
+		var texts []string
+		signed := map[string]bool{} // what stands before a plus sign, such as "UTC" in "UTC+1"
+		for _, v := range d.Values {
+			texts = append(texts, v.Text)
+			if before, _, found := strings.Cut(v.Text, "+"); found {
+				signed[before] = true
+			}
 		}
-		signed := signedPrefixes(texts)
 		ids := b.scope.claimAll(texts, func(text string) []string {
 			if d.Underlying.Kind == Float {
 				text = strings.NewReplacer(".", " point ", "-", " minus ").Replace(text)
@@ -108,17 +110,6 @@ func (b *builder) nameEnumValues() {
 			d.Values[i].Name = ids[v.Text]
 		}
 	}
-}
-
-// signedPrefixes returns what stands before a plus sign in an enum's values, such as "UTC" in "UTC+1".
-func signedPrefixes(values []string) map[string]bool {
-	prefixes := map[string]bool{}
-	for _, value := range values {
-		if before, _, found := strings.Cut(value, "+"); found {
-			prefixes[before] = true
-		}
-	}
-	return prefixes
 }
 
 // spellSigns turns a value's first hyphen into a word if it is a minus sign: at

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"math"
 	"slices"
 	"strconv"
 
@@ -16,7 +17,7 @@ func (b *builder) object(s *load.Schema, at site) Type {
 		if others == nil && slices.Contains(s.Unsupported, "unevaluatedProperties") {
 			b.warn(s, "a member that only unevaluatedProperties describes")
 		}
-		return b.itemOf(others, at).in(Map)
+		return b.itemOf(others, at.hint).in(Map)
 	}
 	d := b.declare(s, Struct, at)
 	b.pending = append(b.pending, func() { b.fillStruct(d, s, others) })
@@ -50,14 +51,12 @@ func (b *builder) fillStruct(d *Decl, s, others *load.Schema) {
 	members := sortedKeys(s.Properties)
 	scope := newScope(reservedFields...)
 	ids := scope.claimAll(members, fieldWishes)
-	required := map[string]bool{}
-	for _, name := range s.Required {
-		required[name] = true
-	}
+	required := distinct(s.Required)
 	var constants, rest []*Field
 	d.byMember = make(map[string]*Field, len(members))
 	for _, name := range members {
-		f := &Field{Name: ids[name], JSON: name, Required: required[name], Schema: s.Properties[name]}
+		_, isRequired := slices.BinarySearch(required, name)
+		f := &Field{Name: ids[name], JSON: name, Required: isRequired, Schema: s.Properties[name]}
 		if d.byMember[name] = f; b.constant(f) {
 			constants = append(constants, f)
 			continue
@@ -76,7 +75,7 @@ func (b *builder) fillStruct(d *Decl, s, others *load.Schema) {
 	if others == nil || others.Never {
 		return
 	}
-	if item := b.itemOf(others, site{hint: d.Name + "Additional"}); item.Kind != Raw {
+	if item := b.itemOf(others, d.Name+"Additional"); item.Kind != Raw {
 		d.Additional = &Field{Name: scope.claim("Additional"), Type: item.in(Map), Schema: others}
 	}
 }
@@ -98,12 +97,11 @@ func (b *builder) constant(f *Field) bool {
 	if s == nil || b.Branches(s) != nil || len(listed(s)) != 1 || !f.Required && f.Schema.Default == nil {
 		return false
 	}
-	kind, isScalar := scalarKinds[typeOf(s)]
-	value, ok := literal(listed(s)[0], kind)
-	if !isScalar || !ok {
+	value, ok := literal(listed(s)[0], scalarKinds[typeOf(s)])
+	if !ok {
 		return false
 	}
-	f.Const, f.Type = &value, Type{Kind: kind}
+	f.Const, f.Type = &value, Type{Kind: value.Kind}
 	if f.Schema.Ref != "" {
 		f.Type = b.resolve(f.Schema, "").Type
 	}
@@ -131,7 +129,7 @@ func (b *builder) narrowedConstant(f *Field) bool {
 func (b *builder) array(s *load.Schema, at site) Type {
 	n := len(s.PrefixItems)
 	if n == 0 {
-		return b.itemOf(s.Items, at).in(List)
+		return b.itemOf(s.Items, at.hint).in(List)
 	}
 	closed := s.Items != nil && s.Items.Never || count(s, "maxItems", n+1) <= n
 	if !closed && s.Items != nil && (shapes(s.Items) || s.Items.Ref != "") {
@@ -161,6 +159,7 @@ func (b *builder) oneScalar(items []*load.Schema) (Kind, bool) {
 	})
 }
 
+// count returns the whole number that a constraint such as minItems has, or else the fallback.
 func count(s *load.Schema, keyword string, fallback int) int {
 	n, err := strconv.Atoi(string(s.Constraints[keyword]))
 	if err != nil {
@@ -170,46 +169,33 @@ func count(s *load.Schema, keyword string, fallback int) int {
 }
 
 // breakCycles puts a pointer on every field through which a struct would hold
-// itself by value. Those are the fields that stay within one strongly
-// connected component, which Tarjan's algorithm finds.
+// itself by value. Those are the fields that stay within one strongly connected
+// component: in Tarjan's algorithm, those whose type is still on the stack after its visit.
 func (b *builder) breakCycles() {
-	var (
-		order     = map[*Decl]int{}
-		component = map[*Decl]*Decl{}
-		stack     []*Decl
-		visit     func(d *Decl) int
-	)
-	visit = func(d *Decl) (lowest int) {
-		order[d] = len(order) + 1
-		lowest, depth := order[d], len(stack)
-		stack = append(stack, d)
+	const done = math.MaxInt
+	lowest := map[*Decl]int{} // the lowest position on the stack that a type is known to reach
+	var stack []*Decl
+	var visit func(d *Decl) int
+	visit = func(d *Decl) int {
+		if position, seen := lowest[d]; seen {
+			return position
+		}
+		own := len(stack)
+		stack, lowest[d] = append(stack, d), own
 		for _, f := range d.Fields {
-			switch held := f.Type.Decl; {
-			case !f.Type.IsStruct():
-			case order[held] == 0:
-				lowest = min(lowest, visit(held))
-			case component[held] == nil:
-				lowest = min(lowest, order[held])
+			if held := f.Type.Decl; f.Type.IsStruct() && visit(held) != done {
+				f.Type, lowest[d] = f.Type.in(Pointer), min(lowest[d], lowest[held])
 			}
 		}
-		if lowest == order[d] {
-			for _, member := range stack[depth:] {
-				component[member] = d
+		if lowest[d] == own {
+			for _, member := range stack[own:] {
+				lowest[member] = done
 			}
-			stack = stack[:depth]
+			stack = stack[:own]
 		}
-		return lowest
+		return lowest[d]
 	}
 	for _, d := range b.Decls {
-		if order[d] == 0 {
-			visit(d)
-		}
-	}
-	for _, d := range b.Decls {
-		for _, f := range d.Fields {
-			if f.Type.IsStruct() && component[f.Type.Decl] == component[d] {
-				f.Type = f.Type.in(Pointer)
-			}
-		}
+		visit(d)
 	}
 }

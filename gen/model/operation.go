@@ -187,7 +187,7 @@ func (b *builder) body(op *load.Operation, hint string) *Body {
 			}
 		}
 	}
-	body := &Body{MediaType: cmp.Or(media, sortedKeys(op.Body.Content)[0]), Required: op.Body.Required, Type: contentType}
+	body := &Body{MediaType: cmp.Or(media, sortedKeys(op.Body.Content)[0]), Required: op.Body.Required, Type: Type{Kind: Content}}
 	body.Schema = op.Body.Content[body.MediaType]
 	if media != "" {
 		sh := b.resolve(body.Schema, hint)

@@ -66,7 +66,7 @@ func (b *builder) outcomes(op *Operation, hint string) {
 
 	scope, fields := newScope("Reply", "Status", "Header"), map[string]string{}
 	for _, o := range op.Outcomes {
-		key, wish := o.Type.String(), "Body"
+		key, wish := o.Type.Qualified(), "Body"
 		switch {
 		case o.Payload == NoPayload:
 			continue
@@ -79,7 +79,7 @@ func (b *builder) outcomes(op *Operation, hint string) {
 		}
 		if fields[key] == "" {
 			fields[key] = scope.claim(wish)
-			op.ResultFields = append(op.ResultFields, Var{fields[key], o.Type})
+			op.ResultFields = append(op.ResultFields, Var{fields[key], key})
 		}
 		o.Field = fields[key]
 	}
@@ -90,9 +90,9 @@ func (b *builder) outcomesOf(op *Operation, r load.Response, status int, hint st
 	case status == http.StatusNoContent, status == http.StatusResetContent, status == http.StatusNotModified:
 		return []*Outcome{{Status: status, Payload: NoPayload}}
 	case status == 3, status/100 == 3:
-		return []*Outcome{{Status: status, Payload: RedirectPayload, Type: redirectType}}
+		return []*Outcome{{Status: status, Payload: RedirectPayload, Type: Type{Kind: Redirect}}}
 	case op.Source.Method == http.MethodHead, len(r.Content) == 0:
-		return []*Outcome{{Status: status, Payload: FilePayload, Type: fileType}}
+		return []*Outcome{{Status: status, Payload: FilePayload, Type: Type{Kind: File}}}
 	}
 	media := jsonMedia(r.Content)
 	if s := r.Content[media]; media != "" {
@@ -107,7 +107,7 @@ func (b *builder) outcomesOf(op *Operation, r load.Response, status int, hint st
 		return media != "" && (isJSON(other) || essence(other) == "text/event-stream")
 	})
 	if len(files) > 0 {
-		all = append(all, &Outcome{Status: status, Payload: FilePayload, Type: fileType, Media: files})
+		all = append(all, &Outcome{Status: status, Payload: FilePayload, Type: Type{Kind: File}, Media: files})
 	}
 	return all
 }

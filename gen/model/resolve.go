@@ -85,7 +85,7 @@ func (b *builder) shapeOf(written *load.Schema, at site) shape {
 	case s.Never:
 		return shape{Type: Type{Kind: Nothing}}
 	case s.Ref != "":
-		return b.reference(b.Contract.Schemas[s.Ref])
+		return b.reference(b.schemas[s.Ref])
 	case b.Branches(s) != nil:
 		return b.choice(s, at)
 	}
@@ -140,9 +140,9 @@ func (b *builder) box(s *load.Schema, name string) *Decl {
 	return d
 }
 
-// itemOf returns the type of a list's items or a map's values.
-func (b *builder) itemOf(s *load.Schema, at site) Type {
+// itemOf returns the type of a list's items or a map's values. One that it must declare is named after the list.
+func (b *builder) itemOf(s *load.Schema, list string) Type {
 	b.nesting++
 	defer func() { b.nesting-- }()
-	return b.resolve(s, itemName(at.hint)).item()
+	return b.resolve(s, itemName(list)).item()
 }

@@ -66,7 +66,7 @@ func valueOf(raw json.RawMessage) Value {
 	}
 	var items []json.RawMessage
 	var members map[string]json.RawMessage
-	container, elem := List, stringType // of an empty one, since the rules list only text
+	container, elem := List, Type{Kind: String} // of an empty one, since the rules list only text
 	if json.Unmarshal(raw, &members) == nil && members != nil {
 		container = Map
 	} else if json.Unmarshal(raw, &items) != nil || items == nil {

@@ -118,63 +118,76 @@ func (s Symbols) add(symbol Symbol) *Symbol {
 	return &symbol
 }
 
-// attach adds a field, a method or a property to a type, with the type's origin.
-func (s Symbols) attach(parent *Symbol, name, typ string) *Symbol {
-	return s.add(Symbol{ID: parent.ID + "." + name, Type: typ, Parent: parent, Origin: parent.Origin})
+// attach adds a field or a property to a type, with the type's origin.
+func (s Symbols) attach(parent *Symbol, v Var) *Symbol {
+	return s.add(Symbol{ID: parent.ID + "." + v.Name, Type: v.Type, Parent: parent, Origin: parent.Origin})
+}
+
+// member adds a field that has an origin of its own.
+func (s Symbols) member(parent *Symbol, f *Field, origin string) *Symbol {
+	return s.add(Symbol{ID: parent.ID + "." + f.Name, Type: f.Type.Qualified(), Parent: parent, Origin: origin, Role: RoleMember})
 }
 
 // function adds a function or a method of a package. The parent may be nil.
-func (s Symbols) function(pkg string, f Func, parent *Symbol) *Symbol {
-	symbol := s.add(Symbol{ID: pkg + "." + f.id(), Type: f.Type(), Parent: parent, Role: f.Role})
-	if parent != nil {
-		symbol.Origin = parent.Origin
-	}
-	return symbol
+func (s Symbols) function(pkg string, f Func, parent *Symbol, origin string) *Symbol {
+	return s.add(Symbol{ID: pkg + "." + f.id(), Type: f.Type(), Parent: parent, Origin: origin, Role: f.Role})
 }
+
+// isComparable is the property of a struct on which == is defined.
+var isComparable = Var{"(==)", "comparable"}
 
 func (s Symbols) wire(m *Model) {
 	fields := map[*Field]*Symbol{}
 	for _, d := range m.Decls {
-		t := s.add(Symbol{ID: "wire." + d.Name, Type: "type " + d.Underlying.Qualified(), Role: RoleModel})
-		if t.Origin = "/variants/" + d.Underlying.Qualified(); d.shared {
-			t.Origin = "/variants/" + d.Name
-		} else if d.Schema != nil {
-			t.Origin = d.Schema.Pointer
+		t := s.add(Symbol{ID: "wire." + d.Name, Type: "struct", Origin: originOf(d), Role: RoleModel})
+		switch d.Form {
+		case Enum, Defined:
+			t.Type = "type " + d.Underlying.Qualified()
+		case Union:
+			t.Type = "interface"
+			for _, variant := range m.Implementers(d) {
+				s.attach(t, Var{"(" + variant.Qualified() + ")", "variant"})
+			}
+		default:
+			s.attach(t, ExtraField)
 		}
 		if d.Form == Box {
 			t.Role = RoleBox
 		}
-		if named(d).IsStruct() {
-			t.Type = "struct"
-			s.attach(t, ExtraField.Name, ExtraField.Type.Qualified())
-		}
 		for _, f := range d.AllFields() {
-			if fields[f] = s.attach(t, f.Name, f.Type.Qualified()); d.Form != Box && f != d.Additional {
-				fields[f].Origin, fields[f].Role = f.Schema.Pointer, RoleMember
+			if d.Form == Box || f == d.Additional {
+				fields[f] = s.attach(t, Var{f.Name, f.Type.Qualified()})
+			} else {
+				fields[f] = s.member(t, f, f.Schema.Pointer)
 			}
 		}
 		for _, v := range d.Values {
 			s.add(Symbol{ID: "wire." + v.Name, Type: "const " + t.ID, Value: v.Text, Parent: t, Origin: OfValue(d.Schema, v.Text), Role: RoleConstant})
 		}
-		if d.Form == Union {
-			t.Type = "interface"
-			for _, variant := range m.Implementers(d) {
-				s.attach(t, "("+variant.Qualified()+")", "variant")
-			}
-		}
 	}
 	for _, d := range m.Decls { // a getter may read a field of another type
 		t := s["wire."+d.Name]
 		for _, f := range d.Funcs() {
-			if symbol := s.function("wire", f, t); f.Getter != nil {
+			if symbol := s.function("wire", f, t, t.Origin); f.Getter != nil {
 				symbol.Reads = fields[f.Getter.Field]
 				symbol.Origin = symbol.Reads.Origin
 			}
 		}
 		if d.Checked {
-			s.function("strict", d.Check(), t).Parts = strictParts(d)
+			s.function("strict", d.Check(), t, t.Origin).Parts = strictParts(d)
 		}
 	}
+}
+
+// originOf returns a type's origin. One that no single schema gives is known by what it holds.
+func originOf(d *Decl) string {
+	switch {
+	case d.shared:
+		return "/variants/" + d.Name
+	case d.Schema == nil:
+		return "/variants/" + d.Underlying.Qualified()
+	}
+	return d.Schema.Pointer
 }
 
 // strictParts returns the members for whose sake a type has a check.
@@ -206,7 +219,7 @@ func (s Symbols) codes(m *Model) {
 		}
 	}
 	for _, f := range CodeFuncs {
-		s.function("codes", f, s[f.Receiver.Type.Name])
+		s.function("codes", f, s[f.Receiver.Type], "")
 	}
 	classOf := func(code, class string) {
 		if constant := s["codes."+m.Codes.Classes[class]]; constant != nil {
@@ -227,8 +240,7 @@ var untyped = map[Kind]string{String: "string", Int: "int", Float: "float", Bool
 func (s Symbols) rules(m *Model) {
 	for _, c := range m.Rules {
 		f, isFunc := c.Func()
-		constant := s.function("rules", f, nil)
-		if constant.Origin = OfConstant(c.Rule, c.Key); !isFunc {
+		if constant := s.function("rules", f, nil, OfConstant(c.Rule, c.Key)); !isFunc {
 			constant.Type, constant.Value = "const untyped "+untyped[c.Value.Type.Kind], c.Value.Text
 		}
 	}
@@ -237,44 +249,41 @@ func (s Symbols) rules(m *Model) {
 func (s Symbols) api(m *Model) {
 	s.add(Symbol{ID: "api.Sender", Type: "type = rest.Sender"})
 	for _, f := range APIFuncs {
-		s.function("api", f, nil)
+		s.function("api", f, nil, "")
 	}
 	client := s.add(Symbol{ID: "api.Client", Type: "struct"})
-	s.attach(client, "(==)", "comparable")
+	s.attach(client, isComparable)
 	for _, g := range m.Groups {
 		service := s.add(Symbol{ID: "api." + g.TypeName, Type: "struct", Origin: g.Operations[0].Source.Pointer})
-		s.attach(service, "(==)", "comparable")
-		s.attach(client, g.Name, g.Field().Type.Qualified()).Origin = service.Origin
+		s.attach(service, isComparable)
+		s.attach(client, g.Field()).Origin = service.Origin
 		for _, op := range g.Operations {
-			s.params(op)
-			s.result(op)
+			if op.ParamsType != "" {
+				s.params(op)
+			}
+			if op.ResultType != "" {
+				s.result(op)
+			}
 			s.methods(op)
 		}
 	}
 }
 
 func (s Symbols) params(op *Operation) {
-	if op.ParamsType == "" {
-		return
-	}
 	t := s.add(Symbol{ID: "api." + op.ParamsType, Type: "struct", Origin: OfParameters(op.Source), Role: RoleParams})
 	for _, p := range op.Params {
-		field := s.attach(t, p.Name, p.Type.Qualified())
-		field.Origin, field.Role = OfParameter(op.Source, &p.Source), RoleMember
+		s.member(t, &p.Field, OfParameter(op.Source, &p.Source))
 	}
 	if !slices.ContainsFunc(op.Params, func(p *Param) bool { return !p.Type.Comparable() }) {
-		s.attach(t, "(==)", "comparable")
+		s.attach(t, isComparable)
 	}
 }
 
 func (s Symbols) result(op *Operation) {
-	if op.ResultType == "" {
-		return
-	}
 	t := s.add(Symbol{ID: "api." + op.ResultType, Type: "struct", Origin: OfResponses(op.Source), Role: RoleResult})
-	s.attach(t, ReplyField.Name, ReplyField.Type.Qualified())
+	s.attach(t, ReplyField)
 	for _, field := range op.ResultFields {
-		s.attach(t, field.Name, field.Type.Qualified())
+		s.attach(t, field)
 	}
 }
 
@@ -284,17 +293,16 @@ func (s Symbols) methods(op *Operation) {
 		if op.Body != nil {
 			params, body = params[:len(params)-1], op.Body.Type.Qualified()
 		}
-		method := s.function("api", f, nil)
-		method.Origin = op.Source.Pointer
+		method := s.function("api", f, nil, op.Source.Pointer)
 		if f.Role != RoleCall {
 			method.Parts = []Part{{Origin: OfParameter(op.Source, &op.Pager.Cursor.Source)}, {Origin: op.Pager.Next.Schema.Pointer}}
 		}
 		if f.Role == RoleItems {
-			method.Parts = append(method.Parts, Part{op.Pager.Items.Schema.Pointer, f.results()})
+			method.Parts = append(method.Parts, Part{op.Pager.Items.Schema.Pointer, f.Results})
 		}
 		method.Parts = append(method.Parts,
-			Part{OfParameters(op.Source), list(params, Var.typeName)},
+			Part{OfParameters(op.Source), typeList(params)},
 			Part{OfBody(op.Source), body},
-			Part{OfResponses(op.Source), f.results()})
+			Part{OfResponses(op.Source), f.Results})
 	}
 }

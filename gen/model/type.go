@@ -25,23 +25,21 @@ const (
 	List
 	Array
 	Map
-	Named // a type of package wire
-	Seq   // iter.Seq2[Elem, error]
-	Other // any other type, which only signatures have
+	Named    // a type of package wire
+	Content  // *rest.Content: a request body that the caller encodes
+	File     // *rest.File
+	Redirect // *rest.Redirect
 )
 
 // Type is a Go type where it is used.
 type Type struct {
 	Kind Kind
-	Elem *Type  // of Opt, Pointer, List, Array, Map and Seq
-	Len  int    // of Array
-	Decl *Decl  // of Named
-	Name string // of Other, with its package, as in "rest.File"
+	Elem *Type // of Opt, Pointer, List, Array and Map
+	Len  int   // of Array
+	Decl *Decl // of Named
 }
 
 func named(d *Decl) Type { return Type{Kind: Named, Decl: d} }
-
-func other(name string) Type { return Type{Kind: Other, Name: name} }
 
 func (t Type) in(kind Kind) Type { return Type{Kind: kind, Elem: &t} }
 
@@ -88,9 +86,11 @@ func (t Type) String() string { return t.spell("") }
 // Qualified spells the type as code outside the generated packages does.
 func (t Type) Qualified() string { return t.spell("wire.") }
 
-var scalarNames = [...]string{
+// spellings gives the Go type of each kind that is made of no other.
+var spellings = [...]string{
 	Raw: "json.RawMessage", String: "string", Int: "int64", Float: "float64", Bool: "bool",
 	Date: "codec.Date", DateTime: "codec.DateTime", Nothing: "codec.Nothing",
+	Content: "*rest.Content", File: "*rest.File", Redirect: "*rest.Redirect",
 }
 
 func (t Type) spell(wire string) string {
@@ -105,14 +105,10 @@ func (t Type) spell(wire string) string {
 		return fmt.Sprintf("[%d]%s", t.Len, t.Elem.spell(wire))
 	case Map:
 		return "map[string]" + t.Elem.spell(wire)
-	case Seq:
-		return "iter.Seq2[" + t.Elem.spell(wire) + ", error]"
 	case Named:
 		return wire + t.Decl.Name
-	case Other:
-		return t.Name
 	}
-	return scalarNames[t.Kind]
+	return spellings[t.Kind]
 }
 
 // Form says which sort of Go declaration a schema gets.
