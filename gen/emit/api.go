@@ -192,6 +192,7 @@ func forward(fn model.Func, name string) jen.Code {
 	return jen.Id("s").Dot(name).Call(each(fn.Params, func(v model.Var) *jen.Statement { return jen.Id(v.Name) })...)
 }
 
+// items writes the iterator over the items of all pages.
 func (f *file) items(op *model.Operation, fn model.Func) {
 	p, page := op.Pager, f.typ(op.Outcomes[0].Type)
 	f.function(fn, fmt.Sprintf("yields the %s of each page of [%s.%s], one by one. Iteration stops at the first error.",
@@ -201,6 +202,7 @@ func (f *file) items(op *model.Operation, fn model.Func) {
 			jen.Line().Func().Params(jen.Id("page").Add(page)).Add(f.typ(p.Items.Type)).Values(jen.Return(jen.Id("page").Dot(p.Items.Name))))))
 }
 
+// pages writes the iterator over pages.
 func (f *file) pages(op *model.Operation, fn model.Func) {
 	p, page := op.Pager, f.typ(op.Outcomes[0].Type)
 	cursor, next := jen.Id("params").Dot(p.Cursor.Name), jen.Id("page").Dot(p.Next.Name)

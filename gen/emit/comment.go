@@ -12,7 +12,7 @@ import (
 const commentWidth = 100
 
 // wrap is the one way for text to get into a comment. It drops what Go source cannot hold,
-// and breaks the paragraphs into lines, of which one that starts with a bullet stays a line.
+// and fills each paragraph into lines. A line that starts with a bullet still starts a line.
 func wrap(paragraphs []string) string {
 	var out strings.Builder
 	for _, p := range paragraphs {

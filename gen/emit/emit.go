@@ -1,4 +1,4 @@
-// Package emit writes a model as Go source, with one emitter for each generated package.
+// Package emit writes a model as Go source. [Files] lists the generated files, and a method of type file writes each.
 package emit
 
 import (
@@ -131,7 +131,7 @@ func (f *file) importPath(pkg string) string {
 var qualifier = regexp.MustCompile(`\b[a-z]+\.`)
 
 // qual returns a name, a type or a signature in which each package is named, as in "*rest.File".
-// It imports those packages, and leaves out the name of the file's own.
+// It imports those packages, and leaves out the name of the file's own. It is not for a contract's text.
 func (f *file) qual(spelled string) *jen.Statement {
 	return jen.Id(qualifier.ReplaceAllStringFunc(spelled, func(prefix string) string {
 		if prefix == f.pkg+"." {

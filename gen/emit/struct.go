@@ -100,6 +100,7 @@ func tagLiteral(tags []string, limits []model.Limit) string {
 	return "`" + joined + "`"
 }
 
+// structMethod writes a getter, or one of the [codecMethods].
 func (f *file) structMethod(d *model.Decl, fn model.Func) {
 	var doc, body string
 	switch g := fn.Getter; {

@@ -98,6 +98,7 @@ func constantsOf(d *model.Decl) []jen.Code {
 	return names
 }
 
+// union writes the interface, and the method that makes each variant implement it.
 func (f *file) union(d *model.Decl) {
 	marker := jen.Id("is" + d.Name).Params()
 	getters := each(d.Funcs(), func(fn model.Func) *jen.Statement { return f.qual(fn.Signature()) })

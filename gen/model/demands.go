@@ -51,6 +51,7 @@ func (b *builder) demandsOf(s *load.Schema) demands {
 	return own
 }
 
+// fieldDemands returns what all the parts of an allOf ask of one member.
 func (b *builder) fieldDemands(f *Field) demands {
 	asked := b.demandsOf(f.Schema)
 	for _, s := range slices.Backward(f.alsoOf) {
@@ -132,15 +133,13 @@ func (b *builder) limitContents(d *Decl) {
 	}
 }
 
-// jsonTypeOf names the JSON type of a variant's values.
+// jsonTypeOf names the JSON type of a variant, or of a type that has limits.
 func jsonTypeOf(t Type) string {
 	switch {
-	case t.Kind == Pointer || t.Kind == Opt:
+	case t.Kind == Pointer:
 		return jsonTypeOf(*t.Elem)
 	case t.Is(Enum) || t.Is(Defined):
 		return jsonTypeOf(t.Decl.Underlying)
-	case t.Is(Box):
-		return jsonTypeOf(t.Decl.Fields[0].Type)
 	case t.Is(Struct) || t.Kind == Map:
 		return "object"
 	case t.Is(Tuple) || t.Kind == List || t.Kind == Array:
@@ -182,6 +181,7 @@ func toldApart(union *Decl, variants []Variant) bool {
 	})
 }
 
+// itemsPrefix starts the key of a limit on the items of a list or the values of a map.
 const itemsPrefix = "items."
 
 // limitKeys gives, for each JSON type, its keywords and the keys that they have in a tag.

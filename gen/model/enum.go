@@ -65,6 +65,7 @@ func literals(s *load.Schema, kind Kind) (all []Literal) {
 	return all
 }
 
+// scalar returns an enum for a schema that lists its values, and else the plain type.
 func (b *builder) scalar(s *load.Schema, at site) Type {
 	kind := scalarKinds[typeOf(s)]
 	if values := literals(s, kind); len(values) > 0 && kind != Bool {

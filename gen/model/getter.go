@@ -19,6 +19,7 @@ type Getter struct {
 	Shared bool
 }
 
+// getters gives every struct and union its getters.
 func (b *builder) getters() {
 	for _, d := range b.Decls {
 		if named(d).IsStruct() && d != b.Unknown {

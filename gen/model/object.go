@@ -11,6 +11,7 @@ import (
 // reservedFields holds the names that every struct uses, and so no member can have.
 var reservedFields = []string{"Extra", "MarshalJSON", "UnmarshalJSON"}
 
+// object returns a map for an object that names no members, and else a struct.
 func (b *builder) object(s *load.Schema, at site) Type {
 	others := otherMembers(s)
 	if len(s.Properties) == 0 && (others == nil || !others.Never) {
@@ -126,6 +127,7 @@ func (b *builder) narrowedConstant(f *Field) bool {
 	return true
 }
 
+// array returns a list, or for a tuple a Go array or a struct.
 func (b *builder) array(s *load.Schema, at site) Type {
 	n := len(s.PrefixItems)
 	if n == 0 {

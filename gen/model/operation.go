@@ -52,6 +52,7 @@ type Body struct {
 	Schema    *load.Schema
 }
 
+// operations makes a group for each first tag, and names its methods.
 func (b *builder) operations() {
 	byTag := map[string]map[string]*load.Operation{}
 	for i := range b.Contract.Operations {
@@ -174,6 +175,7 @@ func firstMedia(content map[string]*load.Schema, matches func(string) bool) stri
 
 const plainJSON = "application/json"
 
+// body returns the request body of an operation, or nil. It prefers JSON, and then a URL-encoded form.
 func (b *builder) body(op *load.Operation, hint string) *Body {
 	if op.Body == nil || len(op.Body.Content) == 0 {
 		return nil

@@ -43,6 +43,7 @@ type Pager struct {
 	Items     *Field // the page's list; nil when it is not clear which that is
 }
 
+// outcomes decides the ways in which an operation succeeds, and the fields that its Result would have.
 func (b *builder) outcomes(op *Operation, hint string) {
 	var fallback load.Response
 	for _, r := range op.Source.Responses {
@@ -85,6 +86,7 @@ func (b *builder) outcomes(op *Operation, hint string) {
 	}
 }
 
+// outcomesOf returns the outcomes of one response: two if it may be JSON or a file.
 func (b *builder) outcomesOf(op *Operation, r load.Response, status int, hint string) (all []*Outcome) {
 	switch {
 	case status == http.StatusNoContent, status == http.StatusResetContent, status == http.StatusNotModified:
@@ -145,6 +147,7 @@ func (b *builder) reply(s *load.Schema, hint string) Type {
 
 func isCursor(p *Param) bool { return p.Source.In == "query" && p.JSON == "cursor" }
 
+// pagers gives iterators to each operation whose one reply has a next_cursor that its cursor parameter can take.
 func (b *builder) pagers() {
 	for _, g := range b.Groups {
 		methods := newScope()

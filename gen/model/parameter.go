@@ -82,6 +82,7 @@ func isHeader(p load.Parameter, names ...string) bool {
 	return p.In == "header" && slices.Contains(names, strings.ToLower(p.Name))
 }
 
+// params gives an operation the fields of its Params struct.
 func (b *builder) params(op *Operation, prefix string) {
 	fields := newScope()
 	// In reverse, so that of a query parameter and a header of one name the former gets it.

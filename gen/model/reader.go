@@ -167,6 +167,7 @@ func (r Reader) Merge(s *load.Schema) *load.Schema {
 	return merged
 }
 
+// mergeParts does the work of [Reader.Merge], once for each schema.
 func (r Reader) mergeParts(s *load.Schema) *load.Schema {
 	if len(s.AllOf) == 1 && s.AllOf[0].Ref != "" && s.Ref == "" && len(s.Properties)+len(s.Required)+len(alternatives(s)) == 0 {
 		return r.Merge(s.AllOf[0]) // the old way to put a description on a reference

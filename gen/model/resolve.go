@@ -116,6 +116,7 @@ func (b *builder) reference(component *load.Schema) shape {
 	return sh
 }
 
+// declare adds a type to package wire. If its name is taken, it gets a suffix that tells its form.
 func (b *builder) declare(s *load.Schema, form Form, at site) *Decl {
 	d := &Decl{Name: at.hint, Form: form, Schema: s}
 	if !at.owned {

@@ -13,11 +13,11 @@ import (
 
 // leaf is a schema without branches, somewhere under a union.
 type leaf struct {
-	schema    *load.Schema // as it is written, before merging, so that a component can still be recognised
-	merged    *load.Schema
-	component string // its name, if it is one
-	above     *leaf  // the union or the reference that led here
-	tagged    bool   // it lies below the discriminator
+	schema    *load.Schema // as it is written, so that a component can still be recognised
+	merged    *load.Schema // as [Reader.Merge] gives it
+	component string       // its name, if it is one
+	above     *leaf        // the union or the reference that led here
+	tagged    bool         // it lies below the discriminator
 }
 
 // leaves is a union with its nested unions spread out.
@@ -85,13 +85,12 @@ func (b *builder) choice(s *load.Schema, at site) shape {
 		return sh
 	}
 	ls := b.spread(s)
-	tagged := s.Discriminator != nil && len(ls.all) > 0
 	var sh shape
 	switch scalar := joinScalars(s, ls.all); {
 	case ls.open:
 	case len(ls.all) == 0:
 		sh.Kind = Nothing
-	case len(ls.all) == 1 && !tagged:
+	case len(ls.all) == 1 && s.Discriminator == nil:
 		sh = b.resolve(ls.all[0].schema, at.inner())
 	case scalar != nil && !ls.nullable:
 		sh.Type = b.scalar(scalar, at)
@@ -155,6 +154,7 @@ func joinScalars(s *load.Schema, all []leaf) *load.Schema {
 	return joined
 }
 
+// fillUnion gives a union its variants. Leaves that have one Go type share a variant.
 func (b *builder) fillUnion(d *Decl, ls leaves) {
 	if b.Unknown == nil {
 		b.Unknown = b.declare(nil, Box, site{hint: b.scope.claim("Unknown", "UnknownVariant"), owned: true})
@@ -167,16 +167,14 @@ func (b *builder) fillUnion(d *Decl, ls leaves) {
 	types, declared := b.variants(d.Name, ls.all), map[*Decl]int{}
 	for _, l := range ls.all {
 		t := types[l.schema]
-		if i, ok := declared[t.Base()]; ok {
-			d.Variants[i].Schema = nil
-			continue
+		i, repeated := declared[t.Base()]
+		if !repeated {
+			i, declared[t.Base()] = len(d.Variants), len(d.Variants)
+			d.Variants = append(d.Variants, Variant{Type: t, Tags: tags[l.schema], Schema: l.schema})
 		}
-		declared[t.Base()] = len(d.Variants)
-		v := Variant{Type: t, Tags: tags[l.schema], Schema: l.schema}
-		if d.shared {
-			v.Schema = nil // The union stands for other schemas too, whose bounds may differ.
+		if repeated || d.shared {
+			d.Variants[i].Schema = nil // The variant stands for other schemas too, whose bounds may differ.
 		}
-		d.Variants = append(d.Variants, v)
 	}
 }
 

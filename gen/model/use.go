@@ -11,6 +11,16 @@ type Use struct {
 	Operation  *Operation // nil for a spot in another type
 }
 
+// The roles of a [Use].
+const (
+	asType    = "the type"
+	asElement = "an element"
+	asVariant = "a variant"
+	asBody    = "the request body"
+	asReply   = "the reply"
+	asRefusal = "the body of a refusal"
+)
+
 // MaxNamed is how many uses of a type, and how many operations that send or return it, its doc comment
 // names. [Decl.Uses], [Decl.SentBy] and [Decl.ReturnedBy] hold one more, to show that there are others.
 const MaxNamed = 3
@@ -29,27 +39,28 @@ func (b *builder) findUses() {
 			descend(t, func(d *Decl) bool { return learn(&d.groups, op.Group, 2) })
 		}
 		for _, p := range slices.Concat(op.PathParams, op.Params) {
-			carry(p.Type, "the type", fmt.Sprintf("the parameter %q of %s", p.JSON, op.FullName()), sentBy)
+			carry(p.Type, asType, fmt.Sprintf("the parameter %q of %s", p.JSON, op.FullName()), sentBy)
 		}
 		if op.Body != nil {
-			carry(op.Body.Type, "the request body", op.FullName(), sentBy)
+			carry(op.Body.Type, asBody, op.FullName(), sentBy)
 		}
 		for _, o := range op.Outcomes {
-			carry(o.Type, "the reply", op.FullName(), returnedBy)
+			carry(o.Type, asReply, op.FullName(), returnedBy)
 		}
 		for _, r := range op.Source.Responses {
 			if s := r.Content[jsonMedia(r.Content)]; r.Status >= "4" && s != nil && b.Components[s.Ref] != nil {
-				record(named(b.Components[s.Ref]), Use{"the body of a refusal", op.FullName(), op})
+				record(named(b.Components[s.Ref]), Use{asRefusal, op.FullName(), op})
 			}
 		}
 	}
 	for _, d := range b.Decls {
+		link := "[" + d.Name + "]"
 		for _, f := range d.AllFields() {
-			record(f.Type, Use{Role: "the type", Spot: "[" + d.Name + "]." + f.Name})
+			record(f.Type, Use{Role: asType, Spot: link + "." + f.Name})
 		}
-		record(d.Underlying, Use{Role: "a variant", Spot: "[" + d.Name + "]"})
+		record(d.Underlying, Use{Role: asVariant, Spot: link})
 		for _, v := range d.Variants {
-			record(v.Type, Use{Role: "a variant", Spot: "[" + d.Name + "]"})
+			record(v.Type, Use{Role: asVariant, Spot: link})
 		}
 		if d.File = sharedFile; len(d.groups) == 1 {
 			d.File = d.groups[0].File
@@ -61,22 +72,22 @@ func (b *builder) findUses() {
 func record(t Type, use Use) {
 	d := t.Base()
 	// Several statuses of one operation may have the same body.
-	if d == nil || len(d.Uses) > MaxNamed || use.Role != "the type" && slices.Contains(d.Uses, use) {
+	if d == nil || len(d.Uses) > MaxNamed || use.Role != asType && slices.Contains(d.Uses, use) {
 		return
 	}
 	for ; t.Elem != nil; t = *t.Elem {
 		if t.Kind == List || t.Kind == Map {
-			if use.Role == "the request body" {
+			if use.Role == asBody {
 				use.Spot = use.Role + " of " + use.Spot
 			}
-			use.Role = "an element"
+			use.Role = asElement
 		}
 	}
 	d.Uses = append(d.Uses, use)
 }
 
-// learn adds an item to a list that lacks it and has room, and reports whether it did. A type thus learns only a few
-// times, and a walk that stops where nothing is learnt does not take time in proportion to operations times types.
+// learn adds an item to a list that lacks it and has room, and reports whether it did. A walk that goes on only where a
+// type has learnt something passes each type a few times in all, however many operations reach it.
 func learn[T comparable](list *[]T, item T, most int) bool {
 	if len(*list) == most || slices.Contains(*list, item) {
 		return false
