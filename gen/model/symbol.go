@@ -221,16 +221,10 @@ func (s Symbols) codes(m *Model) {
 	for _, f := range CodeFuncs {
 		s.function("codes", f, s[f.Receiver.Type], "")
 	}
-	classOf := func(code, class string) {
-		if constant := s["codes."+m.Codes.Classes[class]]; constant != nil {
-			constant.Parts = append(constant.Parts, Part{Origin: OfCode(code)})
+	for _, row := range m.Codes.Rows {
+		if class := s["codes."+m.Codes.Classes[row.Class]]; class != nil {
+			class.Parts = append(class.Parts, Part{Origin: OfCode(row.Code)})
 		}
-	}
-	for _, row := range m.Contract.ClientCodes {
-		classOf(row.Code, row.Class)
-	}
-	for _, row := range m.Contract.WarningCodes {
-		classOf(row.Code, row.Class)
 	}
 }
 
