@@ -18,7 +18,7 @@ type budget struct {
 	spare [maxSpareBits + 1]sync.Pool
 }
 
-func newBudget(limit int64) *budget { return &budget{limit: limit} }
+func newBudget(opts []Option) *budget { return &budget{limit: newOptions(opts).limit} }
 
 // overLimit is the error of a read that needs more than that many bytes.
 type overLimit int64
@@ -34,9 +34,6 @@ func (b *budget) take(bytes int64) error {
 	}
 	return nil
 }
-
-// give counts bytes as no longer held.
-func (b *budget) give(bytes int64) { b.held.Add(-bytes) }
 
 // The library asks for buffers of the same few sizes for every batch, so those that
 // it frees are used again. Their sizes are rounded up to a power of two.
@@ -71,7 +68,7 @@ func (b *budget) Reallocate(size int, old []byte) []byte {
 }
 
 func (b *budget) Free(old []byte) {
-	b.give(int64(cap(old)))
+	b.held.Add(-int64(cap(old)))
 	if class := bits.Len(uint(cap(old) - 1)); class <= maxSpareBits && cap(old) == 1<<class {
 		b.spare[class].Put(&old)
 	}

@@ -3,7 +3,6 @@ package table
 import (
 	"fmt"
 	"math"
-	"math/big"
 	"strconv"
 	"strings"
 	"sync"
@@ -11,6 +10,7 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/decimal256"
 	"github.com/go-faster/jx"
 )
 
@@ -54,8 +54,8 @@ func (c Cell) Float() (float64, bool) {
 	if floats, ok := c.values.(*array.Float64); ok {
 		return floats.Value(c.index), true
 	}
-	if digits, scale := c.decimal(); digits != nil {
-		return decimalAsFloat(digits, scale), true
+	if digits, scale, ok := c.decimal(); ok {
+		return nearestFloat(digits.BigInt(), scale), true
 	}
 	n, ok := c.Int()
 	return float64(n), ok
@@ -93,17 +93,17 @@ func (c Cell) time() (t time.Time, layout string) {
 	return t, layout
 }
 
-// decimal returns a decimal as digits × 10^-scale, or no digits.
-func (c Cell) decimal() (digits *big.Int, scale int32) {
+// decimal returns a decimal of either width as digits × 10^-scale.
+func (c Cell) decimal() (digits decimal256.Num, scale int32, ok bool) {
 	switch values := c.values.(type) {
 	case *array.Decimal128:
-		digits = values.Value(c.index).BigInt()
+		digits = decimal256.FromDecimal128(values.Value(c.index))
 	case *array.Decimal256:
-		digits = values.Value(c.index).BigInt()
+		digits = values.Value(c.index)
 	default:
-		return nil, 0
+		return digits, 0, false
 	}
-	return digits, c.values.DataType().(arrow.DecimalType).GetScale()
+	return digits, c.values.DataType().(arrow.DecimalType).GetScale(), true
 }
 
 // String returns a value of any type as text, and "" for a null. A number is in
@@ -127,8 +127,8 @@ func (c Cell) appendString(out []byte) []byte {
 	case *array.Float64:
 		return strconv.AppendFloat(out, values.Value(c.index), 'f', -1, 64)
 	}
-	if digits, scale := c.decimal(); digits != nil {
-		return append(out, decimalAsText(digits, scale)...)
+	if digits, scale, ok := c.decimal(); ok {
+		return append(out, digits.ToString(scale)...)
 	}
 	if t, layout := c.time(); layout != "" {
 		return t.AppendFormat(out, layout)

@@ -116,6 +116,7 @@ func TestStatedSizesAreNotAllocated(t *testing.T) {
 		"snappy":   {overwrite(t, word, "\x14\x4c\x10", "\xff\xff\xff\xff\x07"), "corrupt"},
 		"zstd":     {overwrite(t, smallFile(t, "zstd"), "\x28\xb5\x2f\xfd", "\x28\xb5\x2f\xfd\xc0\x00\x00\x00\x00\x00\x0f\x00\x00\x00"), "size"},
 		"suffixes": {overwrite(t, prefixed, "\x80\x01\x04\x01\x20", "\x80\xff\xff\xff\x0f\x01\x01\x20"), "a block of"},
+		"word":     {overwrite(t, word, "\x14\x4c\x10", "\x14\x4c\x10\xff\xff\x7f"), "a dictionary is cut short"},
 		"page":     {overwrite(t, word, "\x15\x28\x15\x2c", "\x15\xfe\xff\xff\x7f\x15\x2c"), "page size"},
 		"delta":    {overwrite(t, smallFile(t, "other encodings"), "\x80\x01\x04", "\x80\xff\xff\xff\x0f\x01\x05"), "a block of"},
 	} {
@@ -130,4 +131,17 @@ func TestStatedSizesAreNotAllocated(t *testing.T) {
 			}
 		})
 	}
+}
+
+// The second would change what the indexes of later pages mean.
+func TestSecondDictionaryIsRefused(t *testing.T) {
+	whole := newGrid("x", slices.Repeat([][]any{{"one word"}, {"another"}}, 50)...).write(t, 100, parquet.Repetitions.Optional)
+	var start, end int64
+	edited := editFooter(t, whole, func(m *metadata.FileMetaData) {
+		chunk := m.RowGroups[0].Columns[0].MetaData
+		start, end = *chunk.DictionaryPageOffset, chunk.DataPageOffset
+		chunk.TotalCompressedSize += end - start
+	})
+	_, err := table.Read(t.Context(), datasetOf(slices.Concat(edited[:end], edited[start:])), checked(t))
+	wantError(t, err, codes.ContractViolation, "a second dictionary")
 }

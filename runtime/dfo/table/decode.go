@@ -9,9 +9,11 @@ import (
 	"io"
 	"math"
 	"math/big"
+	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
@@ -24,129 +26,116 @@ const (
 	batchBytes = 32 << 20
 )
 
-// readColumn decodes one column on its own, for a caller that soon drops it.
-func (s *source) readColumn(ctx context.Context, name string) (*column, error) {
-	size := int64(s.rows) * cellBytes(s.typeOf(name))
-	if err := s.mem.take(size); err != nil {
-		return nil, fmt.Errorf("%s: %d rows: %w", s.name, s.rows, err)
-	}
-	c := newColumn(name, s.typeOf(name), s.rows)
-	err := s.readInto(ctx, c)
-	s.mem.give(size + c.accounted)
-	return c, err
-}
-
-// readInto appends to c the cells of the file's column that has c's name.
-func (s *source) readInto(ctx context.Context, c *column) error {
-	i := s.index[c.name]
-	d := decoder{to: c, mem: s.mem, from: s.reader.MetaData().Schema.Column(i), fromType: s.fields[i].Type}
-	for g := range s.reader.NumRowGroups() {
-		if err := d.readChunk(ctx, s.reader.RowGroup(g), i); err != nil {
-			return fmt.Errorf("%s: column %q: %w", s.name, c.name, err)
-		}
-	}
-	return nil
-}
-
-// decoder appends one column of one file to a column of a stack.
+// decoder appends a chunk, which is one column of one row group, to a builder. It turns
+// the chunk's pages itself and checks each, and then has the library decode that page.
 type decoder struct {
-	to       *column
+	to       builder
 	mem      *budget
 	from     *schema.Column
 	fromType arrow.DataType
-	codes    []int32 // The column's code for each string in the dictionary of the chunk being read.
+
+	pages   pageReader
+	readers map[parquet.Encoding]file.RecordReader
+
+	longestWord int     // The size of the longest string in the chunk's dictionary.
+	asIndexes   bool    // Text is read as indexes into that dictionary, where a page holds them, and otherwise as values.
+	indexes     []int32 // The builder's index for each of those.
 }
 
-// errRepeatedWord reports a valid dictionary page that holds a string twice. The
-// library's dictionary reader drops the second, which shifts every later index.
-var errRepeatedWord = errors.New("a dictionary repeats a string")
+// pageReader is what the library sees of a chunk: its dictionary, and the page that the decoder has turned to.
+type pageReader struct {
+	file.PageReader
+	dictionary *file.DictionaryPage
+}
 
-// readChunk reads a column's pages in one row group.
+func (p *pageReader) Next() bool                                       { return true }
+func (p *pageReader) Close() error                                     { return nil }
+func (p *pageReader) GetDictionaryPage() (*file.DictionaryPage, error) { return p.dictionary, nil }
+
 func (d *decoder) readChunk(ctx context.Context, group *file.RowGroupReader, column int) (err error) {
 	defer recoverDamage(&err)
 	if group.NumRows() == 0 {
 		return nil
 	}
-	err = d.readPasses(ctx, group, column, d.passes())
-	if errors.Is(err, errRepeatedWord) { // It is found before any cell of the chunk is appended.
-		err = d.readPasses(ctx, group, column, []pass{{as: d.from}})
+	pages, err := group.GetColumnPageReader(column)
+	if err != nil {
+		return damaged(err)
+	}
+	defer pages.Close()
+	d.pages.PageReader, d.readers = pages, map[parquet.Encoding]file.RecordReader{}
+	for left := int(group.NumRows()); left > 0 && err == nil; {
+		if !pages.Next() {
+			return damaged(cmp.Or(pages.Err(), io.ErrUnexpectedEOF))
+		}
+		if page := pages.Page(); page.Type() == file.PageTypeDictionaryPage {
+			err = d.readDictionary(page, left)
+		} else if left -= int(page.NumValues()); left < 0 {
+			err = damaged(errors.New("more cells than rows"))
+		} else if page.NumValues() > 0 {
+			err = d.readPage(ctx, page)
+		}
+	}
+	for _, records := range d.readers {
+		records.Release()
 	}
 	return err
 }
 
-// A pass reads consecutive pages of a chunk with one of the library's record readers.
-// It ends at the first page that it does not take, where the next pass starts.
-type pass struct {
-	as        *schema.Column              // The column that the library is told it reads.
-	takes     func(parquet.Encoding) bool // It is nil if the pass takes every page.
-	asIndexes bool                        // Text is read as indexes into the chunk's dictionary.
-}
-
-func holdsIndexes(e parquet.Encoding) bool {
-	return e == parquet.Encodings.RLEDict || e == parquet.Encodings.PlainDict
-}
-
-// passes says how a chunk is read. Two are enough, because a writer changes its
-// encoding at most once in a chunk, when the dictionary grows too large.
-func (d *decoder) passes() []pass {
-	// standIn has the pages of one encoding decoded as another type, which stores them in the same bytes.
-	standIn := func(encoding parquet.Encoding, node *schema.PrimitiveNode) []pass {
-		return []pass{
-			{as: d.from, takes: func(e parquet.Encoding) bool { return e != encoding }},
-			{as: schema.NewColumn(node, d.from.MaxDefinitionLevel(), 0), takes: func(e parquet.Encoding) bool { return e == encoding }},
+// readDictionary keeps the dictionary page of a chunk of so many rows, and decides how its text is read.
+func (d *decoder) readDictionary(page file.Page, rows int) error {
+	data, words := page.Data(), int(page.NumValues())
+	if d.pages.dictionary != nil {
+		return damaged(errors.New("a second dictionary"))
+	}
+	d.pages.dictionary = file.NewDictionaryPage(memory.NewBufferBytes(data), page.NumValues(), parquet.Encoding(page.Encoding()))
+	if d.from.PhysicalType() != parquet.Types.ByteArray {
+		return nil
+	}
+	text, isText := d.to.(*textBuilder)
+	d.asIndexes = isText && (words <= batchRows || 4*words <= rows) // Indexes save no work if the words seldom repeat.
+	for range words {
+		// Each string follows its length.
+		if len(data) < 4 || int64(binary.LittleEndian.Uint32(data)) > int64(len(data)-4) {
+			return damaged(errors.New("a dictionary is cut short"))
+		}
+		word := data[4:][:binary.LittleEndian.Uint32(data)]
+		d.longestWord, data = max(d.longestWord, len(word)), data[4+len(word):]
+		if d.asIndexes {
+			index, err := text.indexOf(word, hashOf(word))
+			if err != nil {
+				return err
+			}
+			d.indexes = append(d.indexes, index)
 		}
 	}
-	name, repetition := d.from.Name(), d.from.SchemaNode().RepetitionType()
-	switch physical := d.from.PhysicalType(); {
-	case d.fromType == textType:
-		return []pass{{as: d.from, takes: holdsIndexes, asIndexes: true}, {as: d.from}}
-	case physical == parquet.Types.Int32:
-		// DuckDB gives the differences between 32-bit integers 33 bits, which only the 64-bit decoder takes.
-		return standIn(parquet.Encodings.DeltaBinaryPacked, schema.NewInt64Node(name, repetition, -1))
-	case physical == parquet.Types.FixedLenByteArray:
-		// The library has this decoder only for byte arrays of varying length.
-		return standIn(parquet.Encodings.DeltaByteArray, schema.NewByteArrayNode(name, repetition, -1))
+	// A valid page may hold a string twice, which the library's reader of indexes does not allow for.
+	if distinct := slices.Compact(slices.Sorted(slices.Values(d.indexes))); len(distinct) < words {
+		d.asIndexes = false
 	}
-	return []pass{{as: d.from}}
+	return nil
 }
 
-func (d *decoder) readPasses(ctx context.Context, group *file.RowGroupReader, column int, passes []pass) error {
-	all, err := group.GetColumnPageReader(column)
-	if err != nil {
-		return damaged(err)
+// readPage appends the cells of a data page, a batch at a time.
+func (d *decoder) readPage(ctx context.Context, page file.Page) error {
+	if err := checkDeltaBlocks(page, d.from.MaxDefinitionLevel() > 0); err != nil {
+		return err
 	}
-	defer all.Close()
-	d.codes = d.codes[:0]
-	p := &pages{PageReader: all, chunkRows: int(group.NumRows())}
-	for _, p.pass = range passes {
-		if err := d.readPass(ctx, p); err != nil || p.chunkRows == 0 {
-			return err
-		}
+	encoding, longest := parquet.Encoding(page.Encoding()), 1
+	if encoding == parquet.Encodings.DeltaByteArray {
+		longest += len(page.Data())
+	} else if holdsIndexes(encoding) && !d.asIndexes {
+		longest += d.longestWord
 	}
-	return fmt.Errorf("the encoding %s after another is not supported", p.encoding)
-}
-
-// readPass has the library decode pages until the chunk ends or p holds one back.
-func (d *decoder) readPass(ctx context.Context, p *pages) error {
-	var strings arrow.DataType = arrow.BinaryTypes.Binary
-	if p.asIndexes {
-		strings = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: strings}
+	if d.readers[encoding] == nil {
+		d.readers[encoding] = d.newReader(encoding)
 	}
-	records := file.NewRecordReader(p.as, file.LevelInfo{NullSlotUsage: 1, DefLevel: p.as.MaxDefinitionLevel()}, strings, d.mem, nil)
-	defer records.Release()
-	records.SetPageReader(p)
-	for p.chunkRows > 0 {
-		// Asking for one cell takes the reader into the next page, which then sets the size of a batch.
-		want := max(min(p.pageRows, p.batch), 1)
-		rows, err := records.ReadRecords(int64(want))
-		switch {
-		case p.fault != nil || p.heldBack:
-			return p.fault
-		case err != nil || rows != int64(want):
+	records, batch := d.readers[encoding], max(min(batchRows, batchBytes/longest), 1)
+	for left := int(page.NumValues()); left > 0; left -= batch {
+		rows := min(batch, left)
+		if read, err := records.ReadRecords(int64(rows)); err != nil || read != int64(rows) {
 			return damaged(cmp.Or(err, io.ErrUnexpectedEOF))
 		}
-		p.pageRows, p.chunkRows = p.pageRows-want, p.chunkRows-want
-		if err := cmp.Or(d.appendBatch(records, want, p.words), d.to.account(d.mem), ctx.Err()); err != nil {
+		if err := cmp.Or(d.appendBatch(records, rows), ctx.Err()); err != nil {
 			return err
 		}
 		records.Reset()
@@ -154,191 +143,126 @@ func (d *decoder) readPass(ctx context.Context, p *pages) error {
 	return nil
 }
 
-// pages hands a chunk's pages to the library, and checks each on the way.
-type pages struct {
-	file.PageReader
-	pass
-	encoding parquet.Encoding // The encoding of the current page.
-	heldBack bool             // The current page is not for this pass, so the next pass starts with it.
-	fault    error            // Why the current page was refused.
-
-	chunkRows, pageRows int // How many cells are still to be read, of the chunk and of the current page.
-	batch               int // How many cells of the current page may be read at a time.
-	words, longestWord  int // The number of strings in the chunk's dictionary, and the size of the longest.
+func holdsIndexes(e parquet.Encoding) bool {
+	return e == parquet.Encodings.RLEDict || e == parquet.Encodings.PlainDict
 }
 
-// Next reports false, as at the end of the chunk, for a page that is held back or refused.
-func (p *pages) Next() bool {
-	for p.heldBack || p.PageReader.Next() {
-		page := p.Page()
-		rows := int(page.NumValues())
-		if page.Type() == file.PageTypeDictionaryPage {
-			if p.words = rows; p.as.PhysicalType() == parquet.Types.ByteArray {
-				p.longestWord = longestWord(page.Data())
-			}
-			// Indexes save no work if the words seldom repeat.
-			p.heldBack = p.asIndexes && p.words > batchRows && 4*p.words > p.chunkRows
-			return !p.heldBack
-		}
-		if rows == 0 { // The library would take it for the end of the chunk.
-			continue
-		}
-		p.encoding = parquet.Encoding(page.Encoding())
-		if p.heldBack = p.takes != nil && !p.takes(p.encoding); p.heldBack {
-			return false
-		}
-		longest := 1
-		if p.encoding == parquet.Encodings.DeltaByteArray {
-			longest += len(page.Data())
-		} else if holdsIndexes(p.encoding) && !p.asIndexes {
-			longest += p.longestWord
-		}
-		p.pageRows, p.batch = rows, min(batchRows, batchBytes/longest)
-		if p.fault = checkDeltaBlocks(page, p.as.MaxDefinitionLevel() > 0); rows > p.chunkRows {
-			p.fault = damaged(errors.New("more cells than rows"))
-		}
-		return p.fault == nil
+// newReader returns the library's reader for the chunk's pages of one encoding.
+// It decodes some as another type, which stores its values in the same bytes.
+func (d *decoder) newReader(encoding parquet.Encoding) file.RecordReader {
+	node := d.from.SchemaNode().(*schema.PrimitiveNode)
+	var strings arrow.DataType = arrow.BinaryTypes.Binary
+	switch {
+	case holdsIndexes(encoding) && d.asIndexes:
+		strings = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: strings}
+	case encoding == parquet.Encodings.DeltaBinaryPacked && node.PhysicalType() == parquet.Types.Int32:
+		// DuckDB gives the differences between 32-bit integers 33 bits, which only the 64-bit decoder takes.
+		node = schema.NewInt64Node(node.Name(), node.RepetitionType(), -1)
+	case encoding == parquet.Encodings.DeltaByteArray && node.PhysicalType() == parquet.Types.FixedLenByteArray:
+		// The library has this decoder only for byte arrays of varying length.
+		node = schema.NewByteArrayNode(node.Name(), node.RepetitionType(), -1)
 	}
-	return false
+	level := d.from.MaxDefinitionLevel()
+	records := file.NewRecordReader(schema.NewColumn(node, level, 0), file.LevelInfo{NullSlotUsage: 1, DefLevel: level}, strings, d.mem, nil)
+	records.SetPageReader(&d.pages)
+	return records
 }
-
-// longestWord measures a dictionary page of strings, each of which follows its length.
-func longestWord(page []byte) (longest int) {
-	for len(page) >= 4 {
-		size := int(min(int64(binary.LittleEndian.Uint32(page)), int64(len(page)-4)))
-		longest, page = max(longest, size), page[4+size:]
-	}
-	return longest
-}
-
-// Close leaves the chunk open for the next pass.
-func (p *pages) Close() error { return nil }
 
 // appendBatch appends the cells that records has just read.
-func (d *decoder) appendBatch(records file.RecordReader, rows, words int) error {
+func (d *decoder) appendBatch(records file.RecordReader, rows int) error {
+	var cells arrow.Array
 	if strings, ok := records.(file.BinaryRecordReader); ok {
-		cells := strings.GetBuilderChunks()[0]
+		cells = strings.GetBuilderChunks()[0]
 		defer cells.Release()
-		if decimal, ok := d.fromType.(arrow.DecimalType); ok {
-			return d.appendDecimals(cells, decimal.GetScale())
-		} else if indexed, ok := cells.(*array.Dictionary); ok {
-			return d.appendIndexes(indexed, words)
-		}
-		return d.to.appendWords(cells.(*array.Binary))
 	}
-	var levels []int16
-	if records.NullCount() > 0 {
-		levels = records.DefLevels()
+	if text, ok := d.to.(*textBuilder); ok {
+		return cmp.Or(d.appendText(text, cells), text.charge(d.mem))
 	}
-	values, unsigned := records.Values(), d.from.LogicalType().SortOrder() == schema.SortUNSIGNED
-	physical := d.from.PhysicalType()
-	if records.Type() != physical { // 32-bit integers were decoded as 64-bit ones.
-		narrow := arrow.GetData[int32](values)
-		for i, n := range arrow.GetData[int64](values)[:rows] {
-			narrow[i] = int32(n)
-		}
-	}
-	switch {
-	case physical == parquet.Types.Boolean:
-		return appendIntegers(d, values[:rows], levels)
-	case physical == parquet.Types.Int32 && unsigned:
-		return appendIntegers(d, arrow.GetData[uint32](values)[:rows], levels)
-	case physical == parquet.Types.Int32:
-		return appendIntegers(d, arrow.GetData[int32](values)[:rows], levels)
-	case physical == parquet.Types.Int64 && unsigned:
-		return appendIntegers(d, arrow.GetData[uint64](values)[:rows], levels)
-	case physical == parquet.Types.Int64:
-		return appendIntegers(d, arrow.GetData[int64](values)[:rows], levels)
-	case physical == parquet.Types.Float:
-		return appendEach(d.to, arrow.GetData[float32](values)[:rows], levels, func(x float32) error { return d.to.appendFloat(float64(x)) })
-	case physical == parquet.Types.Double:
-		return appendEach(d.to, arrow.GetData[float64](values)[:rows], levels, d.to.appendFloat)
-	default:
-		return appendEach(d.to, parquet.Int96Traits.CastFromBytes(values)[:rows], levels, func(stamp parquet.Int96) error {
-			nanoseconds, err := stamp.ToTimestamp()
-			return cmp.Or(err, d.to.appendInt(int64(nanoseconds)))
-		})
-	}
-}
-
-// appendEach appends values, which has a slot for each null. A null's level is 0, and levels is nil if there is none.
-func appendEach[T any](c *column, values []T, levels []int16, appendOne func(T) error) error {
-	for i, value := range values {
-		if levels != nil && levels[i] == 0 {
-			c.appendNulls(1)
-		} else if err := appendOne(value); err != nil {
+	// A null has a slot among the values, and the level 0. A required column has no levels.
+	appendValue, levels := d.appender(records, cells), records.DefLevels()
+	for i := range rows {
+		if len(levels) > 0 && levels[i] == 0 {
+			d.to.AppendNulls(1)
+		} else if err := appendValue(i); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func appendIntegers[T uint8 | int32 | uint32 | int64 | uint64](d *decoder, values []T, levels []int16) error {
-	if decimal, ok := d.fromType.(arrow.DecimalType); ok {
-		return appendEach(d.to, values, levels, func(n T) error { return d.to.appendDecimal(big.NewInt(int64(n)), decimal.GetScale()) })
+func (d *decoder) appendText(to *textBuilder, cells arrow.Array) error {
+	indexed, ok := cells.(*array.Dictionary)
+	if !ok {
+		return to.appendWords(cells.(*array.Binary))
 	}
-	factor := d.unitFactor()
-	least, most := math.MinInt64/factor, math.MaxInt64/factor
-	return appendEach(d.to, values, levels, func(value T) error {
-		if n := int64(value); least <= n && n <= most && (n < 0) == (value < 0) {
-			return d.to.appendInt(n * factor)
-		}
-		return fmt.Errorf("%d does not fit the type %s", value, d.to.typ)
-	})
-}
-
-// unitFactor turns the file's unit of time into the column's, which is never coarser. It is 1 for other types.
-func (d *decoder) unitFactor() int64 {
-	from, timed := d.from.LogicalType().(interface{ TimeUnit() schema.TimeUnitType })
-	if !timed {
-		return 1
-	}
-	return int64(arrowUnits[from.TimeUnit()].Multiplier() / d.to.typ.(arrow.TemporalWithUnit).TimeUnit().Multiplier())
-}
-
-// appendIndexes appends text that was read as indexes. words is the number of strings that the chunk's dictionary page states.
-func (d *decoder) appendIndexes(cells *array.Dictionary, words int) error {
-	if dictionary := cells.Dictionary().(*array.Binary); dictionary.Len() != words {
-		return errRepeatedWord
-	} else if len(d.codes) == 0 {
-		for i := range words {
-			code, err := d.to.code(dictionary.Value(i), hashOf(dictionary.Value(i)))
-			if err != nil {
-				return err
-			}
-			d.codes = append(d.codes, code)
+	// The chunk's indexes become the builder's in place. One beyond the dictionary panics, which is reported as damage.
+	indexes, ours, nulls := indexed.Indices().(*array.Int32).Int32Values(), d.indexes, indexed.NullN()
+	for i, index := range indexes {
+		if nulls == len(indexes) || nulls > 0 && indexed.IsNull(i) {
+			indexes[i] = nullIndex
+		} else {
+			indexes[i] = ours[index]
 		}
 	}
-	if cells.NullN() == cells.Len() {
-		d.to.appendNulls(cells.Len())
-		return nil
-	}
-	// The indexes become codes in place. One beyond the dictionary panics, which is reported as damage.
-	indexes, codes := cells.Indices().(*array.Int32).Int32Values(), d.codes
-	if cells.NullN() == 0 {
-		for i, index := range indexes {
-			indexes[i] = codes[index]
-		}
-	} else {
-		for i, index := range indexes {
-			if indexes[i] = nullCode; cells.IsValid(i) {
-				indexes[i] = codes[index]
-			}
-		}
-	}
-	d.to.appendCodes(indexes)
+	to.appendIndexes(indexes)
 	return nil
 }
 
-// appendDecimals appends decimals that are stored in big-endian two's complement.
-func (d *decoder) appendDecimals(cells arrow.Array, scale int32) (err error) {
-	value := cells.(interface{ Value(int) []byte }).Value
-	for i := 0; i < cells.Len() && err == nil; i++ {
-		if cells.IsNull(i) {
-			d.to.appendNulls(1)
-		} else {
-			err = d.to.appendDecimal(fromTwosComplement(value(i)), scale)
+// appender returns a function that appends one value of a batch that is not text. Byte arrays are in cells.
+func (d *decoder) appender(records file.RecordReader, cells arrow.Array) func(i int) error {
+	values, physical := records.Values(), d.from.PhysicalType()
+	unsigned := d.from.LogicalType().SortOrder() == schema.SortUNSIGNED
+	if physical == parquet.Types.Int32 && records.Type() == parquet.Types.Int64 {
+		narrow := arrow.GetData[int32](values)
+		for i, n := range arrow.GetData[int64](values) {
+			narrow[i] = int32(n)
 		}
 	}
-	return err
+	switch {
+	case physical == parquet.Types.Boolean:
+		return integerAppender(d, values)
+	case physical == parquet.Types.Int32 && unsigned:
+		return integerAppender(d, arrow.GetData[uint32](values))
+	case physical == parquet.Types.Int32:
+		return integerAppender(d, arrow.GetData[int32](values))
+	case physical == parquet.Types.Int64 && unsigned:
+		return integerAppender(d, arrow.GetData[uint64](values))
+	case physical == parquet.Types.Int64:
+		return integerAppender(d, arrow.GetData[int64](values))
+	case physical == parquet.Types.Float:
+		return floatAppender(d.to.(*array.Float64Builder), arrow.GetData[float32](values))
+	case physical == parquet.Types.Double:
+		return floatAppender(d.to.(*array.Float64Builder), arrow.GetData[float64](values))
+	case physical == parquet.Types.Int96:
+		return func(i int) error {
+			nanoseconds, err := parquet.Int96Traits.CastFromBytes(values)[i].ToTimestamp()
+			return cmp.Or(err, appendInt(d.to, int64(nanoseconds)))
+		}
+	}
+	bytes, scale := cells.(interface{ Value(int) []byte }), d.fromType.(arrow.DecimalType).GetScale()
+	return func(i int) error { return appendDecimal(d.to, fromTwosComplement(bytes.Value(i)), scale) }
+}
+
+func floatAppender[T float32 | float64](to *array.Float64Builder, values []T) func(i int) error {
+	return func(i int) error {
+		to.Append(float64(values[i]))
+		return nil
+	}
+}
+
+func integerAppender[T uint8 | int32 | uint32 | int64 | uint64](d *decoder, values []T) func(i int) error {
+	if decimal, ok := d.fromType.(arrow.DecimalType); ok {
+		return func(i int) error { return appendDecimal(d.to, big.NewInt(int64(values[i])), decimal.GetScale()) }
+	}
+	factor := int64(1) // It turns the file's unit of time into the builder's, which is never coarser.
+	if from, timed := d.from.LogicalType().(interface{ TimeUnit() schema.TimeUnitType }); timed {
+		factor = int64(arrowUnits[from.TimeUnit()].Multiplier() / d.to.Type().(arrow.TemporalWithUnit).TimeUnit().Multiplier())
+	}
+	least, most := math.MinInt64/factor, math.MaxInt64/factor
+	return func(i int) error {
+		if n := int64(values[i]); least <= n && n <= most && (n < 0) == (values[i] < 0) {
+			return appendInt(d.to, n*factor)
+		}
+		return fmt.Errorf("%d does not fit the type %s", values[i], d.to.Type())
+	}
 }

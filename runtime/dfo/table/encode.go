@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/dfogen/dfogen/out/codes"
 )
@@ -37,12 +38,12 @@ func encode(names []string, rows [][]any) ([]byte, error) {
 		}
 	}
 	ctx := context.Background()
-	tbl, err := (&stack{columns: columns, rows: len(rows)}).table(ctx, heap)
+	batch, err := (&stack{columns: columns, rows: len(rows)}).sorted(ctx, heap)
 	if err != nil {
 		return nil, err
 	}
 	var out bytes.Buffer
-	if err := writeTable(ctx, &out, tbl, nil); err != nil {
+	if err := writeParquet(ctx, &out, batch, nil); err != nil {
 		return nil, err
 	}
 	return out.Bytes(), nil
@@ -65,13 +66,13 @@ func columnOfValues(name string, rows [][]any, i int) (*column, error) {
 	if typ == nullType {
 		typ = textType
 	}
-	c := newColumn(name, typ, len(rows))
+	cells := make(blank, len(rows)).newBuilder(typ)
 	for _, row := range rows {
-		if err := c.appendValue(row[i]); err != nil {
+		if err := appendValue(cells, row[i]); err != nil {
 			return nil, err
 		}
 	}
-	return c, nil
+	return newColumn(name, cells.NewArray()), nil
 }
 
 func typeOfValue(value any) (arrow.DataType, bool) {
@@ -88,22 +89,20 @@ func typeOfValue(value any) (arrow.DataType, bool) {
 	return nullType, value == nil
 }
 
-func (c *column) appendValue(value any) error {
+func appendValue(to builder, value any) error {
 	switch value := value.(type) {
 	case bool:
-		if value {
-			return c.appendInt(1)
-		}
-		return c.appendInt(0)
+		to.(*array.BooleanBuilder).Append(value)
 	case int:
-		return c.appendInt(int64(value))
+		return appendInt(to, int64(value))
 	case int64:
-		return c.appendInt(value)
+		return appendInt(to, value)
 	case float64:
-		return c.appendFloat(value)
+		to.(*array.Float64Builder).Append(value)
 	case string:
-		return c.repeatWord([]byte(value), 1)
+		return to.(*textBuilder).repeat(value, 1)
+	default:
+		to.AppendNulls(1)
 	}
-	c.appendNulls(1)
 	return nil
 }

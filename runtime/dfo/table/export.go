@@ -25,26 +25,26 @@ import (
 //
 // The text is written as it is made, in pieces that need no further buffering.
 func WriteCSV(ctx context.Context, w io.Writer, data *dfo.Dataset, opts ...Option) error {
-	tbl, err := readOnHeap(ctx, data, opts)
+	rows, err := readOnHeap(ctx, data, opts)
 	if err != nil {
 		return err
 	}
 	var header []byte
 	var line lineFormat
 	appendCell := appendCSV
-	if tbl.NumCols() == 1 {
+	if rows.NumCols() == 1 {
 		appendCell = appendOnlyCSV
 	}
-	for i, field := range tbl.Schema().Fields() {
+	for i, field := range rows.Schema().Fields() {
 		if i > 0 {
 			header, line.end = append(header, ','), append(line.end, ',')
 		}
 		header = appendCSVText(header, field.Name)
-		line.add(tbl.Column(i).Data().Chunk(0), appendCell)
+		line.add(rows.Column(i), appendCell)
 	}
 	line.end = append(line.end, '\n')
 	if _, err = w.Write(append(header, '\n')); err == nil {
-		err = line.write(ctx, w, int(tbl.NumRows()))
+		err = line.write(ctx, w, int(rows.NumRows()))
 	}
 	return coded(codes.InvalidArgument, cannotWrite, err)
 }
@@ -54,20 +54,20 @@ func WriteCSV(ctx context.Context, w io.Writer, data *dfo.Dataset, opts ...Optio
 //
 // The text is written as it is made, in pieces that need no further buffering.
 func WriteJSONLines(ctx context.Context, w io.Writer, data *dfo.Dataset, opts ...Option) error {
-	tbl, err := readOnHeap(ctx, data, opts)
+	rows, err := readOnHeap(ctx, data, opts)
 	if err != nil {
 		return err
 	}
 	line := lineFormat{end: []byte("{")}
-	for i, field := range tbl.Schema().Fields() {
+	for i, field := range rows.Schema().Fields() {
 		if i > 0 {
 			line.end = append(line.end, ',')
 		}
 		line.end = append(appendJSONString(line.end, field.Name), ':')
-		line.add(tbl.Column(i).Data().Chunk(0), Cell.appendJSON)
+		line.add(rows.Column(i), Cell.appendJSON)
 	}
 	line.end = append(line.end, "}\n"...)
-	return coded(codes.InvalidArgument, cannotWrite, line.write(ctx, w, int(tbl.NumRows())))
+	return coded(codes.InvalidArgument, cannotWrite, line.write(ctx, w, int(rows.NumRows())))
 }
 
 const cannotWrite = "cannot write the rows"
@@ -133,11 +133,11 @@ func (f *lineFormat) add(cells arrow.Array, appendCell func(Cell, []byte) []byte
 	p := piece{cells: cells, before: f.end, appendCell: appendCell, hasNulls: cells.NullN() > 0}
 	longest := 20
 	if text, ok := cells.(*array.Dictionary); ok && cells.Len() > 0 {
-		words := text.Dictionary().(*array.String)
-		if words.Len() == 0 || words.Len() == 1 && !p.hasNulls {
+		if !varies(text) {
 			f.end = appendCell(cellAt(cells, 0), f.end)
 			return
 		}
+		words := text.Dictionary().(*array.String)
 		for i := range words.Len() {
 			longest = max(longest, words.ValueLen(i))
 		}

@@ -9,12 +9,15 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/thrift/lib/go/thrift"
+	"github.com/klauspost/compress/snappy"
+	"github.com/klauspost/compress/zstd"
 )
 
 func damaged(cause error) error {
@@ -34,33 +37,9 @@ func recoverDamage(err *error) {
 	}
 }
 
-// maxPageSize is the most that a page of the file can hold once it is decompressed. That is
-// the size which the footer states for its chunk, capped by the best ratio that the codec can reach.
-func maxPageSize(meta *metadata.FileMetaData) int64 {
-	const slack = 16 << 20 // Some writers understate a chunk.
-	var most int64
-	for _, group := range meta.RowGroups {
-		for _, chunk := range group.Columns {
-			ratio := int64(1032) // That of gzip, which is above those of Snappy and LZ4.
-			switch compress.Compression(chunk.MetaData.Codec) {
-			case compress.Codecs.Zstd:
-				ratio = 1 << 15
-			case compress.Codecs.Brotli:
-				ratio = 1 << 21
-			}
-			most = max(most, min(chunk.MetaData.TotalUncompressedSize, ratio*chunk.MetaData.TotalCompressedSize))
-		}
-	}
-	return most + slack
-}
-
 // checkFooter checks a file's framing, and that its schema is flat and has as many columns as it states.
 func checkFooter(data []byte) error {
-	const (
-		magic         = "PAR1"
-		schemaField   = 2 // of FileMetaData
-		childrenField = 5 // of SchemaElement
-	)
+	const magic = "PAR1"
 	body, ok := bytes.CutPrefix(data, []byte(magic))
 	if !ok {
 		return errors.New("not a Parquet file")
@@ -75,54 +54,24 @@ func checkFooter(data []byte) error {
 		return damaged(errors.New("the footer is longer than the file"))
 	}
 
-	ctx := context.Background()
-	footer := thrift.NewTCompactProtocolConf(&thrift.TMemoryBuffer{Buffer: bytes.NewBuffer(body[start:end])}, nil)
-	err := visitField(footer, schemaField, thrift.LIST, func() error {
-		_, elements, err := footer.ReadListBegin(ctx)
-		for i := 0; i < elements && err == nil; i++ {
-			err = visitField(footer, childrenField, thrift.I32, func() error {
-				children, err := footer.ReadI32(ctx)
-				switch {
-				case err != nil:
-					return err
-				case children < 0 || int(children) >= elements:
-					return errors.New("the schema lacks columns that it counts")
-				case i > 0 && children > 0:
-					return errNested
-				}
-				return nil
-			})
-		}
-		return err
-	})
-	if err != nil && !errors.Is(err, errNested) {
+	// The library builds the schema as soon as it has decoded the footer, so here only its decoder is used.
+	footer := newOfType(metadata.FileMetaData{}.FileMetaData)
+	protocol := thrift.NewTCompactProtocolConf(&thrift.TMemoryBuffer{Buffer: bytes.NewBuffer(body[start:end])}, nil)
+	if err := footer.Read(context.Background(), protocol); err != nil {
 		return damaged(err)
 	}
-	return err
+	for i, node := range footer.Schema {
+		if children := int(node.GetNumChildren()); children < 0 || children >= len(footer.Schema) {
+			return damaged(errors.New("the schema lacks columns that it counts"))
+		} else if i > 0 && children > 0 {
+			return errNested
+		}
+	}
+	return nil
 }
 
-// visitField reads a Thrift struct, leaving one of its fields to visit and skipping the others.
-func visitField(p thrift.TProtocol, id int16, typ thrift.TType, visit func() error) error {
-	ctx := context.Background()
-	if _, err := p.ReadStructBegin(ctx); err != nil {
-		return err
-	}
-	for {
-		_, gotType, gotID, err := p.ReadFieldBegin(ctx)
-		switch {
-		case err != nil:
-		case gotType == thrift.STOP:
-			return p.ReadStructEnd(ctx)
-		case gotID == id && gotType == typ:
-			err = visit()
-		default:
-			err = p.Skip(ctx, gotType)
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
+// newOfType is new for a type that cannot be named, because its package is internal to the library.
+func newOfType[T any](*T) *T { return new(T) }
 
 // checkRowGroups checks that every count of rows agrees, and that every chunk could fit in the file.
 func checkRowGroups(meta *metadata.FileMetaData, fileSize int64) error {
@@ -201,4 +150,68 @@ func valuesOf(page file.Page, optional bool) []byte {
 		}
 	}
 	return data
+}
+
+// boundPages makes the file's chunks use the bounded codecs. It returns the most that a page can hold once it is
+// decompressed, which is the size that the footer states for its chunk, capped by the best ratio that the codec can reach.
+func boundPages(meta *metadata.FileMetaData) (maxPageSize int64) {
+	const slack = 16 << 20 // Some writers understate a chunk.
+	for _, group := range meta.RowGroups {
+		for _, chunk := range group.Columns {
+			ratio := int64(1032) // That of gzip, which is above those of Snappy and LZ4.
+			switch compress.Compression(chunk.MetaData.Codec) {
+			case compress.Codecs.Snappy:
+				chunk.MetaData.Codec += boundedCodecOffset
+			case compress.Codecs.Zstd:
+				chunk.MetaData.Codec += boundedCodecOffset
+				ratio = 1 << 15
+			case compress.Codecs.Brotli:
+				ratio = 1 << 21
+			}
+			maxPageSize = max(maxPageSize, min(chunk.MetaData.TotalUncompressedSize, ratio*chunk.MetaData.TotalCompressedSize))
+		}
+	}
+	return maxPageSize + slack
+}
+
+// Snappy and zstd streams state their own size, which the library's codecs
+// allocate. Codecs that keep to the page's size are registered under numbers
+// that Parquet does not assign, so that other readers in the process see no change.
+const boundedCodecOffset = 0x0DF0_0000
+
+func init() {
+	compress.RegisterCodec(compress.Codecs.Snappy+boundedCodecOffset, boundedCodec{decode: decodeSnappy})
+	compress.RegisterCodec(compress.Codecs.Zstd+boundedCodecOffset, boundedCodec{decode: decodeZstd})
+}
+
+// boundedCodec only decodes.
+type boundedCodec struct {
+	compress.Codec
+	decode func(dst, src []byte) ([]byte, error)
+}
+
+func (c boundedCodec) DecodeWithError(dst, src []byte) ([]byte, error) {
+	if len(src) == 0 { // a version 2 page of nulls
+		return nil, nil
+	}
+	return c.decode(dst, src)
+}
+
+func decodeSnappy(dst, src []byte) ([]byte, error) {
+	if n, err := snappy.DecodedLen(src); err != nil || n != len(dst) {
+		return nil, snappy.ErrCorrupt
+	}
+	return snappy.Decode(dst, src)
+}
+
+var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
+	return zstd.NewReader(nil, zstd.WithDecodeAllCapLimit(true))
+})
+
+func decodeZstd(dst, src []byte) ([]byte, error) {
+	decoder, err := zstdDecoder()
+	if err != nil {
+		return nil, err
+	}
+	return decoder.DecodeAll(src, dst[:0])
 }

@@ -1,8 +1,16 @@
 package table
 
 import (
+	"context"
+	"fmt"
 	"slices"
 
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/compute"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/out/rules"
 )
 
@@ -17,59 +25,157 @@ const (
 // readingOrder applies the contract's rule of that name. It returns the columns
 // as they are presented, and those that the rows are sorted by.
 func readingOrder(served []*column) (presented, sortedBy []*column) {
-	left := slices.Clone(served)
-	take := func(name string) *column {
-		i := slices.IndexFunc(left, func(c *column) bool { return c.name == name })
-		if i < 0 {
-			return nil
-		}
-		c := left[i]
-		left = slices.Delete(left, i, i+1)
-		return c
-	}
-	for _, slot := range rules.ReadingOrderColumns() {
-		for _, name := range slot {
-			if c := take(name); c != nil {
-				presented = append(presented, c)
+	left := served
+	// takeFirst removes from left the first of names that it has.
+	takeFirst := func(names ...string) (taken []*column) {
+		for _, name := range names {
+			if i := slices.Index(namesOf(left), name); i >= 0 {
+				taken, left = left[i:i+1], slices.Concat(left[:i], left[i+1:])
 				break
 			}
 		}
+		return taken
 	}
-	variable := take(variableColumn)
-	var constant []*column
-	for _, c := range left {
-		if c.varies() {
-			presented = append(presented, c)
-		} else {
-			constant = append(constant, c)
-		}
+	for _, slot := range rules.ReadingOrderColumns() {
+		presented = append(presented, takeFirst(slot...)...)
 	}
-	if presented = append(presented, constant...); variable != nil {
-		presented = append(presented, variable)
-	}
+	variable := takeFirst(variableColumn)
+	varying, constant := partition(left, func(c *column) bool { return c.varies })
+	presented = slices.Concat(presented, varying, constant, variable)
 
-	var period []*column
-	for _, c := range presented {
-		switch {
-		case c.name == valueColumn || c.nestedVaries || !c.varies():
-		case c.name == periodColumn:
-			period = append(period, c)
-		default:
-			sortedBy = append(sortedBy, c)
-		}
-	}
-	return presented, append(sortedBy, period...)
+	keys, _ := partition(presented, func(c *column) bool { return c.varies && c.Name != valueColumn && !arrow.IsNested(c.Type.ID()) })
+	period, series := partition(keys, func(c *column) bool { return c.Name == periodColumn })
+	return presented, append(series, period...)
 }
 
 // pivotOrder stands in for readingOrder in a pivoted table. All its columns but
 // the index hold amounts, so they keep their order, and no row is sorted by them.
-func pivotOrder(served []*column, index string) (presented, sortedBy []*column) {
-	i := slices.Index(namesOf(served), index)
-	if i < 0 {
-		return served, nil
+func pivotOrder(served []*column, indexName string) (presented, sortedBy []*column) {
+	index, amounts := partition(served, func(c *column) bool { return c.Name == indexName })
+	sortedBy, _ = partition(index, func(c *column) bool { return c.varies })
+	return append(index, amounts...), sortedBy
+}
+
+func partition(columns []*column, matches func(*column) bool) (matching, others []*column) {
+	for _, c := range columns {
+		if matches(c) {
+			matching = append(matching, c)
+		} else {
+			others = append(others, c)
+		}
 	}
-	if served[i].varies() {
-		sortedBy = []*column{served[i]}
+	return matching, others
+}
+
+// sortRows returns for each row in reading order the row of the stack that it comes from.
+func (s *stack) sortRows(ctx context.Context) ([]uint64, error) {
+	keys := append(sortKeys(ctx, s.sortedBy), nil)
+	return sortIDs(ctx, s.rows, s.members, func(level int) sortKey { return keys[level] })
+}
+
+// take copies the given rows into memory of mem. It empties each column once that is copied.
+func (s *stack) take(ctx context.Context, rows []uint64, mem memory.Allocator) (arrow.RecordBatch, error) {
+	order := array.NewUint64Data(array.NewData(arrow.PrimitiveTypes.Uint64, len(rows), []*memory.Buffer{nil, bufferOf(rows)}, nil, 0, 0))
+	fields, arrays := make([]arrow.Field, len(s.columns)), make([]arrow.Array, len(s.columns))
+	err := inParallel(ctx, len(s.columns), func(_ context.Context, i int) (err error) {
+		c := s.columns[i]
+		if arrays[i], err = take(c.cells, order, mem); err != nil {
+			return fmt.Errorf("column %q: %w", c.Name, err)
+		}
+		fields[i], c.cells = c.Field, nil
+		return nil
+	})
+	for _, cells := range arrays {
+		if cells != nil {
+			defer cells.Release()
+		}
 	}
-	return slices.Concat(served[i:i+1], served[:i], served[i+1:]), sortedBy
+	if err != nil {
+		return nil, err
+	}
+	return array.NewRecordBatch(arrow.NewSchema(fields, nil), arrays, -1), nil
+}
+
+// take copies the cells of some rows into memory of mem. If that is Go's heap, a dictionary and constant text need no copy.
+func take(cells, rows arrow.Array, mem memory.Allocator) (arrow.Array, error) {
+	ctx := compute.WithAllocator(context.Background(), mem)
+	text, isText := cells.(*array.Dictionary)
+	if !isText {
+		return compute.TakeArrayOpts(ctx, cells, rows, compute.TakeOptions{})
+	}
+	words := text.Dictionary()
+	if _, onHeap := mem.(*memory.GoAllocator); !onHeap {
+		var err error
+		if words, err = array.Concatenate([]arrow.Array{words}, mem); err != nil {
+			return nil, err
+		}
+		defer words.Release()
+	} else if !varies(text) {
+		text.Retain()
+		return text, nil
+	}
+	indexes, err := compute.TakeArrayOpts(ctx, text.Indices(), rows, compute.TakeOptions{})
+	if err != nil {
+		return nil, err
+	}
+	defer indexes.Release()
+	return newDictionaryArray(text.DataType(), indexes, words), nil
+}
+
+// Reorder puts a record batch from elsewhere in reading order, as one member.
+// Its columns keep their types, which may be those of [Read], plain strings, and
+// lists and structs, by which no row is sorted. The caller releases both batches.
+func Reorder(ctx context.Context, batch arrow.RecordBatch, opts ...Option) (arrow.RecordBatch, error) {
+	ordered, err := reorder(ctx, batch, newOptions(opts).mem)
+	return ordered, coded(codes.InvalidArgument, "cannot reorder the batch", err)
+}
+
+func reorder(ctx context.Context, batch arrow.RecordBatch, mem memory.Allocator) (arrow.RecordBatch, error) {
+	s := &stack{}
+	if err := s.addMember(int(batch.NumRows())); err != nil {
+		return nil, err
+	}
+	served := make([]*column, batch.NumCols())
+	for i, cells := range batch.Columns() {
+		sortable, err := sortable(cells)
+		if err != nil {
+			return nil, fmt.Errorf("column %q: %w", batch.ColumnName(i), err)
+		}
+		served[i] = newColumn(batch.ColumnName(i), sortable)
+	}
+	s.columns, s.sortedBy = readingOrder(served)
+	rows, err := s.sortRows(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for i, c := range served {
+		c.Field, c.cells = batch.Schema().Field(i), batch.Column(i)
+	}
+	return s.take(ctx, rows, mem)
+}
+
+// sortable returns an array from elsewhere in the form that a [column] needs.
+func sortable(cells arrow.Array) (arrow.Array, error) {
+	values := cells
+	encoded, isEncoded := cells.(*array.Dictionary)
+	if isEncoded {
+		values = encoded.Dictionary()
+	}
+	switch id := values.DataType().ID(); {
+	case id == arrow.STRING:
+		text := make(blank, cells.Len()).newTextBuilder()
+		for row := range cells.Len() {
+			if word, ok := cellAt(cells, row).Text(); !ok {
+				text.AppendNulls(1)
+			} else if err := text.repeat(word, 1); err != nil {
+				return nil, err
+			}
+		}
+		return text.NewArray(), nil
+	case !slices.Contains(otherTypes, id) && !arrow.IsNested(id):
+		return nil, fmt.Errorf("type %s is not supported", values.DataType())
+	case isEncoded:
+		return compute.TakeArray(compute.WithAllocator(context.Background(), heap), values, encoded.Indices())
+	}
+	return cells, nil
 }

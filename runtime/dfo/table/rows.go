@@ -4,6 +4,8 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
@@ -15,7 +17,7 @@ import (
 // ranged over any number of times, kept, and shared between goroutines.
 // [Columns] names the columns even when there is no row.
 func ReadRows(ctx context.Context, data *dfo.Dataset, opts ...Option) (iter.Seq[Row], error) {
-	tbl, err := readOnHeap(ctx, data, opts)
+	tbl, err := tableOf(readOnHeap(ctx, data, opts))
 	if err != nil {
 		return nil, err
 	}
@@ -50,17 +52,12 @@ func (r Row) Period() string { return r.view.period.at(r.index).String() }
 
 // Year returns the time period, if it is a single year.
 func (r Row) Year() (int, bool) {
-	period, year := r.Period(), 0
-	for _, digit := range period {
-		if digit < '0' || digit > '9' {
-			return 0, false
-		}
-		year = year*10 + int(digit-'0')
-	}
-	if len(period) != yearDigits {
+	period := r.Period()
+	if len(period) != yearDigits || strings.ContainsFunc(period, func(r rune) bool { return r < '0' || r > '9' }) {
 		return 0, false
 	}
-	return year, true
+	year, err := strconv.Atoi(period)
+	return year, err == nil
 }
 
 // Value returns the observed number, if there is one.
@@ -96,7 +93,7 @@ func (r Row) MarshalJSON() ([]byte, error) {
 	return append(out, '}'), nil
 }
 
-func (r Row) first(slot []*chunks) string {
+func (r Row) first(slot []chunks) string {
 	for _, column := range slot {
 		if cell := column.at(r.index); !cell.IsNull() {
 			return cell.String()
@@ -108,17 +105,17 @@ func (r Row) first(slot []*chunks) string {
 // view is a table's columns, looked up once for all its rows.
 type view struct {
 	names                              []string
-	byName                             map[string]*chunks
-	part, period, value                *chunks
-	unit, provider, recipient, subject []*chunks
+	byName                             map[string]chunks
+	part, period, value                chunks
+	unit, provider, recipient, subject []chunks
 }
 
 func newView(tbl arrow.Table) *view {
-	v := &view{byName: map[string]*chunks{}}
+	v := &view{byName: map[string]chunks{}}
 	for i := range int(tbl.NumCols()) {
 		column := tbl.Column(i)
 		v.names = append(v.names, column.Name())
-		v.byName[column.Name()] = newChunks(column)
+		v.byName[column.Name()] = column.Data().Chunks()
 	}
 	v.part, v.period, v.value = v.byName[partColumn], v.byName[periodColumn], v.byName[valueColumn]
 	v.unit, v.subject = v.slot("unit"), v.slot("observationAbout")
@@ -127,8 +124,8 @@ func newView(tbl arrow.Table) *view {
 }
 
 // slot returns the columns of the reading slot that has name, the preferred one first.
-func (v *view) slot(name string) []*chunks {
-	var columns []*chunks
+func (v *view) slot(name string) []chunks {
+	var columns []chunks
 	for _, slot := range rules.ReadingOrderColumns() {
 		if slices.Contains(slot, name) {
 			for _, candidate := range slot {
@@ -140,30 +137,14 @@ func (v *view) slot(name string) []*chunks {
 }
 
 // chunks is a column that can be read by row. A nil one is all null.
-type chunks struct {
-	arrays []arrow.Array
-	starts []int // The first row of each array, none of which is empty.
-}
+type chunks []arrow.Array
 
-func newChunks(column *arrow.Column) *chunks {
-	c, rows := &chunks{}, 0
-	for _, chunk := range column.Data().Chunks() {
-		if chunk.Len() > 0 {
-			c.arrays, c.starts = append(c.arrays, chunk), append(c.starts, rows)
-			rows += chunk.Len()
+func (c chunks) at(row int) Cell {
+	for _, cells := range c {
+		if row < cells.Len() {
+			return cellAt(cells, row)
 		}
+		row -= cells.Len()
 	}
-	return c
-}
-
-func (c *chunks) at(row int) Cell {
-	if c == nil {
-		return Cell{}
-	}
-	i := 0
-	if len(c.starts) > 1 {
-		after, _ := slices.BinarySearch(c.starts, row+1)
-		i = after - 1
-	}
-	return cellAt(c.arrays[i], row-c.starts[i])
+	return Cell{}
 }

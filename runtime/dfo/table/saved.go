@@ -26,11 +26,11 @@ func WriteParquet(ctx context.Context, w io.Writer, data *dfo.Dataset, opts ...O
 	if err != nil {
 		return err
 	}
-	tbl, err := s.table(ctx, heap)
+	rows, err := s.sorted(ctx, heap)
 	if err != nil {
 		return err
 	}
-	return coded(codes.InvalidArgument, cannotSave, writeTable(ctx, w, tbl, keys))
+	return coded(codes.InvalidArgument, cannotSave, writeParquet(ctx, w, rows, keys))
 }
 
 const cannotSave = "cannot save the dataset"
@@ -101,42 +101,37 @@ func ReplaceFile(path string, write func(io.Writer) error) error {
 // A file that no client saved, or whose metadata breaks the format, gives the
 // code format_invalid. [ReadFile] still reads its rows.
 func Load(ctx context.Context, path string, opts ...Option) (*dfo.Dataset, error) {
-	file, err := readPath(path)
+	f, err := openPath(path, opts)
 	if err != nil {
 		return nil, err
 	}
-	return load(ctx, path, file, opts)
+	return load(ctx, f)
 }
 
 // LoadBytes is [Load] for a file in memory, which the dataset goes on using.
 func LoadBytes(ctx context.Context, file []byte, opts ...Option) (*dfo.Dataset, error) {
-	return load(ctx, savedName, file, opts)
+	f, err := openSource(savedName, file, newBudget(opts))
+	if err != nil {
+		return nil, coded(codes.ContractViolation, cannotReadFile, err)
+	}
+	return load(ctx, f)
 }
 
 // savedName is what errors call a saved file that has no path.
 const savedName = "the saved file"
 
-func openSaved(name string, file []byte, opts []Option) (*source, error) {
-	f, err := openSource(name, file, newBudget(newOptions(opts).limit))
-	return f, coded(codes.ContractViolation, cannotReadFile, err)
-}
-
-func load(ctx context.Context, name string, file []byte, opts []Option) (*dfo.Dataset, error) {
-	f, err := openSaved(name, file, opts)
-	if err != nil {
-		return nil, err
-	}
+func load(ctx context.Context, f *source) (*dfo.Dataset, error) {
 	data, err := dfo.ParseMetadata(f.metadata())
 	if err != nil {
 		return nil, err
 	}
-	data.Saved = file
+	data.Saved = f.data
 	switch {
 	case len(data.Members) == 0:
 	case data.Members[0].Rows < 0:
 		err = coded(codes.ContractViolation, cannotReadFile, countMemberRows(ctx, f, data.Members))
 	default:
-		err = coded(formatInvalid, name+" is not a valid saved dataset", checkMemberRows(data.Members, f.rows))
+		err = coded(formatInvalid, f.name+" is not a valid saved dataset", checkMemberRows(data.Members, f.rows))
 	}
 	if err != nil {
 		return nil, err
@@ -159,14 +154,11 @@ func countMemberRows(ctx context.Context, f *source, members []dfo.Member) error
 		return err
 	}
 	// Members follow one another, so each takes the run of its part that comes next.
-	row, codes := 0, part.expand()
-	counts := make([]int64, len(members))
+	row, counts := 0, make([]int64, len(members))
 	for i, m := range members {
-		for ; row < f.rows && codes[row] != nullCode && string(part.words.word(codes[row])) == m.Part(); row++ {
+		for ; row < f.rows && part.IsValid(row) && cellAt(part, row).String() == m.Part(); row++ {
 			counts[i]++
 		}
-	}
-	for i, m := range members {
 		if i > 0 && m.Part() == members[i-1].Part() && counts[i-1] != 0 {
 			counts[i-1], counts[i] = -1, -1
 		}
@@ -179,11 +171,7 @@ func countMemberRows(ctx context.Context, f *source, members []dfo.Member) error
 
 // ReadRef returns the ref of the dataset that any DFO client saved to path. It checks nothing else of the file.
 func ReadRef(path string) (dfo.Ref, error) {
-	file, err := readPath(path)
-	if err != nil {
-		return dfo.Ref{}, err
-	}
-	f, err := openSaved(path, file, nil)
+	f, err := openPath(path, nil)
 	if err != nil {
 		return dfo.Ref{}, err
 	}

@@ -2,6 +2,7 @@ package table
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -12,6 +13,7 @@ import (
 // source is an open Parquet file whose footer agrees with itself.
 type source struct {
 	name   string // What errors call it.
+	data   []byte
 	reader *file.Reader
 	mem    *budget
 	rows   int
@@ -20,29 +22,28 @@ type source struct {
 }
 
 func openSource(name string, data []byte, mem *budget) (*source, error) {
-	s := &source{name: name, mem: mem, index: map[string]int{}}
-	if err := s.open(data); err != nil {
+	s := &source{name: name, data: data, mem: mem, index: map[string]int{}}
+	if err := s.open(); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return s, nil
 }
 
-func (s *source) open(data []byte) (err error) {
+func (s *source) open() (err error) {
 	defer recoverDamage(&err)
-	if err := checkFooter(data); err != nil {
+	if err := checkFooter(s.data); err != nil {
 		return err
 	}
 	props := parquet.NewReaderProperties(s.mem)
 	props.BufferedStreamEnabled = true // Without it, each chunk is first copied whole.
-	if s.reader, err = file.NewParquetReader(bytes.NewReader(data), file.WithReadProps(props)); err != nil {
+	if s.reader, err = file.NewParquetReader(bytes.NewReader(s.data), file.WithReadProps(props)); err != nil {
 		return damaged(err)
 	}
 	meta := s.reader.MetaData()
-	if err := checkRowGroups(meta, int64(len(data))); err != nil {
+	if err := checkRowGroups(meta, int64(len(s.data))); err != nil {
 		return err
 	}
-	props.MaxCompressedPageSize, props.MaxUncompressedPageSize = int64(len(data)), maxPageSize(meta)
-	useBoundedCodecs(meta)
+	props.MaxCompressedPageSize, props.MaxUncompressedPageSize = int64(len(s.data)), boundPages(meta)
 
 	s.rows = int(meta.NumRows)
 	for i, c := range meta.Schema.Columns() {
@@ -73,4 +74,42 @@ func (s *source) metadata() map[string]string {
 		keys[pair.Key] = pair.GetValue()
 	}
 	return keys
+}
+
+// reserve takes from the budget some bytes for each of so many rows.
+func (s *source) reserve(rows int, bytes int64) error {
+	if err := s.mem.take(int64(rows) * bytes); err != nil {
+		return fmt.Errorf("%s: %d rows: %w", s.name, rows, err)
+	}
+	return nil
+}
+
+// readColumn decodes one column on its own, for a caller that soon drops it.
+// The budget then gets back what it took, so nothing else may use the budget meanwhile.
+func (s *source) readColumn(ctx context.Context, name string) (arrow.Array, error) {
+	defer s.mem.held.Store(s.mem.held.Load())
+	if err := s.reserve(s.rows, cellBytes(s.typeOf(name))); err != nil {
+		return nil, err
+	}
+	cells := make(blank, s.rows).newBuilder(s.typeOf(name))
+	if err := s.readInto(ctx, name, cells); err != nil {
+		return nil, err
+	}
+	return cells.NewArray(), nil
+}
+
+// readInto appends the cells of a column.
+func (s *source) readInto(ctx context.Context, name string, to builder) error {
+	i, typ := s.index[name], s.typeOf(name)
+	if typ == nullType {
+		to.AppendNulls(s.rows)
+		return nil
+	}
+	for g := range s.reader.NumRowGroups() {
+		d := decoder{to: to, mem: s.mem, from: s.reader.MetaData().Schema.Column(i), fromType: typ}
+		if err := d.readChunk(ctx, s.reader.RowGroup(g), i); err != nil {
+			return fmt.Errorf("%s: column %q: %w", s.name, name, err)
+		}
+	}
+	return nil
 }

@@ -6,12 +6,14 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/memory"
 
+	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/runtime/dfo"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/provenance"
 )
 
-// maxRows keeps a row's number and a sort key within 64 bits, whatever the memory limit.
+// maxRows keeps a row's number within 26 bits, which leaves the sorter 38 for a key, whatever the memory limit.
 const maxRows = 50_000_000
 
 // stack is the rows of one or more files, one file after the other, under the union of their columns.
@@ -24,8 +26,34 @@ type stack struct {
 	savedKeys map[string]string // The metadata of a file that a client saved.
 }
 
-// readMembers decodes the members' files, with the columns in reading order.
-func readMembers(ctx context.Context, members []dfo.Member, mem *budget) (*stack, error) {
+func (s *stack) addMember(rows int) error {
+	s.members = append(s.members, span{s.rows, s.rows + rows})
+	if s.rows += rows; s.rows > maxRows {
+		return fmt.Errorf("%d rows pass the limit of %d", s.rows, maxRows)
+	}
+	return nil
+}
+
+// sorted returns the rows in reading order, in memory of mem. It empties the stack's columns.
+func (s *stack) sorted(ctx context.Context, mem memory.Allocator) (arrow.RecordBatch, error) {
+	rows, err := s.sortRows(ctx)
+	if err != nil {
+		return nil, coded(codes.ContractViolation, cannotRead, err)
+	}
+	batch, err := s.take(ctx, rows, mem)
+	return batch, coded(codes.ContractViolation, cannotRead, err)
+}
+
+// readFiles decodes a dataset's saved file, or else those of its members, with the columns in reading order.
+func readFiles(ctx context.Context, data *dfo.Dataset, mem *budget) (*stack, error) {
+	if data.Saved != nil {
+		f, err := openSource(savedName, data.Saved, mem)
+		if err != nil {
+			return nil, err
+		}
+		return readAlone(ctx, f)
+	}
+	members := data.Members
 	files := make([]*source, len(members))
 	for i, m := range members {
 		f, err := openSource(fmt.Sprintf("member %d %q", i, m.Part()), m.Parquet, mem)
@@ -37,7 +65,7 @@ func readMembers(ctx context.Context, members []dfo.Member, mem *budget) (*stack
 		}
 		files[i] = f
 	}
-	s, err := readStack(ctx, files, mem)
+	s, err := readStack(ctx, files)
 	if err != nil {
 		return nil, err
 	}
@@ -49,23 +77,19 @@ func readMembers(ctx context.Context, members []dfo.Member, mem *budget) (*stack
 	if len(members) == 1 {
 		return s, nil
 	}
-	part := newColumn(partColumn, textType, s.rows)
+	part := make(blank, s.rows).newTextBuilder()
 	for i, m := range members {
-		if err := part.repeatWord([]byte(m.Part()), files[i].rows); err != nil {
+		if err := part.repeat(m.Part(), files[i].rows); err != nil {
 			return nil, fmt.Errorf("the part of member %d: %w", i, err)
 		}
 	}
-	s.columns = slices.Insert(s.columns, 0, part)
+	s.columns = slices.Insert(s.columns, 0, newColumn(partColumn, part.NewArray()))
 	return s, nil
 }
 
 // readAlone decodes one file, with the columns in reading order. A file that a client saved is left as it is.
-func readAlone(ctx context.Context, name string, file []byte, mem *budget) (*stack, error) {
-	f, err := openSource(name, file, mem)
-	if err != nil {
-		return nil, err
-	}
-	s, err := readStack(ctx, []*source{f}, mem)
+func readAlone(ctx context.Context, f *source) (*stack, error) {
+	s, err := readStack(ctx, []*source{f})
 	if err != nil {
 		return nil, err
 	}
@@ -77,13 +101,13 @@ func readAlone(ctx context.Context, name string, file []byte, mem *budget) (*sta
 	return s, nil
 }
 
-// readStack decodes files. A column that a file lacks is null in that file's rows.
-func readStack(ctx context.Context, files []*source, mem *budget) (*stack, error) {
+// readStack decodes files, once it knows that the budget has room for their cells.
+// A column that a file lacks is null in that file's rows.
+func readStack(ctx context.Context, files []*source) (*stack, error) {
 	s := &stack{}
 	for _, f := range files {
-		s.members = append(s.members, span{int32(s.rows), int32(s.rows + f.rows)})
-		if s.rows += f.rows; s.rows > maxRows {
-			return nil, fmt.Errorf("%s: %d rows pass the limit of %d", f.name, s.rows, maxRows)
+		if err := s.addMember(f.rows); err != nil {
+			return nil, fmt.Errorf("%s: %w", f.name, err)
 		}
 	}
 	// The server guesses the types of a file without rows, so such a file gives columns only if no file has rows.
@@ -92,91 +116,68 @@ func readStack(ctx context.Context, files []*source, mem *budget) (*stack, error
 	} else {
 		files = slices.DeleteFunc(slices.Clone(files), func(f *source) bool { return f.rows == 0 })
 	}
-
-	var plans []columnPlan
-	planned := map[string]bool{}
-	if err := mem.take(int64(s.rows) * sortBytes); err != nil {
-		return nil, fmt.Errorf("%s: %d rows: %w", files[0].name, s.rows, err)
+	if err := files[0].reserve(s.rows, sortBytes); err != nil {
+		return nil, err
 	}
+	var names []string
+	types := map[string]arrow.DataType{}
 	for _, f := range files {
 		for _, field := range f.fields {
-			if planned[field.Name] {
+			if types[field.Name] != nil {
 				continue
 			}
-			plan, err := planColumn(ctx, field.Name, files)
+			typ, err := stackedType(ctx, field.Name, files)
 			if err != nil {
 				return nil, err
 			}
-			plans, planned[field.Name] = append(plans, plan), true
-			if err := mem.take(int64(s.rows) * cellBytes(plan.typ)); err != nil {
-				return nil, fmt.Errorf("%s: %d rows: %w", f.name, s.rows, err)
+			if err := f.reserve(s.rows, cellBytes(typ)); err != nil {
+				return nil, err
 			}
+			names, types[field.Name] = append(names, field.Name), typ
 		}
 	}
 
-	s.columns = make([]*column, len(plans))
-	return s, inParallel(ctx, len(plans), func(ctx context.Context, i int) error {
-		s.columns[i] = newColumn(plans[i].name, plans[i].typ, s.rows)
-		for n, f := range files {
-			if !plans[i].decoded[n] {
-				s.columns[i].appendNulls(f.rows)
-			} else if err := f.readInto(ctx, s.columns[i]); err != nil {
+	s.columns = make([]*column, len(names))
+	rows := make(blank, s.rows)
+	return s, inParallel(ctx, len(names), func(ctx context.Context, i int) error {
+		cells := rows.newBuilder(types[names[i]])
+		for _, f := range files {
+			if err := f.readInto(ctx, names[i], cells); err != nil {
 				return err
 			}
 		}
+		s.columns[i] = newColumn(names[i], cells.NewArray())
 		return nil
 	})
 }
 
-// columnPlan says how a column of a stack is made.
-type columnPlan struct {
-	name    string
-	typ     arrow.DataType
-	decoded []bool // It is false for each file whose cells are known to be null.
-}
-
-// planColumn finds the type that holds all of a column's cells. The server writes
-// a column without a value as text, so where types differ, only values count.
-func planColumn(ctx context.Context, name string, files []*source) (columnPlan, error) {
-	plan := columnPlan{name, nullType, make([]bool, len(files))}
-	first, differ := nullType, false
-	for i, f := range files {
-		typ := f.typeOf(name)
-		if plan.decoded[i] = typ != nullType; first == nullType {
-			first = typ
-		}
-		differ = differ || plan.decoded[i] && !arrow.TypeEqual(typ, first)
+// stackedType finds the type that holds all of a column's cells. The server writes a column without
+// a value as text. So where types differ, a file whose column has no value gives it the null type instead.
+func stackedType(ctx context.Context, name string, files []*source) (arrow.DataType, error) {
+	files = slices.DeleteFunc(slices.Clone(files), func(f *source) bool { return f.typeOf(name) == nullType })
+	if len(files) == 0 {
+		return nullType, nil
 	}
-	var typedBy *source
-	for i, f := range files {
-		if plan.decoded[i] && differ {
-			c, err := f.readColumn(ctx, name) // A file need not have statistics that count its nulls.
-			if err != nil {
-				return plan, err
-			}
-			plan.decoded[i] = c.varies() || !c.isNull(0)
+	typ := files[0].typeOf(name)
+	if !slices.ContainsFunc(files, func(f *source) bool { return !arrow.TypeEqual(f.typeOf(name), typ) }) {
+		return typ, nil
+	}
+	var typedBy *source // The last file so far that has a value.
+	for _, f := range files {
+		cells, err := f.readColumn(ctx, name) // A file need not have statistics that count its nulls.
+		if err != nil {
+			return nil, err
 		}
-		if !plan.decoded[i] {
-			continue
-		}
-		wide, ok := widen(plan.typ, f.typeOf(name))
-		if !ok {
-			return plan, fmt.Errorf("the members cannot be stacked: column %q is %s in %s and %s in %s",
+		if cells.NullN() == cells.Len() {
+			f.fields[f.index[name]].Type = nullType
+		} else if typedBy == nil {
+			typ, typedBy = f.typeOf(name), f
+		} else if wide, ok := widen(typ, f.typeOf(name)); ok {
+			typ, typedBy = wide, f
+		} else {
+			return nil, fmt.Errorf("the members cannot be stacked: column %q is %s in %s and %s in %s",
 				name, typeName(typedBy.typeOf(name)), typedBy.name, typeName(f.typeOf(name)), f.name)
 		}
-		plan.typ, typedBy = wide, f
 	}
-	if typedBy == nil {
-		plan.typ = first
-	}
-	return plan, nil
-}
-
-// order returns for each row of the table the row of the stack that it comes from.
-func (s *stack) order(ctx context.Context) ([]int32, error) {
-	var keys []sortKey
-	for _, c := range s.sortedBy {
-		keys = append(keys, c.keys()...)
-	}
-	return sortRows(ctx, s.rows, s.members, keys)
+	return typ, nil
 }

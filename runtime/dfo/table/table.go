@@ -22,6 +22,7 @@ import (
 	"runtime"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/dfogen/dfogen/out/codes"
@@ -75,12 +76,25 @@ func Read(ctx context.Context, data *dfo.Dataset, opts ...Option) (arrow.Table, 
 	if err != nil {
 		return nil, err
 	}
-	return s.table(ctx, newOptions(opts).mem)
+	return tableOf(s.sorted(ctx, newOptions(opts).mem))
 }
 
-// readOnHeap is [Read] for a table that nobody will release.
-func readOnHeap(ctx context.Context, data *dfo.Dataset, opts []Option) (arrow.Table, error) {
-	return Read(ctx, data, append(opts[:len(opts):len(opts)], WithAllocator(heap))...)
+// tableOf takes over a batch, unless there is an error.
+func tableOf(batch arrow.RecordBatch, err error) (arrow.Table, error) {
+	if err != nil {
+		return nil, err
+	}
+	defer batch.Release()
+	return array.NewTableFromRecords(batch.Schema(), []arrow.RecordBatch{batch}), nil
+}
+
+// readOnHeap is [Read] for rows that nobody will release.
+func readOnHeap(ctx context.Context, data *dfo.Dataset, opts []Option) (arrow.RecordBatch, error) {
+	s, err := readDataset(ctx, data, opts)
+	if err != nil {
+		return nil, err
+	}
+	return s.sorted(ctx, heap)
 }
 
 // Columns returns the names of the columns that [Read] gives. Use it beside
@@ -96,33 +110,31 @@ func Columns(ctx context.Context, data *dfo.Dataset, opts ...Option) ([]string, 
 // ReadFile is [Read] for one Parquet file on disk. A file that a DFO client
 // saved is in reading order already, and comes back as it was saved.
 func ReadFile(ctx context.Context, path string, opts ...Option) (arrow.Table, error) {
-	file, err := readPath(path)
+	f, err := openPath(path, opts)
 	if err != nil {
 		return nil, err
 	}
-	o := newOptions(opts)
-	s, err := readAlone(ctx, path, file, newBudget(o.limit))
+	s, err := readAlone(ctx, f)
 	if err != nil {
 		return nil, coded(codes.ContractViolation, cannotReadFile, err)
 	}
-	return s.table(ctx, o.mem)
+	return tableOf(s.sorted(ctx, newOptions(opts).mem))
 }
 
-func readPath(path string) ([]byte, error) {
+func openPath(path string, opts []Option) (*source, error) {
 	file, err := os.ReadFile(path)
-	return file, coded(codes.InvalidArgument, cannotReadFile, err)
+	if err != nil {
+		return nil, coded(codes.InvalidArgument, cannotReadFile, err)
+	}
+	f, err := openSource(path, file, newBudget(opts))
+	return f, coded(codes.ContractViolation, cannotReadFile, err)
 }
 
-func readDataset(ctx context.Context, data *dfo.Dataset, opts []Option) (s *stack, err error) {
-	mem := newBudget(newOptions(opts).limit)
-	switch {
-	case data != nil && data.Saved != nil:
-		s, err = readAlone(ctx, savedName, data.Saved, mem)
-	case data != nil && len(data.Members) > 0:
-		s, err = readMembers(ctx, data.Members, mem)
-	default:
+func readDataset(ctx context.Context, data *dfo.Dataset, opts []Option) (*stack, error) {
+	if data == nil || data.Saved == nil && len(data.Members) == 0 {
 		return nil, dfo.NewError(codes.InvalidArgument, "the dataset has no members", nil)
 	}
+	s, err := readFiles(ctx, data, newBudget(opts))
 	return s, coded(codes.ContractViolation, cannotRead, err)
 }
 

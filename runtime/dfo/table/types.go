@@ -19,6 +19,9 @@ var (
 	textType  arrow.DataType = &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int32, ValueType: arrow.BinaryTypes.String}
 )
 
+// otherTypes are all the types of a column but text.
+var otherTypes = []arrow.Type{arrow.NULL, arrow.BOOL, arrow.INT64, arrow.FLOAT64, arrow.DATE32, arrow.TIME64, arrow.TIMESTAMP, arrow.DECIMAL128, arrow.DECIMAL256}
+
 // The most digits that an int64 and Arrow's two decimal types hold.
 const intDigits, decimal128Digits, decimal256Digits = 19, 38, 76
 
@@ -65,7 +68,7 @@ func typeOfColumn(c *schema.Column) (arrow.DataType, error) {
 		return typ, nil
 	case schema.DecimalLogicalType:
 		typ, ok := decimalType(logical.Precision(), logical.Scale())
-		if ok && 0 <= logical.Scale() && logical.Scale() <= logical.Precision() && c.TypeLength() <= decimalBytes {
+		if ok && 0 <= logical.Scale() && logical.Scale() <= logical.Precision() && c.TypeLength() <= arrow.Decimal256SizeBytes {
 			return typ, nil
 		}
 	case schema.NoLogicalType:

@@ -2,6 +2,7 @@ package table
 
 import (
 	"context"
+	"encoding/binary"
 	"io"
 	"maps"
 	"math"
@@ -19,8 +20,8 @@ import (
 // groupRows is the most rows of a row group, whose pages the library holds until it is whole.
 const groupRows = 1 << 20
 
-// writeTable writes a table that a stack made.
-func writeTable(ctx context.Context, w io.Writer, tbl arrow.Table, keys map[string]string) error {
+// writeParquet writes rows that a stack made.
+func writeParquet(ctx context.Context, w io.Writer, rows arrow.RecordBatch, keys map[string]string) error {
 	meta := metadata.NewKeyValueMetadata()
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
 		if err := meta.Append(key, keys[key]); err != nil {
@@ -35,15 +36,14 @@ func writeTable(ctx context.Context, w io.Writer, tbl arrow.Table, keys map[stri
 		// The library's statistics miss cells written as indexes, and readers would skip rows by them.
 		parquet.WithStats(false),
 	}
-	columns, nodes := make([]arrow.Array, tbl.NumCols()), make(schema.FieldList, tbl.NumCols())
-	for i, f := range tbl.Schema().Fields() {
-		columns[i] = tbl.Column(i).Data().Chunk(0)
+	nodes := make(schema.FieldList, rows.NumCols())
+	for i, f := range rows.Schema().Fields() {
 		logical, physical, length := parquetType(f.Type)
 		var err error
 		if nodes[i], err = schema.NewPrimitiveNodeLogical(f.Name, parquet.Repetitions.Optional, logical, physical, length, -1); err != nil {
 			return err
 		}
-		props = append(props, parquet.WithDictionaryFor(f.Name, keepsDictionary(columns[i])))
+		props = append(props, parquet.WithDictionaryFor(f.Name, keepsDictionary(rows.Column(i))))
 	}
 	root, err := schema.NewGroupNode("schema", parquet.Repetitions.Required, nodes, -1)
 	if err != nil {
@@ -55,8 +55,8 @@ func writeTable(ctx context.Context, w io.Writer, tbl arrow.Table, keys map[stri
 	if err != nil {
 		return err
 	}
-	for start := int64(0); start < tbl.NumRows(); start += groupRows {
-		if err := writeGroup(ctx, out, columns, start, min(start+groupRows, tbl.NumRows())); err != nil {
+	for start := int64(0); start < rows.NumRows(); start += groupRows {
+		if err := writeGroup(ctx, out, rows.NewSlice(start, min(start+groupRows, rows.NumRows())).Columns()); err != nil {
 			return err
 		}
 	}
@@ -86,7 +86,7 @@ func keepsDictionary(cells arrow.Array) bool {
 	return inFull > 2*size
 }
 
-func writeGroup(ctx context.Context, out *file.Writer, columns []arrow.Array, start, end int64) error {
+func writeGroup(ctx context.Context, out *file.Writer, columns []arrow.Array) error {
 	group, err := out.AppendBufferedRowGroupChecked()
 	if err != nil {
 		return err
@@ -98,7 +98,7 @@ func writeGroup(ctx context.Context, out *file.Writer, columns []arrow.Array, st
 		}
 	}
 	err = inParallel(ctx, len(columns), func(_ context.Context, i int) error {
-		return writeChunk(writers[i], columns[i], start, end)
+		return writeChunk(writers[i], columns[i])
 	})
 	if err != nil {
 		return err
@@ -106,75 +106,65 @@ func writeGroup(ctx context.Context, out *file.Writer, columns []arrow.Array, st
 	return group.Close()
 }
 
-// writeChunk writes the rows of a column from start up to end.
-func writeChunk(w file.ColumnChunkWriter, column arrow.Array, start, end int64) error {
-	cells := array.NewSlice(column, start, end)
-	defer cells.Release()
-	levels := definitionLevels(cells)
-	var err error
+func writeChunk(w file.ColumnChunkWriter, cells arrow.Array) error {
 	switch cells := cells.(type) {
 	case *array.Dictionary:
+		words := cells.Dictionary().(*array.String)
 		if encoder, ok := w.CurrentEncoder().(interface{ PutDictionary(arrow.Array) error }); ok {
-			if err := encoder.PutDictionary(cells.Dictionary()); err != nil {
+			if err := encoder.PutDictionary(words); err != nil {
 				return err
 			}
-			return w.WriteDictIndices(cells.Indices(), levels, nil)
+			return w.WriteDictIndices(cells.Indices(), definitionLevels(cells), nil)
 		}
-		words := cells.Dictionary().(*array.String)
 		text, offsets := words.ValueBytes(), words.ValueOffsets()
-		word := func(row int) parquet.ByteArray {
+		return writeValues(w, cells, func(row int) parquet.ByteArray {
 			i := cells.GetValueIndex(row)
 			return text[offsets[i]:offsets[i+1]]
-		}
-		_, err = w.(*file.ByteArrayColumnChunkWriter).WriteBatch(present(levels, word), levels, nil)
+		})
 	case *array.Int64, *array.Time64, *array.Timestamp:
 		values := arrow.GetValues[int64](cells.Data(), 1)
-		_, err = w.(*file.Int64ColumnChunkWriter).WriteBatch(present(levels, func(row int) int64 { return values[row] }), levels, nil)
+		return writeValues(w, cells, func(row int) int64 { return values[row] })
 	case *array.Date32:
-		_, err = w.(*file.Int32ColumnChunkWriter).WriteBatch(present(levels, func(row int) int32 { return int32(cells.Value(row)) }), levels, nil)
+		return writeValues(w, cells, func(row int) int32 { return int32(cells.Value(row)) })
 	case *array.Decimal128, *array.Decimal256:
-		bytes := func(row int) parquet.FixedLenByteArray {
-			digits, _ := Cell{cells, row}.decimal()
-			return toTwosComplement(digits, w.Descr().TypeLength())
-		}
-		_, err = w.(*file.FixedLenByteArrayColumnChunkWriter).WriteBatch(present(levels, bytes), levels, nil)
+		return writeValues(w, cells, func(row int) (bigEndian parquet.FixedLenByteArray) {
+			digits, _, _ := Cell{cells, row}.decimal()
+			for limb := w.Descr().TypeLength()/8 - 1; limb >= 0; limb-- {
+				bigEndian = binary.BigEndian.AppendUint64(bigEndian, digits.Array()[limb])
+			}
+			return bigEndian
+		})
 	case *array.Float64:
-		_, err = w.(*file.Float64ColumnChunkWriter).WriteBatch(present(levels, cells.Value), levels, nil)
+		return writeValues(w, cells, cells.Value)
 	case *array.Boolean:
-		_, err = w.(*file.BooleanColumnChunkWriter).WriteBatch(present(levels, cells.Value), levels, nil)
-	default:
-		_, err = w.(*file.Int32ColumnChunkWriter).WriteBatch(nil, levels, nil)
+		return writeValues(w, cells, cells.Value)
 	}
+	return writeValues[int32](w, cells, nil) // The null type has no value.
+}
+
+// writeValues writes cells through the library's writer for values of type T.
+func writeValues[T any](w file.ColumnChunkWriter, cells arrow.Array, value func(row int) T) error {
+	type batchWriter interface {
+		WriteBatch(values []T, definitionLevels, repetitionLevels []int16) (int64, error)
+	}
+	values, levels := make([]T, 0, cells.Len()-cells.NullN()), definitionLevels(cells)
+	for row, level := range levels {
+		if level != 0 {
+			values = append(values, value(row))
+		}
+	}
+	_, err := w.(batchWriter).WriteBatch(values, levels, nil)
 	return err
 }
 
 // definitionLevels is Parquet's validity: 1 for a value and 0 for a null.
 func definitionLevels(cells arrow.Array) []int16 {
+	if cells.NullN() == 0 {
+		return slices.Repeat([]int16{1}, cells.Len())
+	}
 	levels := make([]int16, cells.Len())
-	switch {
-	case cells.DataType().ID() == arrow.NULL || cells.NullN() == len(levels):
-	case cells.NullN() == 0:
-		fill(levels, 1)
-	default:
-		for i := range levels {
-			if cells.IsValid(i) {
-				levels[i] = 1
-			}
-		}
+	for row := range levels {
+		levels[row] = int16(bit(!cellAt(cells, row).IsNull()))
 	}
 	return levels
-}
-
-// present lists the values of the rows that are not null.
-func present[T any](levels []int16, value func(row int) T) []T {
-	var values []T
-	for row, level := range levels {
-		if level != 0 {
-			if values == nil {
-				values = make([]T, 0, len(levels)-row)
-			}
-			values = append(values, value(row))
-		}
-	}
-	return values
 }
