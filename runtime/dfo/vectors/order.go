@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -66,31 +65,32 @@ func presented(t arrow.Table, original func(column string, cell any) any) object
 	return object{"columns": columns, "rows": rows}
 }
 
-func kindOf(value any) reflect.Kind { return reflect.ValueOf(value).Kind() }
-
-func isNested(cell any) bool { return kindOf(cell) == reflect.Slice || kindOf(cell) == reflect.Map }
+func isNested(cell any) bool {
+	_, isList := cell.([]any)
+	_, isStruct := cell.(object)
+	return isList || isStruct
+}
 
 // reorderNested orders rows that [table.Encode] cannot write, as arrays in memory.
 func reorderNested(ctx context.Context, g grid) (object, error) {
 	var fields []arrow.Field
 	var columns []arrow.Array
-	originals := map[string]any{} // by column and Arrow's JSON
+	originals := map[string]any{} // the vector's cells, by column and Arrow's JSON
 	key := func(column string, cell any) string { return fmt.Sprintf("%q %#v", column, jsontree.Of(cell)) }
 	for i, name := range g.Columns {
 		var cells []any
 		for _, row := range g.Rows {
-			cells = append(cells, row[i])
+			cells = append(cells, tagged(row[i]))
 		}
-		field := arrowField(name, cells)
-		text, _ := json.Marshal(spell(arrow.ListOfField(field), cells)) // they were decoded from JSON
-		column, _, err := array.FromJSON(memory.DefaultAllocator, field.Type, bytes.NewReader(text))
+		text, _ := json.Marshal(cells) // they were decoded from JSON
+		column, _, err := array.FromJSON(memory.DefaultAllocator, arrowType(cells), bytes.NewReader(text))
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", name, err)
 		}
 		defer column.Release()
-		fields, columns = append(fields, field), append(columns, column)
-		for row, cell := range cells {
-			originals[key(name, column.GetOneForMarshal(row))] = cell
+		fields, columns = append(fields, arrow.Field{Name: name, Type: column.DataType(), Nullable: true}), append(columns, column)
+		for j, row := range g.Rows {
+			originals[key(name, column.GetOneForMarshal(j))] = row[i]
 		}
 	}
 	served := array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, int64(len(g.Rows)))
@@ -105,66 +105,52 @@ func reorderNested(ctx context.Context, g grid) (object, error) {
 	return presented(t, func(column string, cell any) any { return originals[key(column, cell)] }), nil
 }
 
-// arrowField returns a field whose type holds all of the values. Values of
-// several kinds make a union, in which the code of a value is its kind.
-func arrowField(name string, values []any) arrow.Field {
-	byKind, members := map[reflect.Kind][]any{}, map[string][]any{}
-	var items []any
-	for _, value := range values {
-		byKind[kindOf(value)] = append(byKind[kindOf(value)], value)
-		list, _ := value.([]any)
-		items = append(items, list...)
-		structure, _ := value.(object)
-		for name, member := range structure {
-			members[name] = append(members[name], member)
-		}
-	}
-	delete(byKind, kindOf(nil))
-	field := arrow.Field{Name: name, Type: arrow.BinaryTypes.String, Nullable: true}
-	var children []arrow.Field
-	switch {
-	case len(byKind) > 1:
-		var codes []arrow.UnionTypeCode
-		for _, kind := range slices.Sorted(maps.Keys(byKind)) {
-			children, codes = append(children, arrowField(kind.String(), byKind[kind])), append(codes, arrow.UnionTypeCode(kind))
-		}
-		field.Type = arrow.DenseUnionOf(children, codes)
-	case byKind[reflect.Map] != nil:
-		for _, name := range slices.Sorted(maps.Keys(members)) {
-			children = append(children, arrowField(name, members[name]))
-		}
-		field.Type = arrow.StructOf(children...)
-	case byKind[reflect.Slice] != nil:
-		field.Type = arrow.ListOfField(arrowField("item", items))
-	case byKind[reflect.Float64] != nil:
-		field.Type = arrow.PrimitiveTypes.Float64
-	case byKind[reflect.Bool] != nil:
-		field.Type = arrow.FixedWidthTypes.Boolean
-	}
-	return field
-}
-
-// spell returns a value as Arrow's JSON has it for a type of [arrowField]: a value of a union is paired with its code.
-func spell(typ arrow.DataType, value any) any {
-	if value == nil {
-		return nil
-	}
-	switch typ := typ.(type) {
-	case *arrow.DenseUnionType:
-		code := kindOf(value)
-		return []any{code, spell(typ.Fields()[typ.ChildIDs()[code]].Type, value)}
-	case *arrow.StructType:
-		members := object{}
-		for _, field := range typ.Fields() {
-			members[field.Name] = spell(field.Type, value.(object)[field.Name])
-		}
-		return members
-	case *arrow.ListType:
+// tagged puts each item of a list, and each member of a struct, under the name
+// of its Go type. So [true] and [1] differ, and one Arrow type holds them both.
+func tagged(cell any) any {
+	tag := func(value any) any { return object{fmt.Sprintf("%T", value): tagged(value)} }
+	switch cell := cell.(type) {
+	case []any:
 		items := []any{}
-		for _, item := range value.([]any) {
-			items = append(items, spell(typ.Elem(), item))
+		for _, item := range cell {
+			items = append(items, tag(item))
 		}
 		return items
+	case object:
+		members := object{}
+		for name, member := range cell {
+			members[name] = tag(member)
+		}
+		return members
 	}
-	return value
+	return cell
+}
+
+// arrowType returns the type of values that are all of one kind, nulls aside.
+func arrowType(values []any) arrow.DataType {
+	items, members, isList := []any{}, map[string][]any{}, false
+	for _, value := range values {
+		switch value := value.(type) {
+		case string:
+			return arrow.BinaryTypes.String
+		case float64:
+			return arrow.PrimitiveTypes.Float64
+		case bool:
+			return arrow.FixedWidthTypes.Boolean
+		case []any:
+			items, isList = append(items, value...), true
+		case object:
+			for name, member := range value {
+				members[name] = append(members[name], member)
+			}
+		}
+	}
+	if isList {
+		return arrow.ListOf(arrowType(items))
+	}
+	var fields []arrow.Field
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		fields = append(fields, arrow.Field{Name: name, Type: arrowType(members[name]), Nullable: true})
+	}
+	return arrow.StructOf(fields...)
 }
