@@ -90,17 +90,18 @@ func keyLookup(ctx context.Context, v *vector) (object, error) {
 	} else if argument != nil {
 		return nil, fmt.Errorf("the api_key %v is neither a key nor false", argument)
 	}
-	var sent string
+	got := object{} // which stays empty if no request is sent
 	client, err := refusing(http.StatusBadRequest, func(r *http.Request) {
-		sent = strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
+		got = object{"key": nil, "source": "anonymous"}
+		if key := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); key != "" {
+			got = object{"key": key, "source": source(argument != nil, variables[rules.KeyLookupVariable], "credentials_file")}
+		}
 	}).client(variables, options...)
 	if err != nil {
 		return refused(err)
 	}
-	if _, _ = client.Search(ctx, "a question"); sent == "" {
-		return object{"key": nil, "source": "anonymous"}, nil
-	}
-	return object{"key": sent, "source": source(argument != nil, variables[rules.KeyLookupVariable], "credentials_file")}, nil
+	_, _ = client.Search(ctx, "a question")
+	return got, nil
 }
 
 func clientIdentity(ctx context.Context, v *vector) (object, error) {
@@ -189,7 +190,7 @@ func timeout(ctx context.Context, v *vector, variable string) (object, error) {
 	var argument, own any
 	given, givenToCall := v.take("argument", &argument), v.take("call_argument", &own)
 	variables, call := input[env](v, "env"), input[string](v, "call")
-	var deadline time.Time
+	deadline := time.Now() // so a call that sends no request does not count as one without a bound
 	options := []dfo.Option{dfo.WithHooks(dfo.Hooks{Request: func(ctx context.Context, _ dfo.Exchange) { deadline, _ = ctx.Deadline() }})}
 	if seconds, _ := argument.(float64); seconds > 0 {
 		options = append(options, dfo.WithTimeouts(dfo.Timeouts{Call: duration(seconds)}))

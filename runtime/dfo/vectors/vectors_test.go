@@ -190,3 +190,17 @@ func TestAVectorWritesOnlyInItsOwnFolder(t *testing.T) {
 		t.Errorf("got %v, and the files %v", results, entries)
 	}
 }
+
+func TestACallThatSendsNothingShowsNoSetting(t *testing.T) {
+	for rule, v := range map[string]object{
+		"key-lookup":          {"key": nil, "source": "anonymous"},
+		"timeout-and-retries": {"variable": "DFO_TIMEOUT", "call": "fetch", "resolved": nil, "source": "default"},
+	} {
+		for offline, want := range map[string]bool{"": false, "1": true} {
+			file := object{"format_version": 1, "rule": rule, "vectors": []any{with(v, "env", object{"DFO_OFFLINE": offline})}}
+			if results := alone(t, nil, "rules/"+rule+".json", file); fails(results) != want {
+				t.Errorf("%s with DFO_OFFLINE=%s gives %v", rule, offline, results)
+			}
+		}
+	}
+}
