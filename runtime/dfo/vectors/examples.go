@@ -124,36 +124,32 @@ func oneCut(text json.RawMessage) any {
 
 // dropUnnamed removes from an example each key that its schemas do not name and that the client did not write back.
 func dropUnnamed(example, written any, schemas []*jsonschema.Schema) {
-	for i := 0; i < len(schemas); i++ {
+	var ofItems []*jsonschema.Schema
+	ofMembers := map[string][]*jsonschema.Schema{}
+	for i := 0; i < len(schemas); i++ { // which grow by the schemas that they are made of
 		s := schemas[i]
-		for _, part := range slices.Concat(s.AllOf, s.AnyOf, s.OneOf, []*jsonschema.Schema{s.Ref, s.Then, s.Else}) {
-			if part != nil && !slices.Contains(schemas, part) {
-				schemas = append(schemas, part)
-			}
+		if s == nil || slices.Contains(schemas[:i], s) {
+			continue
 		}
-	}
-	below := func(child func(*jsonschema.Schema) *jsonschema.Schema) (found []*jsonschema.Schema) {
-		for _, s := range schemas {
-			if c := child(s); c != nil {
-				found = append(found, c)
-			}
+		schemas = slices.Concat(schemas, s.AllOf, s.AnyOf, s.OneOf, []*jsonschema.Schema{s.Ref, s.Then, s.Else})
+		ofItems = append(ofItems, s.Items2020)
+		for name, member := range s.Properties {
+			ofMembers[name] = append(ofMembers[name], member)
 		}
-		return found
 	}
 	switch example := example.(type) {
 	case object:
 		written, _ := written.(object)
 		for name, member := range example {
-			naming := below(func(s *jsonschema.Schema) *jsonschema.Schema { return s.Properties[name] })
-			if _, kept := written[name]; naming == nil && !kept {
+			if _, kept := written[name]; ofMembers[name] == nil && !kept {
 				delete(example, name)
 			}
-			dropUnnamed(member, written[name], naming)
+			dropUnnamed(member, written[name], ofMembers[name])
 		}
 	case []any:
 		written, _ := written.([]any)
 		for i := range min(len(example), len(written)) {
-			dropUnnamed(example[i], written[i], below(func(s *jsonschema.Schema) *jsonschema.Schema { return s.Items2020 }))
+			dropUnnamed(example[i], written[i], ofItems)
 		}
 	}
 }
