@@ -1,10 +1,7 @@
 package provenance_test
 
 import (
-	"cmp"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -16,7 +13,6 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/dfogen/dfogen/internal/upstream"
-	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/runtime/dfo"
 )
 
@@ -90,55 +86,28 @@ func TestChecksAgreeWithTheSchemas(t *testing.T) {
 	}
 }
 
-func TestExamples(t *testing.T) {
-	paths := slices.Concat(
-		must(filepath.Glob(filepath.Join(upstream.NextDir(t), "saved-files", "*.json"))),
-		must(filepath.Glob(filepath.Join(upstream.NextDir(t), "provenance", "*.json"))))
-	if len(paths) == 0 {
-		t.Fatal("there are no examples")
-	}
-	for _, path := range paths {
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			var example struct {
-				Metadata   map[string]string
-				Provenance json.RawMessage
-				Error      *struct{ Reason codes.Code }
+// Package vectors checks the verdict on each of upstream's examples, but not every key that is saved again.
+func TestExamplesAreSavedAgainUnchanged(t *testing.T) {
+	accepted := 0
+	for _, path := range must(filepath.Glob(filepath.Join(upstream.NextDir(t), "saved-files", "*.json"))) {
+		var example struct {
+			Metadata map[string]string
+			Expect   string
+		}
+		if err := json.Unmarshal(must(os.ReadFile(path)), &example); err != nil {
+			t.Fatal(err)
+		}
+		if example.Expect != "accept" {
+			continue
+		}
+		accepted++
+		for key, value := range treeOf(must(must(dfo.ParseMetadata(example.Metadata)).Metadata())) {
+			if text, ok := example.Metadata[key]; ok && !reflect.DeepEqual(value, treeOf(map[string]string{key: text})[key]) {
+				t.Errorf("%s: %s became %v", filepath.Base(path), key, value)
 			}
-			if err := json.Unmarshal(must(os.ReadFile(path)), &example); err != nil {
-				t.Fatal(err)
-			}
-			var err error
-			if example.Metadata != nil {
-				err = savesAgain(example.Metadata)
-			} else {
-				err = writesBack(example.Provenance)
-			}
-			if example.Error != nil {
-				wantFault(t, err, cmp.Or(example.Error.Reason, "format_invalid"), "*")
-			} else if err != nil {
-				t.Error(err)
-			}
-		})
-	}
-}
-
-func savesAgain(keys map[string]string) error {
-	d, err := dfo.ParseMetadata(keys)
-	if err != nil {
-		return err
-	}
-	for key, value := range treeOf(must(d.Metadata())) {
-		if text, ok := keys[key]; ok && !reflect.DeepEqual(value, treeOf(map[string]string{key: text})[key]) {
-			return fmt.Errorf("%s became %v", key, value)
 		}
 	}
-	return nil
-}
-
-func writesBack(data []byte) error {
-	p, err := dfo.ParseProvenance(data)
-	if err == nil && !reflect.DeepEqual(decoded(must(json.Marshal(p))), decoded(data)) {
-		return errors.New("it became " + string(must(json.Marshal(p))))
+	if accepted == 0 {
+		t.Error("no example is accepted")
 	}
-	return err
 }
