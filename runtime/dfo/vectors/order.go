@@ -78,10 +78,7 @@ func reorderNested(ctx context.Context, g grid) (object, error) {
 	originals := map[string]any{} // the vector's cells, by column and Arrow's JSON
 	key := func(column string, cell any) string { return fmt.Sprintf("%q %#v", column, jsontree.Of(cell)) }
 	for i, name := range g.Columns {
-		var cells []any
-		for _, row := range g.Rows {
-			cells = append(cells, tagged(row[i]))
-		}
+		cells := g.column(i)
 		text, _ := json.Marshal(cells) // they were decoded from JSON
 		column, _, err := array.FromJSON(memory.DefaultAllocator, arrowType(cells), bytes.NewReader(text))
 		if err != nil {
@@ -103,6 +100,23 @@ func reorderNested(ctx context.Context, g grid) (object, error) {
 	t := array.NewTableFromRecords(ordered.Schema(), []arrow.RecordBatch{ordered})
 	defer t.Release()
 	return presented(t, func(column string, cell any) any { return originals[key(column, cell)] }), nil
+}
+
+// column returns the cells of a column in a form that one Arrow type holds.
+// Cells of several kinds, which the rule gives no order, each become a list of one.
+func (g grid) column(i int) (cells []any) {
+	var lists []any
+	kinds := map[string]bool{}
+	for _, row := range g.Rows {
+		cells, lists = append(cells, tagged(row[i])), append(lists, tagged(row[i:i+1]))
+		if row[i] != nil {
+			kinds[fmt.Sprintf("%T", row[i])] = true
+		}
+	}
+	if len(kinds) > 1 {
+		return lists
+	}
+	return cells
 }
 
 // tagged puts each item of a list, and each member of a struct, under the name

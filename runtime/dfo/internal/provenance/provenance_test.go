@@ -177,7 +177,7 @@ func editedRecord(d *dfo.Dataset, edits ...string) []byte {
 // wantFault wants the code that the SDK gives for a reason, which an older contract may lack.
 func wantFault(t *testing.T, err error, reason codes.Code, pointer string) {
 	t.Helper()
-	if e, ok := errors.AsType[*dfo.Error](err); !ok || e.Code != dfo.NewError(reason, "", nil).Code || pointer != "*" && e.Pointer != pointer {
+	if e, ok := errors.AsType[*dfo.Error](err); !ok || e.Code != dfo.NewError(reason, "", nil).Code || e.Pointer != pointer {
 		t.Errorf("got %v, want %s at %s", err, reason, pointer)
 	}
 }
