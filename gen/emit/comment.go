@@ -16,6 +16,7 @@ const commentWidth = 100
 func wrap(paragraphs []string) string {
 	var out strings.Builder
 	for _, p := range paragraphs {
+		out.Grow(len(p) + len("\n\n"))
 		gap, width := "\n\n", 0 // what goes before the next word, and the length of the line so far
 		for line := range strings.Lines(p) {
 			words := strings.Fields(strings.Map(printable, line))
@@ -44,6 +45,7 @@ func wrap(paragraphs []string) string {
 // slashed writes each line after its own "// ", so that no text ends the comment or becomes a directive.
 func slashed(plain string) string {
 	var out strings.Builder
+	out.Grow(len(plain) + len(plain)/8)
 	for line := range strings.Lines(plain) {
 		if out.WriteString("//"); line != "\n" && line[0] != '\t' {
 			out.WriteByte(' ')

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"fmt"
 	"maps"
-	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -128,18 +127,15 @@ func (f *file) importPath(pkg string) string {
 	return f.Import + "/" + pkg
 }
 
-var qualifier = regexp.MustCompile(`\b[a-z]+\.`)
-
 // qual returns a name, a type or a signature in which each package is named, as in "*rest.File".
 // It imports those packages, and leaves out the name of the file's own. It is not for a contract's text.
 func (f *file) qual(spelled string) *jen.Statement {
-	return jen.Id(qualifier.ReplaceAllStringFunc(spelled, func(prefix string) string {
-		if prefix == f.pkg+"." {
-			return ""
+	for word := range strings.FieldsFuncSeq(spelled, func(r rune) bool { return strings.ContainsRune(" ,*()[]", r) }) {
+		if pkg, _, qualified := strings.Cut(word, "."); qualified && pkg != f.pkg {
+			f.imports[f.importPath(pkg)] = true
 		}
-		f.imports[f.importPath(strings.TrimSuffix(prefix, "."))] = true
-		return prefix
-	}))
+	}
+	return jen.Id(strings.ReplaceAll(spelled, f.pkg+".", ""))
 }
 
 func (f *file) typ(t model.Type) *jen.Statement { return f.qual(t.Qualified()) }

@@ -26,14 +26,15 @@ func (f *file) structType(d *model.Decl) {
 			f.imports[f.importPath("json")] = true
 		}
 		if doc := commentText(fieldDoc(d, field)...); doc != "" {
-			fmt.Fprintf(columns, "\t%s\n", strings.ReplaceAll(doc, "\n", "\n\t"))
+			_ = columns.Flush() // As in gofmt, a comment starts the columns afresh.
+			fmt.Fprintf(&f.structs, "\t%s\n", strings.ReplaceAll(doc, "\n", "\n\t"))
 		}
 		fmt.Fprintf(columns, "\t%s\t%s\t%s\n", field.Name, typ, tagLiteral(fieldTags(d, field), field.Limits))
 	}
-	if len(d.Fields) > 0 {
-		fmt.Fprintln(columns)
-	}
 	_ = columns.Flush() // A buffer does not fail.
+	if len(d.Fields) > 0 {
+		f.structs.WriteByte('\n')
+	}
 	tags := []string{tag("json", "-")}
 	if d.Closed {
 		tags = append(tags, tag("wire", "closed"))
