@@ -37,6 +37,7 @@ func TestRealContractsLoseNothing(t *testing.T) {
 }
 
 func TestPinnedAndFullDifferInCommentsAlone(t *testing.T) {
+	t.Parallel()
 	code := func(dir string) map[string]string {
 		_, files := generate(t, os.DirFS(dir), sdk)
 		tokens := map[string]string{}
@@ -54,6 +55,7 @@ func TestPinnedAndFullDifferInCommentsAlone(t *testing.T) {
 }
 
 func TestKeyOrderChangesNothing(t *testing.T) {
+	t.Parallel()
 	// The golden contracts are in their writer's order, and encoding/json sorts.
 	for _, name := range []string{"names", "enums", "unions", "operations"} {
 		contract := readTree(os.DirFS(path.Join(goldenDir, name, "contract")))
@@ -70,6 +72,7 @@ func TestKeyOrderChangesNothing(t *testing.T) {
 }
 
 func TestVariantOrderChangesNoName(t *testing.T) {
+	t.Parallel()
 	contract := readTree(os.DirFS("../../contract"))
 	names := func() (all []string) {
 		m, _ := generate(t, overEmpty(contract), sdk)
@@ -125,6 +128,7 @@ func loosen(v any, optional, nullable bool) {
 }
 
 func TestGettersOutliveChangesOfPresence(t *testing.T) {
+	t.Parallel()
 	for _, dir := range []string{"../../contract", goldenDir + "/getters/contract", goldenDir + "/members/contract", goldenDir + "/collections/contract"} {
 		contract := readTree(os.DirFS(dir))
 		original := contract[load.OpenAPIFile]
@@ -159,5 +163,21 @@ func TestDocCommentsAreAsGofmtLeavesThem(t *testing.T) {
 	_, files := generate(t, overEmpty(map[string][]byte{load.OpenAPIFile: document}), sdk) // It holds each file against gofmt.
 	if n := strings.Count(string(files["wire/shared.go"]), "// “Quoted”."); n != 2 {
 		t.Errorf("%d doc comments are reformatted, want 2:\n%s", n, files["wire/shared.go"])
+	}
+}
+
+func TestPagesWithARequiredNextCursor(t *testing.T) {
+	const document = `{"openapi":"3.1.0","paths":{"/api/things":{"get":{
+		"parameters":[{"name":"cursor","in":"query","schema":{"type":"string"}}],
+		"responses":{"200":{"content":{"application/json":{"schema":{
+			"properties":{"next_cursor":{"type":"string"},"found":{"items":{"type":"integer"}}},"required":["next_cursor"]}}}}}}}}}`
+	_, files := generate(t, overEmpty(map[string][]byte{load.OpenAPIFile: []byte(document)}), sdk)
+	for _, want := range []string{"params.Cursor = codec.Some(page.NextCursor)", "iter.Seq2[int64, error]"} {
+		if !strings.Contains(string(files["api/default.go"]), want) {
+			t.Errorf("no %q in:\n%s", want, files["api/default.go"])
+		}
+	}
+	if err := typeCheck(files); err != nil {
+		t.Error(err)
 	}
 }

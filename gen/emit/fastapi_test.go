@@ -49,6 +49,7 @@ func serveFastAPI(t *testing.T) (origin string, document []byte) {
 
 // TestFastAPI generates a client for a real server, and runs testdata/fastapi against that server.
 func TestFastAPI(t *testing.T) {
+	t.Parallel()
 	origin, document := serveFastAPI(t)
 	const caller = "testdata/fastapi"
 	_, files := generate(t, overEmpty(map[string][]byte{load.OpenAPIFile: document}), "github.com/dfogen/dfogen/gen/emit/"+caller+"/out")
