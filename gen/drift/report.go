@@ -180,26 +180,23 @@ func (r Report) Verdict() string {
 	return "unchanged"
 }
 
-// The thresholds of [Report.Fails].
-const (
-	FailOnBreaking = "breaking"
-	FailOnClients  = "clients"
-	FailOnUsed     = "used"
-	FailOnAny      = "any"
-	FailOnNever    = "never"
-)
+// Thresholds lists the values of the flag --fail-on, which [Report.Fails] takes.
+var Thresholds = []string{"breaking", "clients", FailOnUsed, "any", "never"}
+
+// FailOnUsed is the threshold that needs a service to be searched.
+const FailOnUsed = "used"
 
 // Fails reports whether the report is a finding at a threshold.
 func (r Report) Fails(threshold string) bool {
 	switch threshold {
-	case FailOnBreaking:
+	case "breaking":
 		return r.Breaking()
-	case FailOnClients:
+	case "clients":
 		return r.Count(BreaksClients) > 0
 	case FailOnUsed:
 		return slices.ContainsFunc(r.Changes, Change.breaksService) || slices.ContainsFunc(r.Misfits, func(m Misfit) bool { return m.Used })
 	}
-	return threshold == FailOnAny && r.Verdict() != "unchanged"
+	return threshold == "any" && r.Verdict() != "unchanged"
 }
 
 // Was returns the model of OLD.

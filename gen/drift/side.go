@@ -167,28 +167,27 @@ func responseSchemas(op *load.Operation) (all []*load.Schema) {
 // given ones. It does not look into the members that skip selects, if there is one.
 func references(skip func(*load.Schema) bool, roots ...*load.Schema) (found []*load.Schema) {
 	seen := map[*load.Schema]bool{}
-	var visit func(schemas ...*load.Schema)
-	visit = func(schemas ...*load.Schema) {
-		for _, s := range schemas {
-			if s == nil || seen[s] {
-				continue
-			} else if seen[s] = true; s.Ref != "" {
-				found = append(found, s)
-			}
-			for _, member := range s.Properties {
-				if skip == nil || !skip(member) {
-					visit(member)
-				}
-			}
-			visit(slices.Concat(contents(s), s.AllOf, s.AnyOf, s.OneOf)...)
+	for stack := slices.Clone(roots); len(stack) > 0; {
+		s := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		if s == nil || seen[s] {
+			continue
+		} else if seen[s] = true; s.Ref != "" {
+			found = append(found, s)
 		}
+		for _, member := range s.Properties {
+			if skip == nil || !skip(member) {
+				stack = append(stack, member)
+			}
+		}
+		stack = append(stack, contents(s)...)
+		stack = append(stack, slices.Concat(s.AllOf, s.AnyOf, s.OneOf)...)
 	}
-	visit(roots...)
 	slices.SortFunc(found, func(a, b *load.Schema) int { return cmp.Compare(a.Pointer, b.Pointer) })
 	return found
 }
 
 // contents returns the schemas of a list's items and of a map's values. Some may be nil.
 func contents(s *load.Schema) []*load.Schema {
-	return slices.Concat([]*load.Schema{s.Items, s.Additional}, s.PrefixItems, valuesOf(s.PatternProperties))
+	return append([]*load.Schema{s.Items, s.Additional}, slices.Concat(s.PrefixItems, valuesOf(s.PatternProperties))...)
 }
