@@ -80,6 +80,7 @@ func symbolIn(message string) string {
 }
 
 func TestApidiffOnTheRealPair(t *testing.T) {
+	t.Parallel()
 	a, b := edit.Read(t, os.DirFS(upstream.Dir(t))).Model(t), edit.Read(t, os.DirFS(upstream.NextDir(t))).Model(t)
 	if agreeWithApidiff(t, a, b, moduleOf(t, a)) == 0 || agreeWithApidiff(t, b, a, moduleOf(t, b)) == 0 {
 		t.Error("apidiff found nothing to compare with")
@@ -87,6 +88,7 @@ func TestApidiffOnTheRealPair(t *testing.T) {
 }
 
 func TestApidiffOnRandomEdits(t *testing.T) {
+	t.Parallel()
 	base := wells(t)
 	was := base.Model(t)
 	wasModule, ran, breaking := moduleOf(t, was), 0, 0

@@ -238,6 +238,8 @@ func TestTables(t *testing.T) {
 		given("constant changed", set("rules/paging.json#/size", `20`)).gives("clients+build changed constant paging.size | rules.PagingSize"),
 		given("constant extended", set("rules/paging.json#/keys/-", `"n"`)).gives("compatible changed constant paging.keys"),
 		given("constant cut", remove("rules/paging.json#/keys/0")).gives("clients changed constant paging.keys"),
+		given("constant added", set("rules/paging.json#/most", `9`)).gives("compatible added constant paging.most"),
+		given("rule added", set("rules/naming.json", `{"format_version": 1, "rule": "naming"}`)).gives("compatible added rule naming"),
 		given("constant removed", remove("rules/paging.json#/keys")).gives("build removed constant paging.keys | rules.PagingKeys"),
 	)
 }

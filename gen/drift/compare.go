@@ -42,12 +42,12 @@ func Compare(was, now *model.Model) Report {
 	after.markStrict(before.renamed)
 	before.markDuties()
 
-	remarked := c.remarked()
-	requestsDiffer := len(remarked) > 0 || !reflect.DeepEqual(was.Contract.Operations, now.Contract.Operations) ||
+	otherMarks := c.withOtherMarks()
+	requestsDiffer := len(otherMarks) > 0 || !reflect.DeepEqual(was.Contract.Operations, now.Contract.Operations) ||
 		slices.ContainsFunc(keysOf(after.requests), func(name string) bool { return !same[name] })
 	wg.Go(func() { misfits = newMisfits(was, now, requestsDiffer) })
 
-	c.components(same, remarked)
+	c.components(same, otherMarks)
 	c.operations(kept, removed, added)
 	c.tables()
 	c.rules()

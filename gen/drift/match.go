@@ -42,6 +42,18 @@ func match[T any](was, now []T, keys ...func(T) string) (kept []pair[T], removed
 	return kept, removed, added
 }
 
+// align is [match] as one list: the pairs, then each removed item and each added item beside a zero value.
+func align[T any](was, now []T, key func(T) string) []pair[T] {
+	all, removed, added := match(was, now, key)
+	for _, item := range removed {
+		all = append(all, pair[T]{was: item})
+	}
+	for _, item := range added {
+		all = append(all, pair[T]{now: item})
+	}
+	return all
+}
+
 func groupBy[T any](items []T, key func(T) string) map[string][]T {
 	groups := map[string][]T{}
 	for _, item := range items {

@@ -169,6 +169,22 @@ func TestRules(t *testing.T) {
 	}
 }
 
+func TestAConstantThatOnlyGainsEntriesBreaksNoClient(t *testing.T) {
+	const limits = "rules/paging.json#/limits"
+	base := wells(t).With(set(limits, `{"sizes": [1, 9007199254740993], "none": null}`))
+	for value, breaks := range map[string]bool{
+		`{"sizes": [1.0, 5, 9007199254740993], "none": null, "more": 1}`: false,
+		`{"sizes": [9007199254740993, 1], "none": null}`:                 true,
+		`{"sizes": [1, 9007199254740992], "none": null}`:                 true,
+		`{"sizes": [1, 9007199254740993]}`:                               true,
+		`{"sizes": {}, "none": null}`:                                    true,
+	} {
+		if report := compare(t, base, set(limits, value)); report.Changes[0].Is(drift.BreaksClients) != breaks {
+			t.Errorf("%s:\n%s", value, render(t, report, "text", true))
+		}
+	}
+}
+
 func TestALongValueShowsWhereItDiffers(t *testing.T) {
 	long := func(middle string) edit.Edit {
 		return set("rules/paging.json#/motto", `"`+strings.Repeat("é", 400)+middle+strings.Repeat("z", 400)+`"`)

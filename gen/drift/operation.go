@@ -30,6 +30,7 @@ func (c *comparison) part(op *model.Operation, key siteKey) walker {
 	return c.open(key, strings.TrimSpace(route(op)+" "+key.label), t)
 }
 
+// operations compares the operations, and each part of those that both contracts have.
 func (c *comparison) operations(kept []pair[*model.Operation], removed, added []*model.Operation) {
 	for _, op := range removed {
 		w := c.part(op, siteKey{subject: OfOperation, was: op.Source.Pointer})
@@ -80,54 +81,53 @@ func reordersPath(was, now *model.Operation) bool {
 	return false
 }
 
+// whole returns a site that stands for all the parameters or all the responses of an
+// operation. It has no notes, and leads from a symbol that is made of them to those that have.
+func (c *comparison) whole(was, now *model.Operation, origin func(*load.Operation) string) *site {
+	return c.open(siteKey{subject: OfOperation, was: origin(was.Source), now: origin(now.Source)}, route(was), traffic{}).site
+}
+
 func (c *comparison) parameters(was, now *model.Operation) {
-	// The struct of parameters and the method's signature are made of all of them.
-	whole := c.open(siteKey{subject: OfOperation, was: model.OfParameters(was.Source), now: model.OfParameters(now.Source)}, route(was), traffic{}).site
-	open := func(before, after *model.Param) walker {
-		param := cmp.Or(before, after)
-		key := siteKey{subject: OfParameter, label: cmp.Or(param.Source.In, "path") + " " + param.JSON}
-		if before != nil {
-			key.was = model.OfParameter(was.Source, &before.Source)
-		}
-		if after != nil {
-			key.now = model.OfParameter(now.Source, &after.Source)
-		}
-		w := c.part(was, key)
-		w.optional = !param.Source.Required && !cmp.Or(after, before).Source.Required
-		w.site.Pointer, whole.parts = cmp.Or(after, before).Source.Pointer, append(whole.parts, w.site)
-		return w
-	}
 	// A request tells path values apart by their position, and headers without regard to case.
-	kept, removed, added := match(slices.Concat(was.PathParams, was.Params), slices.Concat(now.PathParams, now.Params), func(p *model.Param) string {
+	key := func(p *model.Param) string {
 		if i := max(slices.Index(was.PathParams, p), slices.Index(now.PathParams, p)); i >= 0 {
 			return fmt.Sprint(i)
 		} else if p.Source.In == "header" {
 			return "header " + strings.ToLower(p.JSON)
 		}
 		return p.Source.In + " " + p.JSON
-	})
-	for _, param := range kept {
-		w, before, after := open(param.was, param.now), param.was.Source, param.now.Source
-		w.schema(before.Schema, after.Schema)
-		w.defaults(cmp.Or(before.Schema, anyValue), cmp.Or(after.Schema, anyValue), !before.Required)
-		w.toggles("required", before.Required, after.Required, reshapes|refused, reshapes)
-		w.differs(refused, "the style", styleOf(param.was), styleOf(param.now))
-		w.toggles("open to reserved characters", before.AllowReserved, after.AllowReserved, harmless, refused)
-		w.toggles("open to an empty value", before.AllowEmpty, after.AllowEmpty, harmless, refused)
-		w.toggles("deprecated", before.Deprecated, after.Deprecated, deprecates, harmless)
 	}
+	whole := c.whole(was, now, model.OfParameters)
 	var gone, fresh []candidate
-	for _, param := range removed {
-		w := open(param, nil)
-		c.locate(w.site, pointerOf(param.Schema), "")
-		w.note(reshapes|refused, "removed")
-		gone = append(gone, candidate{w, param.JSON, param.Source.Description, cmp.Or(param.Schema, anyValue), param.Required})
-	}
-	for _, param := range added {
-		// A further field leaves a struct of parameters as it was, unless it takes == away.
-		w, e := open(nil, param), reshapes.when(was.ParamsType == "" || param.Source.In == "path" || !param.Type.Comparable())
-		w.note(e|refused.when(param.Required), "added%s", phrase(param.Required, ", and required"))
-		fresh = append(fresh, candidate{w, param.JSON, param.Source.Description, cmp.Or(param.Schema, anyValue), param.Required})
+	for _, p := range align(slices.Concat(was.PathParams, was.Params), slices.Concat(now.PathParams, now.Params), key) {
+		older, newer := cmp.Or(p.was, p.now), cmp.Or(p.now, p.was) // These are one if a side lacks it.
+		before, after := older.Source, newer.Source
+		w := c.part(was, siteKey{
+			OfParameter, phrase(p.was != nil, model.OfParameter(was.Source, &before)), phrase(p.now != nil, model.OfParameter(now.Source, &after)),
+			cmp.Or(before.In, "path") + " " + older.JSON,
+		})
+		w.optional = !before.Required && !after.Required
+		w.site.Pointer, whole.parts = after.Pointer, append(whole.parts, w.site)
+		only := candidate{w, older.JSON, before.Description, cmp.Or(older.Schema, anyValue), older.Required}
+		switch w.site.Kind {
+		case Removed:
+			c.locate(w.site, only.schema.Pointer, "")
+			w.note(reshapes|refused, "removed")
+			gone = append(gone, only)
+		case Added:
+			// A further field leaves a struct of parameters as it was, unless it takes == away.
+			e := reshapes.when(was.ParamsType == "" || after.In == "path" || !newer.Type.Comparable())
+			w.note(e|refused.when(newer.Required), "added%s", phrase(newer.Required, ", and required"))
+			fresh = append(fresh, only)
+		default:
+			w.schema(before.Schema, after.Schema)
+			w.defaults(cmp.Or(before.Schema, anyValue), cmp.Or(after.Schema, anyValue), !before.Required)
+			w.toggles("required", before.Required, after.Required, reshapes|refused, reshapes)
+			w.differs(refused, "the style", styleOf(p.was), styleOf(p.now))
+			w.toggles("open to reserved characters", before.AllowReserved, after.AllowReserved, harmless, refused)
+			w.toggles("open to an empty value", before.AllowEmpty, after.AllowEmpty, harmless, refused)
+			w.toggles("deprecated", before.Deprecated, after.Deprecated, deprecates, harmless)
+		}
 	}
 	c.findSuccessors(gone, fresh)
 }
@@ -190,46 +190,47 @@ func (w walker) content(was, now map[string]*load.Schema, used *load.Schema) {
 	}
 }
 
+// responses compares an operation's responses by status. One of the new operations may take over a reply that changes.
 func (c *comparison) responses(was, now *model.Operation, newOperations []*model.Operation) {
-	// The method's result is made of all the successes.
-	whole := c.open(siteKey{subject: OfOperation, was: model.OfResponses(was.Source), now: model.OfResponses(now.Source)}, route(was), traffic{}).site
-	open := func(status string, before, after bool) walker {
-		w := c.part(was, siteKey{OfResponse, phrase(before, whole.was+"/"+status), phrase(after, whole.now+"/"+status), status})
-		if succeeds(status) || status == "default" {
-			whole.parts = append(whole.parts, w.site)
+	whole := c.whole(was, now, model.OfResponses)
+	for _, r := range align(was.Source.Responses, now.Source.Responses, func(r load.Response) string { return r.Status }) {
+		status := cmp.Or(r.was.Status, r.now.Status)
+		w := c.part(was, siteKey{OfResponse, phrase(r.was.Status != "", whole.was+"/"+status), phrase(r.now.Status != "", whole.now+"/"+status), status})
+		succeeds := status[0] == '2' || status[0] == '3'
+		if succeeds || status == "default" {
+			whole.parts = append(whole.parts, w.site) // The method's result is made of all the successes.
 		}
-		return w
-	}
-	kept, removed, added := match(was.Source.Responses, now.Source.Responses, func(r load.Response) string { return r.Status })
-	for _, r := range kept {
-		var used *load.Schema
-		for _, o := range was.Outcomes {
-			if slices.Contains(valuesOf(r.was.Content), o.Schema) {
-				used = o.Schema
+		switch w.site.Kind {
+		case Removed:
+			w.note(reshapes, "removed")
+		case Added:
+			// Only a caller who asks for it gets a 304.
+			unknown := succeeds && status != "304" &&
+				!slices.ContainsFunc(was.Outcomes, func(o *model.Outcome) bool { return strings.HasPrefix(status, fmt.Sprint(o.Status)) })
+			w.note(reshapes|breaksClients.when(unknown), "added%s", phrase(unknown, ", a success that a deployed SDK refuses"))
+		default:
+			if w.response(was, r.was, r.now); w.site.has(breaksClients) {
+				w.findReplacement(was, newOperations)
 			}
 		}
-		w := open(r.was.Status, true, true)
-		w.returned = used != nil // A refusal is read as a problem document, whatever its schema.
-		if w.content(r.was.Content, r.now.Content, used); w.site.has(breaksClients) {
-			w.findReplacement(was, newOperations)
-		}
-		_, gone, more := match(r.was.Headers, r.now.Headers, strings.ToLower)
-		if gone != nil {
-			w.note(harmless, "loses the headers %s", Quote(strings.Join(gone, ", ")))
-		}
-		if more != nil {
-			w.note(harmless, "gains the headers %s", Quote(strings.Join(more, ", ")))
-		}
-	}
-	for _, r := range removed {
-		open(r.Status, true, false).note(reshapes, "removed")
-	}
-	for _, r := range added {
-		// Only a caller who asks for it gets a 304.
-		unknown := succeeds(r.Status) && r.Status != "304" &&
-			!slices.ContainsFunc(was.Outcomes, func(o *model.Outcome) bool { return strings.HasPrefix(r.Status, fmt.Sprint(o.Status)) })
-		open(r.Status, false, true).note(reshapes|breaksClients.when(unknown), "added%s", phrase(unknown, ", a success that a deployed SDK refuses"))
 	}
 }
 
-func succeeds(status string) bool { return status[0] == '2' || status[0] == '3' }
+// response compares one status of an operation.
+func (w walker) response(op *model.Operation, was, now load.Response) {
+	var used *load.Schema
+	for _, o := range op.Outcomes {
+		if slices.Contains(valuesOf(was.Content), o.Schema) {
+			used = o.Schema
+		}
+	}
+	w.returned = used != nil // A refusal is read as a problem document, whatever its schema.
+	w.content(was.Content, now.Content, used)
+	_, gone, more := match(was.Headers, now.Headers, strings.ToLower)
+	if gone != nil {
+		w.note(harmless, "loses the headers %s", Quote(strings.Join(gone, ", ")))
+	}
+	if more != nil {
+		w.note(harmless, "gains the headers %s", Quote(strings.Join(more, ", ")))
+	}
+}

@@ -29,6 +29,7 @@ func withProse(t *testing.T, fsys fs.FS) *model.Model {
 }
 
 func TestRealPair(t *testing.T) {
+	t.Parallel()
 	was := withProse(t, os.DirFS(upstream.Dir(t)))
 	now := withProse(t, os.DirFS(upstream.NextDir(t)))
 	if changes := digest(drift.Compare(withProse(t, contract.FS), now)); changes != nil {
@@ -57,7 +58,9 @@ func TestRealPair(t *testing.T) {
 }
 
 func TestTheReportLeadsWithAFlowThatNoLongerFits(t *testing.T) {
+	t.Parallel()
 	base := edit.Read(t, contract.FS)
+	was := base.Model(t)
 	for name, test := range map[string]struct {
 		edit   edit.Edit
 		flow   string
@@ -69,7 +72,7 @@ func TestTheReportLeadsWithAFlowThatNoLongerFits(t *testing.T) {
 		"what it does not use":     {remove(schemas + "CodeBlock/properties/code"), "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			report, marked := compare(t, base, test.edit), ""
+			report, marked := drift.Compare(was, base.With(test.edit).Model(t)), ""
 			for _, c := range report.Changes {
 				for _, b := range c.Breaks {
 					if b.Runtime {

@@ -10,11 +10,12 @@ import (
 	"github.com/dfogen/dfogen/gen/model"
 )
 
-// findRenames pairs the components that only OLD has with those that only NEW
-// has. A lead is a reference to one that became a reference to the other. The
-// evidence counts in this order: a shape that no other has, a lead with the same
-// shape, and a lead with a like shape. A lead alone is not enough, since a
-// route may turn to another schema just as its own is renamed.
+// findRenames pairs the components that only OLD has with those that only NEW has.
+//
+// Two such components are a lead if a reference to the first became a reference
+// to the second. The evidence for a rename counts in this order: a shape that no
+// other has, a lead with the same shape, and a lead with a like shape. A lead alone
+// is not enough, since a route may turn to another schema just as its own is renamed.
 func (c *comparison) findRenames(operations []pair[*model.Operation], same map[string]bool) {
 	was, now := c.was.Contract.Schemas, c.now.Contract.Schemas
 	kept, removed, added := match(keysOf(was), keysOf(now), itself)
@@ -23,6 +24,7 @@ func (c *comparison) findRenames(operations []pair[*model.Operation], same map[s
 		return
 	}
 	var leads []pair[string]
+	// follow finds the leads among the references of two schemas, by their pointers below two roots.
 	follow := func(before, after []*load.Schema, wasRoot, nowRoot string) {
 		targets := map[string]string{}
 		for _, s := range references(nil, after...) {

@@ -11,8 +11,8 @@ import (
 	"github.com/dfogen/dfogen/gen/model"
 )
 
-// remarked returns the origins that hold a member whose marks differ.
-func (c *comparison) remarked() map[string]bool {
+// withOtherMarks returns the origins around each member whose marks differ.
+func (c *comparison) withOtherMarks() map[string]bool {
 	origins := map[string]bool{}
 	for _, member := range keysOf(c.was.marks, c.now.marks) {
 		if !reflect.DeepEqual(c.was.marks[member], c.now.marks[member]) {
@@ -24,8 +24,10 @@ func (c *comparison) remarked() map[string]bool {
 	return origins
 }
 
-// components compares the component schemas. Same holds the names of those that both contracts spell alike.
-func (c *comparison) components(same, remarked map[string]bool) {
+// components compares the component schemas. Same holds the names of those that
+// both contracts spell alike. Such a component can differ only in its marks or in what
+// it inherits. If it does neither, its walk is put off, which saves most of the time.
+func (c *comparison) components(same, otherMarks map[string]bool) {
 	was, now := c.was.Contract.Schemas, c.now.Contract.Schemas
 	// Bases come first, so that an inherited member is named after its base.
 	names := keysOf(was)
@@ -45,7 +47,7 @@ func (c *comparison) components(same, remarked map[string]bool) {
 			w.site.Kind = Renamed
 			w.note(renames|reshapes, "renamed to %s", Quote(heir))
 		}
-		if same[name] && !remarked[before.Pointer] && before.AllOf == nil {
+		if same[name] && !otherMarks[before.Pointer] && before.AllOf == nil {
 			c.putOff[before.Pointer] = func() { w.schema(before, after) }
 		} else {
 			w.schema(before, after)
@@ -66,7 +68,7 @@ func (w walker) schema(was, now *load.Schema) {
 	w.seen[both] = true
 	w.locate(w.site, was.Pointer, now.Pointer)
 	before, after := w.was.choiceOf(was), w.now.choiceOf(now)
-	keys := []func(branch) string{branch.byComponent, branch.byType}
+	keys := []func(branch) string{branch.byComponent, branch.byType} // The slower keys matter only among branches of one type.
 	if len(typesOf(before.branches)) < len(before.branches) || len(typesOf(after.branches)) < len(after.branches) {
 		keys = []func(branch) string{branch.byComponent, branch.byShape, branch.byTag, branch.byType}
 	}
@@ -155,6 +157,7 @@ func (w walker) branchesOn(b branch) bool {
 		slices.ContainsFunc(valuesOf(b.Properties), func(member *load.Schema) bool { return w.was.marks[member.Pointer].values != nil })
 }
 
+// discriminator compares the member that names a union's variant, and the variant that each of its values names.
 func (w walker) discriminator(was, now load.Discriminator) {
 	confused := refused | misread | breaksClients.when(w.returned)
 	w.differs(reshapes|confused.when(was.Property != "" && now.Property != ""), "the discriminator", was.Property, now.Property)
@@ -191,6 +194,7 @@ func (w walker) branch(was, now branch) {
 	}
 }
 
+// item returns the schema of one position of a list.
 func item(array *load.Schema, i int) *load.Schema {
 	if i < len(array.PrefixItems) {
 		return array.PrefixItems[i]
@@ -233,6 +237,7 @@ func (w walker) values(was, now branch) {
 	}
 }
 
+// object compares the members of two objects, each at a site of its own, and then what they say of other members.
 func (w walker) object(was, now *load.Schema) {
 	wasRequired, nowRequired := setOf(was.Required), setOf(now.Required)
 	names := keysOf(was.Properties, now.Properties)

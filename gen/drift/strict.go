@@ -127,8 +127,9 @@ func (s *side) markDifferences(rivals []*model.Decl, compared map[string]bool, d
 	}
 }
 
-// markValues marks the same member of several structs, if no two of them share a
-// value. It returns how many of them it has marked as having only one value.
+// markValues takes the fields that several structs have for one member name. If no
+// two of them list the same value, a client tells the structs apart by that member,
+// and the fields are marked so. It returns how many of the marked ones are consts.
 func (s *side) markValues(fields []*model.Field) (consts int) {
 	taken, counts := map[string]bool{}, map[*load.Schema]int{}
 	for _, f := range fields {

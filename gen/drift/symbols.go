@@ -140,10 +140,10 @@ func (l *lineage) neededBy(misfits []Misfit) map[*model.Symbol]bool {
 	return needed
 }
 
-// leader returns the broken symbol that a symbol merely goes with, or nil. The
-// report lists only the leader. A field, constant or method goes with its type,
-// unless it has changed by itself too. A getter goes with its field, or else with
-// the getter of the union for whose sake it exists.
+// leader returns the broken symbol whose break explains that of another, or nil.
+// The report lists only the leader. A type leads its fields, constants and methods,
+// except one that has a change of its own. A field leads its getter. A union's
+// getter leads the getters that its variants have only in order to implement it.
 func (l *lineage) leader(s *model.Symbol) *model.Symbol {
 	switch isGetter := s.Role == model.RoleGetter; {
 	case isGetter && l.isBroken(s.Reads) && s.Reads.Parent == s.Parent:
@@ -184,6 +184,7 @@ func (l *lineage) blame(s *model.Symbol) (causes []*site) {
 		add(l.whyGone(s))
 	default:
 		was, now := partsOf(s, heir), partsOf(heir, s)
+		// A part that differs only in a type's name broke with that type. Any other difference has a change of its own.
 		for i, part := range was {
 			if l.respell(part.Text) != now[i].Text && part.Text != now[i].Text {
 				add(l.search(part.Origin, reshapes))
@@ -242,8 +243,8 @@ func (l *lineage) whyGone(s *model.Symbol) *site {
 	return nil
 }
 
-// bystander returns a site for a symbol that changed only for another's sake, as
-// when a new schema takes its name. That is a change of its own.
+// bystander returns a site for a symbol that breaks though its own part of the contract
+// is the same, as when a new schema takes its Go name. It notes that as a change.
 func (l *lineage) bystander(s *model.Symbol) (cause *site) {
 	for around := range ancestry(s.Origin) {
 		cause = cmp.Or(cause, l.siteAt(around))

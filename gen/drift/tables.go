@@ -70,70 +70,57 @@ var serverRules = []string{"base-url", "key-format"}
 // rules compares the rules' vectors and constants.
 func (c *comparison) rules() {
 	file := func(rule string) string { return load.RulesDir + "/" + rule + ".json" }
-	rule := func(r load.Rule, kind Kind) walker {
-		w := c.row(siteKey{subject: OfRule, label: r.Name}, file(r.Name))
-		w.site.Kind = kind
-		return w
-	}
 	known := map[string]bool{} // A contract that dfogen 0.1.0 pinned says nothing of its vectors.
-	keptRules, removedRules, addedRules := match(c.was.Contract.Rules, c.now.Contract.Rules, func(r load.Rule) string { return r.Name })
-	for _, r := range keptRules {
-		known[r.was.Name] = r.was.VectorsDigest != "" && r.now.VectorsDigest != ""
-		if known[r.was.Name] && r.was.VectorsDigest != r.now.VectorsDigest {
-			rule(r.was, Changed).note(harmless, "its vectors changed; replay shows whether the client follows them")
+	for _, r := range align(c.was.Contract.Rules, c.now.Contract.Rules, func(r load.Rule) string { return r.Name }) {
+		name := cmp.Or(r.was.Name, r.now.Name)
+		known[name] = r.was.VectorsDigest != "" && r.now.VectorsDigest != ""
+		if w := c.row(siteKey{OfRule, r.was.Name, r.now.Name, name}, file(name)); w.site.Kind != Changed {
+			w.note(harmless, "%s", w.site.Kind)
+		} else if known[name] && r.was.VectorsDigest != r.now.VectorsDigest {
+			w.note(harmless, "its vectors changed; replay shows whether the client follows them")
 		}
 	}
-	for _, r := range removedRules {
-		rule(r, Removed).note(harmless, "removed")
-	}
-	for _, r := range addedRules {
-		rule(r, Added).note(harmless, "added")
-	}
-
-	origin := func(k model.Constant) string { return model.OfConstant(k.Rule, k.Key) }
-	constant := func(k model.Constant, before, after bool) walker {
-		return c.row(siteKey{OfConstant, phrase(before, origin(k)), phrase(after, origin(k)), k.Rule + "." + k.Key}, file(k.Rule))
-	}
-	kept, removed, added := match(c.was.Rules, c.now.Rules, origin)
-	for _, k := range kept {
-		w, isFact := constant(k.was, true, true), k.was.Meaning != ""
-		isLocal := isFact && !slices.Contains(serverRules, k.was.Rule)
-		if w.site.follows = isFact; !isLocal || known[k.was.Rule] {
+	origin := func(k model.Constant) string { return phrase(k.Name != "", model.OfConstant(k.Rule, k.Key)) }
+	for _, k := range align(c.was.Rules, c.now.Rules, origin) {
+		rule, key := cmp.Or(k.was.Rule, k.now.Rule), cmp.Or(k.was.Key, k.now.Key)
+		w := c.row(siteKey{OfConstant, origin(k.was), origin(k.now), rule + "." + key}, file(rule))
+		w.site.follows = k.was.Meaning != ""
+		was, now, isLocal := canonical(k.was.JSON), canonical(k.now.JSON), w.site.follows && !slices.Contains(serverRules, rule)
+		if w.site.Kind != Changed {
+			w.note(reshapes.when(w.site.Kind == Removed), "%s", w.site.Kind)
+		} else if !isLocal || known[rule] {
 			// A deployed client goes on using the old value, which is sound if the new one holds all of it.
-			w.differs(reshapes|breaksClients.when(!isLocal && !extends(k.was.JSON, k.now.JSON)), "the value", canonical(k.was.JSON), canonical(k.now.JSON))
+			w.differs(reshapes|breaksClients.when(!isLocal && !extends(decode(was), decode(now))), "the value", was, now)
 		}
-	}
-	for _, k := range removed {
-		constant(k, true, false).note(reshapes, "removed")
-	}
-	for _, k := range added {
-		constant(k, false, true).note(harmless, "added")
 	}
 }
 
 // extends reports whether a JSON value is another one with at most further members and items.
-func extends(was, now json.RawMessage) bool {
-	var (
-		members pair[map[string]json.RawMessage]
-		items   pair[[]json.RawMessage]
-	)
-	switch {
-	case canonical(was) == canonical(now):
-		return true
-	case json.Unmarshal(was, &members.was) == nil && json.Unmarshal(now, &members.now) == nil:
-		for key, value := range members.was {
-			if !extends(value, members.now[key]) {
-				return false
+func extends(was, now any) bool {
+	switch was := was.(type) {
+	case map[string]any:
+		members, holds := now.(map[string]any)
+		for key, value := range was {
+			other, has := members[key]
+			holds = holds && has && extends(value, other)
+		}
+		return holds
+	case []any:
+		items, isList := now.([]any)
+		for _, item := range items {
+			if len(was) > 0 && extends(was[0], item) {
+				was = was[1:]
 			}
 		}
-		return members.was != nil && members.now != nil
-	case json.Unmarshal(was, &items.was) == nil && json.Unmarshal(now, &items.now) == nil:
-		for _, item := range items.now {
-			if len(items.was) > 0 && extends(items.was[0], item) {
-				items.was = items.was[1:]
-			}
-		}
-		return items.was != nil && items.now != nil && len(items.was) == 0
+		return isList && len(was) == 0
 	}
-	return false
+	return was == now
+}
+
+// decode returns the value of the loader's JSON, with each number as it is spelled.
+func decode(text string) (value any) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	_ = decoder.Decode(&value) // The loader has checked it.
+	return value
 }

@@ -208,8 +208,9 @@ func (s *Service) uncheckedFiles(loaded []*packages.Package) (files []string) {
 			switch {
 			case err != nil || name == root:
 			case entry.IsDir():
-				_, noModule := os.Stat(filepath.Join(name, "go.mod"))
-				if base := entry.Name(); noModule == nil || base == "testdata" || base == "vendor" || base[0] == '.' || base[0] == '_' {
+				_, err := os.Stat(filepath.Join(name, "go.mod"))
+				isOtherModule, base := err == nil, entry.Name()
+				if isOtherModule || base == "testdata" || base == "vendor" || base[0] == '.' || base[0] == '_' {
 					return filepath.SkipDir
 				}
 			case !checked[filepath.Dir(name)]:

@@ -109,6 +109,7 @@ func randomRename(c edit.Contract, m *model.Model, rng *rand.Rand, loosen bool) 
 }
 
 func TestRandomRenames(t *testing.T) {
+	t.Parallel()
 	small := wells(t).With(
 		set(schemas+"Order/properties/where", `{"anyOf": [{"type": "string"}, {"items": `+ref("Place")+`}]}`),
 		set(paths+"wells/post/responses/202", `{"description": "", "content": {"application/json": {"schema": `+ref("Layer")+`}}}`))

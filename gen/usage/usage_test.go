@@ -18,6 +18,7 @@ import (
 )
 
 func TestEachUse(t *testing.T) {
+	t.Parallel()
 	const pair = `{"prefixItems": [{"type": "integer"}, {"type": "integer"}], "minItems": 2, "maxItems": 2}`
 	base := wells(t).With(set(schemas+"Well/properties/at", pair), set(schemas+"Well/required/-", `"at"`))
 	was, now := base.Model(t), base.With(
@@ -87,6 +88,7 @@ func usedLines(r drift.Report) (lines []string) {
 }
 
 func TestWhatTouchesAService(t *testing.T) {
+	t.Parallel()
 	const order, well = schemas + "Order/properties/", schemas + "Well/properties/"
 	base := wells(t)
 	was := base.Model(t)
@@ -132,6 +134,7 @@ func TestWhatTouchesAService(t *testing.T) {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
+	t.Parallel()
 	const body = "package service\n\nimport \"example.com/sdk/wire\"\n\ntype %s struct {\n\ta wire.Layer // é\n\tb int        // aligned\n}\n"
 	const oddName = "odd `name`, @team ##[error].go"
 	base := wells(t)
@@ -183,6 +186,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 }
 
 func TestAServiceThatDoesNotCompile(t *testing.T) {
+	t.Parallel()
 	_, err := tryLoad(t, sdkOf(wells(t).Model(t)), map[string]string{"a_test.go": "package service\n\nvar _ = nowhere\n"})
 	if err == nil || !strings.Contains(err.Error(), "\n  a_test.go:3:9: undefined: nowhere") {
 		t.Errorf("got %v", err)
@@ -191,6 +195,7 @@ func TestAServiceThatDoesNotCompile(t *testing.T) {
 
 // An older dfogen gave other names to what the contract does not name.
 func TestAnSDKOfAnOlderDfogen(t *testing.T) {
+	t.Parallel()
 	base := wells(t).With(set(schemas+"Order/properties/extras", `{"oneOf": [
 		{"type": "string"}, {"type": "array", "items": {"properties": {"size": {"enum": [-1, 1]}}}},
 		{"required": ["is"], "properties": {"is": {"const": "rope"}}}, {"required": ["is"], "properties": {"is": {"const": "pail"}}}]}`))
@@ -234,6 +239,7 @@ func TestAnSDKOfAnOlderDfogen(t *testing.T) {
 }
 
 func TestTwoOlderTypesBecomeOne(t *testing.T) {
+	t.Parallel()
 	const lists = `{"oneOf": [{"type": "string"}, {"items": {"type": ["integer", "string"]}}]}`
 	base := wells(t).With(set(schemas+"Order/properties/a", lists), set(schemas+"Order/properties/b", lists))
 	// Two components stand in for the two inline types of an older dfogen.
@@ -261,6 +267,7 @@ func wantCompiles(t *testing.T, m module, plan usage.Plan, report drift.Report) 
 }
 
 func TestATaskNamesTheTypeThatTheServiceKnows(t *testing.T) {
+	t.Parallel()
 	base := wells(t)
 	was := base.Model(t)
 	m := load(t, sdkOf(was), map[string]string{"a.go": "package service\n\nimport \"example.com/sdk/wire\"\n\nvar _ = wire.Order{}.Place\n"})
@@ -272,6 +279,7 @@ func TestATaskNamesTheTypeThatTheServiceKnows(t *testing.T) {
 
 // The unknown variant and a tuple are both structs without JSON members.
 func TestTheUnknownVariantIsNotTakenForATuple(t *testing.T) {
+	t.Parallel()
 	const pair = `{"prefixItems": [{"type": "integer"}, {"type": "string"}], "minItems": 2, "maxItems": 2}`
 	was := wells(t).With(set(schemas+"Order/properties/at", `{"oneOf": [{"type": "string"}, `+pair+`]}`)).Model(t)
 	m := load(t, sdkOf(was), map[string]string{"a.go": "package service\n\nimport \"example.com/sdk/wire\"\n\nvar _ *wire.Unknown\n"})
