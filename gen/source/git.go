@@ -17,8 +17,8 @@ import (
 )
 
 var (
-	fullHash  = regexp.MustCompile(`^[0-9a-f]{40}$`)
-	shortHash = regexp.MustCompile(`^[0-9a-f]{4,39}$`)
+	fullHash = regexp.MustCompile(`^[0-9a-f]{40}$`)
+	anyHash  = regexp.MustCompile(`^[0-9a-f]{4,40}$`)
 
 	// ofOuterRepository matches what git sets for a hook, which would turn our commands on that repository.
 	ofOuterRepository = regexp.MustCompile(`^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE|NAMESPACE|SHALLOW_FILE|GRAFT_FILE|QUARANTINE_PATH|OBJECT_DIRECTORY|ALTERNATE_OBJECT_DIRECTORIES)=`)
@@ -58,7 +58,7 @@ func (r repository) gitSized(ctx context.Context, size int, stdin string, args .
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		// The first paragraph is the cause, and the rest is general advice.
 		cause, _, _ := bytes.Cut(said.Bytes(), []byte("\n\n"))
-		words := strings.FieldsFunc(redact(string(cause), r.secrets...), func(c rune) bool { return c == ' ' || !unicode.IsPrint(c) })
+		words := strings.FieldsFunc(r.redact(string(cause)), func(c rune) bool { return c == ' ' || !unicode.IsPrint(c) })
 		return nil, errors.New(cmp.Or(strings.Join(words, " "), exit.String()))
 	}
 	return out.Bytes(), err
@@ -75,43 +75,47 @@ func (r *repository) resolve(ctx context.Context) (commit, ref string, err error
 		hash, name, _ := strings.Cut(strings.TrimSpace(line), "\t")
 		hashes[name] = hash
 	}
-	for _, prefix := range []string{"", "refs/", "refs/tags/", "refs/heads/"} { // git's own order
-		if ref := prefix + r.rev; hashes[ref] != "" {
-			if r.moving && strings.HasPrefix(ref, "refs/tags/") {
-				return r.resolveDefault(ctx)
-			}
-			return cmp.Or(hashes[ref+"^{}"], hashes[ref]), ref, nil
+	for _, prefix := range []string{"refs/heads/", "refs/tags/", "refs/", ""} { // git's own order, weakest first
+		if hashes[prefix+r.rev] != "" {
+			ref = prefix + r.rev
 		}
 	}
 	switch hash := strings.ToLower(r.rev); {
-	case r.moving && (fullHash.MatchString(hash) || shortHash.MatchString(hash)):
-		return r.resolveDefault(ctx)
+	case r.moving && (strings.HasPrefix(ref, "refs/tags/") || ref == "" && anyHash.MatchString(hash)):
+		r.rev = defaultBranch
+		return r.resolve(ctx)
+	case ref != "":
+		return cmp.Or(hashes[ref+"^{}"], hashes[ref]), ref, nil
 	case fullHash.MatchString(hash):
 		return hash, hash, nil
-	case shortHash.MatchString(hash):
+	case anyHash.MatchString(hash):
 		commit, err := r.expand(ctx, hash)
 		return commit, commit, err
 	}
 	return "", "", r.unknownRevision()
 }
 
-func (r *repository) resolveDefault(ctx context.Context) (commit, ref string, err error) {
-	r.rev = defaultBranch
-	return r.resolve(ctx)
-}
-
 // expand finds the commit of an abbreviated hash. No server does that, so it
 // takes the history, without files where the server allows.
 func (r repository) expand(ctx context.Context, hash string) (string, error) {
-	history := repository{r.remote, filepath.Join(r.dir, "history")}
-	if _, err := r.git(ctx, "clone", "--quiet", "--bare", "--template=", "--filter=tree:0", "--", r.address, history.dir); err != nil {
-		return "", fmt.Errorf("cannot fetch the history of %s: %w", r.url, err)
+	if err := r.clone(ctx, r.address, "--filter=tree:0"); err != nil {
+		return "", err
 	}
-	commit, err := history.commitOf(ctx, hash)
+	commit, err := r.commitOf(ctx, hash)
 	if err != nil {
 		return "", cmp.Or(ctx.Err(), r.unknownRevision())
 	}
 	return commit, nil
+}
+
+// clone makes r a clone with the whole history, in a folder inside its present one.
+func (r *repository) clone(ctx context.Context, from, option string) error {
+	dir := filepath.Join(r.dir, "history")
+	if _, err := r.git(ctx, "clone", "--quiet", "--bare", "--template=", option, "--", from, dir); err != nil {
+		return fmt.Errorf("cannot fetch the history of %s: %w", r.url, err)
+	}
+	r.dir = dir
+	return nil
 }
 
 // fetch takes one revision. A branch may have moved since it was resolved, so

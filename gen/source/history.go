@@ -1,17 +1,16 @@
 package source
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
 	"net/url"
 	"path"
 	"path/filepath"
-	"slices"
+	"regexp"
+	"strconv"
 	"strings"
-	"sync"
-	"testing/fstest"
 	"time"
 
 	"github.com/dfogen/dfogen/gen/load"
@@ -32,7 +31,6 @@ type History struct {
 	// revision. A merged branch is therefore one commit, its merge.
 	Commits []Commit
 	repo    *repository
-	small   sync.Map // from a blob to its file, for all but the document: most commits leave them alone
 }
 
 // inLoadedFolders returns a path for git in each folder that a contract may be loaded from.
@@ -89,59 +87,41 @@ func (r *repository) takeHistory(ctx context.Context, commit string) error {
 		_, err := r.fetch(ctx, commit)
 		return err
 	}
-	from, clone := local.Path, filepath.Join(r.dir, "history")
+	from := local.Path
 	if drive := strings.TrimPrefix(from, "/"); filepath.VolumeName(drive) != "" {
 		from = drive
 	}
-	if _, err := r.git(ctx, "clone", "--quiet", "--bare", "--shared", "--template=", "--", from, clone); err != nil {
-		return fmt.Errorf("cannot read the history of %s: %w", r.url, err)
-	}
-	r.dir = clone
-	return nil
+	return r.clone(ctx, from, "--shared")
 }
 
-func (r repository) commits(ctx context.Context, span string) ([]Commit, error) {
-	var outputs [3]string
-	for i, args := range [][]string{
-		{"rev-list", "--first-parent", "--reverse", "--encoding=UTF-8", "--format=%ct %s", span},
-		{"rev-list", "--ancestry-path", span},
-		append([]string{"rev-list", "--first-parent", span, "--"}, inLoadedFolders(":(glob)", "*.json")...),
-	} {
-		out, err := r.git(ctx, args...)
-		if err != nil {
-			return nil, err
-		}
-		outputs[i] = string(out)
-	}
-	descends, touches := setOf(outputs[1]), setOf(outputs[2])
+// commitLines matches the two lines that git gives a commit: its hash, and then
+// its date and subject. Git joins a subject's own lines into one.
+var commitLines = regexp.MustCompile(`(?m)^commit (\w+)\n(\d*) (.*)$`)
 
-	var commits []Commit
-	// Git gives a commit two lines, and joins a subject's own lines into one.
-	for lines := range slices.Chunk(strings.Split(strings.TrimSuffix(outputs[0], "\n"), "\n"), 2) {
-		var (
-			c       Commit
-			seconds int64
-		)
-		if _, err := fmt.Sscanf(strings.Join(lines, " "), "commit %s %d", &c.Hash, &seconds); err != nil {
-			return nil, fmt.Errorf("git rev-list gave %q: %w", lines, err)
-		}
-		_, c.Subject, _ = strings.Cut(lines[1], " ")
+// commits lists the first-parent commits of a range that descend from its start.
+func (r repository) commits(ctx context.Context, span string) (commits []Commit, _ error) {
+	out, errLine := r.git(ctx, "rev-list", "--first-parent", "--reverse", "--encoding=UTF-8", "--format=%ct %s", span)
+	descends, errDescends := r.revList(ctx, "--ancestry-path", span)
+	touches, errTouches := r.revList(ctx, append([]string{"--first-parent", span, "--"}, inLoadedFolders(":(glob)", "*.json")...)...)
+	for _, field := range commitLines.FindAllStringSubmatch(string(out), -1) {
+		seconds, _ := strconv.ParseInt(field[2], 10, 64)
 		// The start may be on a merged branch. Then the first commit here is the
 		// merge, which differs from the start by all that the main line gained.
-		c.Date, c.Touches = time.Unix(seconds, 0).UTC(), touches[c.Hash] || len(commits) == 0
-		if descends[c.Hash] {
-			commits = append(commits, c)
+		if hash := field[1]; descends[hash] {
+			commits = append(commits, Commit{hash, time.Unix(seconds, 0).UTC(), field[3], touches[hash] || len(commits) == 0})
 		}
 	}
-	return commits, nil
+	return commits, cmp.Or(errLine, errDescends, errTouches)
 }
 
-func setOf(hashes string) map[string]bool {
+// revList returns the set of commits that git rev-list selects.
+func (r repository) revList(ctx context.Context, args ...string) (map[string]bool, error) {
+	out, err := r.git(ctx, append([]string{"rev-list"}, args...)...)
 	set := map[string]bool{}
-	for hash := range strings.FieldsSeq(hashes) {
+	for hash := range strings.FieldsSeq(string(out)) {
 		set[hash] = true
 	}
-	return set
+	return set, err
 }
 
 // Tree names the files that the contract of one commit is loaded from.
@@ -161,23 +141,5 @@ func (h *History) Tree(ctx context.Context, commit string) (Tree, error) {
 
 // Read returns a tree as a contract folder. It is safe for concurrent use.
 func (h *History) Read(ctx context.Context, tree Tree) (fs.FS, error) {
-	files := fstest.MapFS{}
-	var unread []blob
-	for _, b := range tree.blobs {
-		if file, ok := h.small.Load(b); ok {
-			files[b.name] = file.(*fstest.MapFile)
-		} else {
-			unread = append(unread, b)
-		}
-	}
-	read, err := h.repo.read(ctx, unread)
-	if err != nil {
-		return nil, err
-	}
-	for _, b := range unread {
-		if files[b.name] = read[b.name]; b.name != load.OpenAPIFile {
-			h.small.Store(b, &fstest.MapFile{Data: bytes.Clone(read[b.name].Data)})
-		}
-	}
-	return files, nil
+	return h.repo.read(ctx, tree.blobs)
 }

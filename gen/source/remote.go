@@ -16,8 +16,8 @@ type remote struct {
 	address string // for git alone: it may hold credentials
 	url     string // the address without them
 	rev     string
-	secrets []string
-	moving  bool // if rev is no branch, take the default branch in its place
+	secret  string // the password or token in the address
+	moving  bool   // if rev is no branch, take the default branch in its place
 }
 
 // defaultBranch is the revision that names a remote's default branch.
@@ -81,7 +81,7 @@ func parseRemote(src string) (remote, error) {
 	return r, nil
 }
 
-// hideCredentials sets url and secrets. Its errors do not quote the address,
+// hideCredentials sets url and secret. Its errors do not quote the address,
 // since in a malformed one a password could stand anywhere.
 func (r *remote) hideCredentials() error {
 	u, err := url.Parse(r.address)
@@ -96,28 +96,24 @@ func (r *remote) hideCredentials() error {
 		return nil
 	}
 	user := u.User.Username()
-	password, _ := u.User.Password()
+	r.secret, _ = u.User.Password()
 	u.User = nil
-	switch {
-	case u.Scheme == "ssh": // an ssh user, such as git, is part of the address
+	if u.Scheme == "ssh" { // an ssh user, such as git, is part of the address
 		u.User = url.User(user)
-		r.secrets = []string{password}
-	case password == "" || password == "x-oauth-basic": // the user is a token
-		r.secrets = []string{user}
-	default:
-		r.secrets = []string{password}
+	} else if r.secret == "" || r.secret == "x-oauth-basic" { // the user is a token
+		r.secret = user
 	}
 	r.url = u.String()
 	return nil
 }
 
 // redact removes what looks like the credentials of a URL.
-func redact(text string, secrets ...string) string {
-	text = userinfo.ReplaceAllString(text, "$1")
-	for _, secret := range secrets {
-		if secret != "" {
-			text = strings.ReplaceAll(text, secret, "***")
-		}
+func redact(text string) string { return userinfo.ReplaceAllString(text, "$1") }
+
+// redact also removes the remote's secret, wherever it stands.
+func (r remote) redact(text string) string {
+	if r.secret == "" {
+		return redact(text)
 	}
-	return text
+	return strings.ReplaceAll(redact(text), r.secret, "***")
 }

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 
@@ -120,14 +119,10 @@ func (s *Source) Follow(ctx context.Context, rev string) (*Source, error) {
 // or a pin of a git commit, that is the commit, from the cache or else fetched.
 // It returns "" if no such folder is known, and the folder may lack any part.
 func (s *Source) Records(ctx context.Context) (string, error) {
-	if _, err := fs.Stat(s.FS, "scenarios"); err == nil || s.Upstream.Kind != Git || s.Kind == Git && s.Dir != "" {
+	if _, err := fs.Stat(s.FS, "scenarios"); err == nil || s.Upstream.Commit == "" || s.Kind == Git && s.Dir != "" {
 		return s.Dir, nil
 	}
-	from, err := s.revision(s.Upstream.Commit)
-	if err != nil {
-		return "", err
-	}
-	whole, err := from.open(ctx)
+	whole, err := s.Follow(ctx, s.Upstream.Commit)
 	if err != nil {
 		return "", err
 	}
@@ -154,11 +149,7 @@ func openFolder(src string) (*Source, error) {
 }
 
 func noContract(where string) error {
-	var tried []string
-	for _, within := range contractPaths {
-		tried = append(tried, path.Join(within, load.OpenAPIFile))
-	}
-	return fmt.Errorf("no contract in %s: it has neither %s", where, strings.Join(tried, " nor "))
+	return fmt.Errorf("no contract in %s: it has neither %s nor %s/%[2]s", where, load.OpenAPIFile, SpecKitPath)
 }
 
 // confined is a folder that no symbolic link can leave. Unlike an os.Root it
