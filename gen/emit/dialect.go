@@ -28,7 +28,7 @@ func (f *file) dialect() {
 	)
 	f.dialectAPI()
 	var patterns []string
-	for _, r := range slices.Concat(f.Dialect.Routes, f.Dialect.Faked) {
+	for _, r := range f.Dialect.Routes {
 		patterns = append(patterns, r.Pattern)
 		f.declare(r.Name + " is the route that " + r.Purpose + ".").Var().Id(r.Name).Op("=").Id("Route").Add(lines("{", "}",
 			jen.Id("Operation").Op(":").Add(text(r.Operation)),

@@ -4,13 +4,12 @@ import (
 	"testing"
 
 	"github.com/dfogen/dfogen/contract"
-	"github.com/dfogen/dfogen/gen/fit"
 	"github.com/dfogen/dfogen/internal/edit"
 )
 
 func BenchmarkCheck(b *testing.B) {
 	m := edit.Read(b, contract.FS).Model(b)
 	for b.Loop() {
-		fit.Check(m)
+		check(m)
 	}
 }

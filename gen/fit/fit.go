@@ -10,7 +10,6 @@ package fit
 import (
 	"bytes"
 	_ "embed" // for the lists
-	"iter"
 	"slices"
 	"strings"
 
@@ -44,15 +43,8 @@ type Misfit struct {
 
 func (m Misfit) String() string { return m.Flow + ": " + m.Reason }
 
-// Check holds a model against all that the client needs.
-func Check(m *model.Model) Report {
-	r := Plan(m)
-	r.Verify(m)
-	return r
-}
-
-// Plan is the quick part of [Check], which decides what to generate. Its
-// misfits are only those that leave the contract without a dialect.
+// Plan is the quick part of holding a model against all that the client needs, and decides what
+// to generate. Its misfits are only those that leave the contract without a dialect.
 func Plan(m *model.Model) (r Report) {
 	for _, flow := range optionalFlows {
 		if findOperation(m, flow.operation, flow.route) == nil {
@@ -63,7 +55,7 @@ func Plan(m *model.Model) (r Report) {
 	return r
 }
 
-// Verify is the rest of [Check]: it adds the misfits of symbols and of requests to the model's [Plan].
+// Verify is the rest of the check: it adds the misfits of symbols and of requests to the model's [Plan].
 func (r *Report) Verify(m *model.Model) {
 	r.VerifySymbols(m)
 	if r.Dialect != nil {
@@ -101,12 +93,12 @@ var reachesList string
 
 // FlowOf returns the optional flow of an exported function, method or type of
 // the runtime, such as "dfo.Client.Pin". It returns "" for one that every output has.
-func FlowOf(id string) string { return reachesRow(id)[1] }
+func FlowOf(id string) string { return cell(reachesList, id, 1) }
 
 // Reaches returns the operations of a model that an exported function or method
 // of the runtime may call, such as "dfo.Client.FetchRef".
 func Reaches(m *model.Model, id string) (operations []*model.Operation) {
-	for operation := range strings.FieldsSeq(reachesRow(id)[2]) {
+	for operation := range strings.FieldsSeq(cell(reachesList, id, 2)) {
 		if op := findOperation(m, operation, ""); op != nil {
 			operations = append(operations, op)
 		}
@@ -114,22 +106,17 @@ func Reaches(m *model.Model, id string) (operations []*model.Operation) {
 	return operations
 }
 
-func reachesRow(id string) []string {
-	for row := range rows(reachesList) {
-		if row[0] == id {
-			return append(row, "", "")
-		}
+// rows returns the tab-separated columns of each line of a list, after the comment in its first line.
+func rows(list string) (all [][]string) {
+	for _, line := range strings.Split(strings.TrimSuffix(list, "\n"), "\n")[1:] {
+		all = append(all, strings.Split(line, "\t"))
 	}
-	return make([]string, 3)
+	return all
 }
 
-// rows yields the tab-separated columns of each line of a list, apart from its comments.
-func rows(list string) iter.Seq[[]string] {
-	return func(yield func([]string) bool) {
-		for line := range strings.Lines(list) {
-			if !strings.HasPrefix(line, "#") && !yield(strings.Split(strings.TrimSuffix(line, "\n"), "\t")) {
-				return
-			}
-		}
-	}
+// cell returns column 1 or 2 of the row of a list whose column 0 is id, or "" if there is none.
+func cell(list, id string, column int) string {
+	_, rest, _ := strings.Cut(list, "\n"+id+"\t")
+	rest, _, _ = strings.Cut(rest, "\n")
+	return strings.Split(rest+"\t", "\t")[column-1]
 }

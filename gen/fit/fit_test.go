@@ -95,10 +95,17 @@ func loosenAll(m *model.Model, optional, nullable bool) edit.Edit {
 	return all(edits...)
 }
 
+// check holds a model against all that the client needs, as generate does.
+func check(m *model.Model) fit.Report {
+	r := fit.Plan(m)
+	r.Verify(m)
+	return r
+}
+
 // wantFit checks that the client fits a model without these flows, and that the compiler agrees.
 func wantFit(t *testing.T, m *model.Model, leftOut ...string) fit.Report {
 	t.Helper()
-	r := fit.Check(m)
+	r := check(m)
 	if err := m.Faults.Err(); err != nil || r.Misfits != nil || !slices.Equal(r.LeftOut, leftOut) {
 		t.Fatalf("got the faults %v and the misfits %q, and left out %q", err, r.Misfits, r.LeftOut)
 	}
@@ -110,7 +117,7 @@ func wantFit(t *testing.T, m *model.Model, leftOut ...string) fit.Report {
 
 func wantMisfit(t *testing.T, m *model.Model, flow, reason string) {
 	t.Helper()
-	misfits := fit.Check(m).Misfits
+	misfits := check(m).Misfits
 	if !slices.ContainsFunc(misfits, func(m fit.Misfit) bool { return m.Flow == flow && strings.Contains(m.Reason, reason) }) {
 		t.Errorf("got %q, want a misfit of %s with %q", misfits, flow, reason)
 	}
@@ -158,7 +165,7 @@ func TestChangesThatAreFollowed(t *testing.T) {
 			t.Errorf("got the cut %v", d.Cut)
 		}
 		for _, want := range []string{"datasets_get_version_file " + snapshotPath + "/download", "datasets_get_derived_bytes /api/datasets/derived/", "datasets_mint /api/builds"} {
-			if !slices.ContainsFunc(slices.Concat(d.Routes, d.Faked), func(r fit.Route) bool { return strings.HasPrefix(r.Operation+" "+r.Path, want) }) {
+			if !slices.ContainsFunc(d.Routes, func(r fit.Route) bool { return strings.HasPrefix(r.Operation+" "+r.Path, want) }) {
 				t.Errorf("got %v, want %s", d.Routes, want)
 			}
 		}
@@ -320,7 +327,7 @@ func TestRandomEdits(t *testing.T) {
 						op.ID + " is gone":                edit.Remove(route(op.Path, method)),
 						op.ID + " needs a cookie":         gainParameter(op.Path, method, "cookie", true),
 					} {
-						if fit.Check(edited.With(e).Model(t)).Misfits == nil {
+						if check(edited.With(e).Model(t)).Misfits == nil {
 							t.Errorf("the client fits although %s", what)
 						}
 					}

@@ -347,7 +347,9 @@ func (r *runtimeSource) reachRows(t *testing.T) (rows [][]string) {
 		}
 	}
 	for _, route := range fit.Plan(m).Dialect.Routes {
-		operations["dialect."+route.Name] = route.Operation
+		if route.Flow != "" { // the client names the others only to recognise them
+			operations["dialect."+route.Name] = route.Operation
+		}
 	}
 	for object, d := range r.declarations {
 		called := map[string]bool{}

@@ -24,42 +24,40 @@ func (r Report) checkRequests(m *model.Model) (misfits []Misfit) {
 	if err != nil {
 		return []Misfit{{Flow: "client", Reason: "its requests cannot be checked: " + err.Error()}}
 	}
-	for row := range rows(requestList) {
-		flow, id, route := row[0], row[1], row[2]
-		if !r.keeps(flow) {
-			continue
+	note := func(flow, reason string) {
+		if misfit := (Misfit{Flow: flow, Reason: reason}); !slices.Contains(misfits, misfit) {
+			misfits = append(misfits, misfit)
 		}
-		op, reasons := follow(m, id, route)
-		if op != nil {
-			var request openapi.Request
-			if err := json.Unmarshal([]byte(r.Dialect.respell(row[3])), &request); err != nil {
+	}
+	spelling := r.Dialect.spelling()
+	for _, row := range rows(requestList) {
+		flow, id, route, sample := row[0], row[1], row[2], row[3]
+		switch op, reason := follow(m, id, route); {
+		case !r.keeps(flow):
+		case op != nil:
+			request := openapi.Request{OpenQuery: id == headOperation}
+			if err := json.Unmarshal([]byte(spelling.Replace(sample)), &request); err != nil {
 				panic(err) // the list is generated, and every test of this package reads it
 			}
-			request.OpenQuery = id == headOperation
 			for _, reason := range document.Operation(op.Source.Method, op.Source.Path).Check(request) {
-				reasons = append(reasons, fmt.Sprintf("%s %s: %s", op.Source.Method, op.Source.Path, reason))
+				note(flow, fmt.Sprintf("%s %s: %s", op.Source.Method, op.Source.Path, reason))
 			}
-		} else if slices.ContainsFunc(r.Dialect.Routes, func(own Route) bool { return own.Operation == id }) {
-			continue // the dialect has a route that the contract does not describe
-		}
-		for _, reason := range reasons {
-			if misfit := (Misfit{Flow: flow, Reason: reason}); !slices.Contains(misfits, misfit) {
-				misfits = append(misfits, misfit)
-			}
+		case !slices.Contains(derivedOperations, id): // the dialect has those routes, described or not
+			note(flow, reason)
 		}
 	}
 	return misfits
 }
 
-// respell rewrites the cuts in a sample, which has the preferred spelling of each, as the dialect has them.
-func (d *Dialect) respell(sample string) string {
+// spelling rewrites the cuts in a sample, which has the preferred spelling of each, as the dialect has them.
+func (d *Dialect) spelling() *strings.Replacer {
 	member := func(c Cut) string { return fmt.Sprintf("%q:%t", c.Member, c.Value) }
 	parameter := func(c Cut) string { return fmt.Sprintf(`%q:["%t"]`, c.Member, c.Value) }
 	kept := func(c Cut) Cut { return Cut{c.Member, !c.Value} }
 	return strings.NewReplacer(
-		member(buildCuts[0]), member(d.Cut),
-		parameter(buildCuts[0]), parameter(d.Cut),
-		member(rootCuts[0]), member(d.RootCut),
-		member(kept(rootCuts[0])), member(kept(d.RootCut)),
-	).Replace(sample)
+		member(partyTotals), member(d.Cut),
+		parameter(partyTotals), parameter(d.Cut),
+		member(withoutPartyTotals), member(d.RootCut),
+		member(kept(withoutPartyTotals)), member(kept(d.RootCut)),
+	)
 }

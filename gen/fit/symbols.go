@@ -33,7 +33,7 @@ func (r Report) checkSymbols(m *model.Model) (misfits []Misfit) {
 	}
 	var uses []Misfit
 	needs, names := map[string]string{}, renames{}
-	for row := range rows(symbolList) {
+	for _, row := range rows(symbolList) {
 		flows := strings.Split(row[2], ",")
 		if i := slices.IndexFunc(flows, r.keeps); i >= 0 {
 			uses, needs[row[0]] = append(uses, Misfit{Flow: flows[i], Symbol: row[0]}), row[1]
@@ -75,12 +75,8 @@ func methodID(op *model.Operation) string { return "api." + op.Group.TypeName + 
 // narrowedCalls finds the methods that take parameters, and that the runtime calls without any.
 // If one of the parameters is required, the samples of the requests show it.
 func narrowedCalls(m *model.Model) (calls []Call) {
-	needs := map[string]string{}
-	for row := range rows(symbolList) {
-		needs[row[0]] = row[1]
-	}
 	for _, op := range m.Operations() {
-		if need := needs[methodID(op)]; op.ParamsType != "" && need != "" && !strings.Contains(need, op.ParamsType) {
+		if need := cell(symbolList, methodID(op), 1); op.ParamsType != "" && need != "" && !strings.Contains(need, op.ParamsType) {
 			call := Call{op, op.Funcs()[0]}
 			call.Func.Params = slices.DeleteFunc(call.Func.Params, func(v model.Var) bool { return v.Name == "params" })
 			calls = append(calls, call)
