@@ -46,19 +46,14 @@ func ReadRecord(fsys fs.FS) (*Record, error) {
 	return &record, nil
 }
 
-// NewRecord returns the record of a pin that holds these facts of src.
+// NewRecord returns the record of a pin that holds these facts of src. A copy of a
+// pinned folder came from where that folder did, unless its facts were edited since.
 func NewRecord(src *source.Source, facts map[string][]byte) *Record {
-	digest := Digest(facts)
-	return &Record{FormatVersion: formatVersion, Source: originOf(src, digest), Digest: digest, Files: slices.Sorted(maps.Keys(facts))}
-}
-
-// originOf says where facts with this digest came from. A copy of a pinned
-// folder came from where that folder did, unless its facts were edited since.
-func originOf(src *source.Source, digest string) source.Origin {
-	if record, _ := ReadRecord(src.FS); src.Kind == source.Folder && record != nil && record.Digest == digest {
-		return record.Source
+	record := &Record{FormatVersion: formatVersion, Source: src.Origin, Digest: Digest(facts), Files: slices.Sorted(maps.Keys(facts))}
+	if earlier, _ := ReadRecord(src.FS); src.Kind == source.Folder && earlier != nil && earlier.Digest == record.Digest {
+		record.Source = earlier.Source
 	}
-	return src.Origin
+	return record
 }
 
 // Encode returns the record as the content of its file.

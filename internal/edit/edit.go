@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
+	"github.com/dfogen/dfogen/internal/jsonvalue"
 	"github.com/dfogen/dfogen/runtime/codec/jsonpointer"
 )
 
@@ -26,11 +28,16 @@ type Edit func(Contract)
 // Read returns the facts of a contract.
 func Read(t testing.TB, fsys fs.FS) Contract {
 	t.Helper()
+	return decode(encode(mustLoad(t, fsys).Facts)).(map[string]any)
+}
+
+func mustLoad(t testing.TB, fsys fs.FS) *load.Contract {
+	t.Helper()
 	loaded, err := load.Load(fsys)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return decode(encode(loaded.Facts)).(map[string]any)
+	return loaded
 }
 
 // With returns a copy with the edits made.
@@ -54,11 +61,7 @@ func (c Contract) FS() fs.FS {
 // Model loads and models the contract.
 func (c Contract) Model(t testing.TB) *model.Model {
 	t.Helper()
-	loaded, err := load.Load(c.FS())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return model.Build(loaded)
+	return model.Build(mustLoad(t, c.FS()))
 }
 
 // Set puts JSON at a place, which is FILE or FILE#POINTER. The token - appends to a list.
@@ -78,9 +81,7 @@ func Replace(text, with string) Edit {
 		if !strings.Contains(before, text) {
 			panic("the contract lacks " + text)
 		}
-		for name, value := range decode(strings.ReplaceAll(before, text, with)).(map[string]any) {
-			c[name] = value
-		}
+		maps.Copy(c, decode(strings.ReplaceAll(before, text, with)).(map[string]any))
 	}
 }
 
@@ -88,9 +89,7 @@ func Replace(text, with string) Edit {
 func Rename(component, to string) Edit {
 	return func(c Contract) {
 		text := strings.NewReplacer(`/schemas/`+component+`"`, `/schemas/`+to+`"`, `/schemas/`+component+`/`, `/schemas/`+to+`/`).Replace(encode(c))
-		for name, value := range decode(text).(map[string]any) {
-			c[name] = value
-		}
+		maps.Copy(c, decode(text).(map[string]any))
 		schemas := c.Schemas()
 		schemas[to] = schemas[component]
 		Remove(load.OpenAPIFile + "#/components/schemas/" + component)(c)
@@ -149,10 +148,9 @@ func encode(value any) string {
 	return out.String()
 }
 
-func decode(text string) (value any) {
-	decoder := json.NewDecoder(strings.NewReader(text))
-	decoder.UseNumber()
-	if err := decoder.Decode(&value); err != nil {
+func decode(text string) any {
+	value, err := jsonvalue.Parse([]byte(text))
+	if err != nil {
 		panic(fmt.Errorf("%w: %.200s", err, text))
 	}
 	return value
