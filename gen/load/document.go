@@ -73,7 +73,7 @@ func (f *file) readDocument(root *node) {
 	d.readSchemas()
 	f.document = Contract{Schemas: map[string]*Schema{}, Operations: d.operations(root), Tags: map[string]string{}}
 	for name, schema := range members(get(get(root, "components"), "schemas")) {
-		f.document.Schemas[name] = d.partOf[schema].schema
+		f.document.Schemas[name] = d.schemaAt(schema)
 	}
 	for _, tag := range items(get(root, "tags")) {
 		f.document.Tags[textOf(get(tag, "name"))] = textOf(d.partOf[tag].description)

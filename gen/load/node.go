@@ -5,8 +5,6 @@ import (
 	"encoding/json"
 	"iter"
 	"slices"
-	"sort"
-	"strings"
 
 	"github.com/pb33f/go-yaml"
 )
@@ -67,36 +65,31 @@ func members(n *node) iter.Seq2[string, *node] {
 	}
 }
 
-// search returns where a name is, or would be, in the content of an object.
-func search(n *node, name string) (at int, found bool) {
-	if !has(n, objectTag) {
-		return 0, false
-	}
-	i, found := sort.Find(len(n.Content)/2, func(i int) int { return strings.Compare(name, n.Content[2*i].Value) })
-	return 2 * i, found
-}
-
-// get returns the value of an object's member, or nil if n has no such member.
+// get returns the value of an object's member, or nil if n has no such member. It scans
+// the object, so it suits a keyword, and not a name that the contract chooses.
 func get(n *node, name string) *node {
-	if i, found := search(n, name); found {
-		return n.Content[i+1]
+	for key, value := range members(n) {
+		if key == name {
+			return value
+		}
 	}
 	return nil
 }
 
 // take is [get], and also removes the member.
-func take(n *node, name string) (value *node) {
-	if i, found := search(n, name); found {
-		value = n.Content[i+1]
-		n.Content = slices.Delete(n.Content, i, i+2)
-	}
+func take(n *node, name string) *node {
+	value := get(n, name)
+	remove(n, func(key string) bool { return key == name })
 	return value
 }
 
 // put sets a member of an object.
 func put(n *node, name string, value *node) {
 	take(n, name)
-	i, _ := search(n, name)
+	i := 0
+	for i < len(n.Content) && n.Content[i].Value < name {
+		i += 2
+	}
 	n.Content = slices.Insert(n.Content, i, scalarNode(stringTag, name), value)
 }
 

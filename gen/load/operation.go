@@ -28,7 +28,7 @@ func (d *document) operations(root *node) (operations []Operation) {
 				ID:          from.OperationId.Value,
 				Method:      strings.ToUpper(method),
 				Path:        path,
-				Tags:        texts(from.Tags.Value),
+				Tags:        readEach(from.Tags.Value, textOf),
 				Summary:     textOf(p.summary),
 				Description: textOf(p.description),
 				Deprecated:  from.Deprecated.Value,
@@ -130,10 +130,7 @@ func (d *document) content(owner *part) (content map[string]*Schema) {
 
 // schemaOf returns the schema of a parameter or a media type. Where there is none it gives the schema true.
 func (d *document) schemaOf(owner *part) *Schema {
-	if p := d.partOf[get(owner.facts, "schema")]; p != nil {
-		return p.schema
-	}
-	return &Schema{Pointer: owner.pointer + "/schema"}
+	return cmp.Or(d.schemaAt(get(owner.facts, "schema")), &Schema{Pointer: owner.pointer + "/schema"})
 }
 
 // named yields the objects that a keyword holds by name, until the operations are past their limit.

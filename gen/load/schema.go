@@ -20,15 +20,13 @@ func (d *document) prepareSchemas() {
 			continue
 		}
 		p.schema = &Schema{Pointer: p.pointer, Description: textOf(p.description), Never: p.facts.Value == "false"}
-		p.schema.readConditions(p.facts) // the schemas in p come later, so they are still whole
+		p.schema.readExactly(p.facts) // the schemas in p come later, so they are still whole
 		p.bare = len(p.facts.Content) == 2
 		if p.facts.Tag == booleanTag {
 			*p.facts = *objectNode() // it refuses true and false under most keywords
 		}
-		take(p.facts, "$ref")                                   // it drops the keywords beside one
-		for _, name := range items(take(p.facts, "required")) { // its index scans the properties for each name
-			p.schema.Required = append(p.schema.Required, name.Value)
-		}
+		take(p.facts, "$ref")     // it drops the keywords beside one
+		take(p.facts, "required") // its index scans the properties for each name
 	}
 }
 
@@ -60,7 +58,7 @@ func (d *document) readSchemas() {
 			}
 		}
 		read.Pointer, read.Description, read.Never, read.Required = s.Pointer, s.Description, s.Never, s.Required
-		read.Unsupported, read.Conditions = s.Unsupported, s.Conditions
+		read.Constraints, read.Unsupported, read.Conditions = s.Constraints, s.Unsupported, s.Conditions
 		*s = read
 		var isComponent bool
 		if s.Ref, isComponent = p.target.componentName(); p.target != nil && !isComponent {
@@ -81,98 +79,94 @@ func (p *part) inline() {
 	}
 }
 
-type proxy = low.ValueReference[*base.SchemaProxy]
-
 // convert returns the keywords of a schema that libopenapi has built.
-func (d *document) convert(from *base.Schema) (s Schema) {
-	one := func(p *base.SchemaProxy) *Schema {
-		if p == nil {
-			return nil
-		}
-		return d.partOf[p.GetValueNode()].schema
+func (d *document) convert(from *base.Schema) Schema {
+	s := Schema{
+		Types:             readEach(from.Type.Value.B, textOf),
+		Format:            from.Format.Value,
+		Const:             raw(from.Const.Value),
+		Default:           raw(from.Default.Value),
+		ContentEncoding:   from.ContentEncoding.Value,
+		Properties:        d.byName(from.Properties.Value),
+		PatternProperties: d.byName(from.PatternProperties.Value),
+		Additional:        d.schemaAt(from.AdditionalProperties.ValueNode),
+		PropertyNames:     d.schemaAt(from.PropertyNames.ValueNode),
+		Items:             d.schemaAt(from.Items.ValueNode),
+		PrefixItems:       readEach(from.PrefixItems.Value, d.schemaAt),
+		AllOf:             readEach(from.AllOf.Value, d.schemaAt),
+		AnyOf:             readEach(from.AnyOf.Value, d.schemaAt),
+		OneOf:             readEach(from.OneOf.Value, d.schemaAt),
 	}
-	list := func(proxies []proxy) (schemas []*Schema) {
-		for _, p := range proxies {
-			schemas = append(schemas, one(p.Value))
-		}
-		return schemas
-	}
-	byName := func(proxies *orderedmap.Map[low.KeyReference[string], proxy]) map[string]*Schema {
-		if proxies == nil {
-			return nil
-		}
-		schemas := make(map[string]*Schema, proxies.Len())
-		for name, p := range proxies.FromOldest() {
-			schemas[name.Value] = one(p.Value)
-		}
-		return schemas
-	}
-
+	s.Deprecated, s.ReadOnly, s.WriteOnly = from.Deprecated.Value, from.ReadOnly.Value, from.WriteOnly.Value
 	if name := from.Type.Value.A; name != "" {
 		s.Types = []string{name}
-	} else {
-		s.Types = texts(from.Type.Value.B)
 	}
-	s.Format, s.Const, s.Default = from.Format.Value, raw(from.Const.Value), raw(from.Default.Value)
-	s.ContentEncoding = from.ContentEncoding.Value
-	s.Deprecated, s.ReadOnly, s.WriteOnly = from.Deprecated.Value, from.ReadOnly.Value, from.WriteOnly.Value
-	if !from.Enum.IsEmpty() {
-		s.Enum = make([]json.RawMessage, len(from.Enum.Value))
-		for i, value := range from.Enum.Value {
-			s.Enum[i] = raw(value.Value)
-		}
-	}
-	s.Properties, s.PatternProperties = byName(from.Properties.Value), byName(from.PatternProperties.Value)
-	s.PropertyNames, s.PrefixItems = one(from.PropertyNames.Value), list(from.PrefixItems.Value)
-	s.AllOf, s.AnyOf, s.OneOf = list(from.AllOf.Value), list(from.AnyOf.Value), list(from.OneOf.Value)
-	if additional := from.AdditionalProperties.Value; additional != nil {
-		s.Additional = one(additional.A)
-	}
-	if items := from.Items.Value; items != nil {
-		s.Items = one(items.A)
+	if !from.Enum.IsEmpty() { // an enum without values is not nil
+		s.Enum = append([]json.RawMessage{}, readEach(from.Enum.Value, raw)...)
 	}
 	if by := from.Discriminator.Value; by != nil {
 		s.Discriminator = &Discriminator{Property: by.PropertyName.Value, Mapping: d.partOf[by.RootNode].components}
 	}
-	s.readConstraints(from.RootNode)
 	return s
 }
 
-// readConditions reads the keywords that have no field of their own. It needs the schemas in them as they were written.
-func (s *Schema) readConditions(schema *node) {
+// readEach reads the node of each item in one of libopenapi's lists.
+func readEach[T, U any](list []low.ValueReference[T], read func(*node) U) (all []U) {
+	for _, item := range list {
+		all = append(all, read(item.ValueNode))
+	}
+	return all
+}
+
+func (d *document) byName(proxies *orderedmap.Map[low.KeyReference[string], low.ValueReference[*base.SchemaProxy]]) map[string]*Schema {
+	if proxies == nil {
+		return nil
+	}
+	schemas := make(map[string]*Schema, proxies.Len())
+	for name, proxy := range proxies.FromOldest() {
+		schemas[name.Value] = d.schemaAt(proxy.ValueNode)
+	}
+	return schemas
+}
+
+// schemaAt returns the schema of a node, and nil for nil.
+func (d *document) schemaAt(facts *node) *Schema {
+	if facts == nil {
+		return nil
+	}
+	return d.partOf[facts].schema
+}
+
+// readExactly reads the keywords that libopenapi does not get or would change. It rounds
+// numbers, and a condition is kept as text, with the schemas in it as they were written.
+func (s *Schema) readExactly(schema *node) {
 	for keyword, value := range members(schema) {
 		switch keyword {
+		case "required":
+			for _, name := range items(value) {
+				s.Required = append(s.Required, name.Value)
+			}
 		case "$dynamicRef", "not", "if", "then", "else", "contains", "minContains", "maxContains",
 			"dependentSchemas", "dependentRequired", "unevaluatedItems", "unevaluatedProperties":
 			s.Unsupported = append(s.Unsupported, keyword)
 			s.Conditions += keyword + ":" + string(raw(value)) + " "
+		case "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength",
+			"pattern", "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties":
+			if s.Constraints == nil {
+				s.Constraints = map[string]json.RawMessage{}
+			}
+			s.Constraints[keyword] = raw(value)
 		}
 	}
-}
-
-// exclusiveFlags gives the keyword beside each bound that, in OpenAPI 3.0, is true if the bound is exclusive.
-var exclusiveFlags = map[string]string{"minimum": "exclusiveMinimum", "maximum": "exclusiveMaximum"}
-
-// readConstraints reads from a schema's node, because libopenapi's fields round numbers.
-func (s *Schema) readConstraints(schema *node) {
-	for keyword, value := range members(schema) {
-		switch keyword {
-		case "exclusiveMinimum", "exclusiveMaximum":
-			if value.Tag == booleanTag {
-				continue
+	// In OpenAPI 3.0 an exclusive bound is a flag beside the number.
+	for _, pair := range [][2]string{{"exclusiveMinimum", "minimum"}, {"exclusiveMaximum", "maximum"}} {
+		if flag := get(schema, pair[0]); has(flag, booleanTag) {
+			delete(s.Constraints, pair[0])
+			if limit, ok := s.Constraints[pair[1]]; ok && isTrue(flag) {
+				s.Constraints[pair[0]] = limit
+				delete(s.Constraints, pair[1])
 			}
-		case "minimum", "maximum":
-			if isTrue(get(schema, exclusiveFlags[keyword])) {
-				keyword = exclusiveFlags[keyword]
-			}
-		case "multipleOf", "minLength", "maxLength", "pattern", "minItems", "maxItems", "uniqueItems", "minProperties", "maxProperties":
-		default:
-			continue
 		}
-		if s.Constraints == nil {
-			s.Constraints = map[string]json.RawMessage{}
-		}
-		s.Constraints[keyword] = raw(value)
 	}
 }
 
@@ -194,11 +188,4 @@ func (s *Schema) admitNull() {
 		}
 		value.Default, value.Deprecated, value.ReadOnly, value.WriteOnly = nil, false, false, false
 	}
-}
-
-func texts(references []low.ValueReference[string]) (all []string) {
-	for _, r := range references {
-		all = append(all, r.Value)
-	}
-	return all
 }
