@@ -35,10 +35,10 @@ func isRuleProse(key string) bool {
 func isRule(file string) bool { return strings.HasPrefix(file, RulesDir+"/") }
 
 // readRule prunes a rule file to its facts, and returns the rule. Reading those facts gives the same rule.
-func readRule(name string, table *node) Rule {
+func readRule(name string, table, vectors *node) Rule {
 	remove(table, isRuleProse)
 	put(table, "rule", scalarNode(stringTag, name))
-	if vectors := take(table, "vectors"); len(items(vectors)) > 0 {
+	if len(items(vectors)) > 0 {
 		addVectorFacts(table, name, vectors)
 		put(table, vectorsDigestKey, scalarNode(stringTag, digestVectors(items(vectors))))
 	}

@@ -16,7 +16,8 @@ func ruleOf(t *testing.T, name, text string) Rule {
 	var rules [2]Rule
 	for i := range rules {
 		table := (&file{data: []byte(text)}).parse()
-		rules[i], text = readRule(name, table), string(raw(table))
+		rules[i] = readRule(name, table, take(table, "vectors"))
+		text = string(raw(table))
 	}
 	if !reflect.DeepEqual(rules[0], rules[1]) {
 		t.Errorf("the facts of %s give %s, want %s", name, rules[1], rules[0])

@@ -55,12 +55,13 @@ func (f *file) readTable(table *node) {
 	if codeColumns[f.name] != nil {
 		f.rows = slices.Clone(items(get(table, "codes")))
 	}
-	if f.validate(); f.faults != nil {
+	vectors := take(table, "vectors") // They are most of a rule file, and the schema says nothing of them.
+	if f.validate(table); f.faults != nil {
 		return
 	}
 	switch {
 	case isRule(f.name):
-		f.rule = readRule(stem(f.name), table)
+		f.rule = readRule(stem(f.name), table, vectors)
 	case f.name == SourceFile:
 		keep(table, "repository", "commit")
 	case f.name == StrictFieldsFile:
@@ -132,13 +133,13 @@ var tableSchemas = sync.OnceValue(func() map[string]*jsonschema.Schema {
 })
 
 // validate checks a table against its definition in tables.schema.json.
-func (f *file) validate() {
+func (f *file) validate(table *node) {
 	definition := stem(f.name)
 	if isRule(f.name) {
 		definition = "rule"
 	}
-	table, _ := jsonschema.UnmarshalJSON(bytes.NewReader(f.written)) // the loader wrote it
-	if invalid, ok := errors.AsType[*jsonschema.ValidationError](tableSchemas()[definition].Validate(table)); ok {
+	value, _ := jsonschema.UnmarshalJSON(bytes.NewReader(raw(table))) // the loader wrote it
+	if invalid, ok := errors.AsType[*jsonschema.ValidationError](tableSchemas()[definition].Validate(value)); ok {
 		f.addCauses(*invalid.DetailedOutput())
 	}
 }
