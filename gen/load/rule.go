@@ -35,12 +35,12 @@ func isRuleProse(key string) bool {
 func isRule(file string) bool { return strings.HasPrefix(file, RulesDir+"/") }
 
 // readRule prunes a rule file to its facts, and returns the rule. Reading those facts gives the same rule.
-func readRule(name string, table, vectors *node) Rule {
+func readRule(name string, table *node, vectors []*node) Rule {
 	remove(table, isRuleProse)
 	put(table, "rule", scalarNode(stringTag, name))
-	if len(items(vectors)) > 0 {
+	if len(vectors) > 0 {
 		addVectorFacts(table, name, vectors)
-		put(table, vectorsDigestKey, scalarNode(stringTag, digestVectors(items(vectors))))
+		put(table, vectorsDigestKey, scalarNode(stringTag, digestVectors(vectors)))
 	}
 	rule := Rule{Name: name, Constants: map[string]json.RawMessage{}, VectorsDigest: textOf(get(table, vectorsDigestKey))}
 	for key, value := range members(table) {

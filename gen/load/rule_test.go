@@ -16,7 +16,7 @@ func ruleOf(t *testing.T, name, text string) Rule {
 	var rules [2]Rule
 	for i := range rules {
 		table := (&file{data: []byte(text)}).parse()
-		rules[i] = readRule(name, table, take(table, "vectors"))
+		rules[i] = readRule(name, table, items(take(table, "vectors")))
 		text = string(raw(table))
 	}
 	if !reflect.DeepEqual(rules[0], rules[1]) {
@@ -30,6 +30,7 @@ func TestFactsAreReadFromVectors(t *testing.T) {
 		{"base-url", `{"source":"default","url":"https://a.test"},{"source":"environment","env":{"A":"x","B":""}},7,{"url":[]}`,
 			`{"default":"https://a.test","variable":"A"}`},
 		{"base-url", `{"source":"default","url":"https://a.test"},{"source":"default","url":"https://b.test"}`, `{}`},
+		{"base-url", `{"resolved":"never"},{"source":"default","url":"https://a.test"}`, `{"default":"https://a.test"}`},
 		{"key-lookup", `{"source":"credentials_file","key":"k2","file":"[a]\nkey = \"k1\"\n[main]\nkey = \"k2\""}`, `{"default_profile":"main"}`},
 		{"key-format", `{"verdict":"pass","key":"my-abc0yKviM"},{"verdict":"warn","key":"no_abc"}`, `{"checksum_length":6,"prefixes":["my-"]}`},
 		{"key-format", `{"verdict":"pass","key":"my-abc000yKviM"}`, `{"checksum_length":8,"prefixes":["my-"]}`},

@@ -115,14 +115,17 @@ type vector struct {
 }
 
 // addVectorFacts adds to the facts of a rule file those that its vectors show. A value that the file states itself wins.
-func addVectorFacts(facts *node, rule string, written *node) {
-	var vectors []vector
+func addVectorFacts(facts *node, rule string, written []*node) {
+	if !slices.ContainsFunc(RuleFacts, func(fact RuleFact) bool { return fact.Rule == rule }) {
+		return
+	}
+	vectors := make([]vector, len(written))
+	for i, item := range written {
+		_ = json.Unmarshal(raw(item), &vectors[i]) // a JSON member of another type stays empty, and so shows nothing
+	}
 	for _, fact := range RuleFacts {
 		if fact.Rule != rule || get(facts, fact.Key) != nil {
 			continue
-		}
-		if vectors == nil {
-			_ = json.Unmarshal(raw(written), &vectors) // a JSON member of another type stays empty, and so shows nothing
 		}
 		if value := string(compact(fact.read(vectors))); value != "null" {
 			put(facts, fact.Key, scalarNode(dataTag, value))

@@ -55,7 +55,7 @@ func (f *file) readTable(table *node) {
 	if codeColumns[f.name] != nil {
 		f.rows = slices.Clone(items(get(table, "codes")))
 	}
-	vectors := take(table, "vectors") // They are most of a rule file, and the schema says nothing of them.
+	vectors := items(take(table, "vectors")) // They are most of a rule file, and the schema says nothing of them.
 	if f.validate(table); f.faults != nil {
 		return
 	}
