@@ -82,7 +82,7 @@ func (r *repository) resolve(ctx context.Context) (commit, ref string, err error
 	}
 	switch hash := strings.ToLower(r.rev); {
 	case r.moving && (strings.HasPrefix(ref, "refs/tags/") || ref == "" && anyHash.MatchString(hash)):
-		r.rev = defaultBranch
+		r.rev, r.moving = defaultBranch, false
 		return r.resolve(ctx)
 	case ref != "":
 		return cmp.Or(hashes[ref+"^{}"], hashes[ref]), ref, nil

@@ -121,6 +121,16 @@ func TestFollow(t *testing.T) {
 	}
 }
 
+func TestFollowEndsOnATagNamedHEAD(t *testing.T) {
+	o := newOrigin(t)
+	commit := o.commit(load.OpenAPIFile, "one")
+	o.git("update-ref", "refs/tags/HEAD", commit)
+	o.git("symbolic-ref", "HEAD", "refs/heads/unborn")
+	if s, err := Copy("sdk", nil, Origin{Kind: Git, URL: o.url}).Follow(t.Context(), ""); err != nil || s.Commit != commit {
+		t.Errorf("the head is %+v (%v), want %s", s, err, commit)
+	}
+}
+
 func TestRecordsOfACopyAreThoseOfItsCommit(t *testing.T) {
 	o := newOrigin(t)
 	o.commit("refs/one.json", "old")
