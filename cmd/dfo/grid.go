@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"io"
 	"slices"
@@ -16,30 +15,25 @@ import (
 	"github.com/dfogen/dfogen/runtime/dfo/table"
 )
 
-// column is one column of an aligned table. Its text is printable.
+// column is one column of an aligned table.
 type column struct {
-	name    string
-	cells   []string
-	width   int  // in character cells of a terminal
-	numeric bool // it is aligned to the right, and never cut
+	lines   []string // Its name and then its cells, all printable.
+	width   int      // In character cells of a terminal.
+	numeric bool     // It is aligned to the right, and never cut.
 }
 
 const gutter = "  "
 
-func newColumn(name string) column {
-	name = printable.Line(name)
-	return column{name: name, width: widthOf(name)}
+func (c *column) add(text string) {
+	text = printable.Line(text)
+	c.lines, c.width = append(c.lines, text), max(c.width, widthOf(text))
 }
 
-func (c *column) add(cell string) {
-	cell = printable.Line(cell)
-	c.cells, c.width = append(c.cells, cell), max(c.width, widthOf(cell))
-}
-
-func textColumns(names []string, rows [][]string) []column {
-	columns := make([]column, len(names))
+func newColumns(names []string, rows ...[]string) []*column {
+	columns := make([]*column, len(names))
 	for i, name := range names {
-		columns[i] = newColumn(name)
+		columns[i] = &column{}
+		columns[i].add(name)
 		for _, row := range rows {
 			columns[i].add(row[i])
 		}
@@ -47,92 +41,76 @@ func textColumns(names []string, rows [][]string) []column {
 	return columns
 }
 
-// readColumns reads the first rows of a dataset, or all if limit is negative, and counts the rest.
-func readColumns(ctx context.Context, data *dfo.Dataset, limit int) (columns []column, more int64, err error) {
+// readColumns reads up to limit rows of a dataset, and counts all that it has.
+func readColumns(ctx context.Context, data *dfo.Dataset, limit int) (columns []*column, rows int, err error) {
 	tbl, err := table.Read(ctx, data)
 	if err != nil {
 		return nil, 0, err
 	}
 	defer tbl.Release()
-	fields := tbl.Schema().Fields()
-	for _, field := range fields {
-		columns = append(columns, newColumn(field.Name))
+	var names []string
+	for _, field := range tbl.Schema().Fields() {
+		names = append(names, field.Name)
 	}
-	read := 0
+	columns = newColumns(names)
 	for row := range table.Rows(tbl) {
-		if read == limit || ctx.Err() != nil {
+		if limit--; limit < 0 || ctx.Err() != nil {
 			break
 		}
-		read++
-		for i, field := range fields {
-			cell := row.Cell(field.Name)
+		for i, c := range columns {
+			cell := row.Cell(names[i])
 			_, isNumber := cell.Float()
-			columns[i].numeric = columns[i].numeric || isNumber
-			columns[i].add(cell.String())
+			c.numeric = c.numeric || isNumber
+			c.add(cell.String())
 		}
 	}
-	return columns, tbl.NumRows() - int64(read), ctx.Err()
+	return columns, int(tbl.NumRows()), ctx.Err()
 }
 
 // importance orders columns for a screen that cannot hold them all. A lower number stays longer.
-func (c column) importance() int {
-	switch {
-	case c.name == "value":
+func (c *column) importance() int {
+	switch name, cells := c.lines[0], c.lines[1:]; {
+	case name == "value":
 		return 0
-	case c.name == "time_period":
+	case name == "time_period":
 		return 1
-	case len(c.cells) > 0 && slices.ContainsFunc(c.cells, func(cell string) bool { return cell != c.cells[0] }):
+	case slices.ContainsFunc(cells, func(cell string) bool { return cell != cells[0] }):
 		return 2 // It tells the rows apart.
-	case c.name == "unit_label":
+	case name == "unit_label":
 		return 3
 	}
 	return 4
 }
 
-// fit returns the most important columns that a line can hold, in their order, with long text cut.
-func fit(columns []column, lineWidth int) (shown []column) {
-	order := make([]int, len(columns))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(columns[a].importance(), columns[b].importance()) })
-
+// fit returns the most important columns that a line can hold, in their order, and narrows those with long text.
+func fit(columns []*column, lineWidth int) []*column {
 	const narrowest = 10 // Less text than this is seldom recognised.
-	widths, free := make([]int, len(columns)), lineWidth+len(gutter)
-	for n, i := range order {
-		wanted := columns[i].width
-		if !columns[i].numeric {
+	ranked := slices.SortedStableFunc(slices.Values(columns), func(a, b *column) int { return a.importance() - b.importance() })
+	granted, free := map[*column]int{}, lineWidth+len(gutter)
+	for n, c := range ranked {
+		wanted := c.width
+		if !c.numeric {
 			wanted = min(wanted, max(narrowest, min(lineWidth/4, free-len(gutter))))
 		}
 		if wanted+len(gutter) > free && n > 0 {
 			break
 		}
-		widths[i], free = wanted, free-wanted-len(gutter)
+		granted[c], free = wanted, free-wanted-len(gutter)
 	}
-	for _, i := range order {
-		if widths[i] > 0 {
-			extra := max(0, min(free, columns[i].width-widths[i]))
-			widths[i], free = widths[i]+extra, free-extra
-		}
+	// What is left of the line goes to the columns that were cut.
+	for _, c := range ranked[:len(granted)] {
+		extra := max(0, min(free, c.width-granted[c]))
+		c.width, free = granted[c]+extra, free-extra
 	}
-	for i, c := range columns {
-		if c.width = widths[i]; c.width > 0 {
-			shown = append(shown, c)
-		}
-	}
-	return shown
+	return slices.DeleteFunc(slices.Clone(columns), func(c *column) bool { return granted[c] == 0 })
 }
 
-func writeAligned(w io.Writer, columns []column) error {
+func writeAligned(w io.Writer, columns []*column) error {
 	out := bufio.NewWriter(w)
-	for row := -1; len(columns) > 0 && row < len(columns[0].cells); row++ {
+	for row := 0; len(columns) > 0 && row < len(columns[0].lines); row++ {
 		var line strings.Builder
 		for _, c := range columns {
-			text := c.name
-			if row >= 0 {
-				text = c.cells[row]
-			}
-			text = cut(text, c.width)
+			text := cut(c.lines[row], c.width)
 			if padding := strings.Repeat(" ", c.width-widthOf(text)); c.numeric {
 				line.WriteString(padding + text + gutter)
 			} else {

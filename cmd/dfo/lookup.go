@@ -1,7 +1,8 @@
 package main
 
 import (
-	"errors"
+	"cmp"
+	"math"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,12 +18,7 @@ func lookupCommand(c *console) *cobra.Command {
 label and kind, between tabs, for each name that has one match. The candidates
 of any other name go to standard error, and the exit status is then 1.`,
 		Example: `  dfo lookup Kenya "World Bank"`,
-		Args: func(cmd *cobra.Command, names []string) error {
-			if len(names) == 0 {
-				return usageError(cmd, errors.New("give one or more names"))
-			}
-			return nil
-		},
+		Args:    argumentCount(1, math.MaxInt, "give one or more names"),
 		RunE: func(cmd *cobra.Command, names []string) error {
 			client, err := c.client()
 			if err != nil {
@@ -36,8 +32,8 @@ of any other name go to standard error, and the exit status is then 1.`,
 			}
 			var rows [][]string
 			var finding error
-			for i, match := range matches {
-				if _, err := matches[i : i+1].IDs(); err == nil {
+			for _, match := range matches {
+				if match.Resolved() {
 					rows = append(rows, []string{match.Name, match.Entity.ID, match.Entity.Label, match.Entity.Kind})
 					continue
 				}
@@ -48,14 +44,11 @@ of any other name go to standard error, and the exit status is then 1.`,
 				}
 			}
 			if c.outScreen.isTerminal() && len(rows) > 0 {
-				err = writeAligned(c.stdout, textColumns([]string{"name", "id", "label", "kind"}, rows))
+				err = writeAligned(c.stdout, newColumns([]string{"name", "id", "label", "kind"}, rows...))
 			} else {
 				err = writeTabbed(c.stdout, rows)
 			}
-			if err != nil {
-				return err
-			}
-			return finding
+			return cmp.Or(err, finding)
 		},
 	}
 }

@@ -112,10 +112,12 @@ func usageError(cmd *cobra.Command, err error) error {
 	return fmt.Errorf("%w\nusage: %s (see --help)", err, cmd.UseLine())
 }
 
-// oneQuestion checks the arguments of a command that takes a question.
-func oneQuestion(cmd *cobra.Command, args []string) error {
-	if len(args) != 1 {
-		return usageError(cmd, errors.New("give one question, in quotes"))
+// argumentCount refuses too few or too many arguments, with some advice.
+func argumentCount(least, most int, advice string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return usageError(cmd, errors.New(advice))
+		}
+		return nil
 	}
-	return nil
 }

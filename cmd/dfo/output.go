@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,6 +17,11 @@ import (
 )
 
 var formats = []string{"table", "csv", "jsonl", "parquet"}
+
+// writers has the function that writes each of formats.
+var writers = map[string]func(context.Context, io.Writer, *dfo.Dataset, ...table.Option) error{
+	"table": writeTable, "csv": table.WriteCSV, "jsonl": table.WriteJSONLines, "parquet": table.WriteParquet,
+}
 
 // formatOf returns the format that a file's extension names, or "".
 func formatOf(path string) string {
@@ -42,7 +48,7 @@ func (o *output) settle(stdout screen) error {
 		o.format = "csv"
 	}
 	switch {
-	case !slices.Contains(formats, o.format):
+	case writers[o.format] == nil:
 		return fmt.Errorf("--format is one of %s, not %q", strings.Join(formats, ", "), o.format)
 	case o.format == "parquet" && o.path == "" && stdout.isTerminal():
 		return errors.New("a terminal cannot show Parquet; add -o FILE")
@@ -64,15 +70,16 @@ func (o *output) settle(stdout screen) error {
 
 // write saves the ref after the data, so that a failure leaves no ref to data that was never written.
 func (o *output) write(ctx context.Context, c *console, data *dfo.Dataset) (err error) {
+	encode := func(w io.Writer) error { return writers[o.format](ctx, w, data) }
 	switch {
 	case o.path != "":
-		err = table.ReplaceFile(o.path, func(w io.Writer) error { return o.encode(ctx, w, data) })
+		err = table.ReplaceFile(o.path, encode)
 	case !c.outScreen.isTerminal():
-		err = o.encode(ctx, c.stdout, data)
+		err = encode(c.stdout)
 	case o.format == "table":
 		err = c.preview(ctx, data)
 	default:
-		err = o.encode(ctx, printable.Writer(c.stdout), data)
+		err = encode(printable.Writer(c.stdout))
 	}
 	if o.refPath != "" && (err == nil || readerLeft(err)) {
 		return writeRef(o.refPath, data.Ref)
@@ -80,16 +87,9 @@ func (o *output) write(ctx context.Context, c *console, data *dfo.Dataset) (err 
 	return err
 }
 
-func (o *output) encode(ctx context.Context, w io.Writer, data *dfo.Dataset) error {
-	switch o.format {
-	case "csv":
-		return table.WriteCSV(ctx, w, data)
-	case "jsonl":
-		return table.WriteJSONLines(ctx, w, data)
-	case "parquet":
-		return table.WriteParquet(ctx, w, data)
-	}
-	columns, _, err := readColumns(ctx, data, -1)
+// writeTable writes every row and column, aligned.
+func writeTable(ctx context.Context, w io.Writer, data *dfo.Dataset, _ ...table.Option) error {
+	columns, _, err := readColumns(ctx, data, math.MaxInt)
 	if err != nil {
 		return err
 	}
@@ -99,7 +99,8 @@ func (o *output) encode(ctx context.Context, w io.Writer, data *dfo.Dataset) err
 // preview shows as much of the table as the screen holds, and says what it leaves out.
 func (c *console) preview(ctx context.Context, data *dfo.Dataset) error {
 	const otherLines = 9 // the sentence, the header, the note, the citation and the prompt, some of which wrap
-	columns, moreRows, err := readColumns(ctx, data, max(c.outScreen.height-otherLines, 5))
+	shownRows := max(c.outScreen.height-otherLines, 5)
+	columns, rows, err := readColumns(ctx, data, shownRows)
 	if err != nil {
 		return err
 	}
@@ -107,24 +108,21 @@ func (c *console) preview(ctx context.Context, data *dfo.Dataset) error {
 	if err := writeAligned(c.stdout, shown); err != nil {
 		return err
 	}
-	var left []string
-	if moreRows > 0 {
-		left = append(left, count(moreRows, "more row"))
-	}
-	if more := len(columns) - len(shown); more > 0 {
-		left = append(left, count(int64(more), "more column"))
-	}
-	if left != nil {
+	left := slices.Concat(more(rows-shownRows, "row"), more(len(columns)-len(shown), "column"))
+	if len(left) > 0 {
 		c.say("… %s; -o FILE saves all.", strings.Join(left, ", "))
-	} else if len(columns) == 0 || len(columns[0].cells) == 0 {
+	} else if rows == 0 {
 		c.say("No rows.")
 	}
 	return nil
 }
 
-func count(n int64, noun string) string {
-	if n != 1 {
+// more returns the phrase for n things that are left out, or no phrase if there are none.
+func more(n int, noun string) []string {
+	if n <= 0 {
+		return nil
+	} else if n > 1 {
 		noun += "s"
 	}
-	return fmt.Sprint(n, " ", noun)
+	return []string{fmt.Sprint(n, " more ", noun)}
 }

@@ -25,7 +25,7 @@ func searchCommand(c *console) *cobra.Command {
 spec id, a sentence, and the roles that "fetch --entity" takes. A pipe gets
 them on one line, between tabs.`,
 		Example: `  dfo search "German aid to Congo, 2021 to 2022" --choose "Congo, Rep."`,
-		Args:    oneQuestion,
+		Args:    argumentCount(1, 1, "give one question, in quotes"),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			client, err := c.client()
 			if err != nil {
