@@ -6,20 +6,17 @@
 package main
 
 import (
-	_ "embed"
 	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 
 	"github.com/dfogen/dfogen/bench/internal/measure"
 )
-
-//go:embed peer.py
-var peerScript string
 
 // job is one row of the report.
 type job struct {
@@ -106,36 +103,21 @@ func (b *bench) compare(j job) error {
 	if err != nil {
 		return err
 	}
-	self, err := os.Executable()
+	ours, polars, err := b.sides(j, files)
 	if err != nil {
 		return err
 	}
-	ours := func(out string) measure.Trial {
-		return trial(append([]string{self, "-work", j.work, "-out", out}, files...))
-	}
-	polars := func(out string) measure.Trial { return trial(b.peer(append([]string{j.work, out}, files...)...)) }
 	got, want := filepath.Join(b.temp, "ours"), filepath.Join(b.temp, "theirs")
-	timed := []measure.Trial{ours(""), polars("")}
-	switch {
-	case j.work == "csv":
-		var stop func()
-		if ours, stop, err = b.fetchCommand(files[0]); err != nil {
-			return err
-		}
-		defer stop()
-		timed = []measure.Trial{ours(got), polars(want)} // Writing the file is part of this work.
-	case j.work == "read" && j.members == 1:
-		polars = func(out string) measure.Trial { return trial(b.baseline(files[0], out)) }
-		timed[1] = polars("")
-	}
-
 	if _, err := measure.Medians(1, ours(got), polars(want)); err != nil {
 		return err
 	}
-	if _, _, err := run(b.peer("same", j.work, got, want)); err != nil {
+	if err := run(exec.Command(b.python, "-c", peerScript, "same", j.work, got, want)); err != nil {
 		return err
 	}
-	costs, err := measure.Medians(b.runs, timed...)
+	if j.work != "csv" { // Only there is writing the answer part of the work.
+		got, want = "", ""
+	}
+	costs, err := measure.Medians(b.runs, ours(got), polars(want))
 	if err != nil {
 		return err
 	}
@@ -149,11 +131,9 @@ func (b *bench) generate(j job) (files []string, err error) {
 	files = make([]string, j.members)
 	for i := range files {
 		rows, seed := strconv.Itoa(j.rows), strconv.Itoa(b.seed+i)
-		files[i], err = b.input("table-"+rows+"-"+seed, func(out string) []string {
-			return []string{b.python, filepath.Join(b.shared, "tools", "make_table.py"), rows, out, seed}
-		})
+		files[i], err = b.input("table-"+rows, seed, b.tool("make_table.py"), rows)
 		if err == nil && j.distinct {
-			files[i], err = b.input("distinct-"+rows+"-"+seed, func(out string) []string { return b.peer("distinct", files[i], out, seed) })
+			files[i], err = b.input("distinct-"+rows, seed, "-c", peerScript, "distinct", files[i])
 		}
 		if err != nil {
 			return nil, err
@@ -162,26 +142,17 @@ func (b *bench) generate(j job) (files []string, err error) {
 	return files, nil
 }
 
-// input returns the path of a file that command writes, unless an earlier run left it.
-func (b *bench) input(name string, command func(out string) []string) (string, error) {
-	path := filepath.Join(b.inputs, name+".parquet")
+// input returns the path of a file that Python writes, unless an earlier run left it.
+// After args, Python is given the path to write and the seed.
+func (b *bench) input(name, seed string, args ...string) (string, error) {
+	path := filepath.Join(b.inputs, name+"-"+seed+".parquet")
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}
-	if _, _, err := run(command(path + ".partial")); err != nil {
+	if err := run(exec.Command(b.python, append(args, path+".partial", seed)...)); err != nil {
 		return "", err
 	}
 	return path, os.Rename(path+".partial", path)
 }
 
-func (b *bench) baseline(file, out string) []string {
-	command := []string{b.python, filepath.Join(b.shared, "tools", "table_baseline.py"), "polars", file}
-	if out != "" {
-		command = append(command, out)
-	}
-	return command
-}
-
-func (b *bench) peer(args ...string) []string {
-	return append([]string{b.python, "-c", peerScript}, args...)
-}
+func (b *bench) tool(name string) string { return filepath.Join(b.shared, "tools", name) }
