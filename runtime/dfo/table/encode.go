@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
+	"reflect"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -17,43 +19,52 @@ import (
 // float64, a bool or nil. Types follow the cells as the server's do: integers
 // among floats are floats, and a column without a value is a string column.
 func Encode(columns []string, rows ...[]any) ([]byte, error) {
-	data, err := encode(columns, rows)
-	return data, coded(codes.InvalidArgument, "cannot encode the rows", err)
-}
-
-func encode(names []string, rows [][]any) ([]byte, error) {
-	for i, row := range rows {
-		if len(row) != len(names) {
-			return nil, fmt.Errorf("row %d has %d cells for %d columns", i, len(row), len(names))
-		}
-	}
-	columns := make([]*column, len(names))
-	for i, name := range names {
-		if slices.Index(names, name) < i {
-			return nil, fmt.Errorf("two columns are named %q", name)
-		}
-		var err error
-		if columns[i], err = columnOfValues(name, rows, i); err != nil {
-			return nil, fmt.Errorf("column %q: %w", name, err)
-		}
-	}
-	ctx := context.Background()
-	batch, err := (&stack{columns: columns, rows: len(rows)}).sorted(ctx, heap)
-	if err != nil {
-		return nil, err
-	}
 	var out bytes.Buffer
-	if err := writeParquet(ctx, &out, batch, nil); err != nil {
-		return nil, err
+	if err := encode(&out, columns, rows); err != nil {
+		return nil, coded(codes.InvalidArgument, "cannot encode the rows", err)
 	}
 	return out.Bytes(), nil
 }
 
-// columnOfValues makes a column of the cells that rows have at index i.
-func columnOfValues(name string, rows [][]any, i int) (*column, error) {
+func encode(w io.Writer, names []string, rows [][]any) error {
+	for i, row := range rows {
+		if len(row) != len(names) {
+			return fmt.Errorf("row %d has %d cells for %d columns", i, len(row), len(names))
+		}
+	}
+	s := &stack{rows: len(rows)}
+	for i, name := range names {
+		if slices.Index(names, name) < i {
+			return fmt.Errorf("two columns are named %q", name)
+		}
+		cells, err := arrayOfValues(rows, i)
+		if err != nil {
+			return fmt.Errorf("column %q: %w", name, err)
+		}
+		s.columns = append(s.columns, newColumn(name, cells))
+	}
+	batch, err := s.sorted(context.Background(), heap)
+	if err != nil {
+		return err
+	}
+	return writeParquet(context.Background(), w, batch, nil)
+}
+
+// valueTypes gives the type of a column for each Go type that a cell may have.
+var valueTypes = map[reflect.Type]arrow.DataType{
+	nil:                        nullType,
+	reflect.TypeFor[bool]():    boolType,
+	reflect.TypeFor[int]():     intType,
+	reflect.TypeFor[int64]():   intType,
+	reflect.TypeFor[float64](): floatType,
+	reflect.TypeFor[string]():  textType,
+}
+
+// arrayOfValues makes an array of the cells that rows have at index i.
+func arrayOfValues(rows [][]any, i int) (arrow.Array, error) {
 	typ := nullType
 	for _, row := range rows {
-		next, ok := typeOfValue(row[i])
+		next, ok := valueTypes[reflect.TypeOf(row[i])]
 		if !ok {
 			return nil, fmt.Errorf("type %T is not supported", row[i])
 		}
@@ -68,41 +79,22 @@ func columnOfValues(name string, rows [][]any, i int) (*column, error) {
 	}
 	cells := make(blank, len(rows)).newBuilder(typ)
 	for _, row := range rows {
-		if err := appendValue(cells, row[i]); err != nil {
+		var err error
+		switch value := row[i].(type) {
+		case nil:
+			cells.AppendNulls(1)
+		case bool:
+			cells.(*array.BooleanBuilder).Append(value)
+		case int, int64:
+			err = appendInt(cells, reflect.ValueOf(value).Int())
+		case float64:
+			cells.(*array.Float64Builder).Append(value)
+		case string:
+			err = cells.(*textBuilder).repeat(value, 1)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
-	return newColumn(name, cells.NewArray()), nil
-}
-
-func typeOfValue(value any) (arrow.DataType, bool) {
-	switch value.(type) {
-	case bool:
-		return boolType, true
-	case int, int64:
-		return intType, true
-	case float64:
-		return floatType, true
-	case string:
-		return textType, true
-	}
-	return nullType, value == nil
-}
-
-func appendValue(to builder, value any) error {
-	switch value := value.(type) {
-	case bool:
-		to.(*array.BooleanBuilder).Append(value)
-	case int:
-		return appendInt(to, int64(value))
-	case int64:
-		return appendInt(to, value)
-	case float64:
-		to.(*array.Float64Builder).Append(value)
-	case string:
-		return to.(*textBuilder).repeat(value, 1)
-	default:
-		to.AppendNulls(1)
-	}
-	return nil
+	return cells.NewArray(), nil
 }

@@ -25,7 +25,7 @@ import (
 //
 // The text is written as it is made, in pieces that need no further buffering.
 func WriteCSV(ctx context.Context, w io.Writer, data *dfo.Dataset, opts ...Option) error {
-	rows, err := readOnHeap(ctx, data, opts)
+	rows, err := readSorted(ctx, data, opts, heap)
 	if err != nil {
 		return err
 	}
@@ -54,7 +54,7 @@ func WriteCSV(ctx context.Context, w io.Writer, data *dfo.Dataset, opts ...Optio
 //
 // The text is written as it is made, in pieces that need no further buffering.
 func WriteJSONLines(ctx context.Context, w io.Writer, data *dfo.Dataset, opts ...Option) error {
-	rows, err := readOnHeap(ctx, data, opts)
+	rows, err := readSorted(ctx, data, opts, heap)
 	if err != nil {
 		return err
 	}

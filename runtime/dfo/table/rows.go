@@ -17,7 +17,7 @@ import (
 // ranged over any number of times, kept, and shared between goroutines.
 // [Columns] names the columns even when there is no row.
 func ReadRows(ctx context.Context, data *dfo.Dataset, opts ...Option) (iter.Seq[Row], error) {
-	tbl, err := tableOf(readOnHeap(ctx, data, opts))
+	tbl, err := tableOf(readSorted(ctx, data, opts, heap))
 	if err != nil {
 		return nil, err
 	}

@@ -72,11 +72,7 @@ const (
 // holds [dfo.Member.Part]. A column that a member lacks is null in its rows, and
 // integers that meet floats become floats. A member without rows adds no columns.
 func Read(ctx context.Context, data *dfo.Dataset, opts ...Option) (arrow.Table, error) {
-	s, err := readDataset(ctx, data, opts)
-	if err != nil {
-		return nil, err
-	}
-	return tableOf(s.sorted(ctx, newOptions(opts).mem))
+	return tableOf(readSorted(ctx, data, opts, newOptions(opts).mem))
 }
 
 // tableOf takes over a batch, unless there is an error.
@@ -88,13 +84,13 @@ func tableOf(batch arrow.RecordBatch, err error) (arrow.Table, error) {
 	return array.NewTableFromRecords(batch.Schema(), []arrow.RecordBatch{batch}), nil
 }
 
-// readOnHeap is [Read] for rows that nobody will release.
-func readOnHeap(ctx context.Context, data *dfo.Dataset, opts []Option) (arrow.RecordBatch, error) {
+// readSorted returns the rows of [Read], in memory of mem.
+func readSorted(ctx context.Context, data *dfo.Dataset, opts []Option, mem memory.Allocator) (arrow.RecordBatch, error) {
 	s, err := readDataset(ctx, data, opts)
 	if err != nil {
 		return nil, err
 	}
-	return s.sorted(ctx, heap)
+	return s.sorted(ctx, mem)
 }
 
 // Columns returns the names of the columns that [Read] gives. Use it beside

@@ -13,7 +13,6 @@ import (
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
-	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 )
 
@@ -22,12 +21,6 @@ const groupRows = 1 << 20
 
 // writeParquet writes rows that a stack made.
 func writeParquet(ctx context.Context, w io.Writer, rows arrow.RecordBatch, keys map[string]string) error {
-	meta := metadata.NewKeyValueMetadata()
-	for _, key := range slices.Sorted(maps.Keys(keys)) {
-		if err := meta.Append(key, keys[key]); err != nil {
-			return err
-		}
-	}
 	props := []parquet.WriterProperty{
 		parquet.WithAllocator(heap),
 		parquet.WithCompression(compress.Codecs.Snappy),
@@ -50,10 +43,14 @@ func writeParquet(ctx context.Context, w io.Writer, rows arrow.RecordBatch, keys
 		return err
 	}
 	// The library closes a writer that has a Close method.
-	out, err := file.NewParquetWriterWithError(struct{ io.Writer }{w}, root,
-		file.WithWriterProps(parquet.NewWriterProperties(props...)), file.WithWriteMetadata(meta))
+	out, err := file.NewParquetWriterWithError(struct{ io.Writer }{w}, root, file.WithWriterProps(parquet.NewWriterProperties(props...)))
 	if err != nil {
 		return err
+	}
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		if err := out.AppendKeyValueMetadata(key, keys[key]); err != nil {
+			return err
+		}
 	}
 	for start := int64(0); start < rows.NumRows(); start += groupRows {
 		if err := writeGroup(ctx, out, rows.NewSlice(start, min(start+groupRows, rows.NumRows())).Columns()); err != nil {
@@ -91,14 +88,12 @@ func writeGroup(ctx context.Context, out *file.Writer, columns []arrow.Array) er
 	if err != nil {
 		return err
 	}
-	writers := make([]file.ColumnChunkWriter, len(columns))
-	for i := range writers {
-		if writers[i], err = group.Column(i); err != nil {
+	err = inParallel(ctx, len(columns), func(_ context.Context, i int) error {
+		w, err := group.Column(i)
+		if err != nil {
 			return err
 		}
-	}
-	err = inParallel(ctx, len(columns), func(_ context.Context, i int) error {
-		return writeChunk(writers[i], columns[i])
+		return writeChunk(w, columns[i])
 	})
 	if err != nil {
 		return err
