@@ -1,10 +1,8 @@
 package table
 
 import (
-	"fmt"
 	"math"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -112,8 +110,8 @@ func (c Cell) String() string {
 	if text, ok := c.Text(); ok || c.IsNull() {
 		return text
 	}
-	if n, ok := c.Int(); ok && firstYear <= n && n <= lastYear {
-		return years()[(n-firstYear)*yearDigits:][:yearDigits]
+	if n, ok := c.Int(); ok && 0 <= n && n < int64(len(years())) {
+		return years()[n]
 	}
 	return string(c.appendString(nil))
 }
@@ -160,16 +158,11 @@ func appendJSONString(out []byte, text string) []byte {
 	return w.Buf
 }
 
-const (
-	yearDigits          = 4
-	firstYear, lastYear = 1000, 2999
-)
-
-// years spells every year, one after the other.
-var years = sync.OnceValue(func() string {
-	var all strings.Builder
-	for year := firstYear; year <= lastYear; year++ {
-		fmt.Fprint(&all, year)
+// years spells the numbers below 3000, so that a year needs no string of its own.
+var years = sync.OnceValue(func() []string {
+	all := make([]string, 3000)
+	for year := range all {
+		all[year] = strconv.Itoa(year)
 	}
-	return all.String()
+	return all
 })

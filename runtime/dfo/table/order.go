@@ -67,61 +67,6 @@ func partition(columns []*column, matches func(*column) bool) (matching, others 
 	return matching, others
 }
 
-// sortRows returns for each row in reading order the row of the stack that it comes from.
-func (s *stack) sortRows(ctx context.Context) ([]uint64, error) {
-	keys := append(sortKeys(ctx, s.sortedBy), nil)
-	return sortIDs(ctx, s.rows, s.members, func(level int) sortKey { return keys[level] })
-}
-
-// take copies the given rows into memory of mem. It empties each column once that is copied.
-func (s *stack) take(ctx context.Context, rows []uint64, mem memory.Allocator) (arrow.RecordBatch, error) {
-	order := array.NewUint64Data(array.NewData(arrow.PrimitiveTypes.Uint64, len(rows), []*memory.Buffer{nil, bufferOf(rows)}, nil, 0, 0))
-	fields, arrays := make([]arrow.Field, len(s.columns)), make([]arrow.Array, len(s.columns))
-	err := inParallel(ctx, len(s.columns), func(_ context.Context, i int) (err error) {
-		c := s.columns[i]
-		if arrays[i], err = take(c.cells, order, mem); err != nil {
-			return fmt.Errorf("column %q: %w", c.Name, err)
-		}
-		fields[i], c.cells = c.Field, nil
-		return nil
-	})
-	for _, cells := range arrays {
-		if cells != nil {
-			defer cells.Release()
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return array.NewRecordBatch(arrow.NewSchema(fields, nil), arrays, -1), nil
-}
-
-// take copies the cells of some rows into memory of mem. If that is Go's heap, a dictionary and constant text need no copy.
-func take(cells, rows arrow.Array, mem memory.Allocator) (arrow.Array, error) {
-	ctx := compute.WithAllocator(context.Background(), mem)
-	text, isText := cells.(*array.Dictionary)
-	if !isText {
-		return compute.TakeArrayOpts(ctx, cells, rows, compute.TakeOptions{})
-	}
-	words := text.Dictionary()
-	if _, onHeap := mem.(*memory.GoAllocator); !onHeap {
-		var err error
-		if words, err = array.Concatenate([]arrow.Array{words}, mem); err != nil {
-			return nil, err
-		}
-		defer words.Release()
-	} else if !varies(text) {
-		text.Retain()
-		return text, nil
-	}
-	indexes, err := compute.TakeArrayOpts(ctx, text.Indices(), rows, compute.TakeOptions{})
-	if err != nil {
-		return nil, err
-	}
-	defer indexes.Release()
-	return newDictionaryArray(text.DataType(), indexes, words), nil
-}
-
 // Reorder puts a record batch from elsewhere in reading order, as one member.
 // Its columns keep their types, which may be those of [Read], plain strings, and
 // lists and structs, by which no row is sorted. The caller releases both batches.
@@ -137,17 +82,18 @@ func reorder(ctx context.Context, batch arrow.RecordBatch, mem memory.Allocator)
 	}
 	served := make([]*column, batch.NumCols())
 	for i, cells := range batch.Columns() {
-		sortable, err := sortable(cells)
+		cells, err := sortable(cells)
 		if err != nil {
 			return nil, fmt.Errorf("column %q: %w", batch.ColumnName(i), err)
 		}
-		served[i] = newColumn(batch.ColumnName(i), sortable)
+		served[i] = newColumn(batch.ColumnName(i), cells)
 	}
 	s.columns, s.sortedBy = readingOrder(served)
 	rows, err := s.sortRows(ctx)
 	if err != nil {
 		return nil, err
 	}
+	// The result is made of the batch's own cells.
 	for i, c := range served {
 		c.Field, c.cells = batch.Schema().Field(i), batch.Column(i)
 	}

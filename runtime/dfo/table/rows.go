@@ -53,7 +53,7 @@ func (r Row) Period() string { return r.view.period.at(r.index).String() }
 // Year returns the time period, if it is a single year.
 func (r Row) Year() (int, bool) {
 	period := r.Period()
-	if len(period) != yearDigits || strings.ContainsFunc(period, func(r rune) bool { return r < '0' || r > '9' }) {
+	if len(period) != 4 || strings.ContainsFunc(period, func(r rune) bool { return r < '0' || r > '9' }) {
 		return 0, false
 	}
 	year, err := strconv.Atoi(period)

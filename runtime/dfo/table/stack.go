@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/compute"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 
 	"github.com/dfogen/dfogen/out/codes"
@@ -42,6 +44,62 @@ func (s *stack) sorted(ctx context.Context, mem memory.Allocator) (arrow.RecordB
 	}
 	batch, err := s.take(ctx, rows, mem)
 	return batch, coded(codes.ContractViolation, cannotRead, err)
+}
+
+// sortRows returns for each row in reading order the row of the stack that it comes from.
+func (s *stack) sortRows(ctx context.Context) ([]uint64, error) {
+	keys := append(sortKeys(ctx, s.sortedBy), nil)
+	return sortIDs(ctx, s.rows, s.members, func(level int) sortKey { return keys[level] })
+}
+
+// take copies the given rows into memory of mem. It empties each column once that is copied.
+func (s *stack) take(ctx context.Context, rows []uint64, mem memory.Allocator) (arrow.RecordBatch, error) {
+	order := array.NewUint64Data(array.NewData(arrow.PrimitiveTypes.Uint64, len(rows), []*memory.Buffer{nil, bufferOf(rows)}, nil, 0, 0))
+	fields, arrays := make([]arrow.Field, len(s.columns)), make([]arrow.Array, len(s.columns))
+	err := inParallel(ctx, len(s.columns), func(_ context.Context, i int) (err error) {
+		c := s.columns[i]
+		if arrays[i], err = take(c.cells, order, mem); err != nil {
+			return fmt.Errorf("column %q: %w", c.Name, err)
+		}
+		fields[i], c.cells = c.Field, nil
+		return nil
+	})
+	for _, cells := range arrays {
+		if cells != nil {
+			defer cells.Release()
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return array.NewRecordBatch(arrow.NewSchema(fields, nil), arrays, -1), nil
+}
+
+// take copies the cells of some rows into memory of mem. If that is Go's heap, a dictionary and constant text need no copy.
+func take(cells, rows arrow.Array, mem memory.Allocator) (arrow.Array, error) {
+	// The rows are those of a sort, so they need no check of their bounds. A column is too quick to be worth cancelling.
+	ctx, unchecked := compute.WithAllocator(context.Background(), mem), compute.TakeOptions{BoundsCheck: false}
+	text, isText := cells.(*array.Dictionary)
+	if !isText {
+		return compute.TakeArrayOpts(ctx, cells, rows, unchecked)
+	}
+	words := text.Dictionary()
+	if _, onHeap := mem.(*memory.GoAllocator); !onHeap {
+		var err error
+		if words, err = array.Concatenate([]arrow.Array{words}, mem); err != nil {
+			return nil, err
+		}
+		defer words.Release()
+	} else if !varies(text) {
+		text.Retain()
+		return text, nil
+	}
+	indexes, err := compute.TakeArrayOpts(ctx, text.Indices(), rows, unchecked)
+	if err != nil {
+		return nil, err
+	}
+	defer indexes.Release()
+	return newDictionaryArray(text.DataType(), indexes, words), nil
 }
 
 // readFiles decodes a dataset's saved file, or else those of its members, with the columns in reading order.
