@@ -345,6 +345,21 @@ func TestTheTableFitsAnyScreen(t *testing.T) {
 	s.same(5, widthOf("日本e\u0301"))
 }
 
+func TestWhatAScreenLeavesOut(t *testing.T) {
+	fake, s := start(t)
+	s.screen = screen{12, 14}
+	for rows, want := range map[int]string{0: "1 more column;", 5: "… 1 more column;", 6: "… 1 more row, 1 more column;"} {
+		question := strings.Repeat("q", 1+rows)
+		fake.Answer(question, dfotest.Dataset{Parquet: encode(t, "time_period value", slices.Repeat([][]any{{2020, 1.5}}, rows)...)})
+		_, errs := s.run(0, "fetch", question)
+		s.has(errs, want)
+	}
+	s.screen = screen{80, 24}
+	out, errs := s.run(0, "fetch", "q")
+	s.same("time_period  value\n", out)
+	s.has(errs, "No rows.")
+}
+
 func TestCompletion(t *testing.T) {
 	s := caller{t: t}
 	out, _ := s.run(0, "__complete", "fetch", "--format", "")

@@ -42,6 +42,7 @@ func FuzzRead(f *testing.F) {
 }
 
 func TestRandomDamage(t *testing.T) {
+	t.Parallel()
 	for writer := range writers {
 		whole, rng := smallFile(t, writer), rand.New(rand.NewPCG(1, 2))
 		for range 100 {
@@ -75,6 +76,7 @@ func overwrite(t *testing.T, data []byte, old, with string) []byte {
 
 // The budget must get back what each row group took, or a long file would seem to pass the limit.
 func TestMemoryOfRowGroupsIsCountedOnce(t *testing.T) {
+	t.Parallel()
 	served := randomGrid(2, 3000, 4)
 	for writer, props := range writers {
 		tbl, err := table.Read(t.Context(), datasetOf(served.write(t, 15, parquet.Repetitions.Optional, props...)), table.WithMemoryLimit(700_000))
@@ -103,13 +105,14 @@ func TestStatedSizesAreNotAllocated(t *testing.T) {
 		data []byte
 		text string
 	}{
-		"footer":    {slices.Concat(whole[:len(whole)-8], []byte("\xff\xff\xff\xffPAR1")), "footer is longer"},
-		"columns":   {editFooter(t, whole, func(m *metadata.FileMetaData) { *m.FileMetaData.Schema[0].NumChildren = 1<<31 - 1 }), "lacks columns"},
-		"one count": {editFooter(t, whole, func(m *metadata.FileMetaData) { m.NumRows = 40_000_000 }), "counts disagree"},
-		"rows":      {editFooter(t, whole, stateRows(1<<40)), "pass the limit"},
-		"cells":     {editFooter(t, randomGrid(1, 30, 30).encode(t), stateRows(40_000_000)), "pass the limit"},
-		"bytes":     {editFooter(t, randomGrid(1, 30, 19).encode(t), stateRows(50_000_000)), "bytes of memory"},
-		"pages":     {editFooter(t, whole, stateRows(1000)), "damaged"},
+		"footer":     {slices.Concat(whole[:len(whole)-8], []byte("\xff\xff\xff\xffPAR1")), "footer is longer"},
+		"columns":    {editFooter(t, whole, func(m *metadata.FileMetaData) { *m.FileMetaData.Schema[0].NumChildren = 1<<31 - 1 }), "lacks columns"},
+		"one count":  {editFooter(t, whole, func(m *metadata.FileMetaData) { m.NumRows = 40_000_000 }), "counts disagree"},
+		"rows":       {editFooter(t, whole, stateRows(1<<40)), "pass the limit"},
+		"cells":      {editFooter(t, randomGrid(1, 30, 30).encode(t), stateRows(40_000_000)), "pass the limit"},
+		"bytes":      {editFooter(t, randomGrid(1, 30, 19).encode(t), stateRows(50_000_000)), "bytes of memory"},
+		"pages":      {editFooter(t, whole, stateRows(1000)), "damaged"},
+		"fewer rows": {editFooter(t, whole, stateRows(39)), "more cells than rows"},
 		"chunk": {editFooter(t, whole, func(m *metadata.FileMetaData) {
 			m.RowGroups[1].Columns[2].MetaData.TotalCompressedSize = 1 << 40
 		}), "longer than the file"},

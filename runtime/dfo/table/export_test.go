@@ -78,6 +78,7 @@ func manyBlocks(t *testing.T) *dfo.Dataset {
 }
 
 func TestTextHoldsEveryRowInOrder(t *testing.T) {
+	t.Parallel()
 	data := manyBlocks(t)
 	records, err := csv.NewReader(strings.NewReader(written(t, table.WriteCSV, data))).ReadAll()
 	must(t, err)
@@ -106,6 +107,7 @@ type writerFunc func([]byte) (int, error)
 func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
 
 func TestTextIsStreamedAndStops(t *testing.T) {
+	t.Parallel()
 	data := manyBlocks(t)
 	for _, write := range []writeFunc{table.WriteCSV, table.WriteJSONLines} {
 		if err := write(t.Context(), &smallDisk{2 << 20}, data); !errors.Is(err, errFull) {

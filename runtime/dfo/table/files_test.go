@@ -41,6 +41,10 @@ var writers = map[string][]parquet.WriterProperty{
 		parquet.WithDictionaryDefault(false), parquet.WithDataPageSize(4000), parquet.WithBatchSize(700),
 		parquet.WithEncodingFor("key0", parquet.Encodings.DeltaByteArray),
 	},
+	"shared prefixes, page 2": {
+		parquet.WithDictionaryDefault(false), parquet.WithDataPageVersion(parquet.DataPageV2),
+		parquet.WithEncodingFor("key0", parquet.Encodings.DeltaByteArray),
+	},
 	"other encodings": {
 		parquet.WithDictionaryDefault(false),
 		parquet.WithEncodingFor("key0", parquet.Encodings.DeltaLengthByteArray),
@@ -51,6 +55,7 @@ var writers = map[string][]parquet.WriterProperty{
 }
 
 func TestWriters(t *testing.T) {
+	t.Parallel()
 	served := randomGrid(7, 10_000, 4)
 	want := sorted(served)
 	for name, props := range writers {
@@ -106,6 +111,7 @@ func TestUnsignedAndUnannotatedColumns(t *testing.T) {
 
 // Such text is read as values although it has a dictionary, and room is made for it in advance.
 func TestTextThatSeldomRepeats(t *testing.T) {
+	t.Parallel()
 	rng := rand.New(rand.NewPCG(8, 0))
 	served := newGrid("value a b")
 	for i := range 60_000 {
@@ -139,6 +145,7 @@ func TestDifferencesOf33Bits(t *testing.T) {
 }
 
 func TestLongTextThatPacksSmall(t *testing.T) {
+	t.Parallel()
 	served := newGrid("x")
 	for i := range 20 {
 		served.Rows = append(served.Rows, []any{fmt.Sprintf("%s%02d", strings.Repeat("w", 1<<20), i)})

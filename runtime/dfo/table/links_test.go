@@ -7,6 +7,7 @@ import (
 )
 
 func TestWhatIsLinked(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct{ pkg, links, avoids string }{
 		{".", "github.com/apache/arrow-go", "google.golang.org/grpc"},
 		{"..", "net/http", "github.com/apache/arrow-go"},

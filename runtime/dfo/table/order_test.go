@@ -73,6 +73,22 @@ func TestRowsSortAsByComparison(t *testing.T) {
 	}
 }
 
+// The ranks of these columns are too many for one key, and rows tie until the last of them.
+func TestManyTextColumnsSortAsByComparison(t *testing.T) {
+	rng, served := rand.New(rand.NewPCG(3, 0)), newGrid("value a b c d e f g h")
+	for i := range 3000 {
+		row := []any{int64(i)}
+		if i > 0 {
+			row = append(row, served.Rows[rng.IntN(i)][1:][:rng.IntN(9)]...)
+		}
+		for len(row) < len(served.Columns) {
+			row = append(row, fmt.Sprint(rng.IntN(500)))
+		}
+		served.Rows = append(served.Rows, row)
+	}
+	wantGrid(t, read(t, datasetOf(served.encode(t))), sorted(served))
+}
+
 // Text is sorted a few bytes at a time, so the words share prefixes of every length, and some differ only by zero bytes.
 func TestManyWordsSortByCodePoint(t *testing.T) {
 	rng := rand.New(rand.NewPCG(4, 0))

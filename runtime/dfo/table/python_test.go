@@ -52,6 +52,7 @@ pq.write_table(arrow.slice(0, 0), f"{out}/empty.pq")
 `
 
 func TestPyarrowAndPolars(t *testing.T) {
+	t.Parallel()
 	python := pythonOrSkip(t)
 	served := randomGrid(11, 12_000, 8)
 	served.Columns = append(served.Columns, "none")
@@ -123,6 +124,7 @@ func wantSameValuesSaved(t *testing.T, python func(string, ...string), paths []s
 }
 
 func TestTypesAsPyarrowReadsThem(t *testing.T) {
+	t.Parallel()
 	python, dir := pythonOrSkip(t), t.TempDir()
 	python(writeTyped, dir)
 	paths, _ := filepath.Glob(filepath.Join(dir, "*.parquet"))
@@ -130,6 +132,7 @@ func TestTypesAsPyarrowReadsThem(t *testing.T) {
 }
 
 func TestSharedCases(t *testing.T) {
+	t.Parallel()
 	dir := t.TempDir()
 	must(t, os.CopyFS(dir, os.DirFS(filepath.Join(upstream.Dir(t), "..", "cases", "parquet"))))
 	file := func(name string) []byte {
