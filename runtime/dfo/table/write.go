@@ -13,6 +13,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 )
 
@@ -21,6 +22,12 @@ const groupRows = 1 << 20
 
 // writeParquet writes rows that a stack made.
 func writeParquet(ctx context.Context, w io.Writer, rows arrow.RecordBatch, keys map[string]string) error {
+	meta := metadata.NewKeyValueMetadata()
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		if err := meta.Append(key, keys[key]); err != nil {
+			return err
+		}
+	}
 	props := []parquet.WriterProperty{
 		parquet.WithAllocator(heap),
 		parquet.WithCompression(compress.Codecs.Snappy),
@@ -43,14 +50,10 @@ func writeParquet(ctx context.Context, w io.Writer, rows arrow.RecordBatch, keys
 		return err
 	}
 	// The library closes a writer that has a Close method.
-	out, err := file.NewParquetWriterWithError(struct{ io.Writer }{w}, root, file.WithWriterProps(parquet.NewWriterProperties(props...)))
+	out, err := file.NewParquetWriterWithError(struct{ io.Writer }{w}, root,
+		file.WithWriterProps(parquet.NewWriterProperties(props...)), file.WithWriteMetadata(meta))
 	if err != nil {
 		return err
-	}
-	for _, key := range slices.Sorted(maps.Keys(keys)) {
-		if err := out.AppendKeyValueMetadata(key, keys[key]); err != nil {
-			return err
-		}
 	}
 	for start := int64(0); start < rows.NumRows(); start += groupRows {
 		if err := writeGroup(ctx, out, rows.NewSlice(start, min(start+groupRows, rows.NumRows())).Columns()); err != nil {
