@@ -69,6 +69,7 @@ func newModule(t *testing.T) string {
 }
 
 func TestRunsTakeTurns(t *testing.T) {
+	t.Parallel()
 	for name, ways := range twoWays(t) {
 		dir := newModule(t)
 		var whole [2]map[string][]byte
@@ -90,6 +91,7 @@ func TestRunsTakeTurns(t *testing.T) {
 }
 
 func TestTheSameCommandMendsAKilledRun(t *testing.T) {
+	t.Parallel()
 	for name, ways := range twoWays(t) {
 		dir := newModule(t)
 		mustRun(t, dir, ways[0]...)

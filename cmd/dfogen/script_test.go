@@ -33,6 +33,7 @@ func TestUpstream(t *testing.T) {
 // runScripts starts each script in a copy of testdata/work. $ROOT is this
 // module, and the go command has the user's caches and settings.
 func runScripts(t *testing.T, dir string, vars ...string) {
+	t.Parallel() // so that one group's slowest script does not leave cores idle
 	root, err := filepath.Abs("../..")
 	if err != nil {
 		t.Fatal(err)
