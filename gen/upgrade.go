@@ -287,18 +287,12 @@ func (u *upgrade) Verdict() string {
 	return "Upgraded. The module builds and passes go vet."
 }
 
+// report prints the outcome, and writes it as Markdown too if that was asked for.
 func (u *upgrade) report() error {
-	text, err := u.render("text")
-	if err != nil {
-		return err
-	}
-	fmt.Fprint(u.console.Out, text)
+	fmt.Fprintf(u.console.Out, "%s", render("upgrade", "text", u))
 	if u.req.Report != "" {
-		text, err := u.render("markdown")
-		if err == nil {
-			err = os.WriteFile(u.req.Report, []byte(fitBody(printable.Text(text))), 0o666)
-		}
-		if err != nil {
+		body := fitBody(printable.Text(string(render("upgrade", "markdown", u))))
+		if err := os.WriteFile(u.req.Report, []byte(body), 0o666); err != nil {
 			return err
 		}
 	}
@@ -306,15 +300,6 @@ func (u *upgrade) report() error {
 		return ErrFinding
 	}
 	return nil
-}
-
-func (u *upgrade) render(format string) (string, error) {
-	text := render("upgrade", format, u)
-	if u.Drift.Verdict() == "unchanged" {
-		return string(text), nil
-	}
-	changes, err := u.Drift.Render(format, false)
-	return string(text) + "\n" + string(changes), err
 }
 
 // fitBody cuts Markdown at a line's end to fit a pull request's body, which

@@ -109,8 +109,7 @@ Wording, key order and formatting are no change. --fail-on says when to exit 1:
 	}
 	outFlag(cmd, &req.Out)
 	wordFlag(cmd, &req.Format, "format", drift.Formats, "the form of the report")
-	wordFlag(cmd, &req.FailOn, "fail-on", drift.Thresholds,
-		"the changes that give exit status 1")
+	wordFlag(cmd, &req.FailOn, "fail-on", drift.Thresholds, "the changes that give exit status 1")
 	cmd.Flags().StringSliceVar(&req.Uses, "uses", nil, "type-check these `PACKAGES`, such as ./... or ./api,./jobs, and lead with the lines that the changes touch")
 	cmd.Flags().BoolVar(&req.All, "all", false, "list every change, and cut no list short")
 	return cmd

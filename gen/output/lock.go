@@ -1,6 +1,7 @@
 package output
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -66,10 +67,7 @@ func readLock(dir string) (*Lock, error) {
 	if l.FormatVersion > lockFormat {
 		return nil, fmt.Errorf("%s has format_version %d, and this dfogen reads %d: upgrade dfogen", file, l.FormatVersion, lockFormat)
 	}
-	if err == nil {
-		err = l.validate()
-	}
-	if err != nil {
+	if err := cmp.Or(err, l.validate()); err != nil {
 		return nil, fmt.Errorf("%s is damaged (%w): %s", file, err, lockRemedy)
 	}
 	return &l, nil
