@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"fmt"
 	"maps"
 	"regexp"
 	"runtime"
@@ -174,7 +173,7 @@ func (r *logReport) walkEmbedded(was, now *source.Source) error {
 func (r *logReport) walk(steps []logStep) error {
 	start, err := steps[0].load()
 	if err != nil {
-		return fmt.Errorf("OLD: %w", err)
+		return onSide("OLD", err)
 	}
 	// A commit may take back an earlier break, so only a comparison with the start
 	// tells whether it is safe. But if it is, so is each commit up to the next
@@ -196,7 +195,7 @@ func (r *logReport) walk(steps []logStep) error {
 	comparisons.SetLimit(cores)
 	for i := 1; i < len(steps); i++ {
 		for _, next := range steps[i+1 : min(i+1+cores, len(steps))] {
-			go next.load()
+			go next.load() //nolint:errcheck // The step's own call returns the error.
 		}
 		now, err := steps[i].load()
 		steps[i].load = nil
