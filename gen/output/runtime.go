@@ -90,6 +90,7 @@ func copyFrom(runtime fs.FS, root string, keep func(string, []byte) bool, packag
 // Only the file's head is parsed and formatted, which is enough to put the
 // imports back in order and costs a small part of formatting it all.
 func relocate(name string, src []byte, root string) (moved []byte, linked []string, err error) {
+	const markLine = "// " + Mark + "\n\n"
 	file, err := parseHead(name, src)
 	if err != nil {
 		return nil, nil, err
@@ -107,9 +108,12 @@ func relocate(name string, src []byte, root string) (moved []byte, linked []stri
 		linked = append(linked, dir)
 		replacements = append(replacements, spec.Path.Value, alias+strconv.Quote(target))
 	}
+	if len(linked) == 0 {
+		return append([]byte(markLine), src...), nil, nil
+	}
 	end := int(file.End() - file.FileStart)
 	end += bytes.IndexByte(src[end:], '\n') + 1
-	head := "// " + Mark + "\n\n" + strings.NewReplacer(replacements...).Replace(string(src[:end]))
+	head := markLine + strings.NewReplacer(replacements...).Replace(string(src[:end]))
 	moved, err = format.Source([]byte(head))
 	return append(moved, src[end:]...), linked, err
 }
