@@ -88,6 +88,7 @@ func TestAllFaultsInOneRun(t *testing.T) {
 	f := schemas(`"A":{"$ref":"#/a"},"B":{"type":1},"C":{},"C":{}`)
 	f[load.ActionsFile] = codes(`{"code":"a","action":7},{"code":"a"}`)
 	f[load.ClientCodesFile], f[load.ProxyCodesFile] = "{", ""
+	f[load.WarningCodesFile] = codes(`{"code":"a","class":"A"}`)
 	var places []string
 	for _, line := range faultsOf(t, f.folder()) {
 		place, _, _ := strings.Cut(line, ": ")
@@ -96,6 +97,7 @@ func TestAllFaultsInOneRun(t *testing.T) {
 	equal(t, places, []string{
 		"actions.json#/codes/0/action", "actions.json#/codes/1", "actions.json#/codes/1/code",
 		"client-codes.json:1:1", "proxy-codes.json", inSchemas, inSchemas + "/A/$ref", inSchemas + "/B/type",
+		"warning-codes.json#/codes",
 	})
 }
 

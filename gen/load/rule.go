@@ -34,7 +34,8 @@ func isRuleProse(key string) bool {
 
 func isRule(file string) bool { return strings.HasPrefix(file, RulesDir+"/") }
 
-// readRule prunes a rule file to its facts, and returns the rule. Reading those facts gives the same rule.
+// readRule turns a rule file, whose vectors have been taken out, into its facts, and
+// returns the rule. Reading those facts gives the same rule.
 func readRule(name string, table *node, vectors []*node) Rule {
 	remove(table, isRuleProse)
 	put(table, "rule", scalarNode(stringTag, name))
