@@ -145,26 +145,24 @@ func (c *Claim) apply(changes []Change) error {
 }
 
 // stage writes the new file of a change and a copy of its old one, both with the old one's mode.
+// It fails if someone has saved the file since the change was planned.
 func (c *Claim) stage(i int, change Change, target string) error {
-	name, mode := c.staged(strconv.Itoa(i)), fs.FileMode(0o666)
-	if change.State != Missing {
-		info, err := os.Stat(target)
-		if err != nil {
-			return err
-		}
-		mode = info.Mode().Perm()
-		old, err := os.ReadFile(target)
-		if err != nil {
-			return err
-		}
-		if !bytes.Equal(withLF(old), withLF(change.Old)) {
-			return fmt.Errorf("%s changed while dfogen was at work: run it again", target)
-		}
-		if err := os.WriteFile(name+".old", old, mode); err != nil {
-			return err
-		}
+	name := c.staged(strconv.Itoa(i))
+	info, err := os.Stat(target)
+	if change.State == Missing && errors.Is(err, fs.ErrNotExist) {
+		return os.WriteFile(name, change.New, 0o666)
+	} else if err != nil {
+		return err
 	}
-	return os.WriteFile(name, change.New, mode)
+	old, err := os.ReadFile(target)
+	if err != nil {
+		return err
+	}
+	if change.State == Missing || !bytes.Equal(withLF(old), withLF(change.Old)) {
+		return fmt.Errorf("%s changed while dfogen was at work: run it again", target)
+	}
+	mode := info.Mode().Perm()
+	return errors.Join(os.WriteFile(name+".old", old, mode), os.WriteFile(name, change.New, mode))
 }
 
 // undo puts back the files of a run that did not finish, and clears the stage.

@@ -248,14 +248,18 @@ func TestAJournalReachesNothingOutside(t *testing.T) {
 }
 
 func TestAFileSavedDuringTheRunIsNotLost(t *testing.T) {
-	dir := plant(t, tree{"a.go": mark + "old"})
-	changes, err := planned(dir, tree{"a.go": mark})
-	must(t, err)
-	must(t, os.WriteFile(filepath.Join(dir, "a.go"), []byte("saved"), 0o666))
-	if err := claimed(dir, func() ([]Change, error) { return changes, nil }); err == nil {
-		t.Error("no error")
+	for name, before := range map[string]tree{"edited": {"a.go": mark + "old"}, "created": {}} {
+		t.Run(name, func(t *testing.T) {
+			dir := plant(t, before)
+			changes, err := planned(dir, tree{"a.go": mark})
+			must(t, err)
+			must(t, os.WriteFile(filepath.Join(dir, "a.go"), []byte("saved"), 0o666))
+			if err := claimed(dir, func() ([]Change, error) { return changes, nil }); err == nil {
+				t.Error("no error")
+			}
+			holds(t, dir, tree{"a.go": "saved"})
+		})
 	}
-	holds(t, dir, tree{"a.go": "saved"})
 }
 
 func TestTheWaitForAClaimEndsWithTheContext(t *testing.T) {
