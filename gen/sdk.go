@@ -1,6 +1,8 @@
 package gen
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -18,7 +20,46 @@ import (
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
 	"github.com/dfogen/dfogen/gen/output"
+	"github.com/dfogen/dfogen/gen/source"
 )
+
+// contractFor opens the contract that src names. Without one, that is the
+// output's own, and the embedded one for a new output.
+func contractFor(ctx context.Context, f *output.Folder, src string) (*source.Source, error) {
+	if src == "" && f.Lock != nil {
+		return f.Contract(ctx)
+	}
+	return output.OpenSource(ctx, cmp.Or(src, string(source.Embedded)))
+}
+
+// planOutput is [plan] for the contract that [contractFor] gives. With keepSource,
+// the lock goes on naming the source that it has.
+func planOutput(ctx context.Context, f *output.Folder, contract string, keepSource bool, notes io.Writer) (*output.Plan, error) {
+	if err := f.Usable(); err != nil {
+		return nil, err
+	}
+	src, err := contractFor(ctx, f, contract)
+	if err != nil {
+		return nil, err
+	}
+	return interruptible(ctx, func() (*output.Plan, error) {
+		c, err := load.Load(src.FS)
+		if err != nil {
+			return nil, err
+		}
+		if keepSource {
+			src = nil
+		}
+		return plan(f, c, src, notes)
+	})
+}
+
+// plan compares a folder with the output of a contract. If from is nil, the lock keeps its source.
+func plan(f *output.Folder, c *load.Contract, from *source.Source, notes io.Writer) (*output.Plan, error) {
+	return f.Plan(c, from, func() (map[string][]byte, error) {
+		return sdk(model.Build(c), f.ImportPath(), runtimePackages(f.Options), notes)
+	})
+}
 
 // modelOf models a contract that has loaded. It is an error if the contract is too large to model.
 func modelOf(c *load.Contract, err error) (*model.Model, error) {
