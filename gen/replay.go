@@ -179,13 +179,13 @@ func runJob(ctx context.Context, sdk map[string][]byte, job scenario.Job) (resul
 	stdout, stderr, err := module.Go(ctx, env, bytes.NewReader(input), "run", ".")
 
 	// go run exits 1 whatever went wrong. It heads the compiler's errors with "# " and the package's import path.
-	switch _, complaints, refused := strings.Cut("\n"+stderr, "\n# "+replayRoot); {
+	switch _, complaints, refused := strings.Cut("\n"+strings.TrimSpace(stderr), "\n# "+replayRoot); {
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, fmt.Errorf("replay builds the SDK, so it needs Go: %w", errors.Unwrap(err))
 	case err != nil && refused:
-		causes := slices.DeleteFunc(strings.Split(strings.TrimRight(complaints, "\n"), "\n")[1:], func(line string) bool { return strings.HasPrefix(line, "# ") })
+		causes := slices.DeleteFunc(strings.Split(complaints, "\n")[1:], func(line string) bool { return strings.HasPrefix(line, "# ") })
 		return []scenario.Result{{Name: "fit/build", Failure: "the client does not compile against this contract\n" + strings.Join(causes, "\n")}}, nil
 	case err != nil:
 		return nil, fmt.Errorf("in the temporary module: %w", err)
