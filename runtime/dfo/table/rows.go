@@ -115,7 +115,7 @@ func newView(tbl arrow.Table) *view {
 	for i := range int(tbl.NumCols()) {
 		column := tbl.Column(i)
 		v.names = append(v.names, column.Name())
-		v.byName[column.Name()] = column.Data().Chunks()
+		v.byName[column.Name()] = chunksOf(column)
 	}
 	v.part, v.period, v.value = v.byName[partColumn], v.byName[periodColumn], v.byName[valueColumn]
 	v.unit, v.subject = v.slot("unit"), v.slot("observationAbout")
@@ -136,15 +136,25 @@ func (v *view) slot(name string) []chunks {
 	return columns
 }
 
-// chunks is a column that can be read by row. A nil one is all null.
-type chunks []arrow.Array
+// chunks is a column that can be read by row. The zero one is all null.
+type chunks struct {
+	arrays []arrow.Array
+	ends   []int // The number of rows up to the end of each array.
+}
+
+func chunksOf(column *arrow.Column) chunks {
+	c, rows := chunks{arrays: column.Data().Chunks()}, 0
+	for _, cells := range c.arrays {
+		rows += cells.Len()
+		c.ends = append(c.ends, rows)
+	}
+	return c
+}
 
 func (c chunks) at(row int) Cell {
-	for _, cells := range c {
-		if row < cells.Len() {
-			return cellAt(cells, row)
-		}
-		row -= cells.Len()
+	i, _ := slices.BinarySearch(c.ends, row+1)
+	if i == len(c.arrays) {
+		return Cell{}
 	}
-	return Cell{}
+	return cellAt(c.arrays[i], row-c.ends[i]+c.arrays[i].Len())
 }
