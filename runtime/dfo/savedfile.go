@@ -278,4 +278,3 @@ func (f *savedFile) checkPartyTotals() *shape.Fault {
 	}
 	return nil
 }
-
