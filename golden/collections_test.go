@@ -61,3 +61,11 @@ func TestGoCmpSeesWhatWasLeftOut(t *testing.T) {
 	distinct(t, decode[wire.Sheet], `{"names":[],"tags":[]}`, `{"names":[1],"tags":[]}`, `{"names":[2],"tags":[]}`, `{"names":[],"tags":[1]}`,
 		`{"grid":[["x"],[]]}`, `{"grid":[[],["x"]]}`, `{"totals":{}}`, `{"totals":{"a":"x"}}`, `{"point":["a",1]}`, `{"point":["a",1,2]}`)
 }
+
+// What was left out of both lists is kept at one place, which must not make the comparison depend on a map's order.
+func TestAListThatCameTwiceEqualsItself(t *testing.T) {
+	const text = `{"names":[1],"names":[2]}`
+	for range 50 {
+		equal(t, decode[wire.Sheet](t, text), decode[wire.Sheet](t, text))
+	}
+}

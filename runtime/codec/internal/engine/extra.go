@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
 	"maps"
 	"reflect"
@@ -118,13 +119,17 @@ func (x *Extra) Equal(y *Extra) bool {
 		maps.DeleteFunc(counted, func(_ int, s State) bool { return s == Absent && !bothDecoded })
 		return counted
 	}
-	containers := func(k *kept) []containerNotes {
-		return slices.SortedFunc(maps.Values(k.containers), func(c, d containerNotes) int {
-			return cmp.Or(cmp.Compare(c.member, d.member), cmp.Compare(c.ordinal, d.ordinal))
-		})
-	}
 	return (x.null^y.null)&^decodedBit == 0 && (a.absent == b.absent || !bothDecoded) && maps.Equal(marks(a), marks(b)) &&
-		slices.Equal(a.members, b.members) && slices.Equal(a.tail, b.tail) && reflect.DeepEqual(containers(a), containers(b))
+		slices.Equal(a.members, b.members) && slices.Equal(a.tail, b.tail) && maps.Equal(a.containerSet(), b.containerSet())
+}
+
+// containerSet describes what was kept for each list and map, without their addresses.
+func (k *kept) containerSet() map[string]bool {
+	set := map[string]bool{}
+	for _, c := range k.containers {
+		set[fmt.Sprintf("%#v", c)] = true
+	}
+	return set
 }
 
 // FirstLeftOut returns the index in the JSON of the first item that decoding
