@@ -35,6 +35,7 @@ func TestUnionsOfOtherProjects(t *testing.T) {
 	documents := filepath.Join(upstream.Dir(t), "..", "documents")
 	for name, fewest := range map[string]int{"polar": 1500, "discord": 1000, "letta": 1000} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			document := must(os.ReadFile(filepath.Join(documents, name+".json")))
 			m := model.Build(must(load.Load(withDocument(document))))
 			samples := samplesOf(m, document)
