@@ -16,8 +16,11 @@ package codec
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
 	"strconv"
+
+	"github.com/go-faster/jx"
 
 	"github.com/dfogen/dfogen/runtime/codec/internal/engine"
 )
@@ -41,7 +44,9 @@ type KindError struct {
 	Type reflect.Type
 }
 
-func (e *KindError) Error() string { return (*engine.KindError)(e).Error() }
+func (e *KindError) Error() string {
+	return fmt.Sprintf("codec: this JSON %s is not a %s", e.Got, e.Type)
+}
 
 // Violation is what a check of package strict returns: a member that a client
 // acts on is missing from a response, or is unusable.
@@ -65,11 +70,19 @@ func (v *Violation) Error() string {
 // its exact member names, and keeps unknown members only if it has a field of
 // type [Extra]. Any other type, such as time.Time, is read by encoding/json.
 func Unmarshal(data []byte, v any) error {
-	err := engine.Unmarshal(data, v)
-	if kind, ok := errors.AsType[*engine.KindError](err); ok {
-		return (*KindError)(kind)
+	target := reflect.ValueOf(v)
+	if target.Kind() != reflect.Pointer || target.IsNil() {
+		return fmt.Errorf("codec: Unmarshal needs a pointer to write through, not %T", v)
 	}
-	return err
+	switch value, err := engine.Decode(data, target.Type().Elem()); {
+	case err != nil:
+		return err
+	case !value.IsValid():
+		return &KindError{Got: jx.Raw(data).Type().String(), Type: target.Type().Elem()}
+	default:
+		target.Elem().Set(value)
+		return nil
+	}
 }
 
 // UnmarshalJSON is [Unmarshal] with the convention of encoding/json's

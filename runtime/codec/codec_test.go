@@ -84,6 +84,13 @@ func TestMoreMembersThanBits(t *testing.T) {
 	if diff := jsonvalue.Diff(text, got); diff != "" {
 		t.Error(diff)
 	}
+	// The last of two members counts there too.
+	if err := codec.Unmarshal([]byte(`{"f100":[1],"f100":"x","f101":"x","f101":null,"f102":null,"f102":[2]}`), v); err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := codec.Marshal(v); string(got) != `{"f100":"x","f101":null,"f102":[2]}` {
+		t.Errorf("got %s", got)
+	}
 }
 
 func TestLittleJSONCannotAskForMuchMemory(t *testing.T) {

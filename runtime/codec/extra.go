@@ -22,15 +22,7 @@ type Extra engine.Extra
 func (x Extra) Get(name string) json.RawMessage { return (*engine.Extra)(&x).Get(name) }
 
 // All yields the members that no field holds, in the order of their names.
-func (x Extra) All() iter.Seq2[string, json.RawMessage] {
-	return func(yield func(string, json.RawMessage) bool) {
-		for name, raw := range (*engine.Extra)(&x).All() {
-			if !yield(name, json.RawMessage(raw)) {
-				return
-			}
-		}
-	}
-}
+func (x Extra) All() iter.Seq2[string, json.RawMessage] { return (*engine.Extra)(&x).All() }
 
 // Set adds a member that no field holds. A nil value removes it.
 func (x *Extra) Set(name string, value json.RawMessage) { (*engine.Extra)(x).Set(name, value) }
@@ -43,8 +35,8 @@ func (x Extra) Equal(other Extra) bool { return (*engine.Extra)(&x).Equal((*engi
 // String prints the members that no field holds, as a JSON object.
 func (x Extra) String() string {
 	var members []string
-	for name, raw := range (*engine.Extra)(&x).All() {
-		members = append(members, strconv.Quote(name)+":"+raw)
+	for name, raw := range x.All() {
+		members = append(members, strconv.Quote(name)+":"+string(raw))
 	}
 	return "{" + strings.Join(members, ",") + "}"
 }

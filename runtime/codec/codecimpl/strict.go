@@ -46,10 +46,10 @@ func Require[M, F any](model *M, field *F, checks ...Check[F]) error {
 // JSON type, and each passes the checks. A violation has the item's index in the JSON.
 func Items[T any](extra *codec.Extra, checks ...Check[T]) Check[[]T] {
 	return func(list *[]T) error {
-		leftOut := (*engine.Extra)(extra).FirstLeftOut(list)
+		leftOut, _ := (*engine.Extra)(extra).LeftOut(list)
 		// Up to the first item left out, the indexes of the list are those of the JSON.
 		for i := 0; ; i++ {
-			if i == leftOut {
+			if leftOut != nil && i == leftOut[0] {
 				return under(strconv.Itoa(i), Lacking(codec.WrongType))
 			}
 			if i == len(*list) {
@@ -67,7 +67,8 @@ func Items[T any](extra *codec.Extra, checks ...Check[T]) Check[[]T] {
 // Entries checks each value of a map, by name, as [Items] does a list.
 func Entries[T any](extra *codec.Extra, check Check[T]) Check[map[string]T] {
 	return func(m *map[string]T) error {
-		names := slices.AppendSeq((*engine.Extra)(extra).NamesLeftOut(*m), maps.Keys(*m))
+		_, names := (*engine.Extra)(extra).LeftOut(m)
+		names = slices.AppendSeq(names, maps.Keys(*m))
 		slices.Sort(names)
 		for _, name := range names {
 			value, ok := (*m)[name]

@@ -84,11 +84,18 @@ func (c *Call) Query(name string, value any, styles ...Style) {
 	c.query = append(c.query, spellQuery(name, c.fields(name, value, style), style)...)
 }
 
-// Header adds a header, unless its value is absent, null or an empty list.
+// Header adds a header, unless its value is absent, null or an empty list. Each item of a list gets a line.
 func (c *Call) Header(name string, value any, styles ...Style) {
 	style := combine(styles)
-	for _, line := range spellHeader(c.fields(name, value, style), style) {
-		c.addHeader(name, line)
+	switch fields := c.fields(name, value, style); {
+	case isObject(fields) && style.has(Exploded):
+		c.addHeader(name, join(fields, strings.Clone, ",", "="))
+	case isObject(fields):
+		c.addHeader(name, join(fields, strings.Clone, ",", ","))
+	default:
+		for _, f := range fields {
+			c.addHeader(name, f.text)
+		}
 	}
 }
 

@@ -95,6 +95,8 @@ func flatten(f field, raw json.RawMessage, style Style) (all []field) {
 	return all
 }
 
+func isObject(fields []field) bool { return len(fields) > 0 && fields[0].property }
+
 // join writes escaped fields with a separator between them, and assign after the name of a property.
 func join(fields []field, escape func(string) string, separator, assign string) string {
 	texts := make([]string, len(fields))
@@ -133,7 +135,7 @@ func spellPath(name string, fields []field, style Style) string {
 	switch {
 	case style.has(Label):
 		prefix = "."
-	case style.has(Matrix) && style.has(Exploded) && len(fields) > 0 && fields[0].property:
+	case style.has(Matrix) && style.has(Exploded) && isObject(fields):
 		prefix = ";"
 	case style.has(Matrix):
 		prefix = ";" + url.PathEscape(name) + "="
@@ -148,18 +150,4 @@ func spellPath(name string, fields []field, style Style) string {
 		escape = func(text string) string { return strings.ReplaceAll(url.PathEscape(text), ".", "%2E") }
 	}
 	return prefix + join(fields, escape, separator, assign)
-}
-
-// spellHeader returns the lines of a header parameter: one for an object, and one for each item of a list.
-func spellHeader(fields []field, style Style) (lines []string) {
-	for _, f := range fields {
-		switch {
-		case f.property && style.has(Exploded):
-			return []string{join(fields, strings.Clone, ",", "=")}
-		case f.property:
-			return []string{join(fields, strings.Clone, ",", ",")}
-		}
-		lines = append(lines, f.text)
-	}
-	return lines
 }

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"encoding/json"
-	"fmt"
 	"io"
 	"reflect"
 	"slices"
@@ -15,172 +14,133 @@ import (
 
 // decoder reads one document.
 type decoder struct {
-	in   jx.Decoder // a plain value: assigning an earlier copy rewinds it
-	data []byte
+	reader
+	room    int64      // the bytes that the document may still ask for
+	chunk   []byte     // its spare capacity is where the next short strings go
+	rounded string     // the number just read, if a float64 could not hold its digits
+	entries []rawEntry // of the open object being read
 
-	room    int64  // the bytes that the document may still ask for
-	chunk   []byte // its spare capacity is where the next short strings go
-	rounded string // the number just read, if a float64 could not hold its digits
+	judged map[judgement]verdict // for the current outline
+	scalar struct {              // lends a value an address for reflection, which saves an allocation
+		text   string
+		whole  int64
+		number float64
+	}
 
-	inside     int   // the index of the member being read
-	containers int   // the lists and maps begun in it so far
-	root       Extra // takes the notes of a list or a map that is in no struct
-	entries    []rawEntry
-
-	lookahead
+	scans    int  // the unions around this value that scanned it
+	counts   int  // the lists around it that did
+	guessed  bool // some scan took the first discriminator that it met
+	repeated bool // some struct had two members of one name
 }
 
-type rawEntry struct {
-	name  string
-	value []byte
-}
+// maxScans bounds how often a byte is scanned ahead by the unions around it, and by the lists.
+const maxScans = 4
 
 var decoders = sync.Pool{New: func() any { return new(decoder) }}
 
-// Unmarshal implements codec.Unmarshal.
-func Unmarshal(data []byte, v any) (err error) {
-	target := reflect.ValueOf(v)
-	if target.Kind() != reflect.Pointer || target.IsNil() {
-		return fmt.Errorf("codec: Unmarshal needs a pointer to write through, not %T", v)
-	}
+// Decode returns the value of type t that data holds. The value is not valid
+// when data is well-formed JSON of another type.
+func Decode(data []byte, t reflect.Type) (value reflect.Value, err error) {
 	if !utf8.Valid(data) {
-		return ErrInvalidUTF8
+		return value, ErrInvalidUTF8
 	}
-	p, d := planOf(target.Type().Elem()), decoders.Get().(*decoder)
+	p, d := planOf(t), decoders.Get().(*decoder)
 	defer d.release()
 	defer catch(&err)
 	d.data, d.room = slices.Clip(data), roomAtLeast+roomPerByte*int64(len(data))
-	value := d.document(p)
+	value = d.document(p)
 	if d.repeated && d.guessed {
 		// A union may have gone by the first of two discriminators, where the last counts.
 		d.scans = maxScans
 		value = d.document(p)
 	}
-	target.Elem().Set(value)
-	return nil
+	return value, nil
 }
 
-// release returns the decoder to its pool, with those of its buffers that are small.
+// release returns the decoder to its pool, unless the document made its buffers large.
 func (d *decoder) release() {
-	clear(d.entries)
-	*d = decoder{chunk: d.chunk, entries: small(d.entries), lookahead: lookahead{outline: small(d.outline), texts: small(d.texts)}}
-	decoders.Put(d)
-}
-
-func small[T any](buffer []T) []T {
-	if cap(buffer)*sizeOf[T]() > pooledBytes {
-		return nil
+	if max(cap(d.entries)*sizeOf[rawEntry](), cap(d.nodes)*sizeOf[node](), cap(d.texts)) <= pooledBytes {
+		clear(d.entries)
+		*d = decoder{chunk: d.chunk, entries: d.entries[:0], reader: reader{nodes: d.nodes[:0], texts: d.texts[:0]}}
+		decoders.Put(d)
 	}
-	return buffer[:0]
 }
 
+// document decodes all the data. A list or a map at the root is in no struct, so its notes are dropped.
 func (d *decoder) document(p *plan) reflect.Value {
 	d.in.ResetBytes(d.data)
-	value, kind := reflect.New(p.typ), d.in.Next()
-	fits := d.value(p, addrOf(value), kind, &d.root)
-	if !fits {
+	target := reflect.New(p.typ)
+	value := target.Elem()
+	if !d.value(p, addrOf(target), d.in.Next(), &owner{extra: new(Extra)}) {
 		d.raw()
+		value = reflect.Value{}
 	}
 	if d.in.Next() != jx.Invalid || d.in.Skip() != io.EOF { //nolint:errorlint // only the bare error means the end
 		d.fail()
 	}
-	if !fits {
-		panic(failure{&KindError{Got: kind.String(), Type: p.typ}})
-	}
-	return value.Elem()
+	return value
 }
 
-func (d *decoder) fail() { panic(failure{malformed(d.data)}) }
-
-func (d *decoder) check(err error) {
-	if err != nil {
-		d.fail()
-	}
+// owner is the struct that is being decoded. What the lists and maps inside it leave out is kept in its Extra.
+type owner struct {
+	plan   *plan
+	at     addr
+	extra  *Extra
+	others notes // of the additional members
+	last   place // of the last list or map begun
 }
 
-// raw reads the next value whole, as a part of the caller's data. Callers have
-// peeked at it, which passes white space.
-func (d *decoder) raw() []byte {
-	raw, err := d.in.Raw()
-	d.check(err)
-	return raw
-}
-
-// str reads a string, which may be a part of the caller's data.
-func (d *decoder) str() []byte {
-	b, err := d.in.StrBytes()
-	d.check(err)
-	return b
-}
-
-// kinds has jx's answer for each first byte of a value.
-var kinds = func() (kinds [256]jx.Type) {
-	for c := range kinds {
-		kinds[c] = jx.Raw{byte(c)}.Type()
-	}
-	return kinds
-}()
-
-// kindAfter returns the kind of the value after a member's name. The name is
-// most often a part of the data, and in compact JSON the value follows at once,
-// which saves asking jx. A name with an escape is a copy, with only zeros after it.
-func (d *decoder) kindAfter(name []byte) jx.Type {
-	if after := name[len(name):cap(name)]; len(after) > 2 && after[1] == ':' && kinds[after[2]] != jx.Invalid {
-		return kinds[after[2]]
-	}
-	return d.in.Next()
+// nextPlace returns the place of a list or a map that begins.
+func (o *owner) nextPlace() place {
+	o.last.ordinal++
+	return o.last
 }
 
 // value decodes the next value, which is of the given kind, into zeroed memory.
-// When the value is not of the plan's type it reads nothing, writes nothing and
-// reports false. What a list or a map leaves out is kept in owner.
-func (d *decoder) value(p *plan, at addr, kind jx.Type, owner *Extra) bool {
-	if p.kind != kind && p.kind != jx.Invalid {
+// When the value is not of the plan's type it reads nothing, writes nothing and reports false.
+func (d *decoder) value(p *plan, at addr, kind jx.Type, in *owner) bool {
+	if p.kind != kind && !p.admits(kind) {
 		return false
 	}
 	switch p.op {
 	case opString:
 		*at.string() = text(d.keep(d.str()))
-	case opInt, opFloat:
-		return d.number(p, at)
 	case opBool:
 		b, err := d.in.Bool()
 		d.check(err)
 		*at.bool() = b
 	case opRaw:
 		*at.raw() = d.keep(d.raw())
-	case opNothing:
-		return false
 	case opOpt:
-		return d.opt(p, at, kind, owner)
+		return d.opt(p, at, kind, in)
 	case opPointer:
-		return d.pointer(p, at, kind, owner)
+		target := addrOf(d.allocate(p.elem))
+		if !d.value(p.elem, target, kind, in) {
+			return false
+		}
+		*at.word() = target
 	case opList:
-		d.list(p, at, owner)
-	case opArray:
-		return d.array(p, at, owner)
+		d.list(p, at, in)
 	case opMap:
-		d.mapping(p, at, owner)
+		d.mapping(p, at, in)
+	case opOpen:
+		*at.open() = d.open()
 	case opUnion:
-		return d.union(p.union, at, kind, owner)
-	case opObject:
-		d.object(p, at)
-	case opTuple:
-		d.tuple(p, at)
-	case opBox:
-		return d.box(p, at, kind)
-	case opForeign:
-		return d.foreign(p, at)
+		return d.union(p.union, at, kind, in)
+	case opObject, opTuple, opBox:
+		d.structure(p, at, kind)
+	default:
+		return d.attempt(p, at, in)
 	}
 	return true
 }
 
-func (d *decoder) opt(p *plan, at addr, kind jx.Type, owner *Extra) bool {
+func (d *decoder) opt(p *plan, at addr, kind jx.Type, in *owner) bool {
 	switch {
 	case kind == jx.Null:
 		d.check(d.in.Null())
 		*at.state() = IsNull
-	case d.value(p.elem, at.plus(p.valueOffset), kind, owner):
+	case d.value(p.elem, at.plus(p.valueOffset), kind, in):
 		*at.state() = Present
 	default:
 		return false
@@ -188,45 +148,245 @@ func (d *decoder) opt(p *plan, at addr, kind jx.Type, owner *Extra) bool {
 	return true
 }
 
-func (d *decoder) pointer(p *plan, at addr, kind jx.Type, owner *Extra) bool {
-	if p.elem.kind != kind && !p.elem.admits(kind) {
-		return false
-	}
-	target := addrOf(d.allocate(p.elem))
-	if !d.value(p.elem, target, kind, owner) {
-		return false
-	}
-	*at.word() = target
-	return true
-}
-
-func (d *decoder) number(p *plan, at addr) bool {
+// attempt decodes the types for which only reading a value tells whether it fits. It rewinds if not.
+func (d *decoder) attempt(p *plan, at addr, in *owner) (fits bool) {
 	start := d.in
-	raw := d.raw()
-	if p.op == opInt {
-		if n, ok := parseInt(text(raw)); ok {
-			*at.int64() = n
-			return true
+	switch p.op {
+	case opInt:
+		*at.int64(), fits = parseInt(text(d.raw()))
+	case opFloat:
+		token := d.raw()
+		f, err := strconv.ParseFloat(text(token), 64)
+		*at.float64(), fits = f, err == nil
+		if fits && rounds(text(token), f) {
+			d.rounded = text(d.keep(token))
 		}
-	} else if f, err := strconv.ParseFloat(text(raw), 64); err == nil {
-		*at.float64() = f
-		if rounds(text(raw), f) {
-			d.rounded = text(d.keep(raw))
-		}
-		return true
+	case opArray:
+		fits = d.array(p, at, in)
+	case opForeign:
+		fits = json.Unmarshal(d.raw(), at.value(p).Addr().Interface()) == nil
 	}
-	d.in = start
-	return false
+	if !fits {
+		d.in = start
+		at.value(p).SetZero()
+	}
+	return fits
 }
 
-func (d *decoder) foreign(p *plan, at addr) bool {
-	start, target := d.in, at.value(p)
-	if json.Unmarshal(d.raw(), target.Addr().Interface()) != nil {
-		d.in = start
-		target.SetZero()
-		return false
+// array reads a tuple of scalars, and reports whether it has the right items. It keeps no rounded digits.
+func (d *decoder) array(p *plan, at addr, in *owner) bool {
+	n := 0
+	for i := range d.items() {
+		if i == p.typ.Len() || !d.value(p.elem, at.item(i, p.elem), d.in.Next(), in) {
+			return false
+		}
+		n, d.rounded = n+1, ""
 	}
-	return true
+	return n == p.typ.Len()
+}
+
+// structure decodes a struct, and records in its Extra what the fields cannot say.
+func (d *decoder) structure(p *plan, at addr, kind jx.Type) {
+	var few [bitMembers]mark
+	marks := append(reserve(d, few[:0], len(p.members)), p.blankMarks...)
+	var x *Extra
+	if p.hasExtra {
+		x = at.extra(p)
+	} else {
+		d.spend(sizeOf[Extra]())
+		x = new(Extra) // It takes the notes that a plain struct drops.
+	}
+	x.null = decodedBit
+	in := &owner{plan: p, at: at, extra: x}
+	switch p.op {
+	case opObject:
+		d.object(in, marks)
+	case opBox:
+		d.member(&p.members[0], kind, in, &marks[0])
+	case opTuple:
+		for i := range d.items() {
+			if kind := d.in.Next(); i < len(p.members) {
+				d.member(&p.members[i], kind, in, &marks[i])
+			} else {
+				d.note(&d.keptOf(x).tail, "", i, false)
+			}
+		}
+	}
+	if len(marks) > bitMembers || slices.Contains(marks, lacking) {
+		d.keptOf(x).marks = d.keep(marks)
+	}
+	if x.kept != nil {
+		taken := len(x.kept.members)
+		x.kept.members = x.kept.members.settled()
+		d.repeated = d.repeated || len(x.kept.members) < taken
+	}
+}
+
+func (d *decoder) object(in *owner, marks []mark) {
+	next := d.at + 1
+	d.check(d.in.ObjBytes(func(_ *jx.Decoder, name []byte) error {
+		next = d.step(next)
+		switch m, others := in.plan.byName.find(text(name)), in.plan.additional; {
+		case m != nil:
+			d.member(m, kindAfter(name), in, &marks[m.index])
+		case others != nil:
+			d.entry(others.plan, in.at.plus(others.offset), name, &in.others, in)
+		case in.plan.hasExtra:
+			d.noteMember(in.extra, text(d.keep(name)), false)
+		default:
+			d.raw()
+		}
+		return nil
+	}))
+	if in.others != nil {
+		d.keepNotes(in.extra, *in.at.plus(in.plan.additional.offset).word(), containerNotes{notes: in.others.settled()})
+	}
+}
+
+// member decodes the next value into its field, and sets its mark.
+// A kind of Invalid means that the caller does not know it.
+func (d *decoder) member(m *member, kind jx.Type, in *owner, mark *mark) {
+	if kind == jx.Invalid {
+		kind = d.in.Next()
+	}
+	field := in.at.plus(m.offset)
+	if *mark >= given { // This replaces an earlier member of the same name, and its note.
+		field.value(m.plan).SetZero()
+		in.extra.null &^= m.bit
+		d.noteMember(in.extra, m.name, true)
+	}
+	*mark = given
+	if kind == jx.Null && m.nullable {
+		d.check(d.in.Null())
+		if *mark = m.setNull(field); *mark == nulled {
+			in.extra.null |= m.bit
+		}
+		return
+	}
+	p, target, fits := m.plan, field, true
+	if p.op == opOpt { // The Opt is opened here, because only a nullable member's may take null.
+		p, target = p.elem, field.plus(p.valueOffset)
+	}
+	switch {
+	case kind == jx.String && p.op == opString: // The commonest cases go the shortest way.
+		*target.string() = text(d.keep(d.str()))
+	case kind == jx.Number && p.op == opInt:
+		fits = d.attempt(p, target, in)
+	default:
+		in.last = place{member: m.index}
+		fits = d.value(p, target, kind, in)
+	}
+	if fits && m.plan.op == opOpt {
+		*field.state() = Present
+	}
+	if !fits || d.rounded != "" {
+		d.noteMember(in.extra, m.name, fits)
+	}
+}
+
+// list decodes into a draft, and then copies the items to memory of the right size.
+func (d *decoder) list(p *plan, at addr, in *owner) {
+	var items *draft
+	kept, size, counts := containerNotes{place: in.nextPlace()}, int(p.elem.size), d.counts
+	for i := range d.items() {
+		if items == nil {
+			items = p.drafts.Get().(*draft)
+		}
+		if items.len == items.cap {
+			d.grow(items, p.elem)
+		}
+		fits := d.value(p.elem, items.data.item(items.len, p.elem), d.in.Next(), in)
+		if fits {
+			items.len++
+		}
+		if !fits || d.rounded != "" {
+			d.note(&kept.notes, "", i, fits)
+		}
+	}
+	list := at.slice()
+	switch {
+	case items == nil:
+		list.data = noItems
+	case items.cap*size > pooledBytes:
+		*list = slice{items.data, items.len, items.len}
+	default:
+		d.spend(max(items.len, 1) * size)
+		*list = items.copyOut()
+		p.drafts.Put(items)
+	}
+	kept.length, d.counts = list.len, counts
+	d.keepNotes(in.extra, list.data, kept)
+}
+
+// grow doubles a draft. When the list turns out to be long, it counts the rest
+// ahead, so that it allocates once more, or is refused before it takes the memory.
+func (d *decoder) grow(items *draft, elem *plan) {
+	more := items.len + 1
+	if (items.len+more)*int(elem.size) > pooledBytes && d.counts < maxScans {
+		more, d.counts = d.itemsLeft(elem)+1, d.counts+1 // Even an item that is then left out needs a place to be tried in.
+	}
+	d.spend((items.len + more) * int(elem.size))
+	items.value.Grow(more)
+}
+
+func (d *decoder) mapping(p *plan, at addr, in *owner) {
+	m, kept, next := d.mapAt(p, at), containerNotes{place: in.nextPlace()}, d.at+1
+	d.check(d.in.ObjBytes(func(_ *jx.Decoder, name []byte) error {
+		next = d.step(next)
+		d.entry(p, at, name, &kept.notes, in)
+		return nil
+	}))
+	kept.notes = kept.notes.settled()
+	d.keepNotes(in.extra, addrOf(m), kept)
+}
+
+// mapAt returns the map at the address, which it makes if there is none yet.
+func (d *decoder) mapAt(p *plan, at addr) reflect.Value {
+	m := at.value(p)
+	if m.IsNil() {
+		d.spend(mapBytes(0, 0))
+		m.Set(reflect.MakeMap(p.typ))
+	}
+	return m
+}
+
+// entry decodes one member into the map at the address.
+func (d *decoder) entry(p *plan, at addr, key []byte, kept *notes, in *owner) {
+	m, name, value := d.mapAt(p, at), text(d.keep(key)), d.allocate(p.elem).Elem()
+	fits := d.value(p.elem, addrOf(value.Addr()), d.in.Next(), in)
+	if fits {
+		d.spendOnEntry(m.Len(), int(p.elem.size))
+	} else {
+		value = reflect.Value{} // This deletes an earlier member of the same name.
+	}
+	d.scalar.text = name
+	m.SetMapIndex(reflect.ValueOf(&d.scalar.text).Elem(), value)
+	if !fits || d.rounded != "" || *kept != nil {
+		d.note(kept, name, len(*kept), fits)
+	}
+}
+
+type rawEntry struct{ name, value []byte }
+
+// open reads an object of raw values. It lists the members first, so that
+// the map never grows, and one allocation holds all their names and values.
+func (d *decoder) open() map[string]json.RawMessage {
+	size := 0
+	d.check(d.in.ObjBytes(func(_ *jx.Decoder, name []byte) error {
+		value := d.raw()
+		d.entries, size = append(reserve(d, d.entries, 1), rawEntry{name, value}), size+len(name)+len(value)
+		return nil
+	}))
+	d.spend(mapBytes(len(d.entries), sizeOf[json.RawMessage]()))
+	m, free := make(map[string]json.RawMessage, len(d.entries)), d.take(size)
+	for _, e := range d.entries {
+		n := copy(free, e.name)
+		end := n + copy(free[n:], e.value)
+		m[text(free[:n])], free = free[n:end:end], free[end:]
+	}
+	clear(d.entries)
+	d.entries = d.entries[:0]
+	return m
 }
 
 // note adds what must be kept of the value that was just tried: all of one that
@@ -244,309 +404,16 @@ func (d *decoder) noteMember(x *Extra, name string, fits bool) {
 	d.note(&k.members, name, len(k.members), fits)
 }
 
+func (d *decoder) keepNotes(x *Extra, container addr, c containerNotes) {
+	if len(c.notes) > 0 {
+		store(d, &d.keptOf(x).containers, container, c)
+	}
+}
+
 func (d *decoder) keptOf(x *Extra) *kept {
 	if x.kept == nil {
 		d.spend(sizeOf[kept]())
 		x.kept = new(kept)
 	}
 	return x.kept
-}
-
-// begin starts a struct. Its members without a bit are absent until they are read.
-func (d *decoder) begin(p *plan, at addr) (x *Extra) {
-	if p.hasExtra {
-		x = at.extra(p)
-	} else {
-		d.spend(sizeOf[Extra]())
-		x = new(Extra)
-	}
-	x.null = decodedBit
-	for i := bitMembers; i < len(p.members); i++ {
-		d.keptOf(x)
-		d.spend(mapEntryBytes(sizeOf[State]()))
-		x.mark(&p.members[i], Absent)
-	}
-	return x
-}
-
-// end finishes a struct, of whose members those in seen were in the JSON.
-func (d *decoder) end(p *plan, x *Extra, seen uint64) {
-	if absent := p.expected &^ seen; absent != 0 {
-		d.keptOf(x).absent = absent
-	}
-	if x.kept != nil {
-		taken := len(x.kept.members)
-		x.kept.members = x.kept.members.settled()
-		d.repeated = d.repeated || len(x.kept.members) < taken
-	}
-}
-
-func (d *decoder) object(p *plan, at addr) {
-	var (
-		seen   uint64
-		others *mapBuilder
-	)
-	x, next := d.begin(p, at), d.first()
-	inside, containers := d.inside, d.containers
-	d.check(d.in.ObjBytes(func(_ *jx.Decoder, name []byte) error {
-		next = d.step(next)
-		switch m := p.byName.find(text(name)); {
-		case m != nil:
-			if seen&m.bit == m.bit {
-				d.forget(m, at, x)
-			}
-			seen |= m.bit
-			d.member(m, at.plus(m.offset), d.kindAfter(name), x)
-		case p.additional != nil:
-			if others == nil {
-				others = d.newMap(p.additional.plan, at.plus(p.additional.offset))
-			}
-			d.entry(others, name, x)
-		case p.hasExtra:
-			d.noteMember(x, text(d.keep(name)), false)
-		default:
-			d.raw()
-		}
-		return nil
-	}))
-	if others != nil {
-		d.inside = len(p.members)
-		d.keepNotes(x, addrOf(others.m), containerNotes{notes: others.notes.settled()})
-	}
-	d.inside, d.containers = inside, containers
-	d.end(p, x, seen)
-}
-
-// forget undoes an earlier member of the same name. For a member without a bit there may have been none.
-func (d *decoder) forget(m *member, at addr, x *Extra) {
-	field := at.plus(m.offset)
-	d.repeated = d.repeated || m.bit != 0 || !m.plan.isZero(field)
-	field.value(m.plan).SetZero()
-	x.mark(m, Absent)
-	if len(x.read().members) > 0 {
-		d.noteMember(x, m.name, true)
-	}
-}
-
-func (d *decoder) member(m *member, field addr, kind jx.Type, x *Extra) {
-	p, target := m.held, field.plus(m.heldOffset)
-	fits := true
-	switch {
-	case kind == jx.String && p.op == opString: // The commonest cases go the shortest way.
-		*target.string() = text(d.keep(d.str()))
-	case kind == jx.Number && p.op == opInt:
-		fits = d.number(p, target)
-	case kind == jx.Null && m.nullable:
-		d.check(d.in.Null())
-		if m.isOpt {
-			*field.state() = IsNull
-			x.mark(m, Present)
-		} else {
-			x.mark(m, IsNull)
-		}
-		return
-	default:
-		d.inside, d.containers = m.index, 0
-		fits = d.value(p, target, kind, x)
-	}
-	if !fits {
-		d.noteMember(x, m.name, false)
-		return
-	}
-	if m.isOpt {
-		*field.state() = Present
-	}
-	if m.bit == 0 {
-		x.mark(m, Present)
-	}
-	if d.rounded != "" {
-		d.noteMember(x, m.name, true)
-	}
-}
-
-func (d *decoder) box(p *plan, at addr, kind jx.Type) bool {
-	if !p.admits(kind) {
-		return false
-	}
-	m, x := &p.members[0], d.begin(p, at)
-	d.member(m, at.plus(m.offset), kind, x)
-	d.end(p, x, m.bit)
-	return true
-}
-
-func (d *decoder) tuple(p *plan, at addr) {
-	x, seen := d.begin(p, at), uint64(0)
-	items, err := d.in.ArrIter()
-	d.check(err)
-	for i, next := 0, d.first(); items.Next(); i++ {
-		next = d.step(next)
-		if kind := d.in.Next(); i < len(p.members) {
-			seen |= p.members[i].bit
-			d.member(&p.members[i], at.plus(p.members[i].offset), kind, x)
-		} else {
-			d.note(&d.keptOf(x).tail, "", i, false)
-		}
-	}
-	d.check(items.Err())
-	d.end(p, x, seen)
-}
-
-// array reads a tuple of scalars whole or not at all.
-func (d *decoder) array(p *plan, at addr, owner *Extra) bool {
-	start := d.in
-	items, err := d.in.ArrIter()
-	d.check(err)
-	n, fits := 0, true
-	for next := d.first(); fits && items.Next(); n++ {
-		next = d.step(next)
-		fits = n < p.typ.Len() && d.value(p.elem, at.item(n, p.elem), d.in.Next(), owner)
-		d.rounded = ""
-	}
-	d.check(items.Err())
-	if !fits || n != p.typ.Len() {
-		d.in = start
-		at.value(p).SetZero()
-		return false
-	}
-	return true
-}
-
-// list decodes into a pooled draft, and then copies the items to memory of the
-// right size. When a list turns out to be long, it counts the rest ahead, so
-// that it allocates once, or is refused before it takes the memory.
-func (d *decoder) list(p *plan, at addr, owner *Extra) {
-	var (
-		items *draft
-		kept  notes
-	)
-	d.containers++
-	i, n, next, size, ordinal, counts := 0, 0, d.first(), int(p.elem.size), d.containers, d.counts
-	d.check(d.in.Arr(func(*jx.Decoder) error {
-		next = d.step(next)
-		if items == nil {
-			items = takeDraft(p)
-		}
-		if n == items.items.cap {
-			more := max(n+1, min(4, pooledBytes/max(size, 1)))
-			if (n+more)*size > pooledBytes && d.counts < maxScans {
-				more, d.counts = d.itemsLeft(p.elem), d.counts+1
-			}
-			d.spend((n + more) * size)
-			items.grow(n, more)
-		}
-		fits := d.value(p.elem, items.items.data.item(n, p.elem), d.in.Next(), owner)
-		if fits {
-			n++
-		}
-		if !fits || d.rounded != "" {
-			d.note(&kept, "", i, fits)
-		}
-		i++
-		return nil
-	}))
-	switch d.counts = counts; {
-	case items == nil:
-		*at.slice() = slice{data: noItems}
-		return
-	case items.items.cap*size > pooledBytes:
-		*at.slice() = items.handOver(n)
-	default:
-		d.spend(max(n, 1) * size)
-		*at.slice() = items.copyOut(n)
-	}
-	d.keepNotes(owner, at.slice().data, containerNotes{notes: kept, length: n, ordinal: ordinal})
-}
-
-// itemsLeft returns room enough for the next item of a list and those after it. It leaves a syntax error for decoding to find.
-func (d *decoder) itemsLeft(elem *plan) int {
-	ahead, n := d.in, 1 // Even an item that is then left out needs a place to be tried in.
-	for more := true; more; {
-		if elem.admits(ahead.Next()) {
-			n++
-		}
-		if more = ahead.Skip() == nil; more {
-			more, _ = ahead.Elem()
-		}
-	}
-	return n
-}
-
-func (d *decoder) keepNotes(owner *Extra, container addr, c containerNotes) {
-	if len(c.notes) == 0 {
-		return
-	}
-	c.member = d.inside
-	k := d.keptOf(owner)
-	d.spendOnEntry(len(k.containers), sizeOf[containerNotes]())
-	put(&k.containers, container, c)
-}
-
-func (d *decoder) mapping(p *plan, at addr, owner *Extra) {
-	if p.open {
-		*at.rawMap() = d.rawMap()
-		return
-	}
-	d.containers++
-	b, next, ordinal := d.newMap(p, at), d.first(), d.containers
-	d.check(d.in.ObjBytes(func(_ *jx.Decoder, name []byte) error {
-		next = d.step(next)
-		d.entry(b, name, owner)
-		return nil
-	}))
-	d.keepNotes(owner, addrOf(b.m), containerNotes{notes: b.notes.settled(), ordinal: ordinal})
-}
-
-// rawMap reads an open object. It lists the members first, so that
-// the map never grows, and one allocation holds all their names and values.
-func (d *decoder) rawMap() map[string]json.RawMessage {
-	size := 0
-	d.check(d.in.ObjBytes(func(_ *jx.Decoder, name []byte) error {
-		value := d.raw()
-		d.entries, size = append(reserve(d, d.entries, 1), rawEntry{text(name), value}), size+len(name)+len(value)
-		return nil
-	}))
-	d.spend(mapBytes(len(d.entries), sizeOf[json.RawMessage]()))
-	m, free := make(map[string]json.RawMessage, len(d.entries)), d.take(size)
-	for _, e := range d.entries {
-		n := copy(free, e.name)
-		end := n + copy(free[n:], e.value)
-		m[text(free[:n])], free = free[n:end:end], free[end:]
-	}
-	clear(d.entries)
-	d.entries = d.entries[:0]
-	return m
-}
-
-// mapBuilder fills a map by reflection, with one key and one value to decode into.
-type mapBuilder struct {
-	elem          *plan
-	m, key, value reflect.Value
-	notes         notes
-}
-
-func (d *decoder) newMap(p *plan, at addr) *mapBuilder {
-	d.spend(mapBytes(0, 0) + sizeOf[mapBuilder]())
-	b := &mapBuilder{elem: p.elem, m: at.value(p)}
-	b.m.Set(reflect.MakeMap(p.typ))
-	return b
-}
-
-func (d *decoder) entry(b *mapBuilder, key []byte, owner *Extra) {
-	if b.key.IsValid() {
-		b.value.Elem().SetZero()
-	} else {
-		b.key, b.value = reflect.ValueOf(new(string)).Elem(), d.allocate(b.elem)
-	}
-	name := text(d.keep(key))
-	b.key.SetString(name)
-	fits := d.value(b.elem, addrOf(b.value), d.kindAfter(key), owner)
-	if fits {
-		d.spendOnEntry(b.m.Len(), int(b.elem.size))
-		b.m.SetMapIndex(b.key, b.value.Elem())
-	} else {
-		b.m.SetMapIndex(b.key, reflect.Value{}) // This deletes an earlier member of the same name.
-	}
-	if !fits || d.rounded != "" || b.notes != nil {
-		d.note(&b.notes, name, len(b.notes), fits)
-	}
 }

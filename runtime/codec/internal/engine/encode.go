@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"math"
 	"reflect"
 	"slices"
@@ -28,10 +29,10 @@ type encoder struct {
 	out     jx.Writer
 	purpose purpose
 	depth   int
-	inside  *member // the last one begun, for errors
-	rounded string  // the digits that the next number was decoded from
-	root    Extra   // stands in for the struct around a value that is in none
-	entries []rawEntry
+	inside  *member  // the last one begun, for errors
+	rounded string   // the digits that the next number was decoded from
+	root    Extra    // stands in for the struct around a value that is in none
+	names   []string // of an open object
 }
 
 var encoders = sync.Pool{New: func() any { return new(encoder) }}
@@ -61,7 +62,7 @@ func marshal(v any, purpose purpose) (data []byte, err error) {
 	e := encoders.Get().(*encoder)
 	defer encoders.Put(e)
 	defer catch(&err)
-	*e = encoder{out: jx.Writer{Buf: e.out.Buf[:0]}, purpose: purpose, entries: e.entries[:0]}
+	*e = encoder{out: jx.Writer{Buf: e.out.Buf[:0]}, purpose: purpose, names: e.names}
 	e.value(planOf(value.Type()), addrOfCopy(value), &e.root)
 	switch {
 	case utf8.Valid(e.out.Buf):
@@ -144,6 +145,8 @@ func (e *encoder) value(p *plan, at addr, owner *Extra) {
 		e.open('{')
 		e.mapping(p, at, owner, nil)
 		e.close('}')
+	case opOpen:
+		e.openObject(*at.open())
 	case opObject:
 		e.object(p, at)
 	case opTuple:
@@ -173,23 +176,22 @@ func (e *encoder) nilValue(p *plan) {
 }
 
 func (e *encoder) variant(p *plan, held reflect.Value, owner *Extra) {
-	if !held.IsValid() || held.Kind() == reflect.Pointer && held.IsNil() {
+	target := reflect.Indirect(held)
+	if !target.IsValid() {
 		e.nilValue(p)
 		return
 	}
-	t, v := held.Type(), &p.union.unknown
-	for i := 0; i < len(p.union.variants) && v.Type != t; i++ {
+	t, v := target.Type(), &p.union.unknown
+	for i := 0; i < len(p.union.variants) && v.plan.typ != t; i++ {
 		v = &p.union.variants[i]
 	}
-	switch isPointer := held.Kind() == reflect.Pointer; {
-	case v.Type == t && isPointer:
-		e.value(v.plan, addrOf(held), owner)
-	case v.Type == t:
-		e.value(v.plan, addrOfCopy(held), owner)
-	case isPointer:
-		e.variant(p, held.Elem(), owner)
-	default:
+	switch {
+	case v.plan.typ != t:
 		e.failf("%s is not a variant of %s", t, p.typ)
+	case held.Kind() == reflect.Pointer:
+		e.value(v.plan, addrOf(held), owner)
+	default:
+		e.value(v.plan, addrOfCopy(held), owner)
 	}
 }
 
@@ -272,8 +274,8 @@ func (e *encoder) stateOf(p *plan, m *member, at addr) State {
 	if e.purpose != forRequest || m.optional {
 		return state
 	}
-	nilable := m.plan.op == opList || m.plan.op == opMap || m.plan.op == opRaw
-	if state == Absent && x.markOf(m) != Absent || state == Present && nilable && m.plan.isZero(field) {
+	nilable := m.plan.op == opList || m.plan.op == opMap || m.plan.op == opOpen || m.plan.op == opRaw
+	if state == Absent && x.markOf(m.index) != lacking || state == Present && nilable && m.plan.isZero(field) {
 		panic(failure{fmt.Errorf("%s.%s is required, and is nil", p.typ, m.field)})
 	}
 	return state
@@ -348,10 +350,6 @@ func (e *encoder) tuple(p *plan, at addr) {
 
 // mapping writes a map's members by name. Those of a struct's map may not take the name of one of its fields.
 func (e *encoder) mapping(p *plan, at addr, owner *Extra, fields memberIndex) {
-	if p.open && fields == nil {
-		e.rawMap(*at.rawMap())
-		return
-	}
 	type entry struct {
 		name  string
 		value addr
@@ -376,16 +374,15 @@ func (e *encoder) mapping(p *plan, at addr, owner *Extra, fields memberIndex) {
 	e.leftOut(kept, func(name string) bool { return m.MapIndex(reflect.ValueOf(name)).IsValid() })
 }
 
-func (e *encoder) rawMap(m map[string]json.RawMessage) {
-	for name, value := range m {
-		e.entries = append(e.entries, rawEntry{name, value})
-	}
-	slices.SortFunc(e.entries, func(a, b rawEntry) int { return strings.Compare(a.name, b.name) })
-	for _, entry := range e.entries {
-		e.out.FieldStart(entry.name)
-		e.raw(entry.value)
+func (e *encoder) openObject(m map[string]json.RawMessage) {
+	e.names = slices.AppendSeq(e.names[:0], maps.Keys(m))
+	slices.Sort(e.names)
+	e.open('{')
+	for _, name := range e.names {
+		e.out.FieldStart(name)
+		e.raw(m[name])
 		e.comma()
 	}
-	clear(e.entries)
-	e.entries = e.entries[:0]
+	e.close('}')
+	clear(e.names) // The pool must not keep them alive.
 }

@@ -4,13 +4,17 @@
 // Each Go type is turned into a plan on first use. Decoding and encoding then
 // reach fields by offset, through the typed functions of memory.go, which is
 // the only file that imports unsafe.
+//
+// The decoder reads the JSON once, straight into the fields, and notes in a
+// struct's [Extra] whatever they cannot hold. Only a union that no discriminator
+// settles reads its value twice: it outlines the value (reader.go), and judges
+// each variant against that outline (judge.go).
 package engine
 
 import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"reflect"
 )
 
 // MaxDepth is the deepest nesting of objects and arrays that jx and encoding/json read.
@@ -21,16 +25,6 @@ var (
 	ErrInvalidUTF8 = errors.New("codec: invalid UTF-8")
 	ErrTooLarge    = errors.New("codec: the JSON would take too much memory for its size")
 )
-
-// KindError reports JSON whose root is of the wrong JSON type.
-type KindError struct {
-	Got  string
-	Type reflect.Type
-}
-
-func (e *KindError) Error() string {
-	return fmt.Sprintf("codec: this JSON %s is not a %s", e.Got, e.Type)
-}
 
 // failure ends a recursive walk through panic, as encoding/json's encoder
 // does. It never leaves this package.

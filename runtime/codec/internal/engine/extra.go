@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"iter"
 	"maps"
@@ -15,9 +16,8 @@ import (
 type Extra struct {
 	_ [0]func() // No model is comparable, so that a new list member breaks no build.
 
-	// Every struct pays for these two words, so all that is rare is in kept.
-	// Each of the first members has a bit in null, which is set for a nil field
-	// that is to be written as null. The top bit says that the struct was decoded.
+	// Every struct pays for these two words, so all that is rare is in kept. Each of the first members
+	// has a bit in null, which stands for the mark nulled. The top bit says that the struct was decoded.
 	null uint64
 	kept *kept
 }
@@ -27,12 +27,21 @@ const (
 	decodedBit = 1 << bitMembers
 )
 
+// mark says how a member stood in the JSON, where its zero field cannot.
+type mark = byte
+
+const (
+	unmarked mark = iota // absent, as a zero field is written
+	lacking              // absent, though a struct built in Go would have it
+	given                // there, as a value of any type
+	nulled               // null, though its zero field would not be written so
+)
+
 // kept is never changed once its struct is decoded, so that copies of the struct can share it.
 type kept struct {
-	absent  uint64 // the bits of the required and const members that were not there
+	marks   []mark // of each member, or none if the bits say all that matters
 	members notes
-	tail    notes         // the items past the last field of a tuple
-	marks   map[int]State // Absent or IsNull, for the members that have no bit
+	tail    notes // the items past the last field of a tuple
 	// Lists and maps are known by their address, which a new one does not share.
 	containers map[addr]containerNotes
 }
@@ -54,8 +63,13 @@ type notes []note
 type containerNotes struct {
 	notes  notes
 	length int // of the decoded list
-	// These say where it stood, for Equal: in which member, and after how many other lists and maps there.
-	member, ordinal int
+	place  place
+}
+
+// place says where a list or a map stood in its struct, so that Equal can pair those of two structs.
+type place struct {
+	member  int
+	ordinal int // among the lists and maps in that member
 }
 
 func (ns notes) search(name string) (int, bool) {
@@ -88,10 +102,10 @@ func (x *Extra) Get(name string) []byte {
 }
 
 // All yields the members that no field holds, by name.
-func (x *Extra) All() iter.Seq2[string, string] {
-	return func(yield func(string, string) bool) {
+func (x *Extra) All() iter.Seq2[string, json.RawMessage] {
+	return func(yield func(string, json.RawMessage) bool) {
 		for _, n := range x.read().members {
-			if n.leftOut() && !yield(n.name, n.raw) {
+			if n.leftOut() && !yield(n.name, json.RawMessage(n.raw)) {
 				return
 			}
 		}
@@ -100,27 +114,24 @@ func (x *Extra) All() iter.Seq2[string, string] {
 
 // Set adds a member that no field holds, or removes it if value is nil.
 func (x *Extra) Set(name string, value []byte) {
-	k := x.detach()
-	i, found := k.members.search(name)
-	if found {
-		k.members = slices.Delete(k.members, i, i+1)
+	own := *x.read() // A copy of the struct may share what is kept.
+	own.members = slices.DeleteFunc(slices.Clone(own.members), func(n note) bool { return n.name == name })
+	if i, _ := own.members.search(name); value != nil {
+		own.members = slices.Insert(own.members, i, note{name: name, raw: cmp.Or(string(value), "null")})
 	}
-	if value != nil {
-		k.members = slices.Insert(k.members, i, note{name: name, raw: cmp.Or(string(value), "null")})
-	}
+	x.kept = &own
 }
 
 // Equal implements codec.Extra.Equal.
 func (x *Extra) Equal(y *Extra) bool {
-	a, b := x.read(), y.read()
-	bothDecoded := x.decoded() && y.decoded()
-	marks := func(k *kept) map[int]State {
-		counted := maps.Clone(k.marks)
-		maps.DeleteFunc(counted, func(_ int, s State) bool { return s == Absent && !bothDecoded })
-		return counted
+	a, b, bothDecoded := x.read(), y.read(), x.decoded() && y.decoded()
+	for i := range max(bitMembers, len(a.marks), len(b.marks)) {
+		m, n := x.markOf(i), y.markOf(i)
+		if (m == nulled) != (n == nulled) || bothDecoded && (m == lacking) != (n == lacking) {
+			return false
+		}
 	}
-	return (x.null^y.null)&^decodedBit == 0 && (a.absent == b.absent || !bothDecoded) && maps.Equal(marks(a), marks(b)) &&
-		slices.Equal(a.members, b.members) && slices.Equal(a.tail, b.tail) && maps.Equal(a.containerSet(), b.containerSet())
+	return slices.Equal(a.members, b.members) && slices.Equal(a.tail, b.tail) && maps.Equal(a.containerSet(), b.containerSet())
 }
 
 // containerSet describes what was kept for each list and map, without their addresses.
@@ -132,26 +143,19 @@ func (k *kept) containerSet() map[string]bool {
 	return set
 }
 
-// FirstLeftOut returns the index in the JSON of the first item that decoding
-// left out of a list of x's struct, or -1. It takes a pointer to the list.
-func (x *Extra) FirstLeftOut(list any) int {
-	v := reflect.ValueOf(list).Elem()
-	for _, n := range x.notesOf(addrOf(v), v.Len()) {
+// LeftOut takes a pointer to a list or a map of x's struct, and says what decoding left
+// out of it: the indexes that a list's items had in the JSON, or the names of a map's entries.
+func (x *Extra) LeftOut(container any) (indexes []int, names []string) {
+	v, length := reflect.ValueOf(container).Elem(), 0
+	if v.Kind() == reflect.Slice {
+		length = v.Len()
+	}
+	for _, n := range x.notesOf(addrOf(v), length) {
 		if n.leftOut() {
-			return int(n.index)
+			indexes, names = append(indexes, int(n.index)), append(names, n.name)
 		}
 	}
-	return -1
-}
-
-// NamesLeftOut returns the names of the entries that decoding left out of a map of x's struct.
-func (x *Extra) NamesLeftOut(m any) (names []string) {
-	for _, n := range x.notesOf(addrOf(reflect.ValueOf(m)), 0) {
-		if n.leftOut() {
-			names = append(names, n.name)
-		}
-	}
-	return names
+	return indexes, names
 }
 
 // notesOf returns what was kept for a list or a map, unless it is no longer the decoded one. A map's length counts as zero.
@@ -169,53 +173,15 @@ var nothingKept kept
 
 func (x *Extra) read() *kept { return cmp.Or(x.kept, &nothingKept) }
 
-// detach gives x its own copy of what callers can change, which it may share with a copy of its struct.
-func (x *Extra) detach() *kept {
-	own := *x.read()
-	own.members, own.marks = slices.Clone(own.members), maps.Clone(own.marks)
-	x.kept = &own
-	return x.kept
-}
-
 func (x *Extra) decoded() bool { return x.null&decodedBit != 0 }
 
-// markOf returns Absent or IsNull if that was recorded of the member, and otherwise Present.
-func (x *Extra) markOf(m *member) State {
+// markOf returns the mark of the member with that index.
+func (x *Extra) markOf(i int) mark {
 	switch {
-	case x.null&m.bit != 0:
-		return IsNull
-	case x.kept == nil:
-	case x.kept.absent&m.bit != 0:
-		return Absent
-	case m.bit == 0:
-		if s, ok := x.kept.marks[m.index]; ok {
-			return s
-		}
+	case i < bitMembers && x.null&(1<<i) != 0:
+		return nulled
+	case x.kept != nil && i < len(x.kept.marks):
+		return x.kept.marks[i]
 	}
-	return Present
-}
-
-// mark records the state of a member, unless its zero field would encode that
-// way anyhow. For a member without a bit, x must have a kept of its own. For
-// one with a bit, the caller records absence in kept.absent.
-func (x *Extra) mark(m *member, s State) {
-	if s == Absent && !m.expected() || s == IsNull && m.nullable && !m.optional && !m.readOnly {
-		s = Present
-	}
-	x.null &^= m.bit
-	switch {
-	case m.bit == 0 && s == Present:
-		delete(x.kept.marks, m.index)
-	case m.bit == 0:
-		put(&x.kept.marks, m.index, s)
-	case s == IsNull:
-		x.null |= m.bit
-	}
-}
-
-func put[K comparable, V any](m *map[K]V, key K, value V) {
-	if *m == nil {
-		*m = map[K]V{}
-	}
-	(*m)[key] = value
+	return unmarked
 }

@@ -71,14 +71,13 @@ type judgement struct {
 // variants, and the unions around them, ask about the same nodes, which would
 // otherwise take exponential time. A lower node is cheaper to judge again.
 func (d *decoder) once(as any, i int, height uint8, judge func() verdict) verdict {
-	if d.outline[i].height < height {
+	if d.nodes[i].height < height {
 		return judge()
 	}
 	v, ok := d.judged[judgement{as, i}]
 	if !ok {
 		v = judge()
-		d.spendOnEntry(len(d.judged), sizeOf[verdict]()+sizeOf[int]())
-		put(&d.judged, judgement{as, i}, v)
+		store(d, &d.judged, judgement{as, i}, v)
 	}
 	return v
 }
@@ -96,7 +95,7 @@ func (d *decoder) verdict(u *union, i int) verdict {
 // choose judges each variant that the discriminator allows. The best wins, and
 // the first of equals. If even the best is in doubt, the variant is unknown.
 func (d *decoder) choose(u *union, i int) verdict {
-	unknown := verdict{&u.unknown, fit{refuted: true, faults: 1, strays: d.outline[i].end - int32(i)}}
+	unknown := verdict{&u.unknown, fit{refuted: true, faults: 1, strays: d.nodes[i].end - int32(i)}}
 	if !isContainer(d.kindOf(i)) {
 		unknown = verdict{nil, misfit}
 	}
@@ -226,7 +225,7 @@ func (d *decoder) fitStruct(p *plan, i int) (f fit) {
 	for n, c := range nodes {
 		m := &p.members[n]
 		if c != 0 && m.constant != nil && m.plan.kind == d.kindOf(int(c)) && !m.holdsConstant(d.textOf(int(c))) {
-			return fit{contradicted: true, faults: 1, strays: d.outline[i].end - int32(i)}
+			return fit{contradicted: true, faults: 1, strays: d.nodes[i].end - int32(i)}
 		}
 	}
 	for n, c := range nodes {
@@ -266,9 +265,5 @@ func (d *decoder) fitMember(f *fit, m *member, c int) {
 }
 
 func (m *member) holdsConstant(token string) bool {
-	if m.plan.kind != jx.Number {
-		return token == m.constText
-	}
-	value := parseDecimal(token)
-	return value == parseDecimal(m.constText) && (value == decimal{} || (token[0] == '-') == (m.constText[0] == '-'))
+	return token == m.constText || m.plan.kind == jx.Number && parseDecimal(token) == parseDecimal(m.constText)
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"encoding/json"
 	"reflect"
-	"sync"
 	"unsafe"
 )
 
@@ -16,18 +15,18 @@ func addrOf(v reflect.Value) addr { return addr{v.UnsafePointer()} }
 
 func typed[T any](a addr) *T { return (*T)(a.p) }
 
-func (a addr) isNil() bool                         { return a.p == nil }
-func (a addr) plus(offset uintptr) addr            { return addr{unsafe.Add(a.p, offset)} }
-func (a addr) item(i int, of *plan) addr           { return a.plus(uintptr(i) * of.size) }
-func (a addr) value(of *plan) reflect.Value        { return reflect.NewAt(of.typ, a.p).Elem() }
-func (a addr) extra(of *plan) *Extra               { return (*Extra)(a.plus(of.extraOffset).p) }
-func (a addr) string() *string                     { return (*string)(a.p) }
-func (a addr) int64() *int64                       { return (*int64)(a.p) }
-func (a addr) float64() *float64                   { return (*float64)(a.p) }
-func (a addr) bool() *bool                         { return (*bool)(a.p) }
-func (a addr) raw() *[]byte                        { return (*[]byte)(a.p) }
-func (a addr) rawMap() *map[string]json.RawMessage { return (*map[string]json.RawMessage)(a.p) }
-func (a addr) slice() *slice                       { return (*slice)(a.p) }
+func (a addr) isNil() bool                       { return a.p == nil }
+func (a addr) plus(offset uintptr) addr          { return addr{unsafe.Add(a.p, offset)} }
+func (a addr) item(i int, of *plan) addr         { return a.plus(uintptr(i) * of.size) }
+func (a addr) value(of *plan) reflect.Value      { return reflect.NewAt(of.typ, a.p).Elem() }
+func (a addr) extra(of *plan) *Extra             { return (*Extra)(a.plus(of.extraOffset).p) }
+func (a addr) string() *string                   { return (*string)(a.p) }
+func (a addr) int64() *int64                     { return (*int64)(a.p) }
+func (a addr) float64() *float64                 { return (*float64)(a.p) }
+func (a addr) bool() *bool                       { return (*bool)(a.p) }
+func (a addr) raw() *[]byte                      { return (*[]byte)(a.p) }
+func (a addr) open() *map[string]json.RawMessage { return (*map[string]json.RawMessage)(a.p) }
+func (a addr) slice() *slice                     { return (*slice)(a.p) }
 
 // state returns the first field of an Opt.
 func (a addr) state() *State { return (*State)(a.p) }
@@ -50,41 +49,27 @@ func text(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 func sizeOf[T any]() int { return int(unsafe.Sizeof(*new(T))) }
 
 // draft is a list that is being decoded, whose length is known only at its end.
-// Its items are all zero between uses.
+// Between uses it is empty, and its capacity is all zero.
 type draft struct {
-	items, exact slice
+	slice
+	exact slice
 	// These are the same two slices, so that reflection can grow and copy them in a way that the collector sees.
-	itemsValue, exactValue reflect.Value
-	pool                   *sync.Pool
+	value, exactValue reflect.Value
 }
 
-func takeDraft(list *plan) *draft {
-	if d, ok := list.drafts.Get().(*draft); ok {
-		return d
-	}
-	d := &draft{pool: &list.drafts}
-	d.itemsValue, d.exactValue = addr{unsafe.Pointer(&d.items)}.value(list), addr{unsafe.Pointer(&d.exact)}.value(list)
+func (p *plan) newDraft() any {
+	d := new(draft)
+	d.value, d.exactValue = addr{unsafe.Pointer(&d.slice)}.value(p), addr{unsafe.Pointer(&d.exact)}.value(p)
 	return d
 }
 
-// grow makes room for more items after the first n, which it keeps.
-func (d *draft) grow(n, more int) {
-	d.items.len = n
-	d.itemsValue.Grow(more)
-}
-
-// handOver returns the first n items where they are, and ends the draft.
-func (d *draft) handOver(n int) slice { return slice{d.items.data, n, n} }
-
-// copyOut returns a copy of the first n items, and gives the draft back to its
-// pool. Even with no item, the copy has an address of its own.
-func (d *draft) copyOut(n int) slice {
-	d.exactValue.Grow(max(n, 1))
-	d.items.len, d.exact.len = n, n
-	reflect.Copy(d.exactValue, d.itemsValue)
-	d.itemsValue.Clear()
-	out := slice{d.exact.data, n, n}
-	d.exact = slice{}
-	d.pool.Put(d)
+// copyOut returns a copy of the items, and empties the draft. Even with no item, the copy has an address of its own.
+func (d *draft) copyOut() slice {
+	d.exactValue.Grow(max(d.len, 1))
+	d.exact.len, d.exact.cap = d.len, d.len
+	reflect.Copy(d.exactValue, d.value)
+	d.value.Clear()
+	out := d.exact
+	d.len, d.exact = 0, slice{}
 	return out
 }

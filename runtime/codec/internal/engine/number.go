@@ -1,19 +1,21 @@
 package engine
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
 
-// decimal is the magnitude of a JSON number: digits × 10^exp, with no zero at
+// decimal is the value of a JSON number: digits × 10^exp, with no zero at
 // either end of digits. Zero is the zero decimal.
 type decimal struct {
-	digits string
+	digits string // with a minus sign if negative
 	exp    int
 }
 
 func parseDecimal(token string) decimal {
 	mantissa, exp := strings.TrimPrefix(token, "-"), 0
+	sign := token[:len(token)-len(mantissa)]
 	if i := strings.IndexAny(mantissa, "eE"); i >= 0 {
 		// Out of range, ParseInt gives the nearest int32, which serves as well.
 		e, _ := strconv.ParseInt(mantissa[i+1:], 10, 32)
@@ -25,27 +27,24 @@ func parseDecimal(token string) decimal {
 	if digits == "" {
 		return decimal{}
 	}
-	return decimal{digits, exp - len(fraction) + len(all) - len(digits)}
+	return decimal{sign + digits, exp - len(fraction) + len(all) - len(digits)}
 }
 
 // parseInt reads a JSON number that is whole and fits an int64, however it is spelled.
 func parseInt(token string) (int64, bool) {
 	const mostDigits = 19
-	var plain int64
-	for i := 0; i < len(token) && token[i]-'0' <= 9 && len(token) < mostDigits; i++ {
-		if plain = plain*10 + int64(token[i]-'0'); i == len(token)-1 {
-			return plain, true
-		}
+	plain, read := int64(0), 0
+	for ; read < len(token) && token[read]-'0' <= 9; read++ {
+		plain = plain*10 + int64(token[read]-'0')
+	}
+	if read == len(token) && read < mostDigits {
+		return plain, true
 	}
 	d := parseDecimal(token)
-	if d.exp < 0 || d.exp > mostDigits || len(d.digits) > mostDigits {
+	if d.exp < 0 || d.exp > mostDigits || len(d.digits) > 1+mostDigits {
 		return 0, false
 	}
-	sign := "0"
-	if token[0] == '-' {
-		sign = "-0"
-	}
-	n, err := strconv.ParseInt(sign+d.digits+strings.Repeat("0", d.exp), 10, 64)
+	n, err := strconv.ParseInt(cmp.Or(d.digits, "0")+strings.Repeat("0", d.exp), 10, 64)
 	return n, err == nil
 }
 

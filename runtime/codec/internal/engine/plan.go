@@ -28,6 +28,7 @@ const (
 	opList
 	opArray // a tuple of one scalar type
 	opMap
+	opOpen // a map of raw JSON, which has a path without reflection
 	opUnion
 	opObject // a struct with a field for each member
 	opTuple  // a struct with a field for each position
@@ -36,7 +37,7 @@ const (
 
 var opKinds = map[op]jx.Type{
 	opString: jx.String, opInt: jx.Number, opFloat: jx.Number, opBool: jx.Bool,
-	opList: jx.Array, opArray: jx.Array, opTuple: jx.Array, opMap: jx.Object, opObject: jx.Object,
+	opList: jx.Array, opArray: jx.Array, opTuple: jx.Array, opMap: jx.Object, opOpen: jx.Object, opObject: jx.Object,
 }
 
 // plan is what reflection finds out about a type, once.
@@ -49,13 +50,12 @@ type plan struct {
 
 	elem        *plan     // of an Opt, a pointer, a list, an array or a map
 	valueOffset uintptr   // of an Opt's value
-	open        bool      // the type is map[string]json.RawMessage, which has a path without reflection
 	drafts      sync.Pool // of a list
 
 	members     []member
 	byName      memberIndex
 	additional  *member // the map of typed members that have no field of their own
-	expected    uint64  // the bits of the members whose absence decoding records
+	blankMarks  []mark  // of a struct that is decoded from {}
 	extraOffset uintptr
 	hasExtra    bool // false for a caller's plain struct, which keeps nothing
 	closed      bool // the schema admits no unknown member
@@ -82,11 +82,8 @@ type member struct {
 	name   string
 	offset uintptr
 	bit    uint64 // in an Extra; zero past the first members
-	// These describe the value inside an Opt, or else the field itself.
-	held       *plan
-	heldOffset uintptr
 
-	isOpt, optional, nullable, readOnly, writeOnly bool
+	optional, nullable, readOnly, writeOnly bool
 
 	plan  *plan
 	key   []byte // the name as JSON, with its colon
@@ -121,46 +118,40 @@ func (p *plan) admits(kind jx.Type) bool {
 	return p.kind == kind && kind != jx.Invalid
 }
 
-// expected reports whether a struct built in Go writes the member even when its field is zero.
-func (m *member) expected() bool { return !m.optional || m.constant != nil }
-
-var plans sync.Map // reflect.Type to *plan
+var (
+	plans    sync.Map // reflect.Type to *plan
+	planning sync.Mutex
+	begun    = map[reflect.Type]*plan{} // Plans hold each other, so these are whole only while planning is unlocked.
+)
 
 func planOf(t reflect.Type) *plan {
 	if known, ok := plans.Load(t); ok {
 		return known.(*plan)
 	}
-	// Plans hold each other, so none is shared until all are whole. Two
-	// goroutines may plan one type, and either result serves.
-	fresh := planner{}
-	p := fresh.plan(t)
-	for t, p := range fresh {
-		plans.LoadOrStore(t, p)
-	}
+	planning.Lock()
+	defer planning.Unlock()
+	p := planType(t)
+	plans.Store(t, p)
 	return p
 }
 
-type planner map[reflect.Type]*plan
-
-func (pl planner) plan(t reflect.Type) *plan {
-	if known, ok := plans.Load(t); ok {
-		return known.(*plan)
-	}
-	if p := pl[t]; p != nil {
+func planType(t reflect.Type) *plan {
+	if p := begun[t]; p != nil {
 		return p
 	}
 	p := &plan{typ: t, size: t.Size(), enum: t.Kind() != reflect.Pointer && t.Implements(reflect.TypeFor[enum]())}
-	pl[t] = p
+	begun[t] = p
 	switch p.op = opOf(t); p.op {
-	case opPointer, opList, opArray, opMap:
-		p.elem = pl.plan(t.Elem())
-		p.open = p.op == opMap && p.elem.op == opRaw
+	case opPointer, opArray, opMap, opOpen:
+		p.elem = planType(t.Elem())
+	case opList:
+		p.elem, p.drafts.New = planType(t.Elem()), p.newDraft
 	case opOpt:
-		p.elem, p.valueOffset = pl.plan(t.Field(1).Type), t.Field(1).Offset
+		p.elem, p.valueOffset = planType(t.Field(1).Type), t.Field(1).Offset
 	case opUnion:
-		p.union = pl.union(t)
+		p.union = planUnion(t)
 	case opObject:
-		pl.fields(p)
+		p.planFields()
 	}
 	p.kind = opKinds[p.op]
 	return p
@@ -175,32 +166,34 @@ func opOf(t reflect.Type) op {
 		return opNothing
 	case kind == reflect.Struct && t.NumField() == 2 && t.Field(0).Type == reflect.TypeFor[State]():
 		return opOpt
-	case kind == reflect.Struct && slices.ContainsFunc(slices.Collect(t.Fields()), isExtra):
+	case kind == reflect.Struct && hasField(t, isExtra):
 		return opObject
 	case t == reflect.TypeFor[json.Number](), hasOwnJSON(t) && !t.Implements(reflect.TypeFor[enum]()):
 		return opForeign
-	case kind == reflect.String:
-		return opString
-	case kind == reflect.Int64, kind == reflect.Int && bits.UintSize == 64:
+	case kind == reflect.Int && bits.UintSize == 64:
 		return opInt
-	case kind == reflect.Float64:
-		return opFloat
-	case kind == reflect.Bool:
-		return opBool
-	case kind == reflect.Pointer:
-		return opPointer
 	case kind == reflect.Slice && t.Elem().Kind() != reflect.Uint8:
 		return opList
-	case kind == reflect.Array:
-		return opArray
+	case t.ConvertibleTo(reflect.TypeFor[map[string]json.RawMessage]()):
+		return opOpen
 	case kind == reflect.Map && t.Key() == reflect.TypeFor[string]():
 		return opMap
 	case kind == reflect.Interface && isUnion(t):
 		return opUnion
-	case kind == reflect.Struct && !slices.ContainsFunc(slices.Collect(t.Fields()), needsEncodingJSON):
+	case kind == reflect.Struct && !hasField(t, needsEncodingJSON):
 		return opObject
 	}
-	return opForeign
+	return plainOps[kind]
+}
+
+// plainOps has the kinds that need no closer look. The rest are foreign.
+var plainOps = map[reflect.Kind]op{
+	reflect.String: opString, reflect.Int64: opInt, reflect.Float64: opFloat, reflect.Bool: opBool,
+	reflect.Pointer: opPointer, reflect.Array: opArray,
+}
+
+func hasField(t reflect.Type, test func(reflect.StructField) bool) bool {
+	return slices.ContainsFunc(slices.Collect(t.Fields()), test)
 }
 
 func isExtra(f reflect.StructField) bool { return f.Type.ConvertibleTo(reflect.TypeFor[Extra]()) }
@@ -217,42 +210,37 @@ func needsEncodingJSON(f reflect.StructField) bool {
 	return f.Anonymous || strings.Contains(f.Tag.Get("json"), ",string")
 }
 
-func (pl planner) fields(p *plan) {
+func (p *plan) planFields() {
+	p.hasExtra = hasField(p.typ, isExtra)
 	for f := range p.typ.Fields() {
 		roles := strings.Split(f.Tag.Get("wire"), ",")
 		switch {
 		case isExtra(f):
-			p.extraOffset, p.hasExtra, p.closed = f.Offset, true, roles[0] == "closed"
+			p.extraOffset, p.closed = f.Offset, roles[0] == "closed"
 			continue
 		case roles[0] == "additional":
-			p.additional = new(pl.member(f, roles))
+			p.additional = new(planMember(f, roles))
 			continue
 		case !f.IsExported() || f.Tag.Get("json") == "-":
 			continue
-		case roles[0] == "item":
+		case roles[0] == "item" && p.hasExtra:
 			p.op = opTuple
-		case roles[0] == "value":
+		case roles[0] == "value" && p.hasExtra:
 			p.op = opBox
 		}
-		m := pl.member(f, roles)
-		if m.index = len(p.members); m.index < bitMembers {
-			m.bit = 1 << m.index
+		m := planMember(f, roles)
+		m.index, m.bit = len(p.members), (1<<len(p.members))&^decodedBit
+		blank := unmarked
+		if !m.optional || m.constant != nil {
+			blank = lacking
 		}
-		if m.expected() {
-			p.expected |= m.bit
-		}
-		p.members = append(p.members, m)
-	}
-	if !p.hasExtra {
-		p.op = opObject
-		for i := range p.members {
-			p.members[i].nullable = true // As in encoding/json, any field of a plain struct takes null.
-		}
+		m.nullable = m.nullable || !p.hasExtra // As in encoding/json, any field of a plain struct takes null.
+		p.members, p.blankMarks = append(p.members, m), append(p.blankMarks, blank)
 	}
 	p.byName = indexMembers(p.members)
 }
 
-func (pl planner) member(f reflect.StructField, roles []string) member {
+func planMember(f reflect.StructField, roles []string) member {
 	name, option, _ := strings.Cut(f.Tag.Get("json"), ",")
 	if spelled, ok := f.Tag.Lookup("member"); ok {
 		name = spelled
@@ -260,13 +248,10 @@ func (pl planner) member(f reflect.StructField, roles []string) member {
 		name = f.Name
 	}
 	m := member{
-		plan: pl.plan(f.Type), offset: f.Offset, name: name, key: append(quote(name), ':'), field: f.Name,
+		plan: planType(f.Type), offset: f.Offset, name: name, key: append(quote(name), ':'), field: f.Name,
 		optional: option != "", nullable: slices.Contains(roles, "nullable"),
 		readOnly: slices.Contains(roles, "readonly"), writeOnly: slices.Contains(roles, "writeonly"),
 		limits: limitsOf(f.Tag, ""),
-	}
-	if m.held = m.plan; m.plan.op == opOpt {
-		m.isOpt, m.held, m.heldOffset = true, pl.plan(f.Type.Field(1).Type), f.Type.Field(1).Offset
 	}
 	if text, ok := f.Tag.Lookup("const"); ok {
 		m.constant, m.constText = []byte(text), text

@@ -27,11 +27,11 @@ type union struct {
 	set           func(at addr, variant any)
 }
 
-var unions sync.Map // reflect.Type to union
+var unions sync.Map // reflect.Type to *union
 
 // DeclareUnion records the variants of the interface U, and the one that takes the JSON of any other.
 func DeclareUnion[U any](discriminator string, needsTag bool, unknown Variant, variants []Variant) {
-	unions.Store(reflect.TypeFor[U](), union{
+	unions.Store(reflect.TypeFor[U](), &union{
 		discriminator: discriminator,
 		needsTag:      needsTag,
 		variants:      variants,
@@ -46,87 +46,95 @@ func isUnion(t reflect.Type) bool {
 	return declared
 }
 
-func (pl planner) union(t reflect.Type) *union {
+func planUnion(t reflect.Type) *union {
 	declared, _ := unions.Load(t)
-	u := declared.(union)
-	u.variants = slices.Clone(u.variants)
+	u := declared.(*union)
 	for i := range u.variants {
-		pl.variant(&u.variants[i])
+		u.variants[i].planType()
 	}
-	pl.variant(&u.unknown)
-	return &u
+	u.unknown.planType()
+	return u
 }
 
-func (pl planner) variant(v *Variant) {
+func (v *Variant) planType() {
 	t := v.Type
 	if t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	v.plan, v.limits = pl.plan(t), limitsOf(v.Limits, "")
+	v.plan, v.limits = planType(t), limitsOf(v.Limits, "")
 }
 
-// only returns the one variant that passes the test, or nil, and how many pass.
-func (u *union) only(test func(*Variant) bool) (found *Variant, n int) {
+// only returns the variant that passes the test, or nil unless there is exactly one.
+func (u *union) only(test func(*Variant) bool) (found *Variant) {
 	for i := range u.variants {
 		if v := &u.variants[i]; test(v) {
-			found, n = v, n+1
+			if found != nil {
+				return nil
+			}
+			found = v
 		}
 	}
-	if n != 1 {
-		return nil, n
-	}
-	return found, n
+	return found
 }
 
-// byTag returns the variant that a discriminator selects, or nil unless there is exactly one.
+// byTag returns the one variant that a discriminator selects, or nil.
 func (u *union) byTag(tag string) *Variant {
-	v, _ := u.only(func(v *Variant) bool { return slices.Contains(v.Tags, tag) })
-	return v
+	return u.only(func(v *Variant) bool { return slices.Contains(v.Tags, tag) })
 }
 
-func (d *decoder) union(u *union, at addr, kind jx.Type, owner *Extra) bool {
+func (d *decoder) union(u *union, at addr, kind jx.Type, in *owner) bool {
 	var v *Variant
-	if kind == jx.Object && u.discriminator != "" {
-		if v = d.selected(u); v != nil {
-			d.scans++
-			defer func() { d.scans-- }()
-		}
-	} else if sole, n := u.only(func(v *Variant) bool { return v.plan.admits(kind) }); n == 0 {
-		return false
-	} else {
-		v = sole
+	if kind != jx.Object || u.discriminator == "" {
+		v = u.only(func(v *Variant) bool { return v.plan.admits(kind) })
+	} else if v = d.selected(u); v != nil {
+		d.scans++
+		defer func() { d.scans-- }()
 	}
 	if v == nil {
-		if !d.outlined() {
+		if !d.outlined {
 			d.beginOutline()
 			defer d.endOutline()
 		}
 		v = d.verdict(u, d.at).variant
 	}
-	held := d.variant(v, kind, owner)
-	if held == nil && isContainer(kind) {
-		held = d.variant(&u.unknown, kind, owner)
+	return v != nil && d.variant(u, v, at, kind, in) || isContainer(kind) && d.variant(u, &u.unknown, at, kind, in)
+}
+
+// variant decodes the next value into the union as v, if it fits.
+func (d *decoder) variant(u *union, v *Variant, at addr, kind jx.Type, in *owner) bool {
+	held := d.allocate(v.plan)
+	if !d.value(v.plan, addrOf(held), kind, in) {
+		return false
 	}
-	if held != nil {
-		u.set(at, held)
+	if v.Type == v.plan.typ {
+		d.spend(int(v.plan.size)) // The interface holds a copy.
+		held = held.Elem()
 	}
-	return held != nil
+	u.set(at, held.Interface())
+	return true
+}
+
+// selected returns the one variant that the next object's discriminator selects, or nil when
+// the variants must be judged. Outside an outline, it scans only as far as the discriminator.
+func (d *decoder) selected(u *union) *Variant {
+	if d.outlined {
+		if c := d.child(d.at, u.discriminator); c != 0 && d.kindOf(c) == jx.String {
+			return u.byTag(d.textOf(c))
+		}
+	} else if d.scans < maxScans {
+		start := d.in
+		defer func() { d.in = start }()
+		members, err := d.in.ObjIter()
+		d.check(err)
+		for members.Next() {
+			if text(members.Key()) == u.discriminator && d.in.Next() == jx.String {
+				d.guessed = true
+				return u.byTag(text(d.str()))
+			}
+			d.raw()
+		}
+	}
+	return nil
 }
 
 func isContainer(kind jx.Type) bool { return kind == jx.Object || kind == jx.Array }
-
-// variant decodes the next value as v. It returns nil if the value does not fit, or if v is nil.
-func (d *decoder) variant(v *Variant, kind jx.Type, owner *Extra) any {
-	if v == nil {
-		return nil
-	}
-	held := d.allocate(v.plan)
-	if !d.value(v.plan, addrOf(held), kind, owner) {
-		return nil
-	}
-	if v.Type != v.plan.typ {
-		return held.Interface()
-	}
-	d.spend(int(v.plan.size)) // The interface holds a copy.
-	return held.Elem().Interface()
-}
