@@ -9,13 +9,13 @@ import (
 	"testing"
 )
 
-// Dir returns the revision that contract/ was pinned from.
+// Dir returns the earlier revision, which services have vendored.
 func Dir(t testing.TB) string {
 	t.Helper()
 	return find(t, "upstream")
 }
 
-// NextDir returns the later revision.
+// NextDir returns the later revision, which contract/ was pinned from.
 func NextDir(t testing.TB) string {
 	t.Helper()
 	return find(t, "upstream-next")
