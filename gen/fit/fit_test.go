@@ -181,6 +181,12 @@ func TestChangesThatAreFollowed(t *testing.T) {
 			gain("BaseIdentity", "vintage", true), gain("Assumption", "weight", true), gain("ParsedPart", "language", true),
 		).Model(t))
 	})
+	t.Run("a path value has the name of a package, and its operation gains a parameter", func(t *testing.T) {
+		wantFit(t, embedded.With(
+			gainParameter(snapshotPath, "get", "query", false),
+			edit.Replace(`{content_version}`, `{api}`), edit.Replace(`"name":"content_version"`, `"name":"api"`),
+		).Model(t))
+	})
 	t.Run("a new kind of part and of answer", func(t *testing.T) {
 		variant := func(tag, name, beside string) edit.Edit {
 			ref := func(name string) string { return `{"$ref":"#/components/schemas/` + name + `"}` }

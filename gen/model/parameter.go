@@ -19,9 +19,9 @@ type Param struct {
 	Styles []string // the constants of package rest that say how it is written
 }
 
-// localNames are those that a method's arguments must not shadow.
+// localNames are those that a method's arguments must not shadow, in package api or in its wrapper in package dialect.
 var localNames = slices.Concat(types.Universe.Names(), strings.Fields(
-	"s ctx params body call out cursor page cmp codec context iter json rest strict wire"))
+	"s ctx params body call out cursor page api cmp codec context iter json rest strict wire"))
 
 // slashed is the path value that keeps its slashes, a graph node's id. OpenAPI cannot say so, and the specification's prose does.
 const slashed = "dcid"
