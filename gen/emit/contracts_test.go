@@ -181,3 +181,15 @@ func TestPagesWithARequiredNextCursor(t *testing.T) {
 		t.Error(err)
 	}
 }
+
+func TestANullableSubclassKeepsWhatItsBaseAsksOfAMember(t *testing.T) {
+	const document = `{"openapi":"3.1.0","paths":{},"components":{"schemas":{
+		"Base":{"properties":{"id":{"type":"string","readOnly":true,"maxLength":8}}},
+		"Heir":{"type":["object","null"],"allOf":[{"$ref":"#/components/schemas/Base"}],"properties":{"id":{"type":"string"}}},
+		"Either":{"anyOf":[{"$ref":"#/components/schemas/Heir"},{"properties":{"name":{"type":"string"}}}]}}}}`
+	m, _ := generate(t, overEmpty(map[string][]byte{load.OpenAPIFile: []byte(document)}), sdk)
+	id := m.Components["Heir"].Fields[0].Type.Base().Field("id")
+	if want := []model.Limit{{Key: "max", Value: "8"}}; !id.ReadOnly || !slices.Equal(id.Limits, want) {
+		t.Errorf("read-only is %v and the limits are %v, want true and %v", id.ReadOnly, id.Limits, want)
+	}
+}

@@ -16,7 +16,7 @@ type Reader struct {
 	budget  *budget
 
 	merged   map[*load.Schema]*load.Schema
-	parts    map[*load.Schema][]*load.Schema // what each merged schema was made of
+	parts    map[*load.Schema][]*load.Schema // what each merged schema, and each of its branches by type, was made of
 	targets  map[*load.Schema]*load.Schema   // where each reference leads in the end
 	branches map[*load.Schema][]*load.Schema
 }
@@ -89,6 +89,7 @@ func (r Reader) Branches(s *load.Schema) []*load.Schema {
 			one := *s
 			one.Types = []string{t}
 			branches = append(branches, &one)
+			r.parts[&one] = r.parts[s]
 		}
 	}
 	r.branches[s] = branches
