@@ -25,6 +25,7 @@ type Symbol struct {
 	Value  string  // of a constant: a string's content, or else the literal
 	Parent *Symbol // the type that it belongs to, or nil
 	Reads  *Symbol // of a getter: its field, which for a union's getter is that of the first variant
+	Getter *Symbol // of a field in package wire: the getter that reads it
 
 	// Origin is the part of the contract that gives the symbol, if one does.
 	// With Role it identifies the symbol, whatever its name. An origin is a
@@ -171,6 +172,9 @@ func (s Symbols) wire(m *Model) {
 			if symbol := s.function("wire", f, t, t.Origin); f.Getter != nil {
 				symbol.Reads = fields[f.Getter.Field]
 				symbol.Origin = symbol.Reads.Origin
+				if !f.Getter.Shared {
+					symbol.Reads.Getter = symbol
+				}
 			}
 		}
 		if d.Checked {

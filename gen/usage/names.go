@@ -43,7 +43,14 @@ func modelled(m *model.Model) map[string]Symbol {
 	}
 	for _, d := range m.Decls {
 		for _, f := range d.Fields {
-			all["wire."+d.Name+"."+f.Name] = Symbol{Type: f.Type.Qualified(), Key: phrase(d.Form == model.Struct, strconv.Quote(f.JSON))}
+			field := Symbol{Type: f.Type.Qualified()}
+			switch d.Form {
+			case model.Struct:
+				field.Key = strconv.Quote(f.JSON)
+			case model.Tuple:
+				field.Key = strconv.Quote(f.Name) // as in its json tag
+			}
+			all["wire."+d.Name+"."+f.Name] = field
 		}
 	}
 	return all

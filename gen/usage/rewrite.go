@@ -176,15 +176,12 @@ func (a *assessment) regroup(ref reference, f *fate) bool {
 	return false
 }
 
-// getterOf returns the name of a field's getter in NEW, and the type that it returns.
-func (a *assessment) getterOf(field *model.Symbol) (name, typ string) {
-	// A getter's name ends in Field where a field has the plain one.
-	for _, name := range []string{"Get" + lastName(field.ID), "Get" + lastName(field.ID) + "Field"} {
-		if getter := a.report.Now().Symbols()[ownerOf(field.ID)+"."+name]; getter != nil && getter.Reads == field {
-			return name, strings.TrimPrefix(getter.Type, "func() ")
-		}
+// getterOf returns the name of a field's getter, and the type that it returns. Both are empty if it has none.
+func getterOf(field *model.Symbol) (name, typ string) {
+	if field.Getter == nil {
+		return "", ""
 	}
-	return "", ""
+	return lastName(field.Getter.ID), strings.TrimPrefix(field.Getter.Type, "func() ")
 }
 
 // readThroughGetter turns a read of a field that became optional into a call of
@@ -194,7 +191,7 @@ func (a *assessment) readThroughGetter(ref reference, f *fate) bool {
 	if info.Selections[selector] == nil || info.Selections[selector].Kind() != types.FieldVal || needsVariable(info, ref.Parent()) {
 		return false
 	}
-	getter, returns := a.getterOf(f.now)
+	getter, returns := getterOf(f.now)
 	field := lastName(f.now.ID)
 	callable := getter != "" && a.hasMethods(info, selector) && a.clash(ref, getter) == ""
 	switch {
@@ -224,7 +221,7 @@ func (a *assessment) readOnThroughGetters(info *types.Info, value inspector.Curs
 	if f.now == nil || info.Selections[selector].Kind() != types.FieldVal {
 		return false
 	}
-	getter, returns := a.getterOf(f.now)
+	getter, returns := getterOf(f.now)
 	isPointer := strings.HasPrefix(f.oldType, "*") // Its getter gives the same pointer, nil or not.
 	if returns == f.oldType || !isPointer && returns == "*"+f.oldType && a.readOnThroughGetters(info, value.Parent()) {
 		a.edit(selector.Sel, f.id, getter+"()")

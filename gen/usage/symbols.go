@@ -47,8 +47,7 @@ func (all symbolTable) attach(t *types.Named, others []*types.Named) {
 	switch u := t.Underlying().(type) {
 	case *types.Struct:
 		for i := range u.NumFields() {
-			name, _, _ := strings.Cut(reflect.StructTag(u.Tag(i)).Get("json"), ",")
-			all.add(id, u.Field(i), phrase(name != "" && name != "-", strconv.Quote(name)))
+			all.add(id, u.Field(i), fieldKey(reflect.StructTag(u.Tag(i))))
 		}
 		if types.Comparable(t) {
 			all[id+".(==)"] = Symbol{Type: "comparable"}
@@ -71,13 +70,31 @@ func (all symbolTable) add(owner string, o types.Object, key string) {
 	typ := spell(o.Type())
 	switch o := o.(type) {
 	case *types.Const:
-		typ, key = "const "+typ, strconv.Quote(fmt.Sprint(constant.Val(o.Val())))
+		typ, key = "const "+typ, constantKey(o.Val())
 	case *types.TypeName:
 		typ = definition(o.Type())
 	}
 	if o.Exported() {
 		all[owner+"."+o.Name()] = Symbol{typ, key, o}
 	}
+}
+
+// fieldKey returns the [Symbol.Key] of a field. A name that a json tag cannot spell is in a member tag.
+func fieldKey(tag reflect.StructTag) string {
+	if name, ok := tag.Lookup("member"); ok {
+		return strconv.Quote(name)
+	}
+	name, _, _ := strings.Cut(tag.Get("json"), ",")
+	return phrase(name != "" && name != "-", strconv.Quote(name))
+}
+
+// constantKey returns the [Symbol.Key] of a constant. It spells a float as the model does.
+func constantKey(v constant.Value) string {
+	if v.Kind() == constant.Float {
+		f, _ := constant.Float64Val(v)
+		return strconv.Quote(strconv.FormatFloat(f, 'g', -1, 64))
+	}
+	return strconv.Quote(fmt.Sprint(constant.Val(v)))
 }
 
 // definition spells what a type is declared as.

@@ -198,7 +198,10 @@ func TestAnSDKOfAnOlderDfogen(t *testing.T) {
 	t.Parallel()
 	base := wells(t).With(set(schemas+"Order/properties/extras", `{"oneOf": [
 		{"type": "string"}, {"type": "array", "items": {"properties": {"size": {"enum": [-1, 1]}}}},
-		{"required": ["is"], "properties": {"is": {"const": "rope"}}}, {"required": ["is"], "properties": {"is": {"const": "pail"}}}]}`))
+		{"required": ["is"], "properties": {"is": {"const": "rope"}}}, {"required": ["is"], "properties": {"is": {"const": "pail"}}}]}`),
+		set(schemas+"Order/properties/slope", `{"enum": [0.5, 2, 3e7]}`),
+		set(schemas+"Order/properties/top soil", `{"enum": ["clay", "sand"]}`),
+		set(schemas+"Order/properties/span", `{"prefixItems": [{"enum": ["feet", "metres"]}, {"type": "number"}]}`))
 	was := base.Model(t)
 	older := map[string]string{"SurveySeason": "SurveyAuthorRole", "SurveyAuthorRole": "SurveySeason", "Rock": "Stone"}
 	for _, d := range was.Decls {
@@ -286,5 +289,19 @@ func TestTheUnknownVariantIsNotTakenForATuple(t *testing.T) {
 	report := drift.Compare(was, was)
 	if plan := m.Assess(&report); plan.Edits != nil || report.Changes != nil {
 		t.Errorf("the same contract gives the edits %+v:\n%s", plan.Edits, must(report.Render("text", false)))
+	}
+}
+
+func TestAReadGoesThroughAGetterOfAnyName(t *testing.T) {
+	t.Parallel()
+	const text = `{"type": "string"}`
+	base := wells(t).With(set(schemas+"Outer", `{"required": ["inner"], "properties": {"inner": `+ref("Inner")+`}}`),
+		set(schemas+"Inner", `{"required": ["x"], "properties": {"x": `+text+`, "get_x": `+text+`, "x_field": `+text+`}}`))
+	was := base.Model(t)
+	m := load(t, sdkOf(was), map[string]string{"a.go": "package service\n\nimport \"example.com/sdk/wire\"\n\nvar _ = new(wire.Outer).Inner.X\n"})
+	report := drift.Compare(was, base.With(remove(schemas+"Outer/required")).Model(t))
+	plan := m.Assess(&report)
+	if wantCompiles(t, m, plan, report); !strings.Contains(m.after(plan)["a.go"], ".GetInner().GetXField2()") {
+		t.Errorf("got the edits %+v", plan.Edits)
 	}
 }
