@@ -55,9 +55,10 @@ func (c *comparison) findRenames(operations []pair[*model.Operation], same map[s
 			accept(name)
 		}
 	}
+	schemasOf := func(op *load.Operation) []*load.Schema { return append(op.RequestSchemas(), op.ResponseSchemas()...) }
 	for _, op := range operations {
 		before, after := op.was.Source, op.now.Source
-		follow(append(requestSchemas(before), responseSchemas(before)...), append(requestSchemas(after), responseSchemas(after)...), before.Pointer, after.Pointer)
+		follow(schemasOf(before), schemasOf(after), before.Pointer, after.Pointer)
 	}
 	before := groupBy(removed, func(name string) string { return c.was.shape(was[name]) })
 	after := groupBy(added, func(name string) string { return c.now.shape(now[name]) })

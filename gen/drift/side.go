@@ -49,8 +49,8 @@ func newSide(m *model.Model) *side {
 			}
 		}
 	}
-	s.requests = s.carriers(requestSchemas, func(member *load.Schema) bool { return s.marks[member.Pointer].readOnly })
-	s.responses = s.carriers(responseSchemas, func(member *load.Schema) bool { return s.marks[member.Pointer].writeOnly })
+	s.requests = s.carriers((*load.Operation).RequestSchemas, func(member *load.Schema) bool { return s.marks[member.Pointer].readOnly })
+	s.responses = s.carriers((*load.Operation).ResponseSchemas, func(member *load.Schema) bool { return s.marks[member.Pointer].writeOnly })
 	return s
 }
 
@@ -144,23 +144,6 @@ func (t *traffic) operations() (all []*load.Operation) {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Method, b.Method))
 	})
 	return slices.Compact(all)
-}
-
-func requestSchemas(op *load.Operation) (all []*load.Schema) {
-	for _, p := range op.Parameters {
-		all = append(all, p.Schema)
-	}
-	if op.Body != nil {
-		all = append(all, valuesOf(op.Body.Content)...)
-	}
-	return all
-}
-
-func responseSchemas(op *load.Operation) (all []*load.Schema) {
-	for _, r := range op.Responses {
-		all = append(all, valuesOf(r.Content)...)
-	}
-	return all
 }
 
 // references returns the schemas that name a component, at any depth of the

@@ -1,6 +1,10 @@
 package load
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+)
 
 // The files of a contract folder.
 const (
@@ -110,6 +114,25 @@ type Operation struct {
 	Responses            []Response // by status
 	Server               string     // the pointer of a server that replaces the document's for this operation, or empty
 	ServerURL            string     // that server's URL
+}
+
+// RequestSchemas returns the schemas of the parameters and of the body, in no fixed order.
+func (op *Operation) RequestSchemas() (all []*Schema) {
+	for _, p := range op.Parameters {
+		all = append(all, p.Schema)
+	}
+	if op.Body != nil {
+		all = slices.AppendSeq(all, maps.Values(op.Body.Content))
+	}
+	return all
+}
+
+// ResponseSchemas returns the schemas of the responses' bodies, in no fixed order.
+func (op *Operation) ResponseSchemas() (all []*Schema) {
+	for _, r := range op.Responses {
+		all = slices.AppendSeq(all, maps.Values(r.Content))
+	}
+	return all
 }
 
 // Parameter is a path, query, header or cookie parameter.

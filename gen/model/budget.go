@@ -49,15 +49,7 @@ func (b *budget) spend(s *load.Schema, n int) {
 func sizeOf(c *load.Contract) (size int) {
 	queue := slices.Collect(maps.Values(c.Schemas))
 	for _, op := range c.Operations {
-		for _, p := range op.Parameters {
-			queue = append(queue, p.Schema)
-		}
-		if op.Body != nil {
-			queue = slices.AppendSeq(queue, maps.Values(op.Body.Content))
-		}
-		for _, r := range op.Responses {
-			queue = slices.AppendSeq(queue, maps.Values(r.Content))
-		}
+		queue = append(append(queue, op.RequestSchemas()...), op.ResponseSchemas()...)
 	}
 	seen := map[*load.Schema]bool{nil: true}
 	for i := 0; i < len(queue); i++ {
