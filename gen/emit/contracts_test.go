@@ -193,3 +193,26 @@ func TestANullableSubclassKeepsWhatItsBaseAsksOfAMember(t *testing.T) {
 		t.Errorf("read-only is %v and the limits are %v, want true and %v", id.ReadOnly, id.Limits, want)
 	}
 }
+
+func TestNamesOfPackagesAreOnlyNames(t *testing.T) {
+	schemas, paths := object{}, object{}
+	for _, pkg := range strings.Fields("api cmp codec codecimpl codes context iter json rest rules strict wire") {
+		ref := object{"$ref": "#/components/schemas/" + pkg + ".x"}
+		schemas[pkg+".x"] = object{"properties": object{pkg + ".x": ref, pkg: object{"enum": []string{pkg + ".x"}}}}
+		paths["/api/"+pkg+"/{"+pkg+"}/{"+pkg+".x}"] = object{"get": object{
+			"tags": []string{pkg + "."}, "operationId": pkg + ".get",
+			"parameters": []object{{"name": pkg + ".y", "in": "query", "required": true, "schema": object{"const": pkg + ".z"}}},
+			"responses":  object{"200": object{"content": object{"application/json": object{"schema": ref}}}},
+		}}
+	}
+	document := must(json.Marshal(object{"openapi": "3.1.0", "paths": paths, "components": object{"schemas": schemas}}))
+	_, files := generate(t, overEmpty(map[string][]byte{load.OpenAPIFile: document}), sdk)
+	if err := typeCheck(files); err != nil {
+		t.Error(err)
+	}
+	for file, want := range map[string]string{"api/api.go": `"api.y", cmp.Or(params.APIY, "api.z")`, "wire/wire.go": `json:"wire.x,omitzero"`} {
+		if !strings.Contains(string(files[file]), want) {
+			t.Errorf("no %s in:\n%s", want, files[file])
+		}
+	}
+}

@@ -129,6 +129,7 @@ func (f *file) importPath(pkg string) string {
 
 // qual returns a name, a type or a signature in which each package is named, as in "*rest.File".
 // It imports those packages, and leaves out the name of the file's own. It is not for a contract's text.
+// The Go names that the model makes of such text are safe: they hold no dot, so every dot follows a package.
 func (f *file) qual(spelled string) *jen.Statement {
 	for word := range strings.FieldsFuncSeq(spelled, func(r rune) bool { return strings.ContainsRune(" ,*()[]", r) }) {
 		if pkg, _, qualified := strings.Cut(word, "."); qualified && pkg != f.pkg {
