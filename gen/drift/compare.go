@@ -55,7 +55,7 @@ func Compare(was, now *model.Model) Report {
 	symbols := c.compareSymbols(kept)
 	wg.Wait()
 
-	r := Report{Misfits: misfits, symbols: symbols}
+	r := Report{Misfits: misfits, lineage: symbols}
 	needed := symbols.neededBy(misfits)
 	for _, s := range c.sites {
 		if s.Details != nil {

@@ -75,11 +75,15 @@ func (w wording) page(r Report) page {
 		if m.LeftOut {
 			outcome = "generate leaves the flow out"
 		}
-		unfit.Entries = append(unfit.Entries, entry{"flow " + m.Flow, w.show(m.Reason), []string{outcome}, w.uses(m.Uses), unfit.Label, m.Uses})
+		unfit.Entries = append(unfit.Entries, entry{
+			Title: "flow " + m.Flow, Details: w.show(m.Reason), Lines: []string{outcome},
+			Uses: w.uses(m.Uses), uses: m.Uses, label: unfit.Label,
+		})
 	}
 	p.Sections = []section{unfit}
 
 	// Each section takes its changes from those that the sections before it have left.
+	// A section of mere notices only counts its changes, unless all are asked for.
 	rest := slices.Clone(r.Changes)
 	add := func(label Class, heading, level string, takes func(Change) bool) {
 		s := section{Label: string(label), Heading: heading, level: level}

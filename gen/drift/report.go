@@ -66,7 +66,7 @@ type Report struct {
 	// Assessed says that a service's code was searched, so that Used and Uses are filled in.
 	Assessed bool
 
-	symbols *lineage
+	lineage *lineage
 }
 
 // Revision names one side of a comparison.
@@ -200,17 +200,17 @@ func (r Report) Fails(threshold string) bool {
 }
 
 // Was returns the model of OLD.
-func (r Report) Was() *model.Model { return r.symbols.was.Model }
+func (r Report) Was() *model.Model { return r.lineage.was.Model }
 
 // Now returns the model of NEW.
-func (r Report) Now() *model.Model { return r.symbols.now.Model }
+func (r Report) Now() *model.Model { return r.lineage.now.Model }
 
 // Fate returns the symbol of OLD that has an ID, and what it becomes in NEW. Either may be nil.
 func (r Report) Fate(id string) (was, now *model.Symbol) {
 	if was = r.Was().Symbols()[id]; was == nil {
 		return nil, nil
 	}
-	return was, r.symbols.heir(was)
+	return was, r.lineage.heir(was)
 }
 
 // Sort puts the changes into the report's order.

@@ -145,7 +145,10 @@ func (s *side) markValues(fields []*model.Field) (consts int) {
 		return 0
 	}
 	for member, count := range counts {
-		s.dutyOf(member).taken, s.dutyOf(s.Contract.Schemas[member.Ref]).taken = taken, taken
+		s.dutyOf(member).taken = taken
+		if member.Ref != "" {
+			s.dutyOf(s.Contract.Schemas[member.Ref]).taken = taken
+		}
 		if count == 1 {
 			s.dutyOf(member).tag = true
 			consts++

@@ -22,7 +22,13 @@ type lineage struct {
 
 // compareSymbols gives each symbol of OLD that NEW lacks, or has in another form, to the sites that caused that.
 func (c *comparison) compareSymbols(operations []pair[*model.Operation]) *lineage {
-	l := &lineage{c, c.renamedGroups(operations), map[*model.Symbol][]*site{}, map[string][]*model.Symbol{}, map[string]*model.Symbol{}}
+	l := &lineage{
+		comparison:   c,
+		heirs:        c.renamedGroups(operations),
+		causes:       map[*model.Symbol][]*site{},
+		users:        map[string][]*model.Symbol{},
+		unionGetters: map[string]*model.Symbol{},
+	}
 	broken := where(slices.Collect(maps.Values(c.was.Symbols())), l.isBroken)
 	slices.SortFunc(broken, func(a, b *model.Symbol) int { return cmp.Compare(a.ID, b.ID) })
 	for _, s := range broken {
