@@ -129,7 +129,7 @@ func stepsOf(ctx context.Context, h *source.History, start string) []logStep {
 		steps[len(steps)-1].last = c.Hash
 	}
 	var (
-		loader load.Loader
+		loader = load.Loader{SkipWritten: true}
 		loads  sync.Map
 		group  errgroup.Group
 	)

@@ -89,9 +89,8 @@ func revisionOf(src *source.Source, c *load.Contract) drift.Revision {
 
 // compare compares two models. Whether the client still fits is no matter for an output without the runtime.
 func compare(was, now *model.Model, noRuntime bool) drift.Report {
-	report := drift.Compare(was, now)
 	if noRuntime {
-		report.Misfits = nil
+		return drift.CompareWithoutClient(was, now)
 	}
-	return report
+	return drift.Compare(was, now)
 }

@@ -22,7 +22,12 @@ import (
 
 // Compare reports what changes when the contract was gives way to now. It
 // alters neither model, so several comparisons may share one.
-func Compare(was, now *model.Model) Report {
+func Compare(was, now *model.Model) Report { return compare(was, now, true) }
+
+// CompareWithoutClient is [Compare] for an output without the runtime, so its report has no misfits.
+func CompareWithoutClient(was, now *model.Model) Report { return compare(was, now, false) }
+
+func compare(was, now *model.Model, withClient bool) Report {
 	var (
 		wg      sync.WaitGroup
 		before  *side
@@ -43,9 +48,11 @@ func Compare(was, now *model.Model) Report {
 	before.markDuties()
 
 	otherMarks := c.withOtherMarks()
-	requestsDiffer := len(otherMarks) > 0 || !reflect.DeepEqual(was.Contract.Operations, now.Contract.Operations) ||
-		slices.ContainsFunc(keysOf(after.requests), func(name string) bool { return !same[name] })
-	wg.Go(func() { misfits = newMisfits(was, now, requestsDiffer) })
+	if withClient {
+		requestsDiffer := len(otherMarks) > 0 || !reflect.DeepEqual(was.Contract.Operations, now.Contract.Operations) ||
+			slices.ContainsFunc(keysOf(after.requests), func(name string) bool { return !same[name] })
+		wg.Go(func() { misfits = newMisfits(was, now, requestsDiffer) })
+	}
 
 	c.components(same, otherMarks)
 	c.operations(kept, removed, added)

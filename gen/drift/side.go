@@ -13,7 +13,6 @@ import (
 type side struct {
 	*model.Model
 	read model.Reader
-	at   map[string][]*model.Symbol // by origin
 
 	requests, responses map[string]*carrier // the components that travel each way, by name
 
@@ -34,14 +33,10 @@ type marks struct {
 
 func newSide(m *model.Model) *side {
 	s := &side{
-		Model: m, read: m.Reader(), at: make(map[string][]*model.Symbol, len(m.Symbols())/3),
+		Model: m, read: m.Reader(),
 		marks: map[string]marks{}, duties: map[*load.Schema]*duty{}, renamed: map[string]string{}, shapes: map[*load.Schema]string{},
 	}
-	for _, symbol := range m.Symbols() {
-		if symbol.Role != model.RoleIncidental {
-			s.at[symbol.Origin] = append(s.at[symbol.Origin], symbol)
-		}
-	}
+	m.Symbols() // They take long to list, so that is done here, where both sides are at work at once.
 	for _, d := range m.Decls {
 		for _, f := range d.Fields {
 			if f.ReadOnly || f.WriteOnly {
@@ -62,7 +57,7 @@ func (s *side) symbolsAt(origin string) []*model.Symbol {
 	rank := func(f *model.Symbol) string {
 		return phrase(f.Parent == nil || !strings.HasPrefix(f.Origin, f.Parent.Origin+"/"), "~") + f.ID
 	}
-	return slices.SortedFunc(slices.Values(s.at[origin]), func(a, b *model.Symbol) int { return cmp.Compare(rank(a), rank(b)) })
+	return slices.SortedFunc(slices.Values(s.SymbolsAt(origin)), func(a, b *model.Symbol) int { return cmp.Compare(rank(a), rank(b)) })
 }
 
 // identifier returns the Go identifier of what stands at an origin or around it, or "".

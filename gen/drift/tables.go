@@ -27,7 +27,7 @@ func (c *comparison) tables() {
 		was, now := c.was.rows(file), c.now.rows(file)
 		for _, code := range keysOf(was, now) {
 			origin, before, after := model.OfCode(code), was[code], now[code]
-			w := c.row(siteKey{OfCode, phrase(c.was.at[origin] != nil, origin), phrase(c.now.at[origin] != nil, origin), code}, file)
+			w := c.row(siteKey{OfCode, phrase(c.was.SymbolsAt(origin) != nil, origin), phrase(c.now.SymbolsAt(origin) != nil, origin), code}, file)
 			if after == nil {
 				w.note(reshapes, "removed from %s", file)
 				continue

@@ -42,10 +42,11 @@ func (r Report) checkSymbols(m *model.Model) (misfits []Misfit) {
 			}
 		}
 	}
-	find := func(id string) *model.Symbol {
-		id = names.apply(id)
-		return cmp.Or(narrowed[id], symbols[id])
+	named := func(id string) *model.Symbol { return cmp.Or(narrowed[id], symbols[id]) }
+	if !slices.ContainsFunc(uses, func(use Misfit) bool { return !serves(named(use.Symbol), needs[use.Symbol], symbols) }) {
+		return nil // This is the common case, and following renames takes far longer.
 	}
+	find := func(id string) *model.Symbol { return named(names.apply(id)) }
 	for learnt := true; learnt; {
 		learnt = false
 		for _, use := range uses {
@@ -60,7 +61,7 @@ func (r Report) checkSymbols(m *model.Model) (misfits []Misfit) {
 			continue
 		case found == nil:
 			gone[use.Symbol], use.Reason = true, use.Symbol+" is gone"
-		case found.Type == need, need == anyType, need == anyText && givesText(found, symbols):
+		case serves(found, need, symbols):
 			continue
 		default:
 			use.Reason = fmt.Sprintf("%s is %s, and the client needs %s", use.Symbol, found.Type, need)
@@ -83,6 +84,11 @@ func narrowedCalls(m *model.Model) (calls []Call) {
 		}
 	}
 	return calls
+}
+
+// serves reports whether a symbol exists, and has the type that the runtime needs.
+func serves(found *model.Symbol, need string, symbols model.Symbols) bool {
+	return found != nil && (found.Type == need || need == anyType || need == anyText && givesText(found, symbols))
 }
 
 func givesText(getter *model.Symbol, symbols model.Symbols) bool {

@@ -29,6 +29,9 @@ func Load(fsys fs.FS) (*Contract, error) { return new(Loader).Load(fsys) }
 // have in common only once. Their contracts then share what that file gives. The
 // zero Loader is ready, and safe for concurrent use.
 type Loader struct {
+	// SkipWritten leaves the document out of [Contract.Written], which a comparison does not read.
+	SkipWritten bool
+
 	mu     sync.Mutex
 	recent map[string][]*file // by name, newest first
 }
@@ -117,16 +120,17 @@ func (l *Loader) file(name string, data []byte) *file {
 	if l.recent == nil {
 		l.recent = map[string][]*file{}
 	}
-	f := &file{name: name, data: data}
+	f := &file{name: name, data: data, skipWritten: l.SkipWritten && name == OpenAPIFile}
 	l.recent[name] = append([]*file{f}, recent[:min(len(recent), recentVersions-1)]...)
 	return f
 }
 
 // file is one file of a contract. [file.read] fills in what it gives.
 type file struct {
-	name string
-	data []byte
-	once sync.Once
+	name        string
+	data        []byte
+	skipWritten bool
+	once        sync.Once
 
 	faults         Faults
 	written, facts json.RawMessage
@@ -142,7 +146,9 @@ func (f *file) read() {
 		if root == nil {
 			return
 		}
-		f.written = encode(make([]byte, 0, len(f.data)), root)
+		if !f.skipWritten {
+			f.written = encode(make([]byte, 0, len(f.data)), root)
+		}
 		if f.name == OpenAPIFile {
 			f.readDocument(root)
 		} else {

@@ -27,7 +27,8 @@ type Model struct {
 	Faults   load.Faults // why no SDK can be generated: strict entries that do not hold, and [load.Contract.Unknown]
 	Refusal  error       // set when the contract is too large to model; it is then the one fault too
 
-	symbols func() Symbols
+	symbols  func() Symbols
+	byOrigin func() map[string][]*Symbol
 }
 
 // builder holds the state of one [Build].
@@ -58,6 +59,7 @@ func Build(c *load.Contract) (m *Model) {
 		default:
 			panic(cause)
 		}
+		m.byOrigin = sync.OnceValue(m.groupSymbols)
 	}()
 	m = &Model{Contract: c, Components: map[string]*Decl{}, Codes: buildCodes(c), Rules: buildRules(c)}
 	b := &builder{

@@ -68,6 +68,19 @@ type Symbols map[string]*Symbol
 // Every caller gets the same list, and must not alter it.
 func (m *Model) Symbols() Symbols { return m.symbols() }
 
+// SymbolsAt returns the symbols of an origin in any order, without the incidental ones. The caller must not alter the list.
+func (m *Model) SymbolsAt(origin string) []*Symbol { return m.byOrigin()[origin] }
+
+func (m *Model) groupSymbols() map[string][]*Symbol {
+	at := make(map[string][]*Symbol, len(m.Symbols())/3)
+	for _, symbol := range m.Symbols() {
+		if symbol.Role != RoleIncidental {
+			at[symbol.Origin] = append(at[symbol.Origin], symbol)
+		}
+	}
+	return at
+}
+
 func (m *Model) listSymbols() Symbols {
 	s := make(Symbols, 20*len(m.Decls))
 	s.wire(m)

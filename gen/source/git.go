@@ -121,6 +121,10 @@ func (r *repository) clone(ctx context.Context, from, option string) error {
 // fetch takes one revision. A branch may have moved since it was resolved, so
 // the result is the commit that came.
 func (r repository) fetch(ctx context.Context, ref string, options ...string) (commit string, err error) {
+	if strings.HasPrefix(r.address, "file://") {
+		// Most of a fetch goes into making the pack small, which is of no use on one machine.
+		options = append(options, "--upload-pack=git -c pack.window=0 -c pack.compression=0 upload-pack")
+	}
 	_, err = r.git(ctx, slices.Concat([]string{"fetch", "--quiet", "--no-tags", "--no-recurse-submodules"}, options, []string{"--", r.address, ref})...)
 	switch {
 	case err != nil && strings.Contains(err.Error(), "not our ref"):

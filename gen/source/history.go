@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
+	"testing/fstest"
 	"time"
 
 	"github.com/dfogen/dfogen/gen/load"
@@ -31,6 +34,7 @@ type History struct {
 	// revision. A merged branch is therefore one commit, its merge.
 	Commits []Commit
 	repo    *repository
+	small   sync.Map // from a blob to its file, for all but the document: most commits leave them alone
 }
 
 // inLoadedFolders returns a path for git in each folder that a contract may be loaded from.
@@ -141,5 +145,24 @@ func (h *History) Tree(ctx context.Context, commit string) (Tree, error) {
 
 // Read returns a tree as a contract folder. It is safe for concurrent use.
 func (h *History) Read(ctx context.Context, tree Tree) (fs.FS, error) {
-	return h.repo.read(ctx, tree.blobs)
+	files := fstest.MapFS{}
+	var unread []blob
+	for _, b := range tree.blobs {
+		if file, ok := h.small.Load(b); ok {
+			files[b.name] = file.(*fstest.MapFile)
+		} else {
+			unread = append(unread, b)
+		}
+	}
+	read, err := h.repo.read(ctx, unread)
+	if err != nil {
+		return nil, err
+	}
+	for _, b := range unread {
+		if files[b.name] = read[b.name]; b.name != load.OpenAPIFile {
+			// The copy lets go of the buffer that holds the document too.
+			h.small.Store(b, &fstest.MapFile{Data: bytes.Clone(read[b.name].Data)})
+		}
+	}
+	return files, nil
 }
