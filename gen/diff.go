@@ -104,10 +104,12 @@ func isContractOf(ctx context.Context, sdk *output.Folder, src *source.Source) (
 // diffOutput returns the output that a diff is about. It returns nil when OLD
 // is a contract by itself, and no service is to be searched.
 func diffOutput(req DiffRequest) (*output.Folder, error) {
-	if _, err := os.Stat(filepath.Join(req.Old, output.LockFile)); err == nil && req.Old != "" && req.Out == "" {
+	_, noLock := os.Stat(filepath.Join(req.Old, output.LockFile))
+	switch searches := len(req.Uses) > 0; {
+	case follows(req.Old), searches && (req.Out != "" || noLock != nil):
+		return output.Existing(req.Out)
+	case noLock == nil:
 		return output.Existing(req.Old)
-	} else if req.Old != "" && len(req.Uses) == 0 {
-		return nil, nil
 	}
-	return output.Existing(req.Out)
+	return nil, nil
 }

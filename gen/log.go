@@ -41,7 +41,7 @@ type logReport struct {
 	// Upgrade is the command that takes a commit, up to the "@" before its hash.
 	Upgrade string `json:"-"`
 
-	noRuntime bool // OLD is an output without the runtime, so the client need not fit
+	noRuntime bool // the output has no runtime, so the client need not fit
 }
 
 // logEntry says what one commit did to the contract.
@@ -65,10 +65,14 @@ func Log(ctx context.Context, console Console, req LogRequest) error {
 		return err
 	}
 	report := logReport{FormatVersion: 1, Old: revisionOf(was, &load.Contract{}), New: revisionOf(now, &load.Contract{}), Commits: []*logEntry{}}
-	// The command that takes a commit is shown only if OLD is an output.
-	named := cmp.Or(req.Old, req.Out)
-	if f, err := output.Existing(named); err == nil {
-		report.noRuntime = f.Options.NoRuntime
+	named := req.Old
+	if follows(named) {
+		named = req.Out
+	}
+	f, err := output.Existing(named)
+	report.noRuntime = err == nil && f.Options.NoRuntime
+	// The command that takes a commit is shown only if OLD is the output's own contract.
+	if err == nil && !strings.HasPrefix(req.Old, "@") {
 		report.Upgrade = "dfogen upgrade"
 		if named != "" {
 			report.Upgrade += " --out " + shellWord(f.Name)
