@@ -22,7 +22,7 @@ import (
 // Commit is one commit of a repository. Its subject is untrusted text.
 type Commit struct {
 	Hash    string
-	Date    time.Time // when it was committed, in UTC
+	Date    time.Time // when it was committed, in UTC; zero if the commit does not say
 	Subject string
 	// Touches is false if the commit changed none of the files that a contract is loaded from.
 	Touches bool
@@ -108,14 +108,23 @@ func (r repository) commits(ctx context.Context, span string) (commits []Commit,
 	descends, errDescends := r.revList(ctx, "--ancestry-path", span)
 	touches, errTouches := r.revList(ctx, append([]string{"--first-parent", span, "--"}, inLoadedFolders(":(glob)", "*.json")...)...)
 	for _, field := range commitLines.FindAllStringSubmatch(string(out), -1) {
-		seconds, _ := strconv.ParseInt(field[2], 10, 64)
 		// The start may be on a merged branch. Then the first commit here is the
 		// merge, which differs from the start by all that the main line gained.
 		if hash := field[1]; descends[hash] {
-			commits = append(commits, Commit{hash, time.Unix(seconds, 0).UTC(), field[3], touches[hash] || len(commits) == 0})
+			commits = append(commits, Commit{Hash: hash, Date: dateOf(field[2]), Subject: field[3], Touches: touches[hash] || len(commits) == 0})
 		}
 	}
 	return commits, cmp.Or(errLine, errDescends, errTouches)
+}
+
+// dateOf reads git's seconds since 1970. A date that is missing, or too late for JSON to hold, is zero.
+func dateOf(text string) time.Time {
+	const year10000 = 253_402_300_800
+	seconds, err := strconv.ParseInt(text, 10, 64)
+	if err != nil || seconds >= year10000 {
+		return time.Time{}
+	}
+	return time.Unix(seconds, 0).UTC()
 }
 
 // revList returns the set of commits that git rev-list selects.

@@ -3,6 +3,8 @@ package source
 import (
 	"fmt"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -49,5 +51,28 @@ func TestHistoryFollowsFirstParentsFromAMergedBranch(t *testing.T) {
 		if err != nil {
 			t.Error(err)
 		}
+	}
+}
+
+func TestACommitWithoutAUsableDateHasNone(t *testing.T) {
+	o := newOrigin(t)
+	start := openWith(t, o.url+"@"+o.commit(load.OpenAPIFile, "first"), "first")
+	for _, date := range []string{"", " 999999999999 +0000"} {
+		text := fmt.Sprintf("tree %s\nparent %s\nauthor A <a@example.invalid>%s\ncommitter A <a@example.invalid>%[3]s\n\nOdd\n",
+			o.git("rev-parse", "HEAD^{tree}"), o.git("rev-parse", "HEAD"), date)
+		file := filepath.Join(t.TempDir(), "commit")
+		if err := os.WriteFile(file, []byte(text), 0o666); err != nil {
+			t.Fatal(err)
+		}
+		o.git("update-ref", "HEAD", o.git("hash-object", "-w", "--literally", "-t", "commit", file))
+	}
+	err := WithHistory(t.Context(), start, openWith(t, o.url+"@main", "first"), func(h *History) error {
+		if len(h.Commits) != 2 || slices.ContainsFunc(h.Commits, func(c Commit) bool { return !c.Date.IsZero() || c.Subject != "Odd" }) {
+			t.Errorf("commits = %v, want two without a date", h.Commits)
+		}
+		return nil
+	})
+	if err != nil {
+		t.Error(err)
 	}
 }
