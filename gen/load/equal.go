@@ -6,7 +6,6 @@ import (
 	"maps"
 	"reflect"
 	"slices"
-	"strings"
 )
 
 // Same reports whether two schemas, and all the schemas in them, have the same fields.
@@ -17,16 +16,12 @@ func equal(a, b *Schema, seen map[[2]*Schema]bool) bool {
 	if a == nil || b == nil || a == b {
 		return a == b
 	}
-	same := func(x, y *Schema) bool {
-		// Only the target of a reference, which stands elsewhere, can lead round in a circle.
-		if x != nil && (len(x.Pointer) <= len(a.Pointer) || !strings.HasPrefix(x.Pointer, a.Pointer)) {
-			if seen[[2]*Schema{x, y}] {
-				return true
-			}
-			seen[[2]*Schema{x, y}] = true
-		}
-		return equal(x, y, seen)
+	// The target of a reference can be reached by many ways, and round a circle.
+	if seen[[2]*Schema{a, b}] {
+		return true
 	}
+	seen[[2]*Schema{a, b}] = true
+	same := func(x, y *Schema) bool { return equal(x, y, seen) }
 	sameJSON := func(x, y json.RawMessage) bool { return bytes.Equal(x, y) }
 	return a.Pointer == b.Pointer && a.Never == b.Never && a.Ref == b.Ref && a.Format == b.Format && a.Description == b.Description &&
 		a.Conditions == b.Conditions && a.ContentEncoding == b.ContentEncoding &&

@@ -2,6 +2,7 @@ package load_test
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 
 	"github.com/dfogen/dfogen/gen/load"
@@ -39,6 +40,19 @@ func TestEqualEndsOnASchemaThatContainsItself(t *testing.T) {
 		return s
 	}
 	if !circle("date").Same(circle("date")) || circle("date").Same(circle("time")) {
+		t.Error("the wrong result")
+	}
+}
+
+// Each level doubles the ways to the innermost schema.
+func TestEqualVisitsASharedSchemaOnce(t *testing.T) {
+	chain := func() (s *load.Schema) {
+		for depth := 60; depth > 0; depth-- {
+			s = &load.Schema{Pointer: strings.Repeat("/items", depth), Items: s, Additional: s}
+		}
+		return s
+	}
+	if !chain().Same(chain()) {
 		t.Error("the wrong result")
 	}
 }
