@@ -141,6 +141,7 @@ func TestLimits(t *testing.T) {
 		"deeper than the limit of 256 levels":                  document(`"x-a":` + nested("[", "", "]", 1e5)),
 		"anything but a component are past the limit of 10000": schemas(innerReferences(load.MaxInnerReferences + 1)),
 		"JSON pointer longer than the limit of 4096":           schemas(`"` + long + `":{}`),
+		"past the limit of 16 MiB and 32 times its size":       schemas(`"` + long[:4000] + `":{"anyOf":[{}` + strings.Repeat(",{}", 5000) + `]}`),
 		"$id: longer than the limit of 4096":                   schemas(`"A":{"$id":"` + long + `"}`),
 		"takes the contract past the limit of 32 MiB":          {"rules/a.json": strings.Repeat(" ", load.MaxBytes)},
 		"the operations are past the limit of 32 MiB":          document(`"paths":{` + paths.String() + `"/big":{"get":{"summary":"` + strings.Repeat("a", 1<<20) + `"}}}`),

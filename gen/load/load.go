@@ -20,6 +20,11 @@ const (
 	MaxJSONDepth       = 256      // arrays and objects, one inside another
 	MaxPointerBytes    = 4096     // the JSON pointer of any value, and any $id
 	MaxInnerReferences = 10_000   // distinct references to anything but a component
+
+	// The JSON pointers of all the values in a file may together take
+	// PointerAllowance bytes, and PointerBytesPerByte more for each byte of the file.
+	PointerAllowance    = 16 << 20
+	PointerBytesPerByte = 32
 )
 
 // Load reads the contract at the root of fsys. The error is a [Faults] that holds every fault found.

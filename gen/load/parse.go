@@ -26,7 +26,7 @@ func TrimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\uFEFF"
 // a string with U+007F.
 func (f *file) parse() *node {
 	data := TrimBOM(f.data)
-	p, d := parser{file: f, strings: map[string]*node{}}, jx.DecodeBytes(data)
+	p, d := parser{file: f, room: PointerAllowance + PointerBytesPerByte*len(data), strings: map[string]*node{}}, jx.DecodeBytes(data)
 	root, err := p.value(d)
 	switch {
 	case errors.Is(err, errLimit):
@@ -59,6 +59,7 @@ type parser struct {
 	*file
 	at      []byte // the pointer of the value being read
 	depth   int
+	room    int              // for the pointers of the values to come, since a later stage may keep each
 	strings map[string]*node // equal strings share a node
 }
 
@@ -124,12 +125,16 @@ func (p *parser) child(d *jx.Decoder, name string) (*node, error) {
 	parent := len(p.at)
 	p.at = append(append(p.at, '/'), jsonpointer.Escape(name)...)
 	p.depth++
+	p.room -= len(p.at)
 	defer func() { p.at, p.depth = p.at[:parent], p.depth-1 }()
 	switch {
 	case p.depth > MaxJSONDepth:
 		p.faultf(string(p.at[:parent]), "JSON nests deeper than the limit of %d levels", MaxJSONDepth)
 	case len(p.at) > MaxPointerBytes:
 		p.faultf(string(p.at[:parent]), "a key makes a JSON pointer longer than the limit of %d bytes", MaxPointerBytes)
+	case p.room < 0:
+		p.faultf(string(p.at[:parent]), "long keys take the JSON pointers of the file's values past the limit of %d MiB and %d times its size",
+			PointerAllowance>>20, PointerBytesPerByte)
 	default:
 		return p.value(d)
 	}
