@@ -44,6 +44,8 @@ type part struct {
 	schema *Schema // of a schema
 	bare   bool    // the schema has one keyword, which may be its $ref
 
+	rule string // of an encoding: its facts as JSON, taken while the schemas in it are whole
+
 	mapping    *node             // of a discriminator, as it is written
 	components map[string]string // the names to which the mapping leads
 }

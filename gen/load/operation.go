@@ -100,7 +100,7 @@ func (d *document) body(facts *node) *Body {
 	for mediaType, media := range d.named(p.facts, "content") {
 		for _, encoding := range d.named(media.facts, "encoding") {
 			if len(encoding.facts.Content) > 0 {
-				body.Encodings = append(body.Encodings, Encoding{MediaType: mediaType, Pointer: encoding.pointer, Rule: string(raw(encoding.facts))})
+				body.Encodings = append(body.Encodings, Encoding{MediaType: mediaType, Pointer: encoding.pointer, Rule: encoding.rule})
 			}
 		}
 	}

@@ -93,3 +93,14 @@ func TestTextThatYAMLWouldChange(t *testing.T) {
 		equal(t, got, slices.Repeat([]string{text}, 7))
 	}
 }
+
+func TestAnEncodingsRuleHoldsItsSchemasWhole(t *testing.T) {
+	const rule = `{"headers":{"A":{"schema":{"$ref":"#/components/schemas/A"}},"B":{"schema":{"items":false,"required":["b"]}}}}`
+	c := mustLoad(t, document(`"components":{"schemas":{"A":{}}},
+		"paths":{"/":{"post":{"requestBody":{"content":{"multipart/form-data":{"encoding":{"a":`+rule+`,"ab":`+rule+`}}}}}}}`).folder())
+	var rules []string
+	for _, e := range c.Operations[0].Body.Encodings {
+		rules = append(rules, e.Rule)
+	}
+	equal(t, rules, []string{rule, rule})
+}

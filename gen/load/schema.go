@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/pb33f/libopenapi/datamodel/low"
 	"github.com/pb33f/libopenapi/datamodel/low/base"
@@ -12,6 +13,7 @@ import (
 
 // prepareSchemas gives each schema its [Schema], and takes from the tree what libopenapi would misread.
 func (d *document) prepareSchemas() {
+	d.keepEncodings()
 	for _, p := range d.parts {
 		if p.kind == discriminatorKind {
 			p.mapping = take(p.facts, "mapping") // it refuses pydantic's nested unions there
@@ -27,6 +29,18 @@ func (d *document) prepareSchemas() {
 		}
 		take(p.facts, "$ref")     // it drops the keywords beside one
 		take(p.facts, "required") // its index scans the properties for each name
+	}
+}
+
+// keepEncodings gives each encoding its rule. One that stands in a header of
+// another is a part of that one's rule, and needs none of its own.
+func (d *document) keepEncodings() {
+	var outer *part
+	for _, p := range d.parts {
+		if p.kind == encodingKind && (outer == nil || !strings.HasPrefix(p.pointer, outer.pointer+"/")) {
+			outer, p.rule = p, string(raw(p.facts))
+			p.size += len(p.rule)
+		}
 	}
 }
 
