@@ -140,16 +140,20 @@ type row struct {
 	trial measure.Trial
 }
 
-// compare measures some rows in turn, and prints them with their times divided by the first one's.
+// compare measures some rows in turn, and prints them. Each after the first gets its time divided by the first one's.
 func compare(title string, runs int, rows ...row) {
 	var trials []measure.Trial
 	for _, row := range rows {
 		trials = append(trials, row.trial)
 	}
 	costs := must(measure.Medians(runs, trials...))
-	fmt.Printf("| %s | Time, peak memory; median of %d | Time ratio |\n| --- | --- | --- |\n", title, runs)
+	fmt.Printf("| %s | Median of %d | Time ratio |\n| --- | --- | --- |\n", title, runs)
 	for i, row := range rows {
-		fmt.Printf("| %s | %s | %.2f |\n", row.title, costs[i], costs[i].Seconds/costs[0].Seconds)
+		ratio := ""
+		if i > 0 {
+			ratio = fmt.Sprintf("%.2f", costs[i].Seconds/costs[0].Seconds)
+		}
+		fmt.Printf("| %s | %s | %s |\n", row.title, costs[i], ratio)
 	}
 	fmt.Println()
 }

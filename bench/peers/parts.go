@@ -104,9 +104,14 @@ func (b *bench) codec() {
 // out the runtime, whose fixed cost would flatter the ratio.
 //
 // Making the copies raises the peak memory of this process, and a child's peak
-// starts from its parent's. So this part runs last.
+// starts from its parent's. So this part runs last, and gives no memory.
 func (b *bench) scale() {
-	compare("`generate --no-runtime`; the peak memory is overstated", 3,
-		row{"The contract", b.timed(b.dfogen(b.copies(1), fresh, "--no-runtime"))},
-		row{"30 copies of it", b.timed(b.dfogen(b.copies(30), fresh, "--no-runtime"))})
+	timeOf := func(copies int) measure.Trial {
+		trial := b.timed(b.dfogen(b.copies(copies), fresh, "--no-runtime"))
+		return func() (measure.Cost, error) {
+			cost, err := trial()
+			return measure.Cost{Seconds: cost.Seconds}, err
+		}
+	}
+	compare("`generate --no-runtime`", 3, row{"The contract", timeOf(1)}, row{"30 copies of it", timeOf(30)})
 }

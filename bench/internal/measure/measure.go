@@ -9,7 +9,7 @@ import (
 	"syscall"
 )
 
-// Cost is the time of some work, and the peak memory of the process that did it.
+// Cost is the time of some work, and the peak memory of the process that did it, or 0 if that is not known.
 type Cost struct{ Seconds, Megabytes float64 }
 
 // Of returns the cost of a process that has ended.
@@ -22,6 +22,9 @@ func Of(seconds float64, state *os.ProcessState) Cost {
 }
 
 func (c Cost) String() string {
+	if c.Megabytes == 0 {
+		return fmt.Sprintf("%.1f ms", c.Seconds*1000)
+	}
 	return fmt.Sprintf("%.1f ms, %.0f MB", c.Seconds*1000, c.Megabytes)
 }
 
