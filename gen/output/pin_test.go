@@ -130,6 +130,25 @@ func TestOnlyPinnedFilesAreRemoved(t *testing.T) {
 	}
 }
 
+func TestALinkInPlaceOfAPinnedRuleStaysWithItsTarget(t *testing.T) {
+	dir, smaller := t.TempDir(), t.TempDir()
+	files := contents(t, full)
+	delete(files, "rules/keys.json")
+	put(t, smaller, files)
+	mustWrite(t, folderSource(full), dir)
+	rule := filepath.Join(dir, "rules", "keys.json")
+	if err := os.Rename(rule, filepath.Join(dir, "rules", "mine.txt")); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.Symlink("mine.txt", rule); err != nil {
+		t.Skip(err)
+	}
+	mustWrite(t, folderSource(smaller), dir)
+	if _, err := os.Stat(rule); err != nil {
+		t.Error(err)
+	}
+}
+
 func TestScenariosAreNotCopied(t *testing.T) {
 	dir := t.TempDir()
 	mustWrite(t, folderSource(full), dir)
