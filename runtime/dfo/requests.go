@@ -162,12 +162,12 @@ func conversionRequest(parts []part, o *fetchOptions) (*wire.SearchResolveReques
 
 // convertedIdentity changes an identity as the server would for the options' scope, and then binds its unit.
 func convertedIdentity(spec Spec, o *fetchOptions) (json.RawMessage, error) {
-	identity := as[map[string]json.RawMessage](spec.identityJSON())
+	identity := objectOf(spec.identityJSON())
 	if len(identity) == 0 {
 		return nil, noDefinition("be converted")
 	}
 	if o.window != nil {
-		identity["requested_window"] = jsonOf(o.window)
+		identity["requested_window"] = o.window
 	}
 	if len(o.entities) > 0 {
 		binding, err := spec.rebound(o.entities)
@@ -175,22 +175,30 @@ func convertedIdentity(spec Spec, o *fetchOptions) (json.RawMessage, error) {
 			return nil, err
 		}
 		open := slices.DeleteFunc(spec.openRoles(), func(role string) bool { return binding[role] != nil })
-		if identity["entities"], identity["open_roles"] = jsonOf(binding), jsonOf(open); len(open) == 0 {
+		if identity["entities"], identity["open_roles"] = binding, open; len(open) == 0 {
 			delete(identity, "open_roles")
 		}
 	}
-	facets := map[string]json.RawMessage{}
+	facets := object{}
 	if len(o.facets) == 0 {
-		maps.Copy(facets, as[map[string]json.RawMessage](spec.identity().GetFacets()))
+		facets = objectOf(spec.identity().GetFacets())
 	}
 	for axis, ref := range o.facets {
-		facets[axis], _ = json.Marshal(object{"state": "value", "ref": nullIfEmpty(ref)}) // Strings always encode.
+		facets[axis] = object{"state": "value", "ref": nullIfEmpty(ref)}
 	}
 	unit := new(wire.IdentityFacetValueRequest)
 	put(&unit.Request, o.unit())
-	facets[unitAxis] = jsonOf(unit)
-	identity["facets"] = jsonOf(facets)
+	facets[unitAxis], identity["facets"] = unit, facets
 	return json.Marshal(identity)
+}
+
+// objectOf returns the properties of a decoded object, each as its JSON.
+func objectOf(value any) object {
+	properties := object{}
+	for name, property := range as[map[string]json.RawMessage](value) {
+		properties[name] = property
+	}
+	return properties
 }
 
 const unitAxis = "unit"

@@ -276,3 +276,13 @@ func TestAnEarlierCacheServesASpecOffline(t *testing.T) {
 		equal(t, "aid A source true true", fmt.Sprint(bytesOf(data), " ", data.Citation, " ", data.FromCache, data.FetchedAt.IsZero()))
 	}
 }
+
+// Dropping the entities would ask for the data of all of them.
+func TestAConversionKeepsEntitiesBesideOneThatIsNotUTF8(t *testing.T) {
+	fake := dfotest.NewFake(t)
+	spec := fake.Add(dfotest.Dataset{Entities: map[string][]string{"destination": {"country/KEN"}}})
+	must(fake.Client().FetchSpec(t.Context(), spec, dfo.Currency("EUR"), dfo.Entities("origin", "a\xff")))
+	if got := fake.Builds()[0].Entities; !slices.Equal(got["destination"], []string{"country/KEN"}) || len(got["origin"]) != 1 {
+		t.Errorf("the build has the entities %q", got)
+	}
+}
