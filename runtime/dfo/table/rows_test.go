@@ -1,6 +1,7 @@
 package table_test
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -111,6 +112,21 @@ func TestRowsOfSeveralChunks(t *testing.T) {
 	must(t, err)
 	defer tbl.Release()
 	wantGrid(t, gridOf(tbl), newGrid("x", []any{"a"}, []any{nil}, []any{"b"}))
+}
+
+// A fake derives a dataset's ids from its bytes, and its users store refs that hold those ids.
+// The footer names the version of the Parquet library, so an upgrade of that changes these digests too.
+func TestEncodeKeepsItsBytes(t *testing.T) {
+	for want, g := range map[string]grid{
+		"73824cb7c16e49f25f8668da3c40821db6fed7113d2aa04bef19c6ed3aabf6b7": newGrid("time_period value", []any{2022, 5.3}, []any{2021, 4.8}),
+		"8a9b2ae8fd45363f0fc700d017e811b73bc9a75034bf1f987eff7748c5573362": newGrid("x"),
+		"60606a1239e94b9d627e8928092ccf68a5b954ee8a5eabb623b2f0e9ac22284d": newGrid("text constant empty int widened bool",
+			[]any{"b", "x", nil, 2022, 1, true}, []any{nil, "x", nil, nil, 4.8, nil}, []any{"a", "x", nil, -1, nil, false}),
+	} {
+		if got := fmt.Sprintf("%x", sha256.Sum256(g.encode(t))); got != want {
+			t.Errorf("the file of %v has the digest %s, want %s", g.Columns, got, want)
+		}
+	}
 }
 
 func TestEncodeRefuses(t *testing.T) {
