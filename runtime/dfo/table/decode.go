@@ -22,6 +22,9 @@ import (
 const (
 	// batchRows is how many cells are handled at a time: few enough to stay in the processor's cache.
 	batchRows = 8192
+	// decodedRows is how many cells the library decodes at a time. For every chunk, it allocates
+	// room for the next power of two above that, so the number is just below one.
+	decodedRows = 4095
 	// batchBytes bounds the strings of one batch, where a page can repeat a long one at no cost.
 	batchBytes = 32 << 20
 )
@@ -129,7 +132,7 @@ func (d *decoder) readPage(ctx context.Context, page file.Page) error {
 	if d.readers[encoding] == nil {
 		d.readers[encoding] = d.newReader(encoding)
 	}
-	records, batch := d.readers[encoding], max(min(batchRows, batchBytes/longest), 1)
+	records, batch := d.readers[encoding], max(min(decodedRows, batchBytes/longest), 1)
 	for left := int(page.NumValues()); left > 0; left -= batch {
 		rows := min(batch, left)
 		if read, err := records.ReadRecords(int64(rows)); err != nil || read != int64(rows) {
@@ -196,12 +199,21 @@ func (d *decoder) appendText(to *textBuilder, cells arrow.Array) error {
 		return to.appendWords(cells.(*array.Binary))
 	}
 	// The chunk's indexes become the builder's in place. One beyond the dictionary panics, which is reported as damage.
-	indexes, ours, nulls := indexed.Indices().(*array.Int32).Int32Values(), d.indexes, indexed.NullN()
-	for i, index := range indexes {
-		if nulls == len(indexes) || nulls > 0 && indexed.IsNull(i) {
-			indexes[i] = nullIndex
-		} else {
+	indexes, ours := indexed.Indices().(*array.Int32).Int32Values(), d.indexes
+	switch indexed.NullN() {
+	case 0:
+		for i, index := range indexes {
 			indexes[i] = ours[index]
+		}
+	case len(indexes):
+		for i := range indexes {
+			indexes[i] = nullIndex
+		}
+	default:
+		for i, index := range indexes {
+			if indexes[i] = nullIndex; indexed.IsValid(i) {
+				indexes[i] = ours[index]
+			}
 		}
 	}
 	to.appendIndexes(indexes)

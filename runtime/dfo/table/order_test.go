@@ -183,3 +183,30 @@ func TestPivotedRowsAreNotSortedByTheirAmounts(t *testing.T) {
 	data.Members[0].PivotIndex = "Chad" // It does not vary.
 	wantGrid(t, read(t, data), served)
 }
+
+// Integers share a key with the text before them if their range is small and none is null.
+func TestIntegersAfterTextSortAsByComparison(t *testing.T) {
+	for _, values := range [][]any{
+		{int64(2021), int64(-3), int64(1995)},
+		{int64(2021), nil, int64(-3)},
+		{int64(math.MaxInt64), int64(math.MaxInt64 - 2)},
+		{int64(math.MaxInt64), int64(0), int64(math.MinInt64)},
+		{int64(math.MaxInt64), int64(0), int64(math.MinInt64 + 1)},
+		{int64(1 << 47), int64(0), int64(1)},
+	} {
+		rng, served := rand.New(rand.NewPCG(6, 7)), newGrid("value a n b")
+		for i := range 9000 {
+			served.Rows = append(served.Rows, []any{int64(i), fmt.Sprint(rng.IntN(3)), values[rng.IntN(len(values))], fmt.Sprint(rng.IntN(40))})
+		}
+		wantGrid(t, read(t, datasetOf(served.encode(t))), sorted(served))
+	}
+}
+
+// Words that seldom repeat end a key, so the later keys are first asked for by several goroutines at once.
+func TestManyTiesSortAsByComparison(t *testing.T) {
+	rng, served := rand.New(rand.NewPCG(8, 9)), newGrid("value a b c")
+	for i := range 20_000 {
+		served.Rows = append(served.Rows, []any{int64(i), fmt.Sprint(rng.IntN(20_000)), rng.IntN(2) == 0, fmt.Sprint("a long prefix ", rng.IntN(9000))})
+	}
+	wantGrid(t, read(t, datasetOf(served.encode(t))), sorted(served))
+}

@@ -152,6 +152,9 @@ func chunksOf(column *arrow.Column) chunks {
 }
 
 func (c chunks) at(row int) Cell {
+	if len(c.arrays) == 1 { // It is so in every table of this package.
+		return cellAt(c.arrays[0], row)
+	}
 	i, _ := slices.BinarySearch(c.ends, row+1)
 	if i == len(c.arrays) {
 		return Cell{}

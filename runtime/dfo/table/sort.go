@@ -10,7 +10,7 @@ import (
 type sortKey func(id int) uint64
 
 // span is the positions from start up to end.
-type span struct{ start, end int }
+type span struct{ start, end int32 }
 
 // sortBytes is the most memory that sortIDs takes for an id.
 const sortBytes = 8 + 8 + 8
@@ -19,13 +19,14 @@ const sortBytes = 8 + 8 + 8
 // keyAt returns the keys, from the most significant at level 0, and nil after the last.
 // A key is asked only about ids that tie in all the keys before it.
 func sortIDs(ctx context.Context, n int, spans []span, keyAt func(level int) sortKey) ([]uint64, error) {
-	s := sorter{keyAt: keyAt, idBits: bits.Len(uint(n)), items: make([]uint64, n), scratch: make([]uint64, n)}
+	idBits := bits.Len(uint(n))
+	s := sorter{keyAt: keyAt, idBits: idBits, idMask: 1<<idBits - 1, items: make([]uint64, n), scratch: make([]uint64, n)}
 	for id := range s.items {
 		s.items[id] = uint64(id)
 	}
 	err := s.sortAll(ctx, slices.DeleteFunc(slices.Clone(spans), func(s span) bool { return s.end-s.start < 2 }), 0)
 	for i := range s.items {
-		s.items[i] = s.id(i)
+		s.items[i] &= s.idMask
 	}
 	return s.items, err
 }
@@ -35,10 +36,9 @@ func sortIDs(ctx context.Context, n int, spans []span, keyAt func(level int) sor
 type sorter struct {
 	keyAt          func(level int) sortKey
 	idBits         int
+	idMask         uint64
 	items, scratch []uint64
 }
-
-func (s *sorter) id(i int) uint64 { return s.items[i] & (1<<s.idBits - 1) }
 
 // sortAll shares spans among the processors. Each share has many, because
 // a processor fetches many keys from memory in little more time than one.
@@ -47,13 +47,14 @@ func (s *sorter) sortAll(ctx context.Context, spans []span, level int) error {
 	return inParallel(ctx, len(shares), func(ctx context.Context, i int) error { return s.sort(ctx, shares[i], level) })
 }
 
-// sort orders each span by the keys from level on.
+// sort orders each span by the keys from level on. It loops over the keys in which all
+// items tie, and recurs only after one that splits a span, so a long common prefix takes no stack.
 func (s *sorter) sort(ctx context.Context, spans []span, level int) error {
 	width := 0
 	for ; width == 0; level++ {
 		key := s.keyAt(level)
-		if key == nil {
-			return nil
+		if err := ctx.Err(); key == nil || err != nil {
+			return err
 		}
 		width = s.fetch(spans, key)
 	}
@@ -63,10 +64,11 @@ func (s *sorter) sort(ctx context.Context, spans []span, level int) error {
 	}
 	var ties []span
 	for _, span := range spans {
-		for i := span.start; i < span.end; i++ {
-			s.items[i] = s.scratch[i]>>dropped<<s.idBits | s.id(i)
+		items, keys := s.items[span.start:span.end], s.scratch[span.start:span.end]
+		for i, key := range keys {
+			items[i] = key>>dropped<<s.idBits | items[i]&s.idMask
 		}
-		radixSort(s.items[span.start:span.end], s.scratch[span.start:span.end], s.idBits, s.idBits+width-dropped)
+		radixSort(items, keys, s.idBits, s.idBits+width-dropped)
 		ties = s.appendTies(ties, span)
 	}
 	return s.sortAll(ctx, ties, level)
@@ -76,9 +78,10 @@ func (s *sorter) sort(ctx context.Context, spans []span, level int) error {
 func (s *sorter) fetch(spans []span, key sortKey) (width int) {
 	var differing uint64
 	for _, span := range spans {
-		for i := span.start; i < span.end; i++ {
-			s.scratch[i] = key(int(s.id(i)))
-			differing |= s.scratch[i] ^ s.scratch[span.start]
+		keys := s.scratch[span.start:span.end]
+		for i, item := range s.items[span.start:span.end] {
+			keys[i] = key(int(item & s.idMask))
+			differing |= keys[i] ^ keys[0]
 		}
 	}
 	return bits.Len64(differing)

@@ -29,7 +29,7 @@ type stack struct {
 }
 
 func (s *stack) addMember(rows int) error {
-	s.members = append(s.members, span{s.rows, s.rows + rows})
+	s.members = append(s.members, span{int32(s.rows), int32(s.rows + rows)})
 	if s.rows += rows; s.rows > maxRows {
 		return fmt.Errorf("%d rows pass the limit of %d", s.rows, maxRows)
 	}
@@ -48,8 +48,13 @@ func (s *stack) sorted(ctx context.Context, mem memory.Allocator) (arrow.RecordB
 
 // sortRows returns for each row in reading order the row of the stack that it comes from.
 func (s *stack) sortRows(ctx context.Context) ([]uint64, error) {
-	keys := append(sortKeys(ctx, s.sortedBy), nil)
-	return sortIDs(ctx, s.rows, s.members, func(level int) sortKey { return keys[level] })
+	keys := sortKeys(ctx, s.sortedBy)
+	return sortIDs(ctx, s.rows, s.members, func(level int) sortKey {
+		if level == len(keys) {
+			return nil
+		}
+		return keys[level]()
+	})
 }
 
 // take copies the given rows into memory of mem. It empties each column once that is copied.
