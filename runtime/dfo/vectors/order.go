@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,7 +14,6 @@ import (
 
 	"github.com/dfogen/dfogen/runtime/dfo"
 	"github.com/dfogen/dfogen/runtime/dfo/table"
-	"github.com/dfogen/dfogen/runtime/internal/jsontree"
 )
 
 // grid is the rows of one member, as the server wrote them.
@@ -28,13 +26,10 @@ type grid struct {
 // readingOrder writes the members as Parquet files, and reads them as a dataset.
 func readingOrder(ctx context.Context, v *vector) (object, error) {
 	members, data := input[[]grid](v, "members"), new(dfo.Dataset)
+	if slices.ContainsFunc(members, grid.isNested) {
+		return reorderNested(ctx, members)
+	}
 	for _, m := range members {
-		if slices.ContainsFunc(slices.Concat(m.Rows...), isNested) {
-			if len(members) > 1 {
-				return nil, errors.New("package table stacks no members that hold lists or structs")
-			}
-			return reorderNested(ctx, m)
-		}
 		file, err := table.Encode(m.Columns, m.Rows...)
 		if err != nil {
 			return nil, err
@@ -46,60 +41,114 @@ func readingOrder(ctx context.Context, v *vector) (object, error) {
 		return nil, err
 	}
 	defer read.Release()
-	return presented(read, func(_ string, cell any) any { return cell }), nil
-}
-
-// presented gives a table as a vector expects it, with each cell as original returns it.
-func presented(t arrow.Table, original func(column string, cell any) any) object {
-	columns, rows := []string{}, make([][]any, t.NumRows())
-	for i, field := range t.Schema().Fields() {
+	columns, rows := []string{}, make([][]any, read.NumRows())
+	for i, field := range read.Schema().Fields() {
 		columns = append(columns, field.Name)
-		row := 0
-		for _, chunk := range t.Column(i).Data().Chunks() {
-			for j := range chunk.Len() {
-				rows[row] = append(rows[row], original(field.Name, chunk.GetOneForMarshal(j)))
-				row++
-			}
+		for row := range rows {
+			rows[row] = append(rows[row], read.Column(i).Data().Chunk(0).GetOneForMarshal(row))
 		}
 	}
-	return object{"columns": columns, "rows": rows}
+	return object{"columns": columns, "rows": rows}, nil
 }
 
-func isNested(cell any) bool {
-	_, isList := cell.([]any)
-	_, isStruct := cell.(object)
-	return isList || isStruct
+func (g grid) isNested() bool {
+	return slices.ContainsFunc(slices.Concat(g.Rows...), func(cell any) bool {
+		_, isList := cell.([]any)
+		_, isStruct := cell.(object)
+		return isList || isStruct
+	})
 }
 
-// reorderNested orders rows that [table.Encode] cannot write, as arrays in memory.
-func reorderNested(ctx context.Context, g grid) (object, error) {
-	var fields []arrow.Field
-	var columns []arrow.Array
-	originals := map[string]any{} // the vector's cells, by column and Arrow's JSON
-	key := func(column string, cell any) string { return fmt.Sprintf("%q %#v", column, jsontree.Of(cell)) }
-	for i, name := range g.Columns {
-		cells := g.column(i)
-		text, _ := json.Marshal(cells) // they were decoded from JSON
-		column, _, err := array.FromJSON(memory.DefaultAllocator, arrowType(cells), bytes.NewReader(text))
-		if err != nil {
-			return nil, fmt.Errorf("column %q: %w", name, err)
-		}
-		defer column.Release()
-		fields, columns = append(fields, arrow.Field{Name: name, Type: column.DataType(), Nullable: true}), append(columns, column)
-		for j, row := range g.Rows {
-			originals[key(name, column.GetOneForMarshal(j))] = row[i]
-		}
-	}
-	served := array.NewRecordBatch(arrow.NewSchema(fields, nil), columns, int64(len(g.Rows)))
-	defer served.Release()
-	ordered, err := table.Reorder(ctx, served)
+// reorderNested orders members that hold lists or structs, which package table reads from no file.
+// It stacks them itself, has [table.Reorder] order the stack, and then separates the members again.
+func reorderNested(ctx context.Context, members []grid) (object, error) {
+	stack, memberOf, err := stacked(members)
 	if err != nil {
 		return nil, err
 	}
+	columns, order, err := stack.reorder(ctx)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return memberOf[a] - memberOf[b] })
+	rows := make([][]any, len(order))
+	for i, from := range order {
+		if len(members) > 1 {
+			rows[i] = []any{members[memberOf[from]].Part}
+		}
+		for _, name := range columns {
+			rows[i] = append(rows[i], stack.Rows[from][slices.Index(stack.Columns, name)])
+		}
+	}
+	if len(members) > 1 {
+		columns = slices.Insert(columns, 0, "part")
+	}
+	return object{"columns": columns, "rows": rows}, nil
+}
+
+// stacked returns the rows of all members under the columns of those that have rows, and the member of each row.
+func stacked(members []grid) (stack grid, memberOf []int, err error) {
+	for _, m := range members {
+		for _, name := range m.Columns {
+			if len(m.Rows) > 0 && !slices.Contains(stack.Columns, name) {
+				stack.Columns = append(stack.Columns, name)
+			}
+		}
+	}
+	for n, m := range members {
+		for _, served := range m.Rows {
+			if len(served) != len(m.Columns) {
+				return grid{}, nil, fmt.Errorf("a row has %d cells for %d columns", len(served), len(m.Columns))
+			}
+			row := make([]any, len(stack.Columns))
+			for i, name := range m.Columns {
+				row[slices.Index(stack.Columns, name)] = served[i]
+			}
+			stack.Rows, memberOf = append(stack.Rows, row), append(memberOf, n)
+		}
+	}
+	return stack, memberOf, nil
+}
+
+// reorder returns the names of the columns and the numbers of the rows, as [table.Reorder] orders them.
+func (g grid) reorder(ctx context.Context) (columns []string, order []int, err error) {
+	// An extra column carries each row's number. It is a list, so no row is sorted by it.
+	const numberColumn = "\x00number"
+	cells := map[string][]any{}
+	for row := range g.Rows {
+		cells[numberColumn] = append(cells[numberColumn], []any{float64(row)})
+	}
+	for i, name := range g.Columns {
+		cells[name] = g.column(i)
+	}
+	var fields []arrow.Field
+	var arrays []arrow.Array
+	for _, name := range append([]string{numberColumn}, g.Columns...) {
+		text, _ := json.Marshal(cells[name]) // they were decoded from JSON
+		column, _, err := array.FromJSON(memory.DefaultAllocator, arrowType(cells[name]), bytes.NewReader(text))
+		if err != nil {
+			return nil, nil, fmt.Errorf("column %q: %w", name, err)
+		}
+		defer column.Release()
+		fields, arrays = append(fields, arrow.Field{Name: name, Type: column.DataType(), Nullable: true}), append(arrays, column)
+	}
+	served := array.NewRecordBatch(arrow.NewSchema(fields, nil), arrays, int64(len(g.Rows)))
+	defer served.Release()
+	ordered, err := table.Reorder(ctx, served)
+	if err != nil {
+		return nil, nil, err
+	}
 	defer ordered.Release()
-	t := array.NewTableFromRecords(ordered.Schema(), []arrow.RecordBatch{ordered})
-	defer t.Release()
-	return presented(t, func(column string, cell any) any { return originals[key(column, cell)] }), nil
+	for i, column := range ordered.Columns() {
+		if name := ordered.ColumnName(i); name != numberColumn {
+			columns = append(columns, name)
+			continue
+		}
+		for _, number := range column.(*array.List).ListValues().(*array.Float64).Float64Values() {
+			order = append(order, int(number))
+		}
+	}
+	return columns, order, nil
 }
 
 // column returns the cells of a column in a form that one Arrow type holds.
