@@ -251,7 +251,7 @@ func Diff(want, got any) string { return jsontree.Diff(want, got) }
 // "party_totals". The older "without_party_totals" with the opposite value is the same request.
 func oneCut(body map[string]any) any {
 	tree := jsontree.Of(body)
-	jsontree.EachObject(tree, func(_ string, object map[string]any) {
+	jsontree.EachObject(tree, func(object map[string]any) {
 		if without, ok := object["without_party_totals"].(bool); ok && object["party_totals"] != without {
 			delete(object, "without_party_totals")
 			object["party_totals"] = !without

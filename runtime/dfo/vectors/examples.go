@@ -113,7 +113,7 @@ func readProvenance(text json.RawMessage, contract fs.FS) (refusal, err error) {
 // oneCut returns the tree of an example in which each rendering spells the party-totals cut as a client writes it.
 func oneCut(text json.RawMessage) any {
 	tree := jsontree.Of(text)
-	jsontree.EachObject(tree, func(_ string, holder object) {
+	jsontree.EachObject(tree, func(holder object) {
 		if rendering, _ := holder["rendering"].(object); rendering["party_totals"] == false {
 			delete(rendering, "party_totals")
 			rendering["without_party_totals"] = true

@@ -34,24 +34,20 @@ func OrNull[T ~string](text T) any {
 	return text
 }
 
-// EachObject calls visit with each object in a tree and its JSON pointer. It
-// visits an object just before those inside it, and visit may change the object.
-func EachObject(tree any, visit func(pointer string, object map[string]any)) {
-	var walk func(pointer string, tree any)
-	walk = func(pointer string, tree any) {
-		switch tree := tree.(type) {
-		case map[string]any:
-			visit(pointer, tree)
-			for name, member := range tree {
-				walk(pointer+"/"+jsonpointer.Escape(name), member)
-			}
-		case []any:
-			for i, item := range tree {
-				walk(pointer+"/"+strconv.Itoa(i), item)
-			}
+// EachObject calls visit with each object in a tree. It visits an object
+// just before those inside it, and visit may change the object.
+func EachObject(tree any, visit func(object map[string]any)) {
+	switch tree := tree.(type) {
+	case map[string]any:
+		visit(tree)
+		for _, member := range tree {
+			EachObject(member, visit)
+		}
+	case []any:
+		for _, item := range tree {
+			EachObject(item, visit)
 		}
 	}
-	walk("", tree)
 }
 
 // Compare compares the JSON of two values. Its error says that what differs, and where.

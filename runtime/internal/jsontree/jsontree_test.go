@@ -8,13 +8,21 @@ import (
 )
 
 func TestEachObjectVisitsTheOuterObjectFirst(t *testing.T) {
-	var pointers []string
-	EachObject(Of(json.RawMessage(`{"a/b": [1, {"c": {}}], "dropped": {}}`)), func(pointer string, object map[string]any) {
-		pointers = append(pointers, pointer)
+	var names []any
+	EachObject(Of(json.RawMessage(`{"name": "a", "list": [1, {"name": "b", "inner": {"name": "c"}}], "dropped": {}}`)), func(object map[string]any) {
+		names = append(names, object["name"])
 		delete(object, "dropped")
 	})
-	if want := []string{"", "/a~1b/1", "/a~1b/1/c"}; !slices.Equal(pointers, want) {
-		t.Errorf("got %q, want %q", pointers, want)
+	if want := []any{"a", "b", "c"}; !slices.Equal(names, want) {
+		t.Errorf("got %q, want %q", names, want)
+	}
+}
+
+// A mock walks any body that it is sent, so the cost must not be a long name times the values under it.
+func TestEachObjectAllocatesNothing(t *testing.T) {
+	tree := map[string]any{strings.Repeat("name", 1000): make([]any, 1000)}
+	if n := testing.AllocsPerRun(1, func() { EachObject(tree, func(map[string]any) {}) }); n > 0 {
+		t.Errorf("%v allocations", n)
 	}
 }
 

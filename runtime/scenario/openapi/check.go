@@ -8,6 +8,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
@@ -42,19 +43,31 @@ func (o *Objects) Add(data json.RawMessage) {
 	if o.texts == nil {
 		o.texts = map[string]bool{}
 	}
-	jsontree.EachObject(jsontree.Of(data), func(_ string, object map[string]any) {
+	jsontree.EachObject(jsontree.Of(data), func(object map[string]any) {
 		o.texts[canonical(object)] = len(object) > 0
 	})
 }
 
 // Echoes returns the pointers of the outermost objects in a body that are among the given ones.
 func Echoes(body json.RawMessage, given *Objects) (pointers []string) {
-	jsontree.EachObject(jsontree.Of(body), func(pointer string, object map[string]any) {
-		inLast := len(pointers) > 0 && strings.HasPrefix(pointer, pointers[len(pointers)-1]+"/")
-		if !inLast && given.texts[canonical(object)] {
-			pointers = append(pointers, pointer)
+	var walk func(pointer string, tree any)
+	walk = func(pointer string, tree any) {
+		switch tree := tree.(type) {
+		case map[string]any:
+			if given.texts[canonical(tree)] {
+				pointers = append(pointers, pointer)
+				return
+			}
+			for name, member := range tree {
+				walk(pointer+Pointer(name), member)
+			}
+		case []any:
+			for i, item := range tree {
+				walk(pointer+Pointer(strconv.Itoa(i)), item)
+			}
 		}
-	})
+	}
+	walk("", jsontree.Of(body))
 	slices.Sort(pointers)
 	return pointers
 }

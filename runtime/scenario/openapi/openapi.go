@@ -205,7 +205,7 @@ func (n *node) Load(location string) (any, error) {
 	}
 	schema, err := jsonschema.UnmarshalJSON(bytes.NewReader(found.text))
 	// As in the generator, a reference starts at the document's root, whatever $id its schema has.
-	jsontree.EachObject(schema, func(_ string, object map[string]any) {
+	jsontree.EachObject(schema, func(object map[string]any) {
 		if _, isKeyword := object["$id"].(string); isKeyword {
 			delete(object, "$id")
 		}
