@@ -11,10 +11,11 @@ import (
 )
 
 // choice is a schema as the alternatives that it offers. A list of types, an
-// anyOf, a oneOf and a nest of them all give the same choice.
+// anyOf, a oneOf and a nest of them all give the same branches.
 type choice struct {
 	branches      []branch
 	discriminator load.Discriminator // the outermost
+	exclusive     bool               // A oneOf offers some of them, and refuses a value that fits two.
 }
 
 // branch is one alternative: a reference to a component, or a merged schema of one type.
@@ -84,6 +85,7 @@ func (c *choice) spread(b branch, follow bool, seen map[*load.Schema]bool) {
 		if merged.Discriminator != nil && c.discriminator.Property == "" {
 			c.discriminator = *merged.Discriminator
 		}
+		c.exclusive = c.exclusive || len(merged.OneOf) > 1
 		for _, schema := range inner {
 			c.spread(branch{Schema: schema, side: b.side, limits: b.limits}, follow, seen)
 		}
@@ -102,6 +104,17 @@ func (c *choice) spread(b branch, follow bool, seen map[*load.Schema]bool) {
 			c.branches = append(c.branches, b)
 		}
 	}
+}
+
+// mayOverlap reports whether a value could fit two of the branches. It goes by their types and tags alone.
+func (c choice) mayOverlap() bool {
+	all := followed(c.branches)
+	count, seen := typesOf(all), map[string]bool{}
+	return len(all) > 1 && slices.ContainsFunc(all, func(b branch) bool {
+		again := seen[b.byTag()]
+		seen[b.byTag()] = true
+		return again || count.widerThan(b.typ) || count[b.typ] > 1 && b.tag() == ""
+	})
 }
 
 // These are the keys by which branches match, from the surest to the loosest.

@@ -33,6 +33,8 @@ func TestWhatADeployedClientsBytesMean(t *testing.T) {
 	)
 	readOnly, writeOnly := `{"type": "string", "readOnly": true}`, `{"type": "string", "writeOnly": true}`
 	either := func(a, b string) edit.Edit { return set(well+"x", `{"anyOf": [`+a+`,`+b+`]}`) }
+	integer, number := `{"type": "integer"}`, `{"type": "number"}`
+	sent := func(keyword, a, b string) edit.Edit { return set(order+"x", `{"`+keyword+`": [`+a+`,`+b+`]}`) }
 	holding := func(inner string) string { return `{"required": ["in"], "properties": {"in": ` + inner + `}}` }
 	search := func(more string) edit.Edit {
 		return set(list+"/parameters", `[{"name": "q", "in": "query", "required": true, "schema": {"type": "string"}`+more+`}]`)
@@ -76,6 +78,10 @@ func TestWhatADeployedClientsBytesMean(t *testing.T) {
 		"a member loses nullable: true":    {[]edit.Edit{set(order+"depth/nullable", `true`)}, []edit.Edit{remove(order + "depth/nullable")}, field},
 		"a member gains nullable: true":    {nil, []edit.Edit{set(well+"id", `{"type": "string", "nullable": true}`)}, always},
 		"an open member gets a type":       {[]edit.Edit{set(well+"x", `{}`)}, []edit.Edit{set(well+"x", ref("Layer"))}, ""},
+
+		"a sent number must fit one variant only": {[]edit.Edit{sent("anyOf", integer, number)}, []edit.Edit{sent("oneOf", integer, number)}, field},
+		"a sent object must fit one variant only": {[]edit.Edit{sent("anyOf", tagged("oak"), ref("Layer"))}, []edit.Edit{sent("oneOf", tagged("oak"), ref("Layer"))}, field},
+		"a sent number may fit several variants":  {[]edit.Edit{sent("oneOf", integer, number)}, []edit.Edit{sent("anyOf", integer, number)}, ""},
 
 		"a member's default":         {[]edit.Edit{set(order+"depth/default", `5`)}, []edit.Edit{set(order+"depth/default", `6`)}, always},
 		"a first default":            {nil, []edit.Edit{set(order+"depth/default", `6`)}, ""},
@@ -128,6 +134,15 @@ func TestWhatADeployedClientsBytesMean(t *testing.T) {
 				t.Errorf("it breaks %q, want %q:\n%s", got, test.want, render(t, report, "text", true))
 			}
 		})
+	}
+}
+
+func TestOneOfSpellsAnAnyOfWhoseVariantsExcludeEachOther(t *testing.T) {
+	for _, variants := range []string{tagged("oak") + `,` + tagged("elm"), `{"type": "string"}, {"type": "integer"}, {"type": "null"}`} {
+		report := compare(t, wells(t).With(set(order+"x", `{"anyOf": [`+variants+`]}`)), set(order+"x", `{"oneOf": [`+variants+`]}`))
+		if changes := digest(report); changes != nil {
+			t.Errorf("%s: got %q, want no change", variants, changes)
+		}
 	}
 }
 

@@ -79,6 +79,9 @@ func (w walker) schema(was, now *load.Schema) {
 	for _, b := range kept {
 		w.branch(b.was, b.now)
 	}
+	if before.exclusive != after.exclusive && before.mayOverlap() && after.mayOverlap() {
+		w.toggles("closed to a value that fits several variants", before.exclusive, after.exclusive, refused, harmless)
+	}
 	w.discriminator(before.discriminator, after.discriminator)
 	w.toggles("deprecated", was.Deprecated, now.Deprecated, deprecates, harmless)
 	if !w.site.isField() || w.within != "" {
