@@ -56,10 +56,10 @@ func Build(c *load.Contract) (m *Model) {
 		case nil:
 		case overBudget:
 			m = &Model{Contract: c, Faults: cause.Faults, Refusal: cause.Err(), symbols: func() Symbols { return nil }}
+			m.byOrigin = m.groupSymbols
 		default:
 			panic(cause)
 		}
-		m.byOrigin = sync.OnceValue(m.groupSymbols)
 	}()
 	m = &Model{Contract: c, Components: map[string]*Decl{}, Codes: buildCodes(c), Rules: buildRules(c)}
 	b := &builder{
@@ -88,7 +88,7 @@ func Build(c *load.Contract) (m *Model) {
 	b.strict()
 	b.limitRivals()
 	b.Warnings, b.Faults = b.Warnings.Sorted(), append(b.Faults, c.Unknown...).Sorted()
-	b.symbols = sync.OnceValue(b.listSymbols)
+	b.symbols, b.byOrigin = sync.OnceValue(b.listSymbols), sync.OnceValue(b.groupSymbols)
 	return m
 }
 
