@@ -106,6 +106,7 @@ func TestStatedSizesAreNotAllocated(t *testing.T) {
 		text string
 	}{
 		"footer":     {slices.Concat(whole[:len(whole)-8], []byte("\xff\xff\xff\xffPAR1")), "footer is longer"},
+		"list":       {[]byte("PAR1\x15\x02\x19\xfc\xff\xff\xff\x20\x08\x00\x00\x00PAR1"), "damaged"},
 		"columns":    {editFooter(t, whole, func(m *metadata.FileMetaData) { *m.FileMetaData.Schema[0].NumChildren = 1<<31 - 1 }), "lacks columns"},
 		"one count":  {editFooter(t, whole, func(m *metadata.FileMetaData) { m.NumRows = 40_000_000 }), "counts disagree"},
 		"rows":       {editFooter(t, whole, stateRows(1<<40)), "pass the limit"},

@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	// batchRows is how many cells are handled at a time: few enough to stay in the processor's cache.
+	// batchRows is how many cells are ranked or written at a time: few enough to stay in the processor's cache.
 	batchRows = 8192
 	// decodedRows is how many cells the library decodes at a time. For every chunk, it allocates
 	// room for the next power of two above that, so the number is just below one.
@@ -211,7 +211,9 @@ func (d *decoder) appendText(to *textBuilder, cells arrow.Array) error {
 		}
 	default:
 		for i, index := range indexes {
-			if indexes[i] = nullIndex; indexed.IsValid(i) {
+			if indexed.IsNull(i) {
+				indexes[i] = nullIndex
+			} else {
 				indexes[i] = ours[index]
 			}
 		}

@@ -2,14 +2,19 @@ package table_test
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/parquet"
+
+	"github.com/dfogen/dfogen/runtime/dfo/table"
 )
 
 func TestReadingOrder(t *testing.T) {
@@ -209,4 +214,30 @@ func TestManyTiesSortAsByComparison(t *testing.T) {
 		served.Rows = append(served.Rows, []any{int64(i), fmt.Sprint(rng.IntN(20_000)), rng.IntN(2) == 0, fmt.Sprint("a long prefix ", rng.IntN(9000))})
 	}
 	wantGrid(t, read(t, datasetOf(served.encode(t))), sorted(served))
+}
+
+// countdown is a context that is cancelled once it has been asked for its error so many times.
+type countdown struct {
+	context.Context
+	cancel context.CancelFunc
+	left   atomic.Int32
+}
+
+func (c *countdown) Err() error {
+	if c.left.Add(-1) < 0 {
+		c.cancel()
+	}
+	return c.Context.Err()
+}
+
+// Only the walk along the prefix asks the context that often.
+func TestSortOfALongCommonPrefixIsCancelled(t *testing.T) {
+	prefix := strings.Repeat("a", 100_000)
+	data := datasetOf(newGrid("x", []any{prefix + "b"}, []any{prefix + "a"}).encode(t))
+	ctx := new(countdown)
+	ctx.Context, ctx.cancel = context.WithCancel(t.Context())
+	ctx.left.Store(1000)
+	if _, err := table.Read(ctx, data, checked(t)); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
 }
