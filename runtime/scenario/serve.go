@@ -243,10 +243,6 @@ func (r Request) match(url string, got sent) error {
 	return jsontree.Compare("the body of "+r.String(), oneCut(r.JSON), oneCut(body))
 }
 
-// Diff compares two values as encoding/json decodes them into an any. It gives
-// a line for each difference, led by its JSON pointer, or "" when they are equal.
-func Diff(want, got any) string { return jsontree.Diff(want, got) }
-
 // oneCut returns a copy of a body that spells every party-totals cut as
 // "party_totals". The older "without_party_totals" with the opposite value is the same request.
 func oneCut(body map[string]any) any {

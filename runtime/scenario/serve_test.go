@@ -137,12 +137,3 @@ func TestMock(t *testing.T) {
 	wantError(t, <-mismatches, "scenario a, exchange 2")
 	follow(t, client, server.URL)
 }
-
-func TestDiffIsBounded(t *testing.T) {
-	long := make([]any, 100)
-	long[0] = strings.Repeat("é", 1000)
-	lines := strings.Split(scenario.Diff(long, []any{}), "\n")
-	if len(lines) != 21 || lines[20] != "and 80 more" || !strings.HasSuffix(lines[0], "é…, got nothing") {
-		t.Errorf("got %q", lines)
-	}
-}
