@@ -161,8 +161,11 @@ func definitionLevels(cells arrow.Array) []int16 {
 		return slices.Repeat([]int16{1}, cells.Len())
 	}
 	levels := make([]int16, cells.Len())
+	if cells.NullN() == len(levels) { // This covers the null type, whose IsValid is always true.
+		return levels
+	}
 	for row := range levels {
-		levels[row] = int16(bit(!cellAt(cells, row).IsNull()))
+		levels[row] = int16(bit(cells.IsValid(row)))
 	}
 	return levels
 }
