@@ -13,11 +13,9 @@ import (
 
 	"github.com/go-faster/jx"
 
+	"github.com/dfogen/dfogen/runtime/codec/bom"
 	"github.com/dfogen/dfogen/runtime/codec/jsonpointer"
 )
-
-// TrimBOM removes the byte-order mark that some editors put at the start of a file.
-func TrimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\uFEFF")) }
 
 // parse reads a file that holds one JSON object. It returns nil when the faults leave nothing to read.
 //
@@ -25,7 +23,7 @@ func TrimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\uFEFF"
 // a repeated key, takes 1e400 for a string, and refuses some valid JSON, such as
 // a string with U+007F.
 func (f *file) parse() *node {
-	data := TrimBOM(f.data)
+	data := bom.Trim(f.data)
 	p, d := parser{file: f, room: PointerAllowance + PointerBytesPerByte*len(data), strings: map[string]*node{}}, jx.DecodeBytes(data)
 	root, err := p.value(d)
 	switch {

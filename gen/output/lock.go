@@ -10,8 +10,8 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/source"
+	"github.com/dfogen/dfogen/runtime/codec/bom"
 )
 
 const (
@@ -63,7 +63,7 @@ func readLock(dir string) (*Lock, error) {
 		return nil, err
 	}
 	var l Lock
-	err = json.Unmarshal(load.TrimBOM(data), &l)
+	err = json.Unmarshal(bom.Trim(data), &l)
 	if l.FormatVersion > lockFormat {
 		return nil, fmt.Errorf("%s has format_version %d, and this dfogen reads %d: upgrade dfogen", file, l.FormatVersion, lockFormat)
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/pin"
 	"github.com/dfogen/dfogen/gen/source"
+	"github.com/dfogen/dfogen/runtime/codec/bom"
 	"github.com/dfogen/dfogen/runtime/dfo/version"
 	"github.com/dfogen/dfogen/templates"
 )
@@ -202,6 +203,6 @@ func losesProse(target fs.FS, changes []Change) string {
 }
 
 func valueOf(file []byte) (value any) {
-	_ = json.Unmarshal(load.TrimBOM(file), &value) // it has been loaded
+	_ = json.Unmarshal(bom.Trim(file), &value) // it has been loaded
 	return value
 }

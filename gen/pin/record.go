@@ -8,8 +8,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/source"
+	"github.com/dfogen/dfogen/runtime/codec/bom"
 )
 
 // RecordFile is the file of a pinned folder that holds its Record.
@@ -34,7 +34,7 @@ func ReadRecord(fsys fs.FS) (*Record, error) {
 		return nil, err
 	}
 	var record Record
-	err = json.Unmarshal(load.TrimBOM(data), &record)
+	err = json.Unmarshal(bom.Trim(data), &record)
 	switch {
 	case record.FormatVersion > formatVersion:
 		return nil, fmt.Errorf("%s: format_version %d is newer than %d, the newest that this dfogen reads: upgrade dfogen", RecordFile, record.FormatVersion, formatVersion)

@@ -14,7 +14,7 @@ import (
 	"github.com/dfogen/dfogen/out/strict"
 	"github.com/dfogen/dfogen/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec"
-	"github.com/dfogen/dfogen/runtime/internal/bom"
+	"github.com/dfogen/dfogen/runtime/codec/bom"
 )
 
 // The kinds of an [Answer].

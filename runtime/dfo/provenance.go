@@ -14,8 +14,8 @@ import (
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/out/wire"
 	"github.com/dfogen/dfogen/runtime/codec"
+	"github.com/dfogen/dfogen/runtime/codec/bom"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/shape"
-	"github.com/dfogen/dfogen/runtime/internal/bom"
 )
 
 // Provenance says where a [Dataset] came from, without its rows. Store it as

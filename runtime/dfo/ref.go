@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dfogen/dfogen/runtime/codec/bom"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/shape"
-	"github.com/dfogen/dfogen/runtime/internal/bom"
 )
 
 // Ref names the exact versions that a [Dataset] holds. Store it as JSON and give

@@ -12,8 +12,8 @@ import (
 	"github.com/dfogen/dfogen/out/api"
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/runtime/codec"
+	"github.com/dfogen/dfogen/runtime/codec/bom"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/shape"
-	"github.com/dfogen/dfogen/runtime/internal/bom"
 )
 
 // Target is something that reads specs: a [Spec], a [Ref] or a recipe.

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/dfogen/dfogen/runtime/internal/bom"
+	"github.com/dfogen/dfogen/runtime/codec/bom"
 )
 
 // DefaultBaseURL is the base URL of a synthetic record in a folder that holds

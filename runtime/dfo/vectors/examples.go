@@ -13,9 +13,9 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/dfogen/dfogen/runtime/codec/bom"
 	"github.com/dfogen/dfogen/runtime/dfo"
 	"github.com/dfogen/dfogen/runtime/dfo/internal/shape"
-	"github.com/dfogen/dfogen/runtime/internal/bom"
 	"github.com/dfogen/dfogen/runtime/internal/jsontree"
 )
 

@@ -14,7 +14,7 @@ import (
 
 	"github.com/dfogen/dfogen/out/codes"
 	"github.com/dfogen/dfogen/out/rules"
-	"github.com/dfogen/dfogen/runtime/internal/bom"
+	"github.com/dfogen/dfogen/runtime/codec/bom"
 )
 
 // Key applies the key-lookup rule. argument is nil when the caller gave none.

@@ -9,7 +9,7 @@ import (
 	"io"
 	"iter"
 
-	"github.com/dfogen/dfogen/runtime/internal/bom"
+	"github.com/dfogen/dfogen/runtime/codec/bom"
 )
 
 // ErrTooLarge reports a line or an event past the limit.
