@@ -55,10 +55,12 @@ const headOperation = "datasets_get_definition"
 // has described them, so a contract with none of them and no analysis gets their documented routes.
 var derivedOperations = []string{"datasets_get_derived", "datasets_get_derived_file", "datasets_get_derived_link"}
 
+type knownRoute struct{ name, flow, operation, route, purpose string }
+
 // knownRoutes lists the routes of package dialect as they are documented. A contract must have each
 // that has a flow. The others are there for package dfotest to serve, and the samples of requests
 // tell whether the client can do without one.
-var knownRoutes = []struct{ name, flow, operation, route, purpose string }{
+var knownRoutes = []knownRoute{
 	{"Search", "search", "search_resolve", "POST /api/search/resolve", "answers a question, as JSON or as a stream of events"},
 	{"Head", "refs", headOperation, "GET /api/datasets/{id}", "gives the stored version of a spec"},
 	{"Files", "fetch", "datasets_get_file", "GET /api/datasets/{id}/{content_version}/files/{digest}", "serves a version's file by its digest"},

@@ -19,12 +19,12 @@ import (
 // Tables is the flow of package table, which an output may do without.
 const Tables = "tables"
 
-// optionalFlows lists the flows that are left out of a contract without their operation.
-var optionalFlows = []struct{ name, operation, route string }{
-	{"analysis", "datasets_post_analysis", "POST /api/datasets/analysis"},
-	{"stored versions", "datasets_read_heads", "GET /api/datasets/heads"},
-	{"lookup", "graph_resolve", "POST /api/graph/resolve"},
-	{"pin", "datasets_post_pin", "POST /api/datasets/{id}/{content_version}/pin"},
+// optionalFlows lists the flows that are left out of a contract without their operation, which is one of [knownRoutes].
+var optionalFlows = []struct{ name, operation string }{
+	{"analysis", "datasets_post_analysis"},
+	{"stored versions", "datasets_read_heads"},
+	{"lookup", "graph_resolve"},
+	{"pin", "datasets_post_pin"},
 }
 
 // Report says how the client fits a contract.
@@ -47,7 +47,8 @@ func (m Misfit) String() string { return m.Flow + ": " + m.Reason }
 // to generate. Its misfits are only those that leave the contract without a dialect.
 func Plan(m *model.Model) (r Report) {
 	for _, flow := range optionalFlows {
-		if findOperation(m, flow.operation, flow.route) == nil {
+		known := knownRoutes[slices.IndexFunc(knownRoutes, func(k knownRoute) bool { return k.operation == flow.operation })]
+		if findOperation(m, known.operation, known.route) == nil {
 			r.LeftOut = append(r.LeftOut, flow.name)
 		}
 	}
