@@ -36,7 +36,7 @@ func newSide(m *model.Model) *side {
 		Model: m, read: m.Reader(),
 		marks: map[string]marks{}, duties: map[*load.Schema]*duty{}, renamed: map[string]string{}, shapes: map[*load.Schema]string{},
 	}
-	m.Symbols() // They take long to list, so that is done here, where both sides are at work at once.
+	m.SymbolsAt("") // Symbols take long to list and to group, so that is done here, where both sides are at work at once.
 	for _, d := range m.Decls {
 		for _, f := range d.Fields {
 			if f.ReadOnly || f.WriteOnly {

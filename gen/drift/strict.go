@@ -34,7 +34,6 @@ func (s *side) markStrict(renamed map[string]string) {
 			m := s.marks[f.Schema.Pointer]
 			m.strict, m.values = m.strict || i < len(s.Contract.Strict.Required), distinct(append(m.values, e.Values...))
 			s.marks[f.Schema.Pointer] = m
-			s.markNeeded(f.Schema, e.Values)
 		}
 	}
 }
@@ -63,8 +62,13 @@ func (s *side) markNeeded(schema *load.Schema, values []string) {
 	}
 }
 
-// markDuties marks the replies, and the members by which a client picks a union's variant.
+// markDuties marks the strict members, the replies, and the members by which a client picks a union's variant.
 func (s *side) markDuties() {
+	for _, e := range slices.Concat(s.Contract.Strict.Required, s.Contract.Strict.Enums) {
+		if f := s.strictField(e.Pointer, nil); f != nil {
+			s.markNeeded(f.Schema, e.Values)
+		}
+	}
 	for _, op := range s.Operations() {
 		for _, o := range op.Outcomes {
 			s.markNeeded(o.Schema, nil)

@@ -16,7 +16,8 @@ type lineage struct {
 	heirs  map[*model.Symbol]*model.Symbol // nil for a symbol that is gone
 	causes map[*model.Symbol][]*site       // of each broken symbol
 
-	users        map[string][]*model.Symbol // the broken symbols that mention each type, and the broken fields of each name
+	users        map[string][]*model.Symbol // the broken symbols that mention each type
+	fields       map[string][]*model.Symbol // the broken ones, by name
 	unionGetters map[string]*model.Symbol   // the broken ones, by name
 }
 
@@ -27,6 +28,7 @@ func (c *comparison) compareSymbols(operations []pair[*model.Operation]) *lineag
 		heirs:        c.renamedGroups(operations),
 		causes:       map[*model.Symbol][]*site{},
 		users:        map[string][]*model.Symbol{},
+		fields:       map[string][]*model.Symbol{},
 		unionGetters: map[string]*model.Symbol{},
 	}
 	broken := where(slices.Collect(maps.Values(c.was.Symbols())), l.isBroken)
@@ -38,7 +40,7 @@ func (c *comparison) compareSymbols(operations []pair[*model.Operation]) *lineag
 		if s.Role == model.RoleGetter && s.Parent.Type == "interface" {
 			l.unionGetters[path.Ext(s.ID)] = s
 		} else if s.Role == model.RoleMember {
-			l.users[path.Ext(s.ID)] = append(l.users[path.Ext(s.ID)], s)
+			l.fields[path.Ext(s.ID)] = append(l.fields[path.Ext(s.ID)], s)
 		}
 	}
 	for _, s := range broken {
@@ -232,7 +234,7 @@ func (l *lineage) whyGone(s *model.Symbol) *site {
 		}
 	}
 	if s.Role == model.RoleGetter { // A union loses a getter when any of its variants changes.
-		for _, field := range l.users[path.Ext(s.Reads.ID)] {
+		for _, field := range l.fields[path.Ext(s.Reads.ID)] {
 			if l.was.Symbols()[s.Parent.ID+".(*"+field.Parent.ID+")"] != nil {
 				return last(l.blame(field))
 			}

@@ -88,7 +88,7 @@ func (c *comparison) rules() {
 		was, now, isLocal := canonical(k.was.JSON), canonical(k.now.JSON), w.site.follows && !slices.Contains(serverRules, rule)
 		if w.site.Kind != Changed {
 			w.note(reshapes.when(w.site.Kind == Removed), "%s", w.site.Kind)
-		} else if !isLocal || known[rule] {
+		} else if was != now && (!isLocal || known[rule]) {
 			// A deployed client goes on using the old value, which is sound if the new one holds all of it.
 			w.differs(reshapes|breaksClients.when(!isLocal && !extends(decode(was), decode(now))), "the value", was, now)
 		}

@@ -72,10 +72,13 @@ func (s *Service) refer(p *packages.Package, at inspector.Cursor, k kind, ids ..
 // mirroredBy returns the methods of the SDK's clients that implement a method of one of the service's own interfaces.
 func (s *Service) mirroredBy(method *types.Func) (ids []string) {
 	iface, isInterface := method.Signature().Recv().Type().Underlying().(*types.Interface)
+	if !isInterface || !s.own[s.fset.File(method.Pos())] {
+		return nil
+	}
 	for _, id := range s.members[method.Name()] {
 		// A model has the methods of every JSON value, so an interface says nothing of which model it stands for.
 		isClient := !isGenerated(id) || strings.HasPrefix(id, "api.")
-		if isInterface && isClient && s.own[s.fset.File(method.Pos())] && types.Implements(types.NewPointer(s.symbols[ownerOf(id)].Object.Type()), iface) {
+		if isClient && types.Implements(types.NewPointer(s.symbols[ownerOf(id)].Object.Type()), iface) {
 			ids = append(ids, id)
 		}
 	}
