@@ -1,7 +1,6 @@
 package emit_test
 
 import (
-	"encoding/json"
 	"io"
 	"net"
 	"net/http"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/dfogen/dfogen/gen/load"
+	"github.com/dfogen/dfogen/internal/gotypes"
 	"github.com/dfogen/dfogen/internal/upstream"
 )
 
@@ -54,18 +54,7 @@ func TestFastAPI(t *testing.T) {
 	const caller = "testdata/fastapi"
 	_, files := generate(t, overEmpty(map[string][]byte{load.OpenAPIFile: document}), "github.com/dfogen/dfogen/gen/emit/"+caller+"/out")
 
-	dir, overlay := t.TempDir(), map[string]string{}
-	write := func(name string, data []byte) string {
-		name = filepath.Join(dir, strings.ReplaceAll(name, "/", "-"))
-		if err := os.WriteFile(name, data, 0o600); err != nil {
-			t.Fatal(err)
-		}
-		return name
-	}
-	for name, src := range files {
-		overlay[must(filepath.Abs(filepath.Join(caller, "out", name)))] = write(name, src)
-	}
-	replace := write("overlay.json", must(json.Marshal(map[string]any{"Replace": overlay})))
+	replace := gotypes.Overlay(t, caller+"/out", files)
 	calls := exec.CommandContext(t.Context(), "go", "test", "-trimpath", "-vet=off", "-count=1", "-overlay", replace, "./"+caller, "-origin", origin)
 	if out, err := calls.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)

@@ -1,5 +1,5 @@
-// Package gotypes type-checks generated packages in process, so that tests can
-// hold what the generator says of them against what the compiler sees.
+// Package gotypes type-checks generated packages in process, or shows them to the go command, so
+// that tests can hold what the generator says of them against what the compiler sees.
 package gotypes
 
 import (

@@ -21,6 +21,7 @@ import (
 	"github.com/dfogen/dfogen/gen/emit"
 	"github.com/dfogen/dfogen/gen/load"
 	"github.com/dfogen/dfogen/gen/model"
+	"github.com/dfogen/dfogen/internal/gotypes"
 	"github.com/dfogen/dfogen/internal/upstream"
 )
 
@@ -106,18 +107,7 @@ func decodeAll(t *testing.T, m *model.Model, samples []sample) string {
 	}
 	files["unions.go"] = append(list, '}')
 
-	dir, overlay := t.TempDir(), map[string]string{}
-	write := func(name string, data []byte) string {
-		name = filepath.Join(dir, strings.ReplaceAll(name, "/", "-"))
-		if err := os.WriteFile(name, data, 0o600); err != nil {
-			t.Fatal(err)
-		}
-		return name
-	}
-	for name, src := range files {
-		overlay[must(filepath.Abs(filepath.Join(folder, name)))] = write(name, src)
-	}
-	replace := write("overlay.json", must(json.Marshal(map[string]any{"Replace": overlay})))
+	replace := gotypes.Overlay(t, folder, files)
 	var problems strings.Builder
 	run := exec.CommandContext(t.Context(), "go", "run", "-trimpath", "-gcflags", root+"/...=-N -l", "-overlay", replace, "./"+folder)
 	run.Stdin, run.Stderr = bytes.NewReader(must(json.Marshal(samples))), &problems
